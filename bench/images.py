@@ -13,7 +13,7 @@ RUNS = {
     "64k": ["--max-bytes", "64k"],
     "best": ["--preset", "best", "--effort", "20", "--time-limit", "1800"],
     # No probes and no selection: one network, with all the work of a search.
-    "single": ["--rounds", "1", "--candidates", "1"],
+    "single": ["--rounds", "1", "--candidates-per-round", "1"],
 }
 
 

@@ -7,8 +7,8 @@
 
 #include <stdio.h>
 
-enum { TURNS = 9 };
-static const double TURN_SECONDS = 0.02;
+enum { TURNS = 15 };
+static const double TURN_SECONDS = 0.005;
 
 static const struct shape_case {
     const char *name;
@@ -16,16 +16,19 @@ static const struct shape_case {
     struct shape input;
     int units, rows;
     bool first; /* reads the network's input, so it passes no gradient on */
+    bool pooled;
 } CASES[] = {
-    {"dense 784 to 32, 64 rows", LAYER_DENSE, {28, 28, 1}, 32, 64, true},
-    {"dense 64 to 64, 128 rows", LAYER_DENSE, {1, 1, 64}, 64, 128, false},
-    {"dense 256 to 256, 128 rows", LAYER_DENSE, {1, 1, 256}, 256, 128, false},
-    {"dense 3136 to 64, 32 rows", LAYER_DENSE, {1, 1, 3136}, 64, 32, false},
-    {"convolution 1 to 16, 28 x 28", LAYER_CONVOLUTION, {28, 28, 1}, 16, 8, true},
-    {"convolution 3 to 32, 32 x 32", LAYER_CONVOLUTION, {32, 32, 3}, 32, 32, true},
-    {"convolution 16 to 16, 28 x 28", LAYER_CONVOLUTION, {28, 28, 16}, 16, 8, false},
-    {"convolution 32 to 64, 16 x 16", LAYER_CONVOLUTION, {16, 16, 32}, 64, 32, false},
-    {"convolution 64 to 96, 8 x 8", LAYER_CONVOLUTION, {8, 8, 64}, 96, 32, false},
+    {"dense 784 to 32, 64 rows", LAYER_DENSE, {28, 28, 1}, 32, 64, true, false},
+    {"dense 64 to 64, 128 rows", LAYER_DENSE, {1, 1, 64}, 64, 128, false, false},
+    {"dense 256 to 256, 128 rows", LAYER_DENSE, {1, 1, 256}, 256, 128, false, false},
+    {"dense 3136 to 64, 32 rows", LAYER_DENSE, {1, 1, 3136}, 64, 32, false, false},
+    {"dense 12544 to 10, 4 rows", LAYER_DENSE, {28, 28, 16}, 10, 4, false, false},
+    {"convolution 1 to 16, 28 x 28", LAYER_CONVOLUTION, {28, 28, 1}, 16, 4, true, false},
+    {"convolution 1 to 16, 28 x 28, pooled", LAYER_CONVOLUTION, {28, 28, 1}, 16, 32, true, true},
+    {"convolution 3 to 32, 32 x 32, pooled", LAYER_CONVOLUTION, {32, 32, 3}, 32, 32, true, true},
+    {"convolution 16 to 16, 28 x 28", LAYER_CONVOLUTION, {28, 28, 16}, 16, 4, false, false},
+    {"convolution 32 to 64, 16 x 16, pooled", LAYER_CONVOLUTION, {16, 16, 32}, 64, 32, false, true},
+    {"convolution 64 to 64, 8 x 8", LAYER_CONVOLUTION, {8, 8, 64}, 64, 32, false, false},
 };
 
 static double calls_per_second(void (*call)(const struct pass *), const struct pass *pass) {
@@ -76,8 +79,11 @@ static bool time_case(const struct shape_case *c) {
     builder.status = network_create(c->input, NULL, &builder.network, NULL);
     int top = NETWORK_INPUT;
     if (!c->first)
-        top = build_on(&builder, top, c->kind, c->input.channels, ACTIVATION_NONE);
+        top = build_on(&builder, top, c->input.height > 1 ? LAYER_CONVOLUTION : LAYER_DENSE,
+                       c->input.channels, ACTIVATION_NONE);
     top = build_on(&builder, top, c->kind, c->units, ACTIVATION_RELU);
+    if (c->pooled)
+        build_on(&builder, top, LAYER_MAX_POOL, 0, ACTIVATION_NONE);
     struct job job = {&examples, builder.network, .recipe = recipe_plain(OPTIMIZER_MOMENTUM)};
     job.recipe.slice = c->rows;
     struct student student = {0};

@@ -64,7 +64,7 @@ def race_search(space: str, arguments: argparse.Namespace) -> None:
 def race_image(arguments: argparse.Namespace) -> None:
     parts = read_idx(arguments.data, "train"), read_idx(arguments.data, "t10k")
     steps = len(parts[0][1]) // 128
-    options = [arguments.data, "--rounds", 1, "--candidates", 1, "--width", 16, "--steps", steps]
+    options = [arguments.data, "--rounds", 1, "--candidates-per-round", 1, "--width", 16, "--steps", steps]
     contenders: dict[str, Contender] = {
         "saep": lambda: outcome(fit(*options)),
         "PyTorch": partial(peer_torch.image_epoch, steps, *parts),
@@ -86,7 +86,7 @@ def race_table(arguments: argparse.Namespace) -> None:
         header = ",".join([*(f"x{i}" for i in range(20)), "y"])
         table = Path(scratch, "table.csv")
         np.savetxt(table, np.c_[values, labels], "%.6g", ",", header=header, comments="")
-        options = [table, "--target", "y", "--rounds", 1, "--candidates", 1, "--steps", steps]
+        options = [table, "--target", "y", "--rounds", 1, "--candidates-per-round", 1, "--steps", steps]
         contenders: dict[str, Contender] = {
             "saep": lambda: outcome(fit(*options, "--optimizer", "adam")),
             "PyTorch": theirs,

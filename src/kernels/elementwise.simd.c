@@ -84,17 +84,12 @@ static void multiply(const float *a, const float *b, float *products, size_t cou
 /* Sixteen running sums whatever the vectors' width, then added in halves. */
 static float dot(const float *a, const float *b, size_t count) {
     enum { SUMS = 16 };
-    float sums[SUMS] = {0};
+    vec sums[SUMS / LANES] = {0};
     EACH_VECTOR(i, left, count, {
-        float *sum = sums + i % SUMS;
-        vec_store(sum,
-                  vec_fma(vec_load_left(a + i, left), vec_load_left(b + i, left), vec_load(sum)));
+        vec *sum = &sums[i % SUMS / LANES];
+        *sum = vec_fma(vec_load_left(a + i, left), vec_load_left(b + i, left), *sum);
     });
-    UNROLL
-    for (int half = SUMS / 2; half > 0; half /= 2)
-        for (int i = 0; i < half; i++)
-            sums[i] += sums[i + half];
-    return sums[0];
+    return sum_of_sixteen(sums);
 }
 
 static void gate(const float *gates, float *values, size_t count) {

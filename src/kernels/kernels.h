@@ -2,6 +2,7 @@
 #ifndef SAEP_KERNELS_KERNELS_H
 #define SAEP_KERNELS_KERNELS_H
 
+#include "kernels/direct.h"
 #include "kernels/elementwise.h"
 #include "kernels/product.h"
 #include "kernels/spatial.h"
@@ -14,12 +15,13 @@ struct kernels {
     const struct elementwise_kernels *elementwise;
     const struct spatial_kernels *spatial;
     const struct update_kernels *update;
+    const struct direct_kernels *direct;
 };
 
 static inline struct kernels kernels_for(enum isa isa) {
-    return (struct kernels){ISA_SELECT(product_kernels, isa), ISA_SELECT(winograd_kernels, isa),
+    return (struct kernels){ISA_SELECT(product_kernels, isa),     ISA_SELECT(winograd_kernels, isa),
                             ISA_SELECT(elementwise_kernels, isa), ISA_SELECT(spatial_kernels, isa),
-                            ISA_SELECT(update_kernels, isa)};
+                            ISA_SELECT(update_kernels, isa),      ISA_SELECT(direct_kernels, isa)};
 }
 
 #endif

@@ -114,7 +114,7 @@ STRIP(ragged_1, 1, true)
 STRIP(ragged_2, 2, true)
 STRIP(ragged_3, 3, true)
 
-static void multiply(const struct product *p) {
+static void multiply_strips(const struct product *p) {
     static void (*const STRIPS[2][MOST_VECTORS])(const struct product *, size_t) = {
         {whole_1, whole_2, whole_3}, {ragged_1, ragged_2, ragged_3}};
     for (size_t column = 0; column < p->columns;) {
@@ -123,6 +123,82 @@ static void multiply(const struct product *p) {
         STRIPS[vectors == left && p->columns % LANES][vectors - 1](p, column);
         column += vectors * LANES;
     }
+}
+
+/* Every tile of rows reads all of b, so a large b goes in parts that stay in cache. */
+static void multiply(const struct product *p) {
+    enum { PART_FLOATS = 8 * 1024, LEAST_DEPTH = 64, LARGE_FLOATS = 48 * 1024 };
+    if (p->depth * p->columns < LARGE_FLOATS || p->rows <= MOST_ROWS) {
+        multiply_strips(p);
+        return;
+    }
+    struct product part = *p;
+    for (size_t left = p->depth; left > 0; left -= part.depth) {
+        part.depth = MIN(left, MAX(LEAST_DEPTH, PART_FLOATS / p->columns));
+        part.relu = p->relu && part.depth == left;
+        multiply_strips(&part);
+        part.a += part.depth * p->a_step;
+        part.b += part.depth * p->b_row;
+        part.accumulate = true;
+    }
+}
+
+enum {
+    SUMS = 16,
+    SUM_VECTORS = SUMS / LANES,
+    NARROW_ROWS = LANES == 16  ? 4
+                  : LANES == 8 ? 3
+                               : 1,
+    NARROW_COLUMNS = LANES == 16 ? 5 : 2
+};
+
+INLINE void narrow_tile(const struct product *p, int rows, int columns, size_t row, size_t column) {
+    const float *a = p->a + row * p->a_row, *b = p->b + column * p->b_row;
+    const size_t a_row = p->a_row, b_row = p->b_row, depth = p->depth;
+    vec sums[NARROW_ROWS][NARROW_COLUMNS][SUM_VECTORS] = {0};
+    size_t k = 0;
+#define NARROW_STEP(left)                                                                          \
+    UNROLL                                                                                         \
+    for (int v = 0; v < SUM_VECTORS; v++) {                                                        \
+        const size_t skipped = MIN((size_t)v * LANES, left), at = k + skipped;                     \
+        UNROLL                                                                                     \
+        for (int c = 0; c < columns; c++) {                                                        \
+            const vec weights = vec_load_left(b + c * b_row + at, (left)-skipped);                 \
+            UNROLL                                                                                 \
+            for (int r = 0; r < rows; r++)                                                         \
+                sums[r][c][v] = vec_fma(vec_load_left(a + r * a_row + at, (left)-skipped),         \
+                                        weights, sums[r][c][v]);                                   \
+        }                                                                                          \
+    }
+    for (; k + SUMS <= depth; k += SUMS)
+        NARROW_STEP((size_t)SUMS)
+    if (k < depth)
+        NARROW_STEP(depth - k)
+#undef NARROW_STEP
+    UNROLL
+    for (int r = 0; r < rows; r++) {
+        UNROLL
+        for (int c = 0; c < columns; c++) {
+            const float sum = sum_of_sixteen(sums[r][c]) + (p->bias ? p->bias[column + c] : 0);
+            p->c[(row + r) * p->c_row + column + c] = p->relu && sum < 0 ? 0 : sum;
+        }
+    }
+}
+
+INLINE void narrow_rows(const struct product *p, int rows, size_t row) {
+    size_t column = 0;
+    for (; column + NARROW_COLUMNS <= p->columns; column += NARROW_COLUMNS)
+        narrow_tile(p, rows, NARROW_COLUMNS, row, column);
+    for (; column < p->columns; column++)
+        narrow_tile(p, rows, 1, row, column);
+}
+
+static void multiply_narrow(const struct product *p) {
+    size_t row = 0;
+    for (; row + NARROW_ROWS <= p->rows; row += NARROW_ROWS)
+        narrow_rows(p, NARROW_ROWS, row);
+    for (; row < p->rows; row++)
+        narrow_rows(p, 1, row);
 }
 
 typedef float quad __attribute__((vector_size(16), aligned(4), may_alias));
@@ -154,4 +230,4 @@ static void transpose(const float *from, size_t rows, size_t columns, float *to)
             to[column * rows + row] = from[row * columns + column];
 }
 
-const struct product_kernels ISA_NAME(product_kernels) = {multiply, transpose};
+const struct product_kernels ISA_NAME(product_kernels) = {multiply, multiply_narrow, transpose};

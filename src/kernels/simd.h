@@ -13,7 +13,7 @@
 
 /* Keeps the compiler from working out every address of an unrolled loop in advance and spilling
  * them, which costs a short loop more than its arithmetic. */
-#define OPAQUE(address) __asm__("" : "+r"(address))
+#define OPAQUE(address) __asm__ volatile("" : "+r"(address))
 
 #if defined(SIMD_AVX512)
 #define LANES 16
@@ -37,14 +37,14 @@ typedef float vec __attribute__((vector_size(4 * LANES)));
 typedef int32_t ivec __attribute__((vector_size(4 * LANES))); /* also a comparison's result */
 typedef uint32_t uvec __attribute__((vector_size(4 * LANES)));
 
+typedef float loose_vec __attribute__((vector_size(4 * LANES), aligned(4), may_alias));
+
 INLINE vec vec_load(const float *from) {
-    vec v;
-    memcpy(&v, from, sizeof v);
-    return v;
+    return *(const loose_vec *)from;
 }
 
 INLINE void vec_store(float *to, vec v) {
-    memcpy(to, &v, sizeof v);
+    *(loose_vec *)to = v;
 }
 
 /* Each of these defines vec_all, vec_fma (a * b + c), vec_max and vec_min (of numbers that are not
@@ -89,6 +89,32 @@ INLINE void vec_store_left(float *to, vec v, size_t left) {
 /* v where the comparison holds, else 0. */
 INLINE vec vec_where(ivec holds, vec v) {
     return (vec)(holds & (ivec)v);
+}
+
+/* The same for a > b and a == b, which AVX-512 does in one step fewer than compilers find. */
+INLINE vec vec_where_above(vec a, vec b, vec v) {
+#if defined(SIMD_AVX512)
+    return _mm512_maskz_mov_ps(_mm512_cmp_ps_mask(a, b, _CMP_GT_OQ), v);
+#else
+    return vec_where(a > b, v);
+#endif
+}
+
+INLINE vec vec_where_equal(vec a, vec b, vec v) {
+#if defined(SIMD_AVX512)
+    return _mm512_maskz_mov_ps(_mm512_cmp_ps_mask(a, b, _CMP_EQ_OQ), v);
+#else
+    return vec_where(a == b, v);
+#endif
+}
+
+/* Of 16 / LANES vectors, added in halves: the same order at any width. */
+INLINE float sum_of_sixteen(const vec *values) {
+    typedef float four __attribute__((vector_size(16)));
+    four parts[4];
+    memcpy(parts, values, sizeof parts);
+    const four sums = (parts[0] + parts[2]) + (parts[1] + parts[3]);
+    return (sums[0] + sums[2]) + (sums[1] + sums[3]);
 }
 
 /* Relative error below 3e-7; the argument is clamped to where the result is a normal float. */

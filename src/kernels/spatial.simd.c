@@ -1,5 +1,5 @@
 #include "kernels/spatial.h"
-#include "kernels/simd.h"
+#include "kernels/pooling.h"
 
 #include <math.h>
 
@@ -16,17 +16,14 @@ static void max_pool(const struct pooling *p, const float *input, float *output,
         const float *in = input + line_start(p, line);
         for (size_t x = 0; x < p->width / 2; x++, in += 2 * channels, out += channels)
             EACH_VECTOR(i, left, channels, {
-                vec best = vec_load_left(in + i, left);
-                vec winner = vec_all(0);
-                UNROLL
-                for (size_t k = 1; k < 4; k++) {
-                    const vec next = vec_load_left(in + k / 2 * below + k % 2 * channels + i, left);
-                    winner = vec_max(winner, vec_where(next > best, vec_all((float)k)));
-                    best = vec_max(next, best);
-                }
-                vec_store_left(output + out + i, best, left);
+                const float *upper = in + i;
+                const float *lower = upper + below;
+                const struct pooled top =
+                    pool_of(vec_load_left(upper, left), vec_load_left(upper + channels, left),
+                            vec_load_left(lower, left), vec_load_left(lower + channels, left));
+                vec_store_left(output + out + i, top.best, left);
                 if (winners)
-                    vec_store_left(winners + out + i, winner, left);
+                    vec_store_left(winners + out + i, top.winner, left);
             });
     }
 }
@@ -46,7 +43,7 @@ static void max_pool_gradient(const struct pooling *p, const float *output_gradi
                 UNROLL
                 for (size_t k = 0; k < 4; k++)
                     vec_store_left(in + k / 2 * below + k % 2 * channels + i,
-                                   vec_where(winner == (float)k, gradient), left);
+                                   pool_share(gradient, winner, (int)k), left);
             });
     }
 }

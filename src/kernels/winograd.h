@@ -15,6 +15,9 @@ struct tiles {
     size_t height, width, channels;
     size_t first, count;
     size_t tile_stride, plane_stride;
+    /* For `output` and its adjoint: the pictures are max-pooled, as by spatial.h. */
+    bool pooled;
+    float *winners; /* optional for `output` */
 };
 
 struct winograd_kernels {

@@ -1,5 +1,5 @@
 #include "kernels/winograd.h"
-#include "kernels/simd.h"
+#include "kernels/pooling.h"
 
 /* Each transform is a small matrix applied to the columns of a block, then to its rows. */
 enum transform { WEIGHTS, WEIGHTS_ADJOINT, INPUT, INPUT_ADJOINT, OUTPUT, OUTPUT_ADJOINT };
@@ -75,6 +75,8 @@ struct block {
     ptrdiff_t offset, row_stride, column_stride;
     unsigned rows, columns;
     int lanes;
+    bool pooled;    /* it holds 2 x 2 maxima in place of 4 x 4 outputs, */
+    float *winners; /* and this has their places, at the same offsets */
 };
 
 enum { ALL = 0x3f };
@@ -83,39 +85,85 @@ INLINE bool block_has(const struct block *block, int row, int column) {
     return (block->rows >> row & 1) && (block->columns >> column & 1);
 }
 
+INLINE void load_row(const struct block *from, int row, int count, vec *line) {
+    ptrdiff_t at = from->offset;
+    UNROLL
+    for (int column = 0; column < count; column++, at += from->column_stride) {
+        OPAQUE(at);
+        line[column] =
+            block_has(from, row, column) ? vec_load_left(from->base + at, from->lanes) : vec_all(0);
+    }
+}
+
+/* A row of the outputs' gradient, from that of their pool. */
+INLINE void load_unpooled_row(struct block from, int row, vec *line) {
+    vec gradients[2], winners[2];
+    from.offset += row / 2 * from.row_stride;
+    load_row(&from, row / 2, 2, gradients);
+    from.base = from.winners;
+    load_row(&from, row / 2, 2, winners);
+    UNROLL
+    for (int column = 0; column < 4; column++)
+        line[column] =
+            pool_share(gradients[column / 2], winners[column / 2], row % 2 * 2 + column % 2);
+}
+
+INLINE void store_column(enum transform transform, const struct block *to, int column,
+                         const vec *values, vec bias, vec bound) {
+    ptrdiff_t at = to->offset;
+    UNROLL
+    for (int row = 0; row < size_after(transform); row++, at += to->row_stride) {
+        OPAQUE(at);
+        if (!block_has(to, row, column))
+            continue;
+        vec value = values[row];
+        if (transform == INPUT_ADJOINT)
+            value += vec_load_left(to->base + at, to->lanes);
+        if (transform == OUTPUT)
+            value = vec_max(bound, value + bias);
+        vec_store_left(to->base + at, value, to->lanes);
+    }
+}
+
+INLINE void store_pooled_column(const struct block *to, int column, const vec *left,
+                                const vec *right, vec bias, vec bound) {
+    UNROLL
+    for (int row = 0; row < 4; row += 2) {
+        if (!block_has(to, row / 2, column))
+            continue;
+        const ptrdiff_t at = to->offset + row / 2 * to->row_stride + column * to->column_stride;
+        const struct pooled top = pool_of(left[row], right[row], left[row + 1], right[row + 1]);
+        vec_store_left(to->base + at, vec_max(bound, top.best + bias), to->lanes);
+        if (to->winners)
+            vec_store_left(to->winners + at, top.winner, to->lanes);
+    }
+}
+
 INLINE void transform_block(enum transform transform, struct block from, struct block to, vec bias,
                             vec bound) {
     const int before = size_before(transform), after = size_after(transform);
-    vec half[6][6], line[6], result[6];
+    vec half[6][6], line[6], results[2][6];
     UNROLL
-    for (int row = 0; row < before; row++, from.offset += from.row_stride) {
-        ptrdiff_t at = from.offset;
-        UNROLL
-        for (int column = 0; column < before; column++, at += from.column_stride) {
-            OPAQUE(at);
-            line[column] = block_has(&from, row, column) ? vec_load_left(from.base + at, from.lanes)
-                                                         : vec_all(0);
+    for (int row = 0; row < before; row++) {
+        if (from.pooled) {
+            load_unpooled_row(from, row, line);
+        } else {
+            load_row(&from, row, before, line);
+            from.offset += from.row_stride;
         }
         transform_line(transform, line, half[row]);
     }
     UNROLL
-    for (int column = 0; column < after; column++, to.offset += to.column_stride) {
+    for (int column = 0; column < after; column++) {
         UNROLL
         for (int row = 0; row < before; row++)
             line[row] = half[row][column];
-        transform_line(transform, line, result);
-        ptrdiff_t at = to.offset;
-        UNROLL
-        for (int row = 0; row < after; row++, at += to.row_stride) {
-            OPAQUE(at);
-            if (!block_has(&to, row, column))
-                continue;
-            vec value = result[row];
-            if (transform == INPUT_ADJOINT)
-                value += vec_load_left(to.base + at, to.lanes);
-            if (transform == OUTPUT)
-                value = vec_max(bound, value + bias);
-            vec_store_left(to.base + at, value, to.lanes);
+        transform_line(transform, line, results[column % 2]);
+        if (!to.pooled) {
+            store_column(transform, &to, column, results[column % 2], bias, bound);
+            to.offset += to.column_stride;
+        } else if (column % 2) {
+            store_pooled_column(&to, column / 2, results[0], results[1], bias, bound);
         }
     }
 }
@@ -123,7 +171,8 @@ INLINE void transform_block(enum transform transform, struct block from, struct 
 INLINE struct block packed_block(const float *base, size_t offset, size_t stride, int side,
                                  int lanes) {
     const ptrdiff_t step = (ptrdiff_t)stride;
-    return (struct block){(float *)base, (ptrdiff_t)offset, side * step, step, ALL, ALL, lanes};
+    return (struct block){(float *)base, (ptrdiff_t)offset, side * step, step, ALL,
+                          ALL,           .lanes = lanes};
 }
 
 static void weights(const float *taps, size_t count, float *planes, size_t plane_stride) {
@@ -159,7 +208,9 @@ INLINE void transform_either_way(enum transform transform, struct block pixels, 
 /* A tile away from the edges needs no tests. */
 INLINE void transform_tile(enum transform transform, struct block pixels, struct block planes,
                            vec bias, vec bound) {
-    const unsigned used = transform == INPUT || transform == INPUT_ADJOINT ? ALL : 0xf;
+    const unsigned used = transform == INPUT || transform == INPUT_ADJOINT ? ALL
+                          : pixels.pooled                                  ? 0x3
+                                                                           : 0xf;
     if (pixels.lanes != LANES || (pixels.rows & pixels.columns & used) != used) {
         transform_either_way(transform, pixels, planes, bias, bound);
         return;
@@ -170,7 +221,7 @@ INLINE void transform_tile(enum transform transform, struct block pixels, struct
 
 struct operands {
     const float *pictures, *planes, *biases;
-    bool relu;
+    bool relu, pooled;
 };
 
 INLINE void transform_tiles(enum transform transform, const struct tiles *tiles,
@@ -179,20 +230,25 @@ INLINE void transform_tiles(enum transform transform, const struct tiles *tiles,
     const ptrdiff_t channels = (ptrdiff_t)tiles->channels, first = (ptrdiff_t)tiles->first;
     const ptrdiff_t across = (width + 3) / 4, down = (height + 3) / 4;
     const ptrdiff_t margin = transform == INPUT || transform == INPUT_ADJOINT;
+    const int halved = operands.pooled;
+    const ptrdiff_t rows = height >> halved, columns = width >> halved;
     const vec bound = vec_all(operands.relu ? 0 : -__builtin_inff());
     ptrdiff_t x = first % across * 4, y = first / across % down * 4,
               picture = first / across / down;
     for (size_t tile = 0; tile < tiles->count; tile++) {
+        const ptrdiff_t top = (y >> halved) - margin, left = (x >> halved) - margin;
         for (ptrdiff_t channel = 0; channel < channels; channel += LANES) {
             const int lanes = ragged ? (int)MIN(channels - channel, LANES) : LANES;
-            const struct block pixels = {
-                (float *)operands.pictures,
-                ((picture * height + y - margin) * width + x - margin) * channels + channel,
-                width * channels,
-                channels,
-                inside(y - margin, height),
-                inside(x - margin, width),
-                lanes};
+            const struct block pixels = {(float *)operands.pictures,
+                                         ((picture * rows + top) * columns + left) * channels +
+                                             channel,
+                                         columns * channels,
+                                         channels,
+                                         inside(top, rows),
+                                         inside(left, columns),
+                                         lanes,
+                                         operands.pooled,
+                                         tiles->winners};
             const struct block planes =
                 packed_block(operands.planes, tile * tiles->tile_stride + (size_t)channel,
                              tiles->plane_stride, 6, LANES);
@@ -218,20 +274,26 @@ INLINE void transform_any(enum transform transform, const struct tiles *tiles,
 /* The operands' pointers are written through by the transforms that produce them. */
 // NOLINTBEGIN(readability-non-const-parameter)
 static void input(const struct tiles *tiles, const float *pictures, float *planes) {
-    transform_any(INPUT, tiles, (struct operands){pictures, planes, NULL, false});
+    transform_any(INPUT, tiles, (struct operands){pictures, planes, .relu = false});
 }
 
 static void input_adjoint(const struct tiles *tiles, const float *planes, float *pictures) {
-    transform_any(INPUT_ADJOINT, tiles, (struct operands){pictures, planes, NULL, false});
+    transform_any(INPUT_ADJOINT, tiles, (struct operands){pictures, planes, .relu = false});
 }
 
 static void output(const struct tiles *tiles, const float *planes, const float *biases, bool relu,
                    float *pictures) {
-    transform_any(OUTPUT, tiles, (struct operands){pictures, planes, biases, relu});
+    if (tiles->pooled)
+        transform_any(OUTPUT, tiles, (struct operands){pictures, planes, biases, relu, true});
+    else
+        transform_any(OUTPUT, tiles, (struct operands){pictures, planes, biases, relu, false});
 }
 
 static void output_adjoint(const struct tiles *tiles, const float *pictures, float *planes) {
-    transform_any(OUTPUT_ADJOINT, tiles, (struct operands){pictures, planes, NULL, false});
+    if (tiles->pooled)
+        transform_any(OUTPUT_ADJOINT, tiles, (struct operands){pictures, planes, .pooled = true});
+    else
+        transform_any(OUTPUT_ADJOINT, tiles, (struct operands){pictures, planes, .pooled = false});
 }
 // NOLINTEND(readability-non-const-parameter)
 

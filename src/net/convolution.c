@@ -1,19 +1,18 @@
-/* 3 x 3 convolution. A picture's few channels go as patches times weights; anything else goes
- * through Winograd's transforms, a block of tiles at a time. */
+/* 3 x 3 convolution. A picture's few channels are convolved directly; anything else goes through
+ * Winograd's transforms, a block of tiles at a time. `saved` has the slopes or the pool's winners.
+ */
 #include "net/layer.h"
 
 #include <string.h>
 
 enum {
     TAPS = 9,
-    FEW_CHANNELS = 4,
-    PATCH_SLACK = 16,        /* floats that copying whole vectors may overrun */
     BLOCK_FLOATS = 48 * 1024 /* a block's planes should stay in the second-level cache */
 };
 
 struct geometry {
     size_t height, width, inputs, units;
-    bool patches;
+    bool direct;
     size_t picture_tiles, block_tiles;
     size_t weight_plane; /* an odd number of cache lines apart, planes do not evict each other */
     struct tiles in, out;
@@ -32,13 +31,20 @@ static struct geometry geometry_of(const struct network *network, const struct l
     const struct shape in = network_source_shape(network, layer->sources[0]);
     struct geometry g = {(size_t)in.height, (size_t)in.width, (size_t)in.channels,
                          .units = (size_t)layer->units};
-    g.patches = layer->sources[0] == NETWORK_INPUT && g.inputs <= FEW_CHANNELS;
+    g.direct = layer->sources[0] == NETWORK_INPUT && g.inputs <= DIRECT_CHANNELS;
     g.picture_tiles = ((g.height + 3) / WINOGRAD_TILE) * ((g.width + 3) / WINOGRAD_TILE);
     const size_t fitting = BLOCK_FLOATS / (WINOGRAD_PLANES * (g.inputs + g.units));
     g.block_tiles = CLAMP(fitting & ~(size_t)7, 32, 64);
     g.weight_plane = plane_stride(g.inputs * g.units);
     g.in = tiles_of(&g, g.inputs);
     g.out = tiles_of(&g, g.units);
+    return g;
+}
+
+static struct geometry geometry_of_pass(const struct pass *pass) {
+    struct geometry g = geometry_of(pass->network, pass->layer);
+    g.out.pooled = pass->pooled;
+    g.out.winners = pass->saved;
     return g;
 }
 
@@ -50,19 +56,16 @@ static const char *plan(const struct network *network, struct layer *layer) {
     return NULL;
 }
 
-static size_t padded_size(const struct geometry *g) {
-    return whole_lines((g->height + 2) * (g->width + 2) * g->inputs + PATCH_SLACK);
-}
-
 static struct needs needs(const struct network *network, const struct layer *layer, size_t rows,
                           bool training) {
     const struct geometry g = geometry_of(network, layer);
     const size_t planes = WINOGRAD_PLANES * g.weight_plane;
-    const size_t saved = layer->activation > ACTIVATION_RELU ? rows * shape_size(layer->shape) : 0;
-    if (g.patches)
-        return (struct needs){0, layer->weight_count,
-                              padded_size(&g) + g.height * g.width * TAPS * g.inputs + PATCH_SLACK,
-                              saved};
+    const size_t saved = layer_pools(network, layer)           ? rows * shape_size(layer[1].shape)
+                         : layer->activation > ACTIVATION_RELU ? rows * shape_size(layer->shape)
+                                                               : 0;
+    if (g.direct)
+        return (struct needs){.scratch = direct_scratch(g.height, g.width, g.inputs),
+                              .saved = saved};
     const size_t block = WINOGRAD_PLANES * (g.in.plane_stride + g.out.plane_stride);
     return (struct needs){training ? 2 * planes : planes, planes, MAX(block, layer->weight_count),
                           saved};
@@ -72,7 +75,7 @@ static struct needs needs(const struct network *network, const struct layer *lay
 static void pack(const struct pass *pass) {
     const struct geometry g = geometry_of(pass->network, pass->layer);
     const size_t tap = g.inputs * g.units;
-    if (g.patches)
+    if (g.direct)
         return;
     pass->kernels->winograd->weights(pass->layer->weights, tap, pass->packed, g.weight_plane);
     if (!pass->saved || !pass->input_gradients[0])
@@ -84,60 +87,35 @@ static void pack(const struct pass *pass) {
         pass->scratch, tap, pass->packed + WINOGRAD_PLANES * g.weight_plane, g.weight_plane);
 }
 
-static void unpack_gradient(const struct pass *pass, float *gradient) {
+static float *unpack_gradient(const struct pass *pass, float *room) {
     const struct geometry g = geometry_of(pass->network, pass->layer);
-    if (g.patches)
-        memcpy(gradient, pass->weight_gradient, pass->layer->weight_count * sizeof(float));
-    else
-        pass->kernels->winograd->weights_adjoint(pass->weight_gradient, g.weight_plane,
-                                                 g.inputs * g.units, gradient);
+    if (g.direct)
+        return pass->weight_gradient;
+    pass->kernels->winograd->weights_adjoint(pass->weight_gradient, g.weight_plane,
+                                             g.inputs * g.units, room);
+    return room;
 }
 
-/* patches[pixel][3][3][inputs] of one picture, in the scratch memory. */
-static const float *gather_patches(const struct geometry *g, const float *picture, float *scratch) {
-    const size_t line = g->width * g->inputs, padded_line = line + 2 * g->inputs;
-    const size_t span = 3 * g->inputs;
-    float *padded = scratch, *patches = scratch + padded_size(g), *to = patches;
-    memset(padded, 0, padded_size(g) * sizeof(float));
-    for (size_t y = 0; y < g->height; y++)
-        memcpy(padded + (y + 1) * padded_line + g->inputs, picture + y * line,
-               line * sizeof(float));
-    /* Copies of a fixed length are a few instructions; the next one overwrites the excess. */
-    for (size_t y = 0; y < g->height; y++)
-        for (size_t x = 0; x < line; x += g->inputs)
-            for (size_t dy = 0; dy < 3; dy++, to += span) {
-                const float *from = padded + (y + dy) * padded_line + x;
-                if (g->inputs == 1)
-                    memcpy(to, from, 4 * sizeof(float));
-                else
-                    memcpy(to, from, sizeof(float) * 3 * FEW_CHANNELS);
-            }
-    return patches;
+static struct direct direct_of(const struct pass *pass, const struct geometry *g) {
+    return (struct direct){pass->rows,    g->height,    g->width,
+                           g->inputs,     g->units,     pass->inputs[0],
+                           pass->scratch, pass->output, activation_is_fused(pass),
+                           pass->pooled,  pass->saved};
 }
 
-static void forward_patches(const struct pass *pass, const struct geometry *g) {
-    const size_t pixels = g->height * g->width, depth = TAPS * g->inputs;
-    for (size_t row = 0; row < pass->rows; row++) {
-        const float *patches =
-            gather_patches(g, pass->inputs[0] + row * pixels * g->inputs, pass->scratch);
-        pass->kernels->product->multiply(
-            &(struct product){pixels, g->units, depth, patches, depth, 1, pass->layer->weights,
-                              g->units, pass->output + row * pixels * g->units, g->units,
-                              .bias = pass->layer->biases, .relu = activation_is_fused(pass)});
-    }
+static void forward_direct(const struct pass *pass, const struct geometry *g) {
+    const struct direct direct = direct_of(pass, g);
+    pass->kernels->direct->convolve(&direct, pass->layer->weights, pass->layer->biases);
 }
 
-static void backward_patches(const struct pass *pass, const struct geometry *g) {
-    const size_t pixels = g->height * g->width, depth = TAPS * g->inputs;
-    for (size_t row = 0; row < pass->rows; row++) {
-        const float *gradient = pass->output_gradient + row * pixels * g->units;
-        const float *patches =
-            gather_patches(g, pass->inputs[0] + row * pixels * g->inputs, pass->scratch);
-        pass->kernels->product->multiply(&(struct product){
-            depth, g->units, pixels, patches, 1, depth, gradient, g->units, pass->weight_gradient,
-            g->units, .accumulate = row > 0 || !pass->fresh});
-        pass->kernels->elementwise->sum_columns(gradient, pixels, g->units, pass->bias_gradient);
-    }
+static void backward_direct(const struct pass *pass, const struct geometry *g) {
+    const struct direct direct = direct_of(pass, g);
+    if (!direct.relu)
+        activation_backward(pass);
+    if (pass->fresh)
+        memset(pass->weight_gradient, 0, pass->layer->weight_count * sizeof(float));
+    pass->kernels->direct->gradient(&direct, pass->output_gradient, pass->weight_gradient,
+                                    pass->bias_gradient);
 }
 
 /* Moves both sides on to the next block of tiles; false after the last. */
@@ -181,6 +159,7 @@ static void backward_tiles(const struct pass *pass, struct geometry *g) {
     float *input_gradient = pass->input_gradients[0];
     const size_t picture = g->height * g->width * g->inputs;
     size_t cleared = pass->adds[0] ? pass->rows : 0;
+    activation_backward(pass);
     while (next_block(g, pass->rows)) {
         winograd->output_adjoint(&g->out, pass->output_gradient, out);
         const float *sums = out + SUM_PLANE * g->out.plane_stride;
@@ -206,19 +185,18 @@ static void backward_tiles(const struct pass *pass, struct geometry *g) {
 }
 
 static void forward(const struct pass *pass) {
-    struct geometry g = geometry_of(pass->network, pass->layer);
-    if (g.patches)
-        forward_patches(pass, &g);
+    struct geometry g = geometry_of_pass(pass);
+    if (g.direct)
+        forward_direct(pass, &g);
     else
         forward_tiles(pass, &g);
     activation_forward(pass);
 }
 
 static void backward(const struct pass *pass) {
-    struct geometry g = geometry_of(pass->network, pass->layer);
-    activation_backward(pass);
-    if (g.patches)
-        backward_patches(pass, &g);
+    struct geometry g = geometry_of_pass(pass);
+    if (g.direct)
+        backward_direct(pass, &g);
     else
         backward_tiles(pass, &g);
 }

@@ -10,6 +10,7 @@ struct stage {
     size_t offset, size; /* of its output in the workspace, in floats per row */
     int last_reader;     /* 0 if none */
     float *packed;
+    bool pooled; /* a convolution that writes the output of the pool after it, or that pool */
 };
 
 struct inference {
@@ -48,8 +49,14 @@ static saep_status plan_stages(struct inference *inference, saep_error *error) {
         if (layer->kind == LAYER_NORM)
             return FAIL(error, SAEP_BAD_MODEL, "layer %d: batch norm is for training only", i);
         struct stage *stage = &inference->stages[i];
-        stage->size = whole_lines(shape_size(layer->shape));
+        if (stage->pooled)
+            continue;
+        stage->pooled = layer_pools(network, layer);
+        stage->size = whole_lines(shape_size(layer[stage->pooled].shape));
         stage->offset = find_room(inference->stages, i);
+        if (stage->pooled)
+            stage[1] =
+                (struct stage){stage->offset, stage->size, stage[1].last_reader, .pooled = true};
         inference->row_floats = MAX(inference->row_floats, stage->offset + stage->size);
         const struct needs needs = layer_needs(network, layer, 1, false);
         inference->scratch = MAX(inference->scratch, needs.scratch);
@@ -121,7 +128,7 @@ void inference_run(const struct inference *inference, const float *input, size_t
                             : inference_output(inference, layer->sources[k], rows, workspace);
         layer_type(layer)->forward(&(struct pass){&inference->kernels, network, layer, rows, inputs,
                                                   workspace + output_offset(inference, i, rows),
-                                                  inference->stages[i].packed,
-                                                  .scratch = workspace});
+                                                  inference->stages[i].packed, workspace,
+                                                  .pooled = inference->stages[i].pooled});
     }
 }

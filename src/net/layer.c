@@ -7,16 +7,28 @@ struct needs layer_needs(const struct network *network, const struct layer *laye
     struct needs needs = {0};
     if (layer_type(layer)->needs)
         needs = layer_type(layer)->needs(network, layer, rows, training);
-    if (!layer_type(layer)->unpack_gradient)
-        needs.gradient = layer->weight_count;
+    needs.gradient = MAX(needs.gradient, layer->weight_count);
     if (!training)
         needs.gradient = needs.saved = 0;
     return (struct needs){whole_lines(needs.packed), whole_lines(needs.gradient),
                           whole_lines(needs.scratch), whole_lines(needs.saved)};
 }
 
+bool layer_pools(const struct network *network, const struct layer *layer) {
+    const int index = (int)(layer - network->layers);
+    if (layer->kind != LAYER_CONVOLUTION || layer->activation > ACTIVATION_RELU ||
+        index + 1 == network->layer_count || layer[1].kind != LAYER_MAX_POOL ||
+        layer[1].sources[0] != index)
+        return false;
+    for (int i = index + 2; i < network->layer_count; i++)
+        for (int k = 0; k < network->layers[i].source_count; k++)
+            if (network->layers[i].sources[k] == index)
+                return false;
+    return true;
+}
+
 static size_t output_count(const struct pass *pass) {
-    return pass->rows * shape_size(pass->layer->shape);
+    return pass->rows * shape_size(pass->layer[pass->pooled].shape);
 }
 
 bool activation_is_fused(const struct pass *pass) {

@@ -10,7 +10,7 @@ enum { MOST_SOURCES = 256 };
 /* Floats, each a multiple of 16 once layer_needs has returned them. */
 struct needs {
     size_t packed;   /* the weights in the kernels' layout, where they are not used as they are */
-    size_t gradient; /* the weights' gradient in the kernels' layout */
+    size_t gradient; /* the weights' gradient in the kernels' layout, where that is larger */
     size_t scratch;  /* free for the length of one call */
     size_t saved;    /* from forward to backward */
 };
@@ -24,6 +24,7 @@ struct pass {
     const float *const *inputs; /* per source */
     float *output;
     float *packed, *scratch;
+    bool pooled; /* see layer_pools: a convolution and its pool both have it, and one output */
 
     float *saved; /* NULL outside training */
     float dropout;
@@ -47,7 +48,8 @@ struct layer_type {
     struct needs (*needs)(const struct network *network, const struct layer *layer, size_t rows,
                           bool training);
     void (*pack)(const struct pass *pass);
-    void (*unpack_gradient)(const struct pass *pass, float *gradient);
+    /* The weights' gradient in their own layout: in `room`, or where it is. */
+    float *(*unpack_gradient)(const struct pass *pass, float *room);
 };
 
 extern const struct layer_type EMBED_LAYER, DENSE_LAYER, CONVOLUTION_LAYER, MAX_POOL_LAYER,
@@ -56,6 +58,10 @@ extern const struct layer_type EMBED_LAYER, DENSE_LAYER, CONVOLUTION_LAYER, MAX_
 const struct layer_type *layer_type(const struct layer *layer);
 struct needs layer_needs(const struct network *network, const struct layer *layer, size_t rows,
                          bool training);
+
+/* Whether this is a convolution that only the max pool after it reads. It then does the pool's work
+ * too, and its own output, four times as large, is never stored. */
+bool layer_pools(const struct network *network, const struct layer *layer);
 
 static inline size_t whole_lines(size_t floats) {
     return (floats + 15) & ~(size_t)15;

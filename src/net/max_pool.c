@@ -8,6 +8,8 @@ static const char *plan(const struct network *network, struct layer *layer) {
 
 static struct needs needs(const struct network *network, const struct layer *layer, size_t rows,
                           bool training) {
+    if (layer > network->layers && layer_pools(network, layer - 1))
+        return (struct needs){0};
     const size_t inputs = rows * shape_size(network_source_shape(network, layer->sources[0]));
     return (struct needs){.scratch = training ? inputs : 0,
                           .saved = rows * shape_size(layer->shape)};
@@ -20,10 +22,13 @@ static struct pooling pooling_of(const struct pass *pass) {
 
 static void forward(const struct pass *pass) {
     const struct pooling pooling = pooling_of(pass);
-    pass->kernels->spatial->max_pool(&pooling, pass->inputs[0], pass->output, pass->saved);
+    if (!pass->pooled)
+        pass->kernels->spatial->max_pool(&pooling, pass->inputs[0], pass->output, pass->saved);
 }
 
 static void backward(const struct pass *pass) {
+    if (pass->pooled)
+        return;
     const struct pooling pooling = pooling_of(pass);
     float *gradient = gradient_destination(pass, 0);
     pass->kernels->spatial->max_pool_gradient(&pooling, pass->output_gradient, pass->saved,

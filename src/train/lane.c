@@ -24,10 +24,15 @@ static void carve_passes(const struct lane_plan *plan, struct lane *lane, struct
     for (int i = 0; i < lane->layer_count; i++) {
         const struct layer *layer = &network->layers[i];
         const struct needs needs = layer_needs(network, layer, plan->rows, plan->trainable[i]);
-        const size_t outputs = plan->rows * shape_size(layer->shape);
+        const bool pools = layer_pools(network, layer);
+        const size_t outputs = pools ? 0 : plan->rows * shape_size(layer->shape);
         struct pass *pass = &lane->passes[i];
-        *pass = (struct pass){plan->kernels, network, layer, .output = carve(carver, outputs),
-                              .packed = plan->packed[i]};
+        *pass = (struct pass){plan->kernels,
+                              network,
+                              layer,
+                              .output = carve(carver, outputs),
+                              .packed = plan->packed[i],
+                              .pooled = pools};
         scratch = MAX(scratch, needs.scratch);
         if (!plan->trainable[i])
             continue;
@@ -64,6 +69,11 @@ static void connect_passes(const struct network *network, struct lane *lane) {
             lane->inputs[link] = outside ? lane->input : lane->passes[source].output;
             lane->input_gradients[link] = outside ? NULL : lane->passes[source].output_gradient;
             lane->adds[link] = has_later_reader(network, i, k);
+        }
+        if (pass->pooled && pass->layer->kind == LAYER_CONVOLUTION) {
+            pass[1].pooled = true;
+            pass->output = pass[1].output;
+            pass->output_gradient = pass[1].output_gradient;
         }
     }
 }

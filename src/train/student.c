@@ -113,6 +113,14 @@ static void update_embedding(const struct student *student, const struct embeddi
                        moment.rate * recipe->embedding.scale_rate * recipe->embedding.sparsity);
 }
 
+float *student_gradient(const struct student *student, int layer) {
+    const struct pass *pass = &student->lanes[0].passes[layer];
+    const struct layer_type *type = layer_type(pass->layer);
+    return type->unpack_gradient
+               ? type->unpack_gradient(pass, student->learners[layer].weights.gradients)
+               : pass->weight_gradient;
+}
+
 void student_update(const struct student *student, int layer, struct moment moment) {
     if (!student->trainable[layer])
         return;
@@ -127,11 +135,7 @@ void student_update(const struct student *student, int layer, struct moment mome
         kernels->elementwise->add(first->bias_gradient, 1, other->bias_gradient,
                                   first->bias_gradient, first->layer->bias_count);
     }
-    float *gradient = first->weight_gradient;
-    if (layer_type(first->layer)->unpack_gradient) {
-        gradient = learner->weights.gradients;
-        layer_type(first->layer)->unpack_gradient(first, gradient);
-    }
+    float *gradient = student_gradient(student, layer);
     if (first->layer->kind == LAYER_EMBED) {
         update_embedding(student, &learner->embedding, moment, gradient);
     } else {

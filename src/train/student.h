@@ -26,6 +26,9 @@ struct student {
 saep_status student_create(const struct job *job, struct student *student, saep_error *error);
 void student_free(struct student *student);
 
+/* The first lane's gradient of a layer's weights, in their own layout. */
+float *student_gradient(const struct student *student, int layer);
+
 /* Sums the lanes' gradients in order and takes a step, for one layer. Layers may go at once. */
 void student_update(const struct student *student, int layer, struct moment moment);
 

@@ -160,19 +160,30 @@ static void follow_step(struct turn *turn, const struct student *twin) {
     lane_backward(lane, true);
 }
 
-static void compare_layer(struct turn *turn, const struct student *twin, int index) {
-    const struct pass *pass = &twin->lanes->passes[index];
-    const struct layer *layer = pass->layer,
-                       *moved = &turn->residents->student.network.layers[index];
-    const size_t count = pass->rows * shape_size(layer->shape), weights = layer->weight_count,
-                 all = weights + layer->bias_count;
+/* The processor keeps nothing between a convolution and its pool, and neither batch norm nor a
+ * first convolution applies its ReLU to the gradient in place. */
+static void compare_values(struct turn *turn, const struct pass *pass, int index) {
+    const struct layer *layer = pass->layer;
+    if (pass->pooled && layer->kind == LAYER_CONVOLUTION)
+        return;
+    const size_t count = pass->rows * shape_size(layer->shape);
     float *outputs = fetched(turn, turn->residents->layers[index].output, count);
     float *gradients = fetched(turn, turn->residents->layers[index].gradient, count);
     require_close("outputs", index, pass->output, outputs, count);
-    if (layer->kind == LAYER_NORM) /* the one layer that does not apply its slopes in place */
-        for (size_t i = 0; layer->activation == ACTIVATION_RELU && i < count; i++)
-            pass->output_gradient[i] *= pass->output[i] > 0;
+    for (size_t i = 0; layer[-pass->pooled].activation == ACTIVATION_RELU && i < count; i++) {
+        pass->output_gradient[i] *= pass->output[i] > 0;
+        gradients[i] *= !pass->pooled || pass->output[i] > 0;
+    }
     require_close("gradients", index, pass->output_gradient, gradients, count);
+    free(outputs);
+    free(gradients);
+}
+
+static void compare_layer(struct turn *turn, const struct student *twin, int index) {
+    const struct layer *layer = &twin->network.layers[index],
+                       *moved = &turn->residents->student.network.layers[index];
+    const size_t weights = layer->weight_count, all = weights + layer->bias_count;
+    compare_values(turn, &twin->lanes->passes[index], index);
 
     /* Weights and biases are judged together, as the biases before a batch norm have no gradient.
      */
@@ -185,8 +196,6 @@ static void compare_layer(struct turn *turn, const struct student *twin, int ind
     for (size_t i = 0; i < all; i++)
         expected[i] -= i < weights ? layer->weights[i] : layer->biases[i - weights];
     require_close("the parameters' gradients", index, expected, found, all);
-    free(outputs);
-    free(gradients);
     free(expected);
     free(found);
 }

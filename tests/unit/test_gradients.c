@@ -127,7 +127,6 @@ static void check(struct trial *t, int top) {
         const struct pass *pass = &t->student.lanes->passes[i];
         const struct learner *learner = &t->student.learners[i];
         const struct embedding *embedding = &learner->embedding;
-        const float *gradient = pass->weight_gradient;
         if (pass->layer->kind == LAYER_EMBED) {
             embedding_gradients(pass->kernels, embedding, pass->weight_gradient);
             check_array(t, embedding->shapes.values, embedding->shapes.gradients,
@@ -136,11 +135,8 @@ static void check(struct trial *t, int top) {
                         embedding->scales.count);
             continue;
         }
-        if (layer_type(pass->layer)->unpack_gradient) {
-            layer_type(pass->layer)->unpack_gradient(pass, learner->weights.gradients);
-            gradient = learner->weights.gradients;
-        }
-        check_array(t, pass->layer->weights, gradient, pass->layer->weight_count);
+        check_array(t, pass->layer->weights, student_gradient(&t->student, i),
+                    pass->layer->weight_count);
         check_array(t, pass->layer->biases, pass->bias_gradient, pass->layer->bias_count);
     }
     student_free(&t->student);
@@ -188,6 +184,23 @@ static void convolutions_and_pools(void **state) {
     }
 }
 
+/* Each convolution does its pool's work, unless something else reads it too. */
+static void convolutions_that_pool(void **state) {
+    (void)state;
+    for (int shared = 0; shared < 2; shared++) {
+        struct trial t = {0};
+        struct builder *b = begin(&t, (struct shape){10, 11, 3}, CLASSES);
+        int top = build_on(b, NETWORK_INPUT, LAYER_CONVOLUTION, 6, ACTIVATION_RELU);
+        top = build_on(b, top, LAYER_MAX_POOL, 0, ACTIVATION_NONE);
+        top = build_on(b, top, LAYER_CONVOLUTION, 17, ACTIVATION_RELU);
+        const int sources[] = {build_on(b, top, LAYER_MAX_POOL, 0, ACTIVATION_NONE), top};
+        const int last = build_layer(
+            b, (struct layer_plan){LAYER_DENSE, ACTIVATION_SILU, 4, 1 + shared, sources});
+        assert_int_equal(layer_pools(&b->network, &b->network.layers[top]), !shared);
+        check(&t, last);
+    }
+}
+
 static void a_residual_stage_with_batch_norm(void **state) {
     (void)state;
     struct trial t = {0};
@@ -207,6 +220,7 @@ int main(void) {
         cmocka_unit_test(embeddings_with_dropout_in_regression),
         cmocka_unit_test(a_layer_with_several_readers),
         cmocka_unit_test(convolutions_and_pools),
+        cmocka_unit_test(convolutions_that_pool),
         cmocka_unit_test(a_residual_stage_with_batch_norm),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -42,9 +42,7 @@ static void expect(struct bench *bench, float got, double wanted, double toleran
         fail_msg("got %.9g, wanted %.9g", got, wanted);
 }
 
-static void check_product(struct bench *bench) {
-    struct product p = {size_up_to(bench, 21), size_up_to(bench, 83),
-                        .depth = size_up_to(bench, 19)};
+static void check_product_of(struct bench *bench, struct product p) {
     const uint64_t choices = random_bits(&bench->random);
     p.a = noise(bench, p.rows * p.depth);
     p.a_row = choices & 1 ? 1 : p.depth;
@@ -65,7 +63,7 @@ static void check_product(struct bench *bench) {
         double sum = p.accumulate ? before[at] : p.bias ? p.bias[column] : 0;
         for (size_t k = 0; k < p.depth; k++)
             sum += (double)p.a[row * p.a_row + k * p.a_step] * p.b[k * p.b_row + column];
-        expect(bench, p.c[at], p.relu ? fmax(sum, 0) : sum, 2e-6);
+        expect(bench, p.c[at], p.relu ? fmax(sum, 0) : sum, 2e-6 + 1e-7 * (double)p.depth);
     }
     float *turned = noise(bench, p.depth * p.columns);
     bench->kernels.product->transpose(p.b, p.depth, p.columns, turned);
@@ -73,11 +71,37 @@ static void check_product(struct bench *bench) {
         expect(bench, turned[at % p.columns * p.depth + at / p.columns], p.b[at], 0);
 }
 
+static void check_product(struct bench *bench) {
+    const size_t rows = size_up_to(bench, 21), columns = size_up_to(bench, 83);
+    check_product_of(bench, (struct product){rows, columns, .depth = size_up_to(bench, 19)});
+}
+
+static void check_product_in_parts(struct bench *bench) {
+    check_product_of(bench, (struct product){9, 70, .depth = 710 + size_up_to(bench, 99)});
+}
+
 static double plain_dot(const float *a, const float *b, size_t count) {
     double sum = 0;
     for (size_t i = 0; i < count; i++)
         sum += (double)a[i] * b[i];
     return sum;
+}
+
+static void check_narrow_product(struct bench *bench) {
+    struct product p = {size_up_to(bench, 9), size_up_to(bench, 15), size_up_to(bench, 70),
+                        .a_step = 1};
+    p.a = noise(bench, p.rows * (p.a_row = p.depth));
+    p.b = noise(bench, p.columns * (p.b_row = p.depth));
+    p.c = noise(bench, p.rows * (p.c_row = p.columns));
+    p.bias = noise(bench, p.columns);
+    p.relu = random_bits(&bench->random) & 1;
+    bench->kernels.product->multiply_narrow(&p);
+    for (size_t at = 0; at < p.rows * p.columns; at++) {
+        const size_t row = at / p.columns, column = at % p.columns;
+        const double sum =
+            p.bias[column] + plain_dot(p.a + row * p.depth, p.b + column * p.depth, p.depth);
+        expect(bench, p.c[at], p.relu ? fmax(sum, 0) : sum, 3e-6);
+    }
 }
 
 static struct tiles odd_tiles(struct bench *bench, size_t pictures) {
@@ -148,6 +172,96 @@ static void check_winograd_adjoints(struct bench *bench) {
     winograd->weights_adjoint(y, t.channels, t.channels, back);
     expect(bench, (float)plain_dot(x, back, 9 * t.channels),
            plain_dot(planes, y, WINOGRAD_PLANES * t.channels), 1e-5);
+}
+
+/* The pool's own kernels, which check_pooling checks, are the reference. */
+static void check_winograd_pooled(struct bench *bench) {
+    const struct winograd_kernels *winograd = bench->kernels.winograd;
+    struct tiles t = odd_tiles(bench, 2);
+    const struct pooling p = {2, t.height, t.width, t.channels};
+    const size_t count = 2 * t.height * t.width * t.channels,
+                 size = WINOGRAD_PLANES * t.plane_stride;
+    const size_t fewer = 2 * (t.height / 2) * (t.width / 2) * t.channels;
+    if (!fewer)
+        return;
+    const float *biases = noise(bench, t.channels), *gradient = noise(bench, fewer);
+    float *planes = noise(bench, size), *whole = noise(bench, count), *back = noise(bench, size);
+    float *wanted = noise(bench, fewer), *winners = noise(bench, fewer), *out = noise(bench, fewer);
+    struct tiles pooled = t;
+    pooled.pooled = true;
+    pooled.winners = noise(bench, fewer);
+    winograd->output(&t, planes, biases, false, whole);
+    bench->kernels.spatial->max_pool(&p, whole, wanted, winners);
+    winograd->output(&pooled, planes, biases, true, out);
+    for (size_t at = 0; at < fewer; at++) {
+        expect(bench, out[at], fmax(wanted[at], 0), 0);
+        expect(bench, pooled.winners[at], winners[at], 0);
+    }
+    bench->kernels.spatial->max_pool_gradient(&p, gradient, winners, whole);
+    winograd->output_adjoint(&t, whole, planes);
+    winograd->output_adjoint(&pooled, gradient, back);
+    for (size_t at = 0; at < size; at++)
+        if (at % t.tile_stride < t.channels)
+            expect(bench, back[at], planes[at], 0);
+}
+
+/* The input that weight `index` multiplies for output `pixel`, counted through all pictures. */
+static double tapped(const struct direct *d, size_t pixel, size_t index) {
+    const size_t tap = index / d->units / d->channels, channel = index / d->units % d->channels;
+    const size_t y = pixel / d->width % d->height + tap / 3, x = pixel % d->width + tap % 3;
+    if (y < 1 || y > d->height || x < 1 || x > d->width)
+        return 0;
+    return d->input[(pixel + tap / 3 * d->width + tap % 3 - d->width - 1) * d->channels + channel];
+}
+
+static size_t source_pixel(const struct direct *d, size_t output, size_t place) {
+    const size_t across = d->width / 2, down = d->height / 2, pixel = output / d->units;
+    if (!d->pooled)
+        return pixel;
+    const size_t y = pixel / across / down * d->height + pixel / across % down * 2 + place / 2;
+    return y * d->width + pixel % across * 2 + place % 2;
+}
+
+static void check_direct(struct bench *bench) {
+    const uint64_t choices = random_bits(&bench->random);
+    struct direct d = {2,
+                       1 + size_up_to(bench, 5),
+                       1 + size_up_to(bench, 9),
+                       size_up_to(bench, DIRECT_CHANNELS),
+                       size_up_to(bench, 35),
+                       .relu = choices & 1,
+                       .pooled = choices & 2};
+    const size_t count = 9 * d.channels * d.units;
+    const size_t outputs = 2 * (d.height >> d.pooled) * (d.width >> d.pooled) * d.units;
+    d.input = noise(bench, 2 * d.height * d.width * d.channels);
+    d.scratch = noise(bench, direct_scratch(d.height, d.width, d.channels));
+    d.output = noise(bench, outputs);
+    d.winners = noise(bench, outputs);
+    const float *weights = noise(bench, count), *biases = noise(bench, d.units);
+    const float *gradient = noise(bench, outputs);
+    float *slopes = noise(bench, count + d.units), *wanted = twin(bench, slopes, count + d.units);
+    bench->kernels.direct->convolve(&d, weights, biases);
+    bench->kernels.direct->gradient(&d, gradient, slopes, slopes + count);
+    for (size_t at = 0; at < outputs; at++) {
+        const size_t unit = at % d.units;
+        double best = -INFINITY;
+        size_t winner = 0;
+        for (size_t place = 0; place < (d.pooled ? 4U : 1U); place++) {
+            const size_t pixel = source_pixel(&d, at, place);
+            double sum = biases[unit];
+            for (size_t i = unit; i < count; i += d.units)
+                sum += weights[i] * tapped(&d, pixel, i);
+            winner = sum > best ? pixel : winner;
+            best = fmax(best, sum);
+        }
+        expect(bench, d.output[at], d.relu ? fmax(best, 0) : best, 3e-6);
+        const float passed = d.relu && best <= 0 ? 0 : gradient[at];
+        for (size_t i = unit; i < count; i += d.units)
+            wanted[i] += passed * (float)tapped(&d, winner, i);
+        wanted[count + unit] += passed;
+    }
+    for (size_t i = 0; i < count + d.units; i++)
+        expect(bench, slopes[i], wanted[i], 1e-5);
 }
 
 static double plain_curve(enum curve curve, double x) {
@@ -336,9 +450,18 @@ static void on_every_isa(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        CHECK(check_product, 300), CHECK(check_winograd, 25),    CHECK(check_winograd_adjoints, 25),
-        CHECK(check_bend, 24),     CHECK(check_elementwise, 60), CHECK(check_pooling, 30),
-        CHECK(check_norm, 20),     CHECK(check_update, 40),
+        CHECK(check_product, 300),
+        CHECK(check_winograd, 25),
+        CHECK(check_winograd_adjoints, 25),
+        CHECK(check_bend, 24),
+        CHECK(check_elementwise, 60),
+        CHECK(check_pooling, 30),
+        CHECK(check_norm, 20),
+        CHECK(check_update, 40),
+        CHECK(check_product_in_parts, 6),
+        CHECK(check_narrow_product, 60),
+        CHECK(check_winograd_pooled, 25),
+        CHECK(check_direct, 60),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
