@@ -12,9 +12,14 @@ RUNS = {
     "default": [],
     "64k": ["--max-bytes", "64k"],
     "best": ["--preset", "best", "--effort", "20", "--time-limit", "1800"],
-    # No probes and no selection: one network, with all the work of a search.
-    "single": ["--rounds", "1", "--candidates-per-round", "1"],
 }
+
+
+def single_options(searched: Report) -> list[object]:
+    """No probes and no selection: one network, cut off by the clock when the search had ended."""
+    width = 16 if searched["inputs"][0]["channels"] == 1 else 32
+    options: list[object] = ["--rounds", 1, "--candidates-per-round", 1, "--width", width]
+    return [*options, "--effort", 2, "--time-limit", round(searched["wall"])]
 
 
 def show(name: str, run: str, report: Report) -> None:
@@ -23,6 +28,7 @@ def show(name: str, run: str, report: Report) -> None:
     members = "; ".join(member["architecture"] for member in report["members"])
     print(
         f"| {name} | {run} | {100 * report['test']['accuracy']:.2f}% | {100 * worst:.1f}% "
+        f"| {100 * report['held_out']['accuracy']:.2f}% "
         f"| {report['wall']:.0f} s | {report['bytes']:,} | {report['peak']:.0f} MB | {members} |",
         flush=True,
     )
@@ -50,15 +56,19 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
     parser.add_argument("data", nargs="*", type=Path)
     parser.add_argument("--runs", default="default", help=", ".join(RUNS))
+    parser.add_argument("--single", action="store_true", help="after each run, one network for as long")
     parser.add_argument("--awkward", type=Path, metavar="MNIST")
     arguments, extra = parser.parse_known_args()
-    print("| Data | Run | Accuracy | Worst class | Time | Bytes | Memory | Members |")
-    print("|---" * 8 + "|")
+    print("| Data | Run | Accuracy | Worst class | Held-out | Time | Bytes | Memory | Members |")
+    print("|---" * 9 + "|")
     with tempfile.TemporaryDirectory() as scratch:
         made = awkward_sets(arguments.awkward, Path(scratch)) if arguments.awkward else []
         for data in arguments.data + made:
             for run in arguments.runs.split(","):
-                show(data.name, run, fit(data, *RUNS[run], *extra))
+                report = fit(data, *RUNS[run], *extra)
+                show(data.name, run, report)
+                if arguments.single:
+                    show(data.name, "single", fit(data, *single_options(report), *extra))
 
 
 if __name__ == "__main__":

@@ -12,6 +12,8 @@ import argparse
 import csv
 import gzip
 import json
+import os
+import re
 import shutil
 import subprocess
 import sys
@@ -114,24 +116,21 @@ def fit_models(settings: argparse.Namespace) -> dict[Path, Path]:
     with open(settings.data / "index.csv", newline="", encoding="utf-8") as file:
         for table in csv.DictReader(file):
             name, folder = table["name"], settings.data / table["name"]
-            fit = (
-                folder / "train.csv.gz",
-                "--target",
-                table["target"],
-                "--preset",
-                settings.preset,
-            )
-            plans[name] = (folder / "test.csv.gz", (*fit, "--precision", "f32"))
-            plans[f"{name}-64k"] = (folder / "test.csv.gz", (*fit, "--max-bytes", "64k"))
+            fit = (folder / "train.csv.gz", "--target", table["target"])
+            test = folder / "test.csv.gz"
+            plans[name] = (test, (*fit, "--preset", settings.preset, "--precision", "f32"))
+            plans[f"{name}-64k"] = (test, (*fit, "--max-bytes", "64k"))
+            plans[f"{name}-3us"] = (test, (*fit, "--preset", "fast", "--max-latency-us", 3))
     if settings.pictures:
         for space in ("mlp", "cnn-pool"):
             paper = ("--preset", "paper", "--space", space, "--rounds", 3, "--steps", 1500)
             plans[space] = (settings.pictures, (settings.pictures, *paper))
         image = (settings.pictures, "--preset", "fast", "--effort", 0.03, "--precision", "f32")
         plans["image"] = (settings.pictures, image)
+        plans["image-40us"] = (settings.pictures, (*image, "--max-latency-us", 40))
     models = {}
     for name, (test, arguments) in plans.items():
-        if settings.only and name.removesuffix("-64k") not in settings.only.split(","):
+        if settings.only and re.sub(r"-\d+(k|us)$", "", name) not in settings.only.split(","):
             continue
         path = settings.folder / f"{name}.saep"
         if not path.exists():
@@ -146,8 +145,8 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--pictures", type=Path, help="a folder of gzipped IDX files")
     parser.add_argument("--only", help="names of tables or spaces")
-    parser.add_argument("--preset", default="fast")
-    parser.add_argument("--threads", default=1, help="for fitting")
+    parser.add_argument("--preset", default="fast", help="for the tables without a budget")
+    parser.add_argument("--threads", default=os.cpu_count(), help="for fitting")
     parser.add_argument("--times-only", action="store_true", help="only saep's own times")
     settings = parser.parse_args()
     work = settings.folder.resolve() / "work"
@@ -162,9 +161,10 @@ def main() -> None:
     for (path, test), timing in zip(models.items(), map(json.loads, timings.splitlines())):
         result = {key: timing[f"{key}_us"] for key in ("row", "estimate", "batch")}
         result["kB"] = timing["bytes"] / 1024
-        if not settings.times_only:
+        checked = not settings.times_only and not path.stem.endswith("us")
+        if checked:
             result |= check_exports(path, test, work)
-        if not settings.times_only and timing["precision"] == "f32":
+        if checked and timing["precision"] == "f32":
             result |= check_int8(path, test, work)
         cells = (
             f"{result[key]:.{2 if 'error' in key else 4}g}" if key in result else ""
