@@ -27,6 +27,8 @@ static const struct synthetic_plan PLANS[] = {
     {"e8 d128u d1", 10, PRECISION_F32, 50, 0, {0}},
     {"d32r<0 d32r d10", 6, PRECISION_F32, 0, 0, {28, 28, 1}},
     {"d32r<0 d32r d10", 6, PRECISION_INT8, 0, 0, {28, 28, 1}},
+    {"c8r<0 p c8r c16r p c16r c24r p c24r d10", 2, PRECISION_F32, 0, 0, {28, 28, 1}},
+    {"c16r<0 p d64r d10", 5, PRECISION_F32, 0, 0, {28, 28, 1}},
     {"c16r<0 d10", 3, PRECISION_F32, 0, 0, {28, 28, 1}},
     {"c16r<0 p c32r p d32r d10", 2, PRECISION_INT8, 0, 0, {28, 28, 1}},
     {"c32r<0 c32r p c64r c64r p c128r c128r g d10", 1, PRECISION_F32, 0, 0, {32, 32, 3}},

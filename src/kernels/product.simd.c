@@ -1,8 +1,9 @@
 #include "kernels/product.h"
 #include "kernels/simd.h"
 
-/* A tile of c stays in registers for the whole depth: up to 8 rows by 3 vectors. */
-enum { MOST_ROWS = 8, MOST_VECTORS = 3 };
+/* A tile of c stays in registers for the whole depth: up to 8 rows by 3 vectors. A lone row
+ * gets a wider one, to read b in order and keep enough sums going. */
+enum { MOST_ROWS = 8, MOST_VECTORS = 3, LONE_VECTORS = 64 / LANES > 8 ? 8 : 64 / LANES };
 
 struct tile {
     int rows, vectors;
@@ -31,7 +32,7 @@ INLINE void multiply_tile(const struct product *p, struct tile tile, size_t row,
     float *c = p->c + row * c_row + column;
     const float *start = p->accumulate ? c : p->bias ? p->bias + column : NULL;
     const size_t start_row = p->accumulate ? c_row : 0;
-    vec sums[MOST_ROWS][MOST_VECTORS];
+    vec sums[MOST_ROWS][LONE_VECTORS];
     UNROLL
     for (int r = 0; r < tile.rows; r++) {
         UNROLL
@@ -49,7 +50,7 @@ INLINE void multiply_tile(const struct product *p, struct tile tile, size_t row,
     }
     _Pragma("GCC unroll 2") for (size_t left = p->depth; left > 0;
                                  left--, a += a_step, b += b_row) {
-        vec weights[MOST_VECTORS];
+        vec weights[LONE_VECTORS];
         UNROLL
         for (int v = 0; v < tile.vectors; v++)
             weights[v] = tile_load(tile, b, v);
@@ -117,7 +118,11 @@ STRIP(ragged_3, 3, true)
 static void multiply_strips(const struct product *p) {
     static void (*const STRIPS[2][MOST_VECTORS])(const struct product *, size_t) = {
         {whole_1, whole_2, whole_3}, {ragged_1, ragged_2, ragged_3}};
-    for (size_t column = 0; column < p->columns;) {
+    size_t column = 0;
+    for (; p->rows == 1 && p->columns - column >= (size_t)LONE_VECTORS * LANES;
+         column += (size_t)LONE_VECTORS * LANES)
+        multiply_tile(p, (struct tile){1, LONE_VECTORS, .a_row = 0}, 0, column);
+    while (column < p->columns) {
         const size_t left = (p->columns - column + LANES - 1) / LANES;
         const size_t vectors = left == 4 ? 2 : MIN(left, MOST_VECTORS); /* 2 + 2 beats 3 + 1 */
         STRIPS[vectors == left && p->columns % LANES][vectors - 1](p, column);

@@ -248,22 +248,15 @@ static void wide_tiles(const struct row_dense *layer, const struct row_block *bl
         }
 }
 
-typedef float quad __attribute__((vector_size(16)));
-
-/* Sixteen running sums, added in one order whatever the vectors' width. */
 INLINE float dot(const float *in, const float *weights, size_t count) {
-    union {
-        vec vectors[ROW_PAD / LANES];
-        quad quads[4];
-    } sums = {0};
+    vec sums[ROW_PAD / LANES] = {0};
     for (size_t k = 0; k < count; k += ROW_PAD) {
         UNROLL
         for (size_t v = 0; v < ROW_PAD / LANES; v++)
-            sums.vectors[v] = vec_fma(vec_load(in + k + v * LANES),
-                                      vec_load(weights + k + v * LANES), sums.vectors[v]);
+            sums[v] =
+                vec_fma(vec_load(in + k + v * LANES), vec_load(weights + k + v * LANES), sums[v]);
     }
-    const quad sum = (sums.quads[0] + sums.quads[2]) + (sums.quads[1] + sums.quads[3]);
-    return (sum[0] + sum[2]) + (sum[1] + sum[3]);
+    return sum_of_sixteen(sums);
 }
 
 static void narrow_row(const struct row_dense *layer, float *row) {

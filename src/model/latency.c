@@ -4,6 +4,7 @@
 
 #include "model/fused.h"
 #include "model/synthetic.h"
+#include "net/layer.h"
 
 #include <math.h>
 
@@ -17,30 +18,27 @@ enum term {
     TERM_INPUT,   /* fetching an input for up to 64 units */
     TERM_WIDE,    /* sixteen products of another; one term per precision */
     TERM_SPILLED = TERM_WIDE + PRECISION_COUNT, /* a kilobyte read from beyond the core's cache */
-    TERM_CONVOLUTION,                           /* a thousand products */
-    TERM_THIN_CONVOLUTION,                      /* the same with up to sixteen units */
-    TERM_FILTER, /* a thousand weights of a convolution: small pictures waste much of a tile */
-    TERM_VALUE,  /* a thousand outputs of any layer beside convolutions */
-    TERM_HEAD,   /* a thousand products of a dense layer there */
+    TERM_CONVOLUTION, /* a thousand products that Winograd's whole tiles stand for */
+    TERM_DIRECT,      /* a thousand products of a direct convolution */
+    TERM_FILTER,      /* a thousand weights of Winograd's: few tiles wait for them */
+    TERM_VALUE,       /* a thousand values into or out of its transforms, or of another layer */
+    TERM_HEAD,        /* a thousand products of a dense layer beside convolutions */
     TERM_COUNT
 };
 _Static_assert(TERM_COUNT == LATENCY_TERMS, "one cost for each term");
 
 enum { PANEL = 64, DOT_OVERHEAD = 6 };
 static const double ACTIVE_SHARE = 0.5; /* of the outputs of a ReLU; all pixels count as lit */
+static const double PLAIN_VALUE = 0.2;  /* adding or pooling one, beside transforming it */
 static const double CACHED_BYTES = 600e3, SPILLED_BYTES = 1600e3;
 
 static double held_bytes(enum precision precision) {
     return precision == PRECISION_F32 ? 4 : 2;
 }
 
-static double spilled_kilobytes(double read, double held) {
-    return read / 1000 * CLAMP((held - CACHED_BYTES) / (SPILLED_BYTES - CACHED_BYTES), 0, 1);
-}
-
-double latency_spill(const struct latency_costs *costs, double weights, enum precision precision) {
-    const double bytes = weights * held_bytes(precision);
-    return costs->terms[TERM_SPILLED] * spilled_kilobytes(bytes, bytes);
+static double spilled_kilobytes(struct latency latency) {
+    const double excess = (latency.bytes_held - CACHED_BYTES) / (SPILLED_BYTES - CACHED_BYTES);
+    return latency.bytes_read / 1000 * CLAMP(excess, 0, 1);
 }
 
 /* Gives the bytes of weights that a row reads. */
@@ -64,7 +62,8 @@ static double count_dense(const struct network *network, const struct layer *lay
     return vectors * ROW_PAD * held_bytes(precision);
 }
 
-static void count_fused(const struct network *network, enum precision precision, double *work) {
+static struct latency count_fused(const struct network *network, enum precision precision,
+                                  double *work) {
     double held = 0, read = 0;
     int room = 0; /* in the current group of embeddings */
     for (int i = 0; i < network->layer_count; i++) {
@@ -80,34 +79,52 @@ static void count_fused(const struct network *network, enum precision precision,
         }
         room -= layer->units;
     }
-    work[TERM_SPILLED] = spilled_kilobytes(read, held);
+    return (struct latency){0, read, held};
 }
 
-static void count_general(const struct network *network, double *work) {
-    for (int i = 0; i < network->layer_count; i++) {
-        const struct layer *layer = &network->layers[i];
-        if (layer->kind == LAYER_NORM) /* it will be folded away */
-            continue;
-        work[TERM_VALUE] += (double)shape_size(layer->shape) / 1000;
-        if (!layer->bias_count)
-            continue;
-        work[TERM_FILTER] += layer->kind == LAYER_DENSE ? 0 : (double)layer->weight_count / 1000;
-        const double products = (double)layer->weight_count / layer->units *
-                                (double)row_padded((size_t)layer->units) * layer->shape.height *
-                                layer->shape.width;
-        work[layer->kind == LAYER_DENSE ? TERM_HEAD
-             : layer->units <= ROW_PAD  ? TERM_THIN_CONVOLUTION
-                                        : TERM_CONVOLUTION] += products / 1000;
+/* Gives the floats of weights as the kernels hold them. */
+static double count_convolution(const struct network *network, const struct layer *layer,
+                                double *work) {
+    const struct shape in = network_source_shape(network, layer->sources[0]);
+    const double units = (double)row_padded((size_t)layer->units);
+    const double taps = (double)layer->weight_count / layer->units * units / 1000;
+    if (convolution_is_direct(network, layer)) {
+        work[TERM_DIRECT] += taps * in.height * in.width;
+        return (double)layer->weight_count;
     }
+    const double side = WINOGRAD_TILE;
+    const double pixels = ceil(in.height / side) * ceil(in.width / side) * side * side;
+    work[TERM_CONVOLUTION] += taps * pixels;
+    work[TERM_FILTER] += taps;
+    work[TERM_VALUE] += pixels * ((double)row_padded((size_t)in.channels) + units) / 1000;
+    return (double)WINOGRAD_PLANES * in.channels * layer->units;
 }
 
-static void count_work(const struct network *network, enum precision precision, double *work) {
+static struct latency count_general(const struct network *network, double *work) {
+    double floats = 0;
+    for (const struct layer *layer = network->layers;
+         layer < network->layers + network->layer_count; layer++) {
+        if (layer->kind == LAYER_CONVOLUTION) {
+            floats += count_convolution(network, layer, work);
+        } else if (layer->kind == LAYER_DENSE) {
+            work[TERM_HEAD] += (double)layer->weight_count / 1000;
+            floats += (double)layer->weight_count;
+        } else if (layer == network->layers || !layer_pools(network, layer - 1)) {
+            work[TERM_VALUE] +=
+                PLAIN_VALUE * (double)shape_size(network_source_shape(network, layer->sources[0])) /
+                1000;
+        }
+    }
+    return (struct latency){0, floats * sizeof(float), floats * sizeof(float)};
+}
+
+/* Fills in all terms but TERM_SPILLED, and gives the bytes that it follows from. */
+static struct latency count_work(const struct network *network, enum precision precision,
+                                 double *work) {
     work[TERM_CALL] = 1;
     work[TERM_FEATURE] = network->slots ? network->input.channels : 0;
-    if (fused_suits(network))
-        count_fused(network, precision, work);
-    else
-        count_general(network, work);
+    return fused_suits(network) ? count_fused(network, precision, work)
+                                : count_general(network, work);
 }
 
 static double total(const double *costs, const double *work) {
@@ -117,11 +134,16 @@ static double total(const double *costs, const double *work) {
     return sum;
 }
 
-double latency_estimate(const struct latency_costs *costs, const struct network *network,
-                        enum precision precision) {
+struct latency latency_of(const struct latency_costs *costs, const struct network *network,
+                          enum precision precision) {
     double work[TERM_COUNT] = {0};
-    count_work(network, precision, work);
-    return total(costs->terms, work);
+    struct latency latency = count_work(network, precision, work);
+    latency.microseconds = total(costs->terms, work);
+    return latency;
+}
+
+double latency_microseconds(const struct latency_costs *costs, struct latency latency) {
+    return latency.microseconds + costs->terms[TERM_SPILLED] * spilled_kilobytes(latency);
 }
 
 static const struct synthetic_plan PROBES[] = {
@@ -144,6 +166,8 @@ static const struct synthetic_plan PROBES[] = {
     {"d32r<0 d10", 3, PRECISION_F32, 0, 0, {28, 28, 1}},
     {"c16r<0 c16r d10", 1, PRECISION_F32, 0, 0, {28, 28, 1}},
     {"c16r<0 p d64r d10", 1, PRECISION_F32, 0, 0, {28, 28, 1}},
+    {"c6r<0 p c6r c12r p c12r c18r p c18r d10", 1, PRECISION_F32, 0, 0, {32, 32, 1}},
+    {"c32r<0 p g d10", 1, PRECISION_F32, 0, 0, {32, 32, 3}},
     {"c32r<0 p g d10", 1, PRECISION_F32, 0, 0, {28, 28, 1}},
     {"c16r<0 c16r p c32r c32r p c64r g d10", 1, PRECISION_F32, 0, 0, {28, 28, 1}},
     {"c16r<0 p c32r p c48r c48r p c64r c64r g d10", 1, PRECISION_F32, 0, 0, {28, 28, 1}},
@@ -151,21 +175,45 @@ static const struct synthetic_plan PROBES[] = {
     {"c24r<0 p c48r c48r a<1<2 p c96r p d10", 1, PRECISION_F32, 0, 0, {32, 32, 3}},
 };
 
-/* The probe's work for each microsecond that it took. */
-static saep_status run_probe(const struct synthetic_plan *plan, double *work, saep_error *error) {
-    static const double SECONDS = 0.012;
+struct probe {
     struct model *model;
     struct raw_rows rows;
-    double microseconds = 1;
-    TRY(synthetic_model(plan, &model, error));
-    saep_status status = synthetic_rows(model, plan->numbers ? 64 : 2, &rows, error);
-    if (status == SAEP_OK)
-        status = time_single_rows(model, &rows, SECONDS, &microseconds, error);
-    count_work(&model->network, plan->precision, work);
-    for (int term = 0; term < TERM_COUNT; term++)
-        work[term] /= MAX(microseconds, 1e-3);
-    synthetic_rows_free(&rows);
-    model_free(model);
+    double microseconds;
+};
+
+/* The probes take turns, so that a busy spell does not slow all of one's timings. */
+static saep_status time_probes(struct probe *probes, saep_error *error) {
+    enum { TURNS = 4 };
+    static const double SECONDS = 0.004;
+    for (size_t i = 0; i < COUNT_OF(PROBES); i++) {
+        TRY(synthetic_model(&PROBES[i], &probes[i].model, error));
+        TRY(synthetic_rows(probes[i].model, PROBES[i].numbers ? 64 : 2, &probes[i].rows, error));
+        probes[i].microseconds = INFINITY;
+    }
+    for (size_t turn = 0; turn < TURNS * COUNT_OF(PROBES); turn++) {
+        struct probe *probe = &probes[turn % COUNT_OF(PROBES)];
+        double microseconds;
+        TRY(time_single_rows(probe->model, &probe->rows, SECONDS, &microseconds, error));
+        probe->microseconds = CLAMP(microseconds, 1e-3, probe->microseconds);
+    }
+    return SAEP_OK;
+}
+
+/* Each probe's work for each microsecond that it took. */
+static saep_status measure_work(double (*work)[TERM_COUNT], saep_error *error) {
+    struct probe probes[COUNT_OF(PROBES)] = {0};
+    const saep_status status = time_probes(probes, error);
+    for (size_t i = 0; i < COUNT_OF(PROBES); i++) {
+        if (status == SAEP_OK) {
+            const struct latency bytes =
+                count_work(&probes[i].model->network, PROBES[i].precision, work[i]);
+            work[i][TERM_SPILLED] = spilled_kilobytes(bytes);
+            for (int term = 0; term < TERM_COUNT; term++)
+                work[i][term] /= probes[i].microseconds;
+        }
+        synthetic_rows_free(&probes[i].rows);
+        model_free(probes[i].model);
+    }
     return status;
 }
 
@@ -179,8 +227,7 @@ static double three_digits(double value) {
 saep_status latency_calibrate(struct latency_costs *costs, saep_error *error) {
     enum { SWEEPS = 2000 };
     double work[COUNT_OF(PROBES)][TERM_COUNT] = {{0}};
-    for (size_t i = 0; i < COUNT_OF(PROBES); i++)
-        TRY(run_probe(&PROBES[i], work[i], error));
+    TRY(measure_work(work, error));
     /* Least squares of the relative errors, one cost at a time, none below 0. */
     *costs = (struct latency_costs){{0}};
     for (int step = 0; step < SWEEPS * TERM_COUNT; step++) {

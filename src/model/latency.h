@@ -11,15 +11,29 @@ struct latency_costs {
     double terms[LATENCY_TERMS];
 };
 
-/* Measures this machine, in well under a second. */
+/* Measures this machine, in about a second. */
 saep_status latency_calibrate(struct latency_costs *costs, saep_error *error);
 
-/* Microseconds for a whole model with this network, whose weights may be absent. */
-double latency_estimate(const struct latency_costs *costs, const struct network *network,
-                        enum precision precision);
+/* What adds up over a model's networks. Reading weights costs more once those held outgrow the
+ * core's cache, so that part is kept apart. */
+struct latency {
+    double microseconds, bytes_read, bytes_held;
+};
 
-/* Estimates add up over members but for one part, which this bounds: the microseconds for reading
- * this many dense weights once they no longer fit in the core's cache. */
-double latency_spill(const struct latency_costs *costs, double weights, enum precision precision);
+/* The network's weights may be absent. Includes what a call costs without any layer. */
+struct latency latency_of(const struct latency_costs *costs, const struct network *network,
+                          enum precision precision);
+
+double latency_microseconds(const struct latency_costs *costs, struct latency latency);
+
+static inline struct latency latency_sum(struct latency a, struct latency b) {
+    return (struct latency){a.microseconds + b.microseconds, a.bytes_read + b.bytes_read,
+                            a.bytes_held + b.bytes_held};
+}
+
+static inline double latency_estimate(const struct latency_costs *costs,
+                                      const struct network *network, enum precision precision) {
+    return latency_microseconds(costs, latency_of(costs, network, precision));
+}
 
 #endif

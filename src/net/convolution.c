@@ -27,11 +27,15 @@ static struct tiles tiles_of(const struct geometry *g, size_t channels) {
                           .plane_stride = plane_stride(g->block_tiles * whole_lines(channels))};
 }
 
+bool convolution_is_direct(const struct network *network, const struct layer *layer) {
+    return layer->sources[0] == NETWORK_INPUT && network->input.channels <= DIRECT_CHANNELS;
+}
+
 static struct geometry geometry_of(const struct network *network, const struct layer *layer) {
     const struct shape in = network_source_shape(network, layer->sources[0]);
     struct geometry g = {(size_t)in.height, (size_t)in.width, (size_t)in.channels,
                          .units = (size_t)layer->units};
-    g.direct = layer->sources[0] == NETWORK_INPUT && g.inputs <= DIRECT_CHANNELS;
+    g.direct = convolution_is_direct(network, layer);
     g.picture_tiles = ((g.height + 3) / WINOGRAD_TILE) * ((g.width + 3) / WINOGRAD_TILE);
     const size_t fitting = BLOCK_FLOATS / (WINOGRAD_PLANES * (g.inputs + g.units));
     g.block_tiles = CLAMP(fitting & ~(size_t)7, 32, 64);

@@ -63,6 +63,9 @@ struct needs layer_needs(const struct network *network, const struct layer *laye
  * too, and its own output, four times as large, is never stored. */
 bool layer_pools(const struct network *network, const struct layer *layer);
 
+/* Whether a convolution goes tap by tap, and not through Winograd's transforms. */
+bool convolution_is_direct(const struct network *network, const struct layer *layer);
+
 static inline size_t whole_lines(size_t floats) {
     return (floats + 15) & ~(size_t)15;
 }

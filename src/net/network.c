@@ -154,6 +154,39 @@ saep_status network_merge(struct network *into, const struct network *from, int 
     return status;
 }
 
+/* The convolution that layer `place` is or pools, or -1. */
+static int convolution_behind(const struct network *network, int place) {
+    if (place != NETWORK_INPUT && network->layers[place].kind == LAYER_MAX_POOL)
+        place = network->layers[place].sources[0];
+    return place != NETWORK_INPUT && network->layers[place].kind == LAYER_CONVOLUTION ? place : -1;
+}
+
+saep_status network_without_norms(const struct network *network, struct network *plain, int *folded,
+                                  saep_error *error) {
+    TRY(network_create(network->input, network->slots, plain, error));
+    int *places = NEW(int, (size_t)network->layer_count);
+    saep_status status = places ? SAEP_OK : FAIL_MEMORY(error);
+    for (int i = 0; status == SAEP_OK && i < network->layer_count; i++) {
+        const struct layer *layer = &network->layers[i];
+        if (layer->kind != LAYER_NORM) {
+            places[i] = plain->layer_count;
+            status = network_append_copy(plain, layer, places, error);
+            continue;
+        }
+        places[i] = layer->sources[0] == NETWORK_INPUT ? NETWORK_INPUT : places[layer->sources[0]];
+        const int convolution = convolution_behind(plain, places[i]);
+        if (convolution < 0)
+            status =
+                FAIL(error, SAEP_BAD_USAGE, "batch norm must follow a convolution or its pool");
+        else
+            plain->layers[convolution].activation = layer->activation;
+        if (folded)
+            folded[i] = convolution;
+    }
+    free(places);
+    return status;
+}
+
 size_t network_parameters(const struct network *network) {
     size_t count = 0;
     for (int i = 0; i < network->layer_count; i++)

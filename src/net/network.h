@@ -85,6 +85,11 @@ saep_status network_append_copy(struct network *into, const struct layer *layer,
 saep_status network_merge(struct network *into, const struct network *from, int head, int *placed,
                           saep_error *error);
 
+/* The network as it is saved: each batch norm is left out, and its convolution has its activation.
+ * `folded`, if given, gets for each norm layer that convolution's place in `plain`. */
+saep_status network_without_norms(const struct network *network, struct network *plain, int *folded,
+                                  saep_error *error);
+
 struct shape network_source_shape(const struct network *network, int source);
 size_t network_parameters(const struct network *network);
 double network_products(const struct network *network); /* multiply-adds for one row */

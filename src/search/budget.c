@@ -1,7 +1,5 @@
 #include "search/budget.h"
 
-#include "base/memory.h"
-
 #include <limits.h>
 #include <math.h>
 
@@ -27,18 +25,6 @@ static saep_status file_bytes(const struct budget *budget, const struct history 
     return model_file_bytes(&model, bytes, error);
 }
 
-static double latency_of(const struct budget *budget, const struct history *history,
-                         const struct network *network) {
-    const struct search_settings *settings = history->settings;
-    return settings->max_latency_us > 0
-               ? latency_estimate(&settings->latency, network, budget->precision)
-               : 0;
-}
-
-static double spill(const struct budget *budget, double parameters) {
-    return budget->spills ? latency_spill(budget->spills, parameters, budget->precision) : 0;
-}
-
 saep_status budget_start(const struct history *history, const struct space *space,
                          enum precision precision, struct budget *budget, saep_error *error) {
     const struct search_settings *settings = history->settings;
@@ -47,10 +33,10 @@ saep_status budget_start(const struct history *history, const struct space *spac
     *budget = (struct budget){precision, settings->max_bytes,
                               .sized_as = settings->max_bytes ? precision : PRECISION_F32};
     TRY(file_bytes(budget, history, &empty, NULL, &budget->base_bytes, error));
-    budget->base_latency = latency_of(budget, history, &empty);
-    budget->room = (struct spending){INFINITY, INFINITY, .members = INT_MAX};
-    if (settings->max_latency_us > 0 && examples->slots)
-        budget->spills = &settings->latency;
+    if (settings->max_latency_us > 0)
+        budget->costs = settings->latency;
+    budget->base_latency = latency_estimate(&budget->costs, &empty, precision);
+    budget->room.bytes = budget->room.latency = INFINITY;
     const double base = (double)(budget->base_bytes + BASE_SLACK);
     if (settings->max_bytes)
         budget->room.bytes = (double)settings->max_bytes - base;
@@ -59,28 +45,8 @@ saep_status budget_start(const struct history *history, const struct space *spac
             MAX((double)space->compact_bytes - base, (double)space->compact_bytes / 2);
     if (settings->max_latency_us > 0)
         budget->room.latency = settings->max_latency_us - budget->base_latency;
-    if (settings->max_members)
-        budget->room.members = settings->max_members;
+    budget->room.members = settings->max_members ? settings->max_members : INT_MAX;
     return SAEP_OK;
-}
-
-/* Batch norm is folded away by the time that a network is saved. */
-static saep_status as_saved(const struct network *network, struct network *saved,
-                            saep_error *error) {
-    int *places = NEW(int, (size_t)network->layer_count);
-    saep_status status =
-        places ? network_create(network->input, network->slots, saved, error) : FAIL_MEMORY(error);
-    for (int i = 0; status == SAEP_OK && i < network->layer_count; i++) {
-        struct layer layer = network->layers[i];
-        layer.weights = NULL;
-        if (layer.kind == LAYER_CONVOLUTION && layer.activation == ACTIVATION_NONE)
-            layer.activation = ACTIVATION_RELU;
-        places[i] = layer.kind == LAYER_NORM ? places[layer.sources[0]] : saved->layer_count;
-        if (layer.kind != LAYER_NORM)
-            status = network_append_copy(saved, &layer, places, error);
-    }
-    free(places);
-    return status;
 }
 
 saep_status budget_measure(const struct budget *budget, const struct history *history,
@@ -88,14 +54,14 @@ saep_status budget_measure(const struct budget *budget, const struct history *hi
                            saep_error *error) {
     struct network saved = {0};
     size_t bytes = 0;
-    saep_status status = as_saved(network, &saved, error);
+    saep_status status = network_without_norms(network, &saved, NULL, error);
     if (status == SAEP_OK)
         status = file_bytes(budget, history, &saved, candidate, &bytes, error);
     if (status == SAEP_OK) {
         candidate->parameters = network_parameters(&saved);
         candidate->bytes = bytes - budget->base_bytes + MEMBER_SLACK * (size_t)saved.layer_count;
-        candidate->latency = latency_of(budget, history, &saved) - budget->base_latency -
-                             spill(budget, (double)candidate->parameters);
+        candidate->latency = latency_of(&budget->costs, &saved, budget->precision);
+        candidate->latency.microseconds -= budget->base_latency;
     }
     network_free(&saved);
     return status;
@@ -109,7 +75,7 @@ saep_status budget_admit(struct budget *budget, const struct history *history,
         return FAIL(error, SAEP_OVER_LIMIT,
                     "--max-bytes %zu cannot be met: the least for this data and space is %zu bytes",
                     settings->max_bytes, budget->base_bytes + BASE_SLACK + smallest->bytes);
-    const double latency = smallest->latency + spill(budget, (double)smallest->parameters);
+    const double latency = latency_microseconds(&budget->costs, smallest->latency);
     if (latency > budget->room.latency) {
         const long tenths = (long)ceil(10 * (budget->base_latency + latency));
         return FAIL(error, SAEP_OVER_LIMIT,
@@ -124,6 +90,6 @@ saep_status budget_admit(struct budget *budget, const struct history *history,
 
 bool budget_allows(const struct budget *budget, struct spending spending, double share) {
     return spending.bytes <= share * budget->room.bytes &&
-           spending.latency + spill(budget, spending.parameters) <= share * budget->room.latency &&
+           latency_microseconds(&budget->costs, spending.latency) <= share * budget->room.latency &&
            spending.members <= budget->room.members;
 }

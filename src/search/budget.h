@@ -7,19 +7,23 @@
 
 /* Costs are added up per network, which overstates them a little; the finished file is measured. */
 struct spending {
-    double bytes, latency;
+    double bytes;
+    struct latency latency;
     int members;
-    double parameters;
 };
 
 struct budget {
-    enum precision precision; /* that the search sees */
-    size_t file_bytes;        /* the limit itself, or 0 */
-    enum precision sized_as;  /* the precision at which bytes are counted */
-    size_t base_bytes;        /* of a model without members or story */
+    enum precision precision;   /* that the search sees */
+    size_t file_bytes;          /* the limit itself, or 0 */
+    enum precision sized_as;    /* the precision at which bytes are counted */
+    size_t base_bytes;          /* of a model without members or story */
+    struct latency_costs costs; /* all 0 without a limit on latency */
     double base_latency;
-    const struct latency_costs *spills; /* NULL where nothing is charged for leaving the cache */
-    struct spending room;               /* for the members; infinite where there is no limit */
+    /* For the members; infinite where there is no limit. */
+    struct {
+        double bytes, latency;
+        int members;
+    } room;
 };
 
 saep_status budget_start(const struct history *history, const struct space *space,
@@ -37,8 +41,7 @@ saep_status budget_admit(struct budget *budget, const struct history *history,
 
 static inline struct spending spend(struct spending so_far, const struct candidate *candidate) {
     return (struct spending){so_far.bytes + (double)candidate->bytes,
-                             so_far.latency + candidate->latency, so_far.members + 1,
-                             so_far.parameters + (double)candidate->parameters};
+                             latency_sum(so_far.latency, candidate->latency), so_far.members + 1};
 }
 
 bool budget_allows(const struct budget *budget, struct spending spending, double share);

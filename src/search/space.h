@@ -33,7 +33,8 @@ struct candidate {
     double weight;      /* in the ensemble now, where it is a member */
     bool member;
     size_t parameters, bytes; /* of one network */
-    double latency, cost;
+    struct latency latency;
+    double cost;
     double best_at; /* how far through training it was best on the held rows, from 0 to 1 */
 };
 

@@ -35,13 +35,7 @@ static void measure_norms(const struct student *student, double *const *sums) {
     }
 }
 
-static saep_status fold_norm(struct network *network, int place, const struct layer *norm,
-                             const double *sums, saep_error *error) {
-    if (place != NETWORK_INPUT && network->layers[place].kind == LAYER_MAX_POOL)
-        place = network->layers[place].sources[0];
-    if (place == NETWORK_INPUT || network->layers[place].kind != LAYER_CONVOLUTION)
-        return FAIL(error, SAEP_BAD_USAGE, "batch norm must follow a convolution or its pool");
-    struct layer *layer = &network->layers[place];
+static void fold_norm(struct layer *layer, const struct layer *norm, const double *sums) {
     const size_t units = layer->bias_count;
     for (size_t unit = 0; unit < units; unit++) {
         const double mean = sums[unit];
@@ -50,8 +44,6 @@ static saep_status fold_norm(struct network *network, int place, const struct la
             layer->weights[i] = (float)(layer->weights[i] * scale);
         layer->biases[unit] = (float)((layer->biases[unit] - mean) * scale + norm->biases[unit]);
     }
-    layer->activation = norm->activation;
-    return SAEP_OK;
 }
 
 static saep_status copy_folded(const struct student *student, struct network *network,
@@ -60,9 +52,8 @@ static saep_status copy_folded(const struct student *student, struct network *ne
     const size_t count = (size_t)trained->layer_count;
     double **sums = NEW(double *, count);
     int *places = NEW(int, count);
-    saep_status status = sums && places
-                             ? network_create(trained->input, trained->slots, network, error)
-                             : FAIL_MEMORY(error);
+    saep_status status = sums && places ? network_without_norms(trained, network, places, error)
+                                        : FAIL_MEMORY(error);
     bool any = false;
     for (size_t i = 0; status == SAEP_OK && i < count; i++)
         if (trained->layers[i].kind == LAYER_NORM) {
@@ -72,13 +63,9 @@ static saep_status copy_folded(const struct student *student, struct network *ne
         }
     if (status == SAEP_OK && any)
         measure_norms(student, sums);
-    for (size_t i = 0; status == SAEP_OK && i < count; i++) {
-        const struct layer *layer = &trained->layers[i];
-        const int source = layer->sources[0];
-        places[i] = !sums[i] ? network->layer_count : source < 0 ? source : places[source];
-        status = sums[i] ? fold_norm(network, places[i], layer, sums[i], error)
-                         : network_append_copy(network, layer, places, error);
-    }
+    for (size_t i = 0; status == SAEP_OK && i < count; i++)
+        if (sums[i])
+            fold_norm(&network->layers[places[i]], &trained->layers[i], sums[i]);
     for (size_t i = 0; sums && i < count; i++)
         free(sums[i]);
     free(sums);
