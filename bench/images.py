@@ -15,11 +15,13 @@ RUNS = {
 }
 
 
-def single_options(searched: Report) -> list[object]:
-    """No probes and no selection: one network, cut off by the clock when the search had ended."""
+def single(data: Path, searched: Report, extra: list[str]) -> Report:
+    """No probes and no selection: one network, which the clock ends when the search had ended."""
     width = 16 if searched["inputs"][0]["channels"] == 1 else 32
-    options: list[object] = ["--rounds", 1, "--candidates-per-round", 1, "--width", width]
-    return [*options, "--effort", 2, "--time-limit", round(searched["wall"])]
+    options = [data, "--rounds", 1, "--candidates-per-round", 1, "--width", width, *extra]
+    trial, seconds = 200, round(searched["wall"])
+    steps = int(1.1 * trial * seconds / fit(*options, "--steps", trial)["seconds"]["search"])
+    return fit(*options, "--steps", steps, "--time-limit", seconds)
 
 
 def show(name: str, run: str, report: Report) -> None:
@@ -68,7 +70,7 @@ def main() -> None:
                 report = fit(data, *RUNS[run], *extra)
                 show(data.name, run, report)
                 if arguments.single:
-                    show(data.name, "single", fit(data, *single_options(report), *extra))
+                    show(data.name, "single", single(data, report, extra))
 
 
 if __name__ == "__main__":

@@ -22,11 +22,24 @@ struct court {
     int winner; /* the candidate in `best`, or -1 */
 };
 
+/* A probe would add next to nothing to a network trained in full, and cost as much to run. */
+static bool is_outgrown(const struct history *history, const struct candidate *probe) {
+    for (int i = 0; probe->design.probe && i < history->candidate_count; i++)
+        if (!history->candidates[i].design.probe && history->candidates[i].loss < probe->loss)
+            return true;
+    return false;
+}
+
 static bool fits(void *context, const int *ids, int count) {
     const struct search *search = context;
     struct spending spending = {0};
-    for (int i = 0; i < count; i++)
-        spending = spend(spending, &search->history.candidates[search->candidate_of[ids[i]]]);
+    for (int i = 0; i < count; i++) {
+        const struct candidate *candidate =
+            &search->history.candidates[search->candidate_of[ids[i]]];
+        if (is_outgrown(&search->history, candidate))
+            return false;
+        spending = spend(spending, candidate);
+    }
     return budget_allows(&search->budget, spending, 1);
 }
 
