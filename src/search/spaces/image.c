@@ -24,8 +24,8 @@ enum {
 /* The work at effort 1, per value of a picture, for USUAL_ROWS pictures. */
 static const double WORK_PER_VALUE = 6.2e9, USUAL_ROWS = 60000;
 static const double PROBE_SHARE = 0.02, LAST_SHARE = 0.15;
-/* At effort 1, a network that would get fewer epochs is too wide. */
-static const double LEAST_EPOCHS = 4.5;
+/* At effort 1, a network that would get fewer epochs is too wide; more effort asks for more. */
+static const double LEAST_EPOCHS = 3, EPOCHS_PER_EFFORT = 4.5, SPARE_EPOCHS = 9;
 /* Mirroring slows a short run even where it helps a long one, so it may lose by this much. */
 static const double MIRROR_HANDICAP = 1.05;
 /* Below this error of a probe, what is left is mostly chance, which two members average away. Above
@@ -90,7 +90,7 @@ static int propose(const struct history *history, struct design *designs, int ro
         return 0;
     /* Without probes, and with epochs to spare, the trainings themselves try mirroring. */
     const double epochs = history->work / picture_cost(history) / (double)training_rows(history);
-    const bool both_ways = !probe && epochs > 2 * LEAST_EPOCHS;
+    const bool both_ways = !probe && epochs > SPARE_EPOCHS;
     const bool budgeted =
         settings->max_bytes || settings->max_latency_us > 0 || settings->max_members == 1;
     const bool easy = probe && probe->error < EASY_ERROR && !budgeted;
@@ -187,7 +187,8 @@ static bool settle(const struct history *history, struct design *design,
     snprintf(design->name, sizeof design->name, "conv %dx%d, %s head%s, %d steps of %d",
              design->depth, design->width, design->dense_head ? "dense" : "mean",
              recipe->flip ? ", mirrored" : "", recipe->steps, recipe->batch);
-    const double least = LEAST_EPOCHS * maths_pow(MAX(1, settings->effort), 0.7) * epoch;
+    const double more = maths_pow(MAX(1, settings->effort), 0.7) - 1;
+    const double least = (LEAST_EPOCHS + EPOCHS_PER_EFFORT * more) * epoch;
     return settings->width || design->width <= USUAL_WIDTH ||
            affordable >= MAX(least, ENOUGH_STEPS);
 }
