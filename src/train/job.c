@@ -3,7 +3,11 @@
 #include "base/memory.h"
 #include "base/random.h"
 
+static const uint64_t REVISIONS[LAYER_KIND_COUNT] = {[LAYER_CONVOLUTION] = 1};
+
 static uint64_t hash_layer(uint64_t key, const struct layer *layer) {
+    if (REVISIONS[layer->kind])
+        key = hash_mix(key, REVISIONS[layer->kind]);
     const int32_t plan[] = {layer->kind, layer->activation, layer->units, layer->round};
     key = hash_bytes(key, plan, sizeof plan);
     key = hash_bytes(key, layer->sources, (size_t)layer->source_count * sizeof(int));

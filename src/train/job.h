@@ -7,8 +7,9 @@
 #include "net/network.h"
 #include "train/recipe.h"
 
-/* Raised whenever the same job would give other bytes, so that old checkpoints are not reused. */
-#define NUMERIC_VERSION 2
+/* Raised whenever the same job would give other bytes, so that old checkpoints are not reused. A
+ * change to one kind of layer raises its revision in job.c instead, which spares other jobs. */
+#define NUMERIC_VERSION 1
 
 /* The rows that jobs index, as a network reads them. The struct owns nothing. */
 struct examples {
@@ -37,7 +38,7 @@ struct job {
     uint64_t key; /* from job_seal */
 };
 
-/* Sets `key` to a hash of the other fields and NUMERIC_VERSION. */
+/* Sets `key` to a hash of the other fields and the code's numeric versions. */
 void job_seal(struct job *job);
 
 /* Whether the network suits the rows, and the recipe is in range. */

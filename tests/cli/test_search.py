@@ -125,6 +125,16 @@ def test_folded_batch_norm_and_sharpening_reach_the_saved_model(saep, search, tm
     assert scored["log_loss"] == pytest.approx(report["held_out"]["log_loss"], rel=1e-3)
 
 
+def test_probes_leave_the_ensemble_once_a_full_training_beats_them(search, tmp_path):
+    pixels, labels = make_pictures(17000, size=8)
+    noise = np.random.default_rng(0).integers(0, 200, pixels.shape)
+    write_idx(tmp_path / "train-images-idx3-ubyte", pixels // 5 + noise)
+    write_idx(tmp_path / "train-labels-idx1-ubyte", labels)
+    report = search(tmp_path, "--effort", 0.37, "--rounds", 3, "--pruner", "none")
+    assert [len(round_["candidates"]) for round_ in report["rounds"]][:2] == [2, 1]
+    assert {member["round"] for member in report["members"]} == {2}
+
+
 def test_the_vector_instruction_sets_give_the_same_bytes(saep, tables, idx_folder, tmp_path):
     if saep.json("info")["isa"] != "avx512":
         pytest.skip("needs two vector instruction sets")
