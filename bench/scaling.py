@@ -1,6 +1,8 @@
 """Times `compare` on one and two MPI ranks, and projects larger clusters from measured jobs.
 
-    python bench/scaling.py TABLE --target COLUMN
+    python bench/scaling.py ranks [PICTURES]
+    python bench/scaling.py study --mnist FOLDER --cifar10 PATH
+    python bench/scaling.py search TABLE --target COLUMN
 
 The projection replays the measured batches on more cores. It is a model, not a measurement.
 """
@@ -17,6 +19,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from paper import DEBIAN_FASHION, HOW_TO_GET, PARTS
 from saep import _cluster
 from saep._compare import create_study
 from saep._data import Data
@@ -42,7 +45,6 @@ class Trace:
     batches: list[Batch] = field(default_factory=list)
     data_bytes: dict[int, int] = field(default_factory=dict)
     serial: float = 0  # seconds outside the batches: reading, selecting, pruning, testing
-    whole: bool = False
 
     def run_batch(self, jobs: _cluster.Jobs) -> None:
         batch = Batch()
@@ -65,19 +67,14 @@ class Trace:
         self.serial -= time.perf_counter() - entered
 
 
-def record(
-    kind: str,
-    create: Callable[[Session], Handle],
-    options: dict[str, object],
-    seconds: float = math.inf,
-) -> Trace:
+def record(kind: str, create: Callable[[Session], Handle], options: dict[str, object]) -> Trace:
     trace = Trace()
     start = time.perf_counter()
     with Session(options | {"n_jobs": 1, "quiet": True}) as session:
         session.dispatch_with(trace.run_batch)
         handle = create(session)
-        while not trace.whole and time.perf_counter() - start < seconds:
-            trace.whole = call(f"{kind}_step", handle) != MORE
+        while call(f"{kind}_step", handle) == MORE:
+            pass
     trace.serial += time.perf_counter() - start
     return trace
 
@@ -109,17 +106,17 @@ def print_projection(title: str, trace: Trace) -> None:
         f"{messages / len(jobs) / 1e3:.0f} kB for a job and its result; "
         f"{sum(trace.data_bytes.values()) / 1e6:.1f} MB of data; {alone:.1f} s on one core.\n"
     )
-    print("| Cores | Projected seconds | Speed-up | Largest part |\n|--:|--:|--:|---|")
+    print("| Cores | Projected seconds | Speed-up | Largest parts |\n|--:|--:|--:|---|")
     for cores in CORES:
         parts = project(trace, cores)
-        total, largest = sum(parts.values()), max(parts, key=parts.__getitem__)
-        share = parts[largest] / total
-        print(f"| {cores:,} | {total:.1f} | {alone / total:.1f} | {largest} ({share:.0%}) |")
+        total, largest = sum(parts.values()), sorted(parts, key=parts.__getitem__, reverse=True)
+        shares = ", ".join(f"{name} {parts[name] / total:.0%}" for name in largest[:2])
+        print(f"| {cores:,} | {total:.1f} | {alone / total:.1f} | {shares} |")
 
 
 def time_ranks(arguments: argparse.Namespace, ranks: int) -> tuple[float, list[object]]:
     with tempfile.TemporaryDirectory() as folder:
-        command = ["mpirun", "-n", str(ranks), arguments.program, "compare", *arguments.pictures]
+        command = ["mpirun", "-n", str(ranks), arguments.program, "compare", arguments.pictures]
         command += ["--pairs", arguments.pairs, "--preset", "paper", "--threads", "1"]
         as_root = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
         start = time.perf_counter()
@@ -130,39 +127,52 @@ def time_ranks(arguments: argparse.Namespace, ranks: int) -> tuple[float, list[o
     return seconds, [result["accuracy"] for result in json.loads(output)["results"]]
 
 
-def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("table", help="for the best search")
-    parser.add_argument("--target", required=True)
-    parser.add_argument("--candidates-per-round", type=int)
-    parser.add_argument("--seconds", type=float, default=30, help="then the search starts no batch")
-    parser.add_argument("--pictures", nargs="+", default=["/usr/share/datasets/fashion-mnist"])
-    parser.add_argument("--pairs", default="0-2,0-4,0-6,1-3,5-9", help="for the study")
-    parser.add_argument("--program", default=str(ROOT / "build" / "saep-mpi"))
-    return parser.parse_args()
+def measure_ranks(arguments: argparse.Namespace) -> None:
+    for _ in range(arguments.turns):
+        (one, first), (two, second) = (time_ranks(arguments, ranks) for ranks in (1, 2))
+        if first != second:
+            raise SystemExit("one rank and two ranks disagree")
+        print(f"{one:.1f} s on one rank, {two:.1f} s on two: {one / two:.2f} times", flush=True)
 
 
-def main() -> None:
-    arguments = parse_arguments()
-    (one, first), (two, second) = (time_ranks(arguments, ranks) for ranks in (1, 2))
-    if first != second:
-        raise SystemExit("one rank and two ranks disagree")
-    print(f"Measured: {one:.1f} s on one rank, {two:.1f} s on two: {one / two:.2f} times as fast.")
-
-    options = {"preset": "paper", "pairs": arguments.pairs, "folds_at_once": max(CORES)}
-    sources: list[tuple[str | None, object]] = [(None, path) for path in arguments.pictures]
+def project_study(arguments: argparse.Namespace) -> None:
+    data_sets = PARTS["pairs"][0] | PARTS["classes"][0]
+    sources: list[tuple[str | None, object]] = [(n, getattr(arguments, n)) for n in HOW_TO_GET]
+    pairs = ",".join(data_sets.values())
+    options = {"preset": "paper", "pairs": pairs, "folds_at_once": max(CORES)}
     study = record("study", lambda session: create_study(sources, None, session), options)
-    print_projection(f"PROJECTION of the paper's study on the pairs {arguments.pairs}", study)
+    print_projection("PROJECTION of the paper's Tables II and III with MLPs", study)
 
+
+def project_search(arguments: argparse.Namespace) -> None:
     options = {"preset": "best", "target": arguments.target}
     search = record(
         "search",
         lambda session: Handle.create("search", "create", Data(arguments.table), session),
         options | {"candidates_per_round": arguments.candidates_per_round},
-        arguments.seconds,
     )
-    part = "a whole" if search.whole else "the first batches of a"
-    print_projection(f"PROJECTION of {part} best search", search)
+    print_projection("PROJECTION of a best search", search)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    commands = parser.add_subparsers(required=True)
+    ranks, study, search = map(commands.add_parser, ("ranks", "study", "search"))
+    ranks.set_defaults(run=measure_ranks)
+    ranks.add_argument("pictures", nargs="?", default=DEBIAN_FASHION)
+    ranks.add_argument("--pairs", default="0-2,0-4,0-6,1-3,5-9")
+    ranks.add_argument("--turns", type=int, default=3)
+    ranks.add_argument("--program", default=str(ROOT / "build" / "saep-mpi"))
+    study.set_defaults(run=project_study)
+    study.add_argument("--mnist", required=True)
+    study.add_argument("--fashion", default=DEBIAN_FASHION)
+    study.add_argument("--cifar10", required=True)
+    search.set_defaults(run=project_search)
+    search.add_argument("table")
+    search.add_argument("--target", required=True)
+    search.add_argument("--candidates-per-round", type=int)
+    arguments = parser.parse_args()
+    arguments.run(arguments)
 
 
 if __name__ == "__main__":
