@@ -8,8 +8,9 @@
 #include <stdio.h>
 #include <string.h>
 
-#include <jerror.h>
 #include <jpeglib.h>
+/* Not before jpeglib.h: the messages' numbers depend on the version that it defines. */
+#include <jerror.h>
 
 enum {
     INPUT_BYTES = 8192,
@@ -41,7 +42,7 @@ static void on_error(j_common_ptr jpeg) {
     struct jpeg_reader *reader = jpeg->client_data;
     saep_error *error = reader->decoding->error;
     char message[JMSG_LENGTH_MAX] = "the file ends early";
-    if (!reader->ended)
+    if (!reader->ended && jpeg->err->msg_code != JERR_INPUT_EOF)
         jpeg->err->format_message(jpeg, message);
     if (jpeg->err->msg_code == JERR_OUT_OF_MEMORY)
         leave_unless_ok(reader, FAIL_MEMORY(error));
@@ -54,8 +55,12 @@ static void on_error(j_common_ptr jpeg) {
 /* After these warnings libjpeg would go on with made-up pixels. Cameras earn the others daily. */
 static void on_message(j_common_ptr jpeg, int level) {
     const int code = jpeg->err->msg_code;
-    if (level < 0 &&
-        (code == JWRN_HIT_MARKER || code == JWRN_HUFF_BAD_CODE || code == JWRN_MUST_RESYNC))
+    bool made_up =
+        code == JWRN_HIT_MARKER || code == JWRN_HUFF_BAD_CODE || code == JWRN_MUST_RESYNC;
+#ifdef D_ARITH_CODING_SUPPORTED
+    made_up |= code == JWRN_ARITH_BAD_CODE;
+#endif
+    if (level < 0 && made_up)
         on_error(jpeg);
 }
 
@@ -73,13 +78,14 @@ static void do_nothing(j_decompress_ptr jpeg) {
     (void)jpeg;
 }
 
-/* A file that lacks only its closing marker is whole, so one is supplied, once. */
+/* A file that lacks only its closing marker is whole, so one is supplied, once. Arithmetic
+ * coding is the exception: there libjpeg takes an early marker for zeros, without a warning. */
 static boolean fill_input(j_decompress_ptr jpeg) {
     struct jpeg_reader *reader = jpeg->client_data;
     size_t got = 0;
     leave_unless_ok(reader, stream_read(reader->decoding->stream, reader->input, INPUT_BYTES, &got,
                                         reader->decoding->error));
-    if (got == 0 && reader->ended)
+    if (got == 0 && (reader->ended || jpeg->arith_code))
         ERREXIT(jpeg, JERR_INPUT_EOF);
     if (got == 0) {
         reader->ended = true;

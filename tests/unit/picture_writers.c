@@ -109,6 +109,7 @@ struct buffer encode_jpeg(const uint8_t *pixels, struct shape shape, struct enco
     jpeg_set_defaults(&jpeg);
     jpeg_set_quality(&jpeg, 100, TRUE);
     jpeg.comp_info[0].h_samp_factor = jpeg.comp_info[0].v_samp_factor = 1;
+    jpeg.arith_code = encoding.arithmetic;
     if (encoding.progressive)
         jpeg_simple_progression(&jpeg);
     jpeg_start_compress(&jpeg, TRUE);

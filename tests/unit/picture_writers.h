@@ -10,6 +10,7 @@ uint8_t *noise_pixels(struct shape shape, uint64_t seed);
 
 struct encoding {
     bool progressive; /* for PNG, interlaced */
+    bool arithmetic;  /* JPEG: in place of Huffman coding */
     bool deep;        /* PNG: 16 bits */
     bool palette;     /* PNG: one channel that indexes a palette of greys, from white to black */
     int orientation;  /* EXIF's; 0: none */

@@ -125,6 +125,12 @@ static void a_cut_file_is_corrupt(void **state) {
         }
         buffer_free(&whole);
     }
+    const struct encoding arithmetic = {.arithmetic = true};
+    assert_decodes(encode_jpeg(pixels, shape, arithmetic), pixels, shape, shape, JPEG_LOSS);
+    struct buffer cut = encode_jpeg(pixels, shape, arithmetic);
+    cut.length -= 100;
+    assert_int_equal(decode(cut, shape), SAEP_BAD_DATA);
+    assert_non_null(strstr(error.message, "ends early"));
     free(pixels);
 }
 
