@@ -78,6 +78,9 @@ struct cgroup_limits machine_cgroup_limits(const char *root) {
         *group++ = '\0';
         if (!controllers[0] || strstr(controllers, "cpu") || strstr(controllers, "memory"))
             tighten_upwards(&limits, root, controllers, group);
+        /* Older kernels list the pair in another order than its folder's name has. */
+        if (strcmp(controllers, "cpuacct,cpu") == 0)
+            tighten_upwards(&limits, root, "cpu,cpuacct", group);
     }
     return limits;
 }

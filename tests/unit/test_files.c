@@ -113,6 +113,8 @@ static void control_groups_of_version_1_in_a_container(void **state) {
     assert_true(isinf(limits.cores) && limits.bytes == 7000);
     scratch_text("sys/fs/cgroup/cpu,cpuacct/cpu.cfs_quota_us", "300000\n");
     assert_true(machine_cgroup_limits(scratch_path("")).cores == 3);
+    scratch_text("proc/self/cgroup", "4:cpuacct,cpu:/docker/1\n");
+    assert_true(machine_cgroup_limits(scratch_path("")).cores == 3);
 }
 
 static void affinity_and_ulimit_count(void **state) {
