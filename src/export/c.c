@@ -92,6 +92,7 @@ static saep_status write_pair(const struct model *model, const char *path, const
 
 saep_status export_c(const struct model *model, const char *path, const char *name,
                      saep_error *error) {
+    TRY(c_code_check(model, error));
     struct buffer header_path = {0}, prefix = {0};
     saep_status status = choose_names(path, name, &header_path, &prefix, error);
     if (status == SAEP_OK)

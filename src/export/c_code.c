@@ -339,6 +339,14 @@ static const struct {
     [LAYER_ADD] = {ADD, "ADD", "add"},
 };
 
+saep_status c_code_check(const struct model *model, saep_error *error) {
+    for (int i = 0; i < model->network.layer_count; i++)
+        if (!LAYERS[model->network.layers[i].kind].code)
+            return FAIL(error, SAEP_UNAVAILABLE, "cannot export a %s layer to C",
+                        layer_kind_name(model->network.layers[i].kind));
+    return SAEP_OK;
+}
+
 void c_code_write(const struct model *model, const char *prefix, struct buffer *source) {
     static const char *const READS[PRECISION_COUNT] = {READ_F32, READ_F16, READ_INT8};
     bool used[LAYER_KIND_COUNT] = {0}, dates = false;

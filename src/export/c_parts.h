@@ -18,6 +18,9 @@ saep_status c_header_write(const struct model *model, const char *prefix, struct
 saep_status c_tables_write(const struct model *model, struct buffer *source, struct c_needs *needs,
                            saep_error *error);
 
+/* Refuses a model with a layer for which there is no code. */
+saep_status c_code_check(const struct model *model, saep_error *error);
+
 /* The functions: only those that the model uses, since compilers warn of the others. */
 void c_code_write(const struct model *model, const char *prefix, struct buffer *source);
 

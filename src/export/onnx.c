@@ -174,8 +174,11 @@ static saep_status add_layer(struct writer *writer, int index, saep_error *error
         forms->planes = ONNX(graph, "MaxPool", in);
     } else if (layer->kind == LAYER_GLOBAL_MEAN) {
         forms->flat = ONNX(graph, "Flatten", ONNX(graph, "GlobalAveragePool", in));
-    } else {
+    } else if (layer->kind == LAYER_ADD) {
         forms->planes = ONNX(graph, "Add", in, as_planes(writer, layer->sources[1]));
+    } else {
+        return FAIL(error, SAEP_UNAVAILABLE, "cannot export a %s layer to ONNX",
+                    layer_kind_name(layer->kind));
     }
     return SAEP_OK;
 }

@@ -10,6 +10,7 @@
 #define PART_LETTERS "vmdwh"
 #define LAYER_LETTERS "edcpgan"
 #define ACTIVATION_LETTERS "-rsu"
+_Static_assert(sizeof LAYER_LETTERS - 1 == LAYER_KIND_COUNT, "each kind of layer needs a letter");
 
 /* Adds `,"key":"text"` for each. */
 void metadata_write(const struct model *model, struct buffer *header);

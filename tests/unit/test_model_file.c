@@ -1,5 +1,6 @@
 #include "base/files.h"
 #include "base/memory.h"
+#include "export/export.h"
 #include "model/describe.h"
 #include "model/file.h"
 #include "model/subset.h"
@@ -216,6 +217,15 @@ static void a_subset_keeps_only_what_it_reads(void **state) {
     model_free(model);
 }
 
+static void exports_refuse_a_layer_that_they_do_not_know(void **state) {
+    (void)state;
+    struct model *model = sample_model(SAMPLE_PICTURE, PRECISION_F32);
+    model->network.layers[0].kind = LAYER_NORM;
+    assert_int_equal(export_c(model, "absent/m.c", NULL, NULL), SAEP_UNAVAILABLE);
+    assert_int_equal(export_onnx(model, "absent/m.onnx", NULL, NULL), SAEP_UNAVAILABLE);
+    model_free(model);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(saving_loses_nothing),
@@ -226,6 +236,7 @@ int main(void) {
         cmocka_unit_test(halves_round_to_the_nearest),
         cmocka_unit_test(int8_is_small_close_and_settled),
         cmocka_unit_test(a_subset_keeps_only_what_it_reads),
+        cmocka_unit_test(exports_refuse_a_layer_that_they_do_not_know),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
