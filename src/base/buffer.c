@@ -27,6 +27,14 @@ void buffer_text(struct buffer *buffer, const char *text) {
     buffer_add(buffer, text, strlen(text));
 }
 
+void buffer_repeat(struct buffer *buffer, char byte, size_t times) {
+    if (!make_room(buffer, times))
+        return;
+    memset(buffer->bytes + buffer->length, byte, times);
+    buffer->length += times;
+    buffer->bytes[buffer->length] = '\0';
+}
+
 void buffer_print_list(struct buffer *buffer, const char *format, va_list values) {
     locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
     if (!plain) {

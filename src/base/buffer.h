@@ -14,6 +14,7 @@ struct buffer {
 
 void buffer_add(struct buffer *buffer, const void *bytes, size_t length);
 void buffer_text(struct buffer *buffer, const char *text);
+void buffer_repeat(struct buffer *buffer, char byte, size_t times);
 
 /* printf in the "C" locale, whatever the caller's is. */
 void buffer_print(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2, 3);

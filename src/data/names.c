@@ -51,7 +51,7 @@ bool names_warn_of_twins(const char *owner, char *const *texts, size_t count, st
         span_take_end(&text, ".");
         name_fold(text, &folded);
         if (text.length < 2) /* "a" and "A" are letters of an alphabet */
-            buffer_text(&folded, texts[i]);
+            buffer_print(&folded, " %s", texts[i]);
         const uint32_t twin =
             folded.failed ? NO_WORD : words_add(&seen, folded.bytes, folded.length);
         warned = twin < i;

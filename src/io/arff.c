@@ -59,6 +59,12 @@ static char unescape(char c) {
     }
 }
 
+/* Weka takes any % for one, but a bare 50% is likelier a value. */
+static bool begins_comment(struct span line, size_t at) {
+    return line.text[at] == '%' && at && (line.text[at - 1] == ' ' || line.text[at - 1] == '\t') &&
+           !memchr(line.text + at, ',', line.length - at);
+}
+
 /* Puts a quoted value, or a bare one up to any of `stops`, into `token`. */
 static saep_status take_token(struct arff *arff, struct span *line, const char *stops,
                               saep_error *error) {
@@ -77,7 +83,8 @@ static saep_status take_token(struct arff *arff, struct span *line, const char *
             return FAIL(error, SAEP_BAD_DATA, "line %zu: a quote is never closed",
                         text_line(&arff->text, line->text));
     } else {
-        while (length < line->length && !strchr(stops, line->text[length]))
+        while (length < line->length && !strchr(stops, line->text[length]) &&
+               !begins_comment(*line, length))
             length++;
         buffer_add(token, line->text, span_trim((struct span){line->text, length}).length);
     }
@@ -135,24 +142,46 @@ static saep_status read_cell(struct arff *arff, struct span *line, const char *s
                                                                           : FAIL_MEMORY(error);
 }
 
+static saep_status refuse_weight(const struct arff *arff, struct span line, saep_error *error) {
+    return FAIL(error, SAEP_BAD_DATA,
+                "line %zu: the row has a weight in braces; make that an attribute, and name it "
+                "with --weight-column",
+                text_line(&arff->text, line.text));
+}
+
+/* Whether commas part the values, rather than spaces. Those within quotes do not count. */
+static bool has_commas(struct span line) {
+    char quote = 0;
+    for (size_t at = 0; at < line.length; at++) {
+        const char c = line.text[at];
+        if (quote && c == '\\')
+            at++;
+        else if (quote)
+            quote = (char)(c == quote ? 0 : quote);
+        else if (c == ',')
+            return true;
+        else if ((c == '\'' || c == '"') && (!at || (unsigned char)line.text[at - 1] <= ' '))
+            quote = c;
+    }
+    return false;
+}
+
 static saep_status read_dense_row(struct arff *arff, struct span line, struct table *table,
                                   saep_error *error) {
-    const char *stops = memchr(line.text, ',', line.length) ? "," : " \t";
+    const char *stops = has_commas(line) ? "," : " \t";
     size_t cells = 0;
     for (bool more = true; more && cells < arff->count; cells++) {
         TRY(read_cell(arff, &line, stops, &table->columns[cells], error));
-        more = span_take(&line, ",") || line.length;
+        more = span_take(&line, ",") || (line.length && *line.text != '%');
     }
     line = span_trim(line);
-    if (cells == arff->count && line.length && *line.text == '{')
-        return FAIL(error, SAEP_BAD_DATA,
-                    "line %zu: the row has a weight in braces; make that an attribute, and name "
-                    "it with --weight-column",
-                    text_line(&arff->text, line.text));
-    if (cells == arff->count && (!line.length || *line.text == '%'))
+    const bool ended = !line.length || *line.text == '%';
+    if (cells == arff->count && ended)
         return SAEP_OK;
+    if (!ended && *line.text == '{')
+        return refuse_weight(arff, line, error);
     return FAIL(error, SAEP_BAD_DATA, "line %zu has %s values than the %zu attributes declared",
-                text_line(&arff->text, line.text), line.length ? "more" : "fewer", arff->count);
+                text_line(&arff->text, line.text), ended ? "fewer" : "more", arff->count);
 }
 
 static saep_status fill_absent(const struct arff *arff, struct table *table, size_t from, size_t to,
@@ -184,6 +213,9 @@ static saep_status read_sparse_row(struct arff *arff, struct span line, struct t
         next = (size_t)index;
         TRY(read_cell(arff, &line, ",}", &table->columns[next++], error));
     }
+    line = span_trim(line);
+    if (line.length && *line.text != '%' && memchr(line.text, '{', line.length))
+        return refuse_weight(arff, line, error);
     return fill_absent(arff, table, next, arff->count, error);
 }
 
@@ -223,7 +255,10 @@ saep_status arff_open(struct table_reader *reader, saep_error *error) {
         arff->attributes[i].name = NULL;
     }
     TRY(table_reader_prepare(reader, error));
-    for (size_t i = 0; i < arff->count; i++)
+    for (size_t i = 0; i < arff->count; i++) {
         table->columns[i].as_text |= !arff->attributes[i].numeric;
+        /* The format's numbers have a point, whatever the model's training file had. */
+        table->columns[i].decimal_comma &= !arff->attributes[i].numeric;
+    }
     return SAEP_OK;
 }

@@ -4,9 +4,6 @@
 
 #include <string.h>
 
-/* Small, so that the share of the file consumed says how far a bomb would go. */
-enum { PACKED_STEP = 1 << 14 };
-
 #ifdef SAEP_HAVE_ZLIB
 #include <zlib.h>
 
@@ -71,78 +68,56 @@ static saep_status open_gzip(struct stream *packed, struct source *plain, saep_e
 #endif
 
 #ifdef SAEP_HAVE_ARCHIVE
-#include <archive.h>
-#include <errno.h>
-
-struct filter {
-    struct stream *packed;
-    struct archive *archive;
-    saep_error failure; /* of `packed` */
-    unsigned char input[PACKED_STEP];
-};
-
-static la_ssize_t feed_filter(struct archive *archive, void *state, const void **bytes) {
-    (void)archive;
-    struct filter *filter = state;
-    size_t length;
-    *bytes = filter->input;
-    if (stream_read(filter->packed, filter->input, PACKED_STEP, &length, &filter->failure) !=
-        SAEP_OK)
-        return ARCHIVE_FATAL;
-    return (la_ssize_t)length;
-}
-
-static saep_status refuse_filter(const struct filter *filter, saep_error *error) {
-    if (filter->failure.status != SAEP_OK)
-        return FAIL(error, filter->failure.status, "%s", filter->failure.message);
-    if (archive_errno(filter->archive) == ENOMEM)
-        return FAIL_MEMORY(error);
-    const char *cause = archive_error_string(filter->archive);
-    return FAIL(error, SAEP_BAD_DATA,
-                "its compressed data is truncated or corrupt (%s); copy or download it again",
-                cause ? cause : "no more is known");
-}
+#include "io/feed.h"
 
 static saep_status read_filter(void *state, void *bytes, size_t wanted, size_t *got,
                                saep_error *error) {
-    const la_ssize_t length = archive_read_data(((struct filter *)state)->archive, bytes, wanted);
+    const la_ssize_t length = archive_read_data(((struct feed *)state)->archive, bytes, wanted);
     *got = length < 0 ? 0 : (size_t)length;
-    return length < 0 ? refuse_filter(state, error) : SAEP_OK;
+    return length < 0 ? feed_refuse(state, "its compressed data", error) : SAEP_OK;
 }
 
 static void close_filter(void *state) {
-    archive_read_free(((struct filter *)state)->archive);
+    archive_read_free(((struct feed *)state)->archive);
     free(state);
 }
 
-static saep_status start_filter(struct filter *filter, saep_error *error) {
-    static int (*const supports[])(struct archive *) = {
-        archive_read_support_filter_xz, archive_read_support_filter_bzip2,
-        archive_read_support_filter_zstd, archive_read_support_filter_lz4};
-    if (!filter->archive || archive_read_support_format_raw(filter->archive) != ARCHIVE_OK)
+/* Only the filters that libarchive was built with: for the others it would start a program. */
+static bool enable_filters(struct archive *archive) {
+    static const struct {
+        const char *(*version)(void);
+        int (*enable)(struct archive *archive);
+    } filters[] = {{archive_liblzma_version, archive_read_support_filter_xz},
+                   {archive_bzlib_version, archive_read_support_filter_bzip2},
+                   {archive_libzstd_version, archive_read_support_filter_zstd},
+                   {archive_liblz4_version, archive_read_support_filter_lz4}};
+    for (size_t i = 0; i < COUNT_OF(filters); i++)
+        if (filters[i].version() && filters[i].enable(archive) != ARCHIVE_OK)
+            return false;
+    return archive_read_support_format_raw(archive) == ARCHIVE_OK;
+}
+
+static saep_status start_filter(struct feed *feed, saep_error *error) {
+    if (!feed->archive || !enable_filters(feed->archive))
         return FAIL_MEMORY(error);
-    /* A warning means that libarchive would run an outside program. */
-    for (size_t i = 0; i < COUNT_OF(supports); i++)
-        if (supports[i](filter->archive) < ARCHIVE_WARN)
-            return FAIL_MEMORY(error);
     struct archive_entry *entry;
-    if (archive_read_open(filter->archive, filter, NULL, feed_filter, NULL) != ARCHIVE_OK ||
-        archive_read_next_header(filter->archive, &entry) != ARCHIVE_OK)
-        return refuse_filter(filter, error);
+    if (feed_open(feed) != ARCHIVE_OK ||
+        archive_read_next_header(feed->archive, &entry) != ARCHIVE_OK)
+        return feed_refuse(feed, "its compressed data", error);
     return SAEP_OK;
 }
 
 static saep_status open_filter(struct stream *packed, struct source *plain, saep_error *error) {
-    struct filter *filter = NEW(struct filter, 1);
-    if (!filter)
+    struct feed *feed = NEW(struct feed, 1);
+    if (!feed)
         return FAIL_MEMORY(error);
-    filter->packed = packed;
-    filter->archive = archive_read_new();
-    const saep_status status = start_filter(filter, error);
+    feed->stream = packed;
+    feed->archive = archive_read_new();
+    const saep_status status = start_filter(feed, error);
     if (status == SAEP_OK)
-        *plain = (struct source){read_filter, close_filter, filter, 0};
+        *plain = (struct source){read_filter, close_filter, feed, 0};
     else
-        close_filter(filter);
+        close_filter(feed);
     return status;
 }
 #else
@@ -156,11 +131,10 @@ static saep_status open_filter(struct stream *packed, struct source *plain, saep
 #endif
 
 const struct compression *compression_recognise(const unsigned char *head, size_t length) {
-    static const struct compression formats[] = {{"\x1f\x8b\x08", 3, open_gzip},
-                                                 {"\xfd\x37zXZ\0", 6, open_filter},
-                                                 {"\x28\xb5\x2f\xfd", 4, open_filter},
-                                                 {"\x04\x22\x4d\x18", 4, open_filter},
-                                                 {"BZh", 3, open_filter}};
+    static const struct compression formats[] = {
+        {"\x1f\x8b\x08", 3, open_gzip},       {"\xfd\x37zXZ\0", 6, open_filter},
+        {"\x28\xb5\x2f\xfd", 4, open_filter}, {"\x50\x2a\x4d\x18", 4, open_filter}, /* pzstd's */
+        {"\x04\x22\x4d\x18", 4, open_filter}, {"BZh", 3, open_filter}};
     for (size_t i = 0; i < COUNT_OF(formats); i++)
         if (length >= formats[i].magic_length &&
             memcmp(head, formats[i].magic, formats[i].magic_length) == 0)

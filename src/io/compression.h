@@ -4,7 +4,11 @@
 
 #include "io/stream.h"
 
-enum { COMPRESSION_HEAD = 10 };
+enum {
+    COMPRESSION_HEAD = 10,
+    PACKED_STEP = 1 << 14, /* small, so that the share consumed says how far a bomb would go */
+    BOMB_RATIO = 100       /* tables and pictures shrink by 3 to 30 times */
+};
 
 struct compression {
     const char *magic;

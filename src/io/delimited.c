@@ -153,42 +153,48 @@ static saep_status name_columns(const struct layout *layout, struct table *table
     return named ? SAEP_OK : FAIL_MEMORY(error);
 }
 
+static bool unsure_has_comma(struct decimal_votes votes) {
+    return votes.unsure.length && memchr(votes.unsure.text, ',', votes.unsure.length);
+}
+
 /* Settles "1,234" and "1.234": by the column's other cells, else by the other columns', else as in
- * training, else by custom. Says whether custom had to decide. */
+ * training, else by custom. Says whether to warn: custom had to decide, or a row that is to be
+ * predicted would read otherwise in a file of its own. */
 static bool choose_decimal_mark(const struct read_settings *settings, char separator,
-                                struct decimal_votes own, struct decimal_votes all,
+                                struct decimal_votes own, struct decimal_votes others,
                                 struct column *column) {
-    const bool has_comma = own.unsure.length && memchr(own.unsure.text, ',', own.unsure.length);
+    const bool has_comma = unsure_has_comma(own), trained = column->decimal_comma;
     const bool quoted = own.unsure.length && own.unsure.text[own.unsure.length] == '"';
-    const bool by_custom = separator == ';' && (has_comma || !own.unsure.length);
-    bool guessed = false;
+    const bool bare = separator == ',' && !quoted; /* a comma would have needed quotes */
+    const bool alone = !bare && (trained || (separator == ';' && has_comma));
+    column->customary = separator == ';' && (has_comma || !own.unsure.length);
     if (settings->decimal != DECIMAL_DETECT) {
         column->decimal_comma = settings->decimal == DECIMAL_COMMA;
-    } else if (own.point || own.comma) {
-        column->decimal_comma = own.comma > own.point;
-    } else if (separator == ',' && !quoted) {
-        column->decimal_comma = false;
-    } else if (all.point || all.comma) {
-        column->decimal_comma = all.comma > all.point;
-    } else if (!column->decimal_comma) {
-        column->decimal_comma = by_custom && has_comma;
-        guessed = settings->schema ? column->decimal_comma
-                                   : has_comma || (own.unsure.length && separator == ';');
+        return false;
     }
-    column->customary = by_custom;
-    return guessed;
+    const struct decimal_votes votes = own.point || own.comma || bare ? own : others;
+    const bool settled = votes.point || votes.comma;
+    column->decimal_comma = settled ? votes.comma > votes.point : alone;
+    if (!own.unsure.length)
+        return false;
+    if (settled)
+        return settings->schema && column->decimal_comma != alone;
+    return !bare && !trained && (settings->schema ? alone : has_comma || separator == ';');
 }
 
 static void choose_decimal_marks(struct table_reader *reader, const struct layout *layout) {
-    struct decimal_votes all = {0};
+    /* Columns that training spelled with different marks say nothing about each other. */
+    struct decimal_votes alike[2] = {{0}};
+    struct column *columns = reader->table.columns;
     for (size_t i = 0; i < layout->width; i++) {
-        all.point += layout->samples[i].votes.point;
-        all.comma += layout->samples[i].votes.comma;
+        alike[columns[i].decimal_comma].point += layout->samples[i].votes.point;
+        alike[columns[i].decimal_comma].comma += layout->samples[i].votes.comma;
     }
     for (size_t i = 0, guesses = 0; i < layout->width; i++) {
-        struct column *column = &reader->table.columns[i];
+        struct column *column = &columns[i];
         const struct decimal_votes own = layout->samples[i].votes;
-        if (choose_decimal_mark(reader->settings, layout->separator, own, all, column) &&
+        if (choose_decimal_mark(reader->settings, layout->separator, own,
+                                alike[column->decimal_comma], column) &&
             !column->skipped && !guesses++)
             run_say(reader->run, SAEP_EVENT_WARNING,
                     "column '%.*s' is ambiguous: '%.*s' was read with a decimal %s; give "

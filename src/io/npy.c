@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-enum { MAGIC_LENGTH = 6, LONGEST_HEADER = 1 << 16, LONGEST_ITEM = 1 << 20 };
+enum { MAGIC_LENGTH = 6, LONGEST_HEADER = 12 + (1 << 16), LONGEST_ITEM = 1 << 20 };
 
 bool npy_recognise(const unsigned char *head, size_t length) {
     return length >= MAGIC_LENGTH && memcmp(head, "\x93NUMPY", MAGIC_LENGTH) == 0;
@@ -82,17 +82,15 @@ static saep_status parse_shape(struct span value, struct npy *npy, saep_error *e
         npy->count *= side;
         npy->shape[npy->dimensions++] = side;
         span_take(&value, "L"); /* Python 2 wrote it */
+        value = span_trim(value);
         span_take(&value, ",");
     }
     return FAIL(error, SAEP_BAD_DATA, "its NPY header is corrupt: the shape cannot be read");
 }
 
-saep_status npy_peek_header(struct stream *stream, struct npy *npy, size_t *length,
-                            saep_error *error) {
+saep_status npy_parse_header(const unsigned char *head, size_t got, struct npy *npy, size_t *length,
+                             saep_error *error) {
     *npy = (struct npy){0};
-    const unsigned char *head;
-    size_t got;
-    TRY(stream_peek(stream, 12, &head, &got, error));
     if (got < 12 || !npy_recognise(head, got))
         return FAIL(error, SAEP_BAD_DATA, "it is not a whole NPY file");
     if (head[6] < 1 || head[6] > 3)
@@ -100,8 +98,7 @@ saep_status npy_peek_header(struct stream *stream, struct npy *npy, size_t *leng
                     head[6]);
     const size_t start = head[6] == 1 ? 10 : 12;
     const size_t size = (size_t)read_bits(head + 8, start - 8, false);
-    *length = start + MIN(size, LONGEST_HEADER);
-    TRY(stream_peek(stream, *length, &head, &got, error));
+    *length = start + size;
     if (got - start < size)
         return FAIL(error, SAEP_BAD_DATA, "its NPY header is truncated or corrupt");
     const struct span header = {(const char *)head + start, size};
@@ -112,8 +109,10 @@ saep_status npy_peek_header(struct stream *stream, struct npy *npy, size_t *leng
 }
 
 saep_status npy_read_header(struct stream *stream, struct npy *npy, saep_error *error) {
-    size_t length;
-    TRY(npy_peek_header(stream, npy, &length, error));
+    const unsigned char *head;
+    size_t got, length;
+    TRY(stream_peek(stream, LONGEST_HEADER, &head, &got, error));
+    TRY(npy_parse_header(head, got, npy, &length, error));
     for (char skipped[128]; length; length -= MIN(length, sizeof skipped))
         TRY(stream_read_exactly(stream, skipped, MIN(length, sizeof skipped), error));
     return SAEP_OK;

@@ -17,9 +17,9 @@ struct npy {
 
 bool npy_recognise(const unsigned char *head, size_t length);
 
-/* Parses the header without consuming it. `*length` is where the items begin. */
-saep_status npy_peek_header(struct stream *stream, struct npy *npy, size_t *length,
-                            saep_error *error);
+/* From a file's first `got` bytes. `*length` is where the items begin. */
+saep_status npy_parse_header(const unsigned char *head, size_t got, struct npy *npy, size_t *length,
+                             saep_error *error);
 
 /* Leaves the stream at the first item. */
 saep_status npy_read_header(struct stream *stream, struct npy *npy, saep_error *error);

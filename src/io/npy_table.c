@@ -99,7 +99,7 @@ static saep_status next_rows(struct table_reader *reader, saep_error *error) {
     table->rows = table->columns[0].rows;
     reader->ended = array->done == array->npy.count;
     reader->fraction = stream_fraction(reader->stream);
-    return SAEP_OK;
+    return reader->ended ? stream_check_end(reader->stream, array->done, "values", error) : SAEP_OK;
 }
 
 saep_status npy_table_open(struct table_reader *reader, saep_error *error) {
@@ -117,6 +117,8 @@ saep_status npy_table_open(struct table_reader *reader, saep_error *error) {
                     "column, but this array has %d dimensions",
                     npy->dimensions);
     array->rows = npy->shape[0];
+    if (npy->fortran_order) /* it is read in one step, so its rows cannot be projected */
+        TRY(table_check_memory((double)array->rows, (double)npy->count * sizeof(float), error));
     TRY(table_start(&reader->table, npy->dimensions == 2 ? npy->shape[1] : 1, error));
     reader->table.headless = true;
     TRY(table_reader_prepare(reader, error));

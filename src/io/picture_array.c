@@ -61,14 +61,16 @@ saep_status array_read_header(struct stream *stream, struct picture_array *array
     return SAEP_OK;
 }
 
-enum array_kind array_recognise(const unsigned char *head, size_t length) {
-    struct picture_array array = {0};
-    struct stream *stream = NULL;
-    /* The kind holds even if the shape is refused, which reading the file will then explain. */
-    if (stream_open_memory(head, length, &stream, NULL) == SAEP_OK)
-        (void)array_read_header(stream, &array, NULL);
-    stream_close(stream);
-    return array.kind;
+bool array_recognises(const unsigned char *head, size_t length) {
+    struct npy items;
+    size_t start;
+    if (npy_recognise(head, length)) /* it may be a table */
+        return npy_parse_header(head, length, &items, &start, NULL) == SAEP_OK &&
+               kind_of(&items) == ARRAY_PICTURES;
+    for (size_t i = 0; i < COUNT_OF(formats); i++)
+        if (formats[i].recognise(head, length))
+            return true;
+    return false;
 }
 
 static saep_status ends_early(size_t count, size_t claimed, const char *what, saep_error *error) {
@@ -76,20 +78,6 @@ static saep_status ends_early(size_t count, size_t claimed, const char *what, sa
                 "the file ends after %zu of the %zu %s that its header promises; fetch or write it "
                 "again",
                 count, claimed, what);
-}
-
-/* Reaching the end also makes a compressed file's checksum count. */
-static saep_status check_end(struct stream *stream, size_t claimed, const char *what,
-                             saep_error *error) {
-    char byte = 0;
-    size_t got = 0;
-    TRY(stream_read(stream, &byte, 1, &got, error));
-    if (got == 0)
-        return SAEP_OK;
-    return FAIL(error, SAEP_BAD_DATA,
-                "the file goes on after the %zu %s that its header promises; fetch or write it "
-                "again",
-                claimed, what);
 }
 
 /* Some records as the file has them, and then as bytes with channels last. */
@@ -229,7 +217,7 @@ static saep_status read_chunks(struct run *run, struct stream *stream, struct ch
         TRY(run_check(run, error));
         TRY(chunk_read(chunk, stream, labels, error));
         if (chunk->count == 0)
-            return check_end(stream, pictures->count, "pictures", error);
+            return stream_check_end(stream, pictures->count, "pictures", error);
         const size_t count = pictures->count + chunk->count;
         if (count > capacity)
             TRY(pictures_check_memory(count + count / 2, pictures->shape, error));
@@ -290,5 +278,5 @@ saep_status array_read_labels(struct stream *stream, const struct picture_array 
     for (size_t i = 0; i < array->count && status == SAEP_OK; i++)
         status = read_label(stream, array, labels, &text, error);
     buffer_free(&text);
-    return status == SAEP_OK ? check_end(stream, array->count, "labels", error) : status;
+    return status == SAEP_OK ? stream_check_end(stream, array->count, "labels", error) : status;
 }

@@ -20,7 +20,8 @@ struct picture_array {
     bool channels_first;
 };
 
-enum array_kind array_recognise(const unsigned char *head, size_t length);
+/* Whether a file is in one of the formats, and not an NPY table. */
+bool array_recognises(const unsigned char *head, size_t length);
 
 /* Leaves the stream at the first item, unless the file is in none of the formats. */
 saep_status array_read_header(struct stream *stream, struct picture_array *array,

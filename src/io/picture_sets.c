@@ -13,8 +13,7 @@
 enum { HOLD_BYTES = 64 << 20, SIGNATURE_BYTES = 16 };
 
 bool picture_set_recognises(const void *head, size_t length) {
-    return picture_file_recognises(head, length) || idx_recognise(head, length) ||
-           array_recognise(head, length) == ARRAY_PICTURES;
+    return picture_file_recognises(head, length) || array_recognises(head, length);
 }
 
 /* Content decides what is read. A name only makes an unreadable file worth a warning. */
@@ -203,10 +202,6 @@ saep_status picture_set_read(struct run *run, const char *path,
 void picture_set_free(struct picture_set *set) {
     pictures_free(&set->main);
     pictures_free(&set->test);
-}
-
-bool picture_labels_recognises(const void *head, size_t length) {
-    return idx_recognise(head, length);
 }
 
 static saep_status read_labels(struct stream *stream, struct label_list *labels,

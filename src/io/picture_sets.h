@@ -28,8 +28,7 @@ saep_status picture_set_read(struct run *run, const char *path,
                              saep_error *error);
 void picture_set_free(struct picture_set *set);
 
-/* For --labels: whether a file is IDX labels, and those labels as `pictures`' own. */
-bool picture_labels_recognises(const void *head, size_t length);
+/* For --labels: an array of labels, as `pictures`' own. */
 saep_status picture_labels_read(const char *path, struct pictures *pictures, saep_error *error);
 
 #endif

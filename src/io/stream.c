@@ -1,5 +1,6 @@
 #include "io/stream.h"
 
+#include "base/files.h"
 #include "base/machine.h"
 #include "base/memory.h"
 #include "io/compression.h"
@@ -12,8 +13,7 @@
 
 enum {
     STEP = 1 << 16,
-    TRUSTED_BYTES = 32 << 20, /* no stream is checked before it has given this much */
-    BOMB_RATIO = 100          /* tables and pictures shrink by 3 to 30 times */
+    TRUSTED_BYTES = 32 << 20 /* no stream is checked before it has given this much */
 };
 
 struct stream {
@@ -125,6 +125,30 @@ saep_status stream_read_rest(struct stream *stream, struct buffer *contents, sae
     return SAEP_OK;
 }
 
+saep_status stream_skip_rest(struct stream *stream, saep_error *error) {
+    unsigned char skipped[PACKED_STEP];
+    for (size_t got = sizeof skipped; got == sizeof skipped;)
+        TRY(stream_read(stream, skipped, sizeof skipped, &got, error));
+    return SAEP_OK;
+}
+
+saep_status stream_check_end(struct stream *stream, size_t claimed, const char *what,
+                             saep_error *error) {
+    char byte = 0;
+    size_t got = 0;
+    TRY(stream_read(stream, &byte, 1, &got, error));
+    if (got == 0)
+        return SAEP_OK;
+    return FAIL(error, SAEP_BAD_DATA,
+                "the file goes on after the %zu %s that its header promises; fetch or write it "
+                "again",
+                claimed, what);
+}
+
+bool stream_is_compressed(const struct stream *stream) {
+    return stream->packed;
+}
+
 double stream_fraction(const struct stream *stream) {
     while (stream->packed)
         stream = stream->packed;
@@ -206,12 +230,6 @@ saep_status stream_open_memory(const void *bytes, size_t length, struct stream *
     return stream_open_source((struct source){read_memory, free, memory, length}, stream, error);
 }
 
-static saep_status refuse_file(const char *action, const char *path, saep_error *error) {
-    char text[128];
-    const char *cause = strerror_r(errno, text, sizeof text);
-    return FAIL(error, SAEP_BAD_FILE, "cannot %s %s: %s", action, path, cause);
-}
-
 static saep_status read_file(void *state, void *bytes, size_t wanted, size_t *got,
                              saep_error *error) {
     ssize_t length;
@@ -219,7 +237,7 @@ static saep_status read_file(void *state, void *bytes, size_t wanted, size_t *go
         length = read(*(int *)state, bytes, wanted);
     while (length < 0 && errno == EINTR);
     *got = length < 0 ? 0 : (size_t)length;
-    return length < 0 ? refuse_file("read", "it", error) : SAEP_OK;
+    return length < 0 ? file_failure("read", "it", errno, error) : SAEP_OK;
 }
 
 static void close_file(void *state) {
@@ -235,7 +253,7 @@ saep_status stream_open(const char *path, struct stream **stream, saep_error *er
     *file = strcmp(path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
                                    : open(path, O_RDONLY | O_CLOEXEC);
     if (*file < 0) {
-        const saep_status status = refuse_file("open", path, error);
+        const saep_status status = file_failure("open", path, errno, error);
         free(file);
         return status;
     }

@@ -46,6 +46,14 @@ saep_status stream_read_more(struct stream *stream, struct buffer *contents, siz
 /* Appends all that is left; more than fits in memory is SAEP_OVER_LIMIT. */
 saep_status stream_read_rest(struct stream *stream, struct buffer *contents, saep_error *error);
 
+/* A compressed file's checksum counts only once its end is reached, as these two do. The second
+ * refuses any byte after the `claimed` items, which are `what`. */
+saep_status stream_skip_rest(struct stream *stream, saep_error *error);
+saep_status stream_check_end(struct stream *stream, size_t claimed, const char *what,
+                             saep_error *error);
+
+bool stream_is_compressed(const struct stream *stream);
+
 /* The share of the source consumed so far, or -1 where its size is unknown. */
 double stream_fraction(const struct stream *stream);
 

@@ -67,23 +67,29 @@ saep_status table_reader_next(struct table_reader *reader, saep_error *error) {
     return reader->next(reader, error);
 }
 
+saep_status table_check_memory(double rows, double bytes, saep_error *error) {
+    bytes += rows * ROW_BYTES;
+    const double limit = bytes > SMALL_TABLE ? (double)machine_memory() : SMALL_TABLE * 2.0;
+    if (bytes <= limit * 0.8 && rows < UINT32_MAX)
+        return SAEP_OK;
+    return FAIL(error, SAEP_OVER_LIMIT,
+                "about %.0f rows would take %.0f MiB, too much for the memory limit of %.0f MiB; "
+                "use a sample of the rows, or a larger machine",
+                rows, bytes / (1 << 20), limit / (1 << 20));
+}
+
 /* Going by the rows so far, refuses a table that will not fit, and makes room for one that will:
  * columns that grow step by step would leave holes in the heap. */
 static saep_status plan_memory(struct table_reader *reader, saep_error *error) {
     struct table *table = &reader->table;
     const double rows = (double)table->rows / (reader->fraction > 0 ? reader->fraction : 1);
-    double bytes = rows * ROW_BYTES;
+    double bytes = 0;
     for (size_t i = 0; i < table->column_count; i++) {
         const struct column *column = &table->columns[i];
         bytes += rows * sizeof(float) * (!!column->numbers + !!column->codes) +
                  (double)words_memory(&column->words);
     }
-    const double limit = bytes > SMALL_TABLE ? (double)machine_memory() : SMALL_TABLE * 2.0;
-    if (bytes > limit * 0.8 || rows >= UINT32_MAX)
-        return FAIL(error, SAEP_OVER_LIMIT,
-                    "about %.0f rows would take %.0f MiB, too much for the memory limit of %.0f "
-                    "MiB; use a sample of the rows, or a larger machine",
-                    rows, bytes / (1 << 20), limit / (1 << 20));
+    TRY(table_check_memory(rows, bytes, error));
     for (size_t i = 0; i < table->column_count; i++)
         if ((double)table->columns[i].capacity < rows &&
             !column_reserve(&table->columns[i], (size_t)(rows * 1.05)))

@@ -41,6 +41,9 @@ void table_reader_close(struct table_reader *reader); /* frees the table, but no
 /* For formats, once they have set the names: settles those, and how each column is stored. */
 saep_status table_reader_prepare(struct table_reader *reader, saep_error *error);
 
+/* Refuses so many rows, whose cells take `bytes`, if they would not fit in memory. */
+saep_status table_check_memory(double rows, double bytes, saep_error *error);
+
 /* The formats. */
 saep_status delimited_open(struct table_reader *reader, saep_error *error);
 saep_status npy_table_open(struct table_reader *reader, saep_error *error);

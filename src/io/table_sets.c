@@ -1,12 +1,12 @@
 #include "io/table_sets.h"
 
+#include "base/files.h"
 #include "base/memory.h"
 #include "data/names.h"
 #include "io/collection.h"
 #include "io/picture_sets.h"
 
 #include <dirent.h>
-#include <sys/stat.h>
 
 enum { HEAD_BYTES = 1 << 16, ENOUGH_PICTURES = 20, LISTED_BYTES = 400 };
 enum part { FIRST, TEST, OTHER, PARTS };
@@ -92,11 +92,6 @@ static saep_status join_path(const char *folder, const char *name, struct buffer
     buffer_print(path, "%s%s%s", folder, *folder && folder[strlen(folder) - 1] != '/' ? "/" : "",
                  name);
     return buffer_status(path, error);
-}
-
-static bool is_folder(const char *path) {
-    struct stat facts;
-    return stat(path, &facts) == 0 && S_ISDIR(facts.st_mode);
 }
 
 /* Other folders are taken for classes of pictures. One that cannot be listed is left to the

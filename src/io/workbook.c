@@ -9,6 +9,8 @@
 
 enum { SHEET_ROWS = 1 << 20, SHEET_COLUMNS = 1 << 14, LISTED_BYTES = 500 };
 
+enum part { STRINGS, STYLES, SHEET, PARTS };
+
 struct workbook {
     struct buffer archive;
     size_t memory; /* the most that the strings, or the rows, may take */
@@ -16,7 +18,7 @@ struct workbook {
     const char *wanted; /* the sheet */
     struct listing sheets;
     char *sheet_name, *sheet_id;
-    struct buffer sheet_path;
+    struct buffer paths[PARTS];
     bool from_1904;
 
     struct buffer strings;       /* the shared ones, each followed by a 0 */
@@ -80,12 +82,18 @@ static saep_status open_in_workbook(struct xml *xml, const char *name, const cha
 
 static saep_status open_in_links(struct xml *xml, const char *name, const char **attributes) {
     struct workbook *book = xml->context;
-    const char *target = xml_attribute(attributes, "Target");
-    if (is(name, "Relationship") && is(xml_attribute(attributes, "Id"), book->sheet_id) &&
-        !book->sheet_path.length)
-        buffer_print(&book->sheet_path, "%s%s", *target == '/' ? "" : "xl/",
-                     target + (*target == '/'));
-    return buffer_status(&book->sheet_path, xml->error);
+    struct span type = span_of(xml_attribute(attributes, "Type"));
+    const enum part part = is(xml_attribute(attributes, "Id"), book->sheet_id) ? SHEET
+                           : span_take_end(&type, "/sharedStrings")            ? STRINGS
+                           : span_take_end(&type, "/styles")                   ? STYLES
+                                                                               : PARTS;
+    if (!is(name, "Relationship") || part == PARTS || book->paths[part].length)
+        return SAEP_OK;
+    struct span target = span_of(xml_attribute(attributes, "Target"));
+    const bool from_root = span_take(&target, "/") || span_take(&target, "../");
+    span_take(&target, "./");
+    buffer_print(&book->paths[part], "%s%s", from_root ? "" : "xl/", target.text);
+    return buffer_status(&book->paths[part], xml->error);
 }
 
 /* Text is in <t> or <v>, perhaps in several runs. */
@@ -157,8 +165,8 @@ static saep_status open_row(struct workbook *book, const char *place, saep_error
     const size_t row = *place ? to_index(place) : book->row + 1;
     if (row <= book->row || row > SHEET_ROWS)
         return FAIL(error, SAEP_BAD_DATA, "the sheet is corrupt after row %zu", book->row);
-    while (++book->row < row)
-        buffer_text(&book->rows, "\n");
+    buffer_repeat(&book->rows, '\n', row - book->row - 1);
+    book->row = row;
     book->column = 0;
     book->written = 1;
     return SAEP_OK;
@@ -195,16 +203,31 @@ static saep_status open_in_sheet(struct xml *xml, const char *name, const char *
     return open_cell(book, attributes, xml->error);
 }
 
+/* _x000D_ is how a workbook writes a character that XML cannot hold, and _x005F_ an underscore. */
+static bool take_escape(struct span *text, uint32_t *character) {
+    enum { LENGTH = sizeof "_x0000_" - 1 };
+    const char *at = text->text;
+    if (text->length < LENGTH || at[0] != '_' || at[1] != 'x' || at[LENGTH - 1] != '_' ||
+        strspn(at + 2, "0123456789ABCDEFabcdef") != 4)
+        return false;
+    *character = (uint32_t)strtoul(at + 2, NULL, 16);
+    span_skip(text, LENGTH);
+    return true;
+}
+
 static void write_quoted(struct buffer *rows, const char *text) {
     buffer_text(rows, "\"");
     for (struct span rest = span_of(text); rest.length;) {
-        if (span_take(&rest, "_x000D_")) /* the carriage return of a line break */
-            continue;
-        const size_t length = 1 + strcspn(rest.text + 1, "\"_");
-        if (*rest.text == '"')
-            buffer_text(rows, "\"");
-        buffer_add(rows, rest.text, length);
-        span_skip(&rest, length);
+        uint32_t character = '"';
+        if (!take_escape(&rest, &character) && !span_take(&rest, "\"")) {
+            const size_t length = 1 + strcspn(rest.text + 1, "\"_");
+            buffer_add(rows, rest.text, length);
+            span_skip(&rest, length);
+        } else if (character == '"') {
+            buffer_text(rows, "\"\"");
+        } else if (character) {
+            utf8_add(rows, character);
+        }
     }
     buffer_text(rows, "\"");
 }
@@ -230,8 +253,9 @@ static saep_status write_cell(struct workbook *book, const char *text, saep_erro
     } else if (book->type == 'n' && book->date && number_scan(text, '.', &serial)) {
         text = spell_serial(book, serial, spare);
     }
-    for (; book->written < book->column; book->written++)
-        buffer_text(&book->rows, ",");
+    if (book->column > book->written)
+        buffer_repeat(&book->rows, ',', book->column - book->written);
+    book->written = book->column;
     if (book->type == 'n' && !strpbrk(text, ",\"\r\n"))
         buffer_text(&book->rows, text);
     else
@@ -267,15 +291,19 @@ static saep_status find_sheet(struct workbook *book, struct run *run, saep_error
     return xml_walk(&book->archive, "xl/_rels/workbook.xml.rels", run, &xml, error);
 }
 
+static const char *path_of(const struct workbook *book, enum part part, const char *usual) {
+    return book->paths[part].length ? book->paths[part].bytes : usual;
+}
+
 static saep_status write_sheet(struct workbook *book, struct run *run, saep_error *error) {
     TRY(find_sheet(book, run, error));
     struct xml xml = {.context = book, .open = open_in_strings, .close = close_in_strings};
-    TRY(xml_walk(&book->archive, "xl/sharedStrings.xml", run, &xml, error));
+    TRY(xml_walk(&book->archive, path_of(book, STRINGS, "xl/sharedStrings.xml"), run, &xml, error));
     xml = (struct xml){.context = book, .open = open_in_styles, .close = close_in_styles};
-    TRY(xml_walk(&book->archive, "xl/styles.xml", run, &xml, error));
+    TRY(xml_walk(&book->archive, path_of(book, STYLES, "xl/styles.xml"), run, &xml, error));
     xml = (struct xml){.context = book, .open = open_in_sheet, .close = close_in_sheet};
-    if (book->sheet_path.length)
-        TRY(xml_walk(&book->archive, book->sheet_path.bytes, run, &xml, error));
+    if (book->paths[SHEET].length)
+        TRY(xml_walk(&book->archive, book->paths[SHEET].bytes, run, &xml, error));
     if (!xml.found)
         return FAIL(error, SAEP_BAD_DATA, "the workbook is corrupt: the sheet '%.*s' is lost",
                     SHOWN(book->sheet_name));
@@ -296,9 +324,9 @@ saep_status workbook_open(struct table_reader *reader, saep_error *error) {
         if (status != SAEP_OK)
             error_prefix(error, "sheet '%.*s'", SHOWN(book.sheet_name));
     }
-    struct buffer *const buffers[] = {&book.archive, &book.sheets.text,   &book.sheet_path,
-                                      &book.strings, &book.string_starts, &book.date_styles,
-                                      &book.rows};
+    struct buffer *const buffers[] = {&book.archive,       &book.sheets.text,  &book.paths[STRINGS],
+                                      &book.paths[STYLES], &book.paths[SHEET], &book.strings,
+                                      &book.string_starts, &book.date_styles,  &book.rows};
     for (size_t i = 0; i < COUNT_OF(buffers); i++)
         buffer_free(buffers[i]);
     words_free(&book.date_formats);

@@ -3,7 +3,7 @@
 #include "io/packed.h"
 #include "io/text.h"
 
-enum { BOMB_RATIO = 200 };
+enum { SHEET_RATIO = 200 };
 
 static const char *local_name(const char *name) {
     const char *colon = strchr(name, ':');
@@ -126,10 +126,10 @@ saep_status xml_walk(const struct buffer *archive, const char *member, struct ru
     xml->found = status == SAEP_OK && entry.name;
     xml->error = error;
     /* Real sheets number their cells, and shrink by 10 to 50 times. */
-    if (xml->found && entry.size > MAX_RECORD && entry.size / BOMB_RATIO > archive->length)
+    if (xml->found && entry.size > MAX_RECORD && entry.size / SHEET_RATIO > archive->length)
         status = FAIL(error, SAEP_OVER_LIMIT,
                       "its %s expands past the limit of %d times the workbook's size", member,
-                      BOMB_RATIO);
+                      SHEET_RATIO);
     else if (xml->found)
         status = parse(packed_source(packed), run, xml, error);
     buffer_free(&xml->text);

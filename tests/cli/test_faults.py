@@ -100,6 +100,19 @@ def test_a_full_disk_leaves_the_old_file_whole(saep, models, tables, tmp_path):
         assert list(tmp_path.iterdir()) == [old]
 
 
+def test_a_kill_while_writing_leaves_the_old_file_whole(saep, models, tables, tmp_path):
+    old = tmp_path / "old"
+    old.write_text("old")
+    header, rows = tables["binary"].read_text().split("\n", 1)
+    with saep.start("predict", models("binary"), "-", "-q", "-o", old) as process:
+        process.stdin.write(header + "\n")
+        while all(path.stat().st_size <= len("old") for path in tmp_path.iterdir()):
+            process.stdin.write(rows)
+            process.stdin.flush()
+        process.kill()
+    assert old.read_text() == "old"
+
+
 def test_lost_standard_output_is_a_failure(saep, models, tables):
     for arguments in (("predict", models("binary"), tables["binary"]), ("show", models("binary"))):
         with open("/dev/full", "w") as full:

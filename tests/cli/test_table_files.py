@@ -6,6 +6,7 @@ import gzip
 import io
 import lzma
 import resource
+import struct
 import tarfile
 import zipfile
 
@@ -54,6 +55,31 @@ def zipped(members):
     return file.getvalue()
 
 
+def parallel_zstd():
+    """As pzstd lays it out: a skippable frame, then a frame, here of one stored block."""
+    frame = b"\x28\xb5\x2f\xfd\x00\x58" + (len(PLAIN) << 3 | 1).to_bytes(3, "little") + PLAIN
+    return struct.pack("<3I", 0x184D2A50, 4, len(frame)) + frame
+
+
+def tarred(name, contents):
+    member = tarfile.TarInfo(name)
+    member.size = len(contents)
+    return member.tobuf() + contents + bytes(-len(contents) % 512)
+
+
+def members_of(archive):
+    with zipfile.ZipFile(io.BytesIO(archive)) as opened:
+        return {name: opened.read(name) for name in opened.namelist()}
+
+
+def workbook_with_other_names():
+    """A workbook's links say where its parts are."""
+    members = members_of(workbook())
+    members["xl/looks.xml"] = members.pop("xl/styles.xml")
+    links = members["xl/_rels/workbook.xml.rels"].replace(b"styles.xml", b"looks.xml")
+    return zipped(members | {"xl/_rels/workbook.xml.rels": links})
+
+
 PLAIN = delimited().encode()
 FORMS = {
     "utf-16 with tabs": lambda: delimited(delimiter="\t", quoting=csv.QUOTE_ALL).encode("utf-16"),
@@ -61,8 +87,10 @@ FORMS = {
     "gzip in two members": lambda: gzip.compress(PLAIN[:999]) + gzip.compress(PLAIN[999:]),
     "bzip2": lambda: bz2.compress(PLAIN),
     "xz": lambda: lzma.compress(PLAIN),
+    "pzstd": parallel_zstd,
     "zip": lambda: zipped({"a/survey.csv": PLAIN, "__MACOSX/a/._survey.csv": b"\0"}),
     "xlsx": workbook,
+    "xlsx with other names": workbook_with_other_names,
     "gzipped xlsx": lambda: gzip.compress(workbook()),
     "arff": arff,
 }
@@ -120,18 +148,45 @@ def test_a_truncated_download_is_named(saep, tmp_path, compress):
     assert "cut" in said and "truncated" in said
 
 
+def test_a_changed_byte_in_a_download_is_noticed(saep, tmp_path):
+    array = io.BytesIO()
+    np.save(array, np.frombuffer(b"green" * 20000, np.uint8).reshape(-1, 2))
+    for contents in (PLAIN, tarred("a.csv", PLAIN) + bytes(1 << 18), array.getvalue()):
+        stored = gzip.compress(contents, compresslevel=0)
+        (tmp_path / "data").write_bytes(stored.replace(b"green", b"greet", 1))
+        said = saep("fit", "data", "--target", "last", cwd=tmp_path, status=1).stderr
+        assert "gzip data is corrupt" in said
+
+
+def test_a_member_may_not_outgrow_its_header(saep, tmp_path):
+    size = 0x123456
+    sheet = {"xl/worksheets/sheet1.xml": b"<a>".ljust(size)}
+    for members in ({"a.csv": PLAIN.ljust(size, b"\n")}, members_of(workbook()) | sheet):
+        archive = zipped(members).replace(struct.pack("<I", size), struct.pack("<I", 1000))
+        (tmp_path / "liar").write_bytes(archive)
+        said = saep("fit", "liar", "--target", "answer", cwd=tmp_path, status=1).stderr
+        assert "goes on after the 1000 bytes" in said
+
+
 def limit_memory():
     resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30))
 
 
-@pytest.mark.parametrize(
-    ("filling", "repeats", "limit"),
-    [(b"1,a\n2,b\n", 4000, "memory limit"), (b"aaaaaaaa", 100, "64 MiB")],
-)
-def test_bombs_are_refused(saep, tmp_path, filling, repeats, limit):
+BOMBS = {
+    "rows": (b"x,y\n", b"1,a\n2,b\n", "memory limit"),
+    "blank lines": (b"x,y\n", b"\n", "memory limit"),
+    "one record": (b"x,y\n", b"a", "64 MiB"),
+    "members": (b"", tarred("a/empty.txt", b""), "memory limit"),
+}
+
+
+@pytest.mark.parametrize("bomb", BOMBS)
+def test_bombs_are_refused(saep, tmp_path, bomb):
     if saep("info", preexec_fn=limit_memory, status=None).returncode:
         pytest.skip("sanitizers do not run under a memory limit")
-    mebibyte = gzip.compress(filling * (1 << 17))
-    (tmp_path / "bomb").write_bytes(gzip.compress(b"x,y\n") + mebibyte * repeats)
+    head, filling, limit = BOMBS[bomb]
+    mebibyte = gzip.compress(filling * ((1 << 20) // len(filling)))
+    repeats = 4000 if limit == "memory limit" else 100
+    (tmp_path / "bomb").write_bytes(gzip.compress(head) + mebibyte * repeats)
     done = saep("fit", "bomb", "--target", "y", cwd=tmp_path, status=1, preexec_fn=limit_memory)
     assert limit in done.stderr

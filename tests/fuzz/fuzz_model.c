@@ -1,6 +1,7 @@
-/* Whatever loads must describe itself, save again and predict. The checksum is repaired, and the
- * header's length too, so that changes reach the parser. */
+/* Whatever loads must describe itself, save again, predict and export. The checksum is repaired,
+ * and the header's length too, so that changes reach the parser. */
 #include "base/memory.h"
+#include "export/export.h"
 #include "model/describe.h"
 #include "model/file.h"
 #include "model/synthetic.h"
@@ -9,7 +10,7 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length);
 
-static void predict(const struct model *model) {
+static void use(const struct model *model) {
     enum { ROWS = 7, MOST_PRODUCTS = 1000000 };
     if (network_products(&model->network) > MOST_PRODUCTS ||
         shape_size(model->network.input) > MOST_PRODUCTS)
@@ -23,6 +24,7 @@ static void predict(const struct model *model) {
     predictor_free(predictor);
     synthetic_rows_free(&rows);
     free(out);
+    export_onnx(model, "/dev/null", NULL, NULL);
 }
 
 static void try_file(const uint8_t *file, size_t length) {
@@ -34,7 +36,7 @@ static void try_file(const uint8_t *file, size_t length) {
     if (model_describe(model, &description, NULL) != SAEP_OK ||
         model_encode(model, &again, NULL) != SAEP_OK)
         abort();
-    predict(model);
+    use(model);
     json_decref(description);
     buffer_free(&again);
     model_free(model);

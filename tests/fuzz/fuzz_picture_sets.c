@@ -1,5 +1,7 @@
-/* Whole sets of pictures, in archives above all. */
+/* Whole sets of pictures, in archives above all. An archive's checksums stop most changes to it, so
+ * an input that begins with a line break lists members instead, and is packed here. */
 #include "io/picture_sets.h"
+#include "packing.h"
 #include "scratch.h"
 
 #include <stdlib.h>
@@ -14,7 +16,13 @@ static void check(const struct pictures *pictures) {
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length) {
-    const char *path = scratch_file("data", bytes, length);
+    struct buffer zip = {0};
+    if (length && bytes[0] == '\n')
+        pack_listed((struct span){(const char *)bytes + 1, length - 1}, &zip);
+    else
+        buffer_add(&zip, bytes, length);
+    const char *path = scratch_file("data", zip.bytes, zip.length);
+    buffer_free(&zip);
     for (int predicting = 0; predicting < 2; predicting++) {
         const struct picture_request request = {.test_only = predicting,
                                                 .keep_corrupt = predicting,

@@ -1,4 +1,5 @@
 /* A workbook's XML parts. They are zipped here, as a checksum would stop every change to a zip. */
+#include "packing.h"
 #include "table_accounts.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length);

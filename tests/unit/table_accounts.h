@@ -29,7 +29,4 @@ const struct account *account_of_evaluation(const char *training, const char *te
 /* For fuzzing: reads and fits on any bytes, and aborts if the result breaks a promise. */
 void exercise_table(const void *bytes, size_t length);
 
-/* An xlsx file from its workbook, links, strings, styles and sheet, with "\f" between them. */
-void pack_workbook(struct span parts, struct buffer *zip);
-
 #endif

@@ -3,6 +3,9 @@
 #include "base/buffer.h"
 #include "base/files.h"
 #include "base/random.h"
+#include "data/pictures.h"
+#include "io/load.h"
+#include "packing.h"
 #include "picture_writers.h"
 #include "scratch.h"
 
@@ -38,7 +41,13 @@ DECLARE(void, free, void *);
 static atomic_long countdown; /* the allocation that brings it to 0 fails */
 static atomic_long live;
 
-EARLY static bool refused(void) {
+/* libarchive does not survive the failure of its own allocations, so tests with it spare them. */
+static bool spare_libraries;
+extern const char __executable_start[], etext[];
+
+EARLY static bool refused(const char *caller) {
+    if (spare_libraries && (caller < __executable_start || caller >= etext))
+        return false;
     const bool refuse = --countdown == 0;
     if (refuse)
         errno = ENOMEM;
@@ -52,19 +61,19 @@ EARLY static void *counted(void *memory) {
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): glibc's names are reserved
 REPLACED void *malloc(size_t size) {
-    return refused() ? NULL : counted(REAL(malloc)(size));
+    return refused(__builtin_return_address(0)) ? NULL : counted(REAL(malloc)(size));
 }
 
 REPLACED void *calloc(size_t count, size_t size) {
-    return refused() ? NULL : counted(REAL(calloc)(count, size));
+    return refused(__builtin_return_address(0)) ? NULL : counted(REAL(calloc)(count, size));
 }
 
 REPLACED void *aligned_alloc(size_t alignment, size_t size) {
-    return refused() ? NULL : counted(REAL(memalign)(alignment, size));
+    return refused(__builtin_return_address(0)) ? NULL : counted(REAL(memalign)(alignment, size));
 }
 
 REPLACED void *realloc(void *memory, size_t size) {
-    if (refused())
+    if (refused(__builtin_return_address(0)))
         return NULL;
     live += memory == NULL;
     return REAL(realloc)(memory, size);
@@ -323,11 +332,56 @@ static void on_pictures(void **state) {
                                          NULL});
 }
 
+static saep_status load(struct trial *trial) {
+    struct raw raw;
+    TRY(load_path(trial->data, &(struct read_settings){0}, NULL, &raw, NULL, &trial->error));
+    trial->result = raw_rows(&raw);
+    if (raw.pictures)
+        trial->result = hash_bytes(0, raw.pictures->pixels,
+                                   raw.pictures->count * shape_size(raw.pictures->shape));
+    raw_free(&raw);
+    return SAEP_OK;
+}
+
+static void in_every_format(void **state) {
+    (void)state;
+    struct buffer parts, workbook = {0};
+    assert_int_equal(file_read("fuzz/seeds/xlsx/sheet", &parts, NULL), SAEP_OK);
+    pack_workbook((struct span){parts.bytes, parts.length}, &workbook);
+    buffer_free(&parts);
+    const struct {
+        const char *path;
+        bool by_libarchive;
+    } files[] = {
+        {scratch_buffer("table.npy", encode_npy("'descr': '|S1', 'shape': (2, 2)", "abcd", 4)),
+         false},
+        {"fuzz/seeds/arff/mixed", false},
+        {"fuzz/seeds/table/plain.csv.gz", false},
+        {"fuzz/seeds/picture_arrays/cifar10.bin", false},
+        {"fuzz/seeds/picture_arrays/planes.npy", false},
+        {"fuzz/seeds/picture_files/progressive.jpg", false},
+        {scratch_buffer("book.xlsx", workbook), true},
+        {"fuzz/seeds/table/plain.csv.xz", true},
+        {"fuzz/seeds/picture_sets/classes.zip", true},
+        {"fuzz/seeds/picture_sets/classes.tar.gz", true},
+        {"fuzz/seeds/picture_sets/idx.zip", true}};
+    int faults = 0;
+    for (size_t i = 0; i < COUNT_OF(files); i++) {
+        struct trial trial = {0};
+        snprintf(trial.data, sizeof trial.data, "%s", files[i].path);
+        spare_libraries = files[i].by_libarchive;
+        faults += fail_each_allocation(&trial, load, strrchr(trial.data, '/') + 1);
+    }
+    spare_libraries = false;
+    assert_int_equal(faults, 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_teardown(on_a_table, scratch_remove),
         cmocka_unit_test(in_memory),
         cmocka_unit_test_teardown(on_pictures, scratch_remove),
+        cmocka_unit_test_teardown(in_every_format, scratch_remove),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

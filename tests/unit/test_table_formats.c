@@ -2,6 +2,7 @@
 #include "base/files.h"
 #include "base/random.h"
 #include "io/arrow.h"
+#include "packing.h"
 #include "table_checks.h"
 
 #include <math.h>
@@ -27,7 +28,9 @@ static void dialects_match_their_clean_twin(void **state) {
         "\"x\" \"name\" \"y\"\n\"1\" 1.5 é no\n\"2\" NA b yes\n\"3\" 1200 é no\n",
         "# x,name,y\n1.5,é,no\nnan,b,yes\n1200,é,no\n",
         ("% note\n@RELATION r\n@attribute x real\n@attribute 'name' {é,b}\n@attribute y {no,yes}\n"
-         "@data\n1.5,é,no\n% note\n?, 'b', yes\n{0 1200}\n")};
+         "@data\n1.5,é,no\n% note\n?, 'b', yes\n{0 1200}\n"),
+        ("@relation r\n@attribute x real % note\n@attribute name string\n@attribute y {no,yes}\n"
+         "@data\n1.5,é,no % note\n? b yes % note\n{0 1200, 1 é} % note\n")};
     for (size_t i = 0; i < COUNT_OF(twins); i++) {
         const struct account *account = account_of_text(twins[i], NULL);
         EXPECT(account, clean, NULL);
@@ -52,6 +55,10 @@ static void quotes_hold_anything(void **state) {
     (void)state;
     EXPECT(account_of_text("a,y\n\"x,\"\"q\"\"\r\nz\",1\n5\" pipe,0\n\"5\" wide,1\n", NULL),
            "a: category x,\"q\"\nz 5\" pipe \"5\" wide\n", NULL);
+    EXPECT(account_of_text("@attribute x real\n@attribute a string\n@attribute y {p,q}\n@data\n"
+                           "1 'b, c' p\n2,5 %,q\n3,it's,p\n",
+                           NULL),
+           "x: number 1 2 3\na: category b, c 5 % it's\n", NULL);
 }
 
 static void headers_are_told_from_data(void **state) {
@@ -99,6 +106,8 @@ static void broken_files_say_where(void **state) {
         {"[{\"x\": 1}]", "JSON"},
         {"@relation r\n@attribute x real\n@attribute y {a}\n@data\n1\n", "line 5 has fewer"},
         {"@relation r\n@attribute x relational\n", "line 2: attribute 'x'"},
+        {"@relation r\n@attribute y real\n@data\n1, {2}\n", "line 4: the row has a weight"},
+        {"@relation r\n@attribute y real\n@data\n{0 1}, {2}\n", "line 4: the row has a weight"},
         {"@relation r\n@attribute y real\n@data\n{3 1}\n", "line 4: a sparse row"}};
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         EXPECT(account_of_text(cases[i][0], NULL), "", cases[i][1]);
@@ -193,6 +202,10 @@ static void arrays_take_labels_from_a_file(void **state) {
     EXPECT(account_of_file(npy_file("x", "{'descr': '<f8', 'shape': (9999999999, 9)}", items, 12),
                            NULL),
            "", "truncated");
+    EXPECT(account_of_file(npy_file("x", "{'descr': '>i2', 'shape': (2 , 2)}", items, 12), NULL),
+           "", "goes on after the 4 values");
+    const char *vast = "{'descr': '|u1', 'fortran_order': True, 'shape': (999999999, 99999)}";
+    EXPECT(account_of_file(npy_file("x", vast, items, 12), NULL), "", "memory limit");
     EXPECT(account_of_file(npy_file("x", "{'descr': '|O', 'shape': (1,)}", items, 12), NULL), "",
            "pickled");
 }
@@ -225,7 +238,7 @@ static void workbooks_give_their_cells(void **state) {
 #if defined(SAEP_HAVE_ARCHIVE) && defined(SAEP_HAVE_EXPAT)
     EXPECT(account_of_file(path, NULL),
            "size: number 2.5 - -0.001\nday: date 2024-01-31 2024-02-01 12:00:00 2024-03-01\n"
-           "kind: category a \"b\", c - size\ny: classes TRUE FALSE FALSE\n",
+           "kind: category a \"b\", c_x0041_ - size\ny: classes TRUE FALSE FALSE\n",
            NULL);
     EXPECT(account_of_file(path, WITH(.sheet = "2")), "size: number", NULL);
     EXPECT(account_of_file(path, WITH(.sheet = "New")), "", "takes one of Old, Data");

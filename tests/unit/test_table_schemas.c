@@ -54,6 +54,7 @@ static void slips_do_not_change_a_kind(void **state) {
 
 static void levels_are_the_frequent_values(void **state) {
     (void)state;
+    EXPECT(account_of_text("x,y\na,1\naa,11\nA,1\na,11\n", NULL), "y: classes 1 11 1 11", NULL);
     struct buffer text = {0};
     buffer_text(&text, "x,y\n");
     for (int value = 0; value < 6000; value++) /* 1000 come twice, 904 three times, 4096 four */
@@ -150,8 +151,22 @@ static void new_rows_meet_the_schema(void **state) {
     EXPECT(account_of_prediction(training, "id,Size (mm),Öl,flag\n007,1.50,x,true\nNA,NA,x,true\n",
                                  &(struct read_settings){.roles.keep_columns = "id,Size (mm)"}),
            "[007][NA][1.50][NA]Size (mm): number 1.5 -", NULL);
-    EXPECT(account_of_prediction("x\tz\ty\n1,5\t1\ta\n2\t2\tb\n", "x\tz\n1,234\t1\n", NULL),
-           "x: number 1.234", NULL);
+}
+
+static void other_rows_never_change_a_number_silently(void **state) {
+    (void)state;
+    const char *mixed = "x\tz\ty\n1,5\t0.5\ta\n2\t2\tb\n";
+    const char *const same[] = {"x\tz\n1,234\t1.234\n", "x\tz\n1,234\t1.234\n1\t0.5\n",
+                                "x\tz\n1,234\t1.234\n0,5\t1\n",
+                                "@attribute x real\n@attribute z real\n@data\n1.234,1.234\n"};
+    for (size_t i = 0; i < COUNT_OF(same); i++) {
+        const struct account *account = account_of_prediction(mixed, same[i], NULL);
+        EXPECT(account, "x: number 1.234", NULL);
+        EXPECT(account, "z: number 1.234", NULL);
+    }
+    /* This file shows that it is not spelled as the training file was. */
+    EXPECT(account_of_prediction(mixed, "x\tz\n1,234\t1\n0.5\t1\n", NULL), "x: number 1234 0.5",
+           "'1,234' was read with a decimal point; give --decimal");
 }
 
 static void unseen_classes_are_errors_only_in_evaluation(void **state) {
@@ -189,6 +204,7 @@ int main(void) {
         cmocka_unit_test(roles_reach_the_data_set),
         cmocka_unit_test(leaks_earn_a_warning),
         cmocka_unit_test(new_rows_meet_the_schema),
+        cmocka_unit_test(other_rows_never_change_a_number_silently),
         cmocka_unit_test(unseen_classes_are_errors_only_in_evaluation),
         cmocka_unit_test(joined_rows_follow_each_other)};
     return cmocka_run_group_tests(tests, NULL, scratch_remove);
