@@ -13,8 +13,6 @@ from ._session import Session
 if TYPE_CHECKING:
     import pandas as pd
 
-_PER_FOLD = ("accuracy", "size", "seconds", "disagreement", "kept")
-
 
 def _data_set(source: Any, task: str | None) -> Data:
     X, y = source if isinstance(source, tuple) else (source, None)
@@ -62,8 +60,8 @@ def compare(
 
     Returns
     -------
-    A frame with a row for each data set, method, alpha and fold. Its `attrs["statistics"]` holds
-    the ranks and the tests.
+    A frame with a row for each data set, method, alpha and fold, and the columns of the command's
+    results: `r2` and `rmse` in regression. Its `attrs["statistics"]` holds the ranks and the tests.
     """
     import pandas as pd  # only this function needs it
 
@@ -84,7 +82,7 @@ def compare(
     frame = pd.DataFrame(
         {key: result[key] for key in ("data", "method", "alpha")}
         | {"fold": fold}
-        | {key: result[key][fold] for key in _PER_FOLD}
+        | {key: values[fold] for key, values in result.items() if isinstance(values, list)}
         for result in report.pop("results")
         for fold in range(len(result["size"]))
     )

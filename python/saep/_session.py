@@ -34,6 +34,10 @@ if TYPE_CHECKING:
 _PROGRESS, _NOTE, _WARNING = 0, 1, 2
 
 
+def _list_item(text: str) -> str:
+    return '"' + text.replace('"', '""') + '"' if "," in text or '"' in text else text
+
+
 def spell(value: object) -> str:
     """An option's value as the command takes it."""
     if isinstance(value, bool | np.bool_):
@@ -41,7 +45,7 @@ def spell(value: object) -> str:
     if isinstance(value, os.PathLike):
         return os.fsdecode(value)
     if isinstance(value, Iterable) and not isinstance(value, str):
-        return ",".join(str(item).replace(",", "\\,") for item in value)
+        return ",".join(_list_item(str(item)) for item in value)
     return str(value)
 
 

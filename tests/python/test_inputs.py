@@ -129,3 +129,10 @@ def test_the_evaluation_set_is_what_selects(table, tiny):
 def test_groups_are_held_out_whole(table, tiny):
     model = SAEPClassifier(**tiny).fit(*table, groups=np.repeat(list("abcdefgh"), 50))
     assert model.report_["held_out"]["rows"] % 50 == 0
+
+
+def test_names_in_a_list_may_hold_commas_and_quotes(table, tiny):
+    frame = table[0].rename(columns={"count": "count, net", "grade": '"best" grade'})
+    model = SAEPClassifier(**tiny, ignore=["count, net", '"best" grade', "since"])
+    inputs = model.fit(frame, table[1]).report_["inputs"]
+    assert [column["name"] for column in inputs] == ["size", "colour", "member"]

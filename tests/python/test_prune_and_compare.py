@@ -127,3 +127,11 @@ def test_compare_gives_the_commands_figures(table, command, tmp_path):
 
     both = saep.compare({"a": (frame, y), "b": (frame[::2], y[::2])}, methods="pap", **options)
     assert list(both["data"]) == ["a", "a", "b", "b"]
+
+
+def test_compare_on_values():
+    X = np.random.default_rng(0).normal(size=(200, 2))
+    y = X.sum(axis=1)
+    results = saep.compare(X, y, methods="adanet", preset="paper", rounds=1, steps=300, folds=2)
+    assert (results["r2"] > 0.9).all() and (results["bytes"] > 0).all()
+    assert (results["rmse"] < y.std() / 3).all()
