@@ -1,5 +1,6 @@
 /* Pruning anyone's ensemble: from tables of predictions and of labels to evidence. */
 #include "api/data.h"
+#include "api/idx_labels.h"
 #include "api/prune.h"
 #include "api/prune_columns.h"
 #include "base/machine.h"
@@ -117,6 +118,12 @@ static saep_status read_one_hot(struct side *side, const struct table *table, sa
 
 static saep_status find_answers(struct side *side, saep_error *error) {
     const struct roles *roles = &side->settings.roles;
+    const char *path = side->labels.data->path;
+    if (path && !is_given(roles->target) && !is_given(roles->weight_column))
+        TRY(idx_labels_read(path, &side->made, error));
+    side->answers = &side->made;
+    if (side->made.rows)
+        return SAEP_OK;
     const struct table *table;
     TRY(table_of(side, &side->labels, &table, error));
     side->answers = table->labels;

@@ -1,10 +1,12 @@
 """saep prune, on files of predictions and on models, against NumPy and scikit-learn."""
 
+import gzip
 import itertools
 
 import numpy as np
 import pandas as pd
 import pytest
+from conftest import write_idx
 from scipy.special import log_softmax, softmax
 from sklearn import metrics
 
@@ -190,6 +192,18 @@ def test_files_as_pandas_writes_them(saep, tmp_path, index, name):
     report = saep.json("prune", *paths, "--labels", tmp_path / "y.csv")
     assert report["before"]["rows"] == len(labels)
     assert report["before"]["log_loss"] == pytest.approx(loss_of(members, labels), abs=1e-5)
+
+
+def test_labels_in_an_idx_file(saep, tmp_path):
+    members, labels = make_members()
+    labels[0] = 0  # which is no header here
+    *command, _ = as_npy = save(tmp_path, members, labels)
+    plain = write_idx(tmp_path / "labels-idx1-ubyte", labels)
+    (tmp_path / "labels.gz").write_bytes(gzip.compress(plain.read_bytes()))
+    assert saep.json(*command, plain) == saep.json(*command, tmp_path / "labels.gz")
+    assert saep.json(*command, plain) == saep.json(*as_npy)
+    plain.write_bytes(plain.read_bytes()[:-1])
+    assert "labels-idx1-ubyte" in saep(*command, plain, status=1).stderr
 
 
 def test_a_class_that_no_label_has(saep, tmp_path):
