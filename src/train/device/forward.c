@@ -172,12 +172,20 @@ static void norm(const struct flow *flow, int index) {
     flow_add(flow, op);
 }
 
+static void (*const FORWARD[LAYER_KIND_COUNT])(const struct flow *, int) = {
+    [LAYER_EMBED] = embed,   [LAYER_DENSE] = weighted,   [LAYER_CONVOLUTION] = weighted,
+    [LAYER_MAX_POOL] = pool, [LAYER_GLOBAL_MEAN] = mean, [LAYER_ADD] = add,
+    [LAYER_NORM] = norm};
+
+saep_status flow_check(const struct network *network, saep_error *error) {
+    for (int i = 0; i < network->layer_count; i++)
+        if (!FORWARD[network->layers[i].kind])
+            return FAIL(error, SAEP_UNAVAILABLE, "a %s layer trains only with --device cpu",
+                        layer_kind_name(network->layers[i].kind));
+    return SAEP_OK;
+}
+
 void flow_forward(const struct flow *flow) {
-    static void (*const FORWARD[])(const struct flow *, int) = {
-        [LAYER_EMBED] = embed,   [LAYER_DENSE] = weighted,   [LAYER_CONVOLUTION] = weighted,
-        [LAYER_MAX_POOL] = pool, [LAYER_GLOBAL_MEAN] = mean, [LAYER_ADD] = add,
-        [LAYER_NORM] = norm};
-    _Static_assert(COUNT_OF(FORWARD) == LAYER_KIND_COUNT, "a new kind of layer needs ops");
     for (int i = 0; i < flow->network->layer_count; i++) {
         const struct layer *layer = &flow->network->layers[i];
         struct placed_layer *placed = &flow->layers[i];

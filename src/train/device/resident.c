@@ -220,6 +220,7 @@ static word block_rows(const struct student *student) {
 saep_status resident_create(const struct job *job, struct resident *resident, saep_error *error) {
     *resident = (struct resident){0};
     TRY(job_check(job, error));
+    TRY(flow_check(&job->network, error));
     TRY(student_create(job, &resident->student, error));
     resident->layers = NEW(struct placed_layer, (size_t)resident->student.network.layer_count);
     resident->result = NEW(struct job_result, 1);

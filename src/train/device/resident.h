@@ -76,6 +76,9 @@ word flow_norm_sums(const struct flow *flow, int index, word gradient);
 /* Makes `op` write its part of a layer's gradient. False if none is wanted. */
 bool flow_deliver(const struct flow *flow, int index, struct op *op);
 
+/* Refuses a kind of layer that has no ops. */
+saep_status flow_check(const struct network *network, saep_error *error);
+
 void flow_forward(const struct flow *flow);
 void flow_backward(const struct flow *flow); /* updates each layer too */
 
