@@ -23,7 +23,7 @@ struct axis axis_fit(struct range range, double least_step, double from, double 
         values.low -= values.low == 0 ? 0 : step;
         values.high += step;
     }
-    return (struct axis){values, step, from, to};
+    return (struct axis){values, step, from, to, values};
 }
 
 double axis_at(const struct axis *axis, double value) {
@@ -32,12 +32,12 @@ double axis_at(const struct axis *axis, double value) {
 }
 
 static int tick_count(const struct axis *axis) {
-    const double gaps = (axis->values.high - axis->values.low) / axis->step;
+    const double gaps = (axis->ticks.high - axis->ticks.low) / axis->step;
     return gaps < 4 * TICKS_WANTED ? (int)(gaps + 1.001) : 0;
 }
 
 static double tick_value(const struct axis *axis, int tick) {
-    const double value = axis->values.low + tick * axis->step;
+    const double value = axis->ticks.low + tick * axis->step;
     return fabs(value) < axis->step / 1000 ? 0 : value;
 }
 
@@ -45,10 +45,11 @@ static void draw_tick_label(struct panel *panel, const struct axis *axis, double
                             struct point at, enum anchor anchor) {
     const int decimals = (int)fmax(0, ceil(-log10(axis->step) - 1e-9));
     const struct lettering lettering = {.anchor = anchor, .faint = true};
+    const char *sign = value < 0 ? "−" : "";
     if (decimals > 5 || axis->step >= 1e5)
-        draw_text(panel, at, lettering, "%.3g", value);
+        draw_text(panel, at, lettering, "%s%.3g", sign, fabs(value));
     else
-        draw_text(panel, at, lettering, "%.*f", decimals, value);
+        draw_text(panel, at, lettering, "%s%.*f", sign, decimals, fabs(value));
 }
 
 struct axis draw_vertical_axis(struct panel *panel, struct range range, double least_step) {

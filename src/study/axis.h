@@ -16,7 +16,8 @@ void range_include(struct range *range, double value); /* ignores what is not fi
 struct axis {
     struct range values;
     double step;
-    double from, to; /* where the lowest and the highest value are drawn */
+    double from, to;    /* where the lowest and the highest value are drawn */
+    struct range ticks; /* the part of the values that has them */
 };
 
 /* Widens the range to round ticks, at least `least_step` apart. */

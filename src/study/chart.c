@@ -104,9 +104,9 @@ void chart_free(struct chart *chart) {
 /* After Okabe and Ito's colours for colour-blind readers, at a lightness that shows on both white
  * and black. The first, grey, suits a baseline. */
 const char *palette(int index) {
-    static const char *const colours[] = {"#7d8590", "#e69f00", "#009e73", "#2f7fd6",
-                                          "#d55e00", "#cc79a7", "#56b4e9", "#8e6bd0"};
-    return colours[(size_t)index % COUNT_OF(colours)];
+    static const char *const colours[PALETTE_SIZE] = {"#7d8590", "#e69f00", "#009e73", "#2f7fd6",
+                                                      "#d55e00", "#cc79a7", "#56b4e9", "#8e6bd0"};
+    return colours[(size_t)index % PALETTE_SIZE];
 }
 
 void draw_text(struct panel *panel, struct point at, struct lettering lettering, const char *format,

@@ -7,6 +7,7 @@
 #define PANEL_WIDTH 380.0 /* about a phone's */
 #define FONT_SIZE 12.0
 #define INK "currentColor"
+#define PALETTE_SIZE 8
 
 struct panel {
     struct buffer body, title;

@@ -66,10 +66,10 @@ static void choose_columns(struct drawing *drawing, const json_t *rounds) {
     }
     for (size_t round = 0; round < json_array_size(rounds); round++) {
         const json_t *added = round_added(json_array_get(rounds, round));
+        const int depth = (int)CLAMP(number_at(added, "depth"), 0, DEEPEST_DRAWN);
+        const bool embedded = model->network.slots != NULL; /* which a depth does not count */
         if (added && !was_kept(model, round, added))
-            add_column(drawing, (struct column){.round = (int)round,
-                                                .depth = (int)CLAMP(number_at(added, "depth"), 0,
-                                                                    DEEPEST_DRAWN)});
+            add_column(drawing, (struct column){.round = (int)round, .depth = depth + embedded});
     }
     for (int i = model->network.layer_count - 1; i >= 0; i--) {
         const struct layer *layer = &model->network.layers[i];

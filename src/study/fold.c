@@ -47,15 +47,12 @@ saep_status fold_start(struct fold *fold, struct run *run, const struct search_s
 
 void fold_free(struct fold *fold) {
     for (int i = 0; fold->lanes && i < fold->methods->count; i++) {
-        if (fold->lanes[i].search)
-            search_free(fold->lanes[i].search);
-        if (fold->lanes[i].model)
-            model_free(fold->lanes[i].model);
+        search_free(fold->lanes[i].search);
+        model_free(fold->lanes[i].model);
     }
     for (size_t i = 0; i < fold->job_count; i++)
         job_result_release(fold->jobs[i].result);
-    if (fold->problem)
-        problem_free(fold->problem);
+    problem_free(fold->problem);
     free(fold->jobs);
     free(fold->lanes);
     *fold = (struct fold){0};

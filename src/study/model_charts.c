@@ -30,7 +30,9 @@ void rounds_chart(const json_t *rounds, struct chart *chart) {
     draw_mark(panel, draw_legend_entry(panel, "not added"), (struct mark){0, true});
     const struct axis y = draw_vertical_axis(panel, objective_range(rounds), 1e-9);
     const struct range span = {0, (double)json_array_size(rounds) - 1};
-    const struct axis x = axis_fit(span, 1, PLOT_LEFT + 12, PLOT_RIGHT - 12);
+    struct axis x = axis_fit(span, 1, PLOT_LEFT, PLOT_RIGHT);
+    x.values = (struct range){span.low - 0.5, span.high + 0.5};
+    x.ticks = span;
     draw_horizontal_axis(panel, &x, y.from, y.from, "Round");
     struct point last = {NAN, NAN};
     for (size_t round = 0; round < json_array_size(rounds); round++) {

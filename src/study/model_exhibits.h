@@ -14,7 +14,7 @@ void residuals_chart(const json_t *residuals, struct chart *chart);
 
 /* Grey is left out. */
 static inline int round_style(size_t round) {
-    return 1 + (int)(round % 7);
+    return 1 + (int)(round % (PALETTE_SIZE - 1));
 }
 
 static inline double number_at(const json_t *object, const char *key) {

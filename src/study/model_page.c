@@ -45,10 +45,11 @@ static void add_summary(struct buffer *out, const json_t *description) {
 }
 
 static void add_members(struct buffer *out, const json_t *members) {
-    struct sheet sheet = {.columns = 5, .left_columns = 2};
-    SHEET_HEADER(&sheet, "Round", "Architecture", "Depth", "Parameters", "Weight");
+    struct sheet sheet = {.columns = 6, .left_columns = 3};
+    SHEET_HEADER(&sheet, "Member", "Round", "Architecture", "Depth", "Parameters", "Weight");
     for (size_t i = 0; i < json_array_size(members); i++) {
         const json_t *member = json_array_get(members, i);
+        sheet_cell(&sheet, CELL_PLAIN, "%zu", i);
         sheet_cell(&sheet, CELL_PLAIN, "%.0f", number_at(member, "round"));
         sheet_cell(&sheet, CELL_PLAIN, "%s", text_at(member, "architecture"));
         sheet_cell(&sheet, CELL_PLAIN, "%.0f", number_at(member, "depth"));
@@ -74,11 +75,11 @@ static void add_disagreement(struct buffer *out, const struct model *model, cons
                  model->schema.class_count ? "vote differently"
                                            : "predict different quantile bins of the target",
                  100 * model->disagreement);
-    sheet_cell(&sheet, CELL_PLAIN, "Round");
+    sheet_cell(&sheet, CELL_PLAIN, "Member");
     for (size_t i = 0; i < size; i++)
-        sheet_cell(&sheet, CELL_PLAIN, "%d", model->members[i].round);
+        sheet_cell(&sheet, CELL_PLAIN, "%zu", i);
     for (size_t row = 0; row < size; row++) {
-        sheet_cell(&sheet, CELL_PLAIN, "%d", model->members[row].round);
+        sheet_cell(&sheet, CELL_PLAIN, "%zu", row);
         for (size_t column = 0; column < size; column++) {
             const double share = entry_at(pairs, row, column);
             if (row == column)

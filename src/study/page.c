@@ -27,7 +27,7 @@ static const char style[] =
     ".paper{fill:var(--paper)}\n"
     "table{border-collapse:collapse;font-size:.85rem;font-variant-numeric:tabular-nums;"
     "border-block:1.5px solid var(--ink);overflow-wrap:normal}\n"
-    "th,td{padding:.25rem .5rem;text-align:right;white-space:nowrap;font-weight:400}\n"
+    "th,td{padding:.25rem .4rem;text-align:right;white-space:nowrap;font-weight:400}\n"
     ".words{text-align:left}\n"
     "td.words:last-child{white-space:normal;min-width:16rem}\n"
     "th{max-width:min(18rem,45vw);overflow:hidden;text-overflow:ellipsis}\n"

@@ -3,7 +3,6 @@
 
 #define ROW_HEIGHT 22.0
 #define VALUE_ROOM 36.0
-#define PALETTE_SIZE 8
 
 static const struct method *method_of(const struct results *results, const struct ranking *ranking,
                                       int place) {
@@ -48,10 +47,9 @@ static void friedman_panel(const struct results *results, const struct ranking *
         range_include(&range, average + half);
         baseline = ranking->standings[i].method == results->methods.baseline ? average : baseline;
     }
-    const struct axis axis = {{floor(range.low), ceil(range.high)},
-                              ceil((range.high - range.low) / 12),
-                              draw_row_labels(panel, results, ranking),
-                              PANEL_WIDTH - VALUE_ROOM};
+    const struct axis axis = {range, ceil((range.high - range.low) / 12),
+                              draw_row_labels(panel, results, ranking), PANEL_WIDTH - VALUE_ROOM,
+                              .ticks = {1, ranking->count}};
     const double left = axis_at(&axis, baseline - half), right = axis_at(&axis, baseline + half);
     draw_box(panel, (struct point){left, top}, (struct point){right - left, bottom - top}, INK,
              0.06);

@@ -68,8 +68,7 @@ static saep_status test_model(const struct scoring *scoring, struct lane *lane, 
     lane->loss =
         json_number_value(json_object_get(metrics, targets->classes ? "log_loss" : "rmse"));
     json_decref(metrics);
-    if (predictor)
-        predictor_free(predictor);
+    predictor_free(predictor);
     free(predictions);
     return status;
 }

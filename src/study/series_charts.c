@@ -138,11 +138,17 @@ struct curves {
     struct axis x, y;
 };
 
-static struct point curve_point(const struct curves *curves, int method, double deviations) {
+/* A band stops where the quantity must: only R² can be negative, and no score passes 100%. */
+static double curve_value(const struct curves *curves, int method, double deviations) {
     const struct moments shown =
         results_shown(curves->results, curves->data, method, curves->quantity);
+    const double value = shown.mean + deviations * shown.deviation;
+    return curves->quantity == QUANTITY_ACCURACY ? fmin(value, 100) : fmax(value, 0);
+}
+
+static struct point curve_point(const struct curves *curves, int method, double deviations) {
     return (struct point){axis_at(&curves->x, curves->results->methods.items[method].alpha),
-                          axis_at(&curves->y, shown.mean + deviations * shown.deviation)};
+                          axis_at(&curves->y, curve_value(curves, method, deviations))};
 }
 
 static void draw_curve(struct panel *panel, const struct curves *curves, int first,
@@ -171,16 +177,16 @@ static struct mark curve_mark(const struct method *method, int curve) {
 static void alpha_panel(struct curves curves, struct chart *chart) {
     const struct methods *methods = &curves.results->methods;
     struct panel *panel =
-        chart_panel(chart, "%s", quantity_title(curves.results, curves.data, curves.quantity));
+        chart_panel(chart, "%s on %s", quantity_title(curves.results, curves.data, curves.quantity),
+                    curves.results->data[curves.data].name);
     struct range alphas = RANGE_EMPTY, values = RANGE_EMPTY;
     for (int i = 0, curve = 0; i < methods->count; i++) {
         const struct method *method = &methods->items[i];
         if (isnan(method->alpha))
             continue;
-        const struct moments shown = results_shown(curves.results, curves.data, i, curves.quantity);
         range_include(&alphas, method->alpha);
-        range_include(&values, shown.mean - shown.deviation);
-        range_include(&values, shown.mean + shown.deviation);
+        range_include(&values, curve_value(&curves, i, -1));
+        range_include(&values, curve_value(&curves, i, 1));
         if (method->principal)
             draw_mark(panel, draw_legend_entry(panel, method->label), curve_mark(method, curve++));
     }

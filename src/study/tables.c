@@ -109,15 +109,16 @@ static void quantity_footer(const struct results *results, const struct ranking 
 
 void quantity_table(const struct results *results, const struct ranking *ranking,
                     struct sheet *sheet) {
+    const char *baseline = results->methods.items[results->methods.baseline].label;
     *sheet = (struct sheet){.columns = ranking->count + 1, .left_columns = 1};
     buffer_text(&sheet->title, quantity_title(results, -1, ranking->quantity));
     buffer_print(
         &sheet->note,
         "Mean±deviation over %d folds; the %s is in bold. † better and ‡ worse than %s by "
-        "a two-tailed paired t-test at 5%%. W/T/L counts its wins, ties and losses. By the "
+        "a two-tailed paired t-test at 5%%. W/T/L counts the wins, ties and losses of %s. By the "
         "paper's rule a better mean with a lower deviation wins without a test.",
         results->folds, quantity_kind(ranking->quantity)->higher_is_better ? "highest" : "lowest",
-        results->methods.items[results->methods.baseline].label);
+        baseline, baseline);
     sheet_cell(sheet, CELL_PLAIN, "Data set");
     for (int i = 0; i < ranking->count; i++)
         method_cell(sheet, results, &results->methods.items[ranking->standings[i].method]);
