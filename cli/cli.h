@@ -91,6 +91,10 @@ json_t *json_from_text(const char *text);
 void print_members(const json_t *model);
 void print_quality(const json_t *model);
 
+/* Takes over a pruning's `json`, as call_answer does. `names` are the members' files, or NULL. */
+saep_status print_pruning(const struct call *call, char *json, const char *const *names,
+                          saep_error *error);
+
 /* Aligned columns. Add cells row by row; the first row is the header. */
 struct grid {
     const char *alignment; /* 'l' or 'r' per column; the last repeats */

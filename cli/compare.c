@@ -12,7 +12,7 @@ static double fold_mean(const json_t *result, const char *key) {
 }
 
 static void add_result(struct grid *grid, const json_t *result) {
-    const char *method = json_string_value(json_object_get(result, "method"));
+    const char *method = text_at(result, "method");
     const json_t *alpha = json_object_get(result, "alpha");
     if (json_is_number(alpha))
         grid_add(grid, "%s, alpha %g", method, json_number_value(alpha));
@@ -35,8 +35,8 @@ static void print_data_sets(const json_t *report) {
     for (size_t data = 0; data < json_array_size(sets); data++) {
         const json_t *set = json_array_get(sets, data);
         const bool regression = json_is_true(json_object_get(set, "regression"));
-        print_heading("%s: means over %d folds", json_string_value(json_object_get(set, "name")),
-                      (int)json_integer_value(json_object_get(report, "folds")));
+        print_heading("%s: means over %.0f folds", text_at(set, "name"),
+                      number_at(report, "folds"));
         const char *const titles[] = {
             "method", regression ? "rmse" : "accuracy", "members", "file", "disagreement", "time"};
         struct grid grid = {.alignment = "lr", .columns = sizeof titles / sizeof titles[0]};
@@ -66,7 +66,7 @@ static void print_ranks(const json_t *report) {
     if (json_object_size(methods) < 2)
         return;
     print_heading("Average ranks, and %s's wins/ties/losses by paired t-tests",
-                  json_string_value(json_object_get(report, "baseline")));
+                  text_at(report, "baseline"));
     struct grid grid = {.alignment = "lr", .columns = 1 + 2 * count};
     grid_add(&grid, "method");
     for (int i = 0; i < count; i++) {
@@ -83,32 +83,22 @@ static void print_ranks(const json_t *report) {
     grid_print(&grid);
 }
 
-static saep_status show_results(const struct call *call, const char *json, saep_error *error) {
-    if (call->json) {
-        print_json(json);
-        return SAEP_OK;
-    }
+static saep_status deliver(const struct call *call, const saep_study *study, saep_error *error) {
+    const char *folder = call_option(call, "output");
+    char *json;
     json_t *report = NULL;
-    const saep_status status = report_parse(json, &report, error);
-    if (status == SAEP_OK) {
+    saep_status status = saep_study_report(study, &json, error);
+    if (status == SAEP_OK)
+        status = call_answer(call, json, &report, error);
+    if (report) {
         print_data_sets(report);
         print_ranks(report);
     }
     json_decref(report);
-    return status;
-}
-
-static saep_status deliver(const struct call *call, const saep_study *study, saep_error *error) {
-    const char *folder = call_option(call, "output");
-    char *json = NULL;
-    saep_status status = saep_study_report(study, &json, error);
-    if (status == SAEP_OK)
-        status = show_results(call, json, error);
     if (status == SAEP_OK && folder)
         status = saep_study_write(study, folder, error);
     if (status == SAEP_OK && folder)
         console_note("wrote %s/report.html, with its tables and charts beside it", folder);
-    saep_free(json);
     return status;
 }
 
@@ -124,7 +114,8 @@ static saep_status run_study(const struct call *call, saep_data *const *data, sa
         status = saep_study_check_folder(call_option(call, "output"), error);
     for (bool more = status == SAEP_OK; more; more = status == SAEP_MORE)
         status = saep_study_step(study, error);
-    const saep_status delivered = deliver(call, study, status == SAEP_OK ? error : NULL);
+    saep_error later; /* the first failure is the one to tell */
+    const saep_status delivered = deliver(call, study, status == SAEP_OK ? error : &later);
     saep_study_free(study);
     return status == SAEP_OK ? delivered : status;
 }
@@ -146,7 +137,7 @@ static saep_status run_compare(const struct call *call, saep_error *error) {
 
 const struct command compare_command = {
     .name = "compare",
-    .summary = "cross-validate methods; write tables and charts",
+    .summary = "Cross-validate methods; write tables and charts",
     .usage = "DATA... [--methods LIST] [--folds 5] [-o DIR] [options]",
     .details =
         "Pools each DATA's training and test parts, splits them into folds, and runs every "

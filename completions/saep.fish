@@ -6,7 +6,7 @@ complete -c saep -n __fish_use_subcommand -f -a evaluate -d 'Measure a model on 
 complete -c saep -n __fish_use_subcommand -f -a show -d 'Describe a model: inputs, members, weights, and the search\'s story'
 complete -c saep -n __fish_use_subcommand -f -a export -d 'Write a model as C source or ONNX, preprocessing included'
 complete -c saep -n __fish_use_subcommand -f -a prune -d 'Shrink a model, or anyone\'s ensemble'
-complete -c saep -n __fish_use_subcommand -f -a compare -d 'cross-validate methods; write tables and charts'
+complete -c saep -n __fish_use_subcommand -f -a compare -d 'Cross-validate methods; write tables and charts'
 complete -c saep -n __fish_use_subcommand -f -a info -d 'Show the version, the kernels in use, threads and devices'
 complete -c saep -n '__fish_seen_subcommand_from fit predict show export prune compare' -s o -l output -r -d 'Where the result goes'
 complete -c saep -n '__fish_seen_subcommand_from predict' -l proba -d 'Add a column p_CLASS with each class\'s probability'

@@ -3,9 +3,9 @@
 #include "base/memory.h"
 #include "base/random.h"
 #include "ensemble/metrics.h"
+#include "study/sample.h"
 
 #include <math.h>
-#include <string.h>
 
 /* Each column is shuffled until about this many rows have been predicted, within the bounds. */
 enum { IMPORTANCE_ROWS = 30000, LEAST_SHUFFLES = 3, MOST_SHUFFLES = 10 };
@@ -33,17 +33,6 @@ static saep_status loss_of(const saep_model *model, const struct dataset *datase
     return SAEP_OK;
 }
 
-/* Floats and labels are both four bytes. NULL `items` give NULL. */
-static const void *gather(struct dataset *into, const void *items, const uint32_t *order,
-                          bool *failed) {
-    char *copy = items ? dataset_allocate(into, into->rows, sizeof(float)) : NULL;
-    *failed |= items && !copy;
-    for (size_t row = 0; copy && row < into->rows; row++)
-        memcpy(copy + row * sizeof(float), (const char *)items + order[row] * sizeof(float),
-               sizeof(float));
-    return copy;
-}
-
 struct importance {
     const saep_model *model;
     struct dataset sample; /* a random choice of the rows, with columns of its own to swap */
@@ -62,27 +51,15 @@ static void draw_order(uint32_t *order, size_t count, uint64_t key) {
 
 static saep_status draw_sample(const struct dataset *dataset, struct importance *work,
                                saep_error *error) {
-    const size_t inputs = work->model->model->schema.input_count;
-    struct dataset *sample = &work->sample;
-    sample->rows = MIN(dataset->rows, IMPORTANCE_ROWS / LEAST_SHUFFLES);
-    work->shuffles = (int)MIN(IMPORTANCE_ROWS / sample->rows, MOST_SHUFFLES);
-    work->order = dataset_allocate(sample, dataset->rows, sizeof(uint32_t));
-    work->shuffled = dataset_allocate(sample, sample->rows, sizeof(float));
-    sample->columns = dataset_allocate(sample, inputs, sizeof(float *));
-    if (!work->order || !work->shuffled || !sample->columns)
+    const size_t rows = MIN(dataset->rows, IMPORTANCE_ROWS / LEAST_SHUFFLES);
+    work->shuffles = (int)MIN(IMPORTANCE_ROWS / rows, MOST_SHUFFLES);
+    work->order = NEW(uint32_t, dataset->rows);
+    work->shuffled = NEW(float, rows);
+    if (!work->order || !work->shuffled)
         return FAIL_MEMORY(error);
     draw_order(work->order, dataset->rows, work->seed);
-    bool failed = false;
-    for (size_t input = 0; input < inputs; input++)
-        sample->columns[input] = gather(sample, dataset->columns[input], work->order, &failed);
-    sample->targets = (struct targets){
-        .rows = sample->rows,
-        .classes = dataset->targets.classes,
-        .labels = gather(sample, dataset->targets.labels, work->order, &failed),
-        .values = gather(sample, dataset->targets.values, work->order, &failed),
-        .weights = gather(sample, dataset->targets.weights, work->order, &failed),
-    };
-    return failed ? FAIL_MEMORY(error) : SAEP_OK;
+    return dataset_sample(dataset, &work->model->model->schema, (struct rows){work->order, rows},
+                          &work->sample, error);
 }
 
 struct rise {
@@ -148,6 +125,8 @@ static saep_status add_importance(const saep_model *model, const struct dataset 
     if (status == SAEP_OK)
         status = report_rises(schema, rises, metrics, error);
     dataset_free(&work.sample);
+    free(work.order);
+    free(work.shuffled);
     free(rises);
     return status;
 }

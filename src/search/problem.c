@@ -211,10 +211,6 @@ saep_status problem_create(struct run *run, const struct problem_data *data,
     return status;
 }
 
-const struct examples *problem_examples(const struct problem *problem) {
-    return &problem->examples;
-}
-
 void problem_free(struct problem *problem) {
     if (!problem)
         return;

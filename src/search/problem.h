@@ -38,7 +38,6 @@ struct problem {
 saep_status problem_create(struct run *run, const struct problem_data *data,
                            const struct search_settings *settings, struct problem **problem,
                            saep_error *error);
-const struct examples *problem_examples(const struct problem *problem);
 void problem_free(struct problem *problem);
 
 #endif

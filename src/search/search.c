@@ -96,14 +96,10 @@ bool search_was_told(const struct search *search, size_t index) {
 /* What the pruner may not come back to leaves memory. */
 static void mark_members(struct search *search) {
     struct history *history = &search->history;
-    for (int i = 0; i < history->candidate_count; i++) {
+    for (int i = 0; i < history->candidate_count; i++)
         history->candidates[i].member = false;
-        history->candidates[i].weight = 0;
-    }
-    for (int place = 0; place < search->ensemble.size; place++) {
+    for (int place = 0; place < search->ensemble.size; place++)
         member_at(search, place)->member = true;
-        member_at(search, place)->weight = search->ensemble.weights[place];
-    }
     for (int i = 0; i < history->candidate_count && !selector_chooses_afresh(search->selector); i++)
         if (!history->candidates[i].member)
             candidate_dismiss(search, &history->candidates[i]);

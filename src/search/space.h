@@ -30,7 +30,6 @@ struct candidate {
     int id;             /* the selector's, or -1 */
     double loss, error; /* alone */
     double objective;   /* of the ensemble with it, in its round */
-    double weight;      /* in the ensemble now, where it is a member */
     bool member;
     size_t parameters, bytes; /* of one network */
     struct latency latency;
