@@ -90,6 +90,8 @@ struct trial {
     const char *const *settings; /* names and values */
     saep_options *options;
     saep_model *model;
+    saep_study *study;
+    long skipped;    /* turns after each one tried */
     uint64_t result; /* a hash of what the action gave */
     saep_error error;
 };
@@ -208,13 +210,14 @@ enum { MEMORY_ROWS = 16 };
 static saep_status make_rows(struct trial *trial, saep_data **data) {
     static const char *const names[] = {"no", "yes"};
     float values[MEMORY_ROWS];
-    int32_t labels[MEMORY_ROWS];
+    int32_t labels[MEMORY_ROWS], groups[MEMORY_ROWS];
     for (int row = 0; row < MEMORY_ROWS; row++) {
         values[row] = (float)(row * 7 % 10) / 4;
         labels[row] = values[row] > 1;
+        groups[row] = row / 2;
     }
     TRY(saep_data_from_matrix(values, MEMORY_ROWS, 1, NULL, data, &trial->error));
-    TRY(saep_data_set_groups(*data, labels, MEMORY_ROWS, &trial->error));
+    TRY(saep_data_set_groups(*data, groups, MEMORY_ROWS, &trial->error));
     return saep_data_set_labels(*data, labels, MEMORY_ROWS, names, 2, &trial->error);
 }
 
@@ -241,6 +244,56 @@ static saep_status fit_from_memory(struct trial *trial) {
     return hash_model(trial, smaller, status);
 }
 
+static saep_status prune_files(struct trial *trial) {
+    static const char *const names[] = {"a.csv", "b.csv", "c.csv", "labels.csv"};
+    enum { MEMBERS = COUNT_OF(names) - 1 };
+    saep_data *data[MEMBERS + 1] = {0};
+    saep_status status = SAEP_OK;
+    for (size_t i = 0; status == SAEP_OK && i <= MEMBERS; i++) {
+        char path[sizeof trial->data + 16];
+        snprintf(path, sizeof path, "%s/%s", trial->data, names[i]);
+        status = saep_data_open(path, &data[i], &trial->error);
+    }
+    const saep_data *const *members = (const saep_data *const *)data;
+    char *json = NULL;
+    if (status == SAEP_OK)
+        status = saep_prune_tested(members, members, MEMBERS, data[MEMBERS], data[MEMBERS],
+                                   trial->options, &json, &trial->error);
+    for (size_t i = 0; i <= MEMBERS; i++)
+        saep_data_free(data[i]);
+    return hash_answer(trial, json, status);
+}
+
+/* Leaves the study in the trial. Its results hold times, so they are not hashed. */
+static saep_status run_study(struct trial *trial) {
+    saep_data *data = NULL;
+    saep_status status = make_rows(trial, &data);
+    if (status == SAEP_OK)
+        status = saep_study_create((const saep_data *const *)&data, NULL, 1, trial->options,
+                                   &trial->study, &trial->error);
+    for (bool more = status == SAEP_OK; more; more = status == SAEP_MORE)
+        status = saep_study_step(trial->study, &trial->error);
+    saep_data_free(data);
+    return status;
+}
+
+static saep_status compare(struct trial *trial) {
+    const saep_status status = run_study(trial);
+    saep_study_free(trial->study);
+    trial->study = NULL;
+    return status;
+}
+
+static saep_status write_study(struct trial *trial) {
+    return saep_study_write(trial->study, trial->file, &trial->error);
+}
+
+static saep_status draw_model(struct trial *trial) {
+    char *html = NULL;
+    const saep_status status = saep_model_html(trial->model, "m", &html, &trial->error);
+    return hash_answer(trial, html, status);
+}
+
 /* Returns the number of faults. */
 static int fail_each_allocation(struct trial *trial, action act, const char *name) {
     trial->result = 0;
@@ -249,7 +302,7 @@ static int fail_each_allocation(struct trial *trial, action act, const char *nam
     const uint64_t expected = trial->result;
     int faults = 0;
     const char *stride = getenv("SAEP_FAULT_STRIDE"); /* samples the turns, for slow builds */
-    const long step = stride ? MAX(strtol(stride, NULL, 10), 1) : 1;
+    const long step = trial->skipped + (stride ? MAX(strtol(stride, NULL, 10), 1) : 1);
     long failed = 0;
     for (long turn = 1, reached = true; reached; turn += step, failed += reached) {
         const long before = live;
@@ -306,14 +359,58 @@ static void on_a_table(void **state) {
                                          "importance", "true", "keep-columns", "size", NULL});
 }
 
+static void try_with(struct trial *trial, action act, const char *name) {
+    assert_int_equal(set_options(trial, &trial->options), SAEP_OK);
+    assert_int_equal(fail_each_allocation(trial, act, name), 0);
+    saep_options_free(trial->options);
+}
+
+static void pruning_files(void **state) {
+    (void)state;
+    scratch_text("p/a.csv", "p_no,p_yes\n.9,.1\n.2,.8\n.6,.4\n.7,.3\n");
+    scratch_text("p/b.csv", "score\n.3\n.4\n.2\n.9\n");
+    scratch_text("p/c.csv", "prediction\nyes\nyes\nno\nyes\n");
+    scratch_text("p/labels.csv", "answer\nno\nyes\nno\nyes\n");
+    const char *const pruners[] = {"pie", "exhaustive"};
+    for (size_t i = 0; i < COUNT_OF(pruners); i++) {
+        struct trial trial = {.settings =
+                                  (const char *const[]){"threads", "1", "pruner", pruners[i],
+                                                        "weights", "learned", NULL}};
+        snprintf(trial.data, sizeof trial.data, "%s", scratch_path("p"));
+        try_with(&trial, prune_files, pruners[i]);
+    }
+}
+
+static void comparing(void **state) {
+    (void)state;
+    struct trial trial = {.settings = (const char *const[]){
+                              "threads", "1", "preset", "paper", "width", "4", "steps", "1",
+                              "rounds", "1", "folds", "2", "methods", "pie", NULL}};
+    snprintf(trial.file, sizeof trial.file, "%s", scratch_path("study"));
+    assert_int_equal(set_options(&trial, &trial.options), SAEP_OK);
+    assert_int_equal(fail_each_allocation(&trial, compare, "compare"), 0);
+    assert_int_equal(saep_options_set(trial.options, "methods", "adanet,pie", NULL), SAEP_OK);
+    assert_int_equal(run_study(&trial), SAEP_OK);
+    trial.skipped = 22; /* each turn waits for a dozen files to reach the disk */
+    assert_int_equal(fail_each_allocation(&trial, write_study, "write a study"), 0);
+    saep_study_free(trial.study);
+    saep_options_free(trial.options);
+}
+
+static void drawing_a_model(void **state) {
+    (void)state;
+    struct trial trial = {0};
+    assert_int_equal(saep_model_load("golden/linked-int8.saep", &trial.model, NULL), SAEP_OK);
+    assert_int_equal(fail_each_allocation(&trial, draw_model, "page"), 0);
+    saep_model_free(trial.model);
+}
+
 static void in_memory(void **state) {
     (void)state;
     struct trial trial = {.settings =
                               (const char *const[]){"threads", "1", "preset", "paper", "width", "4",
                                                     "steps", "4", "rounds", "2", NULL}};
-    assert_int_equal(set_options(&trial, &trial.options), SAEP_OK);
-    assert_int_equal(fail_each_allocation(&trial, fit_from_memory, "fit from memory"), 0);
-    saep_options_free(trial.options);
+    try_with(&trial, fit_from_memory, "fit from memory");
 }
 
 static void on_pictures(void **state) {
@@ -378,6 +475,9 @@ static void in_every_format(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test_teardown(pruning_files, scratch_remove),
+        cmocka_unit_test_teardown(comparing, scratch_remove),
+        cmocka_unit_test(drawing_a_model),
         cmocka_unit_test_teardown(on_a_table, scratch_remove),
         cmocka_unit_test(in_memory),
         cmocka_unit_test_teardown(on_pictures, scratch_remove),
