@@ -70,12 +70,23 @@ def test_the_model_is_named_after_the_data(saep, tables, tmp_path):
     assert (tmp_path / "q1.2025.saep").read_bytes() == (tmp_path / "model.saep").read_bytes()
 
 
+def test_a_tiny_table_gets_narrow_members(fit, tmp_path):
+    def widths(rows, *options):
+        report = fit(write_csv(tmp_path / "t.csv", make_table(rows)), "--effort", 1, *options)
+        tried = [one["architecture"] for step in report["rounds"] for one in step["candidates"]]
+        return {int(name.split()[0].split("x")[1]) for name in tried}
+
+    assert widths(99) == {32}
+    assert widths(99, "--width", 48) == {48}
+    assert max(widths(100)) > 32
+
+
 def test_the_same_bytes_at_any_thread_count(saep, fit, tables, idx_folder, tmp_path):
     files = {fit(tables["multiclass"], "--threads", count)["file"] for count in (1, 2, 5)}
     assert len(files) == 1
     assert fit(tables["multiclass"], "--seed", 1)["file"] not in files
     for space in ("mlp", "cnn-pool", "image"):
-        options = saep.TINY if space == "image" else saep.TINY_PAPER
+        options = (*saep.TINY, "--width", 8) if space == "image" else saep.TINY_PAPER
         for count in (1, 3):
             saep(
                 "fit",

@@ -9,6 +9,7 @@
 
 static const int WIDTHS[] = {4, 8, 16, 32, 48, 64, 96, 128, 192, 256, 384};
 enum { PER_ROUND = 2, NARROW = 32, LEAST_STEPS = 40, LEAST_EPOCHS = 6, CHECKS = 12, EMBEDDING = 4 };
+enum { TINY_ROWS = 100 }; /* on fewer, wider layers make a far larger model and no better one */
 
 /* The work at effort 1: for a small table, a large one, and a million rows. */
 static const double SMALL_WORK = 8e11, LARGE_WORK = 3.6e12, SMALL_ROWS = 5000, LARGE_ROWS = 25000;
@@ -177,6 +178,8 @@ static bool settle(const struct history *history, struct design *design,
     recipe->steps = (int32_t)CLAMP(MIN(wanted, affordable), LEAST_STEPS, INT32_MAX);
     apply_settings(history, recipe);
     name_design(design);
+    if (history->problem->train.count < TINY_ROWS && !history->settings->width)
+        return design->width <= NARROW;
     return history->settings->steps || design->width <= NARROW ||
            affordable >= 0.6 * MIN(wanted, wanted / design->length);
 }
