@@ -39,6 +39,7 @@ struct ensemble {
 /* An empty ensemble with room for `room` members. */
 saep_status ensemble_create(int room, struct ensemble *ensemble, saep_error *error);
 void ensemble_copy(struct ensemble *to, const struct ensemble *from);
+int ensemble_find(const struct ensemble *ensemble, int id); /* its place, or -1 */
 void ensemble_free(struct ensemble *ensemble);
 
 /* Whether these entrants together meet the budgets. A subset of what fits also fits. */

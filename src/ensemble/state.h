@@ -69,7 +69,6 @@ struct selector {
 /* Inserts `id` in order, or adds to its weight. */
 void ensemble_add(struct ensemble *ensemble, int id, double weight);
 void ensemble_remove(struct ensemble *ensemble, int place);
-int ensemble_find(const struct ensemble *ensemble, int id); /* its place, or -1 */
 void ensemble_make_uniform(struct ensemble *ensemble);
 
 /* Makes the weights sum to 1; uniform if they are all 0. */

@@ -133,13 +133,6 @@ static saep_status add_then_prune(struct court *court, struct verdict *verdict, 
     return SAEP_OK;
 }
 
-static bool holds(const struct ensemble *ensemble, int id) {
-    for (int place = 0; place < ensemble->size; place++)
-        if (ensemble->ids[place] == id)
-            return true;
-    return false;
-}
-
 /* The verdict names the weightiest newcomer and the oldest leaver. */
 static saep_status choose_afresh(struct court *court, struct verdict *verdict, saep_error *error) {
     struct search *search = court->search;
@@ -160,7 +153,7 @@ static saep_status choose_afresh(struct court *court, struct verdict *verdict, s
     }
     verdict->score_count = now->size;
     for (int place = before->size; place-- > 0;)
-        if (!holds(now, before->ids[place]))
+        if (ensemble_find(now, before->ids[place]) < 0)
             verdict->pruned = search->candidate_of[before->ids[place]];
     snprintf(verdict->reason, sizeof verdict->reason, "%s chose %d of %d",
              search->settings.selector.pruner, now->size, search->entrant_count);
