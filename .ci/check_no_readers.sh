@@ -4,7 +4,7 @@
 set -euo pipefail
 build=$1
 
-cmake -B "$build" -GNinja -DCMAKE_BUILD_TYPE=None -DSAEP_WERROR=ON -DSAEP_MPI=OFF -DSAEP_TESTS=OFF \
+cmake -B "$build" -GNinja -DSAEP_WERROR=ON -DSAEP_MPI=OFF -DSAEP_TESTS=OFF \
     -DSAEP_WITH_{ZLIB,PNG,JPEG,ARCHIVE,EXPAT}=OFF >/dev/null
 cmake --build "$build" --target saep
 cd "$build"

@@ -1,8 +1,8 @@
 #!/bin/bash
-# Usage: .ci/check_sanitizers.sh VENV
-# Every C test under ASan and UBSan; those that start threads, and a whole fit, under TSan.
+# Usage: .ci/check_sanitizers.sh
+# Every C test under ASan and UBSan, and those that start threads under TSan. It leaves the
+# programs build-address/saep and build-thread/saep.
 set -euo pipefail
-venv=$1
 
 configure() { cmake -B "$1" -GNinja -DSAEP_MPI=OFF -DSAEP_SANITIZE="$2" >/dev/null; }
 
@@ -14,10 +14,9 @@ threaded=$(grep -lE 'run_start|pthread_create' tests/unit/test_*.c | xargs basen
 configure build-thread thread
 # shellcheck disable=SC2086
 cmake --build build-thread --target saep $threaded
+cd build-thread
 # Older ThreadSanitizers cannot run where addresses are as random as newer kernels make them.
-(cd build-thread && setarch -R ctest --output-on-failure -j "$(nproc)" \
-    -R "^($(echo "$threaded" | paste -sd '|'))\$")
-
-for build in build-address build-thread; do
-    SAEP=$PWD/$build/saep setarch -R "$venv/bin/python" -m pytest -q tests/cli/test_pictures.py
-done
+run_tests() { setarch -R ctest --output-on-failure --no-tests=error -j "$(nproc)" "$@"; }
+mostly_serial='^test_(predictor|selector)$'
+run_tests -R "^($(echo "$threaded" | paste -sd '|'))\$" -E "$mostly_serial"
+SAEP_TEST_FILTER='*threads*' run_tests -R "$mostly_serial"

@@ -29,7 +29,13 @@ if(SAEP_SANITIZE)
   add_compile_options(-fsanitize=${SAEP_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer
                       -g1)
   add_link_options(-fsanitize=${SAEP_SANITIZE})
-  set(CMAKE_C_FLAGS_RELEASE "-O1") # half the time to compile, and clearer reports
+  set(CMAKE_C_FLAGS_RELEASE "-Og") # a third less to compile than -O1, and clearer reports
+  # Kernels need their vectors in registers. ASan sees a bad address in one anyway, and UBSan's own
+  # checks of each address would take most of the time to compile them.
+  set(kernel_flags -O1 -fno-sanitize=alignment,null,object-size,pointer-overflow)
+endif()
+if(SAEP_FUZZ) # unrolled kernels tell a fuzzer nothing, and take minutes to instrument
+  set(kernel_flags -O0 -fno-sanitize=fuzzer-no-link,undefined)
 endif()
 
 # Each *.simd.c is compiled once per instruction set; the library chooses among them as it runs.

@@ -10,10 +10,12 @@ enable_testing()
 # The other sources in tests/unit are helpers, which any test may call.
 file(GLOB unit_tests CONFIGURE_DEPENDS tests/unit/test_*.c)
 file(GLOB helper_sources CONFIGURE_DEPENDS tests/unit/*.c)
-list(FILTER helper_sources EXCLUDE REGEX "/test_[^/]*$")
+list(FILTER helper_sources EXCLUDE REGEX "/(test_[^/]*|filter\\.c)$")
 add_library(test_helpers STATIC ${helper_sources})
 target_include_directories(test_helpers PUBLIC tests/unit)
 target_link_libraries(test_helpers PUBLIC saep_internal PkgConfig::CMOCKA)
+add_library(test_filter OBJECT tests/unit/filter.c) # nothing calls it, so an archive would drop it
+target_link_libraries(test_filter PRIVATE PkgConfig::CMOCKA)
 
 # Not in the default target: people who only install saep should not wait for them.
 add_custom_target(tests)
@@ -26,6 +28,7 @@ endfunction()
 foreach(source IN LISTS unit_tests)
   get_filename_component(name ${source} NAME_WE)
   add_test_program(${name} ${source})
+  target_link_libraries(${name} PRIVATE test_filter)
   add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/tests)
 endforeach()
 

@@ -14,7 +14,8 @@ debian_packages() {
     bench) echo time ;;
     lint) echo clang-format clang-tidy ;;
     package) echo dpkg-dev file ;;
-    ci) echo ccache clang gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user gcc-arm-none-eabi \
+    cache) echo ccache ;;
+    ci) echo clang gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user gcc-arm-none-eabi \
         libnewlib-arm-none-eabi qemu-system-arm chromium zsh fish man-db iproute2 patchelf ;;
     *) echo "$0: no group is called $1" >&2 && exit 2 ;;
     esac

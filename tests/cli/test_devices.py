@@ -61,18 +61,8 @@ def test_a_search_ends_where_the_processors_does(saep, opencl, tables, tmp_path,
     found = {}
     for device in ("cpu", "opencl"):
         model = tmp_path / f"{device}.saep"
-        options = (
-            "--preset",
-            "paper",
-            "--space",
-            space,
-            "--rounds",
-            2,
-            "--steps",
-            12,
-            "--batch",
-            16,
-        )
+        options = ("--preset", "paper", "--space", space, "--rounds", 2, "--steps", 12)
+        options += ("--batch", 16, "--width", 8)
         done = saep("fit", data, *answers, *options, "--device", device, "-o", model)
         assert (opencl in done.stderr) == (device == "opencl")
         found[device] = probabilities(saep, model, data)

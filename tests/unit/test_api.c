@@ -38,7 +38,8 @@ static saep_options *tiny_options(void) {
     saep_options *options;
     CHECK(saep_options_create(&options, &error));
     CHECK(saep_options_set(options, "preset", "paper", &error));
-    CHECK(saep_options_set(options, "steps", "900", &error));
+    CHECK(saep_options_set(options, "steps", "240", &error));
+    CHECK(saep_options_set(options, "rate", "0.01", &error));
     CHECK(saep_options_set(options, "rounds", "3", &error));
     CHECK(saep_options_set(options, "threads", "2", &error));
     return options;
