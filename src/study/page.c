@@ -20,7 +20,9 @@ static const char style[] =
     "figure{margin:1.2rem 0 0}\n"
     "summary{cursor:pointer;margin-top:.8rem}\n"
     ".scroll{overflow-x:auto}\n"
-    ".scroll svg{display:block}\n"
+    /* A drawing that does not fit opens on its last rounds, where most members are. */
+    "figure .scroll{direction:rtl}\n"
+    ".scroll svg{display:block;direction:ltr;margin-right:auto}\n"
     ".panels{display:grid;gap:1rem 2.5rem;"
     "grid-template-columns:repeat(auto-fill,minmax(min(100%,23rem),1fr))}\n"
     ".panels svg{width:100%;max-width:31rem;height:auto}\n"
