@@ -8,11 +8,11 @@ static saep_status read_list(struct stream *stream, struct label_list *list, sae
     const unsigned char *head;
     size_t length;
     TRY(stream_peek(stream, ARRAY_HEAD_BYTES, &head, &length, error));
-    if (!idx_recognise(head, length) || array_recognise(head, length) != ARRAY_LABELS)
+    if (!idx_recognise(head, length))
         return SAEP_OK;
     struct picture_array array;
     TRY(array_read_header(stream, &array, error));
-    return array_read_labels(stream, &array, list, error);
+    return array.kind == ARRAY_LABELS ? array_read_labels(stream, &array, list, error) : SAEP_OK;
 }
 
 saep_status idx_labels_read(const char *path, struct column *column, saep_error *error) {
