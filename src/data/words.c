@@ -27,7 +27,7 @@ static inline uint32_t hash_word(const char *text, size_t length) {
     return (uint32_t)(hash_scramble(hash ^ last) >> 32);
 }
 
-size_t words_length(const struct words *words, size_t word) {
+static size_t words_length(const struct words *words, size_t word) {
     const size_t end = word + 1 < words->count ? words->starts[word + 1] : words->bytes.length;
     return end - words->starts[word] - 1;
 }

@@ -24,7 +24,6 @@ static inline const char *words_text(const struct words *words, size_t word) {
     return words->bytes.bytes + words->starts[word];
 }
 
-size_t words_length(const struct words *words, size_t word);
 size_t words_memory(const struct words *words); /* in bytes */
 void words_free(struct words *words);
 

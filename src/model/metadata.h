@@ -23,6 +23,4 @@ saep_status metadata_read(const char *header, size_t file_bytes, struct model *m
 /* The text of a key, up to its closing quote; or NULL. No text holds a quote. */
 const char *metadata_find(const char *header, const char *key);
 
-void metadata_add_number(struct buffer *header, size_t number);
-
 #endif

@@ -7,7 +7,7 @@ static void add_letter(struct buffer *header, char letter) {
     buffer_add(header, &letter, 1);
 }
 
-void metadata_add_number(struct buffer *header, size_t number) {
+static void metadata_add_number(struct buffer *header, size_t number) {
     char digits[20];
     size_t first = sizeof digits;
     do

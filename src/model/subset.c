@@ -17,7 +17,8 @@ static void mark_heads(const struct member *member, bool *reads) {
         reads[member->heads[i]] = true;
 }
 
-void member_layers(const struct model *model, const struct member *member, bool *reads) {
+/* Sets reads[layer] for the member's heads and all that they read, and clears the others. */
+static void member_layers(const struct model *model, const struct member *member, bool *reads) {
     memset(reads, 0, (size_t)model->network.layer_count * sizeof *reads);
     mark_heads(member, reads);
     mark_sources(&model->network, reads);

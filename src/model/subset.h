@@ -15,10 +15,7 @@ saep_status model_subset(const struct model *model, const int *indexes, const do
 saep_status model_convert(const struct model *model, enum precision precision,
                           struct model **converted, saep_error *error);
 
-/* Sets reads[layer] for the member's heads and all that they read, and clears the others. */
-void member_layers(const struct model *model, const struct member *member, bool *reads);
-
-/* Of those layers, so a shared layer counts for each member that reads it. */
+/* Of its heads and all that they read, so a shared layer counts for each member that reads it. */
 saep_status member_parameters(const struct model *model, const struct member *member,
                               size_t *parameters, saep_error *error);
 
