@@ -58,7 +58,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
     parser.add_argument("data", nargs="*", type=Path)
     parser.add_argument("--runs", default="default", help=", ".join(RUNS))
-    parser.add_argument("--single", action="store_true", help="after each run, one network for as long")
+    parser.add_argument(
+        "--single", action="store_true", help="after each run, one network for as long"
+    )
     parser.add_argument("--awkward", type=Path, metavar="MNIST")
     arguments, extra = parser.parse_known_args()
     print("| Data | Run | Accuracy | Worst class | Held-out | Time | Bytes | Memory | Members |")

@@ -5,6 +5,9 @@ turn, and the test accuracy. Loading is left out for all; JAX's compilation is s
 """
 
 import argparse
+import math
+import os
+import subprocess
 import tempfile
 from collections.abc import Callable
 from functools import partial
@@ -14,9 +17,10 @@ from statistics import median
 import numpy as np
 import peer_jax
 import peer_torch
-from common import Report, fit, read_idx
+from common import SAEP, Report, fit, read_idx
 
 Contender = Callable[[], tuple[float, float]]
+JAX = "JAX, compiled"
 WORKS = ("mlp", "cnn-pool", "cnn", "image", "table")
 
 
@@ -24,22 +28,43 @@ def outcome(report: Report) -> tuple[float, float]:
     return report["seconds"]["search"], report.get("test", {}).get("accuracy", float("nan"))
 
 
-def race(work: str, contenders: dict[str, Contender], turns: int) -> None:
-    """The first contender is the yardstick."""
-    results = [[run() for run in contenders.values()] for _ in range(turns)]
-    for index, name in enumerate(contenders):
-        seconds = [turn[index][0] for turn in results]
-        ratio = median(turn[index][0] / turn[0][0] for turn in results)
-        accuracy = results[-1][index][1]
+def race(work: str, contenders: dict[str, Contender], turns: int) -> float:
+    """Gives saep's median seconds. To save time, JAX sits out the
+    later turns where it was far behind PyTorch in the first."""
+    results = [{name: run() for name, run in contenders.items()}]
+    first = {name: seconds for name, (seconds, _) in results[0].items()}
+    idle = {JAX} if first.get(JAX, 0) > 1.5 * first["PyTorch"] else set()
+    results += [
+        {n: run() for n, run in contenders.items() if n not in idle} for _ in range(1, turns)
+    ]
+    for name in contenders:
+        taken = [turn for turn in results if name in turn]
+        seconds = [turn[name][0] for turn in taken]
+        ratio = median(turn[name][0] / turn["saep"][0] for turn in taken)
+        accuracy = taken[-1][name][1]
         print(
             f"| {work} | {name} | {median(seconds):.3g} | {min(seconds):.3g} to {max(seconds):.3g} "
             f"| {ratio:.2f} | {'' if np.isnan(accuracy) else f'{100 * accuracy:.1f}%'} |",
             flush=True,
         )
+    return median(turn["saep"][0] for turn in results)
+
+
+def candidate_operations(space: str, depth: int, rows: int) -> float:
+    """Of the direct method: training, in which the first layer passes no gradient on, and outputs."""
+    layers = [2 * math.prod(s) * (784 if len(s) == 4 else 1) for s in peer_jax.shapes(space, depth)]
+    return (3 * sum(layers) - layers[0]) * peer_jax.STEPS * peer_jax.BATCH + sum(layers) * rows
+
+
+def machine_peak() -> float:
+    """Operations a second on all cores."""
+    table = subprocess.check_output([Path(SAEP).parent / "bench" / "kernels"], text=True)
+    peaks = [float(line.split("|")[3]) for line in table.splitlines()[2:]]
+    return 1e9 * median(peaks) * len(os.sched_getaffinity(0))
 
 
 def race_search(space: str, arguments: argparse.Namespace) -> None:
-    rounds = arguments.cnn_rounds if space == "cnn" else 7
+    rounds = 7 if space == "mlp" else arguments.cnn_rounds
     options = [arguments.data, "--preset", "paper", "--pruner", "none", "--space", space]
     options += ["--rounds", rounds, "--steps", rounds * peer_torch.STEPS]
     depths: list[list[int]] = []
@@ -52,22 +77,34 @@ def race_search(space: str, arguments: argparse.Namespace) -> None:
     parts = read_idx(arguments.data, "train"), read_idx(arguments.data, "t10k")
     contenders: dict[str, Contender] = {"saep": ours}
     contenders["PyTorch"] = partial(peer_torch.search, space, depths, *parts)
-    if space == "mlp" or arguments.jax_convolutions:
-        contenders["JAX, compiled"] = partial(peer_jax.search, space, depths, *parts)
-        ours()
-        print(f"| `{space}` | JAX, compiling | {contenders['JAX, compiled']()[0]:.3g} | | | |")
-    if space != "cnn":
-        contenders["saep, one thread"] = partial(ours, "--threads", 1)
-    race(f"`{space}`", contenders, arguments.turns)
+    contenders[JAX] = partial(peer_jax.search, space, depths, *parts)
+    contenders["saep, one thread"] = partial(ours, "--threads", 1)
+    ours()
+    print(f"| `{space}` | JAX, compiling | {contenders[JAX]()[0]:.3g} | | | |")
+    seconds = race(f"`{space}`", contenders, arguments.turns)
+    work = sum(candidate_operations(space, d, len(parts[0][1])) for each in depths for d in each)
+    share = work / seconds / machine_peak()
+    print(f"| `{space}` | saep: {work / seconds / 1e9:.0f} GFLOP/s, {share:.0%} of peak | | | | |")
 
 
 def race_image(arguments: argparse.Namespace) -> None:
     parts = read_idx(arguments.data, "train"), read_idx(arguments.data, "t10k")
     steps = len(parts[0][1]) // 128
-    options = [arguments.data, "--rounds", 1, "--candidates-per-round", 1, "--width", 16, "--steps", steps]
+    options = [
+        arguments.data,
+        "--rounds",
+        1,
+        "--candidates-per-round",
+        1,
+        "--width",
+        16,
+        "--steps",
+        steps,
+    ]
     contenders: dict[str, Contender] = {
         "saep": lambda: outcome(fit(*options)),
         "PyTorch": partial(peer_torch.image_epoch, steps, *parts),
+        JAX: partial(peer_jax.image_epoch, steps, *parts),
         "saep, one thread": lambda: outcome(fit(*options, "--threads", 1)),
     }
     race("`image`, an epoch", contenders, arguments.turns)
@@ -86,7 +123,17 @@ def race_table(arguments: argparse.Namespace) -> None:
         header = ",".join([*(f"x{i}" for i in range(20)), "y"])
         table = Path(scratch, "table.csv")
         np.savetxt(table, np.c_[values, labels], "%.6g", ",", header=header, comments="")
-        options = [table, "--target", "y", "--rounds", 1, "--candidates-per-round", 1, "--steps", steps]
+        options = [
+            table,
+            "--target",
+            "y",
+            "--rounds",
+            1,
+            "--candidates-per-round",
+            1,
+            "--steps",
+            steps,
+        ]
         contenders: dict[str, Contender] = {
             "saep": lambda: outcome(fit(*options, "--optimizer", "adam")),
             "PyTorch": theirs,
@@ -100,8 +147,7 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="MNIST or Fashion-MNIST, as gzipped IDX files")
     parser.add_argument("--works", default=",".join(WORKS))
     parser.add_argument("--turns", type=int, default=3)
-    parser.add_argument("--cnn-rounds", type=int, default=7)
-    parser.add_argument("--jax-convolutions", action="store_true", help="these take very long")
+    parser.add_argument("--cnn-rounds", type=int, default=1, help="of the paper's seven")
     arguments = parser.parse_args()
     print("| Work | Program | Seconds | Range | Over saep's | Accuracy |\n" + "|---" * 6 + "|")
     others = {"image": race_image, "table": race_table}
