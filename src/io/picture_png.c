@@ -29,6 +29,9 @@ static void on_warning(png_structp png, const char *message) {
 
 /* libpng tells a lack of memory from a corrupt file only in its messages' words. */
 static void *allocate(png_structp png, png_alloc_size_t size) {
+    /* Twice the longest row. More is a chunk's claim, which libpng would trust. */
+    if (size > (size_t)16 << 20)
+        return NULL;
     void *bytes = malloc(size);
     if (!bytes)
         ((struct png_reader *)png_get_mem_ptr(png))->out_of_memory = true;

@@ -12,7 +12,7 @@ import zipfile
 
 import numpy as np
 import pytest
-from conftest import make_table, write_csv
+from conftest import ROOT, make_table, write_csv
 
 TABLE = make_table(rows=80)
 ROWS = [list(TABLE), *zip(*TABLE.values())]
@@ -168,8 +168,19 @@ def test_a_member_may_not_outgrow_its_header(saep, tmp_path):
         assert "goes on after the 1000 bytes" in said
 
 
-def limit_memory():
-    resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30))
+@pytest.fixture
+def limit_memory(saep):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30))
+
+    if saep("info", preexec_fn=limit, status=None).returncode:
+        pytest.skip("sanitizers do not run under a memory limit")
+    return limit
+
+
+def test_a_png_chunk_is_not_taken_at_its_word(saep, tmp_path, limit_memory):
+    liar = ROOT / "tests/fuzz/seeds/picture_files/lying_exif.png"
+    assert "ends early" in saep("fit", liar, cwd=tmp_path, status=1, preexec_fn=limit_memory).stderr
 
 
 BOMBS = {
@@ -181,9 +192,7 @@ BOMBS = {
 
 
 @pytest.mark.parametrize("bomb", BOMBS)
-def test_bombs_are_refused(saep, tmp_path, bomb):
-    if saep("info", preexec_fn=limit_memory, status=None).returncode:
-        pytest.skip("sanitizers do not run under a memory limit")
+def test_bombs_are_refused(saep, tmp_path, bomb, limit_memory):
     head, filling, limit = BOMBS[bomb]
     mebibyte = gzip.compress(filling * ((1 << 20) // len(filling)))
     repeats = 4000 if limit == "memory limit" else 100

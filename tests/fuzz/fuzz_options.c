@@ -19,7 +19,7 @@ static void check_round_trip(saep_options *options, const char *name) {
 static void translate(saep_options *options) {
     saep_error error;
     /* Measuring the machine would take all of the fuzzer's time. */
-    if (!option_was_set(options, "latency-calibration"))
+    if (!saep_options_get(options, "latency-calibration"))
         saep_options_set(options, "max-latency-us", NULL, &error);
     struct search_settings search;
     json_t *story;
