@@ -120,7 +120,7 @@ def fit_models(settings: argparse.Namespace) -> dict[Path, Path]:
             test = folder / "test.csv.gz"
             plans[name] = (test, (*fit, "--preset", settings.preset, "--precision", "f32"))
             plans[f"{name}-64k"] = (test, (*fit, "--max-bytes", "64k"))
-            plans[f"{name}-3us"] = (test, (*fit, "--preset", "fast", "--max-latency-us", 3))
+            plans[f"{name}-5us"] = (test, (*fit, "--preset", "fast", "--max-latency-us", 5))
     if settings.pictures:
         for space in ("mlp", "cnn-pool"):
             paper = ("--preset", "paper", "--space", space, "--rounds", 3, "--steps", 1500)

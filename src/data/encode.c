@@ -136,10 +136,9 @@ static bool can_borrow(const struct column *column, const struct meaning *meanin
     for (size_t word = 0; word < column->words.count; word++)
         if (!isnan(meanings[word].value))
             return false;
-    size_t infinite = 0;
-    for (size_t row = 0; row < rows.count; row++)
-        infinite += fabsf(column->numbers[row]) == INFINITY;
-    return !infinite;
+    struct survey survey = {0};
+    survey_floats(column->numbers, rows.count, &survey);
+    return !survey.infinite;
 }
 
 /* With no `values`, only counts. */

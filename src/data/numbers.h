@@ -4,6 +4,8 @@
 
 #include "data/spans.h"
 
+#include <endian.h>
+
 enum { SPELLING_SIZE = 40, EXACT_POWERS = 22, SAFE_DIGITS = 18 };
 
 static const double powers_of_ten[EXACT_POWERS + 1] = {
@@ -19,17 +21,41 @@ static inline const char *scan_digits(const char *text, uint64_t *digits) {
     return text;
 }
 
-/* The plain form, -12.5e3, which something that is not a digit must follow. Returns where it ends,
- * or NULL. Correctly rounded up to 15 digits, and far finer than a float beyond. Inline, because
- * reading a large table spends most of its time here. */
-static inline const char *number_scan(const char *text, char mark, double *value) {
+/* As scan_digits, but eight bytes at a time while `limit` allows, with no branch on each. */
+static inline const char *scan_many_digits(const char *text, const char *limit, uint64_t *digits) {
+    static const uint32_t scales[] = {1,      10,      100,      1000,     10000,
+                                      100000, 1000000, 10000000, 100000000};
+    const uint64_t ones = 0x0101010101010101U;
+    for (uint64_t bytes; limit - text >= (ptrdiff_t)sizeof bytes;) {
+        memcpy(&bytes, text, sizeof bytes);
+        bytes = le64toh(bytes) ^ ones * '0';
+        const uint64_t others = ((bytes + ones * (0x80 - 10)) | bytes) & ones << 7;
+        const int count = others ? __builtin_ctzll(others) / 8 : 8;
+        if (count == 0)
+            return text;
+        /* With zeros in front, neighbours join into pairs, then fours, then all eight. */
+        bytes <<= 64 - 8 * count;
+        bytes = (bytes * (10 << 8 | 1) >> 8) & 0x00ff00ff00ff00ffU;
+        bytes = (bytes * (100 << 16 | 1) >> 16) & 0x0000ffff0000ffffU;
+        *digits = *digits * scales[count] + (bytes * ((uint64_t)10000 << 32 | 1) >> 32);
+        text += count;
+        if (others)
+            return text;
+    }
+    return scan_digits(text, digits);
+}
+
+/* As number_scan, and quicker for knowing that the bytes before `limit` may be read. Inline,
+ * because reading a large table spends most of its time here. */
+static inline const char *number_scan_within(const char *text, const char *limit, char mark,
+                                             double *value) {
     static const double signs[] = {1, -1}; /* a branch on the sign would be a coin toss */
-    const bool negative = *text == '-';
-    const char *const start = text + negative;
+    const char *const start = text + (*text == '-');
+    const double sign = signs[start - text];
     uint64_t digits = 0;
     const char *end = scan_digits(start, &digits), *fraction = end;
     if (*end == mark)
-        end = scan_digits(++fraction, &digits);
+        end = scan_many_digits(++fraction, limit, &digits);
     const ptrdiff_t places = end - fraction;
     double size;
     if (end - start > SAFE_DIGITS + 1 || (!places && (end == start || end[-1] == mark)) ||
@@ -40,8 +66,14 @@ static inline const char *number_scan(const char *text, char mark, double *value
     } else {
         size = (double)(int64_t)digits / powers_of_ten[places];
     }
-    *value = size * signs[negative];
+    *value = size * sign;
     return end;
+}
+
+/* The plain form, -12.5e3, which something that is not a digit must follow. Returns where it ends,
+ * or NULL. Correctly rounded up to 15 digits, and far finer than a float beyond. */
+static inline const char *number_scan(const char *text, char mark, double *value) {
+    return number_scan_within(text, text, mark, value);
 }
 
 /* Also with thousands separators, currency and percent signs (12% is 12), (12) or 12- for a

@@ -16,14 +16,37 @@ double cell_number(const struct column *column, size_t row) {
     return column->numbers ? column->numbers[row] : NAN;
 }
 
+static inline bool has_fraction(float value) {
+    const float size = fabsf(value), whole = 0x1p23F; /* adding it rounds */
+    return (size < whole) & (size + whole - whole != size);
+}
+
+static inline void add_floats(const float *values, int count, struct survey *survey) {
+    uint32_t numbers = 0, infinite = 0, fractions = 0;
+    for (int i = 0; i < count; i++) {
+        numbers += !isnan(values[i]);
+        infinite += fabsf(values[i]) == INFINITY;
+        fractions += has_fraction(values[i]);
+    }
+    survey->numbers += numbers;
+    survey->infinite += infinite;
+    survey->fractions |= fractions > 0;
+}
+
+void survey_floats(const float *values, size_t count, struct survey *survey) {
+    enum { PIECE = 256 }; /* a fixed length, which compilers turn into vector code */
+    for (; count >= PIECE; count -= PIECE, values += PIECE)
+        add_floats(values, PIECE, survey);
+    add_floats(values, (int)count, survey);
+}
+
 static inline void count_number(struct survey *survey, float *distinct, float value, size_t times) {
     survey->numbers += times;
     if (isinf(value)) {
         survey->infinite += times;
         return;
     }
-    if (!survey->fractions)
-        survey->fractions = fabsf(value) < 0x1p23F && (float)(int32_t)value != value;
+    survey->fractions |= has_fraction(value);
     if (survey->distinct_numbers > FEW_NUMBERS)
         return;
     bool known = false;
@@ -41,13 +64,13 @@ saep_status survey_column(const struct column *column, struct selection rows, st
         return FAIL_MEMORY(error);
     float distinct[FEW_NUMBERS + 1];
     for (size_t i = 0; column->numbers && i < rows.count; i++) {
-        const float value = column->numbers[selected(rows, i)];
-        if (found.fractions && found.distinct_numbers > FEW_NUMBERS) { /* nothing else to learn */
-            found.numbers += !isnan(value);
-            found.infinite += fabsf(value) == INFINITY;
-        } else if (!isnan(value)) {
-            count_number(&found, distinct, value, 1);
+        if (!rows.kept && found.distinct_numbers > FEW_NUMBERS) {
+            survey_floats(column->numbers + i, rows.count - i, &found);
+            break;
         }
+        const float value = column->numbers[selected(rows, i)];
+        if (!isnan(value))
+            count_number(&found, distinct, value, 1);
     }
     for (size_t i = 0; column->codes && i < rows.count; i++)
         if (column->codes[selected(rows, i)] != NO_WORD)

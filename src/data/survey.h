@@ -28,6 +28,9 @@ struct survey {
     uint32_t *counts;    /* of each of the column's words */
 };
 
+/* Adds to the survey's `numbers`, `infinite` and `fractions`. */
+void survey_floats(const float *values, size_t count, struct survey *survey);
+
 /* Free `counts` afterwards. */
 saep_status survey_column(const struct column *column, struct selection rows, struct survey *survey,
                           saep_error *error);

@@ -77,7 +77,7 @@ static inline const char *store_plain(struct lane *lane, size_t row, const char 
         return at;
     }
     double value;
-    const char *after = number_scan(at, lane->mark, &value);
+    const char *after = number_scan_within(at, end, lane->mark, &value);
     lane->numbers[row] = (float)value;
     return after && (*after == separator || after == end) ? after : NULL;
 }

@@ -2,6 +2,8 @@
 #include "base/random.h"
 #include "data/dates.h"
 #include "data/names.h"
+#include "data/numbers.h"
+#include "data/survey.h"
 
 #include <math.h>
 #include <setjmp.h>
@@ -47,6 +49,30 @@ static void numbers_agree_with_strtod(void **state) {
         assert_true(number_parse(span_of(text), false, &value));
         assert_true((float)value == (float)strtod(text, NULL));
         assert_true((float)strtod(number_spell((float)value, true, text), NULL) == (float)value);
+
+        const size_t length = strlen(text);
+        const char *const followers[] = {",123456789", "\n", ":", "/", "\xb9\xff 12345678"};
+        (void)snprintf(text + length, sizeof text - length, "%s", followers[i % 5]);
+        double within;
+        assert_ptr_equal(number_scan_within(text, strchr(text, '\0'), '.', &within), text + length);
+        assert_true(within == value);
+    }
+}
+
+static void floats_are_surveyed_wherever_they_lie(void **state) {
+    (void)state;
+    const float odd[] = {NAN, -INFINITY, 0.5F, -0x1p23F + 0.5F, 0x1p23F + 1, 1e30F};
+    float values[600];
+    for (size_t place = 0; place < COUNT_OF(values); place++) {
+        for (size_t i = 0; i < COUNT_OF(values); i++)
+            values[i] = (float)i - 300;
+        const size_t kind = place % COUNT_OF(odd);
+        values[place] = odd[kind];
+        struct survey survey = {0};
+        survey_floats(values, COUNT_OF(values), &survey);
+        assert_int_equal(survey.numbers, COUNT_OF(values) - (kind == 0));
+        assert_int_equal(survey.infinite, kind == 1);
+        assert_int_equal(survey.fractions, kind == 2 || kind == 3);
     }
 }
 
@@ -122,10 +148,13 @@ static void identifiers_are_known_by_name(void **state) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(numbers_are_read_as_written),  cmocka_unit_test(numbers_agree_with_strtod),
-        cmocka_unit_test(dates_are_read_as_written),    cmocka_unit_test(dates_agree_with_gmtime),
-        cmocka_unit_test(words_keep_their_numbers),     cmocka_unit_test(lists_follow_csv),
-        cmocka_unit_test(identifiers_are_known_by_name)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(numbers_are_read_as_written),
+                                       cmocka_unit_test(numbers_agree_with_strtod),
+                                       cmocka_unit_test(dates_are_read_as_written),
+                                       cmocka_unit_test(dates_agree_with_gmtime),
+                                       cmocka_unit_test(words_keep_their_numbers),
+                                       cmocka_unit_test(lists_follow_csv),
+                                       cmocka_unit_test(floats_are_surveyed_wherever_they_lie),
+                                       cmocka_unit_test(identifiers_are_known_by_name)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
