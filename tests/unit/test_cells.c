@@ -48,14 +48,13 @@ static void numbers_agree_with_strtod(void **state) {
         double value;
         assert_true(number_parse(span_of(text), false, &value));
         assert_true((float)value == (float)strtod(text, NULL));
-        assert_true((float)strtod(number_spell((float)value, true, text), NULL) == (float)value);
-
         const size_t length = strlen(text);
         const char *const followers[] = {",123456789", "\n", ":", "/", "\xb9\xff 12345678"};
         (void)snprintf(text + length, sizeof text - length, "%s", followers[i % 5]);
         double within;
         assert_ptr_equal(number_scan_within(text, strchr(text, '\0'), '.', &within), text + length);
         assert_true(within == value);
+        assert_true((float)strtod(number_spell((float)value, true, text), NULL) == (float)value);
     }
 }
 
