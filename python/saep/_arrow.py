@@ -4,6 +4,7 @@ import ctypes
 from collections.abc import Iterable, Sequence
 from ctypes import POINTER, byref, c_char_p, c_int64, c_void_p
 from dataclasses import dataclass
+from datetime import time, timedelta
 from typing import Any
 
 import numpy as np
@@ -95,6 +96,12 @@ def _is_missing(value: object) -> bool:
     return value is None or str(value) in ("nan", "NaT", "<NA>")
 
 
+def _seconds(value: time | timedelta) -> float:
+    if isinstance(value, timedelta):
+        return value.total_seconds()
+    return 3600 * value.hour + 60 * value.minute + value.second + value.microsecond / 1e6
+
+
 def numpy_column(values: NDArray[Any], missing: NDArray[np.bool_] | None = None) -> Column:
     kind = values.dtype.kind
     if kind == "c":
@@ -112,6 +119,11 @@ def numpy_column(values: NDArray[Any], missing: NDArray[np.bool_] | None = None)
     if kind in "iuf":
         arrow_format = {"i": "l", "u": "L", "f": "g"}[kind]
         return Column(arrow_format, missing, [values.astype(f"={kind}8", copy=False)])
+    present = values[~missing]
+    if len(present) and all(isinstance(value, time | timedelta) for value in present):
+        seconds = np.zeros(len(values))
+        seconds[~missing] = [_seconds(value) for value in present]
+        return numpy_column(seconds, missing)
     return _text_column(values.tolist(), missing)
 
 

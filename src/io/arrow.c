@@ -20,7 +20,7 @@ struct type {
     double scale; /* a date's units in a day; what a decimal is divided by */
 };
 
-/* Times of day and durations are plain numbers. */
+/* Times of day and durations are seconds: a decimal whose scale is in its unit. */
 static const struct type types[] = {
     {"n", NOTHING, 0, 0, 0},         {"b", BOOLEAN, 0, 0, 0},
     {"c", NUMBER, 'i', 1, 0},        {"C", NUMBER, 'u', 1, 0},
@@ -35,8 +35,10 @@ static const struct type types[] = {
     {"tdD", DATE, 'i', 4, 1},        {"tdm", DATE, 'i', 8, 86400e3},
     {"tss:", DATE, 'i', 8, 86400},   {"tsm:", DATE, 'i', 8, 86400e3},
     {"tsu:", DATE, 'i', 8, 86400e6}, {"tsn:", DATE, 'i', 8, 86400e9},
-    {"tts", NUMBER, 'i', 4, 0},      {"ttm", NUMBER, 'i', 4, 0},
-    {"tt", NUMBER, 'i', 8, 0},       {"tD", NUMBER, 'i', 8, 0}};
+    {"tts", DECIMAL, 'i', 4, 1},     {"ttm", DECIMAL, 'i', 4, 1e3},
+    {"ttu", DECIMAL, 'i', 8, 1e6},   {"ttn", DECIMAL, 'i', 8, 1e9},
+    {"tDs", DECIMAL, 'i', 8, 1},     {"tDm", DECIMAL, 'i', 8, 1e3},
+    {"tDu", DECIMAL, 'i', 8, 1e6},   {"tDn", DECIMAL, 'i', 8, 1e9}};
 
 /* "d:precision,scale" or "d:precision,scale,bits". */
 static bool parse_decimal(const char *format, struct type *type) {
@@ -57,7 +59,7 @@ static saep_status find_type(const struct ArrowSchema *schema, const char *name,
     for (size_t i = 0; i < COUNT_OF(types); i++) {
         *type = types[i];
         if (strncmp(schema->format, type->format, strlen(type->format)) == 0 &&
-            (type->kind != DECIMAL || parse_decimal(schema->format, type)))
+            (type->format[0] != 'd' || parse_decimal(schema->format, type)))
             return SAEP_OK;
     }
     return FAIL(error, SAEP_BAD_DATA,

@@ -52,6 +52,30 @@ def test_every_kind_of_frame_gives_one_model(convert, table, fitted):
     assert_array_equal(again.feature_names_in_, frame.columns)
 
 
+@pytest.mark.parametrize(
+    "kind",
+    [pa.duration(unit) for unit in ("s", "ms", "us", "ns")]
+    + [pa.time32("s"), pa.time32("ms"), pa.time64("us"), pa.time64("ns")],
+    ids=str,
+)
+def test_durations_and_times_of_day_are_seconds_in_any_unit(kind, tiny):
+    is_duration = pa.types.is_duration(kind)
+    seconds = np.random.default_rng(0).integers(-86400 if is_duration else 0, 86400, 200)
+    missing = np.arange(200) % 17 == 0
+    plain = pd.DataFrame({"wait": np.where(missing, np.nan, seconds)})
+    y = seconds / 3600 + np.arange(200) % 13
+    model = SAEPRegressor(**tiny).fit(plain, y)
+    assert np.ptp(model.predict(plain)) > 1
+    ticks = seconds * {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}[kind.unit]
+    stored = pa.array(ticks.astype(f"i{kind.byte_width}"), mask=missing)
+    table = pa.table({"wait": stored.view(kind)})
+    backed, usual = table.to_pandas(types_mapper=pd.ArrowDtype), table.to_pandas()
+    for frame in (table, pl.from_arrow(table), backed, usual, usual.astype(object)):
+        assert_array_equal(model.predict(frame), model.predict(plain))
+    again = SAEPRegressor(**tiny).fit(table, y)
+    assert_array_equal(again.predict(plain), model.predict(plain))
+
+
 def test_pandas_needs_no_pyarrow():
     script = """
 import sys
