@@ -47,4 +47,6 @@ foreach(source IN LISTS fuzz_targets)
   string(REPLACE "fuzz_" "tests/fuzz/seeds/" folder ${name})
   file(GLOB seeds CONFIGURE_DEPENDS ${folder}/*)
   add_test(NAME ${name} COMMAND ${name} ${seeds})
+  # Seeds are tiny, so a large allocation means that a header was believed.
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT ASAN_OPTIONS=max_allocation_size_mb=256)
 endforeach()

@@ -85,10 +85,14 @@ struct chunk {
     const struct picture_array *array;
     size_t record_bytes, room, count;
     size_t done; /* records before these */
-    unsigned char *records;
+    struct buffer records;
     uint8_t *pixels; /* NULL where the records are that already */
     double white;    /* the value that becomes 255 */
 };
+
+static const unsigned char *chunk_bytes(const struct chunk *chunk) {
+    return (const unsigned char *)chunk->records.bytes;
+}
 
 /* Floats may run to 1 or to 255, and 16 bits to 255 or to 65,535. The first chunk decides. */
 static double find_white(const struct chunk *chunk) {
@@ -97,7 +101,7 @@ static double find_white(const struct chunk *chunk) {
         return items->type == 'b' ? 1 : 255;
     double largest = 0;
     for (size_t at = 0; at < chunk->count * chunk->record_bytes; at += items->item_size)
-        largest = fmax(largest, npy_number(items, chunk->records + at));
+        largest = fmax(largest, npy_number(items, chunk_bytes(chunk) + at));
     if (items->type == 'f')
         return largest < 2 ? 1 : 255;
     return items->type == 'u' && items->item_size == 2 && largest > 255 ? 65535 : 255;
@@ -129,7 +133,8 @@ static saep_status convert_picture(const struct chunk *chunk, size_t index, saep
     const struct shape shape = chunk->array->shape;
     const struct strides step = find_strides(chunk);
     const bool bytes = items->type == 'u' && items->item_size == 1;
-    const unsigned char *first = chunk->records + index * step.picture + chunk->array->label_bytes;
+    const unsigned char *first =
+        chunk_bytes(chunk) + index * step.picture + chunk->array->label_bytes;
     uint8_t *pixel = chunk->pixels + index * shape_size(shape);
     for (int y = 0; y < shape.height; y++)
         for (int x = 0; x < shape.width; x++)
@@ -156,13 +161,24 @@ static saep_status convert_picture(const struct chunk *chunk, size_t index, saep
 static saep_status add_cifar_label(const struct chunk *chunk, size_t index,
                                    struct label_list *labels, saep_error *error) {
     const size_t label_bytes = chunk->array->label_bytes;
-    const int label = chunk->records[index * chunk->record_bytes + label_bytes - 1];
+    const int label = chunk_bytes(chunk)[index * chunk->record_bytes + label_bytes - 1];
     if (label >= (label_bytes == 1 ? 10 : 100))
         return FAIL(error, SAEP_BAD_DATA, "picture %zu has the label %d, which CIFAR lacks",
                     chunk->done + index + 1, label);
     char text[4];
     const int length = snprintf(text, sizeof text, "%d", label);
     return label_list_add(labels, text, (size_t)length) ? SAEP_OK : FAIL_MEMORY(error);
+}
+
+/* From the first chunk, which no later one outgrows. */
+static saep_status prepare_conversion(struct chunk *chunk, saep_error *error) {
+    const struct picture_array *array = chunk->array;
+    if (array->items.type == 'u' && array->items.item_size == 1 && !array->channels_first &&
+        !array->items.fortran_order)
+        return SAEP_OK;
+    chunk->white = find_white(chunk);
+    chunk->pixels = memory_zeroed(chunk->count, shape_size(array->shape));
+    return chunk->pixels ? SAEP_OK : FAIL_MEMORY(error);
 }
 
 static saep_status chunk_read(struct chunk *chunk, struct stream *stream, struct label_list *labels,
@@ -172,15 +188,16 @@ static saep_status chunk_read(struct chunk *chunk, struct stream *stream, struct
     const size_t wanted =
         array->label_bytes ? chunk->room : MIN(chunk->room, array->count - chunk->done);
     size_t got = 0;
-    TRY(stream_read(stream, chunk->records, wanted * chunk->record_bytes, &got, error));
+    chunk->records.length = 0;
+    TRY(stream_read_more(stream, &chunk->records, wanted * chunk->record_bytes, &got, error));
     chunk->count = got / chunk->record_bytes;
     if (!array->label_bytes && chunk->count < wanted)
         return ends_early(chunk->done + chunk->count, array->count, "pictures", error);
     if (got % chunk->record_bytes != 0)
         return FAIL(error, SAEP_BAD_DATA, "the CIFAR batch ends within picture %zu; fetch it again",
                     chunk->done + chunk->count + 1);
-    if (chunk->done == 0)
-        chunk->white = find_white(chunk);
+    if (chunk->done == 0 && chunk->count > 0)
+        TRY(prepare_conversion(chunk, error));
     for (size_t i = 0; chunk->pixels && i < chunk->count; i++) {
         TRY(convert_picture(chunk, i, error));
         if (array->label_bytes)
@@ -189,7 +206,7 @@ static saep_status chunk_read(struct chunk *chunk, struct stream *stream, struct
     return SAEP_OK;
 }
 
-static saep_status chunk_allocate(struct chunk *chunk, saep_error *error) {
+static saep_status chunk_plan(struct chunk *chunk, saep_error *error) {
     const struct picture_array *array = chunk->array;
     const size_t length = shape_size(array->shape);
     chunk->record_bytes = array->label_bytes + length * array->items.item_size;
@@ -201,11 +218,7 @@ static saep_status chunk_allocate(struct chunk *chunk, saep_error *error) {
                     "reading this array takes %.0f MB at once, past the memory limit; save smaller "
                     "pictures, as uint8 in C order",
                     bytes / 1e6);
-    const bool plain = array->items.type == 'u' && array->items.item_size == 1 &&
-                       !array->channels_first && !array->items.fortran_order;
-    chunk->records = memory_zeroed(chunk->room, chunk->record_bytes);
-    chunk->pixels = plain ? NULL : memory_zeroed(chunk->room, length);
-    return chunk->records && (plain || chunk->pixels) ? SAEP_OK : FAIL_MEMORY(error);
+    return SAEP_OK;
 }
 
 /* The pixels grow with what is really read, never by the header's claim. */
@@ -223,7 +236,7 @@ static saep_status read_chunks(struct run *run, struct stream *stream, struct ch
             TRY(pictures_check_memory(count + count / 2, pictures->shape, error));
         if (!memory_reserve(&pictures->pixels, &capacity, count, length))
             return FAIL_MEMORY(error);
-        TRY(pictures_resize(run, chunk->pixels ? chunk->pixels : chunk->records, chunk->count,
+        TRY(pictures_resize(run, chunk->pixels ? chunk->pixels : chunk_bytes(chunk), chunk->count,
                             chunk->array->shape, pictures->pixels + pictures->count * length,
                             pictures->shape, error));
         pictures->count = count;
@@ -239,10 +252,10 @@ saep_status array_read_pictures(struct run *run, struct stream *stream,
     if (status != SAEP_OK)
         error_prefix(error, "by its header");
     else
-        status = chunk_allocate(&chunk, error);
+        status = chunk_plan(&chunk, error);
     if (status == SAEP_OK)
         status = read_chunks(run, stream, &chunk, pictures, labels, error);
-    free(chunk.records);
+    buffer_free(&chunk.records);
     free(chunk.pixels);
     return status;
 }

@@ -106,12 +106,18 @@ saep_status stream_read_exactly(struct stream *stream, void *bytes, size_t lengt
 
 saep_status stream_read_more(struct stream *stream, struct buffer *contents, size_t wanted,
                              size_t *got, saep_error *error) {
-    if (contents->failed ||
-        !memory_reserve(&contents->bytes, &contents->capacity, contents->length + wanted + 1, 1))
-        return FAIL_MEMORY(error);
-    TRY(stream_read(stream, contents->bytes + contents->length, wanted, got, error));
-    contents->length += *got;
-    contents->bytes[contents->length] = '\0';
+    size_t step, part;
+    *got = 0;
+    do {
+        step = MIN(wanted - *got, MAX(*got, STEP));
+        if (contents->failed ||
+            !memory_reserve(&contents->bytes, &contents->capacity, contents->length + step + 1, 1))
+            return FAIL_MEMORY(error);
+        TRY(stream_read(stream, contents->bytes + contents->length, step, &part, error));
+        *got += part;
+        contents->length += part;
+        contents->bytes[contents->length] = '\0';
+    } while (part == step && *got < wanted);
     return SAEP_OK;
 }
 

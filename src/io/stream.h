@@ -39,7 +39,8 @@ saep_status stream_read(struct stream *stream, void *bytes, size_t wanted, size_
 saep_status stream_read_exactly(struct stream *stream, void *bytes, size_t length,
                                 saep_error *error);
 
-/* Appends up to `wanted` bytes; `*got` is below it only at the end. */
+/* Appends up to `wanted` bytes; `*got` is below it only at the end. Memory grows with what arrives,
+ * so `wanted` may be a header's claim. */
 saep_status stream_read_more(struct stream *stream, struct buffer *contents, size_t wanted,
                              size_t *got, saep_error *error);
 
