@@ -58,8 +58,8 @@ static inline const char *number_scan_within(const char *text, const char *limit
         end = scan_many_digits(++fraction, limit, &digits);
     const ptrdiff_t places = end - fraction;
     double size;
-    if (end - start > SAFE_DIGITS + 1 || (!places && (end == start || end[-1] == mark)) ||
-        (int64_t)digits < 0 || (*end | 0x20) == 'e') {
+    if (places > EXACT_POWERS || end - start > SAFE_DIGITS + 1 || (int64_t)digits < 0 ||
+        (!places && (end == start || end[-1] == mark)) || (*end | 0x20) == 'e') {
         double careful = 0;
         end = number_scan_long(start, mark, &careful);
         size = careful;
