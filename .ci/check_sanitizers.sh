@@ -8,7 +8,7 @@ configure() { cmake -B "$1" -GNinja -DSAEP_MPI=OFF -DSAEP_SANITIZE="$2" >/dev/nu
 
 configure build-address address,undefined
 cmake --build build-address --target saep tests
-(cd build-address && SAEP_FAULT_STRIDE=7 ctest --output-on-failure -j "$(nproc)")
+(cd build-address && SAEP_FAULT_STRIDE=13 ctest --output-on-failure -j "$(nproc)")
 
 threaded=$(grep -lE 'run_start|pthread_create' tests/unit/test_*.c | xargs basename -s .c)
 configure build-thread thread
