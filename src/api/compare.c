@@ -171,6 +171,9 @@ static saep_status step(saep_study *study, struct run *run, saep_error *error) {
     study_progress(study->study, &from, &to);
     run_stage(run, "comparing", from, to, (uint64_t)work);
     TRY(runner_run(study->runner, run, &batch, error));
+    /* Only training is counted, and testing the last folds' ensembles can take minutes. */
+    if (to >= 1)
+        run_stage(run, "testing", 0, 1, 0);
     return study_advance(study->study, run, error);
 }
 
