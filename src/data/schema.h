@@ -33,6 +33,8 @@ struct schema {
     struct input *inputs; /* pictures have one, "pixels" */
     size_t input_count;
     struct shape image; /* all 0 for a table */
+    /* The values that became 0 and 255 in training pictures of more than 8 bits; or both 0. */
+    float black, white;
 };
 
 /* Logits per row (two for a binary task), or 1 in regression. */
