@@ -108,9 +108,10 @@ static json_t *add_story(json_t *description, const json_t *story) {
 
 saep_status model_describe(const struct model *model, json_t **description, saep_error *error) {
     const struct schema *schema = &model->schema;
-    size_t bytes;
+    size_t bytes = model->file_bytes;
     *description = NULL;
-    TRY(model_file_bytes(model, &bytes, error));
+    if (!bytes)
+        TRY(model_file_bytes(model, &bytes, error));
     json_t *all = object_with(json_object(), "task", json_string(model_task_name(schema->task)));
     all = object_with(all, "target", describe_name(schema->target));
     all = object_with(all, "rows", describe_count(model->rows));

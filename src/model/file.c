@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "base/memory.h"
 #include "model/metadata.h"
+#include "model/migration.h"
 #include "model/story.h"
 
 #include <math.h>
@@ -11,7 +12,7 @@
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "tensors are copied as they lie");
 
-#define FORMAT_VERSION "1"
+#define FORMAT_VERSION "2"
 #define FORMAT_MARK "{\"__metadata__\":{\"format\":\"saep\""
 #define BEFORE_CHECKSUM FORMAT_MARK ",\"version\":\"" FORMAT_VERSION "\",\"checksum\":\""
 
@@ -212,25 +213,35 @@ static saep_status read_numbers(const unsigned char *data, const struct layout *
     return stored_restore(&stored, &model->network, 0, model->network.layer_count, error);
 }
 
+/* But for the checksum and the padding, which the checksum has vouched for. */
+static bool headers_agree(struct buffer *expected, const struct buffer *header) {
+    const size_t at = CHECKSUM_AT - LENGTH_BYTES, length = expected->length - LENGTH_BYTES;
+    const size_t shared = MIN(length, header->length);
+    char *text = expected->bytes + LENGTH_BYTES;
+    if (shared < at + CHECKSUM_DIGITS)
+        return false;
+    memcpy(text + at, header->bytes + at, CHECKSUM_DIGITS);
+    return memcmp(text, header->bytes, shared) == 0 &&
+           strspn(text + shared, " ") == length - shared &&
+           strspn(header->bytes + shared, " ") == header->length - shared;
+}
+
 /* The metadata fix every shape and offset, so the header must be the very one that they lead to. */
-static saep_status read_model(const unsigned char *file, size_t length, const char *header,
-                              size_t data_at, struct model *model, saep_error *error) {
-    TRY(metadata_read(header, length, model, error));
-    const size_t story_at = data_at + lay_out(model, 0).starts[STORY];
+static saep_status read_model(const struct buffer *header, const unsigned char *data, size_t length,
+                              struct model *model, saep_error *error) {
+    TRY(metadata_read(header->bytes, length, model, error));
+    const size_t story_at = lay_out(model, 0).starts[STORY];
     if (story_at > length)
         return FAIL(error, SAEP_BAD_MODEL, "it is too short for its layers");
     const struct layout layout = lay_out(model, length - story_at);
     struct buffer expected = {0};
     saep_status status = write_header(model, &layout, &expected, error);
-    if (status == SAEP_OK)
-        memcpy(expected.bytes + CHECKSUM_AT, file + CHECKSUM_AT, CHECKSUM_DIGITS);
-    if (status == SAEP_OK &&
-        (expected.length != data_at || memcmp(expected.bytes, file, data_at) != 0))
+    if (status == SAEP_OK && !headers_agree(&expected, header))
         status = FAIL(error, SAEP_BAD_MODEL, "its header contradicts itself or the file's length");
     buffer_free(&expected);
     TRY(status);
-    TRY(read_numbers(file + data_at, &layout, model, error));
-    return story_unpack(file + story_at, length - story_at, &model->story, error);
+    TRY(read_numbers(data, &layout, model, error));
+    return story_unpack(data + story_at, length - story_at, &model->story, error);
 }
 
 /* The version comes first: a newer format may have another kind of checksum. */
@@ -285,10 +296,13 @@ saep_status model_decode(const void *bytes, size_t length, struct model **model,
     saep_status status = copy_header(bytes, length, &header, error);
     if (status == SAEP_OK)
         status = check_seal(bytes, length, header.bytes, error);
+    const size_t data_at = LENGTH_BYTES + header.length;
+    if (status == SAEP_OK)
+        status = model_migrate(&header, error);
     if (status == SAEP_OK) {
-        *model = NEW(struct model, 1);
-        status = *model ? read_model(bytes, length, header.bytes, LENGTH_BYTES + header.length,
-                                     *model, error)
+        *model = memory_copy(&(struct model){.file_bytes = length}, 1, sizeof **model);
+        status = *model ? read_model(&header, (const unsigned char *)bytes + data_at,
+                                     length - data_at, *model, error)
                         : FAIL_MEMORY(error);
         if (status == SAEP_BAD_MODEL)
             error_prefix(error, "the model file is corrupt");

@@ -1,5 +1,6 @@
 /* Reading is lenient about spelling, since the caller writes the header again and compares. */
 #include "base/memory.h"
+#include "data/numbers.h"
 #include "model/metadata.h"
 
 #include <limits.h>
@@ -48,6 +49,13 @@ static size_t take_count(const char **at) {
 static int take_number(const char **at) {
     const size_t count = take_count(at);
     return (int)MIN(count, (size_t)INT_MAX - 1);
+}
+
+static double take_real(const char **at) {
+    double value = 0;
+    const char *end = number_scan(*at, '.', &value);
+    *at = end ? end : *at;
+    return end ? value : 0;
 }
 
 static char *take_name(const char **at) {
@@ -130,6 +138,9 @@ static saep_status read_schema(const char *header, struct schema *schema, saep_e
     schema->image.height = take_number(&at);
     schema->image.width = take(&at, 'x') ? take_number(&at) : 0;
     schema->image.channels = take(&at, 'x') ? take_number(&at) : 0;
+    at = find_or_empty(header, "range");
+    schema->black = (float)take_real(&at);
+    schema->white = take(&at, ' ') ? (float)take_real(&at) : 0;
     return read_inputs(find_or_empty(header, "inputs"), schema, error);
 }
 

@@ -75,6 +75,10 @@ static void add_schema(const struct schema *schema, struct buffer *header) {
         add_marked(header, "x", schema->image.width);
         add_marked(header, "x", schema->image.channels);
     }
+    if (schema->black != schema->white) {
+        add_key(header, "range");
+        buffer_print(header, "%.9g %.9g", schema->black, schema->white);
+    }
 }
 
 static void add_features(const struct features *features, struct buffer *header) {

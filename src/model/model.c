@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 
+#include <math.h>
 #include <string.h>
 
 /* Of a picture, and of all layers' outputs for one row: a short header must not ask for more. */
@@ -57,6 +58,8 @@ saep_status model_check_inputs(const struct model *model, saep_error *error) {
     if (picture ? pixels < 1 || pixels > (double)MOST_VALUES || schema->input_count != 1
                 : pixels != 0)
         return FAIL(error, SAEP_BAD_MODEL, "it reads neither a table nor a picture");
+    if (!isfinite(schema->black) || !isfinite(schema->white) || schema->black > schema->white)
+        return FAIL(error, SAEP_BAD_MODEL, "its pictures' range does not ascend");
     for (size_t i = 0; i < schema->input_count; i++)
         if (!input_is_sound(&schema->inputs[i], picture))
             return FAIL(error, SAEP_BAD_MODEL, "input %zu has the wrong kind or levels", i);

@@ -25,6 +25,7 @@ struct model {
     enum precision precision;
     float scale, shift, low, high;
     size_t rows;
+    size_t file_bytes; /* of the file that it was loaded from; or 0 */
     double disagreement;
     /* How it came about; no key is needed to predict, and any may be absent:
      * "rounds" (as in the interface, each also with "reason"), "options", "held_out" and "baseline"

@@ -109,7 +109,7 @@ static void any_damage_is_noticed(void **state) {
 static void a_sealed_lie_is_refused(void **state) {
     (void)state;
     static const char *const CASES[][3] = {
-        {"\"version\":\"1", "\"version\":\"7", "version 7, newer"},
+        {"\"version\":\"2", "\"version\":\"7", "version 7, newer"},
         {"Biscoe|Dream", "Dream|Biscoe", "levels"},
         {"9 4 5 ", "9 5 4 ", "feature 1"},
         {"13m<2", "13m<9", "feature 3"},
@@ -141,22 +141,40 @@ static void a_sealed_lie_is_refused(void **state) {
 }
 
 /* tests/cli/test_model_file.py holds these files to their predictions. */
-static void golden_files_are_still_written_alike(void **state) {
+static void files_of_version_1_are_saved_as_version_2(void **state) {
     (void)state;
     static const char *const PATHS[] = {"golden/table-f32.saep", "golden/regression-f16.saep",
                                         "golden/linked-int8.saep", "golden/picture-int8.saep"};
     for (size_t i = 0; i < COUNT_OF(PATHS); i++) {
         struct buffer golden = {0};
-        struct model *model;
+        struct model *model, *again;
         OK(file_read(PATHS[i], &golden, NULL));
         OK(model_load(PATHS[i], &model, NULL));
         struct buffer file = encoded(model);
-        assert_int_equal(file.length, golden.length);
-        assert_memory_equal(file.bytes, golden.bytes, file.length);
+        assert_non_null(strstr(golden.bytes + 8, "\"version\":\"1\""));
+        assert_non_null(strstr(file.bytes + 8, "\"version\":\"2\""));
+        assert_int_equal(model->file_bytes, golden.length);
+        OK(model_decode(file.bytes, file.length, &again, NULL));
+        assert_same_weights(&model->network, &again->network);
+        assert_true(json_equal(model->story, again->story));
         buffer_free(&file);
         buffer_free(&golden);
         model_free(model);
+        model_free(again);
     }
+}
+
+static void the_range_of_deep_pictures_comes_back(void **state) {
+    (void)state;
+    struct model *model = sample_model(SAMPLE_PICTURE, PRECISION_F32), *loaded;
+    model->schema.black = -1e-30F / 3;
+    model->schema.white = 4095.1F;
+    struct buffer file = encoded(model);
+    OK(model_decode(file.bytes, file.length, &loaded, NULL));
+    assert_true(loaded->schema.black == model->schema.black && loaded->schema.white == 4095.1F);
+    buffer_free(&file);
+    model_free(model);
+    model_free(loaded);
 }
 
 static void halves_round_to_the_nearest(void **state) {
@@ -232,7 +250,8 @@ int main(void) {
         cmocka_unit_test(names_and_story_come_back),
         cmocka_unit_test(any_damage_is_noticed),
         cmocka_unit_test(a_sealed_lie_is_refused),
-        cmocka_unit_test(golden_files_are_still_written_alike),
+        cmocka_unit_test(files_of_version_1_are_saved_as_version_2),
+        cmocka_unit_test(the_range_of_deep_pictures_comes_back),
         cmocka_unit_test(halves_round_to_the_nearest),
         cmocka_unit_test(int8_is_small_close_and_settled),
         cmocka_unit_test(a_subset_keeps_only_what_it_reads),
