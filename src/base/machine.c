@@ -45,7 +45,8 @@ static void tighten(struct cgroup_limits *limits, const char *folder, bool versi
     const double bytes = read_limit(folder, version2 ? "memory.max" : "memory.limit_in_bytes", 0);
     if (isfinite(period))
         limits->cores = fmin(limits->cores, quota / period);
-    limits->bytes = fmin(limits->bytes, bytes);
+    /* Past memory.high a process is not killed, but throttled until it all but stops. */
+    limits->bytes = fmin(limits->bytes, fmin(bytes, read_limit(folder, "memory.high", 0)));
 }
 
 /* Going up to the mount point also covers a container, which mounts its own group there. */

@@ -100,6 +100,13 @@ static void control_groups_of_version_2(void **state) {
     scratch_text("sys/fs/cgroup/a/memory.max", "5000\n");
     const struct cgroup_limits limits = machine_cgroup_limits(scratch_path(""));
     assert_true(limits.cores == 1.5 && limits.bytes == 5000);
+    scratch_text("sys/fs/cgroup/a/b/memory.high", "max\n");
+    scratch_text("sys/fs/cgroup/a/memory.high", "6000\n");
+    assert_true(machine_cgroup_limits(scratch_path("")).bytes == 5000);
+    scratch_text("sys/fs/cgroup/a/memory.high", "4000\n");
+    assert_true(machine_cgroup_limits(scratch_path("")).bytes == 4000);
+    scratch_text("sys/fs/cgroup/a/b/memory.high", "3000\n");
+    assert_true(machine_cgroup_limits(scratch_path("")).bytes == 3000);
 }
 
 static void control_groups_of_version_1_in_a_container(void **state) {
