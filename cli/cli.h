@@ -3,6 +3,7 @@
 #define SAEP_CLI_H
 
 #include <jansson.h>
+#include <limits.h>
 #include <saep.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -25,6 +26,7 @@ struct call {
     saep_options *options; /* `-o` is the option "output" */
     const char **arguments;
     int argument_count;
+    const char **inputs; /* the arguments, then the paths that options name to read, then NULL */
     bool json, quiet;
 };
 
@@ -49,8 +51,16 @@ saep_status fail(saep_error *error, saep_status status, const char *format, ...)
 const char *call_option(const struct call *call, const char *name);
 bool call_switch(const struct call *call, const char *name);
 
-/* Fails if `path` cannot be written, or is one of the call's arguments. Ask before long work. */
+/* Fails if `path`, or for NULL standard output, is one of the call's inputs; with `in_folders`,
+ * also if it lies in a folder among them and saep did not write it. */
+saep_status call_protect_inputs(const struct call *call, const char *path, bool in_folders,
+                                saep_error *error);
+
+/* Fails if `path` cannot be written, or would replace an input. Ask before long work. */
 saep_status call_check_output(const struct call *call, const char *path, saep_error *error);
+
+/* A free name beside `path`, for an unfinished result: "m.partial.saep", "m.partial-2.saep"... */
+void name_partial(const char *path, const char *extension, char partial[PATH_MAX]);
 
 /* ---- Standard error ---- */
 

@@ -1,6 +1,8 @@
 /* saep compare */
 #include "cli.h"
 
+#include <dirent.h>
+#include <fnmatch.h>
 #include <stdlib.h>
 
 static double fold_mean(const json_t *result, const char *key) {
@@ -83,8 +85,40 @@ static void print_ranks(const json_t *report) {
     grid_print(&grid);
 }
 
-static saep_status deliver(const struct call *call, const saep_study *study, saep_error *error) {
-    const char *folder = call_option(call, "output");
+/* Of a study's files, only the CSV files could be taken for data in a folder. */
+static saep_status protect_inputs(const struct call *call, const char *folder, saep_error *error) {
+    static const char written[] = "@(results.json|@(results|folds).csv|tables.@(md|tex)|"
+                                  "report.html|@(ranks|accuracy|alpha|data)-*.svg)";
+    DIR *listing = opendir(folder);
+    saep_status status = SAEP_OK;
+    for (const struct dirent *entry; listing && status == SAEP_OK && (entry = readdir(listing));) {
+        char path[PATH_MAX];
+        if (fnmatch(written, entry->d_name, FNM_EXTMATCH) == 0 &&
+            snprintf(path, sizeof path, "%s/%s", folder, entry->d_name) < (int)sizeof path)
+            status = call_protect_inputs(call, path, fnmatch("*.csv", path, 0) == 0, error);
+    }
+    if (listing)
+        closedir(listing);
+    return status;
+}
+
+static bool holds_finished_study(const char *folder) {
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/results.json", folder);
+    json_t *report = json_load_file(path, 0, NULL);
+    const bool finished = json_is_true(json_object_get(report, "complete"));
+    json_decref(report);
+    return finished;
+}
+
+static saep_status deliver(const struct call *call, const saep_study *study, bool finished,
+                           saep_error *error) {
+    const char *wanted = call_option(call, "output"), *folder = wanted;
+    char whole[PATH_MAX], partial[PATH_MAX];
+    if (folder && !finished && holds_finished_study(folder)) {
+        name_partial(realpath(folder, whole) ? whole : folder, "", partial);
+        folder = partial;
+    }
     char *json;
     json_t *report = NULL;
     saep_status status = saep_study_report(study, &json, error);
@@ -97,7 +131,10 @@ static saep_status deliver(const struct call *call, const saep_study *study, sae
     json_decref(report);
     if (status == SAEP_OK && folder)
         status = saep_study_write(study, folder, error);
-    if (status == SAEP_OK && folder)
+    if (status == SAEP_OK && folder != wanted)
+        console_warning("%s keeps its finished study; this unfinished one is in %s", wanted,
+                        folder);
+    else if (status == SAEP_OK && folder)
         console_note("wrote %s/report.html, with its tables and charts beside it", folder);
     return status;
 }
@@ -115,7 +152,8 @@ static saep_status run_study(const struct call *call, saep_data *const *data, sa
     for (bool more = status == SAEP_OK; more; more = status == SAEP_MORE)
         status = saep_study_step(study, error);
     saep_error later; /* the first failure is the one to tell */
-    const saep_status delivered = deliver(call, study, status == SAEP_OK ? error : &later);
+    const saep_status delivered =
+        deliver(call, study, status == SAEP_OK, status == SAEP_OK ? error : &later);
     saep_study_free(study);
     return status == SAEP_OK ? delivered : status;
 }
@@ -124,7 +162,8 @@ static saep_status run_compare(const struct call *call, saep_error *error) {
     saep_data **data = calloc((size_t)call->argument_count, sizeof(saep_data *));
     if (!data)
         return fail(error, SAEP_NO_MEMORY, "out of memory");
-    saep_status status = SAEP_OK;
+    const char *folder = call_option(call, "output");
+    saep_status status = folder ? protect_inputs(call, folder, error) : SAEP_OK;
     for (int i = 0; status == SAEP_OK && i < call->argument_count; i++)
         status = saep_data_open(call->arguments[i], &data[i], error);
     if (status == SAEP_OK)

@@ -1,8 +1,8 @@
 /* saep fit */
 #include "cli.h"
 
-#include <limits.h>
 #include <string.h>
+#include <sys/stat.h>
 
 /* "data/sales.csv.gz" gives "sales.saep", in the current folder. */
 static void name_model(const char *data, char *path, size_t size) {
@@ -63,6 +63,13 @@ static saep_status search_and_save(const struct call *call, saep_search *search,
     if (ending != SAEP_OK && ending != SAEP_CANCELLED)
         return ending;
 
+    char partial[PATH_MAX];
+    const char *wanted = path;
+    struct stat old;
+    if (ending == SAEP_CANCELLED && stat(path, &old) == 0 && S_ISREG(old.st_mode) && old.st_size) {
+        name_partial(path, ".saep", partial);
+        path = partial;
+    }
     saep_model *model;
     saep_status status = saep_search_model(search, &model, error);
     if (status == SAEP_CANCELLED)
@@ -73,6 +80,10 @@ static saep_status search_and_save(const struct call *call, saep_search *search,
     if (status == SAEP_OK)
         status = report_fit(call, search, model, path, error);
     saep_model_free(model);
+    if (status == SAEP_OK && path != wanted)
+        return fail(error, SAEP_CANCELLED,
+                    "interrupted; %s is as it was, and %s holds the best ensemble so far", wanted,
+                    path);
     if (status == SAEP_OK && console_interrupted())
         return fail(error, SAEP_CANCELLED, "interrupted; %s holds the best ensemble so far", path);
     return status;

@@ -99,17 +99,33 @@ static saep_status parse(struct parser *parser, struct call *call, saep_error *e
     return SAEP_OK;
 }
 
+static void list_inputs(const struct parser *parser, struct call *call) {
+    size_t count = (size_t)call->argument_count, index;
+    const json_t *option;
+    json_array_foreach(json_object_get(parser->table, "options"), index, option) {
+        const char *name = text_at(option, "name"), *path = call_option(call, name);
+        if (path && *path && strcmp(text_at(option, "type"), "path") == 0 &&
+            !is_one_of(name, "output", "html"))
+            call->inputs[count++] = path;
+    }
+}
+
 static saep_status run_command(struct parser *parser, int most_arguments,
                                const struct cli_hooks *hooks, saep_error *error) {
     struct call call = {.arguments = calloc((size_t)most_arguments, sizeof(char *))};
     if (!call.arguments)
         return fail(error, SAEP_NO_MEMORY, "out of memory");
+    call.inputs = call.arguments; /* each takes a word of the command line, so all fit */
     saep_status status = saep_options_create(&call.options, error);
     if (status == SAEP_OK)
         status = parse(parser, &call, error);
     if (status == SAEP_BAD_USAGE)
         fail(error, status, "%s\nSee `%s %s --help`.", error->message, parser->program,
              parser->command->name);
+    if (status == SAEP_OK) {
+        list_inputs(parser, &call);
+        status = call_protect_inputs(&call, NULL, false, error);
+    }
     if (status == SAEP_OK) {
         console_start(&call, parser->command->trains);
         saep_options_observe(call.options, console_observe, NULL);

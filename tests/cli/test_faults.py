@@ -9,6 +9,7 @@ import os
 import pty
 import re
 import resource
+import shutil
 import signal
 import struct
 import subprocess
@@ -38,6 +39,39 @@ def test_an_interrupt_saves_the_best_ensemble_so_far(saep, idx_folder, tmp_path,
     assert "best ensemble so far" in messages
     assert json.loads(output)["finished"] is False
     assert saep.json("evaluate", model, idx_folder)["accuracy"] > 0.9
+
+
+def test_an_interrupt_keeps_a_finished_model(saep, models, idx_folder, tmp_path):
+    finished = models("idx").read_bytes()
+    model, earlier = tmp_path / "m.saep", tmp_path / "m.partial.saep"
+    model.write_bytes(finished)
+    earlier.write_bytes(finished)
+    with saep.start("fit", idx_folder, *ENDLESS, "--json", "-o", model) as process:
+        wait_for(process, r"^round \d")
+        process.send_signal(signal.SIGINT)
+        output, messages = process.communicate(timeout=60)
+    partial = tmp_path / "m.partial-2.saep"
+    assert process.returncode == 130
+    assert model.read_bytes() == earlier.read_bytes() == finished
+    assert json.loads(output)["output"] == str(partial)
+    assert str(partial) in messages
+    assert saep.json("evaluate", partial, idx_folder)["accuracy"] > 0.9
+
+
+def test_an_interrupt_keeps_a_finished_study(saep, tables, tmp_path):
+    study = tmp_path / "study"
+    options = ("--target", "answer", "--methods", "pie", "--folds", 2, *saep.TINY, "-o", study)
+    saep("compare", tables["binary"], *options)
+    finished = {path: path.read_bytes() for path in study.iterdir()}
+    others = [write_csv(tmp_path / f"{seed}.csv", make_table(seed=seed)) for seed in range(30)]
+    with saep.start("compare", *others, *options, "--threads", 1) as process:
+        wait_for(process, r"\(2 of 30\)")
+        process.send_signal(signal.SIGINT)
+        messages = process.communicate(timeout=60)[1]
+    assert process.returncode == 130
+    assert {path: path.read_bytes() for path in study.iterdir()} == finished
+    assert "study.partial" in messages
+    assert json.loads((tmp_path / "study.partial/results.json").read_text())["complete"] is False
 
 
 def test_an_interrupt_before_any_model_leaves_the_old_file(saep, idx_folder, tmp_path):
@@ -72,13 +106,68 @@ def test_an_unwritable_destination_is_reported_before_reading(saep, tables, tmp_
     assert destination in line
 
 
-def test_an_input_is_never_overwritten(saep, models, tables, tmp_path):
-    data = tmp_path / "data.csv"
-    data.write_bytes(tables["binary"].read_bytes())
+def test_an_input_is_never_overwritten(saep, models, tables, picture_folder, tmp_path):
+    for name in ("data", "links"):
+        (tmp_path / name).mkdir()
+    table = make_table()
+    table["prediction"] = table["answer"]
+    data = write_csv(tmp_path / "data/results.csv", table)
     (tmp_path / "link").symlink_to(data)
-    saep("fit", data, "--target", "answer", "-o", tmp_path / "link", status=2)
-    saep("predict", models("binary"), data, "-o", data, status=2)
-    assert data.read_bytes() == tables["binary"].read_bytes()
+    (tmp_path / "links/train.csv").symlink_to(data)
+    shutil.copy(models("binary"), tmp_path / "m.h")
+    picture = next(shutil.copytree(picture_folder, tmp_path / "photos").glob("bar/*"))
+    before = {path: path.read_bytes() for path in (data, picture, tmp_path / "m.h")}
+    for arguments in (
+        ("fit", data, "-o", "link"),
+        ("fit", "data", "-o", data),
+        ("fit", "links", "-o", data),
+        ("fit", "-", "-o", data),
+        ("fit", tables["binary"], "--validation", "data", "-o", data),
+        ("fit", "photos", "-o", picture),
+        ("predict", "m.h", data, "-o", data),
+        ("predict", "m.h", "data/", "-o", "link"),
+        ("predict", "m.h", "-", "-o", data),
+        ("prune", "m.h", "--data", "data", "-o", data),
+        ("prune", "m.h", "--data", data, "-o", "m.h"),
+        ("show", "m.h", "--html", "m.h"),
+        ("export", "m.h", "-o", "m.c"),
+        ("compare", data, "-o", "data"),
+        ("compare", "links", "-o", "data"),
+    ):
+        with data.open() as source:
+            done = saep(*arguments, status=2, cwd=tmp_path, stdin=source)
+        assert re.search("write elsewhere|did not write", done.stderr), arguments
+    with data.open("a") as end:
+        saep("predict", models("binary"), data, stdout=end, status=2)
+    assert {path: path.read_bytes() for path in before} == before
+
+
+def test_a_command_replaces_its_own_output_among_its_inputs(saep, tables, tmp_path):
+    shutil.copy(tables["binary"], tmp_path / "train.csv")
+    learning = (".", "--target", "answer", *saep.TINY)
+    for arguments in (
+        ("fit", *learning, "-o", "m.saep"),
+        ("predict", "m.saep", ".", "-o", "out.csv"),
+        ("predict", "m.saep", ".", "--proba", "--keep-columns", "id,day", "-o", "out.csv"),
+        ("compare", *learning, "--methods", "pie", "--folds", 2, "-o", "."),
+        ("export", "m.saep", "-o", "m.c"),
+    ):
+        for _ in range(2):
+            saep(*arguments, cwd=tmp_path)
+
+
+def test_an_export_replaces_only_a_header_of_its_own(saep, models, tmp_path):
+    header = tmp_path / "app.h"
+    foreign = "/* Predicts rain. */\n/* (binary). Exported by saep 0.1.0. */\n"
+    header.write_text(foreign)
+    for name in ("app.c", "app.cpp", "app"):
+        done = saep("export", models("binary"), "--format", "c", "-o", tmp_path / name, status=2)
+        assert str(header) in done.stderr
+    assert list(tmp_path.iterdir()) == [header]
+    assert header.read_text() == foreign
+    header.write_text("/* Predicts rain (binary). Exported by saep 0.1.0.\r\n */\r\n")
+    saep("export", models("binary"), "-o", tmp_path / "app.c")
+    assert "app_predict" in header.read_text()
 
 
 def test_a_full_disk_leaves_the_old_file_whole(saep, models, tables, tmp_path):
