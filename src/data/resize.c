@@ -4,6 +4,7 @@
 #include "data/resize.h"
 
 #include "base/memory.h"
+#include "data/transparency.h"
 
 #include <string.h>
 
@@ -39,12 +40,25 @@ static bool keeps_size(const struct resizer *resizer) {
            resizer->from.width == resizer->scaled.width;
 }
 
+static bool start_alpha(struct resizer *resizer) {
+    struct resizer *alpha = resizer->alpha = NEW(struct resizer, 1);
+    if (!alpha)
+        return false;
+    *alpha = (struct resizer){.from = {resizer->from.height, resizer->from.width, 1},
+                              .to = {resizer->to.height, resizer->to.width, 1},
+                              .orientation = resizer->orientation};
+    alpha->pixels = memory_zeroed(shape_size(alpha->to), 1);
+    return alpha->pixels && resizer_start(alpha);
+}
+
 bool resizer_start(struct resizer *resizer) {
     const struct shape from = resizer->from;
     struct shape scaled = shape_oriented(resizer->to, resizer->orientation);
     scaled.channels = from.channels >= 3 ? 3 : 1;
     resizer->scaled = scaled;
     resizer->row = memory_zeroed((size_t)from.width, 3);
+    if (from.channels > scaled.channels && !start_alpha(resizer))
+        return false;
     if (keeps_size(resizer))
         return resizer->row != NULL;
     resizer->columns = NEW(struct span, (size_t)scaled.width);
@@ -62,6 +76,11 @@ bool resizer_start(struct resizer *resizer) {
 }
 
 void resizer_free(struct resizer *resizer) {
+    if (resizer->alpha) {
+        free(resizer->alpha->pixels);
+        resizer_free(resizer->alpha);
+    }
+    free(resizer->alpha);
     free(resizer->row);
     free(resizer->columns);
     free(resizer->sums);
@@ -130,6 +149,12 @@ static inline void scale_row(struct resizer *resizer, const uint8_t *row, int co
 void resizer_add(struct resizer *resizer, int y, const uint8_t *pixels, int first, int step) {
     const struct shape scaled = resizer->scaled;
     const size_t length = (size_t)scaled.width * scaled.channels;
+    if (resizer->alpha) {
+        const int channels = resizer->from.channels;
+        for (int i = 0; first + i * step < resizer->from.width; i++)
+            resizer->row[i] = pixels[(i + 1) * channels - 1];
+        resizer_add(resizer->alpha, y, resizer->row, first, step);
+    }
     const uint8_t *row = opaque_row(resizer, pixels, first, step);
     if (keeps_size(resizer)) {
         if (step == 1 && resizer->orientation <= 1 && scaled.channels == resizer->to.channels)
@@ -152,9 +177,7 @@ void resizer_add(struct resizer *resizer, int y, const uint8_t *pixels, int firs
     }
 }
 
-void resizer_finish(struct resizer *resizer) {
-    if (keeps_size(resizer))
-        return;
+static void put_sums(struct resizer *resizer) {
     double *sums = resizer->sums;
     for (int y = 0; y < resizer->scaled.height; y++)
         for (int x = 0; x < resizer->scaled.width; x++) {
@@ -166,4 +189,13 @@ void resizer_finish(struct resizer *resizer) {
             }
             put(resizer, y, x, colour);
         }
+}
+
+void resizer_finish(struct resizer *resizer) {
+    if (!keeps_size(resizer))
+        put_sums(resizer);
+    if (resizer->alpha) {
+        resizer_finish(resizer->alpha);
+        darken_light_drawing(resizer->pixels, resizer->alpha->pixels, resizer->to);
+    }
 }

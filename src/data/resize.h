@@ -4,7 +4,8 @@
 
 #include "data/schema.h"
 
-/* Channels are grey, grey and alpha, RGB, or RGB and alpha; what is transparent becomes white. */
+/* Channels are grey, grey and alpha, RGB, or RGB and alpha; what is transparent becomes white
+ * (but see data/transparency.h). */
 struct resizer {
     struct shape from; /* as stored */
     struct shape to;   /* as shown; 1 or 3 channels */
@@ -15,6 +16,7 @@ struct resizer {
     struct span *columns;
     double *sums, *row_sums, *row_totals;
     uint8_t *row;
+    struct resizer *alpha; /* resizes that channel alone, where there is one */
 };
 
 static inline struct shape shape_oriented(struct shape shape, int orientation) {

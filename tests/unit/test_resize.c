@@ -65,6 +65,39 @@ static void converts_channels(void **state) {
     assert_memory_equal(result, ((uint8_t[]){255, 255, 255, 0, 0, 0}), 6);
 }
 
+static void light_drawings_stay_visible(void **state) {
+    (void)state;
+    /* ' ' is transparent, 'o' white, '+' half transparent white and '#' black. */
+    static const struct {
+        const char *drawn;
+        uint8_t shown[7];
+    } cases[] = {
+        {"  oo+  ", {255, 255, 96, 96, 175, 255, 255}},
+        {" o   # ", {255, 96, 255, 255, 255, 0, 255}},
+        {"  #o#  ", {255, 255, 0, 255, 0, 255, 255}},
+        {" o#o#oo", {255, 255, 0, 255, 0, 255, 255}},
+        {"ooo ooo", {96, 96, 96, 255, 96, 96, 96}},
+        {"ooooooo", {255, 255, 255, 255, 255, 255, 255}},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        uint8_t pixels[14], result[7];
+        for (size_t x = 0; x < 7; x++) {
+            const char ink = cases[i].drawn[x];
+            pixels[2 * x] = ink == '#' ? 0 : 255;
+            pixels[2 * x + 1] = ink == ' ' ? 0 : ink == '+' ? 128 : 255;
+        }
+        pictures_resize(NULL, pixels, 1, (struct shape){1, 7, 2}, result, (struct shape){1, 7, 1},
+                        NULL);
+        assert_memory_equal(result, cases[i].shown, 7);
+        pictures_resize(NULL, pixels, 1, (struct shape){7, 1, 2}, result, (struct shape){7, 1, 1},
+                        NULL);
+        assert_memory_equal(result, cases[i].shown, 7);
+    }
+    uint8_t large[40 * 2] = {[40] = 255, 255}, small[4]; /* a line thinner than a result's pixel */
+    pictures_resize(NULL, large, 1, (struct shape){1, 40, 2}, small, (struct shape){1, 4, 1}, NULL);
+    assert_memory_equal(small, ((uint8_t[]){255, 248, 246, 255}), 4);
+}
+
 static void chooses_the_working_shape(void **state) {
     (void)state;
     static const struct {
@@ -125,6 +158,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(matches_the_plain_formula),
         cmocka_unit_test(converts_channels),
+        cmocka_unit_test(light_drawings_stay_visible),
         cmocka_unit_test(chooses_the_working_shape),
         cmocka_unit_test(parses_sizes),
         cmocka_unit_test(arrays_of_equal_channels_become_grey),
