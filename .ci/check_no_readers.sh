@@ -1,6 +1,6 @@
 #!/bin/bash
 # Usage: .ci/check_no_readers.sh BUILD
-# Built with none of the readers' libraries, saep still fits a CSV and names what it lacks.
+# Built with none of the optional libraries, saep still fits a CSV and names what it lacks.
 set -euo pipefail
 build=$1
 

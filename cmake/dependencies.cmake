@@ -1,4 +1,4 @@
-# Jansson is required. Without a reader's library, its formats get an error that names it.
+# Without the library of a reader that is an option, its formats get an error that names it.
 
 find_package(PkgConfig REQUIRED)
 
@@ -36,6 +36,16 @@ find_reader(PNG libpng "PNG" libpng-dev libpng-devel)
 find_reader(JPEG libjpeg "JPEG" libjpeg-dev libjpeg-turbo-devel)
 find_reader(ARCHIVE libarchive "zip, tar, xz, zstd and xlsx" libarchive-dev libarchive-devel)
 find_reader(EXPAT expat "xlsx" libexpat1-dev expat-devel)
+
+# Before 4.5, libtiff could be kept from printing only for the whole process.
+pkg_check_modules(PICTURES QUIET libtiff-4>=4.5 libwebp libwebpdemux)
+find_path(STB_INCLUDE_DIR stb/stb_image.h)
+if(NOT PICTURES_FOUND OR NOT STB_INCLUDE_DIR)
+  message(FATAL_ERROR "libtiff 4.5, libwebp or stb_image is missing: install libtiff-dev, "
+          "libwebp-dev and libstb-dev (apt), or libtiff-devel, libwebp-devel and stb_image-devel (dnf).")
+endif()
+include_directories(SYSTEM ${PICTURES_INCLUDE_DIRS} ${STB_INCLUDE_DIR})
+list(APPEND all_dependencies ${PICTURES_LDFLAGS})
 
 if(SAEP_MPI AND NOT SKBUILD)
   find_package(MPI QUIET COMPONENTS C)

@@ -3,6 +3,7 @@
 #define SAEP_DATA_PICTURES_H
 
 #include "base/run.h"
+#include "data/pixel_range.h"
 #include "data/schema.h"
 
 struct pictures {
@@ -14,6 +15,7 @@ struct pictures {
     uint32_t *labels; /* [count] indexes into `label_texts`; NULL: the data came without labels */
     char **label_texts; /* distinct, in no particular order; some may have no picture */
     size_t label_count;
+    struct pixel_range range; /* by which samples of more than 8 bits were read */
 };
 
 void pictures_free(struct pictures *pictures);

@@ -297,7 +297,8 @@ saep_status collection_visit(struct collection *collection, saep_error *error) {
         sort_files(collection, by_position);
         status = read_archive(collection, revisit_members, error);
         sort_files(collection, by_name);
+        for (size_t i = 0; i < collection->count; i++)
+            collection->files[i].held = false; /* each batch took the place of the last */
     }
-    buffer_free(&collection->held);
     return status;
 }

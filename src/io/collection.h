@@ -41,7 +41,7 @@ struct collection {
 saep_status collection_open(struct collection *collection, saep_error *error);
 void collection_close(struct collection *collection);
 
-/* Visits the wanted files again, once. */
+/* Visits the wanted files again, and leaves none wanted. */
 saep_status collection_visit(struct collection *collection, saep_error *error);
 
 /* Puts the file's whole path before the message. */

@@ -3,7 +3,6 @@
 #include "base/machine.h"
 #include "base/memory.h"
 
-#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -87,24 +86,24 @@ struct chunk {
     size_t done; /* records before these */
     struct buffer records;
     uint8_t *pixels; /* NULL where the records are that already */
-    double white;    /* the value that becomes 255 */
+    float *samples;  /* one picture, where the items are not bytes */
 };
 
 static const unsigned char *chunk_bytes(const struct chunk *chunk) {
     return (const unsigned char *)chunk->records.bytes;
 }
 
-/* Floats may run to 1 or to 255, and 16 bits to 255 or to 65,535. The first chunk decides. */
-static double find_white(const struct chunk *chunk) {
-    const struct npy *items = &chunk->array->items;
-    if (items->item_size == 1)
-        return items->type == 'b' ? 1 : 255;
-    double largest = 0;
-    for (size_t at = 0; at < chunk->count * chunk->record_bytes; at += items->item_size)
-        largest = fmax(largest, npy_number(items, chunk_bytes(chunk) + at));
-    if (items->type == 'f')
-        return largest < 2 ? 1 : 255;
-    return items->type == 'u' && items->item_size == 2 && largest > 255 ? 65535 : 255;
+static void chunk_free(struct chunk *chunk) {
+    buffer_free(&chunk->records);
+    free(chunk->pixels);
+    free(chunk->samples);
+}
+
+enum sample_type array_sample_type(const struct picture_array *array) {
+    const struct npy *items = &array->items;
+    if (items->type == 'u' && items->item_size <= 2)
+        return items->item_size == 1 ? SAMPLE_BYTE : SAMPLE_UINT16;
+    return items->type == 'f' || items->type == 'b' ? SAMPLE_REAL : SAMPLE_INTEGER;
 }
 
 /* Bytes from one picture, row, column or channel to the next. */
@@ -128,34 +127,46 @@ static struct strides find_strides(const struct chunk *chunk) {
     return (struct strides){chunk->record_bytes, item * channels * width, item * channels, item};
 }
 
-static saep_status convert_picture(const struct chunk *chunk, size_t index, saep_error *error) {
-    const struct npy *items = &chunk->array->items;
+/* Puts a picture's channels last: into `samples`, where there are any, and else into `pixels`. */
+static struct extent gather_picture(const struct chunk *chunk, size_t index) {
     const struct shape shape = chunk->array->shape;
     const struct strides step = find_strides(chunk);
-    const bool bytes = items->type == 'u' && items->item_size == 1;
     const unsigned char *first =
         chunk_bytes(chunk) + index * step.picture + chunk->array->label_bytes;
+    struct extent extent = extent_empty(array_sample_type(chunk->array));
     uint8_t *pixel = chunk->pixels + index * shape_size(shape);
-    for (int y = 0; y < shape.height; y++)
+    float *sample = chunk->samples;
+    for (int y = 0; y < shape.height; y++) {
+        const float *row = sample;
         for (int x = 0; x < shape.width; x++)
             for (int c = 0; c < shape.channels; c++) {
                 const unsigned char *item =
                     first + y * step.row + x * step.column + c * step.channel;
-                if (bytes) {
+                if (sample)
+                    *sample++ = (float)npy_number(&chunk->array->items, item);
+                else
                     *pixel++ = *item;
-                    continue;
-                }
-                /* Resampling leaves floats a little outside their range. */
-                const double share = npy_number(items, item) / chunk->white;
-                const double slack = items->type == 'f' ? 0.1 : 0;
-                if (!(share >= -slack && share <= 1 + slack))
-                    return FAIL(error, SAEP_BAD_DATA,
-                                "picture %zu has a value outside 0 to %.0f; save the pictures as "
-                                "uint8, or as floats from 0 to 1",
-                                chunk->done + index + 1, chunk->white);
-                *pixel++ = (uint8_t)(CLAMP(share, 0, 1) * 255 + 0.5);
             }
-    return SAEP_OK;
+        if (row)
+            extent_add_row(&extent, row, shape.width, shape.channels);
+    }
+    return extent;
+}
+
+static saep_status convert_picture(const struct chunk *chunk, size_t index,
+                                   struct pixel_range range, saep_error *error) {
+    const struct shape shape = chunk->array->shape;
+    const struct extent extent = gather_picture(chunk, index);
+    if (!chunk->samples)
+        return SAEP_OK;
+    struct pixel_scale scale;
+    const saep_status status = pixel_scale_find(range, &extent, &scale, error);
+    if (status == SAEP_OK)
+        pixel_scale_apply(scale, chunk->samples, (size_t)shape.height * shape.width, shape.channels,
+                          chunk->pixels + index * shape_size(shape));
+    else
+        error_prefix(error, "picture %zu", chunk->done + index + 1);
+    return status;
 }
 
 static saep_status add_cifar_label(const struct chunk *chunk, size_t index,
@@ -173,16 +184,15 @@ static saep_status add_cifar_label(const struct chunk *chunk, size_t index,
 /* From the first chunk, which no later one outgrows. */
 static saep_status prepare_conversion(struct chunk *chunk, saep_error *error) {
     const struct picture_array *array = chunk->array;
-    if (array->items.type == 'u' && array->items.item_size == 1 && !array->channels_first &&
-        !array->items.fortran_order)
+    const bool bytes = array_sample_type(array) == SAMPLE_BYTE;
+    if (bytes && !array->channels_first && !array->items.fortran_order)
         return SAEP_OK;
-    chunk->white = find_white(chunk);
     chunk->pixels = memory_zeroed(chunk->count, shape_size(array->shape));
-    return chunk->pixels ? SAEP_OK : FAIL_MEMORY(error);
+    chunk->samples = bytes ? NULL : NEW(float, shape_size(array->shape));
+    return chunk->pixels && (bytes || chunk->samples) ? SAEP_OK : FAIL_MEMORY(error);
 }
 
-static saep_status chunk_read(struct chunk *chunk, struct stream *stream, struct label_list *labels,
-                              saep_error *error) {
+static saep_status chunk_read(struct chunk *chunk, struct stream *stream, saep_error *error) {
     const struct picture_array *array = chunk->array;
     chunk->done += chunk->count;
     const size_t wanted =
@@ -196,14 +206,7 @@ static saep_status chunk_read(struct chunk *chunk, struct stream *stream, struct
     if (got % chunk->record_bytes != 0)
         return FAIL(error, SAEP_BAD_DATA, "the CIFAR batch ends within picture %zu; fetch it again",
                     chunk->done + chunk->count + 1);
-    if (chunk->done == 0 && chunk->count > 0)
-        TRY(prepare_conversion(chunk, error));
-    for (size_t i = 0; chunk->pixels && i < chunk->count; i++) {
-        TRY(convert_picture(chunk, i, error));
-        if (array->label_bytes)
-            TRY(add_cifar_label(chunk, i, labels, error));
-    }
-    return SAEP_OK;
+    return chunk->done == 0 && chunk->count > 0 ? prepare_conversion(chunk, error) : SAEP_OK;
 }
 
 static saep_status chunk_plan(struct chunk *chunk, saep_error *error) {
@@ -212,7 +215,8 @@ static saep_status chunk_plan(struct chunk *chunk, saep_error *error) {
     chunk->record_bytes = array->label_bytes + length * array->items.item_size;
     /* In Fortran's order each picture is spread over the whole file. */
     chunk->room = array->items.fortran_order ? array->count : 1 + CHUNK_BYTES / chunk->record_bytes;
-    const double bytes = (double)chunk->room * (double)(chunk->record_bytes + length);
+    const double bytes = (double)chunk->room * (double)(chunk->record_bytes + length) +
+                         (double)(length * sizeof(float));
     if (bytes > (double)machine_memory() / 2)
         return FAIL(error, SAEP_OVER_LIMIT,
                     "reading this array takes %.0f MB at once, past the memory limit; save smaller "
@@ -228,7 +232,12 @@ static saep_status read_chunks(struct run *run, struct stream *stream, struct ch
     const size_t length = shape_size(pictures->shape);
     for (size_t capacity = 0;;) {
         TRY(run_check(run, error));
-        TRY(chunk_read(chunk, stream, labels, error));
+        TRY(chunk_read(chunk, stream, error));
+        for (size_t i = 0; chunk->pixels && i < chunk->count; i++) {
+            TRY(convert_picture(chunk, i, pictures->range, error));
+            if (chunk->array->label_bytes)
+                TRY(add_cifar_label(chunk, i, labels, error));
+        }
         if (chunk->count == 0)
             return stream_check_end(stream, pictures->count, "pictures", error);
         const size_t count = pictures->count + chunk->count;
@@ -255,8 +264,34 @@ saep_status array_read_pictures(struct run *run, struct stream *stream,
         status = chunk_plan(&chunk, error);
     if (status == SAEP_OK)
         status = read_chunks(run, stream, &chunk, pictures, labels, error);
-    buffer_free(&chunk.records);
-    free(chunk.pixels);
+    chunk_free(&chunk);
+    return status;
+}
+
+static saep_status measure_chunks(struct run *run, struct stream *stream, struct chunk *chunk,
+                                  struct extent **extents, saep_error *error) {
+    TRY(chunk_plan(chunk, error));
+    for (size_t capacity = 0; chunk->done + chunk->count < chunk->array->count;) {
+        TRY(run_check(run, error));
+        TRY(chunk_read(chunk, stream, error));
+        if (!memory_reserve(extents, &capacity, chunk->done + chunk->count, sizeof **extents))
+            return FAIL_MEMORY(error);
+        for (size_t i = 0; i < chunk->count; i++)
+            (*extents)[chunk->done + i] = gather_picture(chunk, i);
+    }
+    return SAEP_OK;
+}
+
+saep_status array_choose_range(struct run *run, struct stream *stream,
+                               const struct picture_array *array, struct pixel_range *range,
+                               saep_error *error) {
+    struct chunk chunk = {.array = array};
+    struct extent *extents = NULL;
+    saep_status status = measure_chunks(run, stream, &chunk, &extents, error);
+    if (status == SAEP_OK && !pixel_range_choose(extents, array->count, range))
+        status = FAIL_MEMORY(error);
+    chunk_free(&chunk);
+    free(extents);
     return status;
 }
 

@@ -27,7 +27,15 @@ bool array_recognises(const unsigned char *head, size_t length);
 saep_status array_read_header(struct stream *stream, struct picture_array *array,
                               saep_error *error);
 
-/* Fills the count and pixels of `pictures`, at the shape that it has. CIFAR also adds labels. */
+enum sample_type array_sample_type(const struct picture_array *array);
+
+/* Reads training pictures that are not bytes, only to choose their range. */
+saep_status array_choose_range(struct run *run, struct stream *stream,
+                               const struct picture_array *array, struct pixel_range *range,
+                               saep_error *error);
+
+/* Fills the count and pixels of `pictures`, at the shape and by the range that it has.
+ * CIFAR also adds labels. */
 saep_status array_read_pictures(struct run *run, struct stream *stream,
                                 const struct picture_array *array, struct pictures *pictures,
                                 struct label_list *labels, saep_error *error);

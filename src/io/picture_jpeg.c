@@ -2,8 +2,6 @@
 
 #ifdef SAEP_HAVE_JPEG
 
-#include "base/machine.h"
-
 #include <setjmp.h>
 #include <stdio.h>
 #include <string.h>
@@ -14,9 +12,8 @@
 
 enum {
     INPUT_BYTES = 8192,
-    MAX_SCANS = 100,      /* encoders write about ten, and each costs a pass over the picture */
-    OVERSAMPLING = 2,     /* libjpeg's reduction is a box filter, so ours has the last word */
-    FEW_SAMPLES = 1 << 24 /* not worth asking how much memory there is */
+    MAX_SCANS = 100,  /* encoders write about ten, and each costs a pass over the picture */
+    OVERSAMPLING = 2, /* libjpeg's reduction is a box filter, so ours has the last word */
 };
 
 struct jpeg_reader {
@@ -151,18 +148,13 @@ static saep_status read_header(struct jpeg_reader *reader) {
 }
 
 /* At any scale, libjpeg holds all of a progressive picture's coefficients. */
-static saep_status check_memory(j_decompress_ptr jpeg, saep_error *error) {
+static saep_status check_memory(j_decompress_ptr jpeg, const struct decoding *decoding) {
     double samples = 0;
     for (int c = 0; c < jpeg->num_components; c++)
         samples +=
             (double)jpeg->comp_info[c].downsampled_height * jpeg->comp_info[c].downsampled_width;
-    const double bytes = samples * sizeof(JCOEF);
-    if (samples < FEW_SAMPLES || !jpeg_has_multiple_scans(jpeg) ||
-        bytes < (double)machine_memory() / 2)
-        return SAEP_OK;
-    return FAIL(error, SAEP_OVER_LIMIT,
-                "this progressive JPEG needs %.0f MB, past the memory limit; scale it down",
-                bytes / 1e6);
+    return jpeg_has_multiple_scans(jpeg) ? decoding_check_memory(decoding, samples * sizeof(JCOEF))
+                                         : SAEP_OK;
 }
 
 /* In place. Adobe's files, which are nearly all, store the inks inverted. */
@@ -178,7 +170,7 @@ static void inks_to_rgb(JSAMPLE *row, int width, bool inverted) {
 static saep_status read_rows(struct jpeg_reader *reader) {
     struct decoding *decoding = reader->decoding;
     j_decompress_ptr jpeg = &reader->jpeg;
-    TRY(check_memory(jpeg, decoding->error));
+    TRY(check_memory(jpeg, decoding));
     const int reduction = MIN(decoding->found.height / decoding->to.height,
                               decoding->found.width / decoding->to.width) /
                           OVERSAMPLING;

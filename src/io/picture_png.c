@@ -73,6 +73,8 @@ static saep_status read_header(struct png_reader *reader) {
     png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, NULL, -1);
     png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_AS_DEFAULT, (png_const_bytep) "eXIf", 1);
     png_read_info(png, reader->info);
+    if (png_get_bit_depth(png, reader->info) == 16)
+        reader->decoding->type = SAMPLE_UINT16;
     png_bytep exif = NULL;
     png_uint_32 exif_length = 0;
 #ifdef PNG_eXIf_SUPPORTED
@@ -88,12 +90,12 @@ static saep_status read_rows(struct png_reader *reader) {
     struct decoding *decoding = reader->decoding;
     png_structp png = reader->png;
     png_set_expand(png);
-    png_set_scale_16(png);
     png_read_update_info(png, reader->info);
     const struct shape shape = {(int)png_get_image_height(png, reader->info),
                                 (int)png_get_image_width(png, reader->info),
                                 png_get_channels(png, reader->info)};
-    TRY(decoding_start(decoding, shape));
+    const bool deep = decoding->type != SAMPLE_BYTE;
+    TRY(deep ? decoding_start_samples(decoding, shape) : decoding_start(decoding, shape));
     reader->row = memory_zeroed(png_get_rowbytes(png, reader->info), 1);
     if (!reader->row)
         return FAIL_MEMORY(decoding->error);
@@ -107,7 +109,12 @@ static saep_status read_rows(struct png_reader *reader) {
             if (y % ROWS_PER_CHECK == top)
                 TRY(run_check(decoding->run, decoding->error));
             png_read_row(png, reader->row, NULL);
-            resizer_add(&decoding->resizer, y, reader->row, left, across);
+            for (size_t i = 0; deep && i < (size_t)shape.width * shape.channels; i++)
+                decoding->samples[i] = (float)(reader->row[2 * i] << 8 | reader->row[2 * i + 1]);
+            if (deep)
+                decoding_add_samples(decoding, y, left, across);
+            else
+                resizer_add(&decoding->resizer, y, reader->row, left, across);
         }
     }
     return SAEP_OK;
@@ -118,7 +125,7 @@ static saep_status read_guarded(struct png_reader *reader) {
     if (setjmp(png_jmpbuf(reader->png)))
         return reader->status;
     TRY(read_header(reader));
-    return reader->decoding->pixels ? read_rows(reader) : SAEP_OK;
+    return decoding_wants_rows(reader->decoding) ? read_rows(reader) : SAEP_OK;
 }
 
 saep_status decode_png(struct decoding *decoding) {

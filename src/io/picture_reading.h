@@ -11,7 +11,18 @@ struct picture_reading {
     struct picture_set *set;
     enum part main_part;  /* the one that goes into `set->main` */
     struct shape typical; /* of the main part's pictures, as they are in their files */
+    struct pixel_range range;
 };
+
+/* Only a model's shape has channels. */
+static inline bool reading_chooses_range(const struct picture_reading *reading) {
+    return reading->request->sizing.shape.channels == 0;
+}
+
+/* Whether a picture is of no use unless its folder gives it a class. */
+static inline bool reading_needs_classes(const struct picture_reading *reading) {
+    return !reading->request->keep_corrupt && !reading->request->labels_apart;
+}
 
 /* Where a part's pictures go; NULL if they are not wanted. */
 static inline struct pictures *reading_pictures(const struct picture_reading *reading,

@@ -37,8 +37,35 @@ static saep_status read_file(void *context, struct collected *file, struct strea
     if (kind == ARRAY_LABELS)
         return array_read_labels(stream, &array->header, &array->labels, error);
     array->pictures.shape = work->shape;
+    array->pictures.range = work->reading->range;
     return array_read_pictures(work->reading->collection.run, stream, &array->header,
                                &array->pictures, &array->labels, error);
+}
+
+static saep_status measure_file(void *context, struct collected *file, struct stream *stream,
+                                saep_error *error) {
+    (void)file;
+    struct picture_reading *reading = context;
+    struct picture_array header;
+    if (!stream)
+        return error->status;
+    TRY(array_read_header(stream, &header, error));
+    if (header.kind != ARRAY_PICTURES)
+        return FAIL(error, SAEP_BAD_DATA, "the file changed while it was read");
+    return array_choose_range(reading->collection.run, stream, &header, &reading->range, error);
+}
+
+/* A part has at most one array that is not bytes. */
+static saep_status choose_range(struct picture_reading *reading, saep_error *error) {
+    struct collection *collection = &reading->collection;
+    for (size_t i = 0; reading_chooses_range(reading) && i < collection->count; i++) {
+        const struct finding *finding = finding_of(collection, i);
+        collection->files[i].wanted = finding->content == CONTENT_ARRAY &&
+                                      finding->part == reading->main_part &&
+                                      array_sample_type(&finding->array->header) != SAMPLE_BYTE;
+    }
+    collection->visitor = measure_file;
+    return collection_visit(collection, error);
 }
 
 /* A batch given alone has the same classes as its folder. */
@@ -150,6 +177,7 @@ saep_status read_picture_arrays(struct picture_reading *reading, saep_error *err
     struct array_reading work = {.reading = reading};
     const char *names_file = NULL;
     size_t counts[PART_TEST + 1] = {0};
+    TRY(choose_range(reading, error));
     for (size_t i = 0; i < collection->count; i++) {
         const struct finding *finding = finding_of(collection, i);
         collection->files[i].wanted = finding->array && reading_pictures(reading, finding->part);

@@ -65,7 +65,7 @@ static void drop_unlabelled(const struct picture_reading *reading, enum part par
         labelled |= picture_in(collection, i, part) && finding_of(collection, i)->label;
     size_t dropped = 0;
     const char *example = NULL;
-    for (size_t i = 0; labelled && !reading->request->keep_corrupt && i < collection->count; i++) {
+    for (size_t i = 0; labelled && reading_needs_classes(reading) && i < collection->count; i++) {
         struct finding *finding = picture_in(collection, i, part);
         if (finding && !finding->label) {
             finding->content = CONTENT_OTHER; /* so that its part stays, and it is said only here */
@@ -83,11 +83,51 @@ static void number_rows(const struct picture_reading *reading, enum part part) {
     struct pictures *pictures = reading_pictures(reading, part);
     for (size_t i = 0; i < collection->count; i++) {
         struct finding *finding = picture_in(collection, i, part);
-        if (finding) {
+        if (finding)
             finding->row = pictures->count++;
-            collection->files[i].wanted = !finding->problem;
-        }
     }
+}
+
+static bool is_usable(const struct picture_reading *reading, const struct finding *finding) {
+    return finding->content == CONTENT_PICTURE && !finding->problem &&
+           reading_pictures(reading, finding->part);
+}
+
+static saep_status measure_file(void *context, struct collected *file, struct stream *stream,
+                                saep_error *error) {
+    const struct picture_reading *reading = context;
+    struct finding *finding = file->note;
+    struct decoding decoding = {.stream = stream,
+                                .run = reading->collection.run,
+                                .error = error,
+                                .extent = &finding->extent};
+    return finding_keep_problem(finding, stream ? picture_file_decode(&decoding) : error->status,
+                                error);
+}
+
+static saep_status measure_files(struct picture_reading *reading, saep_error *error) {
+    struct collection *collection = &reading->collection;
+    size_t count = 0;
+    for (size_t i = 0; i < collection->count; i++) {
+        const struct finding *finding = finding_of(collection, i);
+        collection->files[i].wanted =
+            is_usable(reading, finding) && finding->extent.type != SAMPLE_BYTE;
+        count += collection->files[i].wanted;
+    }
+    collection->visitor = measure_file;
+    TRY(collection_visit(collection, error));
+    if (!reading_chooses_range(reading))
+        return SAEP_OK;
+    struct extent *extents = NEW(struct extent, count);
+    count = 0;
+    for (size_t i = 0; extents && i < collection->count; i++) {
+        const struct finding *finding = picture_in(collection, i, reading->main_part);
+        if (finding && !finding->problem && finding->extent.type != SAMPLE_BYTE)
+            extents[count++] = finding->extent;
+    }
+    const bool chosen = extents && pixel_range_choose(extents, count, &reading->range);
+    free(extents);
+    return chosen ? SAEP_OK : FAIL_MEMORY(error);
 }
 
 static saep_status decode_file(void *context, struct collected *file, struct stream *stream,
@@ -102,7 +142,11 @@ static saep_status decode_file(void *context, struct collected *file, struct str
         .pixels = pictures->pixels + finding->row * shape_size(pictures->shape),
         .to = pictures->shape,
     };
-    const saep_status status = stream ? picture_file_decode(&decoding) : error->status;
+    saep_status status = stream ? SAEP_OK : error->status;
+    if (status == SAEP_OK && finding->extent.type != SAMPLE_BYTE)
+        status = pixel_scale_find(reading->range, &finding->extent, &decoding.scale, error);
+    if (status == SAEP_OK)
+        status = picture_file_decode(&decoding);
     run_advance(reading->collection.run, 1);
     return finding_keep_problem(finding, status, error);
 }
@@ -193,6 +237,9 @@ saep_status read_picture_files(struct picture_reading *reading, saep_error *erro
             return FAIL_MEMORY(error);
     }
     run_stage(collection->run, "decoding pictures", 0.3, 1, total);
+    TRY(measure_files(reading, error));
+    for (size_t i = 0; i < collection->count; i++)
+        collection->files[i].wanted = is_usable(reading, finding_of(collection, i));
     collection->visitor = decode_file;
     TRY(collection_visit(collection, error));
     report_corrupt(reading);

@@ -1,5 +1,5 @@
-/* Two passes: the first reads only headers, which settle the working shape; the second resizes
- * each picture straight into its row. */
+/* The first pass reads only headers, which settle the working shape. Pictures of more than 8 bits
+ * are then measured. The last pass resizes each picture straight into its row. */
 #include "io/picture_sets.h"
 
 #include "base/machine.h"
@@ -10,7 +10,7 @@
 #include <string.h>
 #include <strings.h>
 
-enum { HOLD_BYTES = 64 << 20, SIGNATURE_BYTES = 16 };
+enum { HOLD_BYTES = 64 << 20 };
 
 bool picture_set_recognises(const void *head, size_t length) {
     return picture_file_recognises(head, length) || array_recognises(head, length);
@@ -43,6 +43,7 @@ static saep_status read_header(struct finding *finding, struct stream *stream, s
         finding->content = CONTENT_PICTURE;
         TRY(picture_file_decode(&decoding));
         finding->shape = decoding.found;
+        finding->extent.type = decoding.type;
         return SAEP_OK;
     }
     struct picture_array header;
@@ -77,8 +78,8 @@ static saep_status explain_emptiness(const struct collection *collection, saep_e
                         "labels' file with --labels",
                         collection->path);
     return FAIL(error, SAEP_BAD_DATA,
-                "%s holds no pictures; give a folder or archive of CLASS/picture in PNG or JPEG, "
-                "or IDX, CIFAR or NPY files. For a table, give its file",
+                "%s holds no pictures; give a folder or archive of CLASS/picture in PNG, JPEG, "
+                "BMP, TIFF or WebP, or IDX, CIFAR or NPY files. For a table, give its file",
                 collection->path);
 }
 
@@ -122,10 +123,8 @@ static saep_status read_parts(struct picture_reading *reading, saep_error *error
         return explain_emptiness(collection, error);
     /* Either kind may lie beside the other, as a preview or a mean picture. */
     const bool arrays = in_arrays > (double)files;
-    if (arrays)
-        TRY(layout_arrays(collection, error));
-    else
-        layout_pictures(collection);
+    TRY(arrays ? layout_arrays(collection, error)
+               : layout_pictures(&reading->collection, reading_needs_classes(reading), error));
     reading->main_part = PART_TRAIN;
     for (size_t i = 0; reading->request->test_only && i < collection->count; i++)
         if (finding_of(collection, i)->part == PART_TEST)
@@ -141,7 +140,8 @@ static saep_status conclude(const struct picture_reading *reading, saep_error *e
     struct picture_set *set = reading->set;
     const struct shape asked = reading->request->sizing.shape;
     struct shape shape = set->main.shape;
-    if (set->test.count > 0 && set->main.labels && !set->test.labels) {
+    if (set->test.count > 0 && set->main.labels && !set->test.labels &&
+        !reading->request->labels_apart) {
         run_say(run, SAEP_EVENT_NOTE, "%s: the test part has no labels, so only predict uses it",
                 reading->collection.path);
         pictures_free(&set->test);
@@ -157,6 +157,10 @@ static saep_status conclude(const struct picture_reading *reading, saep_error *e
         run_say(run, SAEP_EVENT_NOTE,
                 "pictures of about %d x %d are resized to %d x %d; --image-size sets another size",
                 reading->typical.height, reading->typical.width, shape.height, shape.width);
+    const struct pixel_range range = set->main.range = set->test.range = reading->range;
+    if (reading_chooses_range(reading) && range.black < range.white)
+        run_say(run, SAEP_EVENT_NOTE, "pixel values are read from %g (black) to %g (white)",
+                range.black, range.white);
     return SAEP_OK;
 }
 
@@ -166,8 +170,10 @@ static void finding_free(struct finding *finding) {
         label_list_free(&finding->array->labels);
         free(finding->array);
     }
-    if (finding)
+    if (finding) {
         free(finding->problem);
+        buffer_free(&finding->text);
+    }
 }
 
 saep_status picture_set_read(struct run *run, const char *path,
@@ -176,7 +182,7 @@ saep_status picture_set_read(struct run *run, const char *path,
     *set = (struct picture_set){0};
     saep_error unwanted; /* visitors learn from the error why a file did not open */
     error = error ? error : &unwanted;
-    struct picture_reading reading = {.request = request, .set = set};
+    struct picture_reading reading = {.request = request, .set = set, .range = request->range};
     reading.collection = (struct collection){
         .path = path,
         .run = run,

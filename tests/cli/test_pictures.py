@@ -81,6 +81,28 @@ def test_any_encoding_gives_the_same_prediction(saep, models, tmp_path):
     assert np.abs(results[5:] - results[0]).max() < 0.02
 
 
+def test_bmp_tiff_and_webp_give_the_prediction_of_png(saep, models, tmp_path):
+    grey = Image.fromarray(make_pictures(1)[0][0])
+    turned = Image.Exif()
+    turned[0x112] = 6
+    grey.save(tmp_path / "0.png")
+    for mode in ("L", "P", "RGB", "RGBA"):
+        for extension in ("bmp", "tif", "webp"):
+            grey.convert(mode).save(tmp_path / f"{mode}.{extension}", lossless=True)
+    grey.convert("CMYK").save(tmp_path / "inks.tif", compression="tiff_adobe_deflate")
+    Image.fromarray(np.float32(grey) / 255).save(tmp_path / "floats.tif", big_tiff=True)
+    grey.rotate(90).save(tmp_path / "turned.webp", exif=turned, lossless=True)
+    for name in ("frames.webp", "pages.tif"):
+        grey.save(tmp_path / name, save_all=True, append_images=[grey.rotate(90)], lossless=True)
+    results = probabilities(saep, models("pictures"), tmp_path)
+    assert len(results) == 18
+    assert (results == results[0]).all()
+    for path in tmp_path.iterdir():
+        path.write_bytes(path.read_bytes()[:60])
+    done = saep("predict", models("pictures"), tmp_path, "--quiet", status=1)
+    assert len(done.stderr.splitlines()) == len(results) + 1  # so no library printed
+
+
 def test_resizing_is_pillows(saep, models, tmp_path):
     large = Image.fromarray(make_pictures(1, size=20)[0][0]).resize((131, 97))
     large.save(tmp_path / "large.png")

@@ -1,4 +1,4 @@
-/* PNG, JPEG and their EXIF data. */
+/* PNG, JPEG, BMP, TIFF, WebP and their EXIF data. */
 #include "base/memory.h"
 #include "io/picture_file.h"
 
@@ -23,6 +23,13 @@ static void try_file(const uint8_t *bytes, size_t length) {
     if (decode(bytes, length, &decoding) != SAEP_OK || shape_size(decoding.found) > 1 << 20)
         return;
     const struct shape found = decoding.found;
+    struct extent extent = extent_empty(decoding.type);
+    decoding.extent = &extent;
+    struct pixel_range range;
+    if (decode(bytes, length, &decoding) != SAEP_OK || !pixel_range_choose(&extent, 1, &range) ||
+        pixel_scale_find(range, &extent, &decoding.scale, NULL) != SAEP_OK)
+        return;
+    decoding.extent = NULL;
     decoding.to = length % 2 ? found : (struct shape){3, 5, length % 4 ? 3 : 1};
     decoding.pixels = malloc(shape_size(decoding.to));
     if (decode(bytes, length, &decoding) == SAEP_OK && !shape_equal(decoding.found, found))

@@ -1,11 +1,15 @@
 #include "picture_writers.h"
 
+#include "base/files.h"
 #include "base/memory.h"
 #include "base/random.h"
 #include "scratch.h"
 
 #include <stdio.h>
 #include <string.h>
+#include <tiffio.h>
+#include <unistd.h>
+#include <webp/encode.h>
 
 uint8_t *noise_pixels(struct shape shape, uint64_t seed) {
     uint8_t *pixels = memory_zeroed(shape_size(shape), 1);
@@ -39,6 +43,80 @@ const char *scratch_buffer(const char *name, struct buffer contents) {
     const char *path = scratch_file(name, contents.bytes, contents.length);
     buffer_free(&contents);
     return path;
+}
+
+struct buffer encode_webp(const uint8_t *rgba, struct shape shape) {
+    uint8_t *bytes = NULL;
+    const size_t length =
+        WebPEncodeLosslessRGBA(rgba, shape.width, shape.height, shape.width * 4, &bytes);
+    struct buffer file = {0};
+    buffer_add(&file, bytes, length);
+    WebPFree(bytes);
+    return file;
+}
+
+static void put_sample(uint8_t *row, size_t index, float value, struct tiff_encoding encoding) {
+    const int32_t whole = encoding.format == SAMPLEFORMAT_IEEEFP ? 0 : (int32_t)value;
+    const size_t bits = (size_t)encoding.bits;
+    if (encoding.format == SAMPLEFORMAT_IEEEFP)
+        memcpy(row + 4 * index, &value, 4);
+    else if (bits % 8 == 0) /* on a little-endian machine */
+        memcpy(row + index * bits / 8, &whole, bits / 8);
+    for (size_t bit = 0, at = index * bits; bits % 8 && bit < bits; bit++, at++)
+        row[at / 8] |= (whole >> (bits - 1 - bit) & 1) << (7 - at % 8);
+}
+
+enum { BLOCK_SIDE = 16 };
+
+static void write_block(TIFF *tiff, const float *samples, struct shape shape,
+                        struct tiff_encoding encoding, struct shape at) {
+    const int width = encoding.tiled ? BLOCK_SIDE : shape.width;
+    const int channels = encoding.planar ? 1 : shape.channels;
+    const int rows = MIN(BLOCK_SIDE, shape.height - at.height);
+    const tmsize_t row_bytes = (width * channels * encoding.bits + 7) / 8;
+    uint8_t *block = memory_zeroed(BLOCK_SIDE, (size_t)row_bytes);
+    for (int y = 0; y < rows; y++)
+        for (int i = 0; i < MIN(width, shape.width - at.width) * channels; i++) {
+            const int pixel = (at.height + y) * shape.width + at.width + i / channels;
+            put_sample(block + y * row_bytes, (size_t)i,
+                       samples[pixel * shape.channels + at.channels + i % channels], encoding);
+        }
+    if (encoding.tiled)
+        TIFFWriteTile(tiff, block, at.width, at.height, 0, at.channels);
+    else
+        TIFFWriteEncodedStrip(tiff, TIFFComputeStrip(tiff, at.height, at.channels), block,
+                              rows * row_bytes);
+    free(block);
+}
+
+struct buffer encode_tiff(const float *samples, struct shape shape, struct tiff_encoding encoding) {
+    const char *path = scratch_path("encoding.tif");
+    TIFF *tiff = TIFFOpen(path, encoding.big_endian ? "wb" : "wl");
+    const int fields[][2] = {
+        {TIFFTAG_IMAGELENGTH, shape.height},
+        {TIFFTAG_IMAGEWIDTH, shape.width},
+        {TIFFTAG_SAMPLESPERPIXEL, shape.channels},
+        {TIFFTAG_BITSPERSAMPLE, encoding.bits},
+        {TIFFTAG_SAMPLEFORMAT, encoding.format},
+        {TIFFTAG_PHOTOMETRIC, encoding.photometric},
+        {TIFFTAG_PLANARCONFIG, encoding.planar ? PLANARCONFIG_SEPARATE : PLANARCONFIG_CONTIG},
+        {TIFFTAG_ORIENTATION, MAX(encoding.orientation, 1)},
+        {TIFFTAG_COMPRESSION, COMPRESSION_LZW},
+        {encoding.tiled ? TIFFTAG_TILELENGTH : TIFFTAG_ROWSPERSTRIP, BLOCK_SIDE},
+        {TIFFTAG_TILEWIDTH, BLOCK_SIDE}};
+    for (size_t i = 0; i < COUNT_OF(fields) - !encoding.tiled; i++)
+        TIFFSetField(tiff, fields[i][0], fields[i][1]);
+    if (encoding.alpha)
+        TIFFSetField(tiff, TIFFTAG_EXTRASAMPLES, 1, (uint16_t[]){encoding.alpha});
+    for (int plane = 0; plane < (encoding.planar ? shape.channels : 1); plane++)
+        for (int y = 0; y < shape.height; y += BLOCK_SIDE)
+            for (int x = 0; x < (encoding.tiled ? shape.width : 1); x += BLOCK_SIDE)
+                write_block(tiff, samples, shape, encoding, (struct shape){y, x, plane});
+    TIFFClose(tiff);
+    struct buffer file = {0};
+    file_read(path, &file, NULL);
+    unlink(path);
+    return file;
 }
 
 #if defined(SAEP_HAVE_PNG) && defined(SAEP_HAVE_JPEG)

@@ -20,6 +20,18 @@ struct encoding {
 struct buffer encode_png(const uint8_t *pixels, struct shape shape, struct encoding encoding);
 struct buffer encode_jpeg(const uint8_t *pixels, struct shape shape, struct encoding encoding);
 
+struct buffer encode_webp(const uint8_t *rgba, struct shape shape); /* lossless */
+
+struct tiff_encoding {
+    int bits, format, photometric; /* the last two as TIFF numbers them */
+    int alpha;                     /* the kind of extra sample; 0: none */
+    bool tiled, planar, big_endian;
+    int orientation;
+};
+
+/* LZW-compressed, from samples[height][width][channels]. Floats have 32 bits. */
+struct buffer encode_tiff(const float *samples, struct shape shape, struct tiff_encoding encoding);
+
 struct buffer encode_idx(const uint8_t *bytes, int dimensions, const uint32_t *sides);
 
 /* `header` is NumPy's, without its braces. */

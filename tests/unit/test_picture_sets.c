@@ -77,7 +77,8 @@ static uint8_t *pixels_named(const char *name) {
 
 static struct buffer picture_named(const char *name) {
     uint8_t *pixels = pixels_named(name);
-    const struct buffer file = encode_png(pixels, small, (struct encoding){0});
+    const bool deep = strrchr(name, '.')[-1] % 2; /* so that some are read once more */
+    const struct buffer file = encode_png(pixels, small, (struct encoding){.deep = deep});
     free(pixels);
     return file;
 }
@@ -136,6 +137,18 @@ static void paths_give_parts_and_classes(void **state) {
         {NAMES("train/cat/a.png", "train/dog/b.png", "test/c.png"), "cat dog", ""},
         {NAMES("train/a.png", "car/b.png", "test_tube/c.png"), "car test_tube train", ""},
         {NAMES("cat/a.png", "cat/._b.png", "__MACOSX/cat/c.png", ".git/d.png"), "cat", ""},
+        {NAMES("train/cat/images/a.png", "train/dog/images/b.png", "test/images/c.png"), "cat dog",
+         ""},
+        {NAMES("train/cat/images/a.png", "train/dog/images/b.png", "test/dog/images/c.png"),
+         "cat dog", "dog"},
+        {NAMES("train/cat/a.png", "train/dog/b.png", "test/1/dog/c.png", "test/2/cat/d.png"),
+         "cat dog", "dog cat"},
+        {NAMES("train/cat/a.png", "train/dog/b.png", "val/cat/c.png", "test/unknown/d.png"),
+         "cat dog", "cat"},
+        {NAMES("cat/train/a.png", "cat/test/b.png", "dog/train/c.png", "dog/val/d.png"),
+         "cat dog dog", "cat"},
+        {NAMES("a/abbey/a.png", "a/attic/b.png", "b/barn/c.png"), "abbey attic barn", ""},
+        {NAMES("a/a_1/a.png", "a/a_2/b.png", "b/b_1/c.png"), "a a b", ""},
         {NAMES("caf\xe9/a.png"), "café", ""},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
@@ -145,6 +158,42 @@ static void paths_give_parts_and_classes(void **state) {
         assert_labels(&set.test, cases[i].test);
         assert_pixels_match_names(&set.main);
         clean_up(state);
+    }
+}
+
+static void annotations_label_the_validation_part(void **state) {
+    (void)state;
+    write_pictures("data", NAMES("train/cat/images/a.png", "train/dog/images/b.png",
+                                 "val/images/c.png", "val/images/d.png", "test/images/c.png"));
+    scratch_text("data/val/val_annotations.txt", "d.png\tcat\t0\t0\t5\t3\r\nc.png\tdog\r\n");
+    must_read("data", (struct picture_request){0});
+    assert_labels(&set.main, "cat dog");
+    assert_labels(&set.test, "dog cat");
+    must_read("data", (struct picture_request){.test_only = true});
+    assert_labels(&set.main, "dog cat");
+    must_read("data", (struct picture_request){.test_only = true, .keep_corrupt = true});
+    assert_labels(&set.main, "-");
+    assert_string_equal(set.main.names[0], "test/images/c.png");
+}
+
+static void training_pictures_set_the_range(void **state) {
+    (void)state;
+    const struct shape shape = {1, 4, 1};
+    const struct tiff_encoding deep = {16, 1, .photometric = 1};
+    const float train[] = {1000, 1000, 1510, 1510}, test[] = {900, 1100, 1200, 9000};
+    scratch_buffer("files/train/a.tif", encode_tiff(train, shape, deep));
+    scratch_buffer("files/test/a.tif", encode_tiff(test, shape, deep));
+    const char *header = "'descr': '<f4', 'fortran_order': False, 'shape': (1, 1, 4)";
+    scratch_buffer("arrays/train.npy", encode_npy(header, train, sizeof train));
+    scratch_buffer("arrays/test.npy", encode_npy(header, test, sizeof test));
+    for (const char *const *name = NAMES("files", "arrays"); *name; name++) {
+        must_read(*name, (struct picture_request){0});
+        assert_true(set.main.range.black == 1000 && set.main.range.white == 1510);
+        assert_memory_equal(set.main.pixels, ((uint8_t[]){0, 0, 255, 255}), 4);
+        assert_memory_equal(set.test.pixels, ((uint8_t[]){0, 50, 100, 255}), 4);
+        must_read(*name, (struct picture_request){
+                             .sizing.shape = shape, .range = {900, 1920}, .test_only = true});
+        assert_memory_equal(set.main.pixels, ((uint8_t[]){0, 50, 75, 255}), 4);
     }
 }
 
@@ -319,13 +368,17 @@ static void npy_layouts_and_types_agree(void **state) {
     floats[31] = -1;
     scratch_buffer("x.npy", encode_npy("'descr': '<f4', 'fortran_order': False, 'shape': (2, 6, 5)",
                                        floats, 240));
-    assert_refused("x.npy", SAEP_BAD_DATA, "picture 2 has a value outside");
+    assert_int_equal(read_set("x.npy", (struct picture_request){.sizing.shape = shape}),
+                     SAEP_BAD_DATA);
+    assert_non_null(strstr(error.message, "picture 2: it has a value outside 0 to 1"));
     free(pixels);
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_teardown(paths_give_parts_and_classes, clean_up),
+        cmocka_unit_test_teardown(annotations_label_the_validation_part, clean_up),
+        cmocka_unit_test_teardown(training_pictures_set_the_range, clean_up),
         cmocka_unit_test_teardown(archives_give_what_their_folder_does, clean_up),
         cmocka_unit_test_teardown(corrupt_pictures_are_named, clean_up),
         cmocka_unit_test_teardown(the_median_picture_sets_the_shape, clean_up),
