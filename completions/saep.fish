@@ -31,6 +31,7 @@ complete -c saep -n '__fish_seen_subcommand_from fit compare' -l categorical -x 
 complete -c saep -n '__fish_seen_subcommand_from fit evaluate prune compare' -l weight-column -x -d 'A column that says how much each row counts'
 complete -c saep -n '__fish_seen_subcommand_from fit compare' -l image-size -x -d 'The size that pictures are brought to'
 complete -c saep -n '__fish_seen_subcommand_from fit predict evaluate prune compare' -l sheet -x -d 'A workbook\'s sheet, by name or position from 1'
+complete -c saep -n '__fish_seen_subcommand_from fit predict evaluate prune compare' -l encoding -x -d 'The encoding of text files, by any name that iconv knows, such as windows-1252'
 complete -c saep -n '__fish_seen_subcommand_from fit predict evaluate prune compare' -l separator -x -d 'What separates fields: one character, tab or space'
 complete -c saep -n '__fish_seen_subcommand_from fit predict evaluate prune compare' -l decimal -x -a 'auto point comma' -d 'The decimal mark'
 complete -c saep -n '__fish_seen_subcommand_from fit predict evaluate prune compare' -l header -x -a 'auto yes no' -d 'Whether the first row holds the columns\' names'

@@ -62,6 +62,8 @@ const struct option option_table[] = {
     {"sheet", OPTION_TEXT, READS, "NAME",
      .help = "A workbook's sheet, by name or position from 1; by default the first",
      .group = "Reading tables"},
+    {"encoding", OPTION_TEXT, READS, "NAME", .fallback = "UTF-8",
+     .help = "The encoding of text files, by any name that iconv knows, such as windows-1252"},
     {"separator", OPTION_TEXT, READS, "CHAR",
      .help = "What separates fields: one character, tab or space; by default it is detected"},
     {"decimal", OPTION_CHOICE, READS, "auto|point|comma", .fallback = "auto",

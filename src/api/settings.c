@@ -44,6 +44,7 @@ saep_status options_read_settings(const saep_options *options, const struct sche
         .schema = schema,
         .labels = saep_options_get(options, "labels"),
         .sheet = saep_options_get(options, "sheet"),
+        .encoding = saep_options_get(options, "encoding"),
         .separator = saep_options_get(options, "separator"),
         .decimal = option_choice(options, "decimal"),
         .header = option_choice(options, "header"),

@@ -98,8 +98,6 @@ static saep_status refuse_ragged(const struct table_reader *reader, saep_error *
 
 static void say_last_notes(const struct table_reader *reader) {
     const struct delimited *delimited = reader->state;
-    if (delimited->text.mended)
-        run_say(reader->run, SAEP_EVENT_NOTE, "the text is not UTF-8; read it as Windows-1252");
     if (delimited->bare_skipped)
         run_say(reader->run, SAEP_EVENT_NOTE, "skipped %zu blank row%s", delimited->bare_skipped,
                 plural(delimited->bare_skipped));

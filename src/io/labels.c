@@ -77,6 +77,7 @@ static saep_status attach_idx(const char *path, struct raw *raw, saep_error *err
 saep_status labels_attach(const struct read_settings *settings, struct run *run, struct raw *raw,
                           saep_error *error) {
     const struct read_settings own = {.roles.target = settings->roles.target,
+                                      .encoding = settings->encoding,
                                       .decimal = settings->decimal};
     struct table_reader reader = {.settings = &own, .run = run, .labels = true};
     struct table_set set;

@@ -13,6 +13,7 @@ struct read_settings {
     const struct schema *schema; /* optional: the model that the data is for */
     const char *labels;          /* a file with a label per row or picture */
     const char *sheet;           /* of a workbook: a name, or a position from 1 */
+    const char *encoding;        /* of text files, as iconv names it; NULL: UTF-8 */
     const char *separator;       /* one character, "tab" or "space" */
     enum decimal_mark decimal;
     enum header_rule header;

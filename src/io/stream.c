@@ -18,7 +18,7 @@ enum {
 
 struct stream {
     struct source source;
-    struct stream *packed; /* what `source` decompresses, if it does */
+    struct stream *packed; /* what `source` decompresses or decodes, if it does */
     unsigned char *ahead;  /* peeked bytes, from `start` to `end` */
     size_t start, end, capacity;
     uint64_t pulled;
@@ -183,6 +183,17 @@ static saep_status push_source(struct source source, struct stream **stream, sae
     }
     *top = (struct stream){.source = source, .packed = *stream};
     *stream = top;
+    return SAEP_OK;
+}
+
+saep_status stream_filter(struct stream *stream, struct source filter, struct stream **inner,
+                          saep_error *error) {
+    *inner = memory_copy(stream, 1, sizeof *stream);
+    if (!*inner) {
+        filter.close(filter.state);
+        return FAIL_MEMORY(error);
+    }
+    *stream = (struct stream){.source = filter, .packed = *inner};
     return SAEP_OK;
 }
 

@@ -26,6 +26,11 @@ saep_status stream_open_memory(const void *bytes, size_t length, struct stream *
 saep_status stream_open_source(struct source source, struct stream **stream, saep_error *error);
 void stream_close(struct stream *stream); /* takes NULL */
 
+/* Makes the stream give the bytes of `filter`, which reads the former ones from `*inner`. The
+ * stream closes the filter, also when this fails. */
+saep_status stream_filter(struct stream *stream, struct source filter, struct stream **inner,
+                          saep_error *error);
+
 /* Shows the next bytes without consuming them, until the next call on the stream. `*got` is below
  * `wanted` only at the end. */
 saep_status stream_peek(struct stream *stream, size_t wanted, const unsigned char **bytes,

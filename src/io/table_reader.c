@@ -2,6 +2,7 @@
 
 #include "base/machine.h"
 #include "data/cast.h"
+#include "io/decoder.h"
 #include "io/npy.h"
 
 enum {
@@ -13,10 +14,11 @@ enum {
 static const struct {
     bool (*recognise)(const unsigned char *head, size_t length);
     saep_status (*open)(struct table_reader *reader, saep_error *error);
+    bool text; /* so it is recognised and read once it is decoded */
 } formats[] = {
-    {npy_recognise, npy_table_open},
-    {workbook_recognise, workbook_open},
-    {arff_recognise, arff_open},
+    {npy_recognise, npy_table_open, false},
+    {workbook_recognise, workbook_open, false},
+    {arff_recognise, arff_open, true},
 };
 
 /* What people may well bring, and is not read. */
@@ -47,11 +49,15 @@ static saep_status refuse_foreign(struct span head, saep_error *error) {
 saep_status table_reader_open(struct table_reader *reader, saep_error *error) {
     const unsigned char *head;
     size_t length;
-    TRY(stream_peek(reader->stream, HEAD_BYTES, &head, &length, error));
-    for (size_t i = 0; i < COUNT_OF(formats); i++)
-        if (formats[i].recognise(head, length))
-            return formats[i].open(reader, error);
-    TRY(refuse_foreign((struct span){(const char *)head, length}, error));
+    for (int decoded = 0; decoded < 2; decoded++) {
+        if (decoded)
+            TRY(stream_decode(reader->stream, reader->settings->encoding, error));
+        TRY(stream_peek(reader->stream, HEAD_BYTES, &head, &length, error));
+        for (size_t i = 0; i < COUNT_OF(formats); i++)
+            if (formats[i].text == decoded && formats[i].recognise(head, length))
+                return formats[i].open(reader, error);
+        TRY(refuse_foreign((struct span){(const char *)head, length}, error));
+    }
     return delimited_open(reader, error);
 }
 

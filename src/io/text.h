@@ -1,5 +1,4 @@
-/* A window on a stream of text, as UTF-8 in which every line, the last too, ends with one '\n'.
- * UTF-16 is recognised by its mark or its zeros, and bytes that are not UTF-8 are Windows-1252. */
+/* A window on a stream of UTF-8, in which every line, the last too, ends with one '\n'. */
 #ifndef SAEP_IO_TEXT_H
 #define SAEP_IO_TEXT_H
 
@@ -7,17 +6,13 @@
 #include "io/stream.h"
 
 enum { WINDOW_BYTES = 2 << 20, MAX_RECORD = 64 << 20 };
-enum encoding { ENCODING_UTF8, ENCODING_UTF16_LITTLE, ENCODING_UTF16_BIG };
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 struct text {
     struct stream *stream;
-    struct buffer window, spare;
+    struct buffer window;
     size_t at; /* in the window: what is before it is consumed */
     bool ended;
-    bool mended; /* some bytes were not UTF-8 */
-    enum encoding encoding;
-    unsigned char carried[4]; /* the start of a character that a read cut in two */
-    size_t carried_length;
     bool after_return;
     uint64_t past_bytes, past_lines; /* that have left the window */
     uint64_t rows_start;

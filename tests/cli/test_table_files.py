@@ -26,7 +26,7 @@ def delimited(rows=ROWS, **dialect):
 
 def european():
     rows = [[str(cell).replace(".", ",") for cell in row] for row in ROWS]
-    return ("Données\n\n" + delimited(rows, delimiter=";")).encode("cp1252")
+    return ("Données\n\n" + delimited(rows, delimiter=";")).encode()
 
 
 def workbook():
@@ -82,7 +82,7 @@ def workbook_with_other_names():
 
 PLAIN = delimited().encode()
 FORMS = {
-    "utf-16 with tabs": lambda: delimited(delimiter="\t", quoting=csv.QUOTE_ALL).encode("utf-16"),
+    "quoted tabs": lambda: delimited(delimiter="\t", quoting=csv.QUOTE_ALL).encode("utf-8-sig"),
     "european": european,
     "gzip in two members": lambda: gzip.compress(PLAIN[:999]) + gzip.compress(PLAIN[999:]),
     "bzip2": lambda: bz2.compress(PLAIN),
@@ -118,6 +118,15 @@ def test_every_form_gives_the_same_model_and_predictions(saep, clean, tmp_path, 
     assert fit(saep, data, tmp_path / "m.saep", "--target", "answer") == model.read_bytes()
     piped = saep("predict", model, "-", "--proba", input=data.read_bytes(), text=False)
     assert piped.stdout == predictions
+
+
+def test_another_encoding_is_named_by_an_option(saep, clean, tmp_path):
+    model, predictions = clean
+    data = tmp_path / "data"
+    data.write_bytes(delimited().encode("utf-16"))
+    assert "--encoding" in saep("predict", model, data, status=1).stderr
+    options = ("--proba", "--encoding", "utf-16")
+    assert saep("predict", model, data, *options, text=False).stdout == predictions
 
 
 def test_an_archive_holds_a_training_and_a_test_part(saep, tmp_path):

@@ -17,7 +17,7 @@ static void dialects_match_their_clean_twin(void **state) {
         "x,name,y\r\n1.5,é,no\r\nNA,b,yes\r\n1.2e3,é,no",
         "x,name,y\r1.5,é,no\r?,b,yes\r1200,é,no\r",
         "\xef\xbb\xbfx\tname\ty\n1.5\té\tno\n#N/A\tb\tyes\n1200\té\tno\n",
-        "x;name;y\n1,5;\xe9;no\nnull;b;yes\n1.200,00 \x80;\xe9;no\n",
+        "x;name;y\n1,5;é;no\nnull;b;yes\n1.200,00 €;é;no\n",
         "sep=|\nx|name|y\n1.5|é|no\nNaN|b|yes\n$1,200|é|no\n",
         " x   name y\n1.5 é\tno \nN/A  b yes\n1200 é no\n",
         "\"x\", \"name\", \"y\"\n\"1.5\", \"é\", \"no\"\n\"\", b , yes\n\"1,200\", é, no\n",
@@ -38,17 +38,34 @@ static void dialects_match_their_clean_twin(void **state) {
     }
 }
 
-static void utf16_is_read_with_or_without_a_mark(void **state) {
+static void text_is_decoded_as_the_option_says(void **state) {
     (void)state;
-    const uint16_t text[] = u"\ufeffx\tname\ty\r\n1\t😀\tno\r\n2\té\tyes\r\n";
-    for (size_t form = 0; form < 4; form++) {
-        unsigned char bytes[sizeof text];
-        for (size_t i = 0; i < sizeof text; i++)
-            bytes[i] = (unsigned char)(text[i / 2] >> ((i ^ form) & 1 ? 8 : 0));
-        const size_t skip = form & 2;
-        EXPECT(account_of_file(scratch_file("wide", bytes + skip, sizeof text - 2 - skip), NULL),
-               "x: number 1 2\nname: category 😀 é\n", NULL);
-    }
+    const char *polish = "x,miasto,y\n1,Radom,a\n2,\xa3\xf3\x64\x9f,b\n";
+    EXPECT(account_of_text(polish, WITH(.encoding = "windows-1250")), "category Radom Łódź", NULL);
+    EXPECT(account_of_text(polish, NULL), "", "line 3 has bytes that are not valid");
+    EXPECT(account_of_text("x,y\r1,a\r2,\xe9", NULL), "", "line 3 has bytes");
+    EXPECT(account_of_text(polish, WITH(.encoding = "ASCII")), "", "line 3 has bytes");
+    EXPECT(account_of_text(polish, WITH(.encoding = "runes")), "", "--encoding 'runes' is not");
+    EXPECT(account_of_text("x\n1\n2\n", &(struct read_settings){.labels = scratch_text(
+                                                                    "y", "\xe4\xe0\n\xed\xe5\n"),
+                                                                .encoding = "CP1251"}),
+           "classes да не", NULL);
+
+    const uint16_t arff[] = u"\ufeff@attribute x real\n@attribute y {😀,é}\n@data\n1,😀\n2,é\n";
+    const char *wide = scratch_file("wide", arff, sizeof arff - 2);
+    EXPECT(account_of_file(wide, WITH(.encoding = "UTF-16")), "y: classes 😀 é\n", NULL);
+    EXPECT(account_of_file(wide, NULL), "", "--encoding");
+
+    /* Characters of two bytes fall across the edges of what is decoded at a time. */
+    struct buffer text = {0};
+    buffer_text(&text, "x,y\n");
+    for (int row = 0; row < 30000; row++)
+        buffer_text(&text, row % 2 ? "1,\x93\x8c\x8b\x9e\n" : "2,\x91\xe5\x8d\xe3\n");
+    const struct read_settings *japanese = WITH(.encoding = "Shift_JIS");
+    EXPECT(account_of_text(text.bytes, japanese), "", "classes: 大阪 (15000), 東京 (15000)");
+    buffer_text(&text, "3,\x93");
+    EXPECT(account_of_text(text.bytes, japanese), "", "line 30002 has bytes");
+    buffer_free(&text);
 }
 
 static void quotes_hold_anything(void **state) {
@@ -306,7 +323,7 @@ static void matrices_become_columns(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(dialects_match_their_clean_twin),
-                                       cmocka_unit_test(utf16_is_read_with_or_without_a_mark),
+                                       cmocka_unit_test(text_is_decoded_as_the_option_says),
                                        cmocka_unit_test(quotes_hold_anything),
                                        cmocka_unit_test(headers_are_told_from_data),
                                        cmocka_unit_test(rival_separators_are_weighed),
