@@ -205,16 +205,11 @@ static saep_status give_labels(const struct join *join, const struct column *lab
     }
     if (part && !named)
         return SAEP_OK;
-    bool has_header = true;
-    for (size_t i = 0; i < join->count; i++)
-        has_header &= join->matches[i].row != 0;
-    struct column column = {
-        .name = text_copy(has_header ? title_of(join->table, labels, spare) : labels->name),
-        .as_text = labels->as_text,
-        .verbatim = labels->verbatim,
-        .categorical = labels->categorical,
-        .decimal_comma = labels->decimal_comma};
-    bool added = column.name != NULL;
+    struct column column = {.as_text = labels->as_text,
+                            .verbatim = labels->verbatim,
+                            .categorical = labels->categorical,
+                            .decimal_comma = labels->decimal_comma};
+    bool added = true;
     for (size_t i = 0; added && i < raw_rows(raw); i++) {
         const char *text = matches[i].row == NONE ? "" : column_text(labels, matches[i].row, spare);
         added = *text ? column_add_text(&column, text, strlen(text)) : column_add_missing(&column);
