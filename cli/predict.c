@@ -28,8 +28,9 @@ static void write_header(struct predictions *out, const saep_batch *batch) {
     sheet_end_row(&out->sheet);
 }
 
-static void write_answer(struct predictions *out, const float *outputs) {
+static void write_answer(struct predictions *out, const saep_batch *batch, size_t row) {
     const saep_layout *layout = out->layout;
+    const float *outputs = batch->outputs + row * layout->output_count;
     size_t likeliest = 0;
     for (size_t i = 1; i < layout->output_count; i++)
         if (outputs[i] > outputs[likeliest])
@@ -37,6 +38,8 @@ static void write_answer(struct predictions *out, const float *outputs) {
     out->unreadable += isnan(outputs[0]) != 0;
     if (layout->classes)
         sheet_text(&out->sheet, isnan(outputs[0]) ? NULL : layout->classes[likeliest]);
+    else if (batch->values && !isnan(outputs[0]))
+        sheet_double(&out->sheet, batch->values[row]);
     else
         sheet_number(&out->sheet, outputs[0]);
     for (size_t i = 0; out->proba && i < layout->output_count; i++)
@@ -50,7 +53,7 @@ static int write_batch(const saep_batch *batch, void *user) {
     for (size_t row = 0; row < batch->rows; row++) {
         for (size_t column = 0; column < batch->column_count; column++)
             sheet_text(&out->sheet, batch->cells[row * batch->column_count + column]);
-        write_answer(out, batch->outputs + row * out->layout->output_count);
+        write_answer(out, batch, row);
         sheet_end_row(&out->sheet);
     }
     out->rows += batch->rows;

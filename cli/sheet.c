@@ -160,6 +160,12 @@ void sheet_number(struct sheet *sheet, float number) {
         add_text(sheet, "null");
 }
 
+void sheet_double(struct sheet *sheet, double number) {
+    char room[40];
+    start_cell(sheet);
+    add(sheet, room, (size_t)snprintf(room, sizeof room, "%.17g", number));
+}
+
 void sheet_end_row(struct sheet *sheet) {
     add_text(sheet, !sheet->json ? "\n" : sheet->rows == 0 ? "{\"predictions\": [" : "}");
     sheet->rows++;

@@ -18,6 +18,7 @@ struct sheet {
 
 void sheet_text(struct sheet *sheet, const char *text); /* NULL: an empty cell */
 void sheet_number(struct sheet *sheet, float number);   /* NaN: an empty cell */
+void sheet_double(struct sheet *sheet, double number);  /* finite */
 void sheet_end_row(struct sheet *sheet);
 
 /* Writes what is pending. With `last`, it also closes the JSON and releases the names. */

@@ -111,6 +111,11 @@ SAEP_API saep_status saep_data_from_matrix(const float *values, size_t rows, siz
                                            const char *const *names, saep_data **data,
                                            saep_error *error);
 
+/* The same from doubles, for numbers that differ only past a float's seven digits. */
+SAEP_API saep_status saep_data_from_doubles(const double *values, size_t rows, size_t columns,
+                                            const char *const *names, saep_data **data,
+                                            saep_error *error);
+
 /* pixels[rows][height][width][channels], with 1 or 3 channels. */
 SAEP_API saep_status saep_data_from_pixels(const uint8_t *pixels, size_t rows, int height,
                                            int width, int channels, saep_data **data,
@@ -137,7 +142,7 @@ SAEP_API saep_status saep_data_set_labels(saep_data *data, const int32_t *labels
 SAEP_API saep_status saep_data_set_values(saep_data *data, const double *values, size_t rows,
                                           saep_error *error);
 
-/* How much each row counts. */
+/* How much each row counts. A row of weight 0 is as if absent. */
 SAEP_API saep_status saep_data_set_weights(saep_data *data, const double *weights, size_t rows,
                                            saep_error *error);
 
@@ -253,7 +258,13 @@ SAEP_API const saep_layout *saep_model_layout(const saep_model *model);
 SAEP_API saep_status saep_model_predict_rows(const saep_model *model, size_t rows,
                                              const float *numbers, const char *const *categories,
                                              int threads, float *out, saep_error *error);
-/* The same from pixels[rows][height][width][channels]. */
+/* The same in doubles, which a model needs if its description gives an input or the target an
+ * "origin": their values differ only past a float's seven digits. It allocates on every call. */
+SAEP_API saep_status saep_model_predict_doubles(const saep_model *model, size_t rows,
+                                                const double *numbers,
+                                                const char *const *categories, int threads,
+                                                double *out, saep_error *error);
+/* As saep_model_predict_rows, from pixels[rows][height][width][channels]. */
 SAEP_API saep_status saep_model_predict_pixels(const saep_model *model, size_t rows,
                                                const unsigned char *pixels, int threads, float *out,
                                                saep_error *error);
@@ -288,6 +299,7 @@ typedef struct saep_batch {
     size_t column_count;
     const char *const *column_names;
     const char *const *cells; /* [rows][column_count] */
+    const double *values; /* [rows]: the outputs in full, where floats are too coarse; else NULL */
 } saep_batch;
 
 /* A result other than 0 cancels the prediction. */

@@ -50,6 +50,37 @@ saep_status saep_data_from_matrix(const float *values, size_t rows, size_t colum
     return hand_out(status, filled, data, error);
 }
 
+static saep_status copy_doubles(const double *values, size_t rows, size_t columns,
+                                const char *const *names, struct table *table, saep_error *error) {
+    enum { TILE_ROWS = 256 }; /* so that the rows stay in the cache while their columns are taken */
+    if (!columns || rows >= UINT32_MAX || (rows && !values))
+        return FAIL(error, SAEP_BAD_DATA,
+                    "a matrix needs values, a column, and fewer than 2^32 rows");
+    TRY(table_start(table, columns, error));
+    table->headless = !names;
+    table->rows = rows;
+    for (size_t i = 0; i < columns; i++) {
+        table->columns[i].name = text_copy(names && names[i] ? names[i] : "");
+        if (!table->columns[i].name || !column_reserve(&table->columns[i], rows))
+            return FAIL_MEMORY(error);
+    }
+    for (size_t start = 0; start < rows; start += TILE_ROWS)
+        for (size_t i = 0; i < columns; i++)
+            if (!column_add_reals(&table->columns[i], values + start * columns + i, sizeof *values,
+                                  columns * sizeof *values, MIN(TILE_ROWS, rows - start)))
+                return FAIL_MEMORY(error);
+    return table_settle_names(table, error);
+}
+
+saep_status saep_data_from_doubles(const double *values, size_t rows, size_t columns,
+                                   const char *const *names, saep_data **data, saep_error *error) {
+    const saep_data filled = {.raw.table = NEW(struct table, 1)};
+    return hand_out(filled.raw.table
+                        ? copy_doubles(values, rows, columns, names, filled.raw.table, error)
+                        : FAIL_MEMORY(error),
+                    filled, data, error);
+}
+
 saep_status saep_data_from_pixels(const uint8_t *pixels, size_t rows, int height, int width,
                                   int channels, saep_data **data, saep_error *error) {
     *data = NULL;

@@ -41,6 +41,7 @@ saep_status model_handle_create(struct model *model, saep_model **handle, saep_e
         return FAIL_MEMORY(error);
     }
     (*handle)->model = model;
+    model_note_ranges(model);
     saep_status status = isa_check(error);
     if (status == SAEP_OK)
         status = lay_out(*handle, error);
@@ -112,29 +113,62 @@ const saep_layout *saep_model_layout(const saep_model *model) {
     return model ? &model->layout : NULL;
 }
 
-static saep_status predict(const saep_model *model, const struct raw_rows *rows, int threads,
-                           float *out, saep_error *error) {
+static saep_status predict_relative(const saep_model *model, const struct raw_rows *rows,
+                                    const double *doubles, int threads, float *out,
+                                    saep_error *error) {
     if (threads < 0)
         return FAIL(error, SAEP_BAD_USAGE, "threads is %d; use 0 for all cores", threads);
     if (threads == 1 || rows->count <= 1)
-        return predictor_raw(model->predictor, NULL, rows, out, error);
+        return predictor_doubles(model->predictor, NULL, rows, doubles, out, error);
     struct run *run;
     TRY(run_start(&(struct run_settings){.threads = threads}, &run, error));
-    const saep_status status = predictor_raw(model->predictor, run, rows, out, error);
+    const saep_status status = predictor_doubles(model->predictor, run, rows, doubles, out, error);
     run_end(run);
     return status;
+}
+
+static saep_status predict(const saep_model *model, const struct raw_rows *rows, int threads,
+                           float *out, saep_error *error) {
+    const double origin = model->model->schema.conversion.origin;
+    TRY(predict_relative(model, rows, NULL, threads, out, error));
+    for (size_t row = 0; origin != 0 && row < rows->count; row++)
+        out[row] = (float)(out[row] + origin);
+    return SAEP_OK;
+}
+
+static saep_status check_rows(const char *caller, const saep_model *model,
+                              const struct raw_rows *rows, const void *numbers, const void *out,
+                              saep_error *error) {
+    if (model && model->layout.height)
+        return FAIL(error, SAEP_BAD_USAGE,
+                    "the model reads pictures; call saep_model_predict_pixels");
+    if (!model || (rows->count && (!out || (model->layout.number_count && !numbers) ||
+                                   (model->layout.category_count && !rows->categories))))
+        return FAIL(error, SAEP_BAD_USAGE, "%s was given NULL", caller);
+    return SAEP_OK;
 }
 
 saep_status saep_model_predict_rows(const saep_model *model, size_t rows, const float *numbers,
                                     const char *const *categories, int threads, float *out,
                                     saep_error *error) {
-    if (model && model->layout.height)
-        return FAIL(error, SAEP_BAD_USAGE,
-                    "the model reads pictures; call saep_model_predict_pixels");
-    if (!model || (rows && (!out || (model->layout.number_count && !numbers) ||
-                            (model->layout.category_count && !categories))))
-        return FAIL_NULL(error);
-    return predict(model, &(struct raw_rows){rows, numbers, categories, NULL}, threads, out, error);
+    const struct raw_rows raw = {.count = rows, .numbers = numbers, .categories = categories};
+    TRY(check_rows(__func__, model, &raw, numbers, out, error));
+    return predict(model, &raw, threads, out, error);
+}
+
+saep_status saep_model_predict_doubles(const saep_model *model, size_t rows, const double *numbers,
+                                       const char *const *categories, int threads, double *out,
+                                       saep_error *error) {
+    const struct raw_rows raw = {.count = rows, .categories = categories};
+    TRY(check_rows(__func__, model, &raw, numbers, out, error));
+    float *relative = memory_zeroed(rows, model->layout.output_count * sizeof *relative);
+    const saep_status status =
+        relative ? predict_relative(model, &raw, numbers, threads, relative, error)
+                 : FAIL_MEMORY(error);
+    for (size_t i = 0; status == SAEP_OK && i < rows * model->layout.output_count; i++)
+        out[i] = relative[i] + model->model->schema.conversion.origin;
+    free(relative);
+    return status;
 }
 
 saep_status saep_model_predict_pixels(const saep_model *model, size_t rows,

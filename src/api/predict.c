@@ -33,25 +33,31 @@ static saep_status deliver(struct delivery *delivery, const struct block *block,
     const size_t rows = block->dataset.rows;
     const size_t width = (size_t)schema_outputs(&delivery->model->model->schema);
     float *outputs = NEW(float, rows *width);
+    const double origin = delivery->model->model->schema.conversion.origin;
+    double *values = origin != 0 ? NEW(double, rows) : NULL;
     const char **texts = spell_kept(block);
-    saep_status status = outputs && texts ? SAEP_OK : FAIL_MEMORY(error);
+    saep_status status = outputs && texts && (values || origin == 0) ? SAEP_OK : FAIL_MEMORY(error);
     if (status == SAEP_OK && rows > 0)
         status = predictor_dataset(delivery->model->predictor, delivery->run, &block->dataset,
                                    outputs, error);
     if (status == SAEP_OK) {
         for (size_t i = 0; block->unreadable && i < rows * width; i++)
             outputs[i] = block->unreadable[i / width] ? NAN : outputs[i];
+        for (size_t row = 0; values && row < rows; row++)
+            outputs[row] = (float)(values[row] = outputs[row] + origin);
         const saep_batch batch = {.first_row = delivery->rows,
                                   .rows = rows,
                                   .outputs = outputs,
                                   .column_count = block->kept_count,
                                   .column_names = texts,
-                                  .cells = texts + block->kept_count};
+                                  .cells = texts + block->kept_count,
+                                  .values = values};
         delivery->rows += rows;
         if (delivery->receiver(&batch, delivery->user) != 0)
             status = FAIL(error, SAEP_CANCELLED, "cancelled");
     }
     free(outputs);
+    free(values);
     free(texts);
     return status;
 }

@@ -78,8 +78,35 @@ static const struct raw *source(const saep_data *data, const struct reading *rea
     return raw_present(&data->raw) ? &data->raw : &reading->raw;
 }
 
-static saep_status infer(const saep_data *data, struct roles roles, struct run *run,
-                         struct reading *reading, saep_error *error) {
+/* The caller's groups are for the labelled rows or for all, of which some may have been left out.
+ */
+static saep_status attach_groups(const saep_data *data, size_t all_rows, struct dataset *dataset,
+                                 saep_error *error) {
+    dataset->groups = data->groups;
+    if (data->grouped_rows == dataset->rows)
+        return SAEP_OK;
+    if (data->grouped_rows != all_rows)
+        return FAIL(error, SAEP_BAD_DATA,
+                    "there are %zu group numbers for %zu labelled rows; give one for each",
+                    data->grouped_rows, dataset->rows);
+    uint32_t *groups = dataset_allocate(dataset, dataset->rows, sizeof *groups);
+    uint32_t *numbers = NEW(uint32_t, all_rows), count = 0;
+    const bool allocated = groups && numbers;
+    for (size_t i = 0; allocated && i < dataset->rows; i++) {
+        uint32_t *number = &numbers[data->groups[dataset->source_rows[i]]];
+        *number = *number ? *number : ++count;
+        groups[i] = *number - 1;
+    }
+    free(numbers);
+    dataset->groups = groups;
+    return allocated ? SAEP_OK : FAIL_MEMORY(error);
+}
+
+static saep_status infer(const saep_data *data, const struct read_settings *settings,
+                         struct run *run, struct reading *reading, saep_error *error) {
+    struct roles roles = settings->roles;
+    roles.max_bytes = settings->max_bytes;
+    roles.grouped = data->groups;
     if (data->has_values && !roles.task_given) {
         roles.task_given = true;
         roles.task = TASK_REGRESSION;
@@ -87,13 +114,9 @@ static saep_status infer(const saep_data *data, struct roles roles, struct run *
     reading->schema = &reading->inferred;
     TRY(raw_infer(source(data, reading), &roles, run, &reading->inferred, &reading->dataset,
                   error));
-    if (data->groups && data->grouped_rows != reading->dataset.rows)
-        return FAIL(error, SAEP_BAD_DATA,
-                    "there are %zu group numbers for %zu labelled rows; give one for each",
-                    data->grouped_rows, reading->dataset.rows);
-    if (data->groups)
-        reading->dataset.groups = data->groups;
-    return SAEP_OK;
+    return data->groups
+               ? attach_groups(data, raw_rows(source(data, reading)), &reading->dataset, error)
+               : SAEP_OK;
 }
 
 saep_status data_read_pooled(const saep_data *data, const saep_options *options, struct run *run,
@@ -109,7 +132,7 @@ saep_status data_read_pooled(const saep_data *data, const saep_options *options,
         status = raw_pool(&(*reading)->raw, &test, error);
     raw_free(&test);
     if (status == SAEP_OK)
-        status = infer(data, settings.roles, run, *reading, error);
+        status = infer(data, &settings, run, *reading, error);
     return settle(status, reading);
 }
 
@@ -123,7 +146,7 @@ saep_status data_read_parts(const saep_data *data, const saep_options *options, 
     if (status == SAEP_OK)
         status = load(data, &settings, run, &first->raw, &second->raw, error);
     if (status == SAEP_OK)
-        status = infer(data, settings.roles, run, first, error);
+        status = infer(data, &settings, run, first, error);
     if (status == SAEP_OK && raw_present(&second->raw) && !option_was_set(options, "test")) {
         second->schema = first->schema;
         status = raw_encode(&second->raw, second->schema, &settings.roles, FOR_EVALUATION, run,

@@ -1,8 +1,8 @@
 #include "data/answers.h"
 
 #include "base/memory.h"
+#include "data/conversion.h"
 #include "data/names.h"
-#include "data/survey.h"
 
 #include <math.h>
 
@@ -29,11 +29,11 @@ static int by_value(const void *a, const void *b) {
     return x == y ? by_text(a, b) : (x > y) - (x < y);
 }
 
-static saep_status collect_classes(const struct column *column, const struct matcher *chosen,
-                                   struct classes *classes, saep_error *error) {
+static saep_status collect_classes(const struct column *column, struct selection rows,
+                                   const struct matcher *chosen, struct classes *classes,
+                                   saep_error *error) {
     struct survey survey;
-    saep_status status =
-        survey_column(column, (struct selection){NULL, column->rows}, &survey, error);
+    saep_status status = survey_column(column, rows, &survey, error);
     for (size_t word = 0; status == SAEP_OK && word < column->words.count; word++) {
         const char *text = words_text(&column->words, word);
         if (!survey.counts[word] || (chosen->keys.count && matcher_find(chosen, text) == NO_WORD))
@@ -135,9 +135,9 @@ static void say_classes(const struct classes *classes, bool guessed, struct run 
         run_say(run, SAEP_EVENT_WARNING, "most classes have one row only; is the target right?");
 }
 
-static saep_status infer_classes(const struct column *column, const struct roles *roles,
-                                 bool guessed, struct run *run, struct schema *schema,
-                                 saep_error *error) {
+static saep_status infer_classes(const struct column *column, struct selection rows,
+                                 const struct roles *roles, bool guessed, struct run *run,
+                                 struct schema *schema, saep_error *error) {
     struct column spare = {0};
     struct classes classes = {0};
     struct words names;
@@ -146,7 +146,7 @@ static saep_status infer_classes(const struct column *column, const struct roles
     if (status == SAEP_OK)
         status = column_as_words(&column, &spare, error);
     if (status == SAEP_OK)
-        status = collect_classes(column, &chosen, &classes, error);
+        status = collect_classes(column, rows, &chosen, &classes, error);
     if (status == SAEP_OK)
         status = check_classes(column, &classes, &names, roles, error);
     if (status == SAEP_OK)
@@ -163,23 +163,26 @@ static saep_status infer_classes(const struct column *column, const struct roles
     return status;
 }
 
-static bool looks_like_amounts(const struct survey *survey) {
+static bool looks_like_amounts(const struct survey *survey, enum integers integers) {
     if (!survey_is_numeric(survey) || survey->distinct_numbers <= 2)
         return false;
-    return survey->fractions || survey->distinct_numbers > FEW_NUMBERS ||
-           survey->distinct_numbers * 2 > survey->numbers;
+    if (survey->fractions || integers != INTEGERS_UNKNOWN)
+        return survey->fractions || integers == INTEGERS_AMOUNTS;
+    return survey->distinct_numbers > FEW_NUMBERS || survey->distinct_numbers * 2 > survey->numbers;
 }
 
-saep_status answers_infer(const struct column *column, const struct roles *roles, struct run *run,
-                          struct schema *schema, saep_error *error) {
+saep_status answers_infer_rows(const struct column *column, struct selection rows,
+                               enum integers integers, const struct roles *roles, struct run *run,
+                               struct schema *schema, saep_error *error) {
     struct survey survey;
-    TRY(survey_column(column, (struct selection){NULL, column->rows}, &survey, error));
+    TRY(survey_column(column, rows, &survey, error));
     free(survey.counts);
     if (!survey.numbers && !survey.others)
         return FAIL(error, SAEP_BAD_DATA, "no row has a target: every value of it is missing");
     const bool open = !roles->task_given && !is_given(roles->classes) && !column->categorical;
-    if (open ? !looks_like_amounts(&survey) : !roles->task_given || roles->task != TASK_REGRESSION)
-        return infer_classes(column, roles, open && !survey.others, run, schema, error);
+    if (open ? !looks_like_amounts(&survey, integers)
+             : !roles->task_given || roles->task != TASK_REGRESSION)
+        return infer_classes(column, rows, roles, open && !survey.others, run, schema, error);
     if (is_given(roles->classes))
         return FAIL(error, SAEP_BAD_USAGE, "--classes does not go with --task regression");
     if (!survey_is_numeric(&survey))
@@ -187,6 +190,9 @@ saep_status answers_infer(const struct column *column, const struct roles *roles
                     "--task regression needs numbers, but the target holds '%.*s'; leave --task "
                     "out to treat its values as classes",
                     SHOWN(survey.example));
+    struct input values = {.kind = INPUT_NUMBER};
+    conversion_choose(column, rows, true, &values);
+    schema->conversion = values.conversion;
     schema->task = TASK_REGRESSION;
     run_say(run, SAEP_EVENT_NOTE, "task: regression%s",
             open && !survey.fractions
@@ -195,11 +201,18 @@ saep_status answers_infer(const struct column *column, const struct roles *roles
     return SAEP_OK;
 }
 
+saep_status answers_infer(const struct column *column, const struct roles *roles, struct run *run,
+                          struct schema *schema, saep_error *error) {
+    return answers_infer_rows(column, (struct selection){NULL, column->rows}, INTEGERS_UNKNOWN,
+                              roles, run, schema, error);
+}
+
 /* What a word stands for, beside a class's index and LABEL_UNSEEN. */
-enum { NOT_CHOSEN = -2 };
+enum { NOT_CHOSEN = -2, NO_LABEL = -3 };
 
 struct encoding {
     const struct column *column;
+    struct selection rows;
     struct dataset *dataset;
     uint32_t *kept;
     size_t missing, unusable, not_chosen;
@@ -211,14 +224,16 @@ static void count_unusable(struct encoding *encoding, size_t row) {
         encoding->example = row;
 }
 
-static saep_status encode_values(struct encoding *encoding, saep_error *error) {
+static saep_status encode_values(struct encoding *encoding, struct conversion conversion,
+                                 saep_error *error) {
     const struct column *column = encoding->column;
     struct dataset *dataset = encoding->dataset;
     float *values = dataset_allocate(dataset, column->rows, sizeof *values);
     if (!values)
         return FAIL_MEMORY(error);
-    for (size_t row = 0; row < column->rows; row++) {
-        const float value = (float)cell_number(column, row);
+    for (size_t i = 0; i < encoding->rows.count; i++) {
+        const size_t row = selected(encoding->rows, i);
+        const float value = (float)convert_cell(column, row, conversion);
         if (isfinite(value)) {
             values[dataset->rows] = value;
             encoding->kept[dataset->rows++] = (uint32_t)row;
@@ -232,6 +247,7 @@ static saep_status encode_values(struct encoding *encoding, saep_error *error) {
     return SAEP_OK;
 }
 
+/* labels[words + 1]: the last is for a cell that was spelled "NA". */
 static saep_status label_words(const struct column *column, const struct schema *schema,
                                const struct roles *roles, int32_t *labels, saep_error *error) {
     struct words names;
@@ -240,11 +256,14 @@ static saep_status label_words(const struct column *column, const struct schema 
     if (status == SAEP_OK &&
         !matcher_add_all(&classes, schema->classes, (size_t)schema->class_count))
         status = FAIL_MEMORY(error);
-    for (size_t word = 0; status == SAEP_OK && word < column->words.count; word++) {
-        const char *text = words_text(&column->words, word);
+    for (size_t word = 0; status == SAEP_OK && word <= column->words.count; word++) {
+        const bool na = word == column->words.count;
+        const char *text = na ? "NA" : words_text(&column->words, word);
         const uint32_t label = matcher_find(&classes, text);
         labels[word] = label == NO_WORD ? LABEL_UNSEEN : (int32_t)label;
-        if (names.count && matcher_find(&chosen, text) == NO_WORD)
+        if (label == NO_WORD && (na || !column->categorical) && span_is_missing(span_of(text)))
+            labels[word] = NO_LABEL;
+        else if (names.count && matcher_find(&chosen, text) == NO_WORD)
             labels[word] = NOT_CHOSEN;
     }
     words_free(&names);
@@ -259,16 +278,16 @@ static saep_status encode_labels(struct encoding *encoding, const struct schema 
     const struct column *column = encoding->column;
     struct dataset *dataset = encoding->dataset;
     int32_t *labels = dataset_allocate(dataset, column->rows, sizeof *labels);
-    int32_t *meanings = NEW(int32_t, column->words.count);
+    int32_t *meanings = NEW(int32_t, column->words.count + 1);
     const saep_status status = labels && meanings
                                    ? label_words(column, schema, roles, meanings, error)
                                    : FAIL_MEMORY(error);
-    for (size_t row = 0; status == SAEP_OK && row < column->rows; row++) {
-        if (column_is_missing(column, row)) {
-            encoding->missing++;
-            continue;
-        }
-        const int32_t label = meanings[column->codes[row]];
+    for (size_t i = 0; status == SAEP_OK && i < encoding->rows.count; i++) {
+        const size_t row = selected(encoding->rows, i);
+        const int32_t label = !column_is_missing(column, row) ? meanings[column->codes[row]]
+                              : column_was_na(column, row)    ? meanings[column->words.count]
+                                                              : NO_LABEL;
+        encoding->missing += label == NO_LABEL;
         encoding->not_chosen += label == NOT_CHOSEN;
         if (label == LABEL_UNSEEN)
             count_unusable(encoding, row);
@@ -303,11 +322,12 @@ static void say_left_out(const struct encoding *encoding, bool classes, enum pur
             classes ? "a class unseen in training" : "not a finite number", SHOWN(example));
 }
 
-saep_status answers_encode(const struct column *column, const struct schema *schema,
-                           const struct roles *roles, enum purpose purpose, struct run *run,
-                           struct dataset *dataset, const uint32_t **kept, saep_error *error) {
+saep_status answers_encode_rows(const struct column *column, const struct schema *schema,
+                                const struct roles *roles, enum purpose purpose, struct run *run,
+                                struct dataset *dataset, struct selection *rows,
+                                saep_error *error) {
     struct column spare = {0};
-    struct encoding encoding = {.column = column, .dataset = dataset};
+    struct encoding encoding = {.column = column, .rows = *rows, .dataset = dataset};
     encoding.kept = dataset_allocate(dataset, column->rows, sizeof *encoding.kept);
     dataset->rows = 0;
     saep_status status = encoding.kept ? SAEP_OK : FAIL_MEMORY(error);
@@ -315,7 +335,7 @@ saep_status answers_encode(const struct column *column, const struct schema *sch
         status = column_as_words(&encoding.column, &spare, error);
     if (status == SAEP_OK)
         status = schema->class_count ? encode_labels(&encoding, schema, roles, purpose, error)
-                                     : encode_values(&encoding, error);
+                                     : encode_values(&encoding, schema->conversion, error);
     if (status == SAEP_OK)
         say_left_out(&encoding, schema->class_count > 0, purpose, run);
     column_free(&spare);
@@ -324,6 +344,16 @@ saep_status answers_encode(const struct column *column, const struct schema *sch
         return FAIL(error, SAEP_BAD_DATA, "no row has a target that the model can be held to");
     dataset->targets.rows = dataset->rows;
     dataset->targets.classes = schema->class_count;
-    *kept = dataset->rows < column->rows ? encoding.kept : NULL;
+    dataset->source_rows = dataset->rows < column->rows ? encoding.kept : NULL;
+    *rows = (struct selection){dataset->source_rows, dataset->rows};
+    return SAEP_OK;
+}
+
+saep_status answers_encode(const struct column *column, const struct schema *schema,
+                           const struct roles *roles, enum purpose purpose, struct run *run,
+                           struct dataset *dataset, const uint32_t **kept, saep_error *error) {
+    struct selection rows = {NULL, column->rows};
+    TRY(answers_encode_rows(column, schema, roles, purpose, run, dataset, &rows, error));
+    *kept = rows.kept;
     return SAEP_OK;
 }

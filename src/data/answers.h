@@ -5,16 +5,24 @@
 
 #include "base/run.h"
 #include "data/dataset.h"
-#include "data/roles.h"
-#include "data/table.h"
+#include "data/integers.h"
 
-/* Sets the schema's task and classes from the column and from the roles' task and classes, and says
- * what it chose. A `categorical` column is never taken for regression unasked. */
+/* Sets the schema's task, and its classes or its conversion, from those rows of the column and from
+ * the roles, and says what it chose. A `categorical` column is never taken for regression unasked.
+ */
+saep_status answers_infer_rows(const struct column *column, struct selection rows,
+                               enum integers integers, const struct roles *roles, struct run *run,
+                               struct schema *schema, saep_error *error);
+
+/* Sets the data set's rows and targets, says which of `rows` were left out, and narrows `rows` to
+ * those that remain. The data set owns their list. Not FOR_PREDICTION. */
+saep_status answers_encode_rows(const struct column *column, const struct schema *schema,
+                                const struct roles *roles, enum purpose purpose, struct run *run,
+                                struct dataset *dataset, struct selection *rows, saep_error *error);
+
+/* The same for all rows. `*kept` is NULL if all remain. */
 saep_status answers_infer(const struct column *column, const struct roles *roles, struct run *run,
                           struct schema *schema, saep_error *error);
-
-/* Sets the data set's rows and targets, and says which rows were left out. `*kept` lists the
- * column's rows that remain, or is NULL if all do; the data set owns it. Not FOR_PREDICTION. */
 saep_status answers_encode(const struct column *column, const struct schema *schema,
                            const struct roles *roles, enum purpose purpose, struct run *run,
                            struct dataset *dataset, const uint32_t **kept, saep_error *error);

@@ -67,6 +67,27 @@ static saep_status refuse_cell(const struct column *column, size_t row, const ch
                 SHOWN(*text ? text : "missing"), wanted);
 }
 
+saep_status cast_select(const struct cast *cast, struct run *run, struct dataset *dataset,
+                        struct selection *rows, saep_error *error) {
+    const size_t all = cast->target->rows;
+    *rows = (struct selection){NULL, all};
+    if (!cast->weights)
+        return SAEP_OK;
+    uint32_t *kept = dataset_allocate(dataset, all, sizeof *kept);
+    if (!kept)
+        return FAIL_MEMORY(error);
+    size_t count = 0;
+    for (size_t row = 0; row < all; row++)
+        if ((float)cell_number(cast->weights, row) != 0)
+            kept[count++] = (uint32_t)row;
+    if (count == all)
+        return SAEP_OK;
+    run_say(run, SAEP_EVENT_NOTE, "left out %zu row%s of weight 0", all - count,
+            plural(all - count));
+    *rows = (struct selection){kept, count};
+    return count ? SAEP_OK : FAIL(error, SAEP_BAD_DATA, "every weight is zero");
+}
+
 static saep_status encode_weights(const struct column *column, struct selection rows,
                                   struct dataset *dataset, saep_error *error) {
     float *weights = dataset_allocate(dataset, rows.count, sizeof *weights);
@@ -162,6 +183,14 @@ static saep_status prepare_list(struct name_index *index, const char *list, bool
     return status;
 }
 
+/* Training may have declared "NA" and its like as values. */
+static bool has_missing_spelling(char *const *texts, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (span_is_missing(span_of(texts[i])))
+            return true;
+    return false;
+}
+
 static saep_status prepare_inputs(struct name_index *index, const struct schema *schema,
                                   saep_error *error) {
     struct column **columns = NEW(struct column *, schema->input_count);
@@ -170,9 +199,12 @@ static saep_status prepare_inputs(struct name_index *index, const struct schema 
     for (size_t i = 0; status == SAEP_OK && i < schema->input_count; i++) {
         if (!columns[i])
             continue;
+        const struct input *input = &schema->inputs[i];
         columns[i]->skipped = false;
-        columns[i]->as_text = schema->inputs[i].kind != INPUT_NUMBER;
-        columns[i]->decimal_comma = schema->inputs[i].decimal_comma;
+        columns[i]->as_text = input->kind != INPUT_NUMBER;
+        columns[i]->verbatim = has_missing_spelling(input->levels, input->level_count);
+        columns[i]->decimal_comma = input->decimal_comma;
+        columns[i]->rounding = input->conversion.origin != 0 ? ROUND_NEVER : ROUND_ALWAYS;
     }
     free(columns);
     return status;
@@ -183,7 +215,7 @@ saep_status cast_prepare(struct table *table, const struct roles *roles,
     for (size_t i = 0; i < table->column_count; i++) {
         struct column *column = &table->columns[i];
         column->skipped = schema;
-        /* A float cannot tell long identifiers apart. */
+        /* An identifier keeps its leading zeros. */
         column->as_text = column->categorical || name_is_identifier(column->name);
     }
     struct name_index index;
@@ -198,7 +230,12 @@ saep_status cast_prepare(struct table *table, const struct roles *roles,
         if (is_given(others[i]))
             keep_spelling(name_index_choose(&index, others[i]));
     if (status == SAEP_OK) {
-        keep_spelling(cast_find_target(&index, roles, schema));
+        struct column *target = cast_find_target(&index, roles, schema);
+        keep_spelling(target);
+        for (int i = 0; target && schema && i < schema->class_count; i++)
+            target->has_na_value |= strcmp(schema->classes[i], "NA") == 0;
+        if (target && schema && schema->conversion.origin != 0)
+            target->rounding = ROUND_NEVER;
         struct column *weights =
             is_given(roles->weight_column) ? name_index_choose(&index, roles->weight_column) : NULL;
         if (weights)

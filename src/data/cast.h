@@ -22,6 +22,10 @@ struct column *cast_find_target(struct name_index *index, const struct roles *ro
 saep_status cast_resolve(struct name_index *index, const struct roles *roles,
                          const struct schema *schema, struct cast *cast, saep_error *error);
 
+/* The rows whose weight is not 0: the others are as if absent. The data set owns their list. */
+saep_status cast_select(const struct cast *cast, struct run *run, struct dataset *dataset,
+                        struct selection *rows, saep_error *error);
+
 /* Fills the data set's weights, groups and times. */
 saep_status cast_encode(const struct cast *cast, struct selection rows, const struct roles *roles,
                         struct run *run, struct dataset *dataset, saep_error *error);

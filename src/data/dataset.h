@@ -8,7 +8,8 @@
 struct dataset {
     size_t rows;
     /* Tables: columns[input][row] is a finite number, a date as days since 1970, or a level's
-     * index; NaN is missing, or a level that the schema lacks. */
+     * index; NaN is missing, or a level that the schema lacks. Numbers, dates and the targets'
+     * values are less their origins. */
     const float **columns;
     const uint8_t *pixels;  /* pictures: [rows][height][width][channels] */
     struct targets targets; /* no labels and no values: the data came without answers */
@@ -16,6 +17,7 @@ struct dataset {
     const double *times;    /* optional: the latest rows are held out */
     void **owned;           /* what dataset_free releases */
     size_t owned_count, owned_capacity;
+    const uint32_t *source_rows; /* where rows were left out: each one's place in the raw data */
 };
 
 /* Zeroed memory that lives as long as the data set; NULL on failure. */

@@ -13,6 +13,12 @@ struct date_readings {
 /* Whether there is any reading. The span is trimmed already. */
 bool date_parse(struct span span, struct date_readings *readings);
 
+/* By a pattern of Java's SimpleDateFormat, such as "HH:mm dd.MM.yyyy"; NaN if it does not fit. */
+double date_parse_pattern(struct span span, const char *pattern);
+
+/* A time of day or a duration: 13:05, 1:05 PM, 36:10:05.5 or 2 days 01:00:00. */
+bool time_parse(struct span span, double *seconds);
+
 /* The preferred reading or, failing that, the other. */
 double date_choose(struct date_readings readings, bool day_first);
 

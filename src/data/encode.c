@@ -2,14 +2,22 @@
 
 #include "base/memory.h"
 #include "data/answers.h"
+#include "data/conversion.h"
+#include "data/personal.h"
 
 #include <math.h>
 #include <stdio.h>
 
 enum { EXAMPLE_SIZE = 64, MOST_WARNINGS = 10, LISTED_BYTES = 600 };
 
+/* Rows that must all be empty before that is news, for a column that was full and one that was not.
+ */
+enum { EMPTY_ROWS = 5, EMPTY_SPARSE_ROWS = 300 };
+enum { FAR_DAYS = 3650 }; /* later dates are what a model is for */
+
 struct tally {
     size_t unusable, infinite;
+    size_t rows, present, far; /* counted only for a finished model */
     char example[EXAMPLE_SIZE];
     char unsure[EXAMPLE_SIZE],
         contrary[EXAMPLE_SIZE]; /* dates: both ways, and only the other way */
@@ -19,7 +27,8 @@ struct tally {
 
 static void remember(char example[EXAMPLE_SIZE], const char *text) {
     if (!*example)
-        (void)snprintf(example, EXAMPLE_SIZE, "%.*s", SHOWN(text));
+        (void)snprintf(example, EXAMPLE_SIZE, "%.*s",
+                       SHOWN(text_is_personal(text) ? "(personal data)" : text));
 }
 
 static saep_status refuse_missing(const struct table_encoder *encoder,
@@ -65,7 +74,7 @@ static bool reads_day_first(const struct table_encoder *encoder, size_t input) {
                                                : encoder->date_order == DATES_DAY_FIRST;
 }
 
-static float date_value(struct span word, bool day_first, struct tally *tally) {
+static double date_value(struct span word, bool day_first, struct tally *tally) {
     struct date_readings readings;
     if (!date_parse(word, &readings))
         return NAN;
@@ -75,17 +84,35 @@ static float date_value(struct span word, bool day_first, struct tally *tally) {
         tally->confirmed = true;
     else if (readings.day_first != readings.month_first)
         remember(tally->unsure, word.text);
-    return (float)date_choose(readings, day_first);
+    return date_choose(readings, day_first);
+}
+
+/* One spelling of a whole number (501 for 00501), and of either answer to a yes-or-no question. */
+static const char *plain_level(const struct input *input, const char *text,
+                               char spare[SPELLING_SIZE]) {
+    bool question = input->level_count <= 2;
+    for (size_t i = 0; question && i < input->level_count; i++)
+        question = span_truth(span_of(input->levels[i]), true) >= 0;
+    const int truth = question ? span_truth(span_of(text), true) : -1;
+    double value;
+    if (truth >= 0)
+        return truth ? "1" : "0";
+    return number_parse(span_of(text), false, &value) && value == floor(value) &&
+                   fabs(value) < LONGEST_INTEGER
+               ? number_spell(value, false, spare)
+               : text;
 }
 
 static bool level_value(const struct input *input, const char *text, struct tally *tally,
                         float *value) {
+    char spare[SPELLING_SIZE];
     long level = input_find_level(input, text);
     if (level < 0) {
-        if (!tally->levels.keys.count &&
-            !matcher_add_all(&tally->levels, input->levels, input->level_count))
-            return false;
-        const uint32_t found = matcher_find(&tally->levels, text);
+        for (size_t i = tally->levels.keys.count ? 0 : input->level_count; i > 0; i--)
+            if (!matcher_add(&tally->levels, plain_level(input, input->levels[i - 1], spare),
+                             i - 1))
+                return false;
+        const uint32_t found = matcher_find(&tally->levels, plain_level(input, text, spare));
         level = found == NO_WORD ? -1 : (long)found;
     }
     *value = level < 0 ? NAN : (float)level;
@@ -115,14 +142,15 @@ static bool read_words(struct table_encoder *encoder, size_t index, const struct
         meanings[word] = (struct meaning){NAN, false};
         if (trimmed.failed)
             read = false;
-        else if (span_is_missing(text))
-            meanings[word].missing = true;
         else if (input->kind == INPUT_CATEGORY)
             read = level_value(input, text.text, tally, &meanings[word].value);
         else if (input->kind == INPUT_DATE)
-            meanings[word].value = date_value(text, reads_day_first(encoder, index), tally);
+            meanings[word].value =
+                (float)(date_value(text, reads_day_first(encoder, index), tally) -
+                        input->conversion.origin);
         else
-            meanings[word].value = (float)word_number(column, word);
+            meanings[word].value = (float)convert_word(column, word, input->conversion);
+        meanings[word].missing = read && span_is_missing(text);
     }
     buffer_free(&trimmed);
     return read;
@@ -142,12 +170,16 @@ static bool can_borrow(const struct column *column, const struct meaning *meanin
 }
 
 /* With no `values`, only counts. */
-static void fill_values(const struct column *column, const struct meaning *meanings,
-                        struct selection rows, struct tally *tally, float *values) {
+static void fill_values(const struct column *column, const struct input *input,
+                        const struct meaning *meanings, struct selection rows, struct tally *tally,
+                        float *values) {
+    const long na = input_find_level(input, "NA");
     for (size_t i = 0; i < rows.count; i++) {
         const size_t row = selected(rows, i);
-        const uint32_t code = column->codes ? column->codes[row] : NO_WORD;
-        float value = column->numbers ? column->numbers[row] : NAN;
+        const uint32_t code = column_word(column, row);
+        float value = (float)(column_number(column, row) - input->conversion.origin);
+        if (na >= 0 && column_was_na(column, row))
+            value = (float)na;
         if (code != NO_WORD) {
             value = meanings[code].value;
             if (isnan(value) && !meanings[code].missing && !tally->unusable++)
@@ -157,6 +189,24 @@ static void fill_values(const struct column *column, const struct meaning *meani
         if (values)
             values[i] = isinf(value) ? NAN : value;
     }
+}
+
+/* Far is beyond the training range by more than its width. */
+static void count_present(const struct input *input, const float *values, size_t rows,
+                          struct tally *tally) {
+    const double width = (double)input->high - input->low;
+    const double margin = input->kind == INPUT_DATE ? MAX(width, FAR_DAYS)
+                          : width > 0               ? width
+                                                    : INFINITY;
+    const float low = (float)(input->low - margin), high = (float)(input->high + margin);
+    size_t present = 0, far = 0;
+    for (size_t row = 0; row < rows; row++) {
+        present += !isnan(values[row]);
+        far += (values[row] < low) | (values[row] > high);
+    }
+    tally->rows += rows;
+    tally->present += present;
+    tally->far += far;
 }
 
 struct filling {
@@ -170,18 +220,22 @@ static void fill_column(void *context, size_t index) {
     const struct filling *filling = context;
     struct table_encoder *encoder = filling->encoder;
     const struct column *column = encoder->columns[index];
+    const struct input *input = &encoder->schema->inputs[index];
     struct column spare = {0};
-    if (encoder->schema->inputs[index].kind != INPUT_NUMBER &&
-        column_as_words(&column, &spare, NULL) != SAEP_OK)
+    if (input->kind != INPUT_NUMBER && column_as_words(&column, &spare, NULL) != SAEP_OK)
         return;
     struct meaning *meanings = NEW(struct meaning, column->words.count);
     if (meanings && read_words(encoder, index, column, meanings)) {
-        const bool borrow = can_borrow(column, meanings, filling->rows);
+        const bool borrow =
+            input->conversion.origin == 0 && can_borrow(column, meanings, filling->rows);
         float *values = borrow ? NULL : NEW(float, filling->rows.count);
         filling->owned[index] = values;
         filling->columns[index] = borrow ? column->numbers : values;
         if (values || (borrow && column->codes))
-            fill_values(column, meanings, filling->rows, &encoder->tallies[index], values);
+            fill_values(column, input, meanings, filling->rows, &encoder->tallies[index], values);
+        if (input->used && filling->columns[index])
+            count_present(input, filling->columns[index], filling->rows.count,
+                          &encoder->tallies[index]);
     }
     free(meanings);
     column_free(&spare);
@@ -229,7 +283,30 @@ static void report_input(const struct table_encoder *encoder, size_t index, bool
                 reads_day_first(encoder, index) ? "day" : "month", tally->contrary);
 }
 
+static void report_drift(const struct table_encoder *encoder, struct run *run) {
+    struct listing empty = {0}, far = {0};
+    for (size_t i = 0; i < encoder->schema->input_count; i++) {
+        const struct input *input = &encoder->schema->inputs[i];
+        const struct tally *tally = &encoder->tallies[i];
+        if (!tally->present && !tally->unusable && !tally->infinite &&
+            tally->rows >= (input->often_missing ? EMPTY_SPARSE_ROWS : EMPTY_ROWS))
+            listing_add(&empty, input->name, LISTED_BYTES);
+        if (tally->far * 4 > tally->present)
+            listing_add(&far, input->name, LISTED_BYTES);
+    }
+    if (empty.count)
+        run_say(run, SAEP_EVENT_WARNING, "empty in every row, though not in training: %s",
+                listing_text(&empty));
+    if (far.count)
+        run_say(run, SAEP_EVENT_WARNING,
+                "far outside the range seen in training, perhaps in another unit: %s",
+                listing_text(&far));
+    buffer_free(&empty.text);
+    buffer_free(&far.text);
+}
+
 void table_encoder_report(const struct table_encoder *encoder, bool fitting, struct run *run) {
+    report_drift(encoder, run);
     size_t troubled = 0;
     for (size_t i = 0; i < encoder->schema->input_count; i++) {
         const struct tally *tally = &encoder->tallies[i];
@@ -264,8 +341,8 @@ static saep_status encode_answers(struct name_index *index, const struct schema 
     struct cast cast;
     TRY(cast_resolve(index, roles, schema, &cast, error));
     answers_say_unlabelled(run, index->table->unlabelled);
-    TRY(answers_encode(cast.target, schema, roles, purpose, run, dataset, &rows->kept, error));
-    rows->count = dataset->rows;
+    TRY(cast_select(&cast, run, dataset, rows, error));
+    TRY(answers_encode_rows(cast.target, schema, roles, purpose, run, dataset, rows, error));
     return cast_encode(&cast, *rows, roles, run, dataset, error);
 }
 

@@ -5,8 +5,9 @@
 #include "data/encode.h"
 #include "data/kinds.h"
 #include "data/leaks.h"
+#include "data/outliers.h"
 
-enum { LISTED_BYTES = 800, MOST_DOUBTS = 10 };
+enum { LISTED_BYTES = 800, MOST_DOUBTS = 10, BYTES_BESIDE_LEVELS = 8192, MISSING_SAMPLE = 1000 };
 
 struct inference {
     const struct table *table;
@@ -15,6 +16,7 @@ struct inference {
     struct name_index index;
     struct cast cast;
     struct selection rows;
+    const struct targets *targets;
     struct finding *findings; /* per column */
     atomic_bool out_of_memory;
 };
@@ -49,8 +51,31 @@ static saep_status mark_roles(struct inference *inference, saep_error *error) {
         const struct column *column = &inference->table->columns[i];
         if (column == cast->target || column == cast->weights || column == cast->groups)
             inference->findings[i].verdict = VERDICT_ROLE;
+        inference->findings[i].ordered = column == cast->times;
     }
     return SAEP_OK;
+}
+
+static saep_status judge_integers(const struct inference *inference, const struct column *target,
+                                  enum integers *integers, saep_error *error) {
+    const struct table *table = inference->table;
+    struct survey survey;
+    *integers = INTEGERS_UNKNOWN;
+    if (inference->roles->task_given || target->categorical)
+        return SAEP_OK;
+    TRY(survey_column(target, inference->rows, &survey, error));
+    free(survey.counts);
+    if (survey.fractions || !survey_is_numeric(&survey))
+        return SAEP_OK;
+    bool *inputs = NEW(bool, table->column_count);
+    if (!inputs)
+        return FAIL_MEMORY(error);
+    for (size_t i = 0; i < table->column_count; i++)
+        inputs[i] = inference->findings[i].verdict == VERDICT_INPUT;
+    const saep_status status =
+        integers_of_target(table, inputs, target, inference->rows, integers, error);
+    free(inputs);
+    return status;
 }
 
 static saep_status infer_target(struct inference *inference, struct schema *schema,
@@ -68,10 +93,19 @@ static saep_status infer_target(struct inference *inference, struct schema *sche
         run_say(inference->run, SAEP_EVENT_NOTE, "target: %.*s", SHOWN(target.name));
     }
     answers_say_unlabelled(inference->run, table->unlabelled);
-    TRY(answers_infer(&target, inference->roles, inference->run, schema, error));
-    TRY(answers_encode(&target, schema, inference->roles, FOR_TRAINING, inference->run, dataset,
-                       &inference->rows.kept, error));
-    inference->rows.count = dataset->rows;
+    struct selection *rows = &inference->rows;
+    enum integers integers;
+    TRY(cast_select(&inference->cast, inference->run, dataset, rows, error));
+    TRY(judge_integers(inference, &target, &integers, error));
+    TRY(answers_infer_rows(&target, *rows, integers, inference->roles, inference->run, schema,
+                           error));
+    if (schema->task == TASK_REGRESSION)
+        TRY(outliers_leave_out(&target, schema->conversion, inference->run, dataset, rows, error));
+    TRY(answers_encode_rows(&target, schema, inference->roles, FOR_TRAINING, inference->run,
+                            dataset, rows, error));
+    /* What is constant within a group would seem to be a code, and new groups would lose it. */
+    inference->targets =
+        inference->cast.groups || inference->roles->grouped ? NULL : &dataset->targets;
     return cast_encode(&inference->cast, inference->rows, inference->roles, inference->run, dataset,
                        error);
 }
@@ -79,9 +113,10 @@ static saep_status infer_target(struct inference *inference, struct schema *sche
 static void examine_column(void *context, size_t column) {
     struct inference *inference = context;
     struct finding *finding = &inference->findings[column];
+    const struct kind_source source = {inference->table, inference->rows,
+                                       inference->roles->date_order, inference->targets};
     if (finding->verdict == VERDICT_INPUT && !run_cancelled(inference->run) &&
-        kind_find(inference->table, column, inference->rows, inference->roles->date_order, finding,
-                  NULL) != SAEP_OK)
+        kind_find(&source, column, finding, NULL) != SAEP_OK)
         inference->out_of_memory = true;
 }
 
@@ -115,6 +150,8 @@ static void say_findings(const struct inference *inference) {
         [VERDICT_IDENTIFIER] = "left out as identifiers, different in every row",
         [VERDICT_COUNTER] = "left out as row counters",
         [VERDICT_RARE] = "left out as identifiers or free text, with no value in three rows",
+        [VERDICT_PERSONAL] =
+            "left out as personal data, which a model would hold; --categorical keeps one",
         [VERDICT_IGNORED] = "left out by --ignore",
         [VERDICT_ROLE] = "left out as weights or groups"};
     say_columns(inference, VERDICT_INPUT, INPUT_NUMBER, "numbers");
@@ -143,6 +180,28 @@ static void say_findings(const struct inference *inference) {
     }
 }
 
+/* Under a budget, the categories share a third of it, and those with few levels ask for nothing. */
+static void settle_levels(const struct inference *inference) {
+    const size_t columns = inference->table->column_count, budget = inference->roles->max_bytes;
+    size_t large = 0;
+    for (size_t i = 0; i < columns; i++)
+        large += inference->findings[i].input.level_count > FEW_LEVELS;
+    const size_t bytes =
+        budget ? (budget - MIN(budget, BYTES_BESIDE_LEVELS)) / 3 / MAX(large, 1) : SIZE_MAX;
+    for (size_t i = 0; i < columns; i++)
+        kind_settle_levels(&inference->findings[i].input, bytes);
+}
+
+static void note_missing(const struct dataset *dataset, struct schema *schema) {
+    const size_t count = MIN(dataset->rows, MISSING_SAMPLE);
+    for (size_t input = 0; input < schema->input_count; input++) {
+        size_t missing = 0;
+        for (size_t i = 0; i < count; i++)
+            missing += isnan(dataset->columns[input][sampled(dataset->rows, i, count)]) != 0;
+        schema->inputs[input].often_missing = missing * 10 > count;
+    }
+}
+
 static saep_status infer_inputs(struct inference *inference, struct schema *schema,
                                 saep_error *error) {
     const size_t columns = inference->table->column_count;
@@ -154,11 +213,12 @@ static saep_status infer_inputs(struct inference *inference, struct schema *sche
     for (size_t i = 0; alone && i < columns; i++)
         if (inference->findings[i].verdict == VERDICT_COUNTER)
             inference->findings[i].verdict = VERDICT_INPUT;
+    settle_levels(inference);
     say_findings(inference);
     if (!count_inputs(inference))
         return FAIL(error, SAEP_BAD_DATA,
                     "no column is left to learn from in %zu row%s: beside the target, all are "
-                    "empty, constant, identifiers or ignored",
+                    "empty, constant, identifiers, personal data or ignored",
                     inference->rows.count, plural(inference->rows.count));
     schema->inputs = NEW(struct input, count_inputs(inference));
     for (size_t i = 0; i < columns; i++) {
@@ -192,6 +252,7 @@ saep_status table_infer(const struct table *table, const struct roles *roles, st
     if (status == SAEP_OK)
         status = table_encoder_fill(&encoder, inference.rows, run, dataset, error);
     if (status == SAEP_OK) {
+        note_missing(dataset, schema);
         table_encoder_report(&encoder, true, run);
         status = leaks_warn(schema, dataset, run, error);
     }

@@ -1,15 +1,17 @@
 #include "data/kinds.h"
 
 #include "base/memory.h"
+#include "data/conversion.h"
+#include "data/integers.h"
 #include "data/names.h"
+#include "data/personal.h"
 
 #include <math.h>
 
 enum {
-    FEW_LEVELS = 32,    /* up to this many, every value is a level */
-    LEAST_ROWS = 3,     /* beyond, a level needs this many rows */
-    MOST_LEVELS = 4096, /* and only the most frequent are kept */
-    LEAST_COUNTER = 10  /* fewer rows may count up by chance */
+    LEAST_ROWS = 3,    /* of a level, among more than FEW_LEVELS */
+    LEVEL_BYTES = 12,  /* beside its text: its weights in a few small members */
+    LEAST_COUNTER = 10 /* fewer rows may count up by chance */
 };
 
 struct level {
@@ -18,28 +20,64 @@ struct level {
 };
 
 static int by_text(const void *a, const void *b) {
-    return strcmp(((const struct level *)a)->text, ((const struct level *)b)->text);
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-static int by_rows(const void *a, const void *b) {
-    const uint32_t x = ((const struct level *)a)->rows, y = ((const struct level *)b)->rows;
-    return x == y ? by_text(a, b) : (x < y) - (x > y);
+static int by_rows(const void *first, const void *second) {
+    const struct level *a = first, *b = second;
+    return a->rows == b->rows ? strcmp(a->text, b->text)
+                              : (a->rows < b->rows) - (a->rows > b->rows);
+}
+
+void kind_settle_levels(struct input *input, size_t bytes) {
+    size_t kept = 0;
+    for (size_t i = 0, used = 0; i < input->level_count; i++) {
+        used += strlen(input->levels[i]) + LEVEL_BYTES;
+        if (i < FEW_LEVELS || (used <= bytes && i < MOST_LEVELS))
+            kept++;
+        else
+            free(input->levels[i]);
+    }
+    input->level_count = kept;
+    if (kept)
+        qsort(input->levels, kept, sizeof *input->levels, by_text);
+}
+
+/* True, TRUE and 1 are one level, by its commonest spelling, in a column that holds nothing else.
+ */
+static size_t merge_truths(struct level *levels, size_t count) {
+    size_t other = 0;
+    for (size_t i = 0; i < count; i++) {
+        const int truth = span_truth(span_of(levels[i].text), false);
+        if (truth < 0)
+            return count;
+        other = other || truth == span_truth(span_of(levels->text), false) ? other : i;
+    }
+    if (other)
+        levels[1] = levels[other];
+    return other ? 2 : MIN(count, 1);
 }
 
 static saep_status choose_levels(const struct column *column, const uint32_t *counts,
-                                 size_t distinct, struct input *input, saep_error *error) {
+                                 size_t distinct, struct finding *finding, saep_error *error) {
+    struct input *input = &finding->input;
     struct level *levels = NEW(struct level, distinct);
     if (!levels)
         return FAIL_MEMORY(error);
     size_t count = 0;
-    for (size_t word = 0; word < column->words.count; word++)
-        if (counts[word] >= (distinct <= FEW_LEVELS ? 1 : LEAST_ROWS))
-            levels[count++] = (struct level){words_text(&column->words, word), counts[word]};
-    if (count > MOST_LEVELS) {
-        qsort(levels, count, sizeof *levels, by_rows);
-        count = MOST_LEVELS;
+    for (size_t word = 0; word < column->words.count; word++) {
+        const char *text = words_text(&column->words, word);
+        if (counts[word] < (distinct <= FEW_LEVELS ? 1 : LEAST_ROWS))
+            continue;
+        if (finding->categorical || !text_is_personal(text))
+            levels[count++] = (struct level){text, counts[word]};
+        else
+            finding->verdict = VERDICT_PERSONAL;
     }
-    qsort(levels, count, sizeof *levels, by_text);
+    if (count || finding->verdict == VERDICT_INPUT)
+        finding->verdict = count ? VERDICT_INPUT : VERDICT_RARE;
+    qsort(levels, count, sizeof *levels, by_rows);
+    count = merge_truths(levels, count);
     input->levels = NEW(char *, count);
     bool copied = input->levels;
     for (; copied && input->level_count < count; input->level_count++) {
@@ -67,9 +105,7 @@ static saep_status find_category(const struct column *column, struct selection r
              distinct >= LEAST_COUNTER / 2 && distinct * 2 > rows.count)
         finding->verdict = VERDICT_IDENTIFIER;
     else if (status == SAEP_OK)
-        status = choose_levels(column, survey.counts, distinct, &finding->input, error);
-    if (finding->verdict == VERDICT_INPUT && !finding->input.level_count)
-        finding->verdict = VERDICT_RARE;
+        status = choose_levels(column, survey.counts, distinct, finding, error);
     free(survey.counts);
     column_free(&spare);
     return status;
@@ -103,8 +139,6 @@ static bool is_counter(const struct table *table, const struct column *column) {
     size_t gaps = 0;
     for (size_t row = 0; row < table->rows; row++) {
         const double value = cell_number(column, row);
-        if (last >= 0x1p24) /* a float counts no further */
-            break;
         const double skipped = value - last - 1 - (row == 0 && value >= 1);
         if (!(skipped >= 0 && skipped <= (double)(table->unlabelled - gaps)))
             return false;
@@ -123,23 +157,30 @@ static saep_status all_distinct(const struct column *column, struct selection ro
         const size_t row = selected(rows, i);
         if (column_is_missing(column, row))
             continue;
-        const double key = column->as_text ? column->codes[row] : cell_number(column, row);
+        const double key[] = {column_word(column, row),
+                              column_word(column, row) == NO_WORD ? column_number(column, row) : 0};
         const size_t known = seen.count;
-        added = words_add(&seen, (const char *)&key, sizeof key) != NO_WORD;
+        added = words_add(&seen, (const char *)key, sizeof key) != NO_WORD;
         *distinct = seen.count > known;
     }
     words_free(&seen);
     return added ? SAEP_OK : FAIL_MEMORY(error);
 }
 
-static saep_status find_number(const struct table *table, size_t index, struct selection rows,
+static saep_status find_number(const struct kind_source *source, size_t index,
                                const struct survey *survey, struct finding *finding,
                                saep_error *error) {
+    const struct table *table = source->table;
+    const struct selection rows = source->rows;
     const struct column *column = &table->columns[index];
+    const bool is_index = index == 0 && column->unnamed && !table->headless;
+    bool distinct = false, codes = false;
+    if (!survey->fractions && !finding->ordered)
+        TRY(integers_are_codes(table, column, rows, survey, source->targets, &codes, error));
+    if (codes)
+        return find_category(column, rows, finding, error);
     finding->input.kind = INPUT_NUMBER;
     finding->input.decimal_comma = column->decimal_comma && !column->customary;
-    const bool is_index = index == 0 && column->unnamed && !table->headless;
-    bool distinct = false;
     if (!survey->fractions && (is_index || name_is_identifier(column->name)))
         TRY(all_distinct(column, rows, &distinct, error));
     if (distinct)
@@ -163,26 +204,83 @@ static bool find_date(const struct column *column, struct selection rows,
     finding->input.day_first = dates_are_day_first(&dates, order, column->decimal_comma);
     if (order == DATES_DETECT && !dates.day_first && !dates.month_first)
         finding->unsure_date = dates.unsure;
-    if (survey->distinct_others == 1 && dates.dates == rows.count)
+    if (survey->distinct_others + survey->distinct_numbers == 1 && dates.dates == rows.count)
         finding->verdict = VERDICT_CONSTANT;
     return true;
 }
 
-saep_status kind_find(const struct table *table, size_t index, struct selection rows,
-                      enum date_order order, struct finding *finding, saep_error *error) {
-    const struct column *column = &table->columns[index];
-    struct survey survey;
-    TRY(survey_column(column, rows, &survey, error));
-    const bool open = !finding->categorical && !column->categorical;
-    saep_status status = SAEP_OK;
-    if (!survey.numbers && !survey.others) {
-        finding->verdict = VERDICT_EMPTY;
-    } else if (open && survey_is_numeric(&survey)) {
-        status = find_number(table, index, rows, &survey, finding, error);
-    } else if (!open || !find_date(column, rows, &survey, order, finding)) {
-        status = find_category(column, rows, finding, error);
-        finding->with_unit = open && !survey.numbers ? find_unit(column) : NULL;
+/* Such as 20240311. Placeholders such as 0 are allowed for, as words are among other dates. */
+static saep_status find_integer_dates(const struct kind_source *source, const struct column *column,
+                                      struct finding *finding, bool *found, saep_error *error) {
+    enum { PROBES = 16 };
+    size_t dates = 0, others = 0;
+    for (size_t i = 0; i < MIN(source->rows.count, PROBES); i++) {
+        const double value =
+            cell_number(column, selected(source->rows, sampled(source->rows.count, i, PROBES)));
+        char text[SPELLING_SIZE];
+        struct date_readings readings;
+        const bool date =
+            value > 1e7 && date_parse(span_of(number_spell(value, false, text)), &readings);
+        dates += date;
+        others += !date && !isnan(value);
     }
+    *found = false;
+    if (dates <= others)
+        return SAEP_OK;
+    struct column spare;
+    struct survey survey = {0};
+    saep_status status = column_as_words(&column, &spare, error);
+    if (status == SAEP_OK)
+        status = survey_column(column, source->rows, &survey, error);
+    /* Of serial numbers that begin like a date, many are none. */
+    struct date_readings readings;
+    others = 0;
+    for (size_t word = 0; status == SAEP_OK && word < column->words.count; word++)
+        others += survey.counts[word] &&
+                  !date_parse(span_of(words_text(&column->words, word)), &readings);
+    *found = status == SAEP_OK && others <= 2 + column->words.count / 100 &&
+             find_date(column, source->rows, &survey, source->date_order, finding);
     free(survey.counts);
+    column_free(&spare);
+    return status;
+}
+
+static saep_status find_kind(const struct kind_source *source, size_t index,
+                             const struct survey *survey, struct finding *finding,
+                             saep_error *error) {
+    const struct column *column = &source->table->columns[index];
+    const bool open = !finding->categorical && !column->categorical;
+    const bool numeric = open && survey_is_numeric(survey);
+    bool found = false;
+    if (numeric && !survey->fractions && !name_is_identifier(column->name))
+        TRY(find_integer_dates(source, column, finding, &found, error));
+    if (found ||
+        (open && !numeric && find_date(column, source->rows, survey, source->date_order, finding)))
+        return SAEP_OK;
+    if (!finding->categorical && (column->codes || !survey->fractions))
+        TRY(column_is_personal(column, source->rows, &found, error));
+    if (found) {
+        finding->verdict = VERDICT_PERSONAL;
+        return SAEP_OK;
+    }
+    if (numeric)
+        return find_number(source, index, survey, finding, error);
+    finding->with_unit = open && !survey->numbers ? find_unit(column) : NULL;
+    return find_category(column, source->rows, finding, error);
+}
+
+saep_status kind_find(const struct kind_source *source, size_t index, struct finding *finding,
+                      saep_error *error) {
+    const struct column *column = &source->table->columns[index];
+    struct survey survey;
+    TRY(survey_column(column, source->rows, &survey, error));
+    finding->verdict = survey.numbers || survey.others ? VERDICT_INPUT : VERDICT_EMPTY;
+    const saep_status status = finding->verdict == VERDICT_INPUT
+                                   ? find_kind(source, index, &survey, finding, error)
+                                   : SAEP_OK;
+    free(survey.counts);
+    if (finding->input.kind != INPUT_CATEGORY &&
+        (finding->verdict == VERDICT_INPUT || finding->verdict == VERDICT_COUNTER))
+        conversion_choose(column, source->rows, false, &finding->input);
     return status;
 }

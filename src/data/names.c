@@ -80,6 +80,29 @@ bool name_is_identifier(const char *name) {
     return strchr("_-. ", before) || (span.text[span.length] == 'I' && before >= 'a');
 }
 
+static struct span next_word(const char *at) {
+    while (*at && !is_letter(*at))
+        at++;
+    size_t length = *at != '\0';
+    while (length && is_letter(at[length]) && (at[length] >= 'a' || at[length - 1] < 'a'))
+        length++;
+    return (struct span){at, length};
+}
+
+bool name_has_word(const char *name, const char *const *words) {
+    for (struct span word = next_word(name); word.length; word = next_word(word.text + word.length))
+        if (span_is_any(word, words))
+            return true;
+    return false;
+}
+
+bool name_ends_in(const char *name, const char *const *words) {
+    struct span last = span_of("");
+    for (struct span word = next_word(name); word.length; word = next_word(word.text + word.length))
+        last = word;
+    return span_is_any(last, words);
+}
+
 static bool fold_wanted(struct name_index *index, const char *name) {
     name_fold(span_of(name), &index->wanted);
     return !index->wanted.failed;

@@ -14,6 +14,11 @@ bool names_warn_of_twins(const char *owner, char *const *texts, size_t count, st
 /* "id", "user_id", "PassengerId" and their like. */
 bool name_is_identifier(const char *name);
 
+/* Whether any word of a name, or its last, is in the list, which ends with NULL. Words end at what
+ * is not a letter, and before a capital that follows a small letter. */
+bool name_has_word(const char *name, const char *const *words);
+bool name_ends_in(const char *name, const char *const *words);
+
 struct name_index {
     const struct table *table;
     struct words exact, folded;

@@ -1,9 +1,11 @@
 #include "data/numbers.h"
 
+#include "data/dates.h"
+
 #include <math.h>
 #include <stdio.h>
 
-enum { LONGEST_NUMBER = 400, LARGEST_EXPONENT = 9999 };
+enum { LONGEST_NUMBER = 400, LARGEST_EXPONENT = 9999, MOST_FLAGS = 3 };
 
 /* Reads the optional "e-12" at `text`, and scales `digits`. Returns where the number ends. */
 static const char *scale_digits(const char *text, uint64_t digits, long exponent, double *value) {
@@ -118,6 +120,7 @@ static bool ungroup(struct span span, bool decimal_comma, char *plain) {
 
 bool number_parse(struct span span, bool decimal_comma, double *value) {
     static const char *const infinities[] = {"inf", "infinity", "∞", NULL};
+    const struct span whole = span;
     const bool negative = undress(&span);
     if (!span.length || span.length >= LONGEST_NUMBER)
         return false;
@@ -126,7 +129,7 @@ bool number_parse(struct span span, bool decimal_comma, double *value) {
         char plain[LONGEST_NUMBER];
         const char *end =
             ungroup(span, decimal_comma, plain) ? number_scan(plain, mark, value) : NULL;
-        if (!end || *end)
+        if ((!end || *end) && !time_parse(span, value))
             return false;
     } else if (span_is_any(span, infinities)) {
         *value = INFINITY;
@@ -134,7 +137,42 @@ bool number_parse(struct span span, bool decimal_comma, double *value) {
         return false;
     }
     *value = negative ? -*value : *value;
+    if (span.length < whole.length && number_is_percentage(whole))
+        *value /= 100;
     return true;
+}
+
+struct span number_without_flags(struct span span) {
+    static const char *const marks[] = {"*", "†", "‡", "ᵉ", "ᵖ", "ʳ"};
+    const size_t whole = span.length;
+    for (size_t i = 0; i < COUNT_OF(marks); i++)
+        while (span_take_end(&span, marks[i]))
+            continue;
+    if (span.length < whole)
+        return span_trim(span);
+    struct span rest = span;
+    const bool bracket = span_take_end(&rest, ")") || span_take_end(&rest, "]");
+    const size_t end = rest.length;
+    /* Without brackets only Eurostat's letters, which leave out k, m, g and most other units. */
+    while (rest.length && (bracket ? is_letter(rest.text[rest.length - 1])
+                                   : strchr("bcdefnprsuz", rest.text[rest.length - 1]) != NULL))
+        rest.length--;
+    if (rest.length == end || end - rest.length > MOST_FLAGS)
+        return span;
+    const bool apart = bracket
+                           ? span_take_end(&rest, "(") || span_take_end(&rest, "[")
+                           : span_take_end(&rest, " ") ||
+                                 (end - rest.length == 1 && strchr("epr", rest.text[rest.length]) &&
+                                  memchr(rest.text, '.', rest.length));
+    return apart ? span_trim(rest) : span;
+}
+
+bool number_needs_spelling(struct span span, double value) {
+    if (number_is_percentage(span))
+        return true;
+    const bool plus = span_take(&span, "+");
+    span_take(&span, "-");
+    return fabs(value) >= (plus ? 1e9 : LONGEST_INTEGER) && count_digits(span) == span.length;
 }
 
 bool number_parse_either(struct span span, bool decimal_comma, double *value) {
@@ -164,7 +202,7 @@ static void restore_point(char *text) {
 }
 
 const char *number_spell(double value, bool single, char text[SPELLING_SIZE]) {
-    if (fabs(value) < 1e15 && value == floor(value)) {
+    if (fabs(value) <= LONGEST_INTEGER && value == floor(value)) {
         (void)snprintf(text, SPELLING_SIZE, "%lld", (long long)value);
         return text;
     }

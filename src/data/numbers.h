@@ -8,6 +8,10 @@
 
 enum { SPELLING_SIZE = 40, EXACT_POWERS = 22, SAFE_DIGITS = 18 };
 
+/* Past these, a float and a double skip whole numbers. */
+#define LONGEST_FLOAT_INTEGER 0x1p24
+#define LONGEST_INTEGER 0x1p53
+
 static const double powers_of_ten[EXACT_POWERS + 1] = {
     1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,  1e10, 1e11,
     1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
@@ -76,9 +80,20 @@ static inline const char *number_scan(const char *text, char mark, double *value
     return number_scan_within(text, text, mark, value);
 }
 
-/* Also with thousands separators, currency and percent signs (12% is 12), (12) or 12- for a
- * negative, and "inf". The span is trimmed already. */
+/* Also with thousands separators, currency and percent signs (12% is 0.12), (12) or 12- for a
+ * negative, "inf", and a time such as 13:05, in seconds. The span is trimmed already. */
 bool number_parse(struct span span, bool decimal_comma, double *value);
+
+static inline bool number_is_percentage(struct span span) {
+    return memchr(span.text, '%', span.length);
+}
+
+/* Whether the value alone would lose something: the digits of a long identifier, a phone number's
+ * plus, or a percent sign, whose meaning is up to the column. */
+bool number_needs_spelling(struct span span, double value);
+
+/* Without a statistical flag or a footnote's mark, as in "12.3 p", "12.3 (e)" or "12.3*". */
+struct span number_without_flags(struct span span);
 
 /* With that decimal mark or, failing that, the other. */
 bool number_parse_either(struct span span, bool decimal_comma, double *value);

@@ -16,6 +16,14 @@ static inline size_t shape_size(struct shape shape) {
     return (size_t)shape.height * (size_t)shape.width * (size_t)shape.channels;
 }
 
+/* How a column's exact values become floats. */
+struct conversion {
+    double origin;       /* is subtracted first; 0 unless floats could not tell the values apart */
+    bool percent_points; /* 12% is 12, as the column's plain numbers suggest, and not 0.12 */
+};
+
+enum { MOST_LEVELS = (1 << 24) - 1 }; /* their indexes are floats */
+
 struct input {
     char *name;
     enum input_kind kind;
@@ -23,6 +31,11 @@ struct input {
     size_t level_count;
     bool decimal_comma; /* how the training file spelled this column, for values that could */
     bool day_first;     /* be read both ways */
+    bool often_missing; /* in training */
+    struct conversion conversion;
+    /* From a finished model's features: whether it has any, and its outer knots. */
+    bool used;
+    float low, high;
 };
 
 struct schema {
@@ -30,6 +43,8 @@ struct schema {
     char *target;    /* the column's name; NULL where there was none */
     char **classes;  /* as spelled in the training data, sorted (by value if all are numbers) */
     int class_count; /* 0 in regression */
+    struct conversion
+        conversion;       /* of the target; targets and outputs are relative to its origin */
     struct input *inputs; /* pictures have one, "pixels" */
     size_t input_count;
     struct shape image; /* all 0 for a table */

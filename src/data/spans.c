@@ -70,6 +70,15 @@ bool span_is_missing(struct span span) {
     return false;
 }
 
+int span_truth(struct span span, bool loosely) {
+    static const char *const words[] = {"false", "true", "0", "1", "0.0", "1.0",
+                                        "no",    "yes",  "n", "y", "f",   "t"};
+    for (size_t i = 0; i < (loosely ? COUNT_OF(words) : COUNT_OF(words) / 2); i++)
+        if (span_is(span, words[i]))
+            return (int)(i % 2);
+    return -1;
+}
+
 int span_shown(struct span span) {
     size_t length = MIN(span.length, 60);
     while (length && length < span.length && ((unsigned char)span.text[length] & 0xc0) == 0x80)

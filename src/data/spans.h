@@ -44,6 +44,9 @@ bool span_take_end(struct span *span, const char *suffix); /* likewise */
 /* Empty, "NA" and its like. The span is trimmed already. */
 bool span_is_missing(struct span span);
 
+/* 1 for "true" and "1", 0 for "false" and "0", else -1. `loosely`, also yes, no and their like. */
+int span_truth(struct span span, bool loosely);
+
 /* For "%.*s" in a message: at most a line's worth, in whole characters. */
 int span_shown(struct span span);
 #define SHOWN(words) span_shown(span_of(words)), (words)

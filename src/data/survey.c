@@ -4,16 +4,24 @@
 
 #include <math.h>
 
-double word_number(const struct column *column, size_t word) {
+static double read_word(const struct column *column, size_t word, bool *flagged) {
     const struct span text = span_trim(span_of(words_text(&column->words, word)));
     double value;
-    return number_parse_either(text, column->decimal_comma, &value) ? value : NAN;
+    if (number_parse_either(text, column->decimal_comma, &value))
+        return value;
+    const struct span bare = number_without_flags(text);
+    *flagged =
+        bare.length < text.length && number_parse_either(bare, column->decimal_comma, &value);
+    return *flagged ? value : NAN;
+}
+
+double word_number(const struct column *column, size_t word) {
+    return read_word(column, word, &(bool){false});
 }
 
 double cell_number(const struct column *column, size_t row) {
-    if (column->codes && column->codes[row] != NO_WORD)
-        return word_number(column, column->codes[row]);
-    return column->numbers ? column->numbers[row] : NAN;
+    const uint32_t word = column_word(column, row);
+    return word == NO_WORD ? column_number(column, row) : word_number(column, word);
 }
 
 static inline bool has_fraction(float value) {
@@ -40,13 +48,14 @@ void survey_floats(const float *values, size_t count, struct survey *survey) {
     add_floats(values, (int)count, survey);
 }
 
-static inline void count_number(struct survey *survey, float *distinct, float value, size_t times) {
+static inline void count_number(struct survey *survey, double *distinct, double value,
+                                size_t times) {
     survey->numbers += times;
-    if (isinf(value)) {
+    if (isinf((float)value)) {
         survey->infinite += times;
         return;
     }
-    survey->fractions |= has_fraction(value);
+    survey->fractions |= value != floor(value);
     if (survey->distinct_numbers > FEW_NUMBERS)
         return;
     bool known = false;
@@ -62,30 +71,40 @@ saep_status survey_column(const struct column *column, struct selection rows, st
     *survey = found;
     if (!found.counts)
         return FAIL_MEMORY(error);
-    float distinct[FEW_NUMBERS + 1];
+    double distinct[FEW_NUMBERS + 1];
     for (size_t i = 0; column->numbers && i < rows.count; i++) {
-        if (!rows.kept && found.distinct_numbers > FEW_NUMBERS) {
+        if (!rows.kept && !column->rests && found.distinct_numbers > FEW_NUMBERS) {
             survey_floats(column->numbers + i, rows.count - i, &found);
             break;
         }
-        const float value = column->numbers[selected(rows, i)];
+        const double value = column_number(column, selected(rows, i));
         if (!isnan(value))
             count_number(&found, distinct, value, 1);
     }
     for (size_t i = 0; column->codes && i < rows.count; i++)
         if (column->codes[selected(rows, i)] != NO_WORD)
             found.counts[column->codes[selected(rows, i)]]++;
+    size_t flagged_cells = 0, flagged_words = 0;
     for (size_t word = 0; word < column->words.count; word++) {
         if (!found.counts[word])
             continue;
-        const double value = word_number(column, word);
-        if (!isnan(value)) {
-            count_number(&found, distinct, (float)value, found.counts[word]);
-            continue;
-        }
-        found.others += found.counts[word];
-        if (!found.distinct_others++)
+        bool flagged = false;
+        const double value = read_word(column, word, &flagged);
+        flagged_words += flagged;
+        flagged_cells += flagged ? found.counts[word] : 0;
+        if (!found.example && (flagged || isnan(value)))
             found.example = words_text(&column->words, word);
+        if (isnan(value)) {
+            found.others += found.counts[word];
+            found.distinct_others++;
+        } else {
+            count_number(&found, distinct, value, found.counts[word]);
+        }
+    }
+    if (found.distinct_numbers <= FEW_NUMBERS / 2) { /* "1 b" and "1 c" are then names */
+        found.numbers -= flagged_cells;
+        found.others += flagged_cells;
+        found.distinct_others += flagged_words;
     }
     *survey = found;
     return SAEP_OK;
@@ -128,11 +147,11 @@ bool dates_are_day_first(const struct date_survey *survey, enum date_order order
     return survey->day_first || (survey->unsure && !survey->month_first && decimal_comma);
 }
 
-/* What the spellings of one value share: 1.0 is 1, and TRUE is true. */
+/* What the spellings of one value share: 1.0 is 1, and so is TRUE. */
 static struct span plain_spelling(const char *text) {
     struct span span = span_of(text);
     if (span_is(span, "true") || span_is(span, "false"))
-        return span_of(span.length == 4 ? "true" : "false");
+        return span_of(span.length == 4 ? "1" : "0");
     const size_t sign = *text == '-', digits = strspn(text + sign, "0123456789");
     const char *mark = text + sign + digits;
     if (!digits || (*mark != '.' && *mark != ','))

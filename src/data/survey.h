@@ -16,6 +16,11 @@ static inline size_t selected(struct selection rows, size_t index) {
     return rows.kept ? rows.kept[index] : index;
 }
 
+/* The place among `rows` of item `index` of a sample of `count`, spread evenly. */
+static inline size_t sampled(size_t rows, size_t index, size_t count) {
+    return count >= rows ? index : index * rows / count;
+}
+
 enum { FEW_NUMBERS = 20 };
 
 struct survey {
@@ -38,7 +43,7 @@ saep_status survey_column(const struct column *column, struct selection rows, st
 /* Whether the others are so few, or so alike, that they are slips in a column of numbers. */
 bool survey_is_numeric(const struct survey *survey);
 
-/* NaN if the word or cell is no number. */
+/* NaN if the word or cell is no number. A statistical flag after one is passed over. */
 double word_number(const struct column *column, size_t word);
 double cell_number(const struct column *column, size_t row);
 
@@ -55,7 +60,8 @@ struct date_survey survey_dates(const struct column *column, const uint32_t *cou
 bool dates_are_day_first(const struct date_survey *survey, enum date_order order,
                          bool decimal_comma);
 
-/* Looks texts up among a schema's levels or classes, forgiving 1.0 for 1 and TRUE for true. */
+/* Looks texts up among a schema's levels or classes, forgiving 1.0 for 1, and TRUE or 1 for true.
+ */
 struct matcher {
     struct words keys;
     uint32_t *indexes;

@@ -77,16 +77,11 @@ saep_status table_append(struct table *table, const struct table *more, saep_err
 
 static void keep_labelled(struct column *column, const struct column *labels, size_t first) {
     size_t kept = first;
-    for (size_t row = first; row < column->rows; row++) {
-        if (column_is_missing(labels, row))
-            continue;
-        if (column->numbers)
-            column->numbers[kept] = column->numbers[row];
-        if (column->codes)
-            column->codes[kept] = column->codes[row];
-        kept++;
-    }
+    for (size_t row = first; row < column->rows; row++)
+        if (!column_is_missing(labels, row))
+            column_move(column, row, kept++);
     column->rows = kept;
+    column->na_cells.length = MIN(column->na_cells.length, kept);
 }
 
 void table_drop_unlabelled(struct table *table, struct column *column) {

@@ -5,7 +5,12 @@
 #include "data/numbers.h"
 #include "data/words.h"
 
+#include <math.h>
+
 enum { MAX_COLUMNS = 100000, MAX_CLASSES = 10000 };
+
+/* Whether a column keeps what a float loses of its numbers. Whole numbers never lose anything. */
+enum rounding { ROUND_IF_HARMLESS, ROUND_ALWAYS, ROUND_NEVER };
 
 /* A cell is a number, a word or missing. Words keep their spelling, and may spell numbers or dates;
  * `numbers` is the compact form for cells whose spelling does not matter. Each array is allocated
@@ -23,7 +28,43 @@ struct column {
     bool customary;     /* such a file would be read so anyway, so a model need not remember it */
     bool unnamed;       /* the name is ours: column_1, column_2, ... */
     bool skipped;       /* nobody asked for it, so its cells were not stored */
+    bool has_na_value;  /* "NA" is a word here: it is declared, or the other words are its like */
+    enum rounding rounding;
+    int32_t *rests; /* optional: see number_rest */
+    size_t rest_capacity, reviewed_rows;
+    struct buffer na_cells; /* a byte a row, up to the last: whether "NA" was taken as missing */
+    size_t code_words;      /* words such as "EU", among which "NA" would be at home */
 };
+
+/* A double's distance from its nearest float, in its own last places: 29 bits and a sign. */
+static inline int32_t number_rest(double value) {
+    const double rounded = (float)value;
+    uint64_t bits[2];
+    memcpy(&bits[0], &value, sizeof value);
+    memcpy(&bits[1], &rounded, sizeof rounded);
+    return isnormal((float)value) ? (int32_t)(bits[0] - bits[1]) : 0;
+}
+
+/* A cell of `numbers` with its rest; NaN for a word too. */
+static inline double column_number(const struct column *column, size_t row) {
+    double value = column->numbers ? column->numbers[row] : NAN;
+    if (!column->rests || !isnormal(value))
+        return value;
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    bits += (uint64_t)(int64_t)column->rests[row];
+    memcpy(&value, &bits, sizeof bits);
+    return value;
+}
+
+static inline uint32_t column_word(const struct column *column, size_t row) {
+    return column->codes ? column->codes[row] : NO_WORD;
+}
+
+/* Whether a missing cell was spelled "NA", which a model may know as a value. */
+static inline bool column_was_na(const struct column *column, size_t row) {
+    return row < column->na_cells.length && column->na_cells.bytes[row];
+}
 
 struct table {
     struct column *columns;
@@ -38,8 +79,13 @@ struct table {
  * missing; so is a NaN. */
 bool column_add_text(struct column *column, const char *text, size_t length);
 bool column_add_number(struct column *column, double value);
+bool column_add_integer(struct column *column, uint64_t bits, bool is_signed);
 bool column_add_boolean(struct column *column, bool value); /* spelled as Python does */
 bool column_add_missing(struct column *column);
+
+/* Appends `count` native floats or doubles, of `size` bytes, that lie `stride` bytes apart. */
+bool column_add_reals(struct column *column, const void *items, size_t size, size_t stride,
+                      size_t count);
 
 /* Room for `rows` cells, so that growing to them copies nothing. */
 bool column_reserve(struct column *column, size_t rows);
@@ -48,6 +94,14 @@ bool column_reserve(struct column *column, size_t rows);
  * cell, to `numbers` (which exists unless the column is as_text) or with column_set_text. */
 bool column_extend(struct column *column, size_t rows);
 bool column_set_text(struct column *column, size_t row, struct span text);
+
+/* Such a reader first asks for `rests`, which stays NULL in a column that rounds, and writes them
+ * too. Afterwards the review drops them if rounding turns out to be harmless. */
+bool column_expect_rests(struct column *column);
+void column_review(struct column *column);
+
+/* Copies a cell within the column. */
+void column_move(struct column *column, size_t from, size_t to);
 
 bool column_is_missing(const struct column *column, size_t row);
 

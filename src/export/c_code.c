@@ -291,7 +291,7 @@ static const char TABLE[] =
     "    return (float)i + (0.5f * value - 0.5f * knots[i]) / (0.5f * knots[i + 1] - 0.5f * knots[i]);\n"
     "}\n"
     "\n"
-    "void $_predict_in(const float *numbers, const char *const *categories, float *out, float *work) {\n"
+    "void PREDICT(const float *numbers, const char *const *categories, float *out, float *work) {\n"
     "    const float *knots = KNOTS;\n"
     "    const unsigned char *levels = LEVELS;\n"
     "    for (size_t i = 0; i < sizeof FEATURES / sizeof *FEATURES / 3; i++) {\n"
@@ -315,7 +315,7 @@ static const char TABLE[] =
 
 static const char PICTURE[] =
     "\n"
-    "void $_predict_in(const unsigned char *pixels, float *out, float *work) {\n"
+    "void PREDICT(const unsigned char *pixels, float *out, float *work) {\n"
     "    for (size_t i = 0; i < (size_t)@_HEIGHT * @_WIDTH * @_CHANNELS; i++)\n"
     "        work[i] = (float)pixels[i] * (1.0f / 255.0f);\n"
     "    run(work, out);\n"
@@ -325,6 +325,23 @@ static const char PICTURE[] =
     "void $_predict(const unsigned char *pixels, float *out) {\n"
     "    float work[@_WORK_FLOATS];\n"
     "    $_predict_in(pixels, out, work);\n"
+    "}\n";
+
+static const char TABLE_ORIGINS[] =
+    "\n"
+    "void $_predict_in(const float *numbers, const char *const *categories, float *out, float *work) {\n"
+    "    float *relative = work + @_WORK_FLOATS - @_NUMBERS;\n"
+    "    for (size_t i = 0; numbers && i != @_NUMBERS; i++)\n"
+    "        relative[i] = numbers[i] - ORIGINS[2 * i + 2] - ORIGINS[2 * i + 3];\n"
+    "    $_predict_relative(numbers ? relative : NULL, categories, out, work);\n"
+    "    *out = *out + ORIGINS[1] + ORIGINS[0];\n"
+    "}\n";
+
+static const char PICTURE_ORIGIN[] =
+    "\n"
+    "void $_predict_in(const unsigned char *pixels, float *out, float *work) {\n"
+    "    $_predict_relative(pixels, out, work);\n"
+    "    *out = *out + ORIGINS[1] + ORIGINS[0];\n"
     "}\n";
 // clang-format on
 
@@ -345,6 +362,13 @@ saep_status c_code_check(const struct model *model, saep_error *error) {
             return FAIL(error, SAEP_UNAVAILABLE, "cannot export a %s layer to C",
                         layer_kind_name(model->network.layers[i].kind));
     return SAEP_OK;
+}
+
+bool c_has_origins(const struct schema *schema) {
+    bool any = schema->conversion.origin != 0;
+    for (size_t i = 0; i < schema->input_count; i++)
+        any = any || schema->inputs[i].conversion.origin != 0;
+    return any;
 }
 
 void c_code_write(const struct model *model, const char *prefix, struct buffer *source) {
@@ -370,5 +394,9 @@ void c_code_write(const struct model *model, const char *prefix, struct buffer *
     c_add_template(source, model->schema.class_count ? CLASSIFY : REGRESS, prefix);
     if (model->features.count)
         buffer_text(source, dates ? CALENDAR : NO_CALENDAR);
+    const bool origins = c_has_origins(&model->schema);
+    buffer_print(source, "\n#define PREDICT %s_predict_%s\n", prefix, origins ? "relative" : "in");
     c_add_template(source, model->features.count ? TABLE : PICTURE, prefix);
+    if (origins)
+        c_add_template(source, model->features.count ? TABLE_ORIGINS : PICTURE_ORIGIN, prefix);
 }

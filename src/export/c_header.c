@@ -11,9 +11,16 @@ struct writer {
     json_t *macros; /* those defined so far */
 };
 
+static void define_origin(struct writer *writer, const char *name, double origin) {
+    if (origin == 0)
+        return;
+    c_add_template(writer->out, "#define @_ORIGIN_", writer->prefix);
+    buffer_print(writer->out, "%s (%.14e)\n", name, origin);
+}
+
 /* A name's letters and digits in capitals; its index where that is not enough to tell it apart. */
 static void define_index(struct writer *writer, const char *kind, const char *name, size_t index,
-                         const char *note) {
+                         const char *note, double origin) {
     struct buffer macro = {0};
     buffer_text(&macro, kind);
     for (const char *at = name; *at && macro.length < LONGEST_MACRO; at++) {
@@ -32,6 +39,7 @@ static void define_index(struct writer *writer, const char *kind, const char *na
         buffer_print(writer->out, "%s %zu /* ", macro.bytes, index);
         c_add_comment(writer->out, name);
         buffer_print(writer->out, "%s */\n", note);
+        define_origin(writer, macro.bytes, origin);
     }
     buffer_free(&macro);
 }
@@ -49,7 +57,8 @@ static void define_inputs(struct writer *writer, const struct schema *schema, bo
         const struct input *input = &schema->inputs[i];
         if ((input->kind == INPUT_CATEGORY) == categories)
             define_index(writer, categories ? "CATEGORY" : "NUMBER", input->name, count++,
-                         input->kind == INPUT_DATE ? ", in days since 1970" : "");
+                         input->kind == INPUT_DATE ? ", in days since 1970" : "",
+                         input->conversion.origin);
     }
     define_count(writer, categories ? "CATEGORIES" : "NUMBERS", count);
 }
@@ -67,8 +76,9 @@ static void define_layout(struct writer *writer, const struct model *model) {
     }
     buffer_text(writer->out, schema->class_count ? "\n/* Indexes into `out`. */\n" : "\n");
     for (int i = 0; i < schema->class_count; i++)
-        define_index(writer, "CLASS", schema->classes[i], (size_t)i, "");
+        define_index(writer, "CLASS", schema->classes[i], (size_t)i, "", 0);
     define_count(writer, "OUTPUTS", (size_t)schema_outputs(schema));
+    define_origin(writer, "OUTPUT", schema->conversion.origin);
 }
 
 static void declare_functions(struct writer *writer, const struct model *model) {
@@ -82,8 +92,7 @@ static void declare_functions(struct writer *writer, const struct model *model) 
         "/* Fills `out` with %s.\n * %s */\n"
         "void $_predict(%s, float *out);\n\n"
         "/* The same in the caller's work[@_WORK_FLOATS], for small stacks. */\n"
-        "void $_predict_in(%s, float *out,\n    float *work);\n%s"
-        "\n#ifdef __cplusplus\n}\n#endif\n\n#endif\n",
+        "void $_predict_in(%s, float *out,\n    float *work);\n%s",
         classes ? "each class's probability" : "the predicted value",
         table ? "NaN, an infinity, NULL and a category that training never saw are missing."
               : "The pixels are height x width x channels, each from 0 to 255.",
@@ -91,6 +100,17 @@ static void declare_functions(struct writer *writer, const struct model *model) 
         classes ? "\n/* As spelled in the training data; NULL if there is no such class. */\n"
                   "const char *$_class_name(int index);\n"
                 : "");
+    if (c_has_origins(&model->schema))
+        buffer_print(&text,
+                     "\n/* A float has seven digits, too few for the values that have an @_ORIGIN_ "
+                     "above, so the\n"
+                     " * functions above blur them. This one does not: subtract the origin from "
+                     "each such number\n"
+                     " * before you round it to a float, and add @_ORIGIN_OUTPUT, if any, to `out` "
+                     "as a double. */\n"
+                     "void $_predict_relative(%s, float *out,\n    float *work);\n",
+                     inputs);
+    buffer_text(&text, "\n#ifdef __cplusplus\n}\n#endif\n\n#endif\n");
     writer->out->failed |= text.failed;
     c_add_template(writer->out, text.failed ? "" : text.bytes, writer->prefix);
     buffer_free(&text);

@@ -24,6 +24,9 @@ saep_status c_code_check(const struct model *model, saep_error *error);
 /* The functions: only those that the model uses, since compilers warn of the others. */
 void c_code_write(const struct model *model, const char *prefix, struct buffer *source);
 
+/* Such a model is run by a function of relative values, around which the usual one is built. */
+bool c_has_origins(const struct schema *schema);
+
 /* Adds `text`, with the prefix for each `$` and the prefix in capitals for each `@`. */
 void c_add_template(struct buffer *out, const char *text, const char *prefix);
 

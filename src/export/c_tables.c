@@ -1,5 +1,6 @@
 #include "base/memory.h"
 #include "export/c_parts.h"
+#include "export/export.h"
 #include "model/subset.h"
 
 #include <float.h>
@@ -267,6 +268,23 @@ static void write_constants(const struct model *model, struct tables *tables) {
     close_array(tables);
 }
 
+/* The numbers less their origins get room at the end of `work`. */
+static void write_origins(const struct schema *schema, struct tables *tables) {
+    open_array(tables, "The target's origin, then each number's, as sums of two floats.",
+               "float ORIGINS", sizeof(float));
+    add_real(tables, origin_head(schema->conversion));
+    add_real(tables, origin_tail(schema->conversion));
+    for (size_t i = 0; i < schema->input_count; i++) {
+        const struct input *input = &schema->inputs[i];
+        if (input->kind != INPUT_NUMBER && input->kind != INPUT_DATE)
+            continue;
+        add_real(tables, origin_head(input->conversion));
+        add_real(tables, origin_tail(input->conversion));
+        tables->needs->work_floats++;
+    }
+    close_array(tables);
+}
+
 saep_status c_tables_write(const struct model *model, struct buffer *source, struct c_needs *needs,
                            saep_error *error) {
     struct span_in_use *spans = NEW(struct span_in_use, (size_t)model->network.layer_count + 1);
@@ -280,6 +298,8 @@ saep_status c_tables_write(const struct model *model, struct buffer *source, str
 
     struct tables tables = {.out = source, .needs = needs};
     write_constants(model, &tables);
+    if (c_has_origins(&model->schema))
+        write_origins(&model->schema, &tables);
     write_words(model, spans, trial.largest > UINT16_MAX ? 4 : 2, &tables);
     free(spans);
     write_knots_and_names(model, &tables);

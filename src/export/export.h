@@ -12,6 +12,15 @@ saep_status export_c(const struct model *model, const char *path, const char *na
 saep_status export_onnx(const struct model *model, const char *path, const char *name,
                         saep_error *error);
 
+/* An origin as the sum of two floats, which exports subtract or add one after the other. */
+static inline float origin_head(struct conversion conversion) {
+    return (float)conversion.origin;
+}
+
+static inline float origin_tail(struct conversion conversion) {
+    return (float)(conversion.origin - origin_head(conversion));
+}
+
 /* Calendar parts are taken of days within this many of 1970, as in data/features.c. */
 #define EXPORT_MOST_DAYS 1e7F
 

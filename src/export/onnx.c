@@ -221,7 +221,13 @@ static void give_outputs(struct onnx_graph *graph, const struct model *model, in
     const size_t classes = (size_t)model->schema.class_count;
     if (!classes) {
         const int low = onnx_float(graph, model->low);
-        const int value = ONNX(graph, "Clip", sum, low, onnx_float(graph, model->high));
+        int value = ONNX(graph, "Clip", sum, low, onnx_float(graph, model->high));
+        if (model->schema.conversion.origin != 0) {
+            value =
+                ONNX(graph, "Add", value, onnx_float(graph, origin_tail(model->schema.conversion)));
+            value =
+                ONNX(graph, "Add", value, onnx_float(graph, origin_head(model->schema.conversion)));
+        }
         const int axis = onnx_integers(graph, (int64_t[]){1}, (struct onnx_dims){1, {1}});
         onnx_give(graph, ONNX(graph, "Squeeze", value, axis), PREDICTION);
         return;

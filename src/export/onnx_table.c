@@ -22,6 +22,13 @@ static int declare_input(struct onnx_graph *graph, const struct input *input) {
     return value;
 }
 
+static int less_origin(struct onnx_graph *graph, int value, struct conversion conversion) {
+    if (conversion.origin == 0)
+        return value;
+    value = ONNX(graph, "Sub", value, onnx_float(graph, origin_head(conversion)));
+    return ONNX(graph, "Sub", value, onnx_float(graph, origin_tail(conversion)));
+}
+
 static int by_integer(struct onnx_graph *graph, const char *operation, int value, int64_t integer) {
     return ONNX(graph, operation, value, onnx_integer(graph, integer));
 }
@@ -157,7 +164,8 @@ static saep_status find_positions(struct onnx_graph *graph, const struct model *
         numbers += features->items[i].knots != NULL;
     for (int i = 0; i < features->count; i++) {
         const struct feature *feature = &features->items[i];
-        const int input = first_input + feature->input;
+        const int input = less_origin(graph, first_input + feature->input,
+                                      model->schema.inputs[feature->input].conversion);
         order[i] = feature->knots ? i - (int64_t)levels : (int64_t)(numbers + levels++);
         columns[order[i]] =
             !feature->knots ? level_position(graph, &model->schema.inputs[feature->input], input)

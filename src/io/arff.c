@@ -1,12 +1,15 @@
 /* Weka's ARFF, with dense or sparse rows. */
 #include "base/memory.h"
+#include "data/dates.h"
 #include "io/table_reader.h"
 #include "io/text.h"
 
 struct attribute {
     char *name;
     char *absent; /* of a nominal one: its first value, which a sparse row leaves out */
+    char *format; /* of a date that declares one */
     bool numeric, nominal;
+    bool declares_missing; /* a value such as NA, so that only ? is missing */
 };
 
 struct arff {
@@ -21,6 +24,7 @@ static void close_arff(void *state) {
     for (size_t i = 0; i < arff->count; i++) {
         free(arff->attributes[i].name);
         free(arff->attributes[i].absent);
+        free(arff->attributes[i].format);
     }
     free(arff->attributes);
     buffer_free(&arff->token);
@@ -94,9 +98,27 @@ static saep_status take_token(struct arff *arff, struct span *line, const char *
     return buffer_status(token, error);
 }
 
+/* From the first value, which is in `token`, on. */
+static saep_status read_values(struct arff *arff, struct span line, struct attribute *attribute,
+                               saep_error *error) {
+    for (;;) {
+        const struct span value = span_of(arff->token.bytes);
+        attribute->declares_missing |= value.length > 1 && span_is_missing(value);
+        if (!span_take(&line, ","))
+            return SAEP_OK;
+        TRY(take_token(arff, &line, ",}", error));
+    }
+}
+
+static saep_status read_format(struct arff *arff, struct span line, struct attribute *attribute,
+                               saep_error *error) {
+    TRY(take_token(arff, &line, "%", error));
+    attribute->format = text_copy(arff->token.bytes);
+    return attribute->format ? SAEP_OK : FAIL_MEMORY(error);
+}
+
 static saep_status read_attribute(struct arff *arff, struct span line, saep_error *error) {
     static const char *const numeric[] = {"numeric", "real", "integer", NULL};
-    static const char *const textual[] = {"string", "date", NULL};
     TRY(table_check_width(arff->count + 1, error));
     TRY(take_token(arff, &line, " \t{", error));
     if (!memory_reserve(&arff->attributes, &arff->capacity, arff->count + 1,
@@ -111,7 +133,11 @@ static saep_status read_attribute(struct arff *arff, struct span line, saep_erro
     attribute->absent = text_copy(attribute->nominal ? type.text : "");
     if (!attribute->name || !attribute->absent)
         return FAIL_MEMORY(error);
-    if (attribute->nominal || attribute->numeric || span_is_any(type, textual))
+    if (attribute->nominal)
+        return read_values(arff, line, attribute, error);
+    if (span_is(type, "date"))
+        return read_format(arff, line, attribute, error);
+    if (attribute->numeric || span_is(type, "string"))
         return SAEP_OK;
     return FAIL(error, SAEP_BAD_DATA,
                 "line %zu: attribute '%.*s' has the type '%.*s'; only numeric, nominal, string "
@@ -136,10 +162,17 @@ static saep_status read_header(struct arff *arff, saep_error *error) {
 }
 
 static saep_status read_cell(struct arff *arff, struct span *line, const char *stops,
-                             struct column *column, saep_error *error) {
+                             struct table *table, size_t index, saep_error *error) {
     TRY(take_token(arff, line, stops, error));
-    return column_add_text(column, arff->token.bytes, arff->token.length) ? SAEP_OK
-                                                                          : FAIL_MEMORY(error);
+    const char *format = arff->attributes[index].format;
+    struct span cell = {arff->token.bytes, arff->token.length};
+    char spare[SPELLING_SIZE];
+    if (span_is(cell, "?"))
+        cell.length = 0;
+    else if (is_given(format) && *date_spell(date_parse_pattern(cell, format), spare))
+        cell = span_of(spare);
+    return column_add_text(&table->columns[index], cell.text, cell.length) ? SAEP_OK
+                                                                           : FAIL_MEMORY(error);
 }
 
 static saep_status refuse_weight(const struct arff *arff, struct span line, saep_error *error) {
@@ -171,7 +204,7 @@ static saep_status read_dense_row(struct arff *arff, struct span line, struct ta
     const char *stops = has_commas(line) ? "," : " \t";
     size_t cells = 0;
     for (bool more = true; more && cells < arff->count; cells++) {
-        TRY(read_cell(arff, &line, stops, &table->columns[cells], error));
+        TRY(read_cell(arff, &line, stops, table, cells, error));
         more = span_take(&line, ",") || (line.length && *line.text != '%');
     }
     line = span_trim(line);
@@ -211,7 +244,7 @@ static saep_status read_sparse_row(struct arff *arff, struct span line, struct t
                 text_line(&arff->text, line.text), arff->count);
         TRY(fill_absent(arff, table, next, (size_t)index, error));
         next = (size_t)index;
-        TRY(read_cell(arff, &line, ",}", &table->columns[next++], error));
+        TRY(read_cell(arff, &line, ",}", table, next++, error));
     }
     line = span_trim(line);
     if (line.length && *line.text != '%' && memchr(line.text, '{', line.length))
@@ -257,6 +290,7 @@ saep_status arff_open(struct table_reader *reader, saep_error *error) {
     TRY(table_reader_prepare(reader, error));
     for (size_t i = 0; i < arff->count; i++) {
         table->columns[i].as_text |= !arff->attributes[i].numeric;
+        table->columns[i].verbatim |= arff->attributes[i].declares_missing;
         /* The format's numbers have a point, whatever the model's training file had. */
         table->columns[i].decimal_comma &= !arff->attributes[i].numeric;
     }

@@ -8,7 +8,6 @@
 #include "io/npy.h"
 
 #include <math.h>
-#include <stdio.h>
 
 enum kind { NOTHING, BOOLEAN, NUMBER, DECIMAL, DATE, STRING, STRING_VIEW };
 
@@ -118,17 +117,13 @@ static bool add_string(struct column *column, struct span text) {
     return added;
 }
 
-/* A double cannot hold every long integer, so those are spelled from their bits. */
 static bool add_number(struct column *column, const struct type *type, const void *items,
                        size_t at) {
-    if (!column->as_text || type->number == 'f' || type->size < sizeof(uint64_t))
+    uint64_t bits;
+    if (type->number == 'f' || type->size < sizeof bits)
         return column_add_number(column, number_at(type, items, at));
-    char text[SPELLING_SIZE];
-    unsigned long long bits;
     memcpy(&bits, (const char *)items + at * sizeof bits, sizeof bits);
-    const bool negative = type->number == 'i' && bits >> 63;
-    (void)snprintf(text, sizeof text, "%s%llu", negative ? "-" : "", negative ? -bits : bits);
-    return column_add_text(column, text, strlen(text));
+    return column_add_integer(column, bits, type->number == 'i');
 }
 
 static bool add_value(struct column *column, const struct type *type,
@@ -151,16 +146,6 @@ static bool add_value(struct column *column, const struct type *type,
     }
 }
 
-/* Whole numbers that a float would blur may be identifiers, groups, times or classes. */
-static bool has_long_integers(const struct type *type, const struct ArrowArray *array) {
-    for (int64_t i = 0; type->number != 'f' && i < array->length; i++) {
-        const size_t at = (size_t)(array->offset + i);
-        if (!is_null(array, at) && fabs(number_at(type, array->buffers[1], at)) > 0x1p24)
-            return true;
-    }
-    return false;
-}
-
 /* `parent` is the record batch, or the array itself where that stands alone. */
 static saep_status add_column(struct column *column, const struct ArrowSchema *schema,
                               const struct ArrowArray *array, const struct ArrowArray *parent,
@@ -176,8 +161,8 @@ static saep_status add_column(struct column *column, const struct ArrowSchema *s
         return FAIL(error, SAEP_BAD_DATA, "column '%.*s' is shorter than its frame",
                     SHOWN(column->name));
     if (!column->rows && !column->skipped)
-        column->as_text |= type.kind != DECIMAL && type.kind != NOTHING &&
-                           (dictionary || type.kind != NUMBER || has_long_integers(&type, array));
+        column->as_text |=
+            type.kind != DECIMAL && type.kind != NOTHING && (dictionary || type.kind != NUMBER);
     bool added = column_reserve(column, column->rows + rows);
     for (size_t row = 0; added && row < rows; row++) {
         const size_t at = (size_t)array->offset + outer + row;
@@ -217,7 +202,7 @@ static saep_status start_frame(const struct ArrowSchema *schema,
     for (size_t i = 0; i < table->column_count; i++) {
         const struct ArrowSchema *field = frame ? schema->children[i] : schema;
         table->headless = table->headless && !is_given(field->name);
-        table->columns[i].categorical = field->dictionary;
+        table->columns[i].categorical = table->columns[i].has_na_value = field->dictionary;
         table->columns[i].name = text_copy(field->name ? field->name : "");
         if (!table->columns[i].name)
             return FAIL_MEMORY(error);

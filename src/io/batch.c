@@ -14,6 +14,7 @@ enum { SLICES = 32 };
 /* Where one column's cells go; with neither array, nowhere. */
 struct lane {
     float *numbers;
+    int32_t *rests;     /* optional */
     struct span *cells; /* as written; in a column of numbers only those that are words */
     char mark;          /* decimal */
     bool plain;         /* store_plain applies */
@@ -27,6 +28,15 @@ struct parsing {
     atomic_bool out_of_memory;
 };
 
+/* False for a long number that the lane cannot hold, which is left to the column, like a word. */
+static inline bool store_number(struct lane *lane, size_t row, double value) {
+    lane->numbers[row] = (float)value;
+    if (lane->rests)
+        lane->rests[row] = number_rest(value);
+    return fabs(value) <= LONGEST_FLOAT_INTEGER || value != floor(value) ||
+           (lane->rests && fabs(value) < LONGEST_INTEGER);
+}
+
 static void store_field(struct lane *lane, size_t row, struct span field) {
     if (!lane->numbers) {
         if (lane->cells)
@@ -35,10 +45,9 @@ static void store_field(struct lane *lane, size_t row, struct span field) {
     }
     const struct span text = field_peek(field);
     double value;
-    if (number_parse(text, lane->mark == ',', &value)) {
-        lane->numbers[row] = (float)value;
+    if (number_parse(text, lane->mark == ',', &value) && !number_needs_spelling(text, value) &&
+        store_number(lane, row, value))
         return;
-    }
     lane->numbers[row] = NAN;
     lane->cells[row] = span_is_missing(text) ? (struct span){0} : field;
     if (lane->cells[row].length)
@@ -78,8 +87,8 @@ static inline const char *store_plain(struct lane *lane, size_t row, const char 
     }
     double value;
     const char *after = number_scan_within(at, end, lane->mark, &value);
-    lane->numbers[row] = (float)value;
-    return after && (*after == separator || after == end) ? after : NULL;
+    return after && (*after == separator || after == end) && store_number(lane, row, value) ? after
+                                                                                            : NULL;
 }
 
 /* Whether it has the right number of fields. */
@@ -117,13 +126,11 @@ static void parse_slice(void *context, size_t slice) {
 static void store_words(void *context, size_t index) {
     struct parsing *parsing = context;
     const struct lane *lane = &parsing->batch->lanes[index];
-    if (!lane->has_words)
-        return;
     struct column *column = &parsing->table->columns[index];
     struct buffer spare = {0};
     bool stored = true;
-    for (size_t i = 0, row = parsing->table->rows; stored && i < parsing->batch->count;
-         i++, row++) {
+    for (size_t i = 0, row = parsing->table->rows;
+         stored && lane->has_words && i < parsing->batch->count; i++, row++) {
         if ((lane->numbers && !isnan(lane->numbers[i])) || !lane->cells[i].length)
             continue;
         struct span text = lane->cells[i];
@@ -134,6 +141,7 @@ static void store_words(void *context, size_t index) {
     if (!stored || spare.failed)
         parsing->out_of_memory = true;
     buffer_free(&spare);
+    column_review(column);
 }
 
 static bool lay_lanes(struct batch *batch, struct table *table) {
@@ -145,8 +153,9 @@ static bool lay_lanes(struct batch *batch, struct table *table) {
     for (size_t i = 0; i < table->column_count; i++) {
         struct column *column = &table->columns[i];
         struct lane *lane = &batch->lanes[i];
-        if (!column_extend(column, table->rows + batch->count))
+        if (!column_extend(column, table->rows + batch->count) || !column_expect_rests(column))
             return false;
+        lane->rests = column->rests ? column->rests + table->rows : NULL;
         lane->numbers = column->numbers ? column->numbers + table->rows : NULL;
         lane->cells = column->skipped ? NULL : batch->cells + i * batch->count;
         lane->mark = column->decimal_comma ? ',' : '.';

@@ -24,30 +24,18 @@ static bool add_item(struct array *array, struct column *column, const char *ite
         return !array->text.failed &&
                column_add_text(column, array->text.bytes, array->text.length);
     }
+    if (npy->type != 'f' && npy->item_size == sizeof(uint64_t)) {
+        uint64_t bits;
+        memcpy(&bits, item, sizeof bits);
+        return column_add_integer(column, npy->big_endian ? be64toh(bits) : le64toh(bits),
+                                  npy->type == 'i');
+    }
     const double value = npy_number(npy, item);
     return npy->type == 'b' ? column_add_boolean(column, value != 0)
                             : column_add_number(column, value);
 }
 
-/* Whole rows of native floats, a column at a time: large arrays are nearly all so. */
-static bool add_float_rows(const struct array *array, struct column *column, size_t index,
-                           size_t width, size_t rows) {
-    const size_t first = column->rows, size = array->npy.item_size;
-    if (!column_extend(column, first + rows))
-        return false;
-    const char *item = array->items.bytes + index * size;
-    for (size_t row = first; !column->skipped && row < first + rows; row++, item += width * size) {
-        double wide;
-        if (size == sizeof(float)) {
-            memcpy(&column->numbers[row], item, sizeof(float));
-        } else {
-            memcpy(&wide, item, sizeof wide);
-            column->numbers[row] = (float)wide;
-        }
-    }
-    return true;
-}
-
+/* Whole rows of native floats are taken a column at a time: large arrays are nearly all so. */
 static bool has_float_rows(const struct npy *npy, const struct table *table) {
     for (size_t i = 0; i < table->column_count; i++)
         if (table->columns[i].as_text)
@@ -70,7 +58,8 @@ static saep_status read_items(struct table_reader *reader, size_t count, saep_er
     const size_t width = table->column_count;
     if (array->done % width == 0 && count % width == 0 && has_float_rows(&array->npy, table)) {
         for (size_t i = 0; i < width; i++)
-            if (!add_float_rows(array, &table->columns[i], i, width, count / width))
+            if (!column_add_reals(&table->columns[i], array->items.bytes + i * size, size,
+                                  width * size, count / width))
                 return FAIL_MEMORY(error);
         array->done += count;
         return SAEP_OK;

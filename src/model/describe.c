@@ -33,6 +33,11 @@ static json_t *describe_numbers(const int *numbers, int count) {
     return array;
 }
 
+static json_t *with_origin(json_t *object, struct conversion conversion) {
+    return conversion.origin == 0 ? object
+                                  : object_with(object, "origin", json_real(conversion.origin));
+}
+
 static json_t *describe_inputs(const struct schema *schema) {
     static const char *const KINDS[] = {"number", "category", "date", "image"};
     json_t *array = json_array();
@@ -40,6 +45,7 @@ static json_t *describe_inputs(const struct schema *schema) {
         const struct input *input = &schema->inputs[i];
         json_t *item = object_with(json_object(), "name", describe_name(input->name));
         item = object_with(item, "kind", json_string(KINDS[input->kind]));
+        item = with_origin(item, input->conversion);
         if (input->kind == INPUT_CATEGORY)
             item = object_with(item, "levels", describe_names(input->levels, input->level_count));
         if (input->kind == INPUT_IMAGE) {
@@ -114,6 +120,7 @@ saep_status model_describe(const struct model *model, json_t **description, saep
         TRY(model_file_bytes(model, &bytes, error));
     json_t *all = object_with(json_object(), "task", json_string(model_task_name(schema->task)));
     all = object_with(all, "target", describe_name(schema->target));
+    all = with_origin(all, schema->conversion);
     all = object_with(all, "rows", describe_count(model->rows));
     all = object_with(all, "classes", describe_names(schema->classes, (size_t)schema->class_count));
     all = object_with(all, "size", json_integer(model->member_count));

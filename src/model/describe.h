@@ -6,6 +6,7 @@
 
 /* A new object with "task", "target" (or null), "rows", "classes", "size", "parameters", "bytes",
  * "precision", "disagreement", "rounds", the other keys of the story, and
+ * - "origin", where the target has one, and likewise in an input;
  * - "inputs": [{"name", "kind"}], with "levels": [text] for a category, and "height", "width" and
  *   "channels" for an image;
  * - "members": [{"round", "architecture", "depth", "parameters", "weight", "heads": [layer]}];

@@ -21,6 +21,7 @@ struct encoder_feature {
     size_t index;           /* among a raw row's numbers, or among its categories */
     struct bucket *buckets; /* a category's levels, hashed; else NULL */
     size_t mask;
+    double origin;
 };
 
 static inline struct level_key key_of(const char *text) {
@@ -101,6 +102,7 @@ saep_status encoder_create(const struct model *model, const struct row_kernels *
     for (int i = 0; made && i < model->features.count; i++) {
         const struct feature *feature = &model->features.items[i];
         encoder->features[i].index = indexes[feature->input];
+        encoder->features[i].origin = schema->inputs[feature->input].conversion.origin;
         made = feature->knots ? pad_knots(feature, i, &encoder->numbers[encoder->numeric_count++])
                               : hash_levels(&schema->inputs[feature->input], &encoder->features[i]);
     }
@@ -123,16 +125,18 @@ static inline float part_of(const struct feature *feature, float value) {
                                                            : feature_value(feature->part, value);
 }
 
-void encoder_raw(const struct encoder *encoder, const float *numbers, const char *const *categories,
-                 float *positions) {
+void encoder_raw(const struct encoder *encoder, const struct raw_rows *rows, const double *doubles,
+                 size_t row, float *positions) {
     const struct features features = encoder->model->features;
     for (int i = 0; i < features.count; i++) {
         const struct encoder_feature *own = &encoder->features[i];
         if (!own->buckets) {
-            positions[i] = part_of(&features.items[i], numbers[own->index]);
+            const size_t at = row * encoder->number_count + own->index;
+            const double value = doubles ? doubles[at] : rows->numbers[at];
+            positions[i] = part_of(&features.items[i], (float)(value - own->origin));
             continue;
         }
-        const char *text = categories[own->index];
+        const char *text = rows->categories[row * encoder->category_count + own->index];
         const struct bucket *bucket = text ? find_bucket(own, text, key_of(text)) : NULL;
         positions[i] =
             bucket && bucket->text ? bucket->position : (float)(features.items[i].slots - 1);

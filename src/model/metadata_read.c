@@ -6,8 +6,6 @@
 #include <limits.h>
 #include <string.h>
 
-enum { MOST_SLOTS = 1 << 24 }; /* positions are floats */
-
 const char *metadata_find(const char *header, const char *key) {
     const size_t length = strlen(key);
     for (const char *at = strchr(header, '"'); at; at = strchr(at + 1, '"')) {
@@ -102,9 +100,14 @@ static saep_status read_inputs(const char *at, struct schema *schema, saep_error
         return FAIL_MEMORY(error);
     do {
         struct input *input = &schema->inputs[schema->input_count++];
-        input->kind = take_letter(&at, INPUT_LETTERS, INPUT_NUMBER);
+        input->conversion.percent_points = take(&at, POINTS_LETTER);
+        input->kind = input->conversion.percent_points
+                          ? INPUT_NUMBER
+                          : take_letter(&at, INPUT_LETTERS, INPUT_NUMBER);
         input->decimal_comma = take(&at, ',');
         input->day_first = take(&at, '/');
+        input->often_missing = take(&at, '?');
+        input->conversion.origin = take(&at, '@') ? take_real(&at) : 0;
         take(&at, '|');
         const size_t levels = count_marks(at, '|', ";\"");
         if (!take_names(&at, &input->name, 1))
@@ -123,6 +126,9 @@ static saep_status read_schema(const char *header, struct schema *schema, saep_e
     const char *at = find_or_empty(header, "task");
     while (schema->task < TASK_REGRESSION && !text_is(at, model_task_name(schema->task)))
         schema->task++;
+    at += strcspn(at, "%@\"");
+    schema->conversion.percent_points = take(&at, '%');
+    schema->conversion.origin = take(&at, '@') ? take_real(&at) : 0;
     at = metadata_find(header, "target");
     if (at && !take_names(&at, &schema->target, 1))
         return FAIL_MEMORY(error);
@@ -155,7 +161,7 @@ static saep_status read_features(const char *at, struct features *features, saep
         feature->part = take_letter(&at, PART_LETTERS, PART_VALUE);
         feature->input = take(&at, '<') ? take_number(&at) : input + 1;
         input = MIN(feature->input, INT_MAX - 1);
-        if (feature->slots < 1 || feature->slots > MOST_SLOTS)
+        if (feature->slots < 1 || feature->slots > MOST_LEVELS + 1)
             return FAIL(error, SAEP_BAD_MODEL, "a feature has %d slots", feature->slots);
     } while (take(&at, ' '));
     return SAEP_OK;

@@ -43,14 +43,22 @@ static void add_key(struct buffer *header, const char *key) {
     buffer_text(header, "\":\"");
 }
 
+static void add_origin(struct buffer *header, struct conversion conversion) {
+    if (conversion.origin != 0)
+        buffer_print(header, "@%.15g", conversion.origin);
+}
+
 static void add_inputs(const struct schema *schema, struct buffer *header) {
     add_key(header, "inputs");
     for (size_t i = 0; i < schema->input_count; i++) {
         const struct input *input = &schema->inputs[i];
         buffer_text(header, i ? ";" : "");
-        add_letter(header, INPUT_LETTERS[input->kind]);
+        add_letter(header,
+                   input->conversion.percent_points ? POINTS_LETTER : INPUT_LETTERS[input->kind]);
         buffer_text(header, input->decimal_comma ? "," : "");
         buffer_text(header, input->day_first ? "/" : "");
+        buffer_text(header, input->often_missing ? "?" : "");
+        add_origin(header, input->conversion);
         add_name(header, "|", input->name);
         for (size_t level = 0; level < input->level_count; level++)
             add_name(header, "|", input->levels[level]);
@@ -60,6 +68,8 @@ static void add_inputs(const struct schema *schema, struct buffer *header) {
 static void add_schema(const struct schema *schema, struct buffer *header) {
     add_key(header, "task");
     buffer_text(header, model_task_name(schema->task));
+    buffer_text(header, schema->conversion.percent_points ? "%" : "");
+    add_origin(header, schema->conversion);
     if (schema->target) {
         add_key(header, "target");
         add_name(header, "", schema->target);

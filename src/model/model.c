@@ -28,11 +28,16 @@ saep_status model_start_network(struct model *model, saep_error *error) {
     return status;
 }
 
+static bool origin_is_sound(struct conversion conversion, bool allowed) {
+    return allowed ? isfinite((float)conversion.origin) : conversion.origin == 0;
+}
+
 static bool input_is_sound(const struct input *input, bool picture) {
     for (size_t i = 1; i < input->level_count; i++)
         if (strcmp(input->levels[i - 1], input->levels[i]) >= 0)
             return false;
     return picture == (input->kind == INPUT_IMAGE) &&
+           origin_is_sound(input->conversion, !picture && input->kind != INPUT_CATEGORY) &&
            (input->kind == INPUT_CATEGORY || !input->level_count);
 }
 
@@ -52,6 +57,8 @@ saep_status model_check_inputs(const struct model *model, saep_error *error) {
                                         : schema->class_count < 2)
         return FAIL(error, SAEP_BAD_MODEL, "a %s task cannot have %d classes",
                     model_task_name(schema->task), schema->class_count);
+    if (!origin_is_sound(schema->conversion, !schema->class_count))
+        return FAIL(error, SAEP_BAD_MODEL, "its target cannot have that origin");
     const bool picture = model->features.count == 0;
     const double pixels =
         (double)schema->image.height * schema->image.width * schema->image.channels;
@@ -67,6 +74,18 @@ saep_status model_check_inputs(const struct model *model, saep_error *error) {
         if (!feature_is_sound(&model->features.items[i], schema))
             return FAIL(error, SAEP_BAD_MODEL, "feature %d does not fit its input", i);
     return SAEP_OK;
+}
+
+void model_note_ranges(struct model *model) {
+    for (int i = 0; i < model->features.count; i++) {
+        const struct feature *feature = &model->features.items[i];
+        struct input *input = &model->schema.inputs[feature->input];
+        input->used = true;
+        if (feature->knots && feature->part == PART_VALUE) {
+            input->low = feature->knots[0];
+            input->high = feature->knots[feature->slots - 2];
+        }
+    }
 }
 
 static saep_status check_layers(const struct network *network, bool *is_read, saep_error *error) {

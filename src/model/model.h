@@ -15,7 +15,8 @@ struct member {
     int head_count;
 };
 
-/* output = scale * sum(weight * member) + shift; then softmax, or a clamp to [low, high]. */
+/* output = scale * sum(weight * member) + shift; then softmax, or a clamp to [low, high].
+ * A value is relative to the origin of the schema's conversion. */
 struct model {
     struct schema schema;
     struct features features; /* none for pictures */
@@ -42,6 +43,9 @@ saep_status model_start_network(struct model *model, saep_error *error);
 /* What prediction relies on: that schema and features agree, and that members and layers do. */
 saep_status model_check_inputs(const struct model *model, saep_error *error);
 saep_status model_check_members(const struct model *model, saep_error *error);
+
+/* Sets each input's `used`, `low` and `high`. */
+void model_note_ranges(struct model *model);
 
 const char *model_task_name(enum task task);
 

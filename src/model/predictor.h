@@ -7,7 +7,7 @@
 #include "model/model.h"
 
 /* It borrows the model, and may be used from many threads at once. Results are probabilities
- * [rows][classes], or values [rows]. */
+ * [rows][classes], or values [rows] less the target's origin. */
 struct predictor;
 
 saep_status predictor_create(const struct model *model, struct predictor **predictor,
@@ -35,5 +35,10 @@ struct raw_rows {
 /* Without a run it works on the calling thread, and allocates at most on a thread's first call. */
 saep_status predictor_raw(const struct predictor *predictor, struct run *run,
                           const struct raw_rows *rows, float *results, saep_error *error);
+
+/* The same with `numbers` in place of the rows' own. */
+saep_status predictor_doubles(const struct predictor *predictor, struct run *run,
+                              const struct raw_rows *rows, const double *numbers, float *results,
+                              saep_error *error);
 
 #endif

@@ -22,6 +22,10 @@ def calendar_part(days, part):
     return {"m": date.month, "d": date.day, "w": date.weekday(), "h": 24 * (days % 1)}[part]
 
 
+def origin_of(flags):
+    return float(flags.partition("@")[2] or 0)
+
+
 class Model:
     def __init__(self, path):
         with safe_open(path, "numpy") as file:
@@ -29,10 +33,16 @@ class Model:
             names = file.keys()
             self.tensors = {name: file.get_tensor(name) for name in names}
         self.classes = [unquote(name) for name in self.metadata.get("classes", "").split("|")]
-        if self.metadata["task"] == "regression":
+        if self.metadata["task"].startswith("regression"):
             self.classes = []
         records = [record.split("|") for record in self.metadata["inputs"].split(";")]
-        self.inputs = [(unquote(r[1]), r[0][0], [unquote(x) for x in r[2:]]) for r in records]
+        self.origin, self.origins = (
+            origin_of(self.metadata["task"]),
+            [origin_of(r[0]) for r in records],
+        )
+        self.inputs = [
+            (unquote(r[1]), r[0][0].replace("p", "n"), [unquote(x) for x in r[2:]]) for r in records
+        ]
         self.image = tuple(map(int, re.findall(r"\d+", self.metadata.get("image", ""))))
 
     def take(self, name, *shape):
@@ -57,7 +67,7 @@ class Model:
                 yield slots, np.array(found, float)
                 continue
             known = np.isfinite(values)
-            values = np.where(known, values, 0).astype(np.float64)
+            values = np.where(known, values, 0).astype(np.float64) - self.origins[index]
             if part:
                 values = [calendar_part(days, part) for days in values]
             position = np.interp(values, self.take("knots", slots - 1), np.arange(slots - 1))
@@ -105,7 +115,7 @@ class Model:
         means = [np.mean([values[int(head)] for head in heads], 0) for heads in members]
         out = scale * np.tensordot(weights, means, 1).reshape(len(means[0]), -1) + shift
         if not self.classes:
-            return np.clip(out, low, high)
+            return np.clip(out, low, high) + self.origin
         out = np.exp(out - out.max(1, keepdims=True))
         return out / out.sum(1, keepdims=True)
 

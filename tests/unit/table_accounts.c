@@ -37,6 +37,10 @@ static void begin(struct session *session) {
     require(run_start(&settings, &session->run, NULL) == SAEP_OK);
 }
 
+static void tell_number(struct buffer *text, float value, struct conversion conversion) {
+    buffer_print(text, " %.*g", conversion.origin != 0 ? 14 : 7, value + conversion.origin);
+}
+
 static void tell_value(struct buffer *text, const struct input *input, float value) {
     char spare[SPELLING_SIZE];
     if (isnan(value))
@@ -44,9 +48,9 @@ static void tell_value(struct buffer *text, const struct input *input, float val
     else if (input->kind == INPUT_CATEGORY)
         buffer_print(text, " %s", input->levels[(size_t)value]);
     else if (input->kind == INPUT_DATE)
-        buffer_print(text, " %s", date_spell(value, spare));
+        buffer_print(text, " %s", date_spell(value + input->conversion.origin, spare));
     else
-        buffer_print(text, " %.7g", value);
+        tell_number(text, value, input->conversion);
 }
 
 static void tell_dataset(struct buffer *text, const struct schema *schema,
@@ -68,7 +72,7 @@ static void tell_dataset(struct buffer *text, const struct schema *schema,
             buffer_print(text, " %s",
                          targets->labels[row] < 0 ? "?" : schema->classes[targets->labels[row]]);
         else
-            buffer_print(text, " %.7g", targets->values[row]);
+            tell_number(text, targets->values[row], schema->conversion);
         if (targets->weights)
             buffer_print(text, "*%g", targets->weights[row]);
         if (dataset->groups)

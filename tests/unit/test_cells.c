@@ -19,17 +19,49 @@ static void numbers_are_read_as_written(void **state) {
         const char *text;
         bool comma;
         double value;
-    } cases[] = {{"12", 0, 12},          {"+.5", 0, 0.5},        {"5.", 0, 5},
-                 {"-1.5E-2", 0, -0.015}, {"1,234.5", 0, 1234.5}, {"1.234,5", 1, 1234.5},
-                 {"1 234,5", 1, 1234.5}, {"1'234", 0, 1234},     {"12,34,567", 0, 1234567},
-                 {"$1,200", 0, 1200},    {"-$5", 0, -5},         {"$-5", 0, -5},
-                 {"3,5\u00a0€", 1, 3.5}, {"12.5%", 0, 12.5},     {"(7)", 0, -7},
-                 {"7-", 0, -7},          {"−7", 0, -7},          {"-Inf", 0, -INFINITY},
-                 {"1e999", 0, INFINITY}, {"1e-999", 0, 0},       {"1,234", 1, 1.234},
-                 {"", 0, NAN},           {"-", 0, NAN},          {".", 0, NAN},
-                 {"1,5", 0, NAN},        {"0,123", 0, NAN},      {"1.2.3", 0, NAN},
-                 {"1e", 0, NAN},         {"0x10", 0, NAN},       {"--1", 0, NAN},
-                 {"5 kg", 0, NAN},       {"2024-01-31", 0, NAN}, {"1,2345", 0, NAN}};
+    } cases[] = {{"12", 0, 12},
+                 {"+.5", 0, 0.5},
+                 {"5.", 0, 5},
+                 {"-1.5E-2", 0, -0.015},
+                 {"1,234.5", 0, 1234.5},
+                 {"1.234,5", 1, 1234.5},
+                 {"1 234,5", 1, 1234.5},
+                 {"1'234", 0, 1234},
+                 {"12,34,567", 0, 1234567},
+                 {"$1,200", 0, 1200},
+                 {"-$5", 0, -5},
+                 {"$-5", 0, -5},
+                 {"3,5\u00a0€", 1, 3.5},
+                 {"12.5%", 0, 0.125},
+                 {"13:05", 0, 47100},
+                 {"1:05:09 pm", 0, 47109},
+                 {"12 AM", 0, 0},
+                 {"36:00:00.5", 0, 129600.5},
+                 {"2 days 01:00:00", 0, 176400},
+                 {"13:05 EST", 0, 47100},
+                 {"3:1", 0, NAN},
+                 {"08:00-09:00", 0, NAN},
+                 {"13:60", 0, NAN},
+                 {"5 amps", 0, NAN},
+                 {"(7)", 0, -7},
+                 {"7-", 0, -7},
+                 {"−7", 0, -7},
+                 {"-Inf", 0, -INFINITY},
+                 {"1e999", 0, INFINITY},
+                 {"1e-999", 0, 0},
+                 {"1,234", 1, 1.234},
+                 {"", 0, NAN},
+                 {"-", 0, NAN},
+                 {".", 0, NAN},
+                 {"1,5", 0, NAN},
+                 {"0,123", 0, NAN},
+                 {"1.2.3", 0, NAN},
+                 {"1e", 0, NAN},
+                 {"0x10", 0, NAN},
+                 {"--1", 0, NAN},
+                 {"5 kg", 0, NAN},
+                 {"2024-01-31", 0, NAN},
+                 {"1,2345", 0, NAN}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         double value;
         const bool read = number_parse(span_of(cases[i].text), cases[i].comma, &value);
@@ -90,6 +122,12 @@ static void dates_are_read_as_written(void **state) {
         {"March 5, 2024", "2024-03-05", "2024-03-05"},
         {"1/31/2024 12:05 AM", "2024-01-31 00:05:00", ""},
         {"2024-01-01T00:30:00.25+01:00", "2023-12-31 23:30:00.250", "2023-12-31 23:30:00.250"},
+        {"2024Q3", "2024-07-01", "2024-07-01"},
+        {"2024M02", "2024-02-01", "2024-02-01"},
+        {"20240311", "2024-03-11", "2024-03-11"},
+        {"20241311", "", ""},
+        {"2024031112", "", ""},
+        {"Jan 31 13:05:09", "", ""},
         {"1.2.10", "", ""},
         {"May", "", ""},
         {"2024-01-01 noon", "", ""}};
@@ -100,6 +138,70 @@ static void dates_are_read_as_written(void **state) {
         assert_string_equal(date_spell(readings.month_first, text), cases[i][1]);
         assert_string_equal(date_spell(readings.day_first, text), cases[i][2]);
     }
+}
+
+static void one_moment_has_many_spellings(void **state) {
+    (void)state;
+    static const char *const spellings[] = {"2024-01-31 08:05:09 EST",
+                                            "2024-01-31 15:05:09 GMT+2",
+                                            "2024-01-31 18:35:09 UTC+5:30",
+                                            "2024-01-31T14:05:09+01:00[Europe/Paris]",
+                                            "2024-01-31 13:05:09 America/Lima",
+                                            "2024-01-31 14:05:09 +0100 CET",
+                                            "20240131T130509Z",
+                                            "20240131 13:05:09",
+                                            "20240131130509",
+                                            "20240131_130509",
+                                            "Wed, 31 Jan 2024 13:05:09 GMT",
+                                            "Wed Jan 31 05:05:09 PST 2024",
+                                            "31/Jan/2024:13:05:09 +0000",
+                                            "13:05:09 31.01.2024",
+                                            "January 31st, 2024 at 1:05:09 p.m.",
+                                            "31JAN2024:13:05:09",
+                                            "2024年1月31日 13:05:09"};
+    char text[SPELLING_SIZE];
+    struct date_readings readings;
+    for (size_t i = 0; i < COUNT_OF(spellings); i++)
+        if (!date_parse(span_of(spellings[i]), &readings) ||
+            strcmp(date_spell(date_choose(readings, false), text), "2024-01-31 13:05:09") != 0)
+            fail_msg("'%s' was misread", spellings[i]);
+    static const char *const patterns[][2] = {
+        {"HH:mm:ss dd.MM.yyyy", "13:05:09 31.01.2024"},
+        {"ddMMyyHHmmss", "310124130509"},
+        {"EEE, MMM d, ''yy h:mm:ss a z", "Wed, Jan 31, '24 8:05:09 AM EST"},
+        {"yyyy-DDD'T'HH.mm.ss", "2024-031T13.05.09"}};
+    for (size_t i = 0; i < COUNT_OF(patterns); i++)
+        assert_string_equal(
+            date_spell(date_parse_pattern(span_of(patterns[i][1]), patterns[i][0]), text),
+            "2024-01-31 13:05:09");
+    assert_true(isnan(date_parse_pattern(span_of("2024-01-31"), "dd/MM/yyyy")));
+}
+
+static void flags_are_no_part_of_a_number(void **state) {
+    (void)state;
+    static const char *const cases[][2] = {{"12.3 p", "12.3"},  {"7 bep", "7"}, {"1.5e", "1.5"},
+                                           {"3 (E)", "3"},      {"4[r]", "4"},  {"0.2**", "0.2"},
+                                           {"12b", "12b"},      {"5 k", "5 k"}, {"5 cm", "5 cm"},
+                                           {"12.3 N", "12.3 N"}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        assert_true(span_is(number_without_flags(span_of(cases[i][0])), cases[i][1]));
+}
+
+static void a_column_rounds_only_where_that_is_harmless(void **state) {
+    (void)state;
+    struct random random = {.key = 2};
+    struct column wide = {0}, narrow = {0};
+    for (size_t row = 0; row < 1000; row++) {
+        const double value = random_normal(&random);
+        assert_true(column_add_number(&wide, value) &&
+                    column_add_number(&narrow, value / 1000 - 4096));
+        assert_true(column_number(&narrow, row) == value / 1000 - 4096);
+    }
+    assert_null(wide.rests);
+    assert_true(column_add_number(&wide, 7100200300400501));
+    assert_true(column_number(&wide, 1000) == 7100200300400501);
+    column_free(&wide);
+    column_free(&narrow);
 }
 
 static void dates_agree_with_gmtime(void **state) {
@@ -147,13 +249,17 @@ static void identifiers_are_known_by_name(void **state) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(numbers_are_read_as_written),
-                                       cmocka_unit_test(numbers_agree_with_strtod),
-                                       cmocka_unit_test(dates_are_read_as_written),
-                                       cmocka_unit_test(dates_agree_with_gmtime),
-                                       cmocka_unit_test(words_keep_their_numbers),
-                                       cmocka_unit_test(lists_follow_csv),
-                                       cmocka_unit_test(floats_are_surveyed_wherever_they_lie),
-                                       cmocka_unit_test(identifiers_are_known_by_name)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(numbers_are_read_as_written),
+        cmocka_unit_test(numbers_agree_with_strtod),
+        cmocka_unit_test(dates_are_read_as_written),
+        cmocka_unit_test(dates_agree_with_gmtime),
+        cmocka_unit_test(one_moment_has_many_spellings),
+        cmocka_unit_test(flags_are_no_part_of_a_number),
+        cmocka_unit_test(a_column_rounds_only_where_that_is_harmless),
+        cmocka_unit_test(words_keep_their_numbers),
+        cmocka_unit_test(lists_follow_csv),
+        cmocka_unit_test(floats_are_surveyed_wherever_they_lie),
+        cmocka_unit_test(identifiers_are_known_by_name)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

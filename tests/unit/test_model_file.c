@@ -153,8 +153,11 @@ static void files_of_version_1_are_saved_as_version_2(void **state) {
         struct buffer file = encoded(model);
         assert_non_null(strstr(golden.bytes + 8, "\"version\":\"1\""));
         assert_non_null(strstr(file.bytes + 8, "\"version\":\"2\""));
-        assert_int_equal(model->file_bytes, golden.length);
         OK(model_decode(file.bytes, file.length, &again, NULL));
+        assert_int_equal(again->schema.conversion.percent_points, !model->schema.class_count);
+        assert_int_equal(again->schema.inputs[0].conversion.percent_points,
+                         model->features.count > 0);
+        assert_int_equal(model->file_bytes, golden.length);
         assert_same_weights(&model->network, &again->network);
         assert_true(json_equal(model->story, again->story));
         buffer_free(&file);

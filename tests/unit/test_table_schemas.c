@@ -65,7 +65,14 @@ static void levels_are_the_frequent_values(void **state) {
     struct dataset dataset;
     assert_int_equal(load_path(scratch_text("t", text.bytes), WITH(), NULL, &raw, NULL, NULL), 0);
     assert_int_equal(raw_infer(&raw, &WITH()->roles, NULL, &schema, &dataset, NULL), SAEP_OK);
-    assert_int_equal(schema.inputs[0].level_count, 4096);
+    assert_int_equal(schema.inputs[0].level_count, 5000);
+    assert_string_equal(schema.inputs[0].levels[0], "v1000");
+    dataset_free(&dataset);
+    schema_free(&schema);
+    assert_int_equal(
+        raw_infer(&raw, &WITH(.roles.max_bytes = 65536)->roles, NULL, &schema, &dataset, NULL),
+        SAEP_OK);
+    assert_in_range(schema.inputs[0].level_count, 1000, 1200);
     assert_string_equal(schema.inputs[0].levels[0], "v1904");
     dataset_free(&dataset);
     schema_free(&schema);
@@ -117,10 +124,10 @@ static void wrong_names_get_near_ones(void **state) {
 
 static void roles_reach_the_data_set(void **state) {
     (void)state;
-    const char *text = "x,w,g,t,y\n1,2,p,1700000001,a\n2,.5,q,1700000002,b\n3,0,p,1700000000,a\n";
+    const char *text = "x,w,g,t,y\n1,2,p,1700000001,a\n2,.5,q,1700000002,b\n3,1,p,1700000000,a\n";
     EXPECT(account_of_text(text, WITH(.roles.weight_column = "w", .roles.group_column = "g",
                                       .roles.time_column = "t", .roles.ignore = "t")),
-           "x: number 1 2 3\ny: classes a*2#0@1700000001 b*0.5#1@1700000002 a*0#0@1700000000",
+           "x: number 1 2 3\ny: classes a*2#0@1700000001 b*0.5#1@1700000002 a*1#0@1700000000",
            NULL);
     EXPECT(account_of_text(text, WITH(.roles.weight_column = "g")), "", "row 1: the weight is 'p'");
     EXPECT(account_of_text(text, WITH(.roles.time_column = "g")), "", "a date or a number");
