@@ -51,6 +51,11 @@ def _address(array: NDArray[Any]) -> Any:
     return array.ctypes.data_as(c_void_p)
 
 
+def _has_long_integers(array: NDArray[Any]) -> bool:
+    """Whether even a double would blur them."""
+    return array.dtype.kind in "iu" and max(int(array.max()), -int(array.min())) >= 2**53
+
+
 def _as_array(X: Inputs) -> NDArray[Any]:
     if isinstance(X, list | tuple) and np.asarray(X).dtype.kind == "U":
         X = np.array(X, object)  # NumPy would spell the numbers and None among the words
@@ -102,15 +107,19 @@ class Data:
         if array.ndim > 2:
             size = (*array.shape, 1)[1:4]
             return Handle.create("data", "from_pixels", _address(_pixels(array)), rows, *size)
-        if array.dtype.kind not in "biuf":
+        if array.dtype.kind not in "biuf" or _has_long_integers(array):
             return self._from_columns([_arrow.numpy_column(c) for c in array.T], len(array))
+        narrow = np.can_cast(array.dtype, np.float32)
         with np.errstate(over="ignore"):
-            matrix = np.ascontiguousarray(array, np.float32)
+            matrix = np.ascontiguousarray(array, np.float32 if narrow else np.float64)
         names = self._given_names()
         columns = c_size_t(array.shape[1])
-        return Handle.create(
-            "data", "from_matrix", _address(matrix), rows, columns, names and c_texts(names)
+        function = "from_matrix" if narrow else "from_doubles"
+        handle = Handle.create(
+            "data", function, _address(matrix), rows, columns, names and c_texts(names)
         )
+        handle.borrowed.clear()  # the library has its own copy
+        return handle
 
     def _attach(self, what: str, values: NDArray[Any], *more: object) -> None:
         if values.ndim != 1 or (self.shape and len(values) != self.shape[0]):

@@ -134,6 +134,18 @@ class SAEPEstimator(Parameters, BaseEstimator):
     def _adopt(self, model: Model, labels: dict[str, Any]) -> None:
         self.model_ = model
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Plain data only, with the model as its file: skops stores no functions or handles."""
+        state = dict(super().__getstate__())
+        if "model_" in state:
+            state["model_"] = self.model_.to_bytes()
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        if isinstance(contents := state.get("model_"), bytes):
+            self.model_ = Model.from_bytes(contents)
+
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "model_")
 
@@ -186,7 +198,7 @@ class SAEPEstimator(Parameters, BaseEstimator):
     def _outputs(self, X: Inputs) -> NDArray[np.float64]:
         data = self._rows(X)
         with self._session("predict") as session:
-            return self.model_.predict(data, session).astype(np.float64)
+            return self.model_.predict(data, session)
 
     def evaluate(
         self, X: Inputs, y: ArrayLike | StrPath | None = None, *, importance: bool = False
@@ -244,7 +256,9 @@ class SAEPClassifier(ClassifierMixin, SAEPEstimator):
 
     def predict_proba(self, X: Inputs) -> NDArray[np.float64]:
         """A probability for each row and each of `classes_`."""
-        return self._outputs(X)[:, self._columns]
+        probabilities = self._outputs(X)
+        probabilities /= probabilities.sum(axis=1, keepdims=True)  # they were rounded as float32
+        return probabilities[:, self._columns]
 
     def predict_log_proba(self, X: Inputs) -> NDArray[np.float64]:
         with np.errstate(divide="ignore"):

@@ -71,7 +71,15 @@ class Event(ctypes.Structure):
 
 
 class Batch(ctypes.Structure):
-    _fields_ = (("first_row", c_size_t), ("rows", c_size_t), ("outputs", c_void_p))
+    _fields_ = (
+        ("first_row", c_size_t),
+        ("rows", c_size_t),
+        ("outputs", c_void_p),
+        ("column_count", c_size_t),
+        ("column_names", c_void_p),
+        ("cells", c_void_p),
+        ("values", POINTER(c_double)),
+    )
 
 
 class RawLayer(ctypes.Structure):

@@ -3,7 +3,6 @@
 import ctypes
 from ctypes import byref, c_size_t
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -30,6 +29,7 @@ class Model:
         handle.borrowed.clear()  # a model outlives whatever it was made from
         self._handle = handle
         self._as_parameter_ = handle._as_parameter_
+        self._description: dict[str, Any] | None = None
 
     @staticmethod
     def from_bytes(contents: bytes) -> "Model":
@@ -41,21 +41,26 @@ class Model:
     def __reduce__(self) -> tuple[Any, ...]:
         return Model.from_bytes, (self.to_bytes(),)
 
-    @cached_property
+    @property
     def description(self) -> dict[str, Any]:
-        return call_for_json("model_describe", self)
+        # Not a cached_property: before Python 3.12 that takes a lock, which a fork leaves held.
+        if self._description is None:
+            self._description = call_for_json("model_describe", self)
+        return self._description
 
-    def predict(self, data: "Data", session: "Session") -> NDArray[np.float32]:
+    def predict(self, data: "Data", session: "Session") -> NDArray[np.float64]:
         width = len(self.description["classes"] or ()) or 1
-        blocks = [np.empty((0, width), np.float32)]
+        blocks: list[NDArray[Any]] = [np.empty((0, width))]
 
-        def receive(batch: Any, _user: object) -> None:
-            block = _copy_floats(batch.contents.outputs, batch.contents.rows, width)
-            if block is not None:
+        def receive(pointer: Any, _user: object) -> None:
+            batch = pointer.contents
+            if batch.rows and batch.values:
+                blocks.append(np.ctypeslib.as_array(batch.values, (batch.rows, 1)).copy())
+            elif (block := _copy_floats(batch.outputs, batch.rows, width)) is not None:
                 blocks.append(block)
 
         call("model_predict", self, data, session, Receiver(session.guard(receive)), None)
-        return np.concatenate(blocks)
+        return np.concatenate(blocks, dtype=np.float64)
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,10 +88,16 @@ class Member:
     weight: float
     _model: Model = field(repr=False, compare=False)
     _index: int = field(repr=False, compare=False)
+    _layers: list[Layer] = field(default_factory=list, repr=False, compare=False)
 
-    @cached_property
+    @property
     def layers(self) -> list[Layer]:
         """Copies of the member's weights, from its input to its output."""
+        if not self._layers:
+            self._layers[:] = self._copy_layers()
+        return self._layers
+
+    def _copy_layers(self) -> list[Layer]:
         alone = Handle("model")
         call("model_member", self._model, self._index, alone.out)
         layers = []

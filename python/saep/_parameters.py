@@ -55,6 +55,7 @@ class Parameters:
     image_size: int | str | None = None
     # Reading tables
     sheet: int | str | None = None
+    encoding: str | None = None
     separator: str | None = None
     decimal: str | None = None
     header: str | None = None

@@ -160,3 +160,28 @@ def test_names_in_a_list_may_hold_commas_and_quotes(table, tiny):
     model = SAEPClassifier(**tiny, ignore=["count, net", '"best" grade', "since"])
     inputs = model.fit(frame, table[1]).report_["inputs"]
     assert [column["name"] for column in inputs] == ["size", "colour", "member"]
+
+
+@pytest.mark.parametrize("convert", [np.asarray, pd.DataFrame], ids=["array", "frame"])
+@pytest.mark.parametrize("origin", [1_700_000_000_000, 123_456_789.5])
+def test_doubles_keep_their_digits(convert, origin, tiny):
+    steps = np.random.default_rng(0).integers(0, 100, (400, 2))
+    X, y = convert(origin + steps / (1 if isinstance(origin, int) else 100)), 9e9 + steps.sum(1)
+    model = SAEPRegressor(**tiny).fit(X, y)
+    assert model.score(X, y) > 0.95
+    assert model.predict(X[7:8]) == model.predict(X)[7]
+
+
+def test_na_is_a_level_in_a_frame_of_one_row(tiny):
+    frame = pd.DataFrame({"code": ["NA", None, "ZA", "BW"] * 30})
+    model = SAEPClassifier(**tiny).fit(frame, [1, 0, 1, 0] * 15 + [1, 0, 0, 1] * 15)
+    assert (model.predict(frame[:1]), model.predict(frame[1:2])) == (1, 0)
+
+
+def test_rows_of_weight_zero_are_as_if_absent(table, tiny):
+    frame, y = table
+    groups, used = np.arange(400) // 20, np.arange(400) % 7 > 0
+    spoiled = np.where(used, y, "void")
+    weighted = SAEPClassifier(**tiny).fit(frame, spoiled, used * 1.0, groups=groups)
+    plain = SAEPClassifier(**tiny).fit(frame[used], y[used], used[used], groups=groups[used])
+    assert_array_equal(weighted.predict_proba(frame), plain.predict_proba(frame))

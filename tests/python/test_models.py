@@ -14,7 +14,7 @@ import onnxruntime
 import pytest
 import saep
 from numpy.testing import assert_allclose, assert_array_equal
-from saep import SAEPClassifier, SAEPRegressor, _progress
+from saep import SAEPClassifier, SAEPRegressor, _model, _progress
 from sklearn.exceptions import NotFittedError
 
 ROOT = Path(__file__).parents[2]
@@ -30,6 +30,42 @@ def test_a_model_survives_pickling_and_its_file(table, fitted, command, tmp_path
     assert [member.weight for member in fitted.members_] == [m["weight"] for m in shown["members"]]
     assert (fitted.history_, fitted.disagreement_) == (shown["rounds"], shown["disagreement"])
     assert fitted.evaluate(frame, y)["accuracy"] == pytest.approx(fitted.score(frame, y))
+
+
+def test_skops_needs_to_trust_only_the_estimator(table, fitted):
+    skops = pytest.importorskip("skops.io")
+    contents = skops.dumps(fitted)
+    twin = skops.loads(contents, trusted=["saep._estimators.SAEPClassifier"])
+    assert_array_equal(twin.predict_proba(table[0]), fitted.predict_proba(table[0]))
+
+
+def test_probabilities_sum_to_one_as_doubles(table, fitted):
+    assert_allclose(fitted.predict_proba(table[0]).sum(axis=1), 1, rtol=0, atol=1e-15)
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_fork_while_another_thread_describes_a_model(fitted, monkeypatch):
+    busy, twin = (pickle.loads(pickle.dumps(fitted)) for _ in range(2))
+    describe, inside, forked = _model.call_for_json, threading.Event(), threading.Event()
+
+    def slowly(*arguments):
+        if not inside.is_set():
+            inside.set()
+            forked.wait()
+        return describe(*arguments)
+
+    monkeypatch.setattr(_model, "call_for_json", slowly)
+    thread = threading.Thread(target=lambda: busy.history_)
+    thread.start()
+    inside.wait()
+    child = multiprocessing.get_context("fork").Process(target=lambda: twin.members_[0].layers)
+    child.start()
+    forked.set()
+    thread.join()
+    child.join(20)
+    status = child.exitcode
+    child.kill()
+    assert status == 0
 
 
 def test_the_members_weights_reproduce_the_model():
