@@ -88,7 +88,7 @@ static double date_value(struct span word, bool day_first, struct tally *tally) 
 }
 
 /* One spelling of a whole number (501 for 00501), and of either answer to a yes-or-no question. */
-static const char *plain_level(const struct input *input, const char *text,
+static const char *plain_level(const struct input *input, const char *text, bool decimal_comma,
                                char spare[SPELLING_SIZE]) {
     bool question = input->level_count <= 2;
     for (size_t i = 0; question && i < input->level_count; i++)
@@ -97,22 +97,22 @@ static const char *plain_level(const struct input *input, const char *text,
     double value;
     if (truth >= 0)
         return truth ? "1" : "0";
-    return number_parse(span_of(text), false, &value) && value == floor(value) &&
+    return number_parse(span_of(text), decimal_comma, &value) && value == floor(value) &&
                    fabs(value) < LONGEST_INTEGER
                ? number_spell(value, false, spare)
                : text;
 }
 
-static bool level_value(const struct input *input, const char *text, struct tally *tally,
+static bool level_value(const struct input *input, const char *text, bool decimal_comma, struct tally *tally,
                         float *value) {
     char spare[SPELLING_SIZE];
     long level = input_find_level(input, text);
     if (level < 0) {
         for (size_t i = tally->levels.keys.count ? 0 : input->level_count; i > 0; i--)
-            if (!matcher_add(&tally->levels, plain_level(input, input->levels[i - 1], spare),
+            if (!matcher_add(&tally->levels, plain_level(input, input->levels[i - 1], false, spare),
                              i - 1))
                 return false;
-        const uint32_t found = matcher_find(&tally->levels, plain_level(input, text, spare));
+        const uint32_t found = matcher_find(&tally->levels, plain_level(input, text, decimal_comma, spare));
         level = found == NO_WORD ? -1 : (long)found;
     }
     *value = level < 0 ? NAN : (float)level;
@@ -143,7 +143,7 @@ static bool read_words(struct table_encoder *encoder, size_t index, const struct
         if (trimmed.failed)
             read = false;
         else if (input->kind == INPUT_CATEGORY)
-            read = level_value(input, text.text, tally, &meanings[word].value);
+            read = level_value(input, text.text, column->decimal_comma, tally, &meanings[word].value);
         else if (input->kind == INPUT_DATE)
             meanings[word].value =
                 (float)(date_value(text, reads_day_first(encoder, index), tally) -

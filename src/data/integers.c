@@ -5,7 +5,7 @@
 
 enum {
     SAMPLED_CELLS = 2000000, /* of a whole table */
-    LEAST_SAMPLED = 4096,
+    LEAST_SAMPLED = 2048,
     MOST_SAMPLED = 200000,
     TARGET_ROWS = 20000,
     TARGET_INPUTS = 128,
@@ -65,16 +65,16 @@ static bool is_shaped_as_codes(const struct grouping *grouping) {
            spread > 8 * (double)grouping->count;
 }
 
-static struct order order_by_target(struct grouping *grouping, const struct targets *targets) {
+/* Among hundreds of columns, only two halves of the classes are tried, for the time it takes. */
+static struct order order_by_target(struct grouping *grouping, const struct table *table, const struct targets *targets) {
     struct order order = {0};
-    const int features = !targets                ? 0
-                         : targets->classes <= 2 ? 1
-                                                 : MIN(targets->classes, INDICATORS);
+    const int most = table->column_count > TARGET_INPUTS ? 2 : INDICATORS;
+    const int features = !targets ? 0 : MAX(MIN(targets->classes, most) - 1, 1);
     for (int feature = 0; feature < features; feature++) {
         for (size_t i = 0; i < grouping->rows; i++) {
             const size_t row = sampled(targets->rows, i, grouping->rows);
             grouping->feature[i] = targets->classes
-                                       ? (double)(targets->labels[row] % INDICATORS == feature)
+                                       ? (double)(targets->labels[row] % most == feature)
                                        : targets->values[row];
         }
         order_add(grouping, true, &order);
@@ -82,7 +82,7 @@ static struct order order_by_target(struct grouping *grouping, const struct targ
     return order;
 }
 
-static bool groups_are_codes(struct grouping *grouping, bool named, bool whole_table,
+static bool groups_are_codes(struct grouping *grouping, const struct table *table, bool named, bool whole_table,
                              const struct targets *targets) {
     size_t repeated = 0;
     for (size_t i = 0; i < grouping->count; i++)
@@ -90,7 +90,7 @@ static bool groups_are_codes(struct grouping *grouping, bool named, bool whole_t
             grouping->groups[i].rows >= (whole_table ? 3 : 2) ? grouping->groups[i].rows : 0;
     if (grouping->count < 2 || repeated * 2 <= grouping->present)
         return false;
-    const struct order order = order_by_target(grouping, targets);
+    const struct order order = order_by_target(grouping, table, targets);
     if (named || is_shaped_as_codes(grouping))
         return order.shared - order.error <= (named ? 0.7 : 0.3) * order.variance;
     /* Mostly 0 is the mark of an amount, however irregular its effect. */
@@ -114,7 +114,7 @@ saep_status integers_are_codes(const struct table *table, const struct column *c
     const size_t most = CLAMP(SAMPLED_CELLS / table->column_count, LEAST_SAMPLED, MOST_SAMPLED);
     const saep_status status = grouping_create(column, rows, most, &grouping, error);
     if (status == SAEP_OK)
-        *codes = groups_are_codes(&grouping, named, rows.count <= most, targets);
+        *codes = groups_are_codes(&grouping, table, named, rows.count <= most, targets);
     grouping_free(&grouping);
     return status;
 }

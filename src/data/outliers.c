@@ -10,6 +10,7 @@ enum {
     LEAST_TAIL = 10, /* rows that tell how heavy the tail is */
     MOST_TAIL = 30,
     LEAST_RATIO = 20, /* of an outlier's distance from the median to any other row's */
+    ABSURD_RATIO = 500, /* the same, where there are more than a few different outliers */
     IMPROBABLE = 12,  /* minus the logarithm of the chance that the tail leaves such a gap */
     LISTED_BYTES = 50
 };
@@ -26,15 +27,14 @@ static double find_median(const double *values, size_t rows) {
 }
 
 /* The largest distance that is no outlier's; `far` descends. In a Pareto tail, the k-th gap between
- * logarithms times k is exponential, with the mean that Hill's estimator gives. A placeholder may
- * fill more rows than slips would, but always with the same value. */
+ * logarithms times k is exponential, with the mean that Hill's estimator gives. A placeholder
+ * counts as one outlier, however many rows it fills. */
 static double find_limit(const double *far, size_t count, size_t rows) {
     double limit = INFINITY;
     for (size_t k = 1, distinct = 1; k + LEAST_TAIL < count && k <= MAX(3, rows / 50); k++) {
-        if (distinct > MAX(3, rows / 1000))
-            break;
+        const double ratio = distinct <= MAX(3, rows / 1000) ? LEAST_RATIO : ABSURD_RATIO;
         distinct += far[k] != far[k - 1];
-        if (far[k - 1] < LEAST_RATIO * far[k])
+        if (far[k - 1] < ratio * far[k])
             continue;
         const size_t tail = MIN(count - k - 1, MOST_TAIL);
         double hill = 0;

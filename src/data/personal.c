@@ -154,7 +154,7 @@ static bool looks_personal(const char *text, struct hints hints) {
                          (!hints.version && is_network_address(text)) ||
                          (length >= 15 && strspn(text, CAPITALS) == 2 &&
                           strspn(text + 2, DIGITS " ") >= 14 && is_made_of(text + 2, DIGITS " ")) ||
-                         (hints.number && digits >= 7) || (hints.secret && length >= 8) ||
+                         (hints.number && digits >= 8) || (hints.secret && length >= 8) ||
                          (hints.address && digits && digits + 5 < length && strchr(text, ' ')));
 }
 
