@@ -87,7 +87,7 @@ static double date_value(struct span word, bool day_first, struct tally *tally) 
     return date_choose(readings, day_first);
 }
 
-/* One spelling of a whole number (501 for 00501), and of either answer to a yes-or-no question. */
+/* One spelling of a word in any case, of a whole number (501 for 00501), and of yes or no. */
 static const char *plain_level(const struct input *input, const char *text, bool decimal_comma,
                                char spare[SPELLING_SIZE]) {
     bool question = input->level_count <= 2;
@@ -97,14 +97,19 @@ static const char *plain_level(const struct input *input, const char *text, bool
     double value;
     if (truth >= 0)
         return truth ? "1" : "0";
-    return number_parse(span_of(text), decimal_comma, &value) && value == floor(value) &&
-                   fabs(value) < LONGEST_INTEGER
-               ? number_spell(value, false, spare)
-               : text;
+    if (number_parse(span_of(text), decimal_comma, &value) && value == floor(value) &&
+        fabs(value) < LONGEST_INTEGER)
+        return number_spell(value, false, spare);
+    const size_t length = strlen(text);
+    if (length < 2 || length >= SPELLING_SIZE) /* "a" and "A" are letters of an alphabet */
+        return text;
+    for (size_t i = 0; i <= length; i++)
+        spare[i] = lower_case(text[i]);
+    return spare;
 }
 
-static bool level_value(const struct input *input, const char *text, bool decimal_comma, struct tally *tally,
-                        float *value) {
+static bool level_value(const struct input *input, const char *text, bool decimal_comma,
+                        struct tally *tally, float *value) {
     char spare[SPELLING_SIZE];
     long level = input_find_level(input, text);
     if (level < 0) {
@@ -112,7 +117,8 @@ static bool level_value(const struct input *input, const char *text, bool decima
             if (!matcher_add(&tally->levels, plain_level(input, input->levels[i - 1], false, spare),
                              i - 1))
                 return false;
-        const uint32_t found = matcher_find(&tally->levels, plain_level(input, text, decimal_comma, spare));
+        const uint32_t found =
+            matcher_find(&tally->levels, plain_level(input, text, decimal_comma, spare));
         level = found == NO_WORD ? -1 : (long)found;
     }
     *value = level < 0 ? NAN : (float)level;
@@ -143,7 +149,8 @@ static bool read_words(struct table_encoder *encoder, size_t index, const struct
         if (trimmed.failed)
             read = false;
         else if (input->kind == INPUT_CATEGORY)
-            read = level_value(input, text.text, column->decimal_comma, tally, &meanings[word].value);
+            read =
+                level_value(input, text.text, column->decimal_comma, tally, &meanings[word].value);
         else if (input->kind == INPUT_DATE)
             meanings[word].value =
                 (float)(date_value(text, reads_day_first(encoder, index), tally) -

@@ -66,7 +66,8 @@ static bool is_shaped_as_codes(const struct grouping *grouping) {
 }
 
 /* Among hundreds of columns, only two halves of the classes are tried, for the time it takes. */
-static struct order order_by_target(struct grouping *grouping, const struct table *table, const struct targets *targets) {
+static struct order order_by_target(struct grouping *grouping, const struct table *table,
+                                    const struct targets *targets) {
     struct order order = {0};
     const int most = table->column_count > TARGET_INPUTS ? 2 : INDICATORS;
     const int features = !targets ? 0 : MAX(MIN(targets->classes, most) - 1, 1);
@@ -82,8 +83,8 @@ static struct order order_by_target(struct grouping *grouping, const struct tabl
     return order;
 }
 
-static bool groups_are_codes(struct grouping *grouping, const struct table *table, bool named, bool whole_table,
-                             const struct targets *targets) {
+static bool groups_are_codes(struct grouping *grouping, const struct table *table, bool named,
+                             bool whole_table, const struct targets *targets) {
     size_t repeated = 0;
     for (size_t i = 0; i < grouping->count; i++)
         repeated +=

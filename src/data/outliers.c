@@ -9,9 +9,9 @@ enum {
     MEDIAN_SAMPLE = 1001,
     LEAST_TAIL = 10, /* rows that tell how heavy the tail is */
     MOST_TAIL = 30,
-    LEAST_RATIO = 20, /* of an outlier's distance from the median to any other row's */
+    LEAST_RATIO = 20,   /* of an outlier's distance from the median to any other row's */
     ABSURD_RATIO = 500, /* the same, where there are more than a few different outliers */
-    IMPROBABLE = 12,  /* minus the logarithm of the chance that the tail leaves such a gap */
+    IMPROBABLE = 12,    /* minus the logarithm of the chance that the tail leaves such a gap */
     LISTED_BYTES = 50
 };
 

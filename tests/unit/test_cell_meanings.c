@@ -86,8 +86,8 @@ static void a_level_has_many_spellings(void **state) {
            "b: category True False True\nn: number 0 1 1", NULL);
     EXPECT(account_of_text("b,y\nTrue,true\n1,0\nfalse,1\nTrue,False\n", NULL),
            "b: category True True false True\ny: classes true 0 true 0", NULL);
-    EXPECT(account_of_prediction("z,y\n00501,a\nnone,b\nM,a\n", "z\n501\n501.0\n1\n", NULL),
-           "category 00501 00501 -", "unseen");
+    EXPECT(account_of_prediction("z,y\n00501,a\nnone,b\nM,a\n", "z\n501\n501.0\nNone\nm\n", NULL),
+           "category 00501 00501 none -", "unseen");
 }
 
 static void add_flagged(struct row *row) {

@@ -180,6 +180,31 @@ static void the_range_of_deep_pictures_comes_back(void **state) {
     model_free(loaded);
 }
 
+static void predict_doubles(const struct model *model, const double *numbers, double *out) {
+    struct buffer file = encoded(model);
+    saep_model *handle;
+    OK(saep_model_from_bytes(file.bytes, file.length, &handle, NULL));
+    OK(saep_model_predict_doubles(handle, 2, numbers, NULL, 1, out, NULL));
+    saep_model_free(handle);
+    buffer_free(&file);
+}
+
+static void origins_move_a_model_and_change_nothing_else(void **state) {
+    (void)state;
+    struct model *model = sample_model(SAMPLE_REGRESSION, PRECISION_F32);
+    const double origin = -7.10020030040051e14;
+    double plain[2], moved[2];
+    model->low = -1e6F;
+    model->high = 1e6F;
+    predict_doubles(model, (double[]){5.25, 1, 20.5, 1}, plain);
+    model->schema.inputs[0].conversion.origin = origin;
+    model->schema.conversion.origin = 1700000000.5;
+    predict_doubles(model, (double[]){origin + 5.25, 1, origin + 20.5, 1}, moved);
+    assert_true(plain[0] != plain[1]);
+    assert_true(moved[0] == plain[0] + 1700000000.5 && moved[1] == plain[1] + 1700000000.5);
+    model_free(model);
+}
+
 static void halves_round_to_the_nearest(void **state) {
     (void)state;
     assert_true(half_to_float(0x3c00) == 1 && half_to_float(0xc500) == -5);
@@ -255,6 +280,7 @@ int main(void) {
         cmocka_unit_test(a_sealed_lie_is_refused),
         cmocka_unit_test(files_of_version_1_are_saved_as_version_2),
         cmocka_unit_test(the_range_of_deep_pictures_comes_back),
+        cmocka_unit_test(origins_move_a_model_and_change_nothing_else),
         cmocka_unit_test(halves_round_to_the_nearest),
         cmocka_unit_test(int8_is_small_close_and_settled),
         cmocka_unit_test(a_subset_keeps_only_what_it_reads),
