@@ -110,36 +110,38 @@ void print_members(const json_t *model) {
     grid_print(&grid);
 }
 
-/* A story holds only the options that depart from its preset. */
-static bool selected_on_training(const json_t *options) {
-    const char *rows = text_at(options, "select-on");
-    saep_options *preset = NULL;
-    if (!*rows && saep_options_create(&preset, NULL) == SAEP_OK &&
-        saep_options_set(preset, "preset", text_at(options, "preset"), NULL) == SAEP_OK)
-        rows = saep_options_get(preset, "select-on");
-    const bool training = strcmp(rows, "training") == 0;
-    saep_options_free(preset);
-    return training;
+/* Either end of each metric's interval, as METRICS. */
+static json_t *interval_end(const json_t *figures, size_t end) {
+    json_t *ends = json_object_get(figures, "interval") ? json_object() : NULL;
+    const char *key;
+    json_t *pair;
+    json_object_foreach(json_object_get(figures, "interval"), key, pair)
+        json_object_set(ends, key, json_array_get(pair, end));
+    return ends;
 }
 
 void print_quality(const json_t *model) {
-    const bool training = selected_on_training(json_object_get(model, "options"));
     const bool regression = strcmp(text_at(model, "task"), "regression") == 0;
+    const json_t *held = json_object_get(model, "held_out");
+    const json_t *training = json_object_get(model, "training");
+    if (!held && !training && !json_object_get(model, "test"))
+        return;
+    json_t *low = interval_end(held, 0), *high = interval_end(held, 1);
     const struct metrics_row rows[] = {
         {regression ? "baseline (the mean)" : "baseline (class shares)",
          json_object_get(model, "baseline")},
-        {training ? "training" : "held-out", json_object_get(model, "held_out")},
+        {"training", training},
+        {"held-out", held},
+        {"  95% interval, from", low},
+        {"  to", high},
+        {"later rows", json_object_get(model, "later")},
         {"test", json_object_get(model, "test")},
     };
-    if (!rows[1].metrics && !rows[2].metrics)
-        return;
     print("\n");
     print_heading("Quality");
     print_metrics(rows, sizeof rows / sizeof *rows);
-    if (rows[1].metrics && training)
-        print_paragraph(
-            "  The model learned from the training rows, so their figures are optimistic.");
-    else if (rows[1].metrics)
-        print_paragraph("  The held-out rows also selected the members, so their figures are a "
-                        "little optimistic.");
+    if (training)
+        print_paragraph("  No rows were held out, so give --test to see how new rows fare.");
+    json_decref(low);
+    json_decref(high);
 }

@@ -36,36 +36,6 @@ FUNCTION void loss_gradient(floats memory, operation op, word row) {
     }
 }
 
-/* Adds to the running sum of this row of the sweep's blocks. */
-FUNCTION void add_loss(floats memory, operation op, word row) {
-    if (row >= LIVE_ROWS)
-        return;
-    const word example = DRAWN(row)->row;
-    float loss;
-    if (op->loss.classes) {
-        const struct softmax softmax = softmax_of(memory, op, row);
-        loss = log(softmax.total) +
-               (softmax.largest - output_of(memory, op, row, AT(word, op->in[1])[example]));
-    } else {
-        const float miss = INPUT(0)[row] - INPUT(1)[example];
-        loss = miss * miss / 2;
-    }
-    memory[op->out + row] += loss * (op->in[2] ? INPUT(2)[example] : 1);
-}
-
-/* out: the running sums, which it clears. */
-FUNCTION void judge(floats memory, operation op) {
-    GLOBAL struct control *control = CONTROL;
-    const float loss = sum_of(memory + op->out, op->rows, 1);
-    for (word row = 0; row < op->rows; row++)
-        memory[op->out + row] = 0;
-    if (loss < control->best_loss) {
-        control->keeping = 1;
-        control->best_loss = loss;
-        control->best_step = control->step;
-    }
-}
-
 /* From a block's outputs to their places among all held rows. */
 FUNCTION void emit(floats memory, operation op, word item) {
     const word width = op->loss.width;

@@ -29,12 +29,9 @@ KERNEL void map(floats memory, word owners) {
         CASE(OP_SCALE_GRADIENT, scale_gradient);
         CASE(OP_TABLES, make_tables);
         CASE(OP_LOSS_GRADIENT, loss_gradient);
-        CASE(OP_LOSS, add_loss);
         CASE(OP_EMIT, emit);
         CASE(OP_UPDATE, update);
         CASE(OP_SQUARES, column_squares);
         CASE(OP_MUON_FACTOR, muon_factor);
-    case OP_JUDGE:
-        judge(memory, op);
     }
 }

@@ -1,10 +1,10 @@
 #include "data/encoding.h"
 
-#include "base/maths.h"
 #include "base/memory.h"
 #include "data/knots.h"
 #include "data/screening.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -14,12 +14,6 @@ enum {
     LEAST_KNOTS = 4,
     ROWS_PER_KNOT = 16,
     BYTES_PER_KNOT = 40, /* of the budget: the knot, and its slots in a few members */
-    /* Screening cannot see a column that matters only together with another, so it waits until
-     * there are more columns than a network could sort out. */
-    SCREEN_ABOVE = 100,
-    SCREEN_ROWS_PER_INPUT = 100,
-    LEAST_KEPT = 16,
-    MOST_KEPT = 512,
     CHUNK_ROWS = 1024
 };
 
@@ -32,59 +26,30 @@ struct fitting {
     atomic_bool failed;
 };
 
-static int descending(const void *first, const void *second) {
-    const double a = *(const double *)first, b = *(const double *)second;
-    return (a < b) - (a > b);
-}
-
-/* Sets wanted[input], keeping what noise would reach about once among this many columns. */
-static saep_status screen(const struct fitting *fitting, bool *wanted, saep_error *error) {
-    const struct encoding_source *source = fitting->source;
-    const size_t count = source->schema->input_count;
-    for (size_t i = 0; i < count; i++)
-        wanted[i] = true;
-    if (count <= CLAMP(source->rows.count / SCREEN_ROWS_PER_INPUT, SCREEN_ABOVE, MOST_KEPT))
-        return SAEP_OK;
-    double *evidence = NEW(double, 2 * count);
-    if (!evidence)
-        return FAIL_MEMORY(error);
-    const saep_status status = screen_inputs(fitting->run, source->schema, source->dataset,
-                                             fitting->sample, evidence, error);
-    double *sorted = evidence + count;
-    for (size_t i = 0; i < count; i++)
-        sorted[i] = evidence[i];
-    qsort(sorted, count, sizeof *sorted, descending);
-    const double by_chance = sqrt(2 * maths_log((double)count / 8));
-    const double least =
-        CLAMP(by_chance, sorted[MIN(count, MOST_KEPT) - 1], sorted[LEAST_KEPT - 1]);
-    size_t kept = 0;
-    for (size_t i = 0; i < count; i++) {
-        wanted[i] = evidence[i] > least || (evidence[i] == least && kept < MOST_KEPT);
-        kept += wanted[i];
-    }
-    free(evidence);
-    if (status == SAEP_OK && kept < count)
-        run_say(fitting->run, SAEP_EVENT_NOTE,
-                "With this many columns, only the %zu of %zu that tell most about the target by "
-                "themselves are used.",
-                kept, count);
-    return status;
+static void list_parts(const struct schema *schema, size_t index, struct features *features) {
+    const struct input *input = &schema->inputs[index];
+    for (int part = 0; part < (input->kind == INPUT_DATE ? PART_COUNT : 1); part++)
+        features->items[features->count++] = (struct feature){(int)index, (enum feature_part)part,
+                                                              (int)input->level_count + 1, NULL};
 }
 
 static saep_status list_features(const struct fitting *fitting, saep_error *error) {
     const struct schema *schema = fitting->source->schema;
     struct features *features = &fitting->encoding->features;
+    const struct encoding_plan *plan = &fitting->source->plan;
     bool *wanted = NEW(bool, schema->input_count);
-    features->items = NEW(struct feature, schema->input_count * PART_COUNT);
-    const saep_status status =
-        wanted && features->items ? screen(fitting, wanted, error) : FAIL_MEMORY(error);
-    for (size_t i = 0; status == SAEP_OK && i < schema->input_count; i++) {
-        const struct input *input = &schema->inputs[i];
-        const int parts = !wanted[i] ? 0 : input->kind == INPUT_DATE ? PART_COUNT : 1;
-        for (int part = 0; part < parts; part++)
-            features->items[features->count++] = (struct feature){
-                (int)i, (enum feature_part)part, (int)input->level_count + 1, NULL};
+    features->items = NEW(struct feature, schema->input_count * PART_COUNT + 1);
+    saep_status status = wanted && features->items ? SAEP_OK : FAIL_MEMORY(error);
+    if (status == SAEP_OK && plan->evidence)
+        status = screen_choose(plan->evidence, schema->input_count, plan->most_columns,
+                               plan->screened, wanted, error);
+    if (status == SAEP_OK && plan->timed) {
+        features->items[features->count++] = (struct feature){.input = (int)plan->time_input};
+        list_parts(schema, plan->time_input, features);
     }
+    for (size_t i = 0; status == SAEP_OK && i < schema->input_count; i++)
+        if ((!plan->evidence || wanted[i]) && !(plan->timed && i == plan->time_input))
+            list_parts(schema, i, features);
     free(wanted);
     return status;
 }
@@ -94,6 +59,7 @@ static void fit_feature(void *context, size_t index) {
     struct feature *feature = &fitting->encoding->features.items[index];
     if (fitting->source->schema->inputs[feature->input].kind == INPUT_CATEGORY)
         return;
+    const struct encoding_plan *plan = &fitting->source->plan;
     const float *column = fitting->source->dataset->columns[feature->input];
     float *values = NEW(float, fitting->sample.count);
     size_t count = 0;
@@ -103,14 +69,19 @@ static void fit_feature(void *context, size_t index) {
     }
     if (!values || knots_choose(values, count, fitting->knots, feature, NULL) != SAEP_OK)
         atomic_store(&fitting->failed, true);
+    else if (plan->timed && index == FEATURE_TREND && feature->slots > 2) {
+        const float last = feature->knots[feature->slots - 2];
+        feature->knots[1] = MIN(last + (last - feature->knots[0]), FLT_MAX);
+        feature->slots = 3;
+    }
     free(values);
     run_cancelled(fitting->run);
 }
 
 /* The hour of dates without a time, for one. */
-static void drop_constant_parts(struct features *features) {
-    int kept = 0;
-    for (int i = 0; i < features->count; i++)
+static void drop_constant_parts(struct features *features, int first) {
+    int kept = MIN(first, features->count);
+    for (int i = kept; i < features->count; i++)
         if (features->items[i].part != PART_VALUE && features->items[i].slots <= 2)
             free(features->items[i].knots);
         else
@@ -156,8 +127,8 @@ static int knot_count(const struct encoding_source *source, size_t features) {
         for (size_t level = 0; level < input->level_count; level++)
             fixed += strlen(input->levels[level]) + NAME_BYTES / 2;
     }
-    const size_t spare = source->max_bytes - MIN(fixed, source->max_bytes);
-    if (source->max_bytes)
+    const size_t spare = source->plan.max_bytes - MIN(fixed, source->plan.max_bytes);
+    if (source->plan.max_bytes)
         knots = MIN(knots, spare / BYTES_PER_KNOT / MAX(1, features));
     return (int)CLAMP(knots, LEAST_KNOTS, MOST_KNOTS);
 }
@@ -170,7 +141,7 @@ static saep_status encode(struct fitting *fitting, saep_error *error) {
     run_each(fitting->run, (size_t)encoding->features.count, fit_feature, fitting);
     if (fitting->failed)
         return FAIL_MEMORY(error);
-    drop_constant_parts(&encoding->features);
+    drop_constant_parts(&encoding->features, source->plan.timed ? FEATURE_MONTH + 1 : 0);
 
     const size_t count = (size_t)encoding->features.count, rows = source->dataset->rows;
     encoding->slots = NEW(int, count);

@@ -14,11 +14,26 @@ struct encoding {
     size_t slot_count;
 };
 
+/* Where later rows are to be predicted, the first features are the time's. Beyond the training
+ * rows one stays level, and the other goes on along a line for as long again. */
+enum { FEATURE_LEVEL, FEATURE_TREND, FEATURE_MONTH /* if the time is a date */ };
+
+struct encoding_plan {
+    size_t max_bytes; /* of the model, which leaves room for fewer knots; or 0 */
+    /* Optional: only the `most_columns` with the most evidence[input] are read, and of those, if
+     * `screened`, only the ones that stand out from chance. */
+    const double *evidence;
+    size_t most_columns;
+    bool screened;
+    bool timed;
+    size_t time_input;
+};
+
 struct encoding_source {
     const struct schema *schema;
     const struct dataset *dataset;
     struct rows rows; /* that the features are fitted on */
-    size_t max_bytes; /* of the model, which leaves room for fewer knots; or 0 */
+    struct encoding_plan plan;
 };
 
 /* Free it even if this fails. */

@@ -2,10 +2,12 @@
 
 #include "base/maths.h"
 #include "base/memory.h"
+#include "data/interactions.h"
 
 #include <math.h>
 
 enum { NUMBER_BINS = 6, VALUE_BINS = 4, MOST_BINS = 64, MOST_CLASSES = 32, SAMPLE = 192 };
+enum { SAMPLE_ROWS = 50000, LEAST_KEPT = 16, FALSE_ALARMS = 8 };
 
 struct screening {
     const struct schema *schema;
@@ -85,9 +87,14 @@ saep_status screen_inputs(struct run *run, const struct schema *schema,
                           const struct dataset *dataset, struct rows rows, double *evidence,
                           saep_error *error) {
     const struct targets *targets = &dataset->targets;
-    uint8_t *target_bins = NEW(uint8_t, rows.count);
-    if (!target_bins)
+    const struct rows all = rows;
+    rows.count = MIN(all.count, SAMPLE_ROWS);
+    rows.items = NEW(uint32_t, 2 * rows.count);
+    if (!rows.items)
         return FAIL_MEMORY(error);
+    uint8_t *target_bins = (uint8_t *)(rows.items + rows.count);
+    for (size_t i = 0; i < rows.count; i++)
+        rows.items[i] = all.items[i * all.count / rows.count];
     float cuts[VALUE_BINS] = {0};
     if (!targets->classes)
         choose_cuts(targets->values, rows, VALUE_BINS, cuts);
@@ -98,6 +105,35 @@ saep_status screen_inputs(struct run *run, const struct schema *schema,
     struct screening screening = {schema, dataset, rows, target_bins, NULL};
     screening.evidence = evidence;
     run_each(run, schema->input_count, screen_input, &screening);
-    free(target_bins);
+    const saep_status status =
+        interactions_raise(run, dataset, schema->input_count, rows, evidence, error);
+    free(rows.items);
+    return status;
+}
+
+static int descending(const void *first, const void *second) {
+    const double a = *(const double *)first, b = *(const double *)second;
+    return (a < b) - (a > b);
+}
+
+saep_status screen_choose(const double *evidence, size_t count, size_t most, bool strict,
+                          bool *wanted, saep_error *error) {
+    double *sorted = memory_copy(evidence, count, sizeof *evidence);
+    if (!sorted)
+        return FAIL_MEMORY(error);
+    qsort(sorted, count, sizeof *sorted, descending);
+    const double by_chance = sqrt(2 * maths_log(MAX(1, (double)count / FALSE_ALARMS)));
+    size_t kept = MIN(count, most);
+    while (strict && kept > LEAST_KEPT && sorted[kept - 1] < by_chance)
+        kept--;
+    size_t ties = 0;
+    while (ties < kept && sorted[kept - 1 - ties] == sorted[kept - 1])
+        ties++;
+    for (size_t i = 0; i < count; i++) {
+        const bool tied = evidence[i] == sorted[kept - 1] && ties;
+        wanted[i] = evidence[i] > sorted[kept - 1] || tied;
+        ties -= tied;
+    }
+    free(sorted);
     return SAEP_OK;
 }

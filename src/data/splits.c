@@ -14,6 +14,18 @@ saep_status rows_all(size_t count, struct rows *rows, saep_error *error) {
     return SAEP_OK;
 }
 
+saep_status rows_copy(struct rows rows, struct rows *copy, saep_error *error) {
+    *copy = (struct rows){memory_copy(rows.items, rows.count, sizeof *rows.items), rows.count};
+    return copy->items ? SAEP_OK : FAIL_MEMORY(error);
+}
+
+size_t count_groups(const struct dataset *dataset) {
+    size_t count = 0;
+    for (uint32_t row = 0; row < dataset->rows; row++)
+        count = MAX(count, (size_t)group_of(dataset, row) + 1);
+    return count;
+}
+
 void rows_free(struct rows *rows) {
     free(rows->items);
     *rows = (struct rows){0};
@@ -39,9 +51,23 @@ static int compare_units(const void *first, const void *second) {
     return (a->index > b->index) - (a->index < b->index);
 }
 
-static double target_of(const struct dataset *dataset, uint32_t row) {
-    const struct targets *targets = &dataset->targets;
-    return targets->classes ? (double)targets->labels[row] : (double)targets->values[row];
+saep_status rows_shuffle_groups(const struct dataset *dataset, struct rows rows, uint64_t key,
+                                saep_error *error) {
+    struct unit *units = NEW(struct unit, rows.count);
+    uint32_t *numbers = NEW(uint32_t, count_groups(dataset)), next = 0;
+    const bool ready = units && numbers;
+    for (size_t i = 0; ready && i < rows.count; i++) {
+        uint32_t *number = &numbers[group_of(dataset, rows.items[i])];
+        *number = *number ? *number : ++next;
+        units[i] = (struct unit){(uint32_t)hash_mix(key, *number), *number, rows.items[i]};
+    }
+    if (ready)
+        qsort(units, rows.count, sizeof *units, compare_units);
+    for (size_t i = 0; ready && i < rows.count; i++)
+        rows.items[i] = units[i].index;
+    free(units);
+    free(numbers);
+    return ready ? SAEP_OK : FAIL_MEMORY(error);
 }
 
 /* Rows in order of their targets are dealt like cards, so every fold gets its share of each class.
@@ -49,8 +75,8 @@ static double target_of(const struct dataset *dataset, uint32_t row) {
 static void deal_rows(const struct dataset *dataset, struct rows rows, int folds, uint64_t key,
                       struct unit *units, int *fold_of) {
     for (size_t i = 0; i < rows.count; i++)
-        units[i] = (struct unit){target_of(dataset, rows.items[i]), (uint32_t)hash_mix(key, i),
-                                 (uint32_t)i};
+        units[i] = (struct unit){targets_at(&dataset->targets, rows.items[i]),
+                                 (uint32_t)hash_mix(key, i), (uint32_t)i};
     qsort(units, rows.count, sizeof *units, compare_units);
     /* Distinct values leave nothing to chance, so each deal starts at a fold of its own. */
     for (size_t i = 0; i < rows.count; i++) {
@@ -60,52 +86,42 @@ static void deal_rows(const struct dataset *dataset, struct rows rows, int folds
     }
 }
 
-/* Groups, in random order, each go to the fold that has the fewest rows so far. */
+/* Each group goes to the fold that has the fewest rows so far: the large ones first, and the others
+ * in order of their first rows' targets. */
 static saep_status deal_groups(const struct dataset *dataset, struct rows rows, int folds,
                                uint64_t key, struct unit *units, int *fold_of, saep_error *error) {
-    size_t *sizes = NEW(size_t, (size_t)folds);
+    enum { LARGE_PART = 20 };
+    const size_t numbers = count_groups(dataset);
+    uint32_t *sizes = NEW(uint32_t, numbers + (size_t)folds);
     if (!sizes)
         return FAIL_MEMORY(error);
+    uint32_t *dealt = sizes + numbers;
+    size_t count = 0;
     for (size_t i = 0; i < rows.count; i++) {
         const uint32_t group = dataset->groups[rows.items[i]];
-        units[i] = (struct unit){(uint32_t)hash_mix(key, group), group, (uint32_t)i};
+        if (!sizes[group]++)
+            units[count++] = (struct unit){targets_at(&dataset->targets, rows.items[i]),
+                                           (uint32_t)hash_mix(key, i), group};
     }
-    qsort(units, rows.count, sizeof *units, compare_units);
-    int fold = 0, groups = 0;
-    for (size_t i = 0; i < rows.count; i++) {
-        if (i == 0 || units[i].chance != units[i - 1].chance) {
-            groups++;
-            for (int other = 0; other < folds; other++)
-                fold = sizes[other] < sizes[fold] ? other : fold;
-        }
-        fold_of[units[i].index] = fold;
-        sizes[fold]++;
+    for (size_t i = 0; i < count; i++)
+        if (sizes[units[i].index] > MAX(1, rows.count / (size_t)folds / LARGE_PART))
+            units[i].rank = -1e290 * sizes[units[i].index];
+    qsort(units, count, sizeof *units, compare_units);
+    for (size_t i = 0; i < count; i++) {
+        uint32_t fold = (uint32_t)(hash_mix(~key, i) % (uint32_t)folds);
+        for (uint32_t step = 1, first = fold; step < (uint32_t)folds; step++)
+            if (dealt[(first + step) % (uint32_t)folds] < dealt[fold])
+                fold = (first + step) % (uint32_t)folds;
+        dealt[fold] += sizes[units[i].index];
+        sizes[units[i].index] = fold;
     }
-    free(sizes);
-    if (groups < folds)
-        return FAIL(error, SAEP_BAD_DATA, "%d folds need as many groups, and there are only %d",
-                    folds, groups);
-    return SAEP_OK;
-}
-
-/* Fold 0 is the latest rows. Rows of one time stay together unless that would leave none. */
-static void deal_by_time(const struct dataset *dataset, struct rows rows, size_t held,
-                         struct unit *units, int *fold_of) {
-    for (size_t i = 0; i < rows.count; i++) {
-        const double time = dataset->times[rows.items[i]];
-        units[i] = (struct unit){isnan(time) ? -INFINITY : time, 0, (uint32_t)i};
-    }
-    qsort(units, rows.count, sizeof *units, compare_units);
-    const size_t wanted = rows.count - held;
-    size_t early = wanted, late = wanted;
-    while (early > 0 && units[early - 1].rank == units[wanted].rank)
-        early--;
-    while (late < rows.count && units[late].rank == units[wanted].rank)
-        late++;
-    const bool prefer_late = late < rows.count && (early == 0 || late - wanted < wanted - early);
-    const size_t cut = prefer_late ? late : early > 0 ? early : wanted;
     for (size_t i = 0; i < rows.count; i++)
-        fold_of[units[i].index] = i < cut;
+        fold_of[i] = (int)sizes[dataset->groups[rows.items[i]]];
+    free(sizes);
+    if (count < (size_t)folds)
+        return FAIL(error, SAEP_BAD_DATA, "%d folds need as many groups, and there are only %zu",
+                    folds, count);
+    return SAEP_OK;
 }
 
 static int compare_rows(const void *first, const void *second) {
@@ -138,7 +154,6 @@ static saep_status collect(struct rows rows, const int *fold_of, int fold, struc
 struct dealing {
     int folds, kept; /* the first `kept` folds become splits */
     uint64_t key;
-    bool by_time;
 };
 
 static saep_status split_rows(const struct dataset *dataset, struct rows rows, struct dealing how,
@@ -151,9 +166,7 @@ static saep_status split_rows(const struct dataset *dataset, struct rows rows, s
     struct unit *units = NEW(struct unit, rows.count);
     int *fold_of = NEW(int, rows.count);
     saep_status status = units && fold_of ? SAEP_OK : FAIL_MEMORY(error);
-    if (status == SAEP_OK && how.by_time)
-        deal_by_time(dataset, rows, rows.count / (size_t)how.folds, units, fold_of);
-    else if (status == SAEP_OK && dataset->groups)
+    if (status == SAEP_OK && dataset->groups)
         status = deal_groups(dataset, rows, how.folds, how.key, units, fold_of, error);
     else if (status == SAEP_OK)
         deal_rows(dataset, rows, how.folds, how.key, units, fold_of);
@@ -168,7 +181,7 @@ static saep_status split_rows(const struct dataset *dataset, struct rows rows, s
 
 saep_status split_folds(const struct dataset *dataset, struct rows rows, int folds, uint64_t key,
                         struct split *splits, saep_error *error) {
-    return split_rows(dataset, rows, (struct dealing){folds, folds, key, false}, splits, error);
+    return split_rows(dataset, rows, (struct dealing){folds, folds, key}, splits, error);
 }
 
 size_t split_most_folds(const struct dataset *dataset, struct rows rows) {
@@ -189,8 +202,83 @@ size_t split_most_folds(const struct dataset *dataset, struct rows rows) {
 
 saep_status split_holdout(const struct dataset *dataset, struct rows rows, double share,
                           uint64_t key, struct split *split, saep_error *error) {
-    const size_t most = dataset->times ? rows.count : split_most_folds(dataset, rows);
-    const int folds = (int)MAX(2, MIN((double)most, 1 / share + 0.5));
-    return split_rows(dataset, rows, (struct dealing){folds, 1, key, dataset->times != NULL}, split,
-                      error);
+    const int folds = (int)MAX(2, MIN((double)split_most_folds(dataset, rows), 1 / share + 0.5));
+    return split_rows(dataset, rows, (struct dealing){folds, 1, key}, split, error);
+}
+
+/* The place nearest `wanted` and below `end` where the time changes; 0 if there is none. */
+static size_t cut_between_times(const struct unit *units, size_t wanted, size_t end) {
+    size_t early = wanted, late = wanted;
+    while (early > 0 && units[early - 1].rank == units[wanted].rank)
+        early--;
+    while (late < end && units[late].rank == units[wanted].rank)
+        late++;
+    return late < end && (early == 0 || late - wanted < wanted - early) ? late : early;
+}
+
+struct period {
+    const struct unit *units; /* all rows, by time */
+    size_t first, end;
+    int number;
+};
+
+/* Of the groups that began earlier and go on in the period, one in three is held out and loses its
+ * earlier rows. The others lose their rows in the period. */
+static saep_status collect_period(const struct dataset *dataset, struct period period,
+                                  struct split *split, saep_error *error) {
+    enum { UNSEEN, EARLIER, TRAINED, HELD, TURNS = 3 };
+    uint8_t *sides = NEW(uint8_t, count_groups(dataset));
+    *split = (struct split){{NEW(uint32_t, period.first), 0},
+                            {NEW(uint32_t, period.end - period.first), 0}};
+    const bool ready = sides && split->train.items && split->held.items;
+    for (size_t i = 0, turn = (size_t)period.number; ready && i < period.end; i++) {
+        uint8_t *side = &sides[group_of(dataset, period.units[i].index)];
+        if (*side == UNSEEN)
+            *side = i < period.first ? EARLIER : HELD;
+        else if (*side == EARLIER && i >= period.first)
+            *side = turn++ % TURNS ? TRAINED : HELD;
+    }
+    for (size_t i = 0; ready && i < period.end; i++) {
+        const bool held = sides[group_of(dataset, period.units[i].index)] == HELD;
+        struct rows *part = held ? &split->held : &split->train;
+        if (held == (i >= period.first))
+            part->items[part->count++] = period.units[i].index;
+    }
+    free(sides);
+    return ready ? SAEP_OK : FAIL_MEMORY(error);
+}
+
+saep_status split_forward(const struct dataset *dataset, struct rows rows, double share,
+                          struct split *splits, int *count, saep_error *error) {
+    enum { LEAST_PART = 4 }; /* of the rows, that an earlier period must leave to train on */
+    struct unit *units = NEW(struct unit, rows.count);
+    if (!units)
+        return FAIL_MEMORY(error);
+    size_t dated = 0;
+    for (size_t i = 0; i < rows.count; i++) {
+        const double time = dataset->times[rows.items[i]];
+        units[i] = (struct unit){isnan(time) ? -INFINITY : time, 0, rows.items[i]};
+        dated += !isnan(time);
+    }
+    qsort(units, rows.count, sizeof *units, compare_units);
+    const size_t length = (size_t)MAX(1, share * (double)dated);
+    struct period period = {units, .end = rows.count};
+    saep_status status = SAEP_OK;
+    int made = 0;
+    for (; status == SAEP_OK && period.number < *count; period.number++) {
+        period.first = cut_between_times(units, period.end - MIN(length, period.end), period.end);
+        if (period.first <= rows.count - dated || (made && period.first < rows.count / LEAST_PART))
+            break;
+        status = collect_period(dataset, period, &splits[made], error);
+        if (splits[made].train.count && splits[made].held.count)
+            made++;
+        else
+            split_free(&splits[made]);
+        period.end = period.first;
+    }
+    free(units);
+    while (status != SAEP_OK && made > 0)
+        split_free(&splits[--made]);
+    *count = made;
+    return status;
 }

@@ -11,10 +11,22 @@ struct rows {
 };
 
 saep_status rows_all(size_t count, struct rows *rows, saep_error *error);
+saep_status rows_copy(struct rows rows, struct rows *copy, saep_error *error);
 void rows_free(struct rows *rows);
 
+/* Without groups, each row is its own. */
+static inline uint32_t group_of(const struct dataset *dataset, uint32_t row) {
+    return dataset->groups ? dataset->groups[row] : row;
+}
+
+size_t count_groups(const struct dataset *dataset); /* one more than the largest number */
+
+/* A random order in which each group's rows stand together. */
+saep_status rows_shuffle_groups(const struct dataset *dataset, struct rows rows, uint64_t key,
+                                saep_error *error);
+
 struct split {
-    struct rows train, held; /* both ascending */
+    struct rows train, held;
 };
 
 /* Fills splits[folds]: every one of `rows` is held out once. Folds are stratified by class or by
@@ -25,9 +37,15 @@ saep_status split_folds(const struct dataset *dataset, struct rows rows, int fol
 /* The number of rows, or of groups (counted up to a few hundred). */
 size_t split_most_folds(const struct dataset *dataset, struct rows rows);
 
-/* Holds out about `share` of `rows`: the latest where there are times, else as one fold would. */
+/* Holds out about `share` of `rows`, as one fold would. */
 saep_status split_holdout(const struct dataset *dataset, struct rows rows, double share,
                           uint64_t key, struct split *split, saep_error *error);
+
+/* Fills up to `*count` splits, the latest first, and says how many the times allow. Each holds out
+ * a period of about `share` of the rows, in order, and trains on those before it. No group is on
+ * both sides. */
+saep_status split_forward(const struct dataset *dataset, struct rows rows, double share,
+                          struct split *splits, int *count, saep_error *error);
 void split_free(struct split *split);
 
 #endif

@@ -15,6 +15,11 @@ struct targets {
     const float *weights;  /* NULL: all 1 */
 };
 
+/* A row's class or value. */
+static inline double targets_at(const struct targets *targets, size_t row) {
+    return targets->classes ? (double)targets->labels[row] : (double)targets->values[row];
+}
+
 static inline int targets_outputs(const struct targets *targets) {
     return targets->classes ? targets->classes : 1;
 }

@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-enum { MOST_STEPS = 30 };
+enum { MOST_STEPS = 30, ENOUGH_OUTPUTS = 1 << 18 }; /* more would not move one number */
 
 /* A normal prior on the scale's logarithm, as 1 / its variance: a factor of 1.4 is one deviation.
  */
@@ -28,8 +28,10 @@ static double rows_per_weight(const struct targets *targets) {
 static void differentiate(const struct targets *targets, const float *logits, double scale,
                           double *slope, double *curvature) {
     *slope = *curvature = 0;
-    for (size_t row = 0; row < targets->rows; row++, logits += targets->classes) {
-        if (targets->labels[row] < 0)
+    const size_t classes = (size_t)targets->classes;
+    const size_t stride = 1 + targets->rows * classes / ENOUGH_OUTPUTS;
+    for (size_t row = 0; row < targets->rows; row += stride, logits += stride * classes) {
+        if (targets->labels[row] < 0 || weight_of_row(targets, row) == 0)
             continue;
         double largest = logits[0], sum = 0, mean = 0, square = 0;
         for (int c = 1; c < targets->classes; c++)

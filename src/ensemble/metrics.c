@@ -122,17 +122,92 @@ static double mean_auc(const struct answers *answers, struct ranked *ranked, dou
     return count > 0 ? sum / count : NAN;
 }
 
-static json_t *auc_of(const struct answers *answers) {
+static saep_status measure_auc(const struct answers *answers, double *auc, saep_error *error) {
     struct ranked *ranked = NEW(struct ranked, answers->targets->rows);
     double *below = NEW(double, answers->targets->rows + 1);
     struct contest *contests = NEW(struct contest, (size_t)answers->targets->classes);
-    json_t *auc = ranked && below && contests
-                      ? number_or_null(mean_auc(answers, ranked, below, contests))
-                      : NULL;
+    const bool ready = ranked && below && contests;
+    if (ready)
+        *auc = mean_auc(answers, ranked, below, contests);
     free(ranked);
     free(below);
     free(contests);
-    return auc;
+    return ready ? SAEP_OK : FAIL_MEMORY(error);
+}
+
+/* ---- The other metrics ---- */
+
+const char *metric_name(enum metric metric) {
+    static const char *const NAMES[] = {"accuracy", "log_loss", "auc", "rmse", "mae", "r2"};
+    return NAMES[metric];
+}
+
+static size_t vote_of(const struct answers *answers, size_t row) {
+    const float *probabilities = answers->predictions + row * answers->stride;
+    size_t vote = 0;
+    float largest = probabilities[0];
+    for (size_t c = 1; c < (size_t)answers->targets->classes; c++)
+        if (probabilities[c] > largest)
+            largest = probabilities[vote = c];
+    return vote;
+}
+
+static saep_status measure_classes(const struct answers *answers, double *values,
+                                   saep_error *error) {
+    const struct targets *targets = answers->targets;
+    double total = 0, right = 0, loss = 0;
+    for (size_t row = 0; row < targets->rows; row++) {
+        const float *probabilities = answers->predictions + row * answers->stride;
+        const double weight = weight_of_row(targets, row);
+        const int32_t label = targets->labels[row];
+        total += weight;
+        right += label == (int32_t)vote_of(answers, row) ? weight : 0;
+        loss -= weight * maths_log(MAX(label < 0 ? 0 : probabilities[label], LEAST_PROBABILITY));
+    }
+    values[METRIC_ACCURACY] = right / total;
+    values[METRIC_LOG_LOSS] = loss / total;
+    return measure_auc(answers, &values[METRIC_AUC], error);
+}
+
+static double mean_value(const struct targets *targets) {
+    double total = 0, sum = 0;
+    for (size_t row = 0; row < targets->rows; row++) {
+        total += weight_of_row(targets, row);
+        sum += weight_of_row(targets, row) * targets->values[row];
+    }
+    return sum / total;
+}
+
+static void measure_values(const struct answers *answers, double *values) {
+    const struct targets *targets = answers->targets;
+    const double mean = mean_value(targets);
+    double total = 0, squares = 0, distances = 0, spread = 0;
+    for (size_t row = 0; row < targets->rows; row++) {
+        const double weight = weight_of_row(targets, row), value = targets->values[row];
+        const double residual = answers->predictions[row * answers->stride] - value;
+        total += weight;
+        squares += weight * residual * residual;
+        distances += weight * fabs(residual);
+        spread += weight * (value - mean) * (value - mean);
+    }
+    values[METRIC_RMSE] = sqrt(squares / total);
+    values[METRIC_MAE] = distances / total;
+    values[METRIC_R2] = spread > 0 ? 1 - squares / spread : NAN;
+}
+
+static saep_status measure(const struct answers *answers, double *values, saep_error *error) {
+    for (int i = 0; i < METRIC_COUNT; i++)
+        values[i] = NAN;
+    if (answers->targets->classes)
+        return measure_classes(answers, values, error);
+    measure_values(answers, values);
+    return SAEP_OK;
+}
+
+saep_status metrics_measure(const struct targets *targets, const float *predictions, double *values,
+                            saep_error *error) {
+    return measure(&(struct answers){targets, predictions, (size_t)targets_outputs(targets)},
+                   values, error);
 }
 
 /* ---- The reports ---- */
@@ -144,49 +219,20 @@ static json_t *list_counts(const size_t *counts, size_t length) {
     return list;
 }
 
-static json_t *confusion_of(const size_t *counts, size_t classes) {
-    json_t *matrix = json_array();
-    for (size_t truth = 0; matrix && truth < classes; truth++)
-        matrix = array_with(matrix, list_counts(counts + truth * classes, classes));
-    return matrix;
-}
-
-static json_t *report_classes(const struct answers *answers, json_t *report) {
+static json_t *confusion_of(const struct answers *answers) {
     const struct targets *targets = answers->targets;
     const size_t classes = (size_t)targets->classes;
-    const bool confusion = classes <= MOST_CONFUSION_CLASSES;
-    size_t *counts = confusion ? NEW(size_t, classes * classes) : NULL;
-    double total = 0, right = 0, loss = 0;
-    for (size_t row = 0; row < targets->rows; row++) {
-        const float *probabilities = answers->predictions + row * answers->stride;
-        const double weight = weight_of_row(targets, row);
-        const int32_t label = targets->labels[row];
-        size_t vote = 0;
-        float largest = probabilities[0];
-        for (size_t c = 1; c < classes; c++)
-            if (probabilities[c] > largest)
-                largest = probabilities[vote = c];
-        total += weight;
-        right += label == (int32_t)vote ? weight : 0;
-        loss -= weight * maths_log(MAX(label < 0 ? 0 : probabilities[label], LEAST_PROBABILITY));
-        if (counts && label >= 0)
-            counts[(size_t)label * classes + vote]++;
-    }
-    report = object_with(report, "accuracy", number_or_null(right / total));
-    report = object_with(report, "log_loss", number_or_null(loss / total));
-    report = object_with(report, "auc", auc_of(answers));
-    json_t *matrix = counts ? confusion_of(counts, classes) : NULL;
+    if (classes > MOST_CONFUSION_CLASSES)
+        return json_null();
+    size_t *counts = NEW(size_t, classes * classes);
+    for (size_t row = 0; counts && row < targets->rows; row++)
+        if (targets->labels[row] >= 0)
+            counts[(size_t)targets->labels[row] * classes + vote_of(answers, row)]++;
+    json_t *matrix = counts ? json_array() : NULL;
+    for (size_t truth = 0; matrix && truth < classes; truth++)
+        matrix = array_with(matrix, list_counts(counts + truth * classes, classes));
     free(counts);
-    return object_with(report, "confusion", confusion ? matrix : json_null());
-}
-
-static double mean_value(const struct targets *targets) {
-    double total = 0, sum = 0;
-    for (size_t row = 0; row < targets->rows; row++) {
-        total += weight_of_row(targets, row);
-        sum += weight_of_row(targets, row) * targets->values[row];
-    }
-    return sum / total;
+    return matrix;
 }
 
 static json_t *residuals_of(const struct answers *answers, double limit) {
@@ -201,29 +247,18 @@ static json_t *residuals_of(const struct answers *answers, double limit) {
                        list_counts(counts, RESIDUAL_BINS));
 }
 
-static json_t *report_values(const struct answers *answers, json_t *report) {
-    const struct targets *targets = answers->targets;
-    const double mean = mean_value(targets);
-    double total = 0, squares = 0, distances = 0, spread = 0;
-    for (size_t row = 0; row < targets->rows; row++) {
-        const double weight = weight_of_row(targets, row), value = targets->values[row];
-        const double residual = answers->predictions[row * answers->stride] - value;
-        total += weight;
-        squares += weight * residual * residual;
-        distances += weight * fabs(residual);
-        spread += weight * (value - mean) * (value - mean);
-    }
-    report = object_with(report, "rmse", number_or_null(sqrt(squares / total)));
-    report = object_with(report, "mae", number_or_null(distances / total));
-    report = object_with(report, "r2", number_or_null(spread > 0 ? 1 - squares / spread : NAN));
-    return object_with(report, "residuals", residuals_of(answers, 3 * sqrt(squares / total)));
-}
-
 static saep_status report_on(struct answers answers, json_t **metrics, saep_error *error) {
+    const bool classes = answers.targets->classes;
+    double values[METRIC_COUNT];
+    TRY(measure(&answers, values, error));
     json_t *report =
         object_with(json_object(), "rows", json_integer((json_int_t)answers.targets->rows));
-    *metrics = answers.targets->classes ? report_classes(&answers, report)
-                                        : report_values(&answers, report);
+    for (enum metric i = 0; i < METRIC_COUNT; i++)
+        if (classes == (i < METRIC_RMSE))
+            report = object_with(report, metric_name(i), number_or_null(values[i]));
+    *metrics =
+        classes ? object_with(report, "confusion", confusion_of(&answers))
+                : object_with(report, "residuals", residuals_of(&answers, 3 * values[METRIC_RMSE]));
     return *metrics ? SAEP_OK : FAIL_MEMORY(error);
 }
 

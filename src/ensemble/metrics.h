@@ -14,6 +14,22 @@ static inline double weight_of_row(const struct targets *targets, size_t row) {
 /* In place: logits[rows][classes], multiplied by `scale`, become probabilities. */
 void logits_to_probabilities(float *logits, size_t rows, int classes, double scale);
 
+enum metric {
+    METRIC_ACCURACY,
+    METRIC_LOG_LOSS,
+    METRIC_AUC,
+    METRIC_RMSE,
+    METRIC_MAE,
+    METRIC_R2,
+    METRIC_COUNT
+};
+
+const char *metric_name(enum metric metric);
+
+/* Fills values[METRIC_COUNT], with NaN for what is undefined or not the task's. */
+saep_status metrics_measure(const struct targets *targets, const float *predictions, double *values,
+                            saep_error *error);
+
 /* The interface's METRICS object, from probabilities [rows][classes] or values [rows]. Means are
  * over the weighted rows. "auc" is, beyond two classes, the mean of each class against the rest.
  * "confusion" counts rows as [true][predicted]; rows of unseen classes are not in it. A figure that

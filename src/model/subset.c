@@ -157,6 +157,8 @@ saep_status model_subset(const struct model *model, const int *indexes, const do
     TRY(keep_or_free(copy_model(model, indexes, count, *subset, error), subset));
     set_weights(weights, *subset);
     json_object_del((*subset)->story, "held_out");
+    json_object_del((*subset)->story, "later");
+    json_object_del((*subset)->story, "training");
     return keep_or_free(cut_pairs(indexes, *subset, error), subset);
 }
 

@@ -22,7 +22,7 @@ static saep_status record(struct search *search, const struct verdict *verdict, 
         json_t *entry = json_object();
         failed |= json_object_set_new(entry, "architecture", json_string(candidate->design.name));
         failed |= json_object_set_new(entry, "depth", json_integer(candidate->design.depth));
-        failed |= json_object_set_new(entry, "objective", number_or_null(candidate->objective));
+        failed |= json_object_set_new(entry, "objective", number_or_null(verdict->objectives[i]));
         failed |= json_array_append_new(candidates, entry);
     }
     for (int i = 0; i < verdict->score_count; i++)
@@ -49,15 +49,17 @@ static void write_headline(const struct search *search, const struct verdict *ve
         buffer_text(text, "added nothing");
     if (verdict->pruned >= 0)
         buffer_print(text, ", pruned round %d's", history->candidates[verdict->pruned].round);
-    if (search->ensemble.size == 0)
+    if (search->selection.ensemble.size == 0)
         return;
-    buffer_print(text, "; %d member%s, ", search->ensemble.size,
-                 search->ensemble.size == 1 ? "" : "s");
-    if (problem->selection.classes)
-        buffer_print(text, "loss %.4f, accuracy %.2f%%", search->outcome.loss,
-                     100 * (1 - search->outcome.error));
+    buffer_print(text, "; %d member%s, ", search->selection.ensemble.size,
+                 search->selection.ensemble.size == 1 ? "" : "s");
+    if (problem->held.targets.classes)
+        buffer_print(text, "loss %.4f, accuracy %.2f%%",
+                     search->loss_scale * search->selection.outcome.loss,
+                     100 * (1 - search->selection.outcome.error));
     else
-        buffer_print(text, "RMSE %.5g", sqrt(search->outcome.loss) * problem->spread);
+        buffer_print(text, "RMSE %.5g",
+                     sqrt(search->loss_scale * search->selection.outcome.loss) * problem->spread);
 }
 
 saep_status account_for_round(struct search *search, struct run *run, const struct verdict *verdict,
@@ -70,12 +72,12 @@ saep_status account_for_round(struct search *search, struct run *run, const stru
         buffer_print(&text, "\n  tried %s: ", candidate->design.name);
         if (candidate->diverged)
             buffer_text(&text, "it diverged, and is dropped");
-        else if (!history->problem->selection.classes)
+        else if (!history->problem->held.targets.classes)
             buffer_print(&text, "RMSE %.5g alone",
-                         sqrt(candidate->loss) * history->problem->spread);
+                         sqrt(search->loss_scale * candidate->loss) * history->problem->spread);
         else
-            buffer_print(&text, "loss %.4g alone, objective %.4g with the others", candidate->loss,
-                         candidate->objective);
+            buffer_print(&text, "loss %.4g alone, objective %.4g with the others",
+                         search->loss_scale * candidate->loss, verdict->objectives[i]);
     }
     if (verdict->reason[0])
         buffer_print(&text, "\n  %s", verdict->reason);

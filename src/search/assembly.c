@@ -1,14 +1,29 @@
 /* From a search's ensemble to a model within the budgets. */
-#include "search/state.h"
+#include "search/estimate.h"
 
 #include "base/memory.h"
-#include "ensemble/metrics.h"
 
-/* A member's networks, best first: the one trained on all rows, then the folds'. */
-static const struct network *network_of(const struct candidate *member, int index) {
-    if (member->refit && index == 0)
-        return &member->refit->network;
-    return &member->results[index - (member->refit != NULL)]->network;
+/* The split whose encoding the model has. */
+static int model_split(const struct search *search) {
+    for (int place = 0; place < search->selection.ensemble.size; place++)
+        if (!member_at(search, place)->refit)
+            return 0;
+    return ALL_ROWS;
+}
+
+/* Of a member's networks, those that read the model's encoding. */
+static int network_count(const struct search *search, const struct candidate *member) {
+    return view_is_shared(member->design.view)
+               ? search->history.problem->held.split_count + (member->refit != NULL)
+               : 1;
+}
+
+/* Best first: the one trained on all rows, then the folds'. */
+static const struct network *network_of(const struct search *search, const struct candidate *member,
+                                        int index) {
+    const bool refit =
+        member->refit && (view_is_shared(member->design.view) || model_split(search) == ALL_ROWS);
+    return refit && index == 0 ? &member->refit->network : &member->results[index - refit]->network;
 }
 
 /* Every member gets one network; what is left buys more, where each lowers the variance most. */
@@ -16,20 +31,20 @@ static void count_heads(const struct search *search, struct model *model) {
     struct spending spending = {0};
     for (int place = 0; place < model->member_count; place++) {
         model->members[place].head_count = 1;
-        spending = spend(spending, member_at(search, place));
+        spending = spend(spending, member_at(search, place)->size);
     }
     for (;;) {
         int best = -1;
         double best_gain = 0;
-        spending.members = 0;
+        spending.members = 0; /* more networks make no more members */
         for (int place = 0; place < model->member_count; place++) {
             const struct candidate *member = member_at(search, place);
             const int heads = model->members[place].head_count;
-            const double weight = search->ensemble.weights[place];
+            const double weight = search->selection.ensemble.weights[place];
             const double gain =
-                (weight * weight + 1e-12) / heads / (heads + 1) / (double)member->bytes;
-            if (heads < search->history.problem->split_count + (member->refit != NULL) &&
-                gain > best_gain && budget_allows(&search->budget, spend(spending, member), 1)) {
+                (weight * weight + 1e-12) / heads / (heads + 1) / member->size.bytes;
+            if (heads < network_count(search, member) && gain > best_gain &&
+                budget_allows(&search->budget, spend(spending, member->size), 1)) {
                 best = place;
                 best_gain = gain;
             }
@@ -37,7 +52,7 @@ static void count_heads(const struct search *search, struct model *model) {
         if (best < 0)
             return;
         model->members[best].head_count++;
-        spending = spend(spending, member_at(search, best));
+        spending = spend(spending, member_at(search, best)->size);
     }
 }
 
@@ -50,10 +65,10 @@ static void sharpen_head(const struct layer *head, float sharpness) {
 
 static saep_status gather_members(const struct search *search, struct model *model,
                                   saep_error *error) {
-    model->members = NEW(struct member, (size_t)search->ensemble.size);
+    model->members = NEW(struct member, (size_t)search->selection.ensemble.size);
     if (!model->members)
         return FAIL_MEMORY(error);
-    model->member_count = search->ensemble.size;
+    model->member_count = search->selection.ensemble.size;
     count_heads(search, model);
     for (int place = 0; place < model->member_count; place++) {
         const struct candidate *candidate = member_at(search, place);
@@ -61,13 +76,13 @@ static saep_status gather_members(const struct search *search, struct model *mod
         *member = (struct member){candidate->round,
                                   candidate->design.depth,
                                   text_copy(candidate->design.name),
-                                  search->ensemble.weights[place],
+                                  search->selection.ensemble.weights[place],
                                   NEW(int, (size_t)member->head_count),
                                   member->head_count};
         if (!member->architecture || !member->heads)
             return FAIL_MEMORY(error);
         for (int i = 0; i < member->head_count; i++) {
-            const struct network *network = network_of(candidate, i);
+            const struct network *network = network_of(search, candidate, i);
             TRY(network_merge(&model->network, network, network->layer_count - 1, &member->heads[i],
                               error));
             sharpen_head(&model->network.layers[member->heads[i]], candidate->sharpness);
@@ -80,37 +95,40 @@ static saep_status tell(struct model *model, const char *key, json_t *value, sae
     return json_object_set_new(model->story, key, value) == 0 ? SAEP_OK : FAIL_MEMORY(error);
 }
 
-/* `outputs` and `values` have a float for each output on the selection rows. */
-static saep_status calibrate_and_score(const struct search *search, struct model *model,
-                                       float *outputs, float *values, saep_error *error) {
+static void calibrate(const struct search *search, struct model *model, float *outputs) {
     const struct problem *problem = search->history.problem;
-    struct targets targets = problem->selection;
-    selector_combine(search->selector, &search->ensemble, outputs);
-    const struct calibration calibration = search->settings.select_on_training
-                                               ? (struct calibration){1, 0}
-                                               : calibration_fit(&targets, outputs);
+    selector_combine(search->selection.selector, &search->selection.ensemble, outputs);
+    const struct calibration calibration =
+        search_calibration(search, &problem->held.targets, outputs);
     model->scale = (float)(calibration.scale * problem->spread);
     model->shift = (float)(calibration.shift * problem->spread + problem->centre);
-    model->low = problem->low;
-    model->high = problem->high;
-    if (targets.classes)
-        logits_to_probabilities(outputs, targets.rows, targets.classes, model->scale);
-    for (size_t row = 0; !targets.classes && row < targets.rows; row++) {
-        outputs[row] = CLAMP(outputs[row] * model->scale + model->shift, model->low, model->high);
-        values[row] = (float)(problem->selection.values[row] * problem->spread + problem->centre);
-        targets.values = values;
-    }
-    json_t *metrics;
-    TRY(metrics_report(&targets, outputs, &metrics, error));
-    TRY(tell(model, "held_out", metrics, error));
-    TRY(metrics_baseline(&targets, &metrics, error));
-    return tell(model, "baseline", metrics, error);
+    prediction_range(problem, member_at(search, 0)->design.view, &model->low, &model->high);
+}
+
+static saep_status tell_quality(const struct search *search, struct model *model,
+                                saep_error *error) {
+    const struct problem *problem = search->history.problem;
+    const bool unseen = problem->holds_out || problem->rows > problem->train.count;
+    json_t *metrics = NULL, *baseline = NULL, *later = NULL;
+    saep_status status = estimate_held_out(search, &metrics, &baseline, error);
+    if (status == SAEP_OK)
+        status = tell(model, unseen ? "held_out" : "training", json_incref(metrics), error);
+    if (status == SAEP_OK)
+        status = tell(model, "baseline", json_incref(baseline), error);
+    if (status == SAEP_OK && search->later_outputs)
+        status = estimate_later(search, &later, error);
+    if (status == SAEP_OK && later)
+        status = tell(model, "later", json_incref(later), error);
+    json_decref(metrics);
+    json_decref(baseline);
+    json_decref(later);
+    return status;
 }
 
 static saep_status tell_pairs(struct search *search, struct model *model, double *pairs,
                               saep_error *error) {
-    TRY(selector_disagreement(search->selector, &search->ensemble, &model->disagreement, pairs,
-                              error));
+    TRY(selector_disagreement(search->selection.selector, &search->selection.ensemble,
+                              &model->disagreement, pairs, error));
     json_t *matrix = json_array();
     int failed = 0;
     for (int i = 0; i < model->member_count; i++) {
@@ -124,33 +142,36 @@ static saep_status tell_pairs(struct search *search, struct model *model, double
 }
 
 static saep_status write_story(struct search *search, struct model *model, saep_error *error) {
-    const size_t rows = search->history.problem->selection.rows, size = (size_t)model->member_count;
+    const size_t rows = search->history.problem->held.targets.rows,
+                 size = (size_t)model->member_count;
     float *outputs = NEW_FLOATS(rows * (size_t)output_count(&search->history));
-    float *values = NEW(float, rows);
     double *pairs = NEW(double, size *size);
     model->story = json_object();
-    saep_status status = outputs && values && pairs && model->story ? SAEP_OK : FAIL_MEMORY(error);
+    saep_status status = outputs && pairs && model->story ? SAEP_OK : FAIL_MEMORY(error);
     if (status == SAEP_OK && search->options)
         status = tell(model, "options", json_deep_copy(search->options), error);
     if (status == SAEP_OK)
         status = tell(model, "rounds", json_deep_copy(search->rounds), error);
     if (status == SAEP_OK)
-        status = calibrate_and_score(search, model, outputs, values, error);
+        calibrate(search, model, outputs);
+    if (status == SAEP_OK)
+        status = tell_quality(search, model, error);
     if (status == SAEP_OK)
         status = tell_pairs(search, model, pairs, error);
     free(outputs);
-    free(values);
     free(pairs);
     return status;
 }
 
 /* Drops the least useful part that is left; false once there is none. */
 static bool shorten_story(json_t *story) {
-    static const char *const PARTS[][2] = {{"baseline", "confusion"}, {"baseline", "residuals"},
-                                           {"rounds", "reason"},      {"pairs", NULL},
-                                           {"held_out", "confusion"}, {"held_out", "residuals"},
-                                           {"rounds", NULL},          {"options", NULL},
-                                           {"baseline", NULL},        {"held_out", NULL}};
+    static const char *const PARTS[][2] = {
+        {"baseline", "confusion"}, {"baseline", "residuals"}, {"later", "confusion"},
+        {"later", "residuals"},    {"training", "confusion"}, {"training", "residuals"},
+        {"rounds", "reason"},      {"pairs", NULL},           {"held_out", "confusion"},
+        {"held_out", "residuals"}, {"rounds", NULL},          {"options", NULL},
+        {"baseline", NULL},        {"training", NULL},        {"later", NULL},
+        {"held_out", NULL}};
     for (size_t i = 0; i < COUNT_OF(PARTS); i++) {
         json_t *part = json_object_get(story, PARTS[i][0]);
         bool dropped = PARTS[i][1] ? json_object_del(part, PARTS[i][1]) == 0
@@ -199,7 +220,9 @@ static saep_status assemble(struct search *search, struct model *model, saep_err
     const struct problem *problem = search->history.problem;
     model->rows = problem->rows;
     TRY(schema_copy(problem->schema, &model->schema, error));
-    TRY(features_copy(&problem->encoding.features, &model->features, error));
+    const struct view *view = member_at(search, 0)->design.view;
+    TRY(features_copy(&view_of_split(view, model_split(search))->encoding.features,
+                      &model->features, error));
     TRY(model_start_network(model, error));
     TRY(gather_members(search, model, error));
     TRY(write_story(search, model, error));
@@ -207,7 +230,7 @@ static saep_status assemble(struct search *search, struct model *model, saep_err
 }
 
 saep_status search_model(struct search *search, struct model **model, saep_error *error) {
-    if (search->ensemble.size == 0)
+    if (search->selection.ensemble.size == 0)
         return FAIL(error, SAEP_CANCELLED, "interrupted before the first member was trained");
     struct model *made = NEW(struct model, 1);
     if (!made)

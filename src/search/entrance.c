@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "ensemble/metrics.h"
+#include "train/objective.h"
 #include "train/outputs.h"
 
 #include <math.h>
@@ -12,29 +13,21 @@
 /* Half precision halves what fits, which costs about this much; int8 may cost no more. */
 static const double INT8_TOLERANCE = 0.02;
 
-const float *candidate_outputs(const struct candidate *candidate) {
-    return candidate->outputs ? candidate->outputs : candidate->results[0]->outputs;
-}
-
-void candidate_dismiss(struct search *search, struct candidate *candidate) {
-    if (candidate->id >= 0 && candidate->results)
-        selector_forget(search->selector, candidate->id);
-    for (int split = 0; split < search->history.problem->split_count; split++) {
+void candidate_dismiss(const struct search *search, struct candidate *candidate) {
+    for (int split = 0; split < search->history.problem->held.split_count; split++) {
         job_result_release(candidate->results ? candidate->results[split] : NULL);
         free(candidate->train_outputs ? candidate->train_outputs[split] : NULL);
     }
     job_result_release(candidate->refit);
     free(candidate->results);
     free(candidate->train_outputs);
-    free(candidate->outputs);
     candidate->results = NULL;
     candidate->refit = NULL;
     candidate->train_outputs = NULL;
-    candidate->outputs = NULL;
 }
 
 static saep_status collect_results(struct search *search, saep_error *error) {
-    const size_t splits = (size_t)search->history.problem->split_count;
+    const size_t splits = (size_t)search->history.problem->held.split_count;
     for (size_t i = 0; i < search->order_count; i++) {
         struct order *order = &search->orders[i];
         struct candidate *candidate = &search->history.candidates[order->candidate];
@@ -44,15 +37,27 @@ static saep_status collect_results(struct search *search, saep_error *error) {
             return FAIL_MEMORY(error);
         candidate->results[order->split] = job_result_retain(order->result);
         candidate->diverged |= order->result->diverged;
-        candidate->best_at +=
-            (double)order->result->best_step / order->job.recipe.steps / (double)splits;
+        /* Where periods differ, stopping at once is often best by luck, and would starve a refit.
+         */
+        const double best_at = (double)order->result->best_step / order->job.recipe.steps;
+        candidate->best_at = search->history.problem->held.forward
+                                 ? MAX(candidate->best_at, best_at)
+                                 : candidate->best_at + best_at / (double)splits;
     }
     return SAEP_OK;
 }
 
-static saep_status rounded_outputs(const struct search *search, struct run *run,
-                                   const struct network *network, struct rows rows, float *outputs,
-                                   saep_error *error) {
+/* Adds what rounding its weights does to a network's outputs. */
+static saep_status add_rounding(const struct search *search, struct run *run,
+                                const struct candidate *candidate, int split, float *outputs,
+                                saep_error *error) {
+    const struct network *network = &candidate->results[split]->network;
+    const struct examples *examples = &view_of_split(candidate->design.view, split)->examples;
+    const struct rows rows = search->history.problem->held.splits[split].held;
+    const size_t count = candidate->results[split]->output_count;
+    float *rounded = NEW_FLOATS(2 * count);
+    if (!rounded)
+        return FAIL_MEMORY(error);
     struct network copy;
     int head;
     saep_status status = network_create(network->input, network->slots, &copy, error);
@@ -61,16 +66,22 @@ static saep_status rounded_outputs(const struct search *search, struct run *run,
     if (status == SAEP_OK)
         status = network_round(&copy, search->budget.precision, error);
     if (status == SAEP_OK)
-        status =
-            network_outputs(run, &copy, &search->history.problem->examples, rows, outputs, error);
+        status = network_outputs(run, &copy, examples, rows, rounded, error);
+    const bool stopped = candidate->design.recipe.checks;
+    if (status == SAEP_OK && stopped)
+        status = network_outputs(run, network, examples, rows, rounded + count, error);
+    for (size_t i = 0; status == SAEP_OK && i < count; i++)
+        outputs[i] = stopped ? outputs[i] + (rounded[i] - rounded[count + i]) : rounded[i];
     network_free(&copy);
+    free(rounded);
     return status;
 }
 
 /* Smoothing leaves a network timid, and the loss would reward boldness rather than accuracy. */
 static bool needs_sharpening(const struct search *search, const struct candidate *candidate) {
     return candidate->design.recipe.smoothing > 0 && !search->settings.select_on_training &&
-           !search->settings.train_against_ensemble && search->history.problem->selection.classes;
+           !search->settings.train_against_ensemble &&
+           search->history.problem->held.targets.classes;
 }
 
 static void sharpen(const struct targets *selection, struct candidate *candidate) {
@@ -83,36 +94,29 @@ static saep_status gather_outputs(const struct search *search, struct run *run,
                                   struct candidate *candidate, bool rounded, saep_error *error) {
     const struct problem *problem = search->history.problem;
     const bool timid = needs_sharpening(search, candidate);
-    if (!candidate->outputs && !rounded && !timid && problem->split_count == 1)
-        return SAEP_OK;
     if (!candidate->outputs)
         candidate->outputs =
-            NEW_FLOATS(problem->selection.rows * (size_t)output_count(&search->history));
+            NEW_FLOATS(problem->held.targets.rows * (size_t)output_count(&search->history));
     if (!candidate->outputs)
         return FAIL_MEMORY(error);
     float *to = candidate->outputs;
-    for (int split = 0; split < problem->split_count; split++) {
+    for (int split = 0; split < problem->held.split_count; split++) {
         const struct job_result *result = candidate->results[split];
+        memcpy(to, result->outputs, result->output_count * sizeof(float));
         if (rounded)
-            TRY(rounded_outputs(search, run, &result->network, problem->splits[split].held, to,
-                                error));
-        else
-            memcpy(to, result->outputs, result->output_count * sizeof(float));
+            TRY(add_rounding(search, run, candidate, split, to, error));
         to += result->output_count;
     }
     if (timid)
-        sharpen(&problem->selection, candidate);
+        sharpen(&problem->held.targets, candidate);
     return SAEP_OK;
 }
 
 static saep_status assess_alone(struct selector *selector, struct run *run,
-                                struct candidate *candidate, int *id, saep_error *error) {
-    const struct entrant entrant = {candidate_outputs(candidate), candidate->parameters,
-                                    .depth = candidate->design.depth};
-    TRY(selector_add(selector, entrant, id, error));
+                                struct candidate *candidate, int id, saep_error *error) {
     double whole = 1;
     struct outcome outcome;
-    TRY(selector_assess(selector, run, &(struct ensemble){1, id, &whole}, &outcome, error));
+    TRY(selector_assess(selector, run, &(struct ensemble){1, &id, &whole}, &outcome, error));
     candidate->loss = outcome.loss;
     candidate->error = outcome.error;
     return SAEP_OK;
@@ -122,7 +126,7 @@ static saep_status assess_alone(struct selector *selector, struct run *run,
 static saep_status opening_loss(struct search *search, struct run *run, bool rounded, double *sum,
                                 saep_error *error) {
     struct selector *trial;
-    TRY(selector_create(&search->history.problem->selection, &search->settings.selector, &trial,
+    TRY(selector_create(&search->history.problem->held.targets, &search->settings.selector, &trial,
                         error));
     saep_status status = SAEP_OK;
     *sum = 0;
@@ -132,7 +136,10 @@ static saep_status opening_loss(struct search *search, struct run *run, bool rou
             continue;
         status = gather_outputs(search, run, candidate, rounded, error);
         if (status == SAEP_OK)
-            status = assess_alone(trial, run, candidate, &id, error);
+            status =
+                selector_add(trial, (struct entrant){.outputs = candidate->outputs}, &id, error);
+        if (status == SAEP_OK)
+            status = assess_alone(trial, run, candidate, id, error);
         *sum += candidate->loss;
     }
     selector_free(trial);
@@ -145,9 +152,8 @@ static saep_status measure_again(struct search *search, bool *any_fits, saep_err
         struct candidate *candidate = &search->history.candidates[i];
         if (candidate->diverged)
             continue;
-        TRY(budget_measure(&search->budget, &search->history, &candidate->results[0]->network,
-                           candidate, error));
-        *any_fits |= budget_allows(&search->budget, spend((struct spending){0}, candidate), 1);
+        TRY(plan_measure_candidate(search, candidate, error));
+        *any_fits |= budget_allows(&search->budget, candidate->size, 1);
     }
     return SAEP_OK;
 }
@@ -172,44 +178,64 @@ static saep_status reconsider_precision(struct search *search, struct run *run, 
     return measure_again(search, &any_fits, error);
 }
 
-static saep_status make_room(struct search *search, saep_error *error) {
-    const int count = search->history.candidate_count;
-    struct ensemble larger;
-    int *candidate_of = NEW(int, (size_t)count);
-    const saep_status status =
-        candidate_of ? ensemble_create(count, &larger, error) : FAIL_MEMORY(error);
-    if (status != SAEP_OK) {
-        free(candidate_of);
-        return status;
+static double period_loss(const struct search *search, int split, float *scratch) {
+    const struct problem *problem = search->history.problem;
+    const struct kernels kernels = kernels_for(isa_current());
+    const struct rows rows = problem->held.splits[split].held;
+    double least = INFINITY;
+    for (int i = 0; i < search->history.candidate_count; i++) {
+        const struct candidate *candidate = &search->history.candidates[i];
+        const struct scoring scoring = {&kernels, &problem->targets, rows,
+                                        candidate->results[split]->outputs};
+        if (!candidate->diverged)
+            least = MIN(least, objective_sum(&scoring, scratch) / (double)rows.count);
     }
-    for (int id = 0; id < search->entrant_count; id++)
-        candidate_of[id] = search->candidate_of[id];
-    if (search->ensemble.size)
-        ensemble_copy(&larger, &search->ensemble);
-    free(search->candidate_of);
-    ensemble_free(&search->ensemble);
-    search->candidate_of = candidate_of;
-    search->ensemble = larger;
-    return SAEP_OK;
+    return CLAMP(least, 1e-6, 1e6);
+}
+
+/* A period with a shock that nothing could foresee would decide the selection alone, by luck. So
+ * each counts in inverse proportion to the opening candidates' least loss on it. */
+static saep_status weigh_periods(struct search *search, saep_error *error) {
+    const struct held_rows *held = &search->history.problem->held;
+    const size_t rows = held->targets.rows;
+    float *scratch = NEW_FLOATS(rows * (size_t)output_count(&search->history));
+    float *weights = search->period_weights = NEW(float, rows);
+    double losses = 0, inverses = 0;
+    for (size_t split = 0, row = 0; scratch && weights && row < rows; split++) {
+        const double loss = period_loss(search, (int)split, scratch);
+        for (size_t end = row + held->splits[split].held.count; row < end; row++) {
+            weights[row] = (float)(weight_of_row(&held->targets, row) / loss);
+            losses += loss / (double)rows;
+            inverses += 1 / loss / (double)rows;
+        }
+    }
+    free(scratch);
+    if (!scratch || !weights)
+        return FAIL_MEMORY(error);
+    search->targets.weights = weights;
+    search->loss_scale = losses * inverses;
+    selection_free(&search->selection);
+    return selection_create(search, &search->targets, &search->selection, error);
 }
 
 saep_status enter_candidates(struct search *search, struct run *run, saep_error *error) {
     TRY(collect_results(search, error));
-    TRY(make_room(search, error));
+    if (search->history.round == 0 && search->history.problem->held.forward)
+        TRY(weigh_periods(search, error));
     if (search->history.round == 0 && search->settings.precision == CHOICE_AUTOMATIC &&
         search->budget.precision == PRECISION_INT8)
         TRY(reconsider_precision(search, run, error));
     for (int i = search->first_new; i < search->history.candidate_count; i++) {
         struct candidate *candidate = &search->history.candidates[i];
-        if (candidate->diverged) {
-            candidate->loss = candidate->objective = INFINITY;
+        if (!candidate->diverged)
+            TRY(gather_outputs(search, run, candidate, search->budget.precision != PRECISION_F32,
+                               error));
+        TRY(selection_enter(search, &search->selection, i + 1, error));
+        candidate->loss = INFINITY;
+        if (candidate->diverged)
             candidate_dismiss(search, candidate);
-            continue;
-        }
-        TRY(gather_outputs(search, run, candidate, search->budget.precision != PRECISION_F32,
-                           error));
-        TRY(assess_alone(search->selector, run, candidate, &candidate->id, error));
-        search->candidate_of[search->entrant_count++] = i;
+        else
+            TRY(assess_alone(search->selection.selector, run, candidate, i, error));
     }
     return SAEP_OK;
 }

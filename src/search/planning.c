@@ -5,12 +5,15 @@
 #include "base/random.h"
 #include "train/outputs.h"
 
+#include <math.h>
+
 enum { USUAL_ROOM = 4 };
 
 static saep_status build(const struct search *search, const struct design *design, int split,
                          struct network *network, saep_error *error) {
-    const struct examples *examples = &search->history.problem->examples;
-    struct builder builder = {.split = split, .round = search->history.round, .error = error};
+    const struct examples *examples = &view_of_split(design->view, split)->examples;
+    struct builder builder = {
+        .split = MAX(0, split), .round = search->history.round, .error = error};
     builder.status = network_create(examples->shape, examples->slots, &builder.network, error);
     search->space->build(&search->history, design, &builder);
     *network = builder.network;
@@ -24,19 +27,37 @@ static bool shrink(const struct search *search, struct design *design) {
     return search->space->shrink && search->space->shrink(&search->history, design);
 }
 
+/* A model has the networks of all rows, or if it is cut short those of the first split. */
+saep_status plan_measure_candidate(const struct search *search, struct candidate *candidate,
+                                   saep_error *error) {
+    const struct view *view = candidate->design.view;
+    candidate->size = (struct spending){.members = 1};
+    saep_status status = SAEP_OK;
+    for (int split = view_is_shared(view) ? ALL_ROWS : 0; status == SAEP_OK && split >= ALL_ROWS;
+         split--) {
+        struct network network;
+        status = build(search, &candidate->design, split, &network, error);
+        if (status == SAEP_OK)
+            status = budget_measure(&search->budget, &search->history,
+                                    &view_of_split(view, split)->encoding.features, &network,
+                                    candidate, error);
+        network_free(&network);
+    }
+    return status;
+}
+
 /* Settles the design at its present size, and measures it. */
 static saep_status size_up(const struct search *search, struct candidate *candidate, bool *settled,
                            saep_error *error) {
     struct network network;
-    saep_status status = build(search, &candidate->design, 0, &network, error);
+    const saep_status status = build(search, &candidate->design, 0, &network, error);
     if (status == SAEP_OK) {
         *settled = search->space->settle(&search->history, &candidate->design, &network);
         const struct recipe *recipe = &candidate->design.recipe;
         candidate->cost = step_cost(&network, recipe) * recipe->steps;
-        status = budget_measure(&search->budget, &search->history, &network, candidate, error);
     }
     network_free(&network);
-    return status;
+    return status == SAEP_OK ? plan_measure_candidate(search, candidate, error) : status;
 }
 
 /* Shrinks it until it keeps to its share of the budgets, or is as small as it gets. */
@@ -46,7 +67,7 @@ static saep_status fit_candidate(const struct search *search, struct candidate *
     for (;;) {
         bool settled;
         TRY(size_up(search, candidate, &settled, error));
-        const struct spending alone = spend((struct spending){0}, candidate);
+        const struct spending alone = candidate->size;
         *fits = budget_allows(&search->budget, alone, 1);
         if ((settled && budget_allows(&search->budget, alone, share)) ||
             !shrink(search, &candidate->design))
@@ -54,36 +75,51 @@ static saep_status fit_candidate(const struct search *search, struct candidate *
     }
 }
 
+int round_room(const struct search *search) {
+    const int asked = search->settings.candidates_per_round;
+    return asked ? asked : USUAL_ROOM;
+}
+
 static saep_status propose(const struct search *search, const struct history *history,
                            struct design **designs, int *count, saep_error *error) {
-    const int asked = search->settings.candidates_per_round, room = asked ? asked : USUAL_ROOM;
+    const int room = round_room(search);
     *designs = NEW(struct design, (size_t)room);
     if (!*designs)
         return FAIL_MEMORY(error);
     *count = search->space->propose(history, *designs, room);
+    for (int i = 0; i < *count; i++)
+        if (!(*designs)[i].view)
+            (*designs)[i].view = history->problem->views;
     return SAEP_OK;
 }
 
 saep_status plan_budget(struct search *search, enum precision precision, saep_error *error) {
-    TRY(budget_start(&search->history, search->space, precision, &search->budget, error));
+    search->budget = budget_start(&search->settings, search->space, precision);
     struct history opening = search->history;
     opening.round = opening.candidate_count = 0;
     struct design *designs;
     int count;
     TRY(propose(search, &opening, &designs, &count, error));
-    struct candidate smallest = {.design = designs[0]};
+    const struct design first = designs[0];
     free(designs);
-    for (bool smaller = true; smaller;)
-        smaller = shrink(search, &smallest.design);
-    bool settled;
-    TRY(size_up(search, &smallest, &settled, error));
-    return budget_admit(&search->budget, &search->history, &smallest, error);
+    struct spending least = {.bytes = INFINITY};
+    for (int view = 0; view < opening.problem->view_count; view++) {
+        struct candidate smallest = {.design = first};
+        smallest.design.view = &opening.problem->views[view];
+        for (bool smaller = true; smaller;)
+            smaller = shrink(search, &smallest.design);
+        bool settled;
+        TRY(size_up(search, &smallest, &settled, error));
+        if (spending_bytes(smallest.size) < spending_bytes(least))
+            least = smallest.size;
+    }
+    return budget_admit(&search->budget, &search->settings, least, error);
 }
 
 static saep_status add_candidate(struct search *search, const struct design *design,
                                  saep_error *error) {
     struct history *history = &search->history;
-    struct candidate candidate = {*design, history->round, .sharpness = 1, .id = -1};
+    struct candidate candidate = {*design, history->round, .sharpness = 1};
     bool fits;
     TRY(fit_candidate(search, &candidate, &fits, error));
     if (!fits)
@@ -121,7 +157,8 @@ static struct order *start_order(struct search *search, int index, int split) {
     uint64_t seed = hash_mix(search->settings.seed, (uint64_t)candidate->round);
     seed = hash_mix(hash_text(seed, candidate->design.name), (uint64_t)candidate->design.variant);
     struct order *order = &search->orders[search->order_count];
-    *order = (struct order){{&search->history.problem->examples, .recipe = candidate->design.recipe,
+    *order = (struct order){{&view_of_split(candidate->design.view, split)->examples,
+                             .recipe = candidate->design.recipe,
                              .seed = hash_mix(seed, (uint64_t)split)},
                             index,
                             .split = split};
@@ -134,12 +171,12 @@ static saep_status training_outputs(const struct search *search, struct run *run
                                     struct candidate *member, int split, const float **outputs,
                                     saep_error *error) {
     const struct problem *problem = search->history.problem;
-    const struct rows rows = problem->splits[split].train;
-    *outputs = candidate_outputs(member);
+    const struct rows rows = problem->held.splits[split].train;
+    *outputs = member->outputs;
     if (!problem->holds_out && problem->rows == problem->train.count)
         return SAEP_OK;
     if (!member->train_outputs)
-        member->train_outputs = NEW(float *, (size_t)problem->split_count);
+        member->train_outputs = NEW(float *, (size_t)problem->held.split_count);
     if (!member->train_outputs)
         return FAIL_MEMORY(error);
     float **cached = &member->train_outputs[split];
@@ -149,8 +186,9 @@ static saep_status training_outputs(const struct search *search, struct run *run
     if (!*cached)
         return FAIL_MEMORY(error);
     *outputs = *cached;
-    return missing ? network_outputs(run, &member->results[split]->network, &problem->examples,
-                                     rows, *cached, error)
+    return missing ? network_outputs(run, &member->results[split]->network,
+                                     &view_of_split(member->design.view, split)->examples, rows,
+                                     *cached, error)
                    : SAEP_OK;
 }
 
@@ -158,12 +196,13 @@ static saep_status training_outputs(const struct search *search, struct run *run
 static saep_status aim_at_ensemble(const struct search *search, struct run *run,
                                    struct order *order, saep_error *error) {
     const size_t count = order->job.train.count * (size_t)output_count(&search->history);
-    order->job.share = 1 / (float)(search->ensemble.size + 1);
+    order->job.share = 1 / (float)(search->selection.ensemble.size + 1);
     order->job.offsets = order->offsets = NEW_FLOATS(count);
     if (!order->offsets)
         return FAIL_MEMORY(error);
-    for (int place = 0; place < search->ensemble.size; place++) {
-        const float weight = (float)search->ensemble.weights[place] * (1 - order->job.share);
+    for (int place = 0; place < search->selection.ensemble.size; place++) {
+        const float weight =
+            (float)search->selection.ensemble.weights[place] * (1 - order->job.share);
         const float *outputs;
         TRY(training_outputs(search, run, member_at(search, place), order->split, &outputs, error));
         for (size_t i = 0; i < count; i++)
@@ -176,15 +215,15 @@ static saep_status order_candidates(struct search *search, struct run *run, saep
     const struct history *history = &search->history;
     const struct problem *problem = history->problem;
     const int count = history->candidate_count - search->first_new;
-    TRY(reserve_orders(search, (size_t)count * (size_t)problem->split_count, error));
+    TRY(reserve_orders(search, (size_t)count * (size_t)problem->held.split_count, error));
     for (int index = search->first_new; index < history->candidate_count; index++)
-        for (int split = 0; split < problem->split_count; split++) {
+        for (int split = 0; split < problem->held.split_count; split++) {
             struct order *order = start_order(search, index, split);
-            order->job.train = problem->splits[split].train;
-            order->job.held = problem->splits[split].held;
+            order->job.train = problem->held.splits[split].train;
+            order->job.held = problem->held.splits[split].held;
             TRY(build(search, &history->candidates[index].design, split, &order->job.network,
                       error));
-            if (search->settings.train_against_ensemble && search->ensemble.size > 0)
+            if (search->settings.train_against_ensemble && search->selection.ensemble.size > 0)
                 TRY(aim_at_ensemble(search, run, order, error));
             job_seal(&order->job);
         }
@@ -209,12 +248,14 @@ static bool refit_pays(const struct search *search) {
     if (!problem->holds_out || search->space->reads_members ||
         search->settings.train_against_ensemble)
         return false;
-    if (problem->split_count == 1)
+    if (!view_is_shared(member_at(search, 0)->design.view))
+        return true;
+    if (problem->held.split_count == 1)
         return search->space->refits;
     struct spending all_folds = {0};
-    for (int place = 0; place < search->ensemble.size; place++)
-        for (int split = 0; split < problem->split_count; split++)
-            all_folds = spend(all_folds, member_at(search, place));
+    for (int place = 0; place < search->selection.ensemble.size; place++)
+        for (int split = 0; split < problem->held.split_count; split++)
+            all_folds = spend(all_folds, member_at(search, place)->size);
     all_folds.members = 0;
     return !budget_allows(&search->budget, all_folds, 1);
 }
@@ -222,27 +263,41 @@ static bool refit_pays(const struct search *search) {
 /* With no rows to look at, stopping where the folds were best would leave the weights at a high
  * rate's mercy. So the schedule is run whole, and shortened to the same sum of rates. */
 static void stretch_recipe(const struct search *search, const struct candidate *member,
-                           struct recipe *recipe) {
-    const struct problem *problem = search->history.problem;
-    const double more = (double)problem->train.count / (double)training_rows(&search->history);
+                           struct job *job) {
+    struct recipe *recipe = &job->recipe;
+    const double more = (double)job->train.count / (double)training_rows(&search->history);
     const double unused = 1 - member->best_at;
     recipe->steps = (int32_t)CLAMP(recipe->steps * more * (1 - unused * unused), 1, INT32_MAX);
     recipe->checks = 0;
 }
 
+static saep_status order_again(struct search *search, int place, int split, saep_error *error) {
+    const struct problem *problem = search->history.problem;
+    const struct candidate *member = member_at(search, place);
+    struct job *job = &start_order(search, search->selection.ensemble.ids[place], split)->job;
+    job->train = split == ALL_ROWS ? problem->train : problem->held.splits[split].train;
+    job->held = split == ALL_ROWS ? (struct rows){0} : problem->held.splits[split].held;
+    stretch_recipe(search, member, job);
+    TRY(build(search, &member->design, split, &job->network, error));
+    for (int i = 0; i < job->network.layer_count; i++)
+        job->network.layers[i].round = member->round;
+    job_seal(job);
+    return SAEP_OK;
+}
+
+/* The weightiest member stands for the ensemble on the later rows. */
 saep_status plan_refit(struct search *search, saep_error *error) {
-    if (!refit_pays(search))
-        return SAEP_OK;
-    TRY(reserve_orders(search, (size_t)search->ensemble.size, error));
-    for (int place = 0; place < search->ensemble.size; place++) {
-        const struct candidate *member = member_at(search, place);
-        struct order *order = start_order(search, search->candidate_of[member->id], -1);
-        order->job.train = search->history.problem->train;
-        stretch_recipe(search, member, &order->job.recipe);
-        TRY(build(search, &member->design, 0, &order->job.network, error));
-        for (int i = 0; i < order->job.network.layer_count; i++)
-            order->job.network.layers[i].round = member->round;
-        job_seal(&order->job);
-    }
+    const struct problem *problem = search->history.problem;
+    const struct ensemble *ensemble = &search->selection.ensemble;
+    const int refits = refit_pays(search) ? ensemble->size : 0;
+    const int checks = search->space->reads_members ? 0 : problem->later.split_count;
+    TRY(reserve_orders(search, (size_t)refits + (size_t)checks, error));
+    for (int place = 0; place < refits; place++)
+        TRY(order_again(search, place, ALL_ROWS, error));
+    int weightiest = 0;
+    for (int place = 0; place < ensemble->size; place++)
+        weightiest = ensemble->weights[place] > ensemble->weights[weightiest] ? place : weightiest;
+    for (int i = 0; i < checks; i++)
+        TRY(order_again(search, weightiest, problem->held.split_count + i, error));
     return SAEP_OK;
 }

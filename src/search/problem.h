@@ -2,9 +2,11 @@
 #ifndef SAEP_SEARCH_PROBLEM_H
 #define SAEP_SEARCH_PROBLEM_H
 
-#include "data/encoding.h"
+#include "ensemble/interval.h"
 #include "search/settings.h"
-#include "train/job.h"
+#include "search/view.h"
+
+enum { MOST_VIEWS = 2 };
 
 /* Borrowed for as long as the problem lives. */
 struct problem_data {
@@ -14,20 +16,32 @@ struct problem_data {
     struct rows validation;        /* optional: the caller's own selection rows */
 };
 
+/* A candidate trains once per split, and its outputs on the held rows, one split after another, are
+ * judged against `targets`. */
+struct held_rows {
+    struct split *splits;
+    int split_count;
+    bool forward; /* each split holds out rows that come after its training rows */
+    struct targets targets;
+    struct batches batches;
+};
+
 /* Searches that differ only in pruning, weights, growth or objective may share one problem. */
 struct problem {
     const struct schema *schema;
-    struct encoding encoding; /* of a table */
-    struct examples examples;
+    struct targets targets; /* of every row, standardised */
     struct rows train;
     size_t rows; /* with the caller's validation rows */
 
-    /* A candidate trains once per split, and its outputs on the held rows, one split after another,
-     * are judged against `selection`. */
-    struct split *splits;
-    int split_count;
+    struct held_rows held; /* the selection rows */
     bool holds_out; /* some of `train`, so that training again on all of it gains something */
-    struct targets selection;
+    /* Where rows are dated but were not split by time: splits that are, for a second figure. They
+     * are numbered on from the others. */
+    struct held_rows later;
+    size_t date_input;
+
+    struct view views[MOST_VIEWS];
+    int view_count;
 
     /* In regression a target is centre + spread * the standardised one, within low and high. */
     double centre, spread;

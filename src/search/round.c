@@ -16,8 +16,11 @@ struct trial {
 };
 
 struct court {
-    struct search *search;
+    const struct search *search;
     struct run *run;
+    struct selection *selection;
+    int first; /* of the round's candidates */
+    double *objectives;
     struct trial tried, best;
     int winner; /* the candidate in `best`, or -1 */
 };
@@ -31,36 +34,36 @@ static bool is_outgrown(const struct history *history, const struct candidate *p
 }
 
 static bool fits(void *context, const int *ids, int count) {
-    const struct search *search = context;
+    const struct search *search = ((const struct court *)context)->search;
     struct spending spending = {0};
     for (int i = 0; i < count; i++) {
-        const struct candidate *candidate =
-            &search->history.candidates[search->candidate_of[ids[i]]];
-        if (is_outgrown(&search->history, candidate))
+        const struct candidate *candidate = &search->history.candidates[ids[i]];
+        if (is_outgrown(&search->history, candidate) ||
+            candidate->design.view != search->history.candidates[ids[0]].design.view)
             return false;
-        spending = spend(spending, candidate);
+        spending = spend(spending, candidate->size);
     }
     return budget_allows(&search->budget, spending, 1);
 }
 
-static void line_up(struct court *court, const struct candidate *candidate, int leaver) {
-    const struct ensemble *now = &court->search->ensemble;
+static void line_up(struct court *court, int index, int leaver) {
+    const struct ensemble *now = &court->selection->ensemble;
     struct ensemble *tried = &court->tried.ensemble;
     tried->size = 0;
     for (int place = 0; leaver != EVERYBODY && place < now->size; place++)
         if (place != leaver)
             tried->ids[tried->size++] = now->ids[place];
-    tried->ids[tried->size++] = candidate->id;
+    tried->ids[tried->size++] = index;
     court->tried.leaver = leaver;
 }
 
 /* A tie goes to the shallower, then to the earlier. */
 static saep_status weigh_line_up(struct court *court, int index, saep_error *error) {
-    struct candidate *candidates = court->search->history.candidates;
+    const struct candidate *candidates = court->search->history.candidates;
     struct trial *trial = &court->tried;
-    TRY(selector_weigh(court->search->selector, court->run, &trial->ensemble, &trial->objective,
+    TRY(selector_weigh(court->selection->selector, court->run, &trial->ensemble, &trial->objective,
                        error));
-    candidates[index].objective = MIN(candidates[index].objective, trial->objective);
+    court->objectives[index] = MIN(court->objectives[index], trial->objective);
     if (court->winner < 0 || trial->objective < court->best.objective ||
         (trial->objective == court->best.objective &&
          candidates[index].design.depth < candidates[court->winner].design.depth)) {
@@ -75,14 +78,11 @@ static saep_status weigh_line_up(struct court *court, int index, saep_error *err
 /* Beside the members if it fits there; else in place of each in turn; else by itself. */
 static saep_status try_candidate(struct court *court, int index, bool within_budget,
                                  saep_error *error) {
-    struct search *search = court->search;
-    struct candidate *candidate = &search->history.candidates[index];
-    candidate->objective = INFINITY;
-    for (int leaver = NOBODY; leaver <= search->ensemble.size; leaver++) {
-        if (leaver == search->ensemble.size && isfinite(candidate->objective))
+    for (int leaver = NOBODY; leaver <= court->selection->ensemble.size; leaver++) {
+        if (leaver == court->selection->ensemble.size && isfinite(court->objectives[index]))
             break;
-        line_up(court, candidate, leaver < search->ensemble.size ? leaver : EVERYBODY);
-        if (within_budget && !fits(search, court->tried.ensemble.ids, court->tried.ensemble.size))
+        line_up(court, index, leaver < court->selection->ensemble.size ? leaver : EVERYBODY);
+        if (within_budget && !fits(court, court->tried.ensemble.ids, court->tried.ensemble.size))
             continue;
         TRY(weigh_line_up(court, index, error));
         if (leaver == NOBODY)
@@ -92,92 +92,98 @@ static saep_status try_candidate(struct court *court, int index, bool within_bud
 }
 
 static saep_status prune(struct court *court, struct verdict *verdict, saep_error *error) {
-    struct search *search = court->search;
+    const struct search *search = court->search;
     struct ensemble *before = &court->tried.ensemble;
     struct prune_step step = {.scores = verdict->scores};
-    const uint64_t key =
-        hash_mix(hash_text(search->settings.seed, "pruning"), (uint64_t)search->history.round);
-    ensemble_copy(before, &search->ensemble);
-    TRY(selector_prune(search->selector, court->run, &search->ensemble, key, false, &step, error));
+    const int round = search->history.candidates[court->first].round;
+    const uint64_t key = hash_mix(hash_text(search->settings.seed, "pruning"), (uint64_t)round);
+    ensemble_copy(before, &court->selection->ensemble);
+    TRY(selector_prune(court->selection->selector, court->run, &court->selection->ensemble, key,
+                       false, &step, error));
     verdict->score_count = before->size;
     if (!verdict->reason[0])
         snprintf(verdict->reason, sizeof verdict->reason, "%s", step.reason);
     if (step.victim < 0)
         return SAEP_OK;
-    verdict->pruned = search->candidate_of[before->ids[step.victim]];
+    verdict->pruned = before->ids[step.victim];
     snprintf(verdict->reason, sizeof verdict->reason, "%s", step.reason);
-    return selector_weigh(search->selector, court->run, &search->ensemble, &search->objective,
-                          error);
+    return selector_weigh(court->selection->selector, court->run, &court->selection->ensemble,
+                          &court->selection->objective, error);
 }
 
 static saep_status add_then_prune(struct court *court, struct verdict *verdict, saep_error *error) {
-    struct search *search = court->search;
+    const struct search *search = court->search;
     const struct trial *best = &court->best;
     const bool swap = court->winner >= 0 && best->leaver != NOBODY;
-    const bool contested = search->ensemble.size > 0 && (swap || search->settings.grow_if_better);
-    if (court->winner >= 0 && contested && search->objective <= best->objective) {
+    const bool contested =
+        court->selection->ensemble.size > 0 && (swap || search->settings.grow_if_better);
+    if (court->winner >= 0 && contested && court->selection->objective <= best->objective) {
         snprintf(verdict->reason, sizeof verdict->reason, "%s",
                  swap ? "the budget is full, and no swap is better"
                       : "no candidate improves the ensemble");
     } else if (court->winner >= 0) {
-        verdict->added = court->winner - search->first_new;
+        verdict->added = court->winner - court->first;
         if (swap)
-            verdict->pruned = search->candidate_of[search->ensemble.ids[MAX(0, best->leaver)]];
-        ensemble_copy(&search->ensemble, &best->ensemble);
-        search->objective = best->objective;
+            verdict->pruned = court->selection->ensemble.ids[MAX(0, best->leaver)];
+        ensemble_copy(&court->selection->ensemble, &best->ensemble);
+        court->selection->objective = best->objective;
     }
     if (verdict->pruned < 0)
-        return search->ensemble.size ? prune(court, verdict, error) : SAEP_OK;
-    verdict->score_count = search->ensemble.size;
+        return court->selection->ensemble.size ? prune(court, verdict, error) : SAEP_OK;
+    verdict->score_count = court->selection->ensemble.size;
     snprintf(verdict->reason, sizeof verdict->reason, "it made room within the budget");
     return SAEP_OK;
 }
 
 /* The verdict names the weightiest newcomer and the oldest leaver. */
 static saep_status choose_afresh(struct court *court, struct verdict *verdict, saep_error *error) {
-    struct search *search = court->search;
-    struct ensemble *before = &court->tried.ensemble, *now = &search->ensemble;
-    if (search->entrant_count == 0)
-        return SAEP_OK;
+    const struct search *search = court->search;
+    struct ensemble *before = &court->tried.ensemble, *now = &court->selection->ensemble;
     ensemble_copy(before, now);
-    TRY(selector_choose(search->selector, court->run, (struct allowance){fits, search}, now,
-                        verdict->scores, error));
+    TRY(selector_choose(court->selection->selector, court->run, (struct allowance){fits, court},
+                        now, verdict->scores, error));
     double weightiest = 0;
     for (int place = 0; place < now->size; place++) {
-        const int index = search->candidate_of[now->ids[place]];
+        const int index = now->ids[place];
         verdict->scores[place] = verdict->scores[now->ids[place]];
-        if (index >= search->first_new && now->weights[place] > weightiest) {
+        if (index >= court->first && now->weights[place] > weightiest) {
             weightiest = now->weights[place];
-            verdict->added = index - search->first_new;
+            verdict->added = index - court->first;
         }
     }
     verdict->score_count = now->size;
     for (int place = before->size; place-- > 0;)
         if (ensemble_find(now, before->ids[place]) < 0)
-            verdict->pruned = search->candidate_of[before->ids[place]];
+            verdict->pruned = before->ids[place];
     snprintf(verdict->reason, sizeof verdict->reason, "%s chose %d of %d",
-             search->settings.selector.pruner, now->size, search->entrant_count);
+             search->settings.selector.pruner, now->size, court->selection->count);
     return SAEP_OK;
 }
 
 static saep_status hold_court(struct court *court, struct verdict *verdict, saep_error *error) {
-    struct search *search = court->search;
-    const bool afresh = selector_chooses_afresh(search->selector);
-    for (int i = search->first_new; i < search->history.candidate_count; i++)
+    const struct search *search = court->search;
+    const bool afresh = selector_chooses_afresh(court->selection->selector);
+    for (int i = court->first; i < court->selection->count; i++) {
+        court->objectives[i] = INFINITY;
         if (!search->history.candidates[i].diverged)
             TRY(try_candidate(court, i, !afresh, error));
+    }
     TRY(afresh ? choose_afresh(court, verdict, error) : add_then_prune(court, verdict, error));
-    if (search->ensemble.size == 0)
+    for (int i = 0; !afresh && i < court->selection->count; i++)
+        if (ensemble_find(&court->selection->ensemble, i) < 0)
+            selector_forget(court->selection->selector, i);
+    if (court->selection->ensemble.size == 0)
         return SAEP_OK;
-    return selector_assess(search->selector, court->run, &search->ensemble, &search->outcome,
-                           error);
+    return selector_assess(court->selection->selector, court->run, &court->selection->ensemble,
+                           &court->selection->outcome, error);
 }
 
-saep_status judge_round(struct search *search, struct run *run, struct verdict *verdict,
-                        saep_error *error) {
-    const int room = search->history.candidate_count;
-    struct court court = {search, run, .winner = -1};
-    *verdict = (struct verdict){-1, -1, .scores = NEW(double, (size_t)room)};
+saep_status judge_round(const struct search *search, struct run *run, struct selection *selection,
+                        int first, struct verdict *verdict, saep_error *error) {
+    const int room = selection->count;
+    *verdict = (struct verdict){-1, -1, .scores = NEW(double, 2 * (size_t)room)};
+    verdict->objectives = verdict->scores ? verdict->scores + room : NULL;
+    struct court court = {search, run, selection, first, verdict->objectives, .winner = -1};
     saep_status status =
         verdict->scores ? ensemble_create(room, &court.tried.ensemble, error) : FAIL_MEMORY(error);
     if (status == SAEP_OK)
@@ -187,4 +193,49 @@ saep_status judge_round(struct search *search, struct run *run, struct verdict *
     ensemble_free(&court.tried.ensemble);
     ensemble_free(&court.best.ensemble);
     return status;
+}
+
+saep_status selection_create(const struct search *search, const struct targets *targets,
+                             struct selection *selection, saep_error *error) {
+    *selection = (struct selection){0};
+    TRY(selector_create(targets, &search->settings.selector, &selection->selector, error));
+    return ensemble_create(search->settings.rounds * round_room(search), &selection->ensemble,
+                           error);
+}
+
+void selection_free(struct selection *selection) {
+    selector_free(selection->selector);
+    ensemble_free(&selection->ensemble);
+}
+
+saep_status selection_enter(const struct search *search, struct selection *selection, int end,
+                            saep_error *error) {
+    for (int id; selection->count < end; selection->count++) {
+        const struct candidate *candidate = &search->history.candidates[selection->count];
+        const struct entrant entrant = {candidate->outputs, candidate->parameters,
+                                        .depth = candidate->design.depth};
+        TRY(selector_add(selection->selector, entrant, &id, error));
+        if (candidate->diverged)
+            selector_forget(selection->selector, id);
+    }
+    return SAEP_OK;
+}
+
+saep_status selection_repeat(const struct search *search, const struct targets *targets,
+                             struct selection *selection, saep_error *error) {
+    const struct candidate *candidates = search->history.candidates;
+    const int count = search->selection.count;
+    TRY(selection_create(search, targets, selection, error));
+    for (int first = 0, end = 1; first < count; first = end++) {
+        while (end < count && candidates[end].round == candidates[first].round)
+            end++;
+        TRY(selection_enter(search, selection, end, error));
+        if (end < count && selector_chooses_afresh(selection->selector))
+            continue;
+        struct verdict verdict;
+        const saep_status status = judge_round(search, NULL, selection, first, &verdict, error);
+        free(verdict.scores);
+        TRY(status);
+    }
+    return SAEP_OK;
 }

@@ -1,9 +1,10 @@
-#include "search/state.h"
+#include "search/estimate.h"
 
 #include "base/machine.h"
 #include "base/memory.h"
 
 #include <math.h>
+#include <string.h>
 
 /* A round pays if it lowers the loss by this share. */
 static const double LEAST_GAIN = 3e-4;
@@ -18,12 +19,14 @@ void search_free(struct search *search) {
     if (!search)
         return;
     orders_free(search);
-    for (int i = 0; i < search->history.candidate_count; i++)
+    selection_free(&search->selection);
+    for (int i = 0; i < search->history.candidate_count; i++) {
         candidate_dismiss(search, &search->history.candidates[i]);
-    selector_free(search->selector);
-    ensemble_free(&search->ensemble);
+        free(search->history.candidates[i].outputs);
+    }
     free(search->history.candidates);
-    free(search->candidate_of);
+    free(search->later_outputs);
+    free(search->period_weights);
     json_decref(search->options);
     json_decref(search->rounds);
     free(search);
@@ -49,7 +52,8 @@ static saep_status start(struct search *search, saep_error *error) {
     const struct search_settings *settings = &search->settings;
     const struct problem *problem = search->history.problem;
     TRY(space_find(settings->space, problem, &search->space, error));
-    TRY(selector_create(&problem->selection, &settings->selector, &search->selector, error));
+    search->targets = problem->held.targets;
+    TRY(selection_create(search, &search->targets, &search->selection, error));
     search->seconds_per_cost = 1 / (GUESSED_COST_PER_CORE_SECOND * MIN(machine_cores(), 4));
     count_work(search);
     enum precision precision = settings->max_bytes ? PRECISION_INT8 : PRECISION_F32;
@@ -67,8 +71,11 @@ saep_status search_create(const struct problem *problem, const struct search_set
     struct search *made = NEW(struct search, 1);
     if (!made)
         return FAIL_MEMORY(error);
-    *made = (struct search){*settings, .history = {problem, .settings = &made->settings},
-                            .best_loss = INFINITY, .options = json_incref(options),
+    *made = (struct search){*settings,
+                            .history = {problem, .settings = &made->settings},
+                            .loss_scale = 1,
+                            .best_loss = INFINITY,
+                            .options = json_incref(options),
                             .rounds = json_array()};
     const saep_status status = made->rounds ? start(made, error) : FAIL_MEMORY(error);
     if (status == SAEP_OK)
@@ -98,9 +105,10 @@ static void mark_members(struct search *search) {
     struct history *history = &search->history;
     for (int i = 0; i < history->candidate_count; i++)
         history->candidates[i].member = false;
-    for (int place = 0; place < search->ensemble.size; place++)
+    for (int place = 0; place < search->selection.ensemble.size; place++)
         member_at(search, place)->member = true;
-    for (int i = 0; i < history->candidate_count && !selector_chooses_afresh(search->selector); i++)
+    for (int i = 0;
+         i < history->candidate_count && !selector_chooses_afresh(search->selection.selector); i++)
         if (!history->candidates[i].member)
             candidate_dismiss(search, &history->candidates[i]);
 }
@@ -108,29 +116,49 @@ static void mark_members(struct search *search) {
 static saep_status close_round(struct search *search, struct run *run, saep_error *error) {
     TRY(enter_candidates(search, run, error));
     struct verdict verdict;
-    saep_status status = judge_round(search, run, &verdict, error);
+    const double began = machine_seconds();
+    saep_status status =
+        judge_round(search, run, &search->selection, search->first_new, &verdict, error);
+    search->judging_seconds = machine_seconds() - began;
     if (status == SAEP_OK)
         status = account_for_round(search, run, &verdict, error);
     free(verdict.scores);
     TRY(status);
     mark_members(search);
-    const bool paid =
-        search->ensemble.size && search->outcome.loss < search->best_loss * (1 - LEAST_GAIN);
+    const bool paid = search->selection.ensemble.size &&
+                      search->selection.outcome.loss < search->best_loss * (1 - LEAST_GAIN);
     search->idle_rounds = paid ? 0 : search->idle_rounds + 1;
     if (paid)
-        search->best_loss = search->outcome.loss;
+        search->best_loss = search->selection.outcome.loss;
     search->history.round++;
     return SAEP_OK;
 }
 
 /* A network that was hurried or diverged is no substitute for those of the folds. */
-static void close_refit(struct search *search) {
+static saep_status close_refit(struct search *search, struct run *run, saep_error *error) {
+    const struct problem *problem = search->history.problem;
+    const size_t count = problem->later.targets.rows * (size_t)output_count(&search->history);
+    float *later = NEW_FLOATS(count);
+    if (!later)
+        return FAIL_MEMORY(error);
+    size_t filled = 0;
     for (size_t i = 0; i < search->order_count; i++) {
-        const struct order *order = &search->orders[i];
-        const int planned = order->job.recipe.steps;
-        if (!order->result->diverged && order->result->best_step >= planned - planned / 4)
-            search->history.candidates[order->candidate].refit = job_result_retain(order->result);
+        struct job_result *result = search->orders[i].result;
+        const int planned = search->orders[i].job.recipe.steps;
+        if (result->diverged || result->best_step < planned - planned / 4)
+            continue;
+        if (search->orders[i].split == ALL_ROWS)
+            search->history.candidates[search->orders[i].candidate].refit =
+                job_result_retain(result);
+        memcpy(later + filled, result->outputs, result->output_count * sizeof(float));
+        filled += result->output_count;
     }
+    if (count == 0 || filled < count) {
+        free(later);
+        return SAEP_OK;
+    }
+    search->later_outputs = later;
+    return estimate_warn_of_drift(search, run, error);
 }
 
 static bool wants_another_round(const struct search *search) {
@@ -155,7 +183,7 @@ static saep_status plan_next(struct search *search, struct run *run, saep_error 
         search->history.candidate_count = search->first_new;
         orders_free(search);
     }
-    if (search->ensemble.size == 0)
+    if (search->selection.ensemble.size == 0)
         return FAIL(error, SAEP_BAD_DATA, "every candidate diverged; try a lower --rate");
     if (search->phase == PHASE_ROUNDS) {
         TRY(plan_refit(search, error));
@@ -189,7 +217,7 @@ saep_status search_advance(struct search *search, struct run *run, saep_error *e
     if (search->phase == PHASE_ROUNDS)
         status = close_round(search, run, error);
     else
-        close_refit(search);
+        status = close_refit(search, run, error);
     search->spent += cost;
     search->seconds_per_cost = MAX(1e-6, machine_seconds() - search->step_began) / MAX(cost, 1);
     orders_free(search);
@@ -229,12 +257,13 @@ static double test_cost(const struct search *search) {
         if (candidate->member || candidate->round == history->round)
             per_row += candidate->cost / recipe->steps / recipe->batch / 3;
     }
-    return per_row * history->problem->split_count * (double)search->settings.test_rows;
+    return per_row * history->problem->held.split_count * (double)search->settings.test_rows;
 }
 
 double search_deadline(const struct search *search) {
     const double deadline = search->settings.deadline;
     return deadline ? MAX(1e-9, deadline - FINISHING_SECONDS -
+                                    (1 + ESTIMATE_BLOCKS) * search->judging_seconds -
                                     test_cost(search) * search->seconds_per_cost)
                     : 0;
 }

@@ -13,7 +13,7 @@ const char *space_name(size_t index) {
 
 saep_status space_find(const char *name, const struct problem *problem, const struct space **space,
                        saep_error *error) {
-    const bool pictures = problem->examples.pixels != NULL;
+    const bool pictures = problem->views->whole.examples.pixels != NULL;
     if (!name)
         name = pictures ? IMAGE_SPACE.name : TABLE_SPACE.name;
     size_t index = 0;

@@ -6,7 +6,8 @@
 
 /* A candidate before it is trained. Each space uses the fields that it needs. */
 struct design {
-    char name[80];
+    char name[96];
+    const struct view *view; /* NULL is the problem's first */
     int depth, width, embedding;
     enum activation activation;
     bool dense_head, probe;
@@ -18,21 +19,27 @@ struct design {
     struct recipe recipe;
 };
 
+/* Costs are added up per network, which overstates them a little; the finished file is measured. */
+struct spending {
+    double bytes;
+    struct latency latency;
+    int members;
+    double base_bytes, base_latency; /* of a model without members or story: paid once */
+};
+
 struct candidate {
     struct design design;
     int round;
     struct job_result **results; /* per split; NULL once it has left the search */
     struct job_result *refit;    /* trained again on all rows, or NULL */
-    float *outputs;              /* on the selection rows, unless the one result has them */
+    float *outputs;              /* on the selection rows */
     float **train_outputs;       /* per split, once a candidate is trained against it */
     bool diverged;
     float sharpness;    /* its logits are multiplied by this, to undo label smoothing */
-    int id;             /* the selector's, or -1 */
     double loss, error; /* alone */
-    double objective;   /* of the ensemble with it, in its round */
     bool member;
-    size_t parameters, bytes; /* of one network */
-    struct latency latency;
+    size_t parameters; /* these two of one network */
+    struct spending size;
     double cost;
     double best_at; /* how far through training it was best on the held rows, from 0 to 1 */
 };
@@ -83,11 +90,15 @@ double step_cost(const struct network *network, const struct recipe *recipe);
 void apply_settings(const struct history *history, struct recipe *recipe);
 
 static inline size_t training_rows(const struct history *history) {
-    return history->problem->splits[0].train.count;
+    return history->problem->held.splits[0].train.count;
+}
+
+static inline struct shape input_shape(const struct history *history) {
+    return history->problem->views->whole.examples.shape;
 }
 
 static inline int output_count(const struct history *history) {
-    return targets_outputs(&history->problem->selection);
+    return targets_outputs(&history->problem->held.targets);
 }
 
 #endif

@@ -8,9 +8,18 @@
 /* A job, and whose network it trains. */
 struct order {
     struct job job;
-    int candidate, split; /* no split: all rows */
+    int candidate, split; /* or ALL_ROWS */
     float *offsets;
     struct job_result *result;
+};
+
+/* The members, as chosen on some rows. The selector's ids are the candidates' indexes. */
+struct selection {
+    struct selector *selector;
+    struct ensemble ensemble;
+    double objective;
+    struct outcome outcome;
+    int count; /* of the candidates that it has seen */
 };
 
 enum phase { PHASE_ROUNDS, PHASE_REFIT, PHASE_OVER };
@@ -28,47 +37,61 @@ struct search {
     const struct job **jobs;
     size_t order_count;
 
-    struct selector *selector;
-    int *candidate_of; /* by the selector's id */
-    int entrant_count;
-    struct ensemble ensemble;
-    double objective; /* the ensemble's */
-    struct outcome outcome;
+    struct targets targets; /* of the selection rows, with any `period_weights` */
+    float *period_weights;
+    double loss_scale; /* undoes those weights, for people */
+    struct selection selection;
+    float *later_outputs; /* on the problem's later rows, once they are known */
     double best_loss;
     int idle_rounds;
 
     double spent, jobs_cost; /* step_cost's units: before the current jobs, and theirs */
-    double step_began, seconds_per_cost;
+    double step_began, seconds_per_cost, judging_seconds;
     json_t *options, *rounds;
 };
 
 /* What a round did. */
 struct verdict {
-    int added;  /* among the round's candidates, or -1 */
-    int pruned; /* a candidate, or -1 */
-    double *scores;
+    int added;                   /* among the round's candidates, or -1 */
+    int pruned;                  /* a candidate, or -1 */
+    double *scores, *objectives; /* the second by candidate, for those of the round */
     int score_count;
     char reason[200];
 };
 
 static inline struct candidate *member_at(const struct search *search, int place) {
-    return &search->history.candidates[search->candidate_of[search->ensemble.ids[place]]];
+    return &search->history.candidates[search->selection.ensemble.ids[place]];
 }
 
 /* planning.c */
 saep_status plan_budget(struct search *search, enum precision precision, saep_error *error);
+saep_status plan_measure_candidate(const struct search *search, struct candidate *candidate,
+                                   saep_error *error);
 saep_status plan_round(struct search *search, struct run *run, saep_error *error);
 saep_status plan_refit(struct search *search, saep_error *error);
+int round_room(const struct search *search); /* the most candidates in a round */
 void orders_free(struct search *search);
 
 /* entrance.c: from finished jobs to the selector's entrants, and out again. */
 saep_status enter_candidates(struct search *search, struct run *run, saep_error *error);
-void candidate_dismiss(struct search *search, struct candidate *candidate);
-const float *candidate_outputs(const struct candidate *candidate);
+void candidate_dismiss(const struct search *search, struct candidate *candidate);
 
-/* round.c; the verdict's scores are the caller's to free, even after a failure. */
-saep_status judge_round(struct search *search, struct run *run, struct verdict *verdict,
-                        saep_error *error);
+/* round.c. Free a selection, and a verdict's scores, even after a failure. */
+saep_status selection_create(const struct search *search, const struct targets *targets,
+                             struct selection *selection, saep_error *error);
+void selection_free(struct selection *selection);
+
+/* Shows the selector the candidates up to `end`. */
+saep_status selection_enter(const struct search *search, struct selection *selection, int end,
+                            saep_error *error);
+
+/* Selects and prunes, once the candidates from `first` on have entered. */
+saep_status judge_round(const struct search *search, struct run *run, struct selection *selection,
+                        int first, struct verdict *verdict, saep_error *error);
+
+/* What the rounds so far would have selected, had the rows been weighted as in `targets`. */
+saep_status selection_repeat(const struct search *search, const struct targets *targets,
+                             struct selection *selection, saep_error *error);
 
 /* account.c: tells the observer and the story. */
 saep_status account_for_round(struct search *search, struct run *run, const struct verdict *verdict,

@@ -6,6 +6,7 @@
 #include "study/sheet.h"
 
 #include <math.h>
+#include <string.h>
 
 #define LARGEST_MATRIX 40 /* classes; with more, the commonest mistakes are listed */
 #define MISTAKES_LISTED 20
@@ -121,10 +122,10 @@ struct metric_kind {
     int decimals; /* 0: in the target's unit, so five digits of any size */
 };
 
-static void metric_cell(struct sheet *sheet, int style, const json_t *metrics,
+static void metric_cell(struct sheet *sheet, int style, const json_t *number,
                         const struct metric_kind *kind) {
-    const double value = kind->scale * number_at(metrics, kind->key);
-    if (!json_is_number(json_object_get(metrics, kind->key)))
+    const double value = kind->scale * json_number_value(number);
+    if (!json_is_number(number))
         sheet_cell(sheet, style, "—");
     else if (kind->decimals)
         sheet_cell(sheet, style, "%.*f", kind->decimals, fabs(value) < 1e-6 ? 0 : value);
@@ -140,15 +141,18 @@ static void add_metrics(struct buffer *out, const json_t *metrics, const json_t 
                                                {"rmse", "RMSE", 1, 0},
                                                {"mae", "MAE", 1, 0},
                                                {"r2", "R²", 1, 4}};
-    struct sheet sheet = {.columns = 3, .left_columns = 1};
-    SHEET_HEADER(&sheet, "Measure", "This model",
+    struct sheet sheet = {.columns = 5, .left_columns = 1};
+    SHEET_HEADER(&sheet, "Measure", "This model", "95% interval, from", "to",
                  classes ? "Class shares alone" : "The mean alone");
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
         if (!json_is_number(json_object_get(metrics, kinds[i].key)))
             continue;
         sheet_cell(&sheet, CELL_PLAIN, "%s", kinds[i].title);
-        metric_cell(&sheet, CELL_BOLD, metrics, &kinds[i]);
-        metric_cell(&sheet, CELL_PLAIN, baseline, &kinds[i]);
+        const json_t *ends = json_object_get(json_object_get(metrics, "interval"), kinds[i].key);
+        metric_cell(&sheet, CELL_BOLD, json_object_get(metrics, kinds[i].key), &kinds[i]);
+        metric_cell(&sheet, CELL_PLAIN, json_array_get(ends, 0), &kinds[i]);
+        metric_cell(&sheet, CELL_PLAIN, json_array_get(ends, 1), &kinds[i]);
+        metric_cell(&sheet, CELL_PLAIN, json_object_get(baseline, kinds[i].key), &kinds[i]);
     }
     add_table(out, &sheet);
 }
@@ -205,18 +209,16 @@ static void add_mistakes(struct buffer *out, const json_t *classes, const json_t
     add_table(out, &sheet);
 }
 
-static void add_quality(struct buffer *out, const json_t *description, bool on_training) {
-    const json_t *metrics = json_object_get(description, "held_out");
+static void add_quality(struct buffer *out, const json_t *description, const char *key,
+                        const char *title, const char *meaning) {
+    const json_t *metrics = json_object_get(description, key);
     const json_t *classes = json_object_get(description, "classes");
     if (!json_object_size(metrics))
         return;
-    page_element(out, "h2", on_training ? "Training rows" : "Held-out rows");
-    page_element(out, "p", "Measured on %.0f rows. %s", number_at(metrics, "rows"),
-                 on_training
-                     ? "The model learned from them, so these figures are optimistic; saep "
-                       "evaluate gives honest ones on other data."
-                     : "They also selected the members, so new data may do a little worse.");
-    add_metrics(out, metrics, json_object_get(description, "baseline"),
+    page_element(out, "h2", "%s", title);
+    page_element(out, "p", "Measured on %.0f rows. %s", number_at(metrics, "rows"), meaning);
+    add_metrics(out, metrics,
+                strcmp(key, "later") ? json_object_get(description, "baseline") : NULL,
                 json_array_size(classes) > 0);
     const json_t *confusion = json_object_get(metrics, "confusion");
     if (json_array_size(classes) && json_array_size(confusion) == json_array_size(classes))
@@ -251,8 +253,8 @@ static void add_inputs(struct buffer *out, const json_t *inputs, const json_t *c
     buffer_text(out, "</ul></details>\n");
 }
 
-saep_status model_page(const struct model *model, const char *title, bool selected_on_training,
-                       struct buffer *out, saep_error *error) {
+saep_status model_page(const struct model *model, const char *title, struct buffer *out,
+                       saep_error *error) {
     json_t *description = NULL;
     TRY(model_describe(model, &description, error));
     const json_t *rounds = json_object_get(description, "rounds");
@@ -268,7 +270,13 @@ saep_status model_page(const struct model *model, const char *title, bool select
     add_chart(out, &chart);
     add_members(out, json_object_get(description, "members"));
     add_disagreement(out, model, json_object_get(description, "pairs"));
-    add_quality(out, description, selected_on_training);
+    add_quality(
+        out, description, "training", "Training rows",
+        "The model learned from them, so give saep evaluate other data to see how new rows fare.");
+    add_quality(out, description, "held_out", "Held-out rows",
+                "Each was predicted by networks that were trained and chosen without it.");
+    add_quality(out, description, "later", "Later rows",
+                "They are the latest by date, and were predicted from earlier rows alone.");
     add_rounds(out, rounds);
     page_close(out);
     json_decref(description);

@@ -6,7 +6,7 @@
 #include "model/model.h"
 
 /* The story may come from a file, so nothing is assumed of its shape. */
-saep_status model_page(const struct model *model, const char *title, bool selected_on_training,
-                       struct buffer *out, saep_error *error);
+saep_status model_page(const struct model *model, const char *title, struct buffer *out,
+                       saep_error *error);
 
 #endif

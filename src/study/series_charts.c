@@ -4,7 +4,7 @@
 #define NAME_ROOM 110.0
 
 /* What a panel shows: one quantity, for the methods with uniform or with learned weights. */
-struct view {
+struct panel_view {
     const struct results *results;
     enum quantity quantity;
     bool learned, less_baseline;
@@ -14,13 +14,13 @@ static double least_step(enum quantity quantity) {
     return pow(10, -quantity_kind(quantity)->decimals);
 }
 
-static bool view_has(const struct view *view, int index) {
+static bool view_has(const struct panel_view *view, int index) {
     const struct method *method = &view->results->methods.items[index];
     return method->principal && method->learned_weights == view->learned &&
            !(view->less_baseline && index == view->results->methods.baseline);
 }
 
-static double view_value(const struct view *view, int data, int method) {
+static double view_value(const struct panel_view *view, int data, int method) {
     const struct results *results = view->results;
     const double base =
         results_shown(results, data, results->methods.baseline, view->quantity).mean;
@@ -29,7 +29,7 @@ static double view_value(const struct view *view, int data, int method) {
 }
 
 /* Over both kinds of weights, so that their panels share a scale. */
-static struct range view_range(const struct view *view) {
+static struct range view_range(const struct panel_view *view) {
     const bool from_zero = view->quantity != QUANTITY_ACCURACY || view->less_baseline;
     struct range range = from_zero ? (struct range){0, 0} : RANGE_EMPTY;
     for (int method = 0; method < view->results->methods.count; method++)
@@ -66,7 +66,7 @@ static void draw_data_names(struct panel *panel, const struct results *results,
 }
 
 /* The data sets have no order, so the line is faint: it only helps to follow a method. */
-static void draw_series(struct panel *panel, const struct view *view, int index,
+static void draw_series(struct panel *panel, const struct panel_view *view, int index,
                         const struct axis *axis, double first_x, double slot) {
     const struct mark mark = method_mark(&view->results->methods.items[index]);
     struct point last = {0, 0};
@@ -80,7 +80,7 @@ static void draw_series(struct panel *panel, const struct view *view, int index,
     }
 }
 
-static void data_set_panel(const struct view *view, struct chart *chart) {
+static void data_set_panel(const struct panel_view *view, struct chart *chart) {
     const struct results *results = view->results;
     int series = 0;
     for (int method = 0; method < results->methods.count; method++)
@@ -118,7 +118,7 @@ void data_set_chart(const struct results *results, struct chart *chart) {
     buffer_print(&chart->caption, "Means over %d folds.", results->folds);
     for (int learned = 0; learned < 2; learned++)
         for (int quantity = 0; quantity <= QUANTITY_DISAGREEMENT; quantity++)
-            data_set_panel(&(struct view){results, quantity, learned, false}, chart);
+            data_set_panel(&(struct panel_view){results, quantity, learned, false}, chart);
 }
 
 void gain_chart(const struct results *results, struct chart *chart) {
@@ -127,7 +127,7 @@ void gain_chart(const struct results *results, struct chart *chart) {
                  results->methods.items[results->methods.baseline].label);
     buffer_print(&chart->caption, "Means over %d folds. Above the line is better.", results->folds);
     for (int learned = 0; learned < 2; learned++)
-        data_set_panel(&(struct view){results, QUANTITY_ACCURACY, learned, true}, chart);
+        data_set_panel(&(struct panel_view){results, QUANTITY_ACCURACY, learned, true}, chart);
 }
 
 /* One quantity on one data set against alpha. A method's alphas are consecutive. */

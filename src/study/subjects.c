@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/random.h"
+#include "data/repeats.h"
 #include "study/markup.h"
 #include "study/sample.h"
 
@@ -216,10 +217,16 @@ saep_status subject_open(struct subject *subject, int folds, uint64_t seed, saep
         for (size_t row = 0; row < rows.count; row++)
             rows.items[row] = (uint32_t)row;
     }
+    struct dataset grouped = *subject->dataset;
+    uint32_t *groups = NULL;
     if (status == SAEP_OK)
-        status = split_folds(subject->dataset, rows, folds, hash_text(seed, "study"),
-                             subject->splits, error);
+        status = repeats_group(&subject->schema, &grouped, rows, &groups, error);
+    grouped.groups = groups ? groups : grouped.groups;
+    if (status == SAEP_OK)
+        status =
+            split_folds(&grouped, rows, folds, hash_text(seed, "study"), subject->splits, error);
     subject->split_count = status == SAEP_OK ? folds : 0;
+    free(groups);
     rows_free(&rows);
     return status;
 }

@@ -4,8 +4,6 @@
 
 #include <math.h>
 
-enum { MOST_CHECKED_ROWS = 20000 };
-
 struct course course_start(const struct job *job, double deadline) {
     const struct recipe *recipe = &job->recipe;
     const int last = recipe->stop ? MIN(recipe->stop, recipe->steps) : recipe->steps;
@@ -44,8 +42,4 @@ bool course_end_step(struct course *course, double now) {
         return false;
     course->checks_done = due;
     return true;
-}
-
-size_t course_check_stride(const struct job *job) {
-    return (size_t)job->recipe.slice * (1 + job->held.count / MOST_CHECKED_ROWS);
 }

@@ -26,7 +26,4 @@ static inline bool course_goes_on(const struct course *course) {
 struct moment course_begin_step(struct course *course);
 bool course_end_step(struct course *course, double now);
 
-/* A check looks at one slice of the held rows out of every this many rows. */
-size_t course_check_stride(const struct job *job);
-
 #endif

@@ -84,7 +84,8 @@ saep_status embedding_create(const struct job *job, const struct layer *layer,
         !embedding->sizes || !embedding->unscaled)
         return FAIL_MEMORY(error);
     for (size_t i = 0; i < count; i++) {
-        start_feature(job, embedding, &embedding->features[i], random);
+        if (i >= 32 || !(recipe->muted >> i & 1))
+            start_feature(job, embedding, &embedding->features[i], random);
         embedding->scales.values[i] = 1;
     }
     TRY(tensor_prepare(&embedding->shapes, &job->recipe, error));

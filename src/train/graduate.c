@@ -5,6 +5,7 @@
 #include "train/outputs.h"
 
 #include <math.h>
+#include <string.h>
 
 enum { NORM_SLICES = 32 };
 
@@ -80,8 +81,8 @@ static bool all_within(const float *values, size_t count, float limit) {
     return within;
 }
 
-saep_status graduate_network(const struct student *student, struct job_result *result,
-                             saep_error *error) {
+saep_status graduate_network(const struct student *student, const struct early_stop *stop,
+                             struct job_result *result, saep_error *error) {
     const struct job *job = student->job;
     TRY(copy_folded(student, &result->network, error));
     for (int i = 0; i < result->network.layer_count; i++) {
@@ -93,6 +94,8 @@ saep_status graduate_network(const struct student *student, struct job_result *r
         return SAEP_OK;
     result->output_count = job->held.count * (size_t)targets_outputs(&job->examples->targets);
     result->outputs = NEW_FLOATS(result->output_count);
+    if (result->outputs && stop->best_step)
+        memcpy(result->outputs, stop->outputs, result->output_count * sizeof(float));
     return result->outputs ? SAEP_OK : FAIL_MEMORY(error);
 }
 
@@ -107,11 +110,11 @@ void graduate_outputs(struct job_result *result) {
     }
 }
 
-saep_status graduate(struct run *run, const struct student *student, struct job_result *result,
-                     saep_error *error) {
+saep_status graduate(struct run *run, const struct student *student, const struct early_stop *stop,
+                     struct job_result *result, saep_error *error) {
     const struct job *job = student->job;
-    TRY(graduate_network(student, result, error));
-    if (!result->diverged)
+    TRY(graduate_network(student, stop, result, error));
+    if (!result->diverged && !stop->best_step)
         TRY(network_outputs(run, &result->network, job->examples, job->held, result->outputs,
                             error));
     graduate_outputs(result);

@@ -9,7 +9,7 @@
 
 /* Raised whenever the same job would give other bytes, so that old checkpoints are not reused. A
  * change to one kind of layer raises its revision in job.c instead, which spares other jobs. */
-#define NUMERIC_VERSION 1
+#define NUMERIC_VERSION 2
 
 /* The rows that jobs index, as a network reads them. The struct owns nothing. */
 struct examples {
@@ -54,7 +54,7 @@ struct job_result {
     uint64_t key;
     bool diverged;          /* then there is no network and no output */
     struct network network; /* ready to predict */
-    float *outputs;         /* [held.count][outputs] */
+    float *outputs;         /* [held.count][outputs]; with checks, as early_stop.h says */
     size_t output_count;
     int best_step; /* whose weights were kept */
     bool hurried;  /* a deadline shortened it, so it is not the job's true result: never cache it */

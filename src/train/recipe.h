@@ -16,6 +16,7 @@ enum start { START_GLOROT, START_HE, START_UNIT, START_IDENTITY };
 /* A number's table is scale * (line + waves + local): see embedding.h. */
 struct embedding_recipe {
     int32_t waves;
+    uint32_t muted;             /* a bit for each of the first features: its table stays 0 */
     float wave_size, wave_fall; /* wave k has the amplitude size / k^fall */
     float local_size, category_size;
     float rate, scale_rate, decay; /* relative to the recipe's */

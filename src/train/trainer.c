@@ -3,11 +3,13 @@
 #include "base/machine.h"
 #include "base/memory.h"
 #include "train/course.h"
+#include "train/early_stop.h"
 #include "train/gather.h"
 #include "train/graduate.h"
 #include "train/objective.h"
 
 #include <math.h>
+#include <string.h>
 
 enum { STEPS_BETWEEN_ALARMS = 16 };
 
@@ -23,7 +25,7 @@ struct trainer {
 
     struct course course;
     struct moment moment;
-    double best_loss;
+    struct early_stop stop;
     _Atomic uint64_t lane_nanoseconds;
 };
 
@@ -100,32 +102,20 @@ static double take_step(struct trainer *trainer) {
     return (double)atomic_exchange(&trainer->lane_nanoseconds, 0) * 1e-9 - waited;
 }
 
-static double held_loss(const struct trainer *trainer) {
+static void check(struct trainer *trainer) {
     const struct job *job = trainer->job;
     const struct lane *lane = &trainer->student.lanes[0];
-    const struct kernels *kernels = &trainer->student.kernels;
     const size_t slice = (size_t)job->recipe.slice;
-    const size_t stride = course_check_stride(job);
-    double loss = 0;
-    for (size_t first = 0; first < job->held.count; first += stride) {
+    const size_t width = (size_t)targets_outputs(&job->examples->targets);
+    for (size_t first = 0; first < job->held.count; first += slice) {
         const struct rows rows = {job->held.items + first, MIN(slice, job->held.count - first)};
-        gather_rows(kernels, job->examples, rows, lane->input);
+        gather_rows(&trainer->student.kernels, job->examples, rows, lane->input);
         lane_forward(lane, rows.count, (struct dropouts){0});
-        const struct pass *head = lane_head(lane);
-        loss +=
-            objective_sum(&(struct scoring){kernels, &job->examples->targets, rows, head->output},
-                          head->output_gradient);
+        memcpy(trainer->stop.latest + first * width, lane_head(lane)->output,
+               rows.count * width * sizeof(float));
     }
-    return loss;
-}
-
-static void check(struct trainer *trainer, struct job_result *result) {
-    const double loss = held_loss(trainer);
-    if (loss < trainer->best_loss) {
-        trainer->best_loss = loss;
-        result->best_step = trainer->course.step;
+    if (early_stop_check(&trainer->stop, trainer->course.step))
         student_keep(&trainer->student);
-    }
 }
 
 static bool has_blown_up(const struct trainer *trainer) {
@@ -142,13 +132,12 @@ static saep_status run_schedule(struct trainer *trainer, double deadline, struct
         result->seconds += take_step(trainer);
         run_advance(trainer->run, (uint64_t)course->step_work);
         if (course_end_step(course, machine_seconds()))
-            check(trainer, result);
+            check(trainer);
     }
     result->hurried = course->hurried;
-    if (result->best_step)
+    result->best_step = trainer->stop.best_step ? trainer->stop.best_step : course->step;
+    if (trainer->stop.best_step)
         student_restore(&trainer->student);
-    else
-        result->best_step = trainer->course.step;
     return SAEP_OK;
 }
 
@@ -157,8 +146,7 @@ saep_status train_job(struct run *run, const struct job *job, double deadline,
     TRY(job_check(job, error));
     const double began = machine_seconds();
     struct trainer trainer = {run, job, .shuffler = {hash_scramble(job->seed), 0},
-                              .places = NEW(uint32_t, 2 * (size_t)job->recipe.batch),
-                              .best_loss = INFINITY};
+                              .places = NEW(uint32_t, 2 * (size_t)job->recipe.batch)};
     struct job_result *made = NEW(struct job_result, 1);
     saep_status status = made && trainer.places ? SAEP_OK : FAIL_MEMORY(error);
     if (made)
@@ -170,9 +158,12 @@ saep_status train_job(struct run *run, const struct job *job, double deadline,
     if (status == SAEP_OK)
         status = student_create(job, &trainer.student, error);
     if (status == SAEP_OK)
+        status = early_stop_create(job, &trainer.stop, error);
+    if (status == SAEP_OK)
         status = run_schedule(&trainer, deadline, made, error);
     if (status == SAEP_OK)
-        status = graduate(run, &trainer.student, made, error);
+        status = graduate(run, &trainer.student, &trainer.stop, made, error);
+    early_stop_free(&trainer.stop);
     student_free(&trainer.student);
     rows_free(&trainer.order);
     free(trainer.places);

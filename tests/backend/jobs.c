@@ -3,7 +3,9 @@
 #include "base/memory.h"
 #include "base/random.h"
 #include "suite.h"
+#include "train/early_stop.h"
 
+#include <math.h>
 #include <string.h>
 
 enum { OPTIMIZERS = OPTIMIZER_MUON + 1, MOST_JOBS = 32 };
@@ -162,7 +164,8 @@ static void create_small(struct specimen *specimen, int steps, float rate) {
     OK(specimen_create(&plan, 3, specimen, &last_error));
 }
 
-/* A dozen rows are soon overfitted. Stopping at each check in turn shows which was the best. */
+/* A dozen rows are soon overfitted. Stopping at each check in turn shows which was the best,
+ * and which was the best without the first block of the held rows. */
 void test_checks_keep_the_best_weights(struct device *device) {
     enum { STEPS = 64, CHECKS = 8 };
     struct specimen specimen;
@@ -174,14 +177,27 @@ void test_checks_keep_the_best_weights(struct device *device) {
     REQUIRE(kept->best_step > 0 && kept->best_step < STEPS &&
             kept->best_step % (STEPS / CHECKS) == 0);
     job->recipe.checks = 0;
+    const size_t block = job->held.count / STOP_BLOCKS;
+    const struct rows others = {job->held.items + block, job->held.count - block};
+    double lowest_on_others = INFINITY;
+    bool block_matches = false;
+    REQUIRE(block > 0);
     for (job->recipe.stop = STEPS / CHECKS; job->recipe.stop <= STEPS;
          job->recipe.stop += STEPS / CHECKS) {
         struct job_result *stopped = train(device, job);
         REQUIRE(stopped->best_step == job->recipe.stop);
-        REQUIRE(same_outputs(kept, stopped) == (job->recipe.stop == kept->best_step));
-        REQUIRE(plain_forward(&stopped->network, job->examples, job->held, NULL) >= lowest);
+        const double loss = plain_forward(&stopped->network, job->examples, job->held, NULL);
+        REQUIRE(job->recipe.stop == kept->best_step ? loss == lowest : loss > lowest);
+        const double on_others = plain_forward(&stopped->network, job->examples, others, NULL);
+        if (on_others < lowest_on_others) {
+            lowest_on_others = on_others;
+            block_matches = true;
+            for (size_t i = 0; i < block * kept->output_count / job->held.count; i++)
+                block_matches &= fabsf(kept->outputs[i] - stopped->outputs[i]) < 1e-4F;
+        }
         job_result_release(stopped);
     }
+    REQUIRE(block_matches);
     job_result_release(kept);
     specimen_free(&specimen);
 }

@@ -45,7 +45,7 @@ def test_progress_and_results_go_to_their_own_streams(saep, tables, tmp_path):
     before_rounds = done.stderr[: done.stderr.lower().index("round")]
     for word in ("400", "answer", "binary", "signal", "id"):
         assert word in before_rounds
-    for word in ("architecture", "baseline", "held-out", "a little optimistic", "binary.saep"):
+    for word in ("architecture", "baseline", "held-out", "95% interval", "binary.saep"):
         assert word in done.stdout
     assert "\x1b" not in done.stdout + done.stderr
     assert "\r" not in done.stderr

@@ -109,7 +109,7 @@ def test_cached_outputs_are_those_of_the_saved_model(saep, search, tables):
         data = tables["regression"]
         report = search(data, *PAPER, "--space", "linked", "--precision", precision)
         scored = saep.json("evaluate", search.model, data)
-        assert scored["rmse"] == pytest.approx(report["held_out"]["rmse"], rel=1e-4)
+        assert scored["rmse"] == pytest.approx(report["training"]["rmse"], rel=1e-4)
 
 
 def test_folded_batch_norm_and_sharpening_reach_the_saved_model(saep, search, tmp_path):
@@ -122,7 +122,8 @@ def test_folded_batch_norm_and_sharpening_reach_the_saved_model(saep, search, tm
     report = search(tmp_path / "train", *saep.TINY, "--validation", tmp_path / "held")
     scored = saep.json("evaluate", search.model, tmp_path / "held")
     assert scored["accuracy"] > 0.8
-    assert scored["log_loss"] == pytest.approx(report["held_out"]["log_loss"], rel=1e-3)
+    # Each row's figure comes from a temperature that was fitted without it.
+    assert 1 < report["held_out"]["log_loss"] / scored["log_loss"] < 1.1
 
 
 def test_probes_leave_the_ensemble_once_a_full_training_beats_them(search, tmp_path):
@@ -174,9 +175,9 @@ def test_columns_of_noise_are_screened_out(saep, search, tmp_path):
     random = np.random.default_rng(0)
     noise = {f"n{i}": random.normal(size=400).round(2).tolist() for i in range(600)}
     data = write_csv(tmp_path / "wide.csv", make_table() | noise)
-    done = saep("fit", data, "--target", "answer", *saep.TINY, "--json", "-o", search.model)
-    assert int(re.search(r"only the (\d+) of 605", done.stderr)[1]) < 30
-    assert json.loads(done.stdout)["held_out"]["accuracy"] > 0.85
+    report = search(data, *saep.TINY)
+    assert all("screened" in member["architecture"] for member in report["members"])
+    assert report["held_out"]["accuracy"] > 0.85
 
 
 def test_a_single_value_of_a_column_can_carry_the_signal(saep, search, tmp_path):

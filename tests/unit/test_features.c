@@ -1,6 +1,7 @@
 /* Knots, positions, calendar parts, screening and splits. */
 #include "base/random.h"
 #include "data/knots.h"
+#include "data/repeats.h"
 #include "data/screening.h"
 
 #include <float.h>
@@ -129,18 +130,90 @@ static void folds_are_stratified_or_keep_groups_whole(void **state) {
     rows_free(&sample.all);
 }
 
-static void the_latest_rows_are_held_out(void **state) {
+static void each_period_is_later_than_its_training_rows_and_shares_no_group(void **state) {
     (void)state;
     struct sample sample;
     fill(&sample);
     sample.dataset.times = sample.times;
-    struct split split;
-    OK(split_holdout(&sample.dataset, sample.all, 0.2, 0, &split, NULL));
-    assert_int_equal(split.held.count, 200);
-    for (size_t i = 0; i < split.held.count; i++)
-        assert_true(sample.times[split.held.items[i]] >= 80);
-    split_free(&split);
+    for (int grouped = 0; grouped < 2; grouped++) {
+        struct split splits[2];
+        int count = 2;
+        sample.dataset.groups = grouped ? sample.groups : NULL;
+        OK(split_forward(&sample.dataset, sample.all, 0.2, splits, &count, NULL));
+        assert_int_equal(count, 2);
+        for (int k = 0; k < count; k++) {
+            const struct split split = splits[k];
+            const double first = 80 - 20 * k;
+            bool trained[97] = {0};
+            assert_true(grouped ? split.held.count > 40 : split.held.count == 200);
+            for (size_t i = 0; i < split.train.count; i++) {
+                assert_true(sample.times[split.train.items[i]] < first);
+                trained[sample.groups[split.train.items[i]]] = grouped;
+            }
+            for (size_t i = 0; i < split.held.count; i++) {
+                assert_in_range(sample.times[split.held.items[i]], first, first + 19);
+                assert_false(trained[sample.groups[split.held.items[i]]]);
+            }
+            split_free(&splits[k]);
+        }
+    }
     rows_free(&sample.all);
+}
+
+static void screening_finds_an_exclusive_or_among_many_columns(void **state) {
+    (void)state;
+    enum { COLUMNS = 300 };
+    static float values[COLUMNS][ROWS];
+    static struct input inputs[COLUMNS];
+    const float *columns[COLUMNS];
+    struct sample sample;
+    fill(&sample);
+    struct random random = {3, 0};
+    for (int i = 0; i < COLUMNS; i++)
+        for (int row = 0; row < ROWS; row++, columns[i] = values[i])
+            values[i][row] = (float)random_normal(&random);
+    for (int row = 0; row < ROWS; row++)
+        sample.labels[row] = (values[17][row] > 0) != (values[250][row] > 0);
+    sample.dataset.columns = columns;
+    const struct schema schema = {.inputs = inputs, .input_count = COLUMNS};
+    double evidence[COLUMNS];
+    bool wanted[COLUMNS];
+    OK(screen_inputs(NULL, &schema, &sample.dataset, sample.all, evidence, NULL));
+    OK(screen_choose(evidence, COLUMNS, 2, false, wanted, NULL));
+    for (int i = 0; i < COLUMNS; i++)
+        assert_int_equal(wanted[i], i == 17 || i == 250);
+    rows_free(&sample.all);
+}
+
+/* Row r repeats row r % `distinct`, in one column with that many `levels`. */
+static uint32_t *group_repeats(int distinct, int levels, bool agreeing) {
+    struct sample sample;
+    fill(&sample);
+    float values[ROWS];
+    struct random random = {4, 0};
+    for (int row = 0; row < ROWS; row++) {
+        values[row] = row < distinct ? (float)random_below(&random, (uint32_t)levels)
+                                     : values[row % distinct];
+        sample.labels[row] = agreeing ? (int)values[row] % 2 : row / distinct;
+    }
+    sample.dataset.columns = (const float *[]){values, values};
+    sample.dataset.groups = NULL;
+    const struct schema schema = {.inputs = (struct input[2]){{0}}, .input_count = 2};
+    uint32_t *groups;
+    OK(repeats_group(&schema, &sample.dataset, sample.all, &groups, NULL));
+    rows_free(&sample.all);
+    return groups;
+}
+
+static void copies_are_grouped_and_chance_meetings_are_not(void **state) {
+    (void)state;
+    uint32_t *groups = group_repeats(700, 1 << 24, true);
+    for (int row = 0; row < ROWS; row++)
+        assert_int_equal(groups[row], row % 700);
+    free(groups);
+    assert_null(group_repeats(ROWS, 1 << 24, true));
+    assert_null(group_repeats(700, 1 << 24, false));
+    assert_null(group_repeats(ROWS, 3, true));
 }
 
 int main(void) {
@@ -150,7 +223,9 @@ int main(void) {
         cmocka_unit_test(knots_ascend_and_span_the_values),
         cmocka_unit_test(screening_tells_a_u_shape_from_noise),
         cmocka_unit_test(folds_are_stratified_or_keep_groups_whole),
-        cmocka_unit_test(the_latest_rows_are_held_out),
+        cmocka_unit_test(each_period_is_later_than_its_training_rows_and_shares_no_group),
+        cmocka_unit_test(screening_finds_an_exclusive_or_among_many_columns),
+        cmocka_unit_test(copies_are_grouped_and_chance_meetings_are_not),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -58,8 +58,8 @@ static const struct candidate *best_probe(const struct history *history) {
 
 /* Roughly, for a network of the usual width. */
 static double picture_cost(const struct history *history) {
-    const struct shape shape = history->problem->examples.shape;
-    return 1.5e4 * shape.height * shape.width * history->problem->split_count;
+    const struct shape shape = input_shape(history);
+    return 1.5e4 * shape.height * shape.width * history->problem->held.split_count;
 }
 
 static bool can_afford_probes(const struct history *history) {
@@ -126,7 +126,7 @@ static int build_residual(struct builder *builder, int source, int blocks) {
 /* A stage is a convolution and a pool, then `depth` - 1 convolutions with a link around them. */
 static void build(const struct history *history, const struct design *design,
                   struct builder *builder) {
-    const struct shape input = history->problem->examples.shape;
+    const struct shape input = input_shape(history);
     int pools = 0, top = NETWORK_INPUT;
     while (MIN(input.height, input.width) >> (pools + 1) >= SMALLEST_SIDE)
         pools++;
@@ -161,7 +161,7 @@ static bool shrink(const struct history *history, struct design *design) {
 
 /* The more often a picture comes round, the further it is moved. */
 static int32_t shift_for(const struct history *history, double epochs) {
-    const struct shape shape = history->problem->examples.shape;
+    const struct shape shape = input_shape(history);
     const double share = epochs < 2 ? 0 : epochs < 10 ? 0.04 : epochs < 25 ? 0.07 : 0.1;
     return (int32_t)lrint(share * MIN(shape.height, shape.width));
 }
@@ -171,7 +171,7 @@ static bool settle(const struct history *history, struct design *design,
     const struct search_settings *settings = history->settings;
     struct recipe *recipe = &design->recipe;
     const double rows = (double)training_rows(history);
-    const double cost = design->length / history->problem->split_count;
+    const double cost = design->length / history->problem->held.split_count;
     /* Large batches cost less a picture, but a short training needs its steps. */
     for (recipe->batch = 4 * SLICE; recipe->batch > SLICE; recipe->batch /= 2)
         if (cost / step_cost(network, recipe) >=
@@ -196,7 +196,7 @@ static bool settle(const struct history *history, struct design *design,
 /* Few pictures need more epochs, and very many need fewer. */
 static double work(const struct history *history) {
     const double rows = (double)history->problem->train.count / USUAL_ROWS;
-    const struct shape shape = history->problem->examples.shape;
+    const struct shape shape = input_shape(history);
     const struct candidate *probe = history->round > 1 ? best_probe(history) : NULL;
     return (probe && probe->error >= EASY_ERROR ? HARD_WORK : 1) * WORK_PER_VALUE *
            (double)shape_size(shape) * maths_pow(rows, rows < 1 ? 0.35 : 0.7);

@@ -36,6 +36,16 @@ static const struct {
     float wave_size, wave_fall, local_size;
 } DETAILS[] = {{"smooth", 1, 2, 0.01F}, {"medium", 0.8F, 1.3F, 0.08F}, {"sharp", 1, 1, 0.25F}};
 
+/* Designs that take the time as a level, as a trend, or not at all. In a year or two of rows a
+ * month can pass for a change of level, so some do without it. */
+static uint32_t time_mutes(const struct history *history, size_t number) {
+    enum { LEVEL = 1 << FEATURE_LEVEL, TREND = 1 << FEATURE_TREND, MONTH = 1 << FEATURE_MONTH };
+    static const uint32_t MUTES[] = {LEVEL, TREND | MONTH, TREND, LEVEL | TREND, LEVEL | MONTH};
+    const size_t input = history->problem->views->plan.time_input;
+    const bool dated = history->problem->schema->inputs[input].kind == INPUT_DATE;
+    return MUTES[number % COUNT_OF(MUTES)] & (dated ? ~0U : ~(uint32_t)MONTH);
+}
+
 static struct design open_with(const struct history *history, const struct opener *opener) {
     struct design design = {.depth = opener->depth,
                             .width =
@@ -93,17 +103,29 @@ static int propose(const struct history *history, struct design *designs, int ro
         work_for_rounds(history) <
             LAST_SHARE * history->work / MIN(1, sqrt(history->settings->effort)))
         return 0;
-    const int count = history->settings->candidates_per_round ? room : PER_ROUND;
+    const int views = history->problem->view_count;
+    const bool timed = history->problem->views->plan.timed;
+    const int usual = PER_ROUND + (timed && history->round == 0);
+    const int count = history->settings->candidates_per_round ? room : usual;
     const struct candidate *best = best_alone(history, NULL), *second = best_alone(history, best);
-    const size_t openers = history->settings->rounds > 3 ? COUNT_OF(OPENERS) : PER_ROUND;
+    const size_t openers = history->settings->rounds > 3 ? COUNT_OF(OPENERS) + (timed ? 2 : 0)
+                                                         : (size_t)PER_ROUND + timed;
     for (int i = 0; i < count; i++) {
-        const size_t number = (size_t)history->candidate_count + (size_t)i;
+        /* The first design is tried on each view, and all later ones on the best candidate's. */
+        const int place = history->candidate_count + i;
+        const size_t number = (size_t)MAX(0, place - views + 1);
         /* The runner-up gets every fourth turn, which keeps the members different. */
         if (best && number >= openers)
             designs[i] =
                 table_neighbour(history, second && number % 4 == 3 ? second : best, designs, i);
         else
             designs[i] = open_with(history, &OPENERS[number % COUNT_OF(OPENERS)]);
+        if (!designs[i].view)
+            designs[i].view = place < views ? &history->problem->views[place]
+                              : best        ? best->design.view
+                                            : history->problem->views;
+        if (timed && !designs[i].move)
+            designs[i].recipe.embedding.muted = time_mutes(history, number);
         if (designs[i].move)
             designs[i].size_share = designs[i].width > 64 && number % 2 ? 1 : 0.5;
         designs[i].variant = i;
@@ -113,15 +135,21 @@ static int propose(const struct history *history, struct design *designs, int ro
 
 static void build(const struct history *history, const struct design *design,
                   struct builder *builder) {
-    int top = build_input(builder, design->embedding);
+    const int input = build_input(builder, design->embedding);
+    int sources[] = {input, input};
     for (int i = 0; i < design->depth; i++)
-        top = build_on(builder, top, LAYER_DENSE, design->width, design->activation);
-    build_on(builder, top, LAYER_DENSE, output_count(history), ACTIVATION_NONE);
+        sources[0] = build_on(builder, sources[0], LAYER_DENSE, design->width, design->activation);
+    /* Hidden layers bend a trend where the rows end, so the head reads it directly too. */
+    const bool trend =
+        design->view->plan.timed && !(design->recipe.embedding.muted >> FEATURE_TREND & 1);
+    build_layer(builder, (struct layer_plan){LAYER_DENSE, ACTIVATION_NONE, output_count(history),
+                                             1 + trend, sources});
 }
 
 /* With many columns the first layer is most of a network, and a narrow embedding halves it. */
 static bool shrink(const struct history *history, struct design *design) {
-    const int features = history->problem->examples.shape.channels;
+    (void)history;
+    const int features = design->view->whole.examples.shape.channels;
     if (design->embedding > 2 &&
         (design->width <= NARROW || features * design->embedding > 2 * design->width))
         design->embedding /= 2;
@@ -143,16 +171,21 @@ static double affordable_cost(const struct history *history) {
         settings->candidates_per_round ? settings->candidates_per_round : PER_ROUND;
     const double share = CANDIDATE_SHARE / maths_pow(settings->effort, 0.45);
     const double cost = MIN(share * history->work, work_for_rounds(history) / per_round);
-    return cost / (history->problem->split_count + (history->problem->holds_out ? 0.6 : 0));
+    return cost / (history->problem->held.split_count + (history->problem->holds_out ? 0.6 : 0));
 }
 
 static void name_design(struct design *design) {
     const struct recipe *recipe = &design->recipe;
     static const char *const OPTIMIZERS[] = {"momentum", "rmsprop", "adam", "muon"};
-    snprintf(design->name, sizeof design->name, "%dx%d %s, %s %d, %s %d, drop %ld%%, decay %ld%%",
-             design->depth, design->width, activation_name(design->activation),
-             DETAILS[design->detail].name, design->embedding, OPTIMIZERS[recipe->optimizer],
-             recipe->steps, lrintf(100 * recipe->dropout), lrintf(100 * recipe->weight_decay));
+    static const char *const TIMES[] = {"", ", trend", ", level", ", timeless"};
+    const struct encoding_plan *plan = &design->view->plan;
+    snprintf(design->name, sizeof design->name,
+             "%dx%d %s, %s %d, %s %d, drop %ld%%, decay %ld%%%s%s%s", design->depth, design->width,
+             activation_name(design->activation), DETAILS[design->detail].name, design->embedding,
+             OPTIMIZERS[recipe->optimizer], recipe->steps, lrintf(100 * recipe->dropout),
+             lrintf(100 * recipe->weight_decay), plan->screened ? ", screened" : "",
+             TIMES[recipe->embedding.muted % COUNT_OF(TIMES)],
+             recipe->embedding.muted >> FEATURE_MONTH ? ", no month" : "");
 }
 
 static bool settle(const struct history *history, struct design *design,
@@ -169,7 +202,7 @@ static bool settle(const struct history *history, struct design *design,
     const double rows = (double)training_rows(history);
     const int usual = rows < 1000 ? 64 : rows < 10000 ? 128 : rows < 200000 ? 256 : 512;
     recipe->batch = (int32_t)MIN(rows, MAX(usual, rows < 10000 ? 0 : 2 * design->width));
-    recipe->lanes = history->problem->split_count == 1 ? recipe->batch / 128 : 1;
+    recipe->lanes = history->problem->held.split_count == 1 ? recipe->batch / 128 : 1;
     recipe->slice = 128;
     const double visits =
         MAX(LEAST_EPOCHS * rows, 467 * maths_pow(rows, 0.6) * sqrt(recipe->batch / 128.0));

@@ -61,7 +61,8 @@ static struct design moved(struct design design, enum move move) {
 }
 
 static bool alike(const struct design *a, const struct design *b) {
-    return a->depth == b->depth && a->width == b->width && a->embedding == b->embedding &&
+    return a->view == b->view && a->recipe.embedding.muted == b->recipe.embedding.muted &&
+           a->depth == b->depth && a->width == b->width && a->embedding == b->embedding &&
            a->activation == b->activation && a->detail == b->detail && a->length == b->length &&
            a->recipe.optimizer == b->recipe.optimizer && a->recipe.dropout == b->recipe.dropout &&
            a->recipe.weight_decay == b->recipe.weight_decay;

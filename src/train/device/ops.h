@@ -39,8 +39,6 @@ enum op_kind {
     OP_SCALE_GRADIENT,
     OP_TABLES,
     OP_LOSS_GRADIENT,
-    OP_LOSS,
-    OP_JUDGE,
     OP_EMIT,
     OP_UPDATE,
     OP_SQUARES,
@@ -56,10 +54,7 @@ struct control {
     word steps, steps_done;  /* of this burst */
     word rows, rows_done;    /* of the sweep over held rows that follows it */
     word learning, sweeping; /* how many rows the present step, or block of the sweep, has */
-    word keeping;            /* the sweep found the lowest loss so far */
     word step, next, shuffles;
-    word best_step;
-    float best_loss;
     float alarm; /* an output of the last step */
     struct op_moment now, moments[MOST_BURST];
 };

@@ -9,7 +9,7 @@
 /* Raised with any change to this file or to ops.h. */
 enum { PLUGIN_VERSION = 1 };
 
-enum program { PROGRAM_STEP, PROGRAM_SWEEP, PROGRAM_KEEP, PROGRAM_COUNT };
+enum program { PROGRAM_STEP, PROGRAM_SWEEP, PROGRAM_COUNT };
 
 /* Group g runs the op whose address is at `owners` + g. */
 struct launch {

@@ -136,45 +136,14 @@ static struct op loss_op(const struct flow *flow, enum op_kind kind) {
     return op;
 }
 
-static void plan_keeping(struct flow *flow, word losses) {
-    const struct resident *resident = flow->resident;
-    flow->program = PROGRAM_KEEP;
-    struct op judge = flow_op(flow, OP_JUDGE, 1);
-    judge.gate = CONTROL_FIELD(resident, rows);
-    judge.out = losses;
-    flow_add(flow, judge);
-    flow->common.gate = CONTROL_FIELD(resident, keeping);
-    for (int i = 0; i < flow->network->layer_count; i++) {
-        const struct layer *layer = &flow->network->layers[i];
-        struct placed_layer *placed = &flow->layers[i];
-        if (!resident->student.trainable[i])
-            continue;
-        placed->kept = plan_zeros(flow->plan, layer->weight_count + layer->bias_count);
-        for (int biases = 0; biases < 2; biases++) {
-            struct op copy =
-                flow_op(flow, OP_SUM, biases ? layer->bias_count : layer->weight_count);
-            copy.in[0] = biases ? placed->biases : placed->weights;
-            copy.in[2] = losses; /* not read: it puts the copy after the judgement */
-            copy.out = placed->kept + (biases ? (word)layer->weight_count : 0);
-            flow_add(flow, copy);
-        }
-    }
-}
-
-static void plan_checks(struct plan *plan, struct resident *resident) {
+static void plan_sweep(struct plan *plan, struct resident *resident,
+                       const struct network *network) {
     const struct job *job = resident->student.job;
-    struct rows rows = {plan_host_zeros(plan, job->held.count, sizeof(uint32_t)), 0};
-    const size_t stride = course_check_stride(job);
-    for (size_t i = 0; rows.items && i < job->held.count; i++)
-        if (i % stride < (size_t)job->recipe.slice)
-            rows.items[rows.count++] = job->held.items[i];
-    resident->checked_rows = (word)rows.count;
-    struct flow flow = plan_flow(plan, resident, PROGRAM_SWEEP, &resident->student.network, rows);
-    free(rows.items);
-    struct op loss = loss_op(&flow, OP_LOSS);
-    loss.out = plan_zeros(plan, resident->block);
-    flow_add(&flow, loss);
-    plan_keeping(&flow, loss.out);
+    const struct flow flow = plan_flow(plan, resident, PROGRAM_SWEEP, network, job->held);
+    struct op emit = loss_op(&flow, OP_EMIT);
+    emit.items *= emit.loss.width;
+    emit.out = resident->outputs = plan_zeros(plan, job->held.count * emit.loss.width);
+    flow_add(&flow, emit);
 }
 
 void resident_plan_training(struct plan *plan, struct resident *resident) {
@@ -182,7 +151,7 @@ void resident_plan_training(struct plan *plan, struct resident *resident) {
     const struct network *network = &resident->student.network;
     place_layers(plan, resident, network, true);
     if (job->recipe.checks && job->held.count)
-        plan_checks(plan, resident);
+        plan_sweep(plan, resident, network);
     const struct flow flow = plan_flow(plan, resident, PROGRAM_STEP, network, job->train);
     resident->input = flow.input;
     struct op loss = loss_op(&flow, OP_LOSS_GRADIENT);
@@ -197,13 +166,8 @@ void resident_plan_training(struct plan *plan, struct resident *resident) {
 
 void resident_plan_outputs(struct plan *plan, struct resident *resident,
                            const struct network *network) {
-    const struct job *job = resident->student.job;
     place_layers(plan, resident, network, false);
-    const struct flow flow = plan_flow(plan, resident, PROGRAM_SWEEP, network, job->held);
-    struct op emit = loss_op(&flow, OP_EMIT);
-    emit.items *= emit.loss.width;
-    emit.out = resident->outputs = plan_zeros(plan, job->held.count * emit.loss.width);
-    flow_add(&flow, emit);
+    plan_sweep(plan, resident, network);
 }
 
 /* Whole slices, in blocks of about equal size. */
@@ -222,6 +186,7 @@ saep_status resident_create(const struct job *job, struct resident *resident, sa
     TRY(job_check(job, error));
     TRY(flow_check(&job->network, error));
     TRY(student_create(job, &resident->student, error));
+    TRY(early_stop_create(job, &resident->stop, error));
     resident->layers = NEW(struct placed_layer, (size_t)resident->student.network.layer_count);
     resident->result = NEW(struct job_result, 1);
     if (resident->result)
@@ -240,6 +205,7 @@ saep_status resident_create(const struct job *job, struct resident *resident, sa
 
 void resident_free(struct resident *resident) {
     student_free(&resident->student);
+    early_stop_free(&resident->stop);
     job_result_release(resident->result);
     free(resident->layers);
     *resident = (struct resident){0};

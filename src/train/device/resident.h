@@ -4,6 +4,7 @@
 
 #include "train/course.h"
 #include "train/device/plan.h"
+#include "train/early_stop.h"
 #include "train/student.h"
 
 struct placed_examples {
@@ -12,21 +13,21 @@ struct placed_examples {
 
 struct placed_layer {
     word weights, biases, features;
-    word kept; /* the best weights, then biases */
     /* Of the pass that was planned last. */
     word output, slopes, statistics, gradient;
     bool has_gradient; /* some reader has delivered its part */
 };
 
 struct resident {
-    struct student student; /* has the first weights, and takes the last */
+    struct student student; /* has the first weights, and takes the best */
+    struct early_stop stop;
     struct course course;
     struct job_result *result;
     struct placed_examples examples;
     struct placed_layer *layers;
     word control, input, outputs; /* `input` is the step's */
     size_t words;                 /* that it needs, apart from the examples */
-    word block, checked_rows;     /* a sweep takes a block of rows at a time */
+    word block;                   /* a sweep takes a block of rows at a time */
 };
 
 /* Some rows going through a network. */

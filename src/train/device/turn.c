@@ -40,7 +40,6 @@ saep_status turn_begin(struct turn *turn, struct device *device, size_t words, s
         resident->examples = first == i ? examples_place(plan, examples_of(resident))
                                         : turn->residents[first].examples;
         resident->control = controls + (word)i * CONTROL_WORDS;
-        turn->controls[i].best_loss = INFINITY;
         resident_plan_training(plan, resident);
     }
     for (int program = 0; program < PROGRAM_COUNT; program++)
@@ -97,34 +96,42 @@ static void order_steps(struct resident *resident, struct control *control, word
                         double step_seconds) {
     struct course *course = &resident->course;
     const double now = machine_seconds();
-    control->steps = control->steps_done = control->rows = control->rows_done = control->keeping =
-        0;
+    control->steps = control->steps_done = control->rows = control->rows_done = 0;
     while (control->steps < burst && !control->rows && course_goes_on(course) &&
            isfinite(control->alarm)) {
         const struct moment moment = course_begin_step(course);
         control->moments[control->steps++] =
             (struct op_moment){moment.rate, moment.fade, moment.correction};
         if (course_end_step(course, now + control->steps * step_seconds))
-            control->rows = resident->checked_rows;
+            control->rows = (word)resident->student.job->held.count;
     }
 }
 
-static void fetch_weights(struct turn *turn, size_t index) {
-    const struct resident *resident = &turn->residents[index];
-    const word best_step = turn->controls[index].best_step;
-    resident->result->best_step = best_step ? (int)best_step : resident->course.step;
-    resident->result->hurried = resident->course.hurried;
+static void fetch_weights(struct plan *plan, const struct resident *resident) {
     for (int i = 0; i < resident->student.network.layer_count; i++) {
         const struct layer *layer = &resident->student.network.layers[i];
         const struct placed_layer *placed = &resident->layers[i];
         if (!resident->student.trainable[i])
             continue;
-        plan_read(&turn->plan, best_step ? placed->kept : placed->weights, layer->weights,
-                  layer->weight_count * sizeof(float));
-        plan_read(&turn->plan,
-                  best_step ? placed->kept + (word)layer->weight_count : placed->biases,
-                  layer->biases, layer->bias_count * sizeof(float));
+        plan_read(plan, placed->weights, layer->weights, layer->weight_count * sizeof(float));
+        plan_read(plan, placed->biases, layer->biases, layer->bias_count * sizeof(float));
     }
+}
+
+static void check(struct plan *plan, struct resident *resident) {
+    const struct job *job = resident->student.job;
+    plan_read(plan, resident->outputs, resident->stop.latest,
+              job->held.count * (size_t)targets_outputs(&job->examples->targets) * sizeof(float));
+    if (early_stop_check(&resident->stop, resident->course.step))
+        fetch_weights(plan, resident);
+}
+
+static void end_training(struct plan *plan, const struct resident *resident) {
+    const int best_step = resident->stop.best_step;
+    resident->result->best_step = best_step ? best_step : resident->course.step;
+    resident->result->hurried = resident->course.hurried;
+    if (!best_step)
+        fetch_weights(plan, resident);
 }
 
 saep_status turn_train(struct turn *turn, struct run *run, double deadline) {
@@ -151,14 +158,14 @@ saep_status turn_train(struct turn *turn, struct run *run, double deadline) {
         step_seconds = (machine_seconds() - began) / steps;
         burst = next_burst(burst, burst * step_seconds);
         run_advance(run, (uint64_t)work);
-        if (checks) {
+        if (checks)
             TRY(sweep(turn, run));
-            plan_replay(&turn->plan, PROGRAM_KEEP, 1);
-            fetch_controls(turn);
-        }
+        for (size_t i = 0; i < turn->count; i++)
+            if (turn->controls[i].rows)
+                check(&turn->plan, &turn->residents[i]);
     }
     for (size_t i = 0; i < turn->count; i++)
-        fetch_weights(turn, i);
+        end_training(&turn->plan, &turn->residents[i]);
     return turn->plan.status;
 }
 
@@ -173,7 +180,8 @@ static void fold(void *context, size_t index) {
     const struct resident *resident = &folding->turn->residents[index];
     saep_error error;
     student_repack(&resident->student);
-    const saep_status status = graduate_network(&resident->student, resident->result, &error);
+    const saep_status status =
+        graduate_network(&resident->student, &resident->stop, resident->result, &error);
     pthread_mutex_lock(&folding->lock);
     if (status != SAEP_OK)
         plan->status = FAIL(plan->error, status, "%s", error.message);
@@ -188,7 +196,8 @@ saep_status turn_graduate(struct turn *turn, struct run *run) {
     TRY(plan->status);
     for (size_t i = 0; i < turn->count; i++) {
         struct resident *resident = &turn->residents[i];
-        const size_t rows = resident->result->output_count ? resident->student.job->held.count : 0;
+        const bool wanted = resident->result->output_count && !resident->stop.best_step;
+        const size_t rows = wanted ? resident->student.job->held.count : 0;
         turn->controls[i] = (struct control){.rows = (word)rows};
         if (rows)
             resident_plan_outputs(plan, resident, &resident->result->network);
@@ -199,8 +208,9 @@ saep_status turn_graduate(struct turn *turn, struct run *run) {
     for (size_t i = 0; i < turn->count; i++) {
         const struct job *job = turn->residents[i].student.job;
         struct job_result *result = turn->residents[i].result;
-        plan_read(plan, turn->residents[i].outputs, result->outputs,
-                  result->output_count * sizeof(float));
+        if (turn->controls[i].rows)
+            plan_read(plan, turn->residents[i].outputs, result->outputs,
+                      result->output_count * sizeof(float));
         graduate_outputs(result);
         run_advance(run, (uint64_t)(job_row_work(&job->network) * (double)job->held.count));
     }

@@ -1,0 +1,165 @@
+/* The selection rows chose the members, their weights and the calibration, so the ensemble looks
+ * too good on them. Each block of those rows is therefore predicted by the ensemble that the same
+ * selection makes from the other blocks. This is cross-validation of the cached outputs: nothing is
+ * trained again. */
+#include "search/estimate.h"
+
+#include "base/memory.h"
+#include "ensemble/interval.h"
+
+#include <math.h>
+#include <string.h>
+
+/* One network on fewer rows loses this much to an ensemble even where nothing drifts. */
+static const double DRIFT = 1.1;
+
+struct calibration search_calibration(const struct search *search, const struct targets *targets,
+                                      const float *outputs) {
+    /* Networks that stopped short of the later rows miss a shift which those of all rows have. */
+    const bool stale = search->history.problem->held.forward && !targets->classes;
+    return search->settings.select_on_training || stale ? (struct calibration){1, 0}
+                                                        : calibration_fit(targets, outputs);
+}
+
+void prediction_range(const struct problem *problem, const struct view *view, float *low,
+                      float *high) {
+    const float more = view->plan.timed ? problem->high - problem->low : 0;
+    *low = problem->low >= 0 ? MAX(0, problem->low - more) : problem->low - more;
+    *high = problem->high + more;
+}
+
+static void to_predictions(const struct search *search, const struct view *view,
+                           struct calibration calibration, float *outputs, size_t rows) {
+    const struct problem *problem = search->history.problem;
+    float low, high;
+    prediction_range(problem, view, &low, &high);
+    if (problem->targets.classes)
+        logits_to_probabilities(outputs, rows, problem->targets.classes, calibration.scale);
+    for (size_t row = 0; !problem->targets.classes && row < rows; row++) {
+        const double standard = outputs[row] * calibration.scale + calibration.shift;
+        outputs[row] = CLAMP((float)(standard * problem->spread + problem->centre), low, high);
+    }
+}
+
+/* `scratch` has room for all outputs, and a weight for each row. */
+static saep_status predict_block(const struct search *search, size_t first, size_t end,
+                                 float *scratch, float *predictions, saep_error *error) {
+    struct targets others = search->targets;
+    const size_t width = (size_t)targets_outputs(&others);
+    float *weights = scratch + others.rows * width;
+    double left = 0;
+    for (size_t row = 0; row < others.rows; row++)
+        left += weights[row] = row >= first && row < end ? 0 : (float)weight_of_row(&others, row);
+    struct selection again = {0};
+    const struct selection *selection = &search->selection;
+    saep_status status = SAEP_OK;
+    if (left > 0) {
+        others.weights = weights;
+        selection = &again;
+        status = selection_repeat(search, &others, &again, error);
+    }
+    if (status == SAEP_OK) {
+        selector_combine(selection->selector, &selection->ensemble, scratch);
+        const struct calibration calibration = search_calibration(search, &others, scratch);
+        memcpy(predictions + first * width, scratch + first * width,
+               (end - first) * width * sizeof(float));
+        to_predictions(search, search->history.candidates[selection->ensemble.ids[0]].design.view,
+                       calibration, predictions + first * width, end - first);
+    }
+    selection_free(&again);
+    return status;
+}
+
+/* Telling one period's level from another's is no skill within a later one, so R2 and the baseline
+ * see each period about its own mean. */
+static void centre_periods(const struct held_rows *held, float *values, float *predictions) {
+    for (int split = 0; split < held->split_count; split++) {
+        const size_t count = held->splits[split].held.count;
+        double mean = 0;
+        for (size_t i = 0; i < count; i++)
+            mean += values[i] / (double)count;
+        for (size_t i = 0; i < count; i++) {
+            *values++ -= (float)mean;
+            *predictions++ -= (float)mean;
+        }
+    }
+}
+
+static saep_status report(const struct problem *problem, const struct held_rows *held,
+                          float *predictions, json_t **metrics, json_t **baseline,
+                          saep_error *error) {
+    struct targets targets = held->targets;
+    float *values = NEW(float, targets.classes ? 0 : targets.rows);
+    if (!values)
+        return FAIL_MEMORY(error);
+    if (!targets.classes) {
+        for (size_t row = 0; row < targets.rows; row++)
+            values[row] = (float)(targets.values[row] * problem->spread + problem->centre);
+        targets.values = values;
+        if (held->forward)
+            centre_periods(held, values, predictions);
+    }
+    saep_status status = metrics_report(&targets, predictions, metrics, error);
+    if (status == SAEP_OK && held->batches.count > 1)
+        status = metrics_add_interval(&targets, predictions, &held->batches, *metrics, error);
+    if (status == SAEP_OK && baseline)
+        status = metrics_baseline(&targets, baseline, error);
+    free(values);
+    return status;
+}
+
+saep_status estimate_held_out(const struct search *search, json_t **metrics, json_t **baseline,
+                              saep_error *error) {
+    const struct problem *problem = search->history.problem;
+    const struct batches *batches = &problem->held.batches;
+    const size_t rows = problem->held.targets.rows;
+    const size_t count = rows * (size_t)output_count(&search->history);
+    float *predictions = NEW_FLOATS(count), *scratch = NEW_FLOATS(count + rows);
+    saep_status status = predictions && scratch ? SAEP_OK : FAIL_MEMORY(error);
+    const int blocks = MIN(ESTIMATE_BLOCKS, batches->count);
+    for (int block = 0; status == SAEP_OK && block < blocks; block++)
+        status = predict_block(search, batches->starts[block * batches->count / blocks],
+                               batches->starts[(block + 1) * batches->count / blocks], scratch,
+                               predictions, error);
+    if (status == SAEP_OK)
+        status = report(problem, &problem->held, predictions, metrics, baseline, error);
+    free(predictions);
+    free(scratch);
+    return status;
+}
+
+saep_status estimate_later(const struct search *search, json_t **metrics, saep_error *error) {
+    const struct problem *problem = search->history.problem;
+    const size_t rows = problem->later.targets.rows;
+    float *predictions = memory_copy(search->later_outputs,
+                                     rows * (size_t)output_count(&search->history), sizeof(float));
+    if (!predictions)
+        return FAIL_MEMORY(error);
+    to_predictions(search, member_at(search, 0)->design.view, (struct calibration){1, 0},
+                   predictions, rows);
+    const saep_status status = report(problem, &problem->later, predictions, metrics, NULL, error);
+    free(predictions);
+    return status;
+}
+
+saep_status estimate_warn_of_drift(const struct search *search, struct run *run,
+                                   saep_error *error) {
+    const struct problem *problem = search->history.problem;
+    const bool classes = problem->targets.classes;
+    const char *name = metric_name(classes ? METRIC_LOG_LOSS : METRIC_RMSE);
+    const double loss = search->selection.outcome.loss;
+    const double held = classes ? loss : sqrt(loss) * problem->spread;
+    json_t *later = NULL;
+    const saep_status status = estimate_later(search, &later, error);
+    const json_t *interval = json_object_get(json_object_get(later, "interval"), name);
+    if (json_number_value(json_array_get(interval, 0)) > DRIFT * held)
+        run_say(run, SAEP_EVENT_WARNING,
+                "the %s is %.4g on held-out rows from all dates, but %.4g on the latest rows when "
+                "only earlier ones are learned from; to predict later rows, give --time-column "
+                "'%.100s'",
+                classes ? "log-loss" : "RMSE", held,
+                json_number_value(json_object_get(later, name)),
+                problem->schema->inputs[problem->date_input].name);
+    json_decref(later);
+    return status;
+}

@@ -1,0 +1,77 @@
+#include "search/view.h"
+
+#include "base/memory.h"
+#include "base/random.h"
+#include "kernels/isa.h"
+
+static uint64_t hash_array(uint64_t key, const void *items, size_t bytes) {
+    return hash_bytes(key, items, items ? bytes : 0);
+}
+
+static uint64_t examples_key(const struct examples *examples) {
+    const size_t size = shape_size(examples->shape), cells = examples->rows * size;
+    const struct targets *targets = &examples->targets;
+    /* The plain kernels round differently from the others. */
+    uint64_t key = hash_mix(isa_current() == ISA_GENERIC, (uint64_t)targets->classes);
+    key = hash_array(key, &examples->shape, sizeof examples->shape);
+    key = hash_array(key, examples->pixels, cells);
+    key = hash_array(key, examples->positions, cells * sizeof(float));
+    key = hash_array(key, examples->slots, size * sizeof(int));
+    key = hash_array(key, examples->slot_values, examples->slot_count * sizeof(float));
+    key = hash_array(key, examples->slot_shares, examples->slot_count * sizeof(float));
+    key = hash_array(key, targets->labels, targets->rows * sizeof(int32_t));
+    key = hash_array(key, targets->values, targets->rows * sizeof(float));
+    return hash_array(key, targets->weights, targets->rows * sizeof(float));
+}
+
+static saep_status encode(struct run *run, const struct view_source *source,
+                          const struct encoding_plan *plan, struct rows rows,
+                          struct encoded *encoded, saep_error *error) {
+    const struct dataset *dataset = source->dataset;
+    const struct encoding *encoding = &encoded->encoding;
+    struct examples *examples = &encoded->examples;
+    *examples = (struct examples){.rows = dataset->rows,
+                                  .shape = source->schema->image,
+                                  .pixels = dataset->pixels,
+                                  .targets = source->targets};
+    if (!dataset->pixels) {
+        const struct encoding_source table = {source->schema, dataset, rows, *plan};
+        TRY(encoding_create(run, &table, &encoded->encoding, error));
+        if (encoding->features.count == 0)
+            return FAIL(error, SAEP_BAD_DATA, "there is no column to learn from");
+        examples->shape = (struct shape){1, 1, encoding->features.count};
+        examples->positions = encoding->positions;
+        examples->slots = encoding->slots;
+        examples->slot_values = encoding->slot_values;
+        examples->slot_shares = encoding->slot_shares;
+        examples->slot_count = encoding->slot_count;
+    }
+    examples->key = examples_key(examples);
+    return SAEP_OK;
+}
+
+saep_status view_create(struct run *run, const struct view_source *source,
+                        struct encoding_plan plan, struct view *view, saep_error *error) {
+    *view = (struct view){plan, .own = NEW(struct encoded, (size_t)source->split_count)};
+    if (!view->own)
+        return FAIL_MEMORY(error);
+    view->split_count = source->split_count;
+    TRY(encode(run, source, &plan, source->train, &view->whole, error));
+    for (int i = 0; i < source->split_count; i++)
+        if (source->splits[i].train.count < source->train.count &&
+            (plan.evidence || i >= source->first_forward)) {
+            struct encoding_plan own = plan;
+            own.evidence = plan.evidence
+                               ? plan.evidence + (size_t)(i + 1) * source->schema->input_count
+                               : NULL;
+            TRY(encode(run, source, &own, source->splits[i].train, &view->own[i], error));
+        }
+    return SAEP_OK;
+}
+
+void view_free(struct view *view) {
+    for (int i = 0; i < view->split_count; i++)
+        encoding_free(&view->own[i].encoding);
+    free(view->own);
+    encoding_free(&view->whole.encoding);
+}
