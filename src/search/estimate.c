@@ -142,24 +142,32 @@ saep_status estimate_later(const struct search *search, json_t **metrics, saep_e
     return status;
 }
 
+static double interval_end(const json_t *metrics, const char *name, size_t end) {
+    const json_t *interval = json_object_get(json_object_get(metrics, "interval"), name);
+    return json_number_value(json_array_get(interval, end));
+}
+
 saep_status estimate_warn_of_drift(const struct search *search, struct run *run,
                                    saep_error *error) {
     const struct problem *problem = search->history.problem;
     const bool classes = problem->targets.classes;
     const char *name = metric_name(classes ? METRIC_LOG_LOSS : METRIC_RMSE);
     const double loss = search->selection.outcome.loss;
-    const double held = classes ? loss : sqrt(loss) * problem->spread;
-    json_t *later = NULL;
-    const saep_status status = estimate_later(search, &later, error);
-    const json_t *interval = json_object_get(json_object_get(later, "interval"), name);
-    if (json_number_value(json_array_get(interval, 0)) > DRIFT * held)
+    json_t *later = NULL, *held = NULL;
+    saep_status status = estimate_later(search, &later, error);
+    const double least = interval_end(later, name, 0) / DRIFT;
+    /* The selection's own loss is a floor for the honest one, which takes longer to find. */
+    if (least > (classes ? loss : sqrt(loss) * problem->spread))
+        status = estimate_held_out(search, &held, NULL, error);
+    if (status == SAEP_OK && held && least > interval_end(held, name, 1))
         run_say(run, SAEP_EVENT_WARNING,
                 "the %s is %.4g on held-out rows from all dates, but %.4g on the latest rows when "
                 "only earlier ones are learned from; to predict later rows, give --time-column "
                 "'%.100s'",
-                classes ? "log-loss" : "RMSE", held,
+                classes ? "log-loss" : "RMSE", json_number_value(json_object_get(held, name)),
                 json_number_value(json_object_get(later, name)),
                 problem->schema->inputs[problem->date_input].name);
     json_decref(later);
+    json_decref(held);
     return status;
 }
