@@ -21,7 +21,7 @@ complete -c saep -n '__fish_seen_subcommand_from fit predict evaluate show expor
 complete -c saep -n '__fish_seen_subcommand_from fit predict evaluate show export prune compare info' -s q -l quiet -d 'Print no progress or notes'
 complete -c saep -n '__fish_seen_subcommand_from prune' -l data -r -d 'Labelled data to prune a model on'
 complete -c saep -n '__fish_seen_subcommand_from fit evaluate prune compare' -l target -x -d 'The column that holds the answers'
-complete -c saep -n '__fish_seen_subcommand_from fit evaluate prune compare' -l labels -r -d 'The answers, in a file of their own with one per row'
+complete -c saep -n '__fish_seen_subcommand_from fit evaluate prune compare' -l labels -r -d 'The answers, in a file of their own: one per row, or joined by a shared key column'
 complete -c saep -n '__fish_seen_subcommand_from fit prune compare' -l task -x -a 'binary multiclass regression' -d 'What kind of answer to learn'
 complete -c saep -n '__fish_seen_subcommand_from fit prune' -l test -r -d 'Data to report on at the end'
 complete -c saep -n '__fish_seen_subcommand_from prune' -l test-labels -r -d 'The answers for --test, in a file of their own'

@@ -41,7 +41,7 @@ const struct option option_table[] = {
     {"target", OPTION_TEXT, ANSWERS, "COLUMN",
      .help = "The column that holds the answers"},
     {"labels", OPTION_PATH, ANSWERS, "FILE",
-     .help = "The answers, in a file of their own with one per row"},
+     .help = "The answers, in a file of their own: one per row, or joined by a shared key column"},
     {"task", OPTION_CHOICE, SEARCHES | OF_PRUNE, "binary|multiclass|regression",
      .help = "What kind of answer to learn; by default the answers decide"},
     {"test", OPTION_PATH, OF_FIT | OF_PRUNE, "DATA",
@@ -60,7 +60,7 @@ const struct option option_table[] = {
      .help = "The size that pictures are brought to; by default the data and the budget decide"},
 
     {"sheet", OPTION_TEXT, READS, "NAME",
-     .help = "A workbook's sheet, by name or position from 1; by default the first",
+     .help = "A workbook's sheet, by name or position from 1; by default the first with the table",
      .group = "Reading tables"},
     {"encoding", OPTION_TEXT, READS, "NAME", .fallback = "UTF-8",
      .help = "The encoding of text files, by any name that iconv knows, such as windows-1252"},

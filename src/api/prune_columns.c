@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "data/names.h"
+#include "io/labels.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -14,20 +15,10 @@ static const float LEAST_LOGIT = -100, LARGEST_SCORE = 1e30F;
 
 /* ---- Finding the columns ---- */
 
-bool column_is_index(const struct table *table, const struct column *column) {
-    if (table->column_count < 2)
-        return false;
-    if (!table->headless)
-        return (column->unnamed && column == table->columns) || name_is_identifier(column->name) ||
-               strncmp(column->name, "Unnamed: ", strlen("Unnamed: ")) == 0;
-    return column == table->columns && table->rows > 1 && column_is_missing(column, 0) &&
-           !column_is_missing(column, 1);
-}
-
 /* Tools often save these beside the scores. */
 static bool is_no_score(const struct score_sheet *sheet, const struct column *column) {
     static const char *const NAMES[] = {"prediction", "label", "target", "y_true", NULL};
-    return column_is_index(sheet->table, column) ||
+    return column_is_index(sheet->table, column) || join_has_key(&sheet->join, 1, column) ||
            (sheet->table->column_count > 1 && span_is_any(span_of(column->name), NAMES));
 }
 
@@ -67,7 +58,9 @@ static size_t take_prefixed(struct score_sheet *sheet, struct span prefix,
         if (strncmp(header, prefix.text, prefix.length) != 0)
             continue;
         const uint32_t label = matcher_find(classes, header + prefix.length);
-        if (label == NO_WORD && is_no_score(sheet, column))
+        const bool remark = label == NO_WORD && column->rows > sheet->first_row &&
+                            isnan(cell_number(column, sheet->first_row));
+        if (remark || (label == NO_WORD && is_no_score(sheet, column)))
             continue;
         sheet->columns[sheet->count] = column;
         sheet->names[sheet->count++] = header + prefix.length;
@@ -139,18 +132,27 @@ static saep_status find_columns(struct score_sheet *sheet, const struct schema *
             "its header has a column for the class '%.*s' but none for '%.*s'; every member "
             "needs a column for each class",
             SHOWN(schema->classes[named]), SHOWN(schema->classes[missing]));
+    /* "p_no" is of that class, but "0" and "model_0" only number a column. */
+    if (count == 2 && found[0] && sheet->count == 1) {
+        struct span header = span_of(sheet->columns[0]->name);
+        sheet->of_first_class = !is_digit(*schema->classes[0]) || span_take(&header, "p_") ||
+                                span_take(&header, "prob");
+    }
+    const struct column *only = sheet->columns[0];
     take_unnamed(sheet);
+    sheet->of_first_class &= sheet->count == 1 && sheet->columns[0] == only;
     return sheet->count ? SAEP_OK : FAIL(error, SAEP_BAD_DATA, "it has no column of predictions");
 }
 
-saep_status score_sheet_open(const struct table *table, size_t rows, const struct schema *schema,
-                             struct score_sheet *sheet, saep_error *error) {
-    *sheet = (struct score_sheet){.table = table, .first_row = starts_with_header(table, rows)};
+saep_status score_sheet_open(struct score_sheet *sheet, size_t rows, const struct schema *schema,
+                             saep_error *error) {
+    const struct table *table = sheet->table;
+    sheet->first_row = !sheet->join.rows && starts_with_header(table, rows);
     if (table->rows - sheet->first_row != rows || table->column_count == 0)
         return FAIL(error, SAEP_BAD_DATA,
-                    "it has %zu row%s, but the labels have %zu; each member needs a row per label, "
-                    "in the same order%s",
-                    table->rows, plural(table->rows), rows,
+                    "it has %zu row%s, but %s %zu; each member needs a row per label%s",
+                    table->rows, plural(table->rows),
+                    sheet->join.key_count ? "the first member has" : "the labels have", rows,
                     table->rows + 1 == rows || table->rows == rows + 1
                         ? " (was a header taken for a row? Give every column a name in words)"
                         : "");
@@ -172,6 +174,7 @@ void score_sheet_close(struct score_sheet *sheet) {
     free((void *)sheet->columns);
     free((void *)sheet->names);
     free(sheet->spellings);
+    free(sheet->join.rows);
     *sheet = (struct score_sheet){0};
 }
 
@@ -212,21 +215,30 @@ saep_status score_sheet_holds_votes(const struct score_sheet *sheet,
     return SAEP_OK;
 }
 
-bool score_sheet_names_a_class(const struct score_sheet *sheet, const struct matcher *classes) {
-    char spare[SPELLING_SIZE];
-    for (size_t row = sheet->first_row; row < sheet->table->rows; row++)
-        if (matcher_find(classes, column_text(sheet->columns[0], row, spare)) != NO_WORD)
+bool score_sheet_names_classes(const struct score_sheet *sheet, const struct matcher *classes,
+                               int count) {
+    bool some = false, all = true, indexes = true;
+    for (size_t row = sheet->first_row; row < sheet->table->rows; row++) {
+        char spare[SPELLING_SIZE];
+        const bool known =
+            matcher_find(classes, column_text(sheet->columns[0], row, spare)) != NO_WORD;
+        const double number = cell_number(sheet->columns[0], row);
+        some |= known;
+        all &= known;
+        indexes &= number >= 0 && number < count;
+        if (some && !indexes)
             return true;
-    return false;
+    }
+    return all;
 }
 
-/* Votes that name no class count through the sorted classes, as NumPy's argmax does. */
+/* Votes may count through the sorted classes, as NumPy's argmax does. */
 static saep_status read_votes(const struct score_sheet *sheet, const struct score_terms *terms,
                               const struct matcher *classes, int32_t *votes, saep_error *error) {
     const struct column *column = sheet->columns[0];
-    const bool named = score_sheet_names_a_class(sheet, classes);
+    const bool named = score_sheet_names_classes(sheet, classes, terms->schema->class_count);
     for (size_t i = 0; i < terms->rows.count; i++) {
-        const size_t row = selected(terms->rows, i) + sheet->first_row;
+        const size_t row = score_sheet_row(sheet, selected(terms->rows, i));
         char spare[SPELLING_SIZE];
         const double number = named ? matcher_find(classes, column_text(column, row, spare))
                                     : cell_number(column, row);
@@ -251,8 +263,9 @@ static saep_status place_columns(const struct score_sheet *sheet, const struct s
         return refuse_classes(schema, problem, error);
     }
     for (size_t i = 0; i < sheet->count; i++)
-        places[i] =
-            sheet->names ? matcher_find(classes, sheet->names[i]) : i + width - sheet->count;
+        places[i] = sheet->names            ? matcher_find(classes, sheet->names[i])
+                    : sheet->of_first_class ? 0
+                                            : i + width - sheet->count;
     return SAEP_OK;
 }
 
@@ -264,7 +277,7 @@ static saep_status copy_scores(const struct score_sheet *sheet, const struct sco
         for (size_t c = 0; c < sheet->count; c++) {
             const struct column *column = sheet->columns[c];
             for (size_t i = start; i < MIN(start + COPIED_ROWS, terms->rows.count); i++) {
-                const size_t row = selected(terms->rows, i) + sheet->first_row;
+                const size_t row = score_sheet_row(sheet, selected(terms->rows, i));
                 float score = column->numbers ? column->numbers[row] : NAN;
                 if (!(fabsf(score) <= LARGEST_SCORE)) {
                     const double number = cell_number(column, row);
@@ -295,36 +308,49 @@ static const float *find_improbable(const float *outputs, size_t count) {
     return NULL;
 }
 
+/* Divides the scores by their rows' sum if that is the same in all, as with percentages or counts.
+ */
+static void scale_shares(float *outputs, size_t rows, size_t width) {
+    double first, sum;
+    if (!rows || sums_to_one(outputs, width, &first) || first < 2)
+        return;
+    for (size_t i = 0; i < rows * width; i++)
+        if (outputs[i] < 0 || (i % width == 0 && (sums_to_one(outputs + i, width, &sum) ||
+                                                  fabs(sum - first) > 0.02 * first)))
+            return;
+    for (size_t i = 0; i < rows * width; i++)
+        outputs[i] = (float)(outputs[i] / first);
+}
+
 static enum score_kind detect_kind(const float *outputs, size_t rows, size_t width) {
     if (find_improbable(outputs, rows * width))
         return SCORES_LOGITS;
     double sum;
-    for (size_t row = 0; row < rows; row++)
-        if (!sums_to_one(outputs + row * width, width, &sum))
-            return SCORES_LOGITS;
     for (size_t i = 0; i < rows * width; i++)
-        if (outputs[i] != 0 && outputs[i] != 1)
+        if ((outputs[i] != 0 && outputs[i] != 1) ||
+            (i % width == 0 && !sums_to_one(outputs + i, width, &sum)))
             return SCORES_PROBABILITIES;
     return SCORES_LABELS;
 }
 
-/* Makes scores what --scores says that they are. One class against the rest need not sum to 1. */
-static saep_status impose_kind(const struct score_terms *terms, float *outputs, saep_error *error) {
+/* Makes scores what they are taken for. One class against the rest need not sum to 1. */
+static saep_status impose_kind(const struct score_terms *terms, enum score_kind kind,
+                               float *outputs, saep_error *error) {
     const size_t width = (size_t)terms->schema->class_count, rows = terms->rows.count;
     const float *stray = find_improbable(outputs, rows * width);
-    if (terms->scores == SCORES_PROBABILITIES && stray)
+    if (kind == SCORES_PROBABILITIES && stray)
         return FAIL(error, SAEP_BAD_DATA,
                     "row %zu has a score outside 0 to 1, so these are not probabilities; give "
                     "--scores logits",
                     selected(terms->rows, (size_t)(stray - outputs) / width) + 1);
-    for (size_t row = 0; terms->scores != SCORES_LOGITS && row < rows; row++, outputs += width) {
+    for (size_t row = 0; kind != SCORES_LOGITS && row < rows; row++, outputs += width) {
         size_t vote = 0;
         double sum;
         const bool whole = sums_to_one(outputs, width, &sum);
         for (size_t c = 1; c < width; c++)
             vote = outputs[c] > outputs[vote] ? c : vote;
         for (size_t c = 0; c < width; c++)
-            if (terms->scores == SCORES_LABELS)
+            if (kind == SCORES_LABELS)
                 outputs[c] = (float)(c == vote);
             else if (!whole && sum > 0)
                 outputs[c] = (float)(outputs[c] / sum);
@@ -347,9 +373,13 @@ static saep_status read_scores(const struct score_sheet *sheet, const struct sco
     if (sheet->count == 1 && !(terms->scores_given && terms->scores == SCORES_LOGITS) &&
         !find_improbable(outputs, 2 * rows))
         for (size_t row = 0; row < rows; row++)
-            outputs[2 * row] = MAX(0, 1 - outputs[2 * row + 1]);
+            outputs[2 * row + 1 - places[0]] = MAX(0, 1 - outputs[2 * row + places[0]]);
+    if (sheet->count > 1 && !(terms->scores_given && terms->scores == SCORES_LOGITS))
+        scale_shares(outputs, rows, width);
     predictions->kind = terms->scores_given ? terms->scores : detect_kind(outputs, rows, width);
-    return terms->scores_given ? impose_kind(terms, outputs, error) : SAEP_OK;
+    return terms->scores_given || predictions->kind == SCORES_PROBABILITIES
+               ? impose_kind(terms, predictions->kind, outputs, error)
+               : SAEP_OK;
 }
 
 saep_status score_sheet_read(const struct score_sheet *sheet, const struct score_terms *terms,

@@ -4,22 +4,30 @@
 
 #include "data/survey.h"
 #include "ensemble/selector.h"
+#include "io/join.h"
 
 struct score_sheet {
     const struct table *table;
+    struct join join; /* in which the table is the second */
     size_t first_row; /* 1 where a header of numbers was read as a row */
     /* The columns that hold predictions, and what their headers say beyond a common prefix. */
     const struct column **columns;
     const char **names; /* NULL: the columns go by their order */
     size_t count;
+    bool of_first_class;              /* the only column is, and not of the second */
     char (*spellings)[SPELLING_SIZE]; /* of a header of numbers */
 };
 
-/* `schema` has the classes known so far, if any; the table must have `rows` rows of predictions.
- * Close the sheet after a failure too. */
-saep_status score_sheet_open(const struct table *table, size_t rows, const struct schema *schema,
-                             struct score_sheet *sheet, saep_error *error);
+/* Set the table and the join first. `schema` has the classes known so far, if any; the table must
+ * have `rows` rows of predictions. Close the sheet after a failure too. */
+saep_status score_sheet_open(struct score_sheet *sheet, size_t rows, const struct schema *schema,
+                             saep_error *error);
 void score_sheet_close(struct score_sheet *sheet);
+
+/* The table's row for a label's. */
+static inline size_t score_sheet_row(const struct score_sheet *sheet, size_t row) {
+    return sheet->join.rows ? sheet->join.rows[row] : row + sheet->first_row;
+}
 
 /* What a sheet is read for. */
 struct score_terms {
@@ -34,8 +42,9 @@ saep_status score_sheet_holds_votes(const struct score_sheet *sheet,
                                     const struct score_terms *terms, bool *votes,
                                     saep_error *error);
 
-/* Whether any cell of its one column is one of the classes. */
-bool score_sheet_names_a_class(const struct score_sheet *sheet, const struct matcher *classes);
+/* Whether its one column spells classes, rather than counting through the `count` of them. */
+bool score_sheet_names_classes(const struct score_sheet *sheet, const struct matcher *classes,
+                               int count);
 
 /* One of the arrays is set; the caller frees both, after a failure too. */
 struct predictions {
@@ -45,8 +54,5 @@ struct predictions {
 };
 saep_status score_sheet_read(const struct score_sheet *sheet, const struct score_terms *terms,
                              struct predictions *predictions, saep_error *error);
-
-/* Whether the column only numbers or names the rows. */
-bool column_is_index(const struct table *table, const struct column *column);
 
 #endif

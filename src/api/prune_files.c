@@ -5,8 +5,10 @@
 #include "api/prune_columns.h"
 #include "base/machine.h"
 #include "base/memory.h"
+#include "base/random.h"
 #include "data/answers.h"
 #include "data/names.h"
+#include "io/labels.h"
 
 #include <math.h>
 
@@ -25,7 +27,8 @@ struct side {
     struct source labels, *members;
     size_t count;
     const struct column *answers, *weights;
-    struct column made; /* the answers, where no column holds them as they are */
+    struct column made, made_weights; /* where no column holds them as they are */
+    struct join join; /* of the first member, whose rows all follow, to the labels */
     struct schema schema;
     struct dataset dataset;
     struct score_terms terms;
@@ -65,12 +68,42 @@ static saep_status blame(const struct side *side, const struct source *source, s
     return status;
 }
 
+/* A member shares a key with the first or, if that goes by the labels' order, with those. */
+static saep_status join_member(const struct side *side, const struct table *table,
+                               struct join *join, saep_error *error) {
+    const struct table *first = side->join.tables[0], *labels = side->join.tables[1];
+    if (table == first) {
+        *join = (struct join){.key_count = side->join.key_count};
+        memcpy(join->keys[1], side->join.keys[0], sizeof join->keys[1]);
+        return SAEP_OK;
+    }
+    *join = (struct join){{first, table},
+                          {"the first member", "this one"},
+                          .numbers_need_name = !side->join.key_count};
+    TRY(join_find(join, error));
+    if (!join->key_count && !side->join.key_count && labels) {
+        *join = (struct join){
+            {labels, table}, {"the labels", "this member"}, .numbers_need_name = true};
+        TRY(join_find(join, error));
+    }
+    if (!join->key_count && side->join.rows)
+        return FAIL(error, SAEP_BAD_DATA,
+                    "it lacks the column '%.*s', by which the first member is joined to the labels",
+                    SHOWN(side->join.keys[0][0]->name));
+    char spare[SPELLING_SIZE];
+    if (join->missing)
+        return FAIL(error, SAEP_BAD_DATA, "it lacks %zu of the keys in %s, such as '%.*s'",
+                    join->missing, join->names[0],
+                    SHOWN(column_text(join->keys[0][0], join->first_missing, spare)));
+    return SAEP_OK;
+}
+
 static saep_status open_member(struct side *side, size_t index, struct score_sheet *sheet,
                                saep_error *error) {
-    const struct table *table;
     *sheet = (struct score_sheet){0};
-    TRY(table_of(side, &side->members[index], &table, error));
-    return score_sheet_open(table, side->answers->rows, &side->schema, sheet, error);
+    TRY(table_of(side, &side->members[index], &sheet->table, error));
+    TRY(join_member(side, sheet->table, &sheet->join, error));
+    return score_sheet_open(sheet, side->answers->rows, &side->schema, error);
 }
 
 /* ---- The labels ---- */
@@ -89,33 +122,6 @@ static saep_status find_named(const struct table *table, const char *option, con
     return status;
 }
 
-/* The column of the row's only 1 among 0s, or NULL. */
-static const struct column *hot_column(const struct table *table, size_t row) {
-    const struct column *hot = NULL;
-    for (size_t i = 0; i < table->column_count; i++) {
-        const double cell = cell_number(&table->columns[i], row);
-        if (cell != 0 && (cell != 1 || hot))
-            return NULL;
-        hot = cell == 1 ? &table->columns[i] : hot;
-    }
-    return hot;
-}
-
-static saep_status read_one_hot(struct side *side, const struct table *table, saep_error *error) {
-    side->answers = &side->made;
-    side->made.categorical = true;
-    for (size_t row = 0; row < table->rows; row++) {
-        const struct column *hot = hot_column(table, row);
-        if (!hot)
-            return FAIL(error, SAEP_BAD_DATA, "it has %zu columns; name the labels' with --target",
-                        table->column_count);
-        if (!(hot->unnamed ? column_add_number(&side->made, (double)(hot - table->columns))
-                           : column_add_text(&side->made, hot->name, strlen(hot->name))))
-            return FAIL_MEMORY(error);
-    }
-    return SAEP_OK;
-}
-
 static saep_status find_answers(struct side *side, saep_error *error) {
     const struct roles *roles = &side->settings.roles;
     const char *path = side->labels.data->path;
@@ -124,21 +130,35 @@ static saep_status find_answers(struct side *side, saep_error *error) {
     side->answers = &side->made;
     if (side->made.rows)
         return SAEP_OK;
-    const struct table *table;
-    TRY(table_of(side, &side->labels, &table, error));
+    struct join *join = &side->join;
+    TRY(table_of(side, &side->labels, &join->tables[1], error));
+    const struct table *table = join->tables[1];
     side->answers = table->labels;
     side->weights = table->weights;
     TRY(find_named(table, "--target", roles->target, &side->answers, error));
     TRY(find_named(table, "--weight-column", roles->weight_column, &side->weights, error));
-    if (side->answers)
+    join->names[0] = "the first member";
+    join->names[1] = "the labels";
+    join->excluded = side->answers;
+    TRY(join_find(join, error));
+    if (!side->answers)
+        side->answers = labels_only_column(table, join, side->weights);
+    if (!side->answers) {
+        side->answers = &side->made;
+        return labels_from_one_hot(table, &side->made, error);
+    }
+    if (!join->rows)
         return SAEP_OK;
-    size_t candidates = 0;
-    for (size_t i = 0; i < table->column_count; i++)
-        if (&table->columns[i] != side->weights && !column_is_index(table, &table->columns[i])) {
-            side->answers = &table->columns[i];
-            candidates++;
-        }
-    return candidates == 1 ? SAEP_OK : read_one_hot(side, table, error);
+    run_say(side->run, join->tables[0]->rows == table->rows ? SAEP_EVENT_NOTE : SAEP_EVENT_WARNING,
+            "joined %zu predictions to %zu labels by the column '%.*s'", join->tables[0]->rows,
+            table->rows, SHOWN(join->keys[0][0]->name));
+    TRY(join_column(join, side->answers, &side->made, error));
+    side->answers = &side->made;
+    if (side->weights) {
+        TRY(join_column(join, side->weights, &side->made_weights, error));
+        side->weights = &side->made_weights;
+    }
+    return SAEP_OK;
 }
 
 /* Whether the first row is 0, 1, 2, ...: the header that pandas gives to unnamed columns. */
@@ -201,6 +221,26 @@ static saep_status survey_whole(const struct column *column, struct survey *surv
     return SAEP_OK;
 }
 
+/* Whole amounts are mostly missed, but narrowly; a wrong vote is no nearer than another row's. */
+static bool misses_narrowly(const struct column *labels, const struct score_sheet *sheet) {
+    double own = 0, other = 0;
+    size_t misses = 0;
+    for (size_t row = 0; row < labels->rows; row++) {
+        const double label = cell_number(labels, row);
+        const size_t far = hash_mix(0, row) % labels->rows;
+        const double miss =
+            fabs(cell_number(sheet->columns[0], score_sheet_row(sheet, row)) - label);
+        const double chance =
+            fabs(cell_number(sheet->columns[0], score_sheet_row(sheet, far)) - label);
+        if (miss > 0 && !isnan(chance)) {
+            misses++;
+            own += miss;
+            other += chance;
+        }
+    }
+    return misses * 2 > labels->rows && own < 0.75 * other;
+}
+
 static saep_status is_regression(const struct side *side, const struct score_sheet *first,
                                  bool *regression, saep_error *error) {
     const struct roles *roles = &side->settings.roles;
@@ -214,8 +254,10 @@ static saep_status is_regression(const struct side *side, const struct score_she
     TRY(survey_whole(side->answers, &labels, error));
     TRY(survey_whole(first->columns[0], &predictions, error));
     const bool amounts = labels.fractions || labels.distinct_numbers > 2;
-    *regression = first->count == 1 && survey_is_numeric(&labels) && amounts &&
-                  (labels.fractions || predictions.fractions);
+    *regression =
+        first->count == 1 && survey_is_numeric(&labels) && amounts &&
+        (labels.fractions || predictions.fractions ||
+         (labels.distinct_numbers > FEW_NUMBERS && misses_narrowly(side->answers, first)));
     return SAEP_OK;
 }
 
@@ -266,7 +308,8 @@ static saep_status add_members_classes(struct side *side, size_t index, struct c
     if (status == SAEP_OK &&
         !matcher_add_all(&classes, side->schema.classes, (size_t)side->schema.class_count))
         status = FAIL_MEMORY(error);
-    if (status == SAEP_OK && *votes && score_sheet_names_a_class(&sheet, &classes))
+    if (status == SAEP_OK && *votes &&
+        score_sheet_names_classes(&sheet, &classes, side->schema.class_count))
         status = add_names(names, sheet.columns[0], error);
     for (size_t i = 0; status == SAEP_OK && sheet.names && i < sheet.count; i++)
         status = add_name(names, sheet.names[i], error);
@@ -297,14 +340,10 @@ static saep_status find_classes(struct side *side, struct column *names, saep_er
 }
 
 static saep_status find_task(struct side *side, saep_error *error) {
-    const struct table *first;
-    saep_status status = table_of(side, side->members, &first, error);
-    if (status != SAEP_OK)
-        return blame(side, side->members, status, error);
-    TRY(drop_counting_header(side, first, error));
+    TRY(drop_counting_header(side, side->join.tables[0], error));
     struct score_sheet sheet;
     bool regression = false;
-    status = blame(side, side->members, open_member(side, 0, &sheet, error), error);
+    saep_status status = blame(side, side->members, open_member(side, 0, &sheet, error), error);
     if (status == SAEP_OK)
         status = is_regression(side, &sheet, &regression, error);
     score_sheet_close(&sheet);
@@ -328,8 +367,8 @@ static void read_member(void *context, size_t index) {
     if (status == SAEP_OK)
         status = score_sheet_read(&sheet, &side->terms, &member->predictions, &member->failure);
     score_sheet_close(&sheet);
-    raw_free(&member->raw);
-    member->raw = (struct raw){0};
+    if (index) /* the others are joined to the first */
+        raw_free(&member->raw);
     member->failure.status = status;
     if (status != SAEP_OK && index < side->first_failure)
         side->first_failure = index; /* a race only costs reading: the earliest is reported */
@@ -409,9 +448,12 @@ static saep_status side_read(struct side *side, const saep_data *const *members,
     TRY(options_read_settings(options, NULL, &side->settings, error));
     side->settings.labels = NULL;
     side->settings.drop_unlabelled = false;
+    side->settings.every_row = true;
     side->terms = (struct score_terms){.schema = &side->schema,
                                        .scores_given = option_was_set(options, "scores"),
                                        .scores = (enum score_kind)option_number(options, "scores")};
+    TRY(blame(side, side->members, table_of(side, side->members, &side->join.tables[0], error),
+              error));
     TRY(blame(side, &side->labels, find_answers(side, error), error));
     TRY(find_task(side, error));
     TRY(blame(side, &side->labels, encode_answers(side, error), error));
@@ -428,6 +470,8 @@ static void side_free(struct side *side) {
     free(side->entrants);
     raw_free(&side->labels.raw);
     column_free(&side->made);
+    column_free(&side->made_weights);
+    free(side->join.rows);
     schema_free(&side->schema);
     dataset_free(&side->dataset);
 }

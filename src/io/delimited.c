@@ -1,7 +1,7 @@
 /* CSV, TSV and their kin. The text is never held whole: it passes through a window. */
 #include "base/memory.h"
 #include "data/cast.h"
-#include "io/batch.h"
+#include "io/decimal_marks.h"
 #include "io/layout.h"
 #include "io/table_reader.h"
 #include "io/text.h"
@@ -9,16 +9,21 @@
 enum {
     HEAD_BYTES = 1 << 19,
     HEAD_LINES = 10,
-    MOST_BARE_ROWS = 100, /* a longer run is a spreadsheet's empty grid */
-    VARIED = 40           /* of a sample's 64 bits: more distinct numbers than classes */
+    FOOTER_BYTES = 1 << 12, /* the most that notes below a table may take */
+    VARIED = 40             /* of a sample's 64 bits: more distinct numbers than classes */
 };
 
 struct delimited {
     struct text text;
     struct batch batch;
-    bool keep_bare; /* rows of separators only are rows of missing values */
-    size_t bare;    /* such rows since the last full one */
-    size_t bare_kept, bare_skipped;
+    struct layout layout; /* whose spans are stale once the window has moved */
+    struct decimal_marks marks;
+    struct buffer header; /* with its subheaders, to know them again in files that were joined */
+    bool keep_bare;       /* rows without any cell are rows of missing values */
+    bool after_gap;
+    size_t bare, last_bare; /* such rows since the last full one; those up to the last written */
+    size_t bare_kept, bare_skipped, headers_skipped;
+    bool said_stray;
     struct buffer sheet;
     struct stream *sheet_stream;
 };
@@ -27,6 +32,9 @@ static void close_delimited(void *state) {
     struct delimited *delimited = state;
     text_close(&delimited->text);
     batch_free(&delimited->batch);
+    free(delimited->layout.samples);
+    decimal_marks_free(&delimited->marks);
+    buffer_free(&delimited->header);
     stream_close(delimited->sheet_stream);
     buffer_free(&delimited->sheet);
     free(delimited);
@@ -39,14 +47,18 @@ static bool add_record(struct batch *batch, struct span record) {
     return true;
 }
 
-/* One such row at the very end is data, and a run of them is what a spreadsheet left. */
+/* Adds the waiting bare rows, until the batch has `most` records. */
 static bool settle_bare_rows(struct delimited *delimited, size_t most) {
-    const bool keep = delimited->keep_bare && delimited->bare <= most;
-    *(keep ? &delimited->bare_kept : &delimited->bare_skipped) += delimited->bare;
-    for (; keep && delimited->bare; delimited->bare--)
+    delimited->last_bare = 0;
+    if (!delimited->keep_bare) {
+        delimited->bare_skipped += delimited->bare;
+        delimited->bare = 0;
+    }
+    for (; delimited->bare && delimited->batch.count < most; delimited->bare--) {
+        delimited->bare_kept++;
         if (!add_record(&delimited->batch, (struct span){"\n", 0}))
             return false;
-    delimited->bare = 0;
+    }
     return true;
 }
 
@@ -58,26 +70,88 @@ static bool is_bare(struct span record, char separator) {
     return !record_measure(record, separator).filled;
 }
 
-static saep_status gather_records(struct delimited *delimited, size_t most, saep_error *error) {
+/* An empty line is a row in a sheet or in a single column, and otherwise only a gap. */
+static void count_bare_row(struct delimited *delimited, struct span record, struct span *rest) {
+    const struct layout *layout = &delimited->layout;
+    const size_t more = record.length ? 0 : strspn(rest->text, "\n");
+    span_skip(rest, more);
+    delimited->after_gap = true;
+    if (span_trim(record).length ||
+        (layout->separator == '\t' && memchr(record.text, '\t', record.length)))
+        delimited->last_bare = ++delimited->bare;
+    else if ((layout->sheet || layout->width == 1) && !layout->spaced && delimited->keep_bare)
+        delimited->bare += 1 + more;
+}
+
+static struct span cut_margin(struct span record, const struct layout *layout) {
+    struct fields fields = fields_of(record, layout->separator);
+    for (size_t i = 0; i < layout->width && fields_left(&fields); i++)
+        fields_take(&fields);
+    return (struct span){record.text, (size_t)(fields.at - 1 - record.text)};
+}
+
+static bool take_header(const struct buffer *header, struct span *rest) {
+    struct span after = *rest;
+    if (*rest->text == *BYTE_ORDER_MARK)
+        span_take(&after, BYTE_ORDER_MARK);
+    if (!header->length || after.length < header->length || *after.text != *header->bytes ||
+        memcmp(after.text, header->bytes, header->length) != 0)
+        return false;
+    span_skip(&after, header->length);
+    *rest = after;
+    return true;
+}
+
+static saep_status gather_records(struct table_reader *reader, saep_error *error) {
+    struct delimited *delimited = reader->state;
+    struct text *text = &delimited->text;
     struct batch *batch = &delimited->batch;
-    struct span rest = text_rest(&delimited->text);
-    const char separator = batch->separator;
-    for (const char *end; batch->count < most && (end = record_end(rest, separator));) {
-        const struct span record = {rest.text, (size_t)(end - rest.text)};
-        span_skip(&rest, record.length + 1);
-        if (!record.length)
-            span_skip(&rest, strspn(rest.text, "\n"));
-        if (!is_bare(record, separator)) {
-            if ((delimited->bare && !settle_bare_rows(delimited, MOST_BARE_ROWS)) ||
-                !add_record(batch, record))
+    const struct layout *layout = &delimited->layout;
+    const size_t most = BATCH_CELLS / MAX(layout->width, 8);
+    struct splitter splitter = {layout->separator, layout->sheet ? SIZE_MAX : layout->fields,
+                                text->ended, NULL};
+    struct span rest = text_rest(text);
+    for (const char *end; batch->count < most && (text->ended || rest.length > FOOTER_BYTES) &&
+                          (end = record_end(rest, &splitter));) {
+        const struct span line = {rest.text, (size_t)(end - rest.text)};
+        const struct span record = layout->margin ? cut_margin(line, layout) : line;
+        if (is_bare(record, layout->separator)) {
+            span_skip(&rest, line.length + 1);
+            count_bare_row(delimited, record, &rest);
+        } else if (take_header(&delimited->header, &rest)) {
+            delimited->headers_skipped++;
+        } else if (rest.length <= FOOTER_BYTES &&
+                   layout_is_footer(layout, rest, delimited->after_gap)) {
+            run_say(reader->run, SAEP_EVENT_NOTE, "skipped the notes below the table, from '%.*s'",
+                    span_shown(line), line.text);
+            span_skip(&rest, rest.length);
+            delimited->last_bare = 0;
+        } else if (delimited->bare) {
+            if (!settle_bare_rows(delimited, most))
                 return FAIL_MEMORY(error);
-        } else if (span_trim(record).length ||
-                   (separator == '\t' && memchr(record.text, '\t', record.length))) {
-            delimited->bare++;
+        } else {
+            if (!add_record(batch, record))
+                return FAIL_MEMORY(error);
+            span_skip(&rest, line.length + 1);
+            delimited->after_gap = false;
         }
     }
-    text_consume(&delimited->text, rest.text);
+    if (splitter.stray && !delimited->said_stray)
+        run_say(reader->run, SAEP_EVENT_WARNING,
+                "line %zu: a quote opens a field but does not close it, so it was read as text",
+                text_line(text, splitter.stray));
+    delimited->said_stray |= splitter.stray != NULL;
+    text_consume(text, rest.text);
     return SAEP_OK;
+}
+
+/* One bare row at the very end is data, and a run of them is what a spreadsheet left. */
+static bool settle_last_rows(struct delimited *delimited) {
+    const bool data = delimited->last_bare == 1 || delimited->layout.width == 1;
+    const size_t kept = data && !delimited->layout.margin ? delimited->last_bare : 0;
+    delimited->bare_skipped += delimited->last_bare - kept;
+    delimited->bare = kept;
+    return settle_bare_rows(delimited, SIZE_MAX);
 }
 
 static saep_status refuse_ragged(const struct table_reader *reader, saep_error *error) {
@@ -98,6 +172,9 @@ static saep_status refuse_ragged(const struct table_reader *reader, saep_error *
 
 static void say_last_notes(const struct table_reader *reader) {
     const struct delimited *delimited = reader->state;
+    if (delimited->headers_skipped)
+        run_say(reader->run, SAEP_EVENT_NOTE, "skipped %zu repetition%s of the header",
+                delimited->headers_skipped, plural(delimited->headers_skipped));
     if (delimited->bare_skipped)
         run_say(reader->run, SAEP_EVENT_NOTE, "skipped %zu blank row%s", delimited->bare_skipped,
                 plural(delimited->bare_skipped));
@@ -112,22 +189,25 @@ static saep_status next_rows(struct table_reader *reader, saep_error *error) {
     delimited->batch.count = 0;
     TRY(text_fill(text, WINDOW_BYTES, error));
     const size_t before = text->at;
-    TRY(gather_records(delimited, BATCH_CELLS / MAX(reader->table.column_count, 8), error));
+    TRY(gather_records(reader, error));
     reader->ended = text->ended && !text_rest(text).length;
-    if (!reader->ended && text->at == before)
+    if (!reader->ended && text->at == before && !delimited->batch.count)
         return !text->ended ? text_widen(text, error)
                             : FAIL(error, SAEP_BAD_DATA,
                                    "line %zu: a quote is never closed; close it, or write a "
                                    "quote within a quoted value twice",
                                    text_line(text, text_rest(text).text));
-    if (reader->ended && !settle_bare_rows(delimited, 1))
+    if (reader->ended && !settle_last_rows(delimited))
         return FAIL_MEMORY(error);
+    TRY(decimal_marks_review(&delimited->marks, error));
     const saep_status status = batch_parse(&delimited->batch, &reader->table, reader->run, error);
     if (status != SAEP_OK)
         return status == SAEP_BAD_DATA ? refuse_ragged(reader, error) : status;
     reader->fraction = text_fraction(text);
-    if (reader->ended)
+    if (reader->ended) {
+        decimal_marks_finish(&delimited->marks);
         say_last_notes(reader);
+    }
     return SAEP_OK;
 }
 
@@ -151,57 +231,6 @@ static saep_status name_columns(const struct layout *layout, struct table *table
     return named ? SAEP_OK : FAIL_MEMORY(error);
 }
 
-static bool unsure_has_comma(struct decimal_votes votes) {
-    return votes.unsure.length && memchr(votes.unsure.text, ',', votes.unsure.length);
-}
-
-/* Settles "1,234" and "1.234": by the column's other cells, else by the other columns', else as in
- * training, else by custom. Says whether to warn: custom had to decide, or a row that is to be
- * predicted would read otherwise in a file of its own. */
-static bool choose_decimal_mark(const struct read_settings *settings, char separator,
-                                struct decimal_votes own, struct decimal_votes others,
-                                struct column *column) {
-    const bool has_comma = unsure_has_comma(own), trained = column->decimal_comma;
-    const bool quoted = own.unsure.length && own.unsure.text[own.unsure.length] == '"';
-    const bool bare = separator == ',' && !quoted; /* a comma would have needed quotes */
-    const bool alone = !bare && (trained || (separator == ';' && has_comma));
-    column->customary = separator == ';' && (has_comma || !own.unsure.length);
-    if (settings->decimal != DECIMAL_DETECT) {
-        column->decimal_comma = settings->decimal == DECIMAL_COMMA;
-        return false;
-    }
-    const struct decimal_votes votes = own.point || own.comma || bare ? own : others;
-    const bool settled = votes.point || votes.comma;
-    column->decimal_comma = settled ? votes.comma > votes.point : alone;
-    if (!own.unsure.length)
-        return false;
-    if (settled)
-        return settings->schema && column->decimal_comma != alone;
-    return !bare && !trained && (settings->schema ? alone : has_comma || separator == ';');
-}
-
-static void choose_decimal_marks(struct table_reader *reader, const struct layout *layout) {
-    /* Columns that training spelled with different marks say nothing about each other. */
-    struct decimal_votes alike[2] = {{0}};
-    struct column *columns = reader->table.columns;
-    for (size_t i = 0; i < layout->width; i++) {
-        alike[columns[i].decimal_comma].point += layout->samples[i].votes.point;
-        alike[columns[i].decimal_comma].comma += layout->samples[i].votes.comma;
-    }
-    for (size_t i = 0, guesses = 0; i < layout->width; i++) {
-        struct column *column = &columns[i];
-        const struct decimal_votes own = layout->samples[i].votes;
-        if (choose_decimal_mark(reader->settings, layout->separator, own,
-                                alike[column->decimal_comma], column) &&
-            !column->skipped && !guesses++)
-            run_say(reader->run, SAEP_EVENT_WARNING,
-                    "column '%.*s' is ambiguous: '%.*s' was read with a decimal %s; give "
-                    "--decimal point or comma",
-                    SHOWN(column->name), span_shown(own.unsure), own.unsure.text,
-                    column->decimal_comma ? "comma" : "point");
-    }
-}
-
 /* Text suits every column, but numbers are smaller and quicker. */
 static saep_status choose_storage(struct table_reader *reader, const struct layout *layout,
                                   saep_error *error) {
@@ -217,7 +246,8 @@ static saep_status choose_storage(struct table_reader *reader, const struct layo
     for (size_t i = 0; i < layout->width; i++) {
         struct column *column = &reader->table.columns[i];
         const struct column_sample *sample = &layout->samples[i];
-        if (column == target && !classes && !column->verbatim &&
+        if (target && column == target && !classes && !column->verbatim &&
+            sample->numbers > sample->words + sample->dates &&
             __builtin_popcountll(sample->variety) > VARIED)
             column->as_text = false;
         if (reader->labels || (!schema && (sample->words + sample->dates) * 20 > sample->numbers))
@@ -231,6 +261,9 @@ static void say_layout(const struct table_reader *reader, const struct layout *l
         run_say(reader->run, SAEP_EVENT_NOTE, "skipped %zu line%s above the table, from '%.*s'",
                 layout->titles, plural(layout->titles), span_shown(layout->title),
                 layout->title.text);
+    if (layout->subheaders)
+        run_say(reader->run, SAEP_EVENT_NOTE, "skipped %zu more row%s of the header",
+                layout->subheaders, plural(layout->subheaders));
     if (reader->table.headless && !reader->labels)
         run_say(reader->run, SAEP_EVENT_NOTE,
                 "no header: the first row is data, and the columns are " UNNAMED_PREFIX
@@ -251,23 +284,42 @@ static saep_status fill_head(struct text *text, saep_error *error) {
     return SAEP_OK;
 }
 
+/* Only a name above values tells the header from a row. */
+static saep_status remember_header(struct delimited *delimited, saep_error *error) {
+    const struct layout *layout = &delimited->layout;
+    struct fields fields = fields_of(layout->header, layout->separator);
+    bool telling = false;
+    for (size_t i = 0; i < layout->width && fields_left(&fields); i++) {
+        const struct span name = field_peek(fields_take(&fields));
+        telling |= name.length && !cell_is_value(name) && sample_is_numeric(&layout->samples[i]);
+    }
+    if (telling)
+        buffer_add(&delimited->header, layout->header.text,
+                   (size_t)(layout->body - layout->header.text));
+    return buffer_status(&delimited->header, error);
+}
+
 static saep_status start_reading(struct table_reader *reader, struct stream *stream,
-                                 struct layout *layout, saep_error *error) {
+                                 saep_error *error) {
     struct delimited *delimited = reader->state;
+    struct layout *layout = &delimited->layout;
+    const struct read_settings *settings = reader->settings;
     TRY(text_open(&delimited->text, stream, error));
     TRY(fill_head(&delimited->text, error));
-    TRY(layout_find(text_rest(&delimited->text), reader->settings, reader->labels, layout, error));
+    TRY(layout_find(text_rest(&delimited->text), settings, reader->labels, layout, error));
     TRY(name_columns(layout, &reader->table, error));
     TRY(table_reader_prepare(reader, error));
+    if (layout->header.text)
+        TRY(remember_header(delimited, error));
     say_layout(reader, layout);
-    choose_decimal_marks(reader, layout);
     text_consume(&delimited->text, layout->body);
     text_begin_rows(&delimited->text);
     delimited->batch.separator = layout->separator;
     delimited->batch.pad = layout->sheet;
     delimited->keep_bare =
-        reader->settings->schema || reader->labels || is_given(reader->settings->labels);
-    return choose_storage(reader, layout, error);
+        settings->schema || settings->every_row || reader->labels || is_given(settings->labels);
+    TRY(choose_storage(reader, layout, error));
+    return decimal_marks_start(&delimited->marks, reader, &delimited->batch, error);
 }
 
 saep_status delimited_open_sheet(struct table_reader *reader, struct buffer *rows,
@@ -285,11 +337,8 @@ saep_status delimited_open_sheet(struct table_reader *reader, struct buffer *row
         TRY(stream_open_memory(delimited->sheet.bytes, delimited->sheet.length,
                                &delimited->sheet_stream, error));
     }
-    struct layout layout = {.sheet = rows};
-    const saep_status status =
-        start_reading(reader, rows ? delimited->sheet_stream : reader->stream, &layout, error);
-    free(layout.samples);
-    return status;
+    delimited->layout.sheet = rows;
+    return start_reading(reader, rows ? delimited->sheet_stream : reader->stream, error);
 }
 
 saep_status delimited_open(struct table_reader *reader, saep_error *error) {

@@ -5,6 +5,7 @@
 #include "io/labels.h"
 #include "io/picture_sets.h"
 #include "io/table_sets.h"
+#include "io/totals.h"
 
 static saep_status give_pictures(struct pictures *pictures, const char *path, struct raw *raw,
                                  saep_error *error) {
@@ -20,11 +21,13 @@ saep_status load_pictures(const char *path, const struct read_settings *settings
     const struct schema *schema = settings->schema;
     if (schema && !shape_size(schema->image))
         return FAIL(error, SAEP_BAD_DATA, "%s: the model reads a table, but this is not one", path);
-    const struct picture_request request = {.sizing = {schema ? schema->image : settings->image,
-                                                       settings->max_bytes,
-                                                       settings->max_latency_us},
-                                            .test_only = !first,
-                                            .keep_corrupt = keep_corrupt};
+    const struct picture_request request = {
+        .sizing = {schema ? schema->image : settings->image, settings->max_bytes,
+                   settings->max_latency_us},
+        .range = {schema ? schema->black : 0, schema ? schema->white : 0},
+        .labels_apart = is_given(settings->labels),
+        .test_only = !first,
+        .keep_corrupt = keep_corrupt};
     struct picture_set set;
     TRY(picture_set_read(run, path, &request, &set, error));
     saep_status status = give_pictures(&set.main, path, first ? first : test, error);
@@ -34,36 +37,17 @@ saep_status load_pictures(const char *path, const struct read_settings *settings
     return status;
 }
 
-/* A spreadsheet's sums are no example to learn from. */
-static void drop_totals(struct table *table, struct run *run) {
-    static const char *const titles[] = {"total", "totals", "total:", "grand total", "sum", NULL};
-    const struct column *first = &table->columns[0];
-    if (table->rows < 3 || !first->codes || first->codes[table->rows - 1] == NO_WORD)
-        return;
-    const uint32_t last = first->codes[table->rows - 1];
-    if (!span_is_any(span_of(words_text(&first->words, last)), titles))
-        return;
-    for (size_t row = 0; row + 1 < table->rows; row++)
-        if (first->codes[row] == last)
-            return;
-    run_say(run, SAEP_EVENT_WARNING, "skipped the last row, '%s', as a row of totals",
-            words_text(&first->words, last));
-    table->rows--;
-    for (size_t i = 0; i < table->column_count; i++)
-        table->columns[i].rows--;
-}
-
-static saep_status read_part(struct table_set *set, bool test, const struct read_settings *settings,
-                             struct run *run, struct raw *raw, saep_error *error) {
-    struct table_reader reader = {.settings = settings, .run = run};
+/* `reader` has only what a caller sets. */
+static saep_status read_part(struct table_set *set, bool test, struct table_reader reader,
+                             struct raw *raw, saep_error *error) {
     saep_status status = table_set_open(set, test, &reader, error);
     if (status == SAEP_OK) {
         status = table_reader_finish(&reader, error);
         if (status != SAEP_OK)
             error_prefix(error, "%s", set->name.bytes);
     }
-    if (status == SAEP_OK && !settings->schema)
-        drop_totals(&reader.table, run);
+    if (status == SAEP_OK && reader.delimited && !reader.settings->every_row)
+        status = totals_drop(&reader.table, reader.run, error);
     if (status == SAEP_OK) {
         raw->name = text_copy(set->name.bytes);
         raw->table = memory_copy(&reader.table, 1, sizeof reader.table);
@@ -100,13 +84,15 @@ static saep_status load_tables(struct table_set *set, const struct read_settings
                                saep_error *error) {
     struct raw *main = first ? first : test;
     bool labelled, test_labelled;
-    TRY(read_part(set, !first, settings, run, main, error));
+    struct table_reader reader = {.settings = settings, .run = run};
+    TRY(read_part(set, !first, reader, main, error));
     if (is_given(settings->labels))
-        TRY(labels_attach(settings, run, main, error));
+        TRY(labels_attach(settings, run, main, NULL, error));
     TRY(settle_target(main->table, settings, &labelled, error));
-    if (!first || !test || !set->members[1] || !labelled)
+    if (!first || !test || !set->two_parts || !labelled)
         return SAEP_OK;
-    TRY(read_part(set, true, settings, run, test, error));
+    reader.first_part = main->table;
+    TRY(read_part(set, true, reader, test, error));
     TRY(settle_target(test->table, settings, &test_labelled, error));
     if (!test_labelled) {
         run_say(run, SAEP_EVENT_NOTE, "%s has no target, so only predict uses it", test->name);
@@ -126,7 +112,7 @@ saep_status load_path(const char *path, const struct read_settings *settings, st
     else if (status == SAEP_OK)
         status = load_pictures(path, settings, false, run, own_first, own_test, error);
     if (status == SAEP_OK && set.pictures && is_given(settings->labels))
-        status = labels_attach(settings, run, &parts[!first], error);
+        status = labels_attach(settings, run, &parts[!first], first ? &parts[1] : NULL, error);
     table_set_close(&set);
     struct raw *const outputs[2] = {first, test};
     for (int i = 0; i < 2; i++) {

@@ -86,7 +86,8 @@ static saep_status pool_pixels(struct raw *raw, const struct pictures *more, sae
     struct pictures *pictures = raw->pictures;
     const size_t size = shape_size(pictures->shape);
     TRY(check_shape(more->shape, pictures->shape, error));
-    struct pictures pooled = {pictures->count + more->count, pictures->shape, .pixels = NULL};
+    struct pictures pooled = {pictures->count + more->count, pictures->shape,
+                              .range = pictures->range};
     pooled.pixels = realloc(pictures->pixels, pooled.count * size + 1);
     if (!pooled.pixels)
         return FAIL_MEMORY(error);
@@ -164,6 +165,8 @@ static saep_status infer_pictures(const struct raw *raw, const struct roles *rol
                     "pictures have no columns for --ignore, --categorical, --weight-column, "
                     "--group-column or --time-column to name");
     schema->image = raw->pictures->shape;
+    schema->black = raw->pictures->range.black;
+    schema->white = raw->pictures->range.white;
     schema->inputs = NEW(struct input, 1);
     if (!schema->inputs)
         return FAIL_MEMORY(error);

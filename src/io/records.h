@@ -5,8 +5,15 @@
 
 #include "data/spans.h"
 
+struct splitter {
+    char separator;
+    size_t fields;     /* of a whole record; 0: not known yet; SIZE_MAX: no quote is a stray */
+    bool ended;        /* nothing follows the text */
+    const char *stray; /* set to a quote that opens a field by mistake, and so is text */
+};
+
 /* The '\n' that ends the record at the start of `text`, or NULL if that is not there yet. */
-const char *record_end(struct span text, char separator);
+const char *record_end(struct span text, struct splitter *splitter);
 
 /* Walks a record's fields. `at` passes `end` once the last is taken. */
 struct fields {
@@ -30,6 +37,9 @@ struct span field_peek(struct span field);
 
 /* The field's text, which may be in `spare`; check that for failure. */
 struct span field_text(struct span field, struct buffer *spare);
+
+/* Whether a cell, as field_peek gives it, is a number with either decimal mark, or a date. */
+bool cell_is_value(struct span cell);
 
 struct record_size {
     size_t fields, filled;

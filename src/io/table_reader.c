@@ -16,9 +16,9 @@ static const struct {
     saep_status (*open)(struct table_reader *reader, saep_error *error);
     bool text; /* so it is recognised and read once it is decoded */
 } formats[] = {
-    {npy_recognise, npy_table_open, false},
-    {workbook_recognise, workbook_open, false},
-    {arff_recognise, arff_open, true},
+    {npy_recognise, npy_table_open, false},     {npz_recognise, npz_open, false},
+    {workbook_recognise, workbook_open, false}, {arff_recognise, arff_open, true},
+    {libsvm_recognise, libsvm_open, true},
 };
 
 /* What people may well bring, and is not read. */
@@ -65,7 +65,24 @@ saep_status table_reader_prepare(struct table_reader *reader, saep_error *error)
     TRY(table_settle_names(&reader->table, error));
     if (reader->labels)
         return SAEP_OK;
-    return cast_prepare(&reader->table, &reader->settings->roles, reader->settings->schema, error);
+    TRY(cast_prepare(&reader->table, &reader->settings->roles, reader->settings->schema, error));
+    /* Any column may be the key to the labels. */
+    for (size_t i = 0; is_given(reader->settings->labels) && i < reader->table.column_count; i++)
+        reader->table.columns[i].skipped = false;
+    return SAEP_OK;
+}
+
+saep_status table_drop_rows(struct table *table, const unsigned char *flags, saep_error *error) {
+    const size_t unlabelled = table->unlabelled;
+    struct column kept = {0};
+    bool added = true;
+    for (size_t row = 0; added && row < table->rows; row++)
+        added = flags[row] ? column_add_missing(&kept) : column_add_number(&kept, 0);
+    if (added)
+        table_drop_unlabelled(table, &kept);
+    table->unlabelled = unlabelled;
+    column_free(&kept);
+    return added ? SAEP_OK : FAIL_MEMORY(error);
 }
 
 saep_status table_reader_next(struct table_reader *reader, saep_error *error) {

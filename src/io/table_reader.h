@@ -15,10 +15,13 @@ struct table_reader {
     struct stream *stream;
     const struct read_settings *settings;
     struct run *run;
-    bool labels; /* the file is a --labels file: all text, and no header */
+    bool labels;                    /* the file is a --labels file: all text, and no header */
+    bool test;                      /* the test part is wanted, of a file that has two */
+    const struct table *first_part; /* optional: the training part that this one goes with */
 
     struct table table;
     bool ended;
+    bool two_parts;
     bool delimited;  /* so a header, if there is one, looks like any other row */
     double fraction; /* of the rows so far; not above 0 where unknown */
 
@@ -44,9 +47,16 @@ saep_status table_reader_prepare(struct table_reader *reader, saep_error *error)
 /* Refuses so many rows, whose cells take `bytes`, if they would not fit in memory. */
 saep_status table_check_memory(double rows, double bytes, saep_error *error);
 
+/* Removes the rows whose flag is not 0. */
+saep_status table_drop_rows(struct table *table, const unsigned char *flags, saep_error *error);
+
 /* The formats. */
 saep_status delimited_open(struct table_reader *reader, saep_error *error);
 saep_status npy_table_open(struct table_reader *reader, saep_error *error);
+bool npz_recognise(const unsigned char *head, size_t length);
+saep_status npz_open(struct table_reader *reader, saep_error *error);
+bool libsvm_recognise(const unsigned char *head, size_t length);
+saep_status libsvm_open(struct table_reader *reader, saep_error *error);
 bool arff_recognise(const unsigned char *head, size_t length);
 saep_status arff_open(struct table_reader *reader, saep_error *error);
 bool workbook_recognise(const unsigned char *head, size_t length);

@@ -16,16 +16,19 @@ struct census {
     char *names[PARTS]; /* one table of each */
     size_t tables[PARTS];
     struct listing all;
-    size_t files, pictures;
-    char *only; /* the first file, whatever its name */
-    bool workbook, failed;
+    size_t files, pictures, arrays; /* the last are NPY files that hold no pictures */
+    char *only;                     /* the first file, whatever its name */
+    bool workbook, original, failed;
 };
 
-static void census_free(struct census *census) {
-    for (int part = 0; part < PARTS; part++)
+static void forget_tables(struct census *census) {
+    for (int part = 0; part < PARTS; part++) {
         free(census->names[part]);
-    free(census->only);
+        census->names[part] = NULL;
+        census->tables[part] = 0;
+    }
     buffer_free(&census->all.text);
+    census->all = (struct listing){0};
 }
 
 static bool ends_with_any(struct span *name, const char *const *endings) {
@@ -61,20 +64,27 @@ static void keep_name(char **slot, const char *name, struct census *census) {
 
 static void count_file(struct census *census, const char *name) {
     static const char *const packings[] = {".gz", ".bz2", ".xz", ".zst", ".lz4", NULL};
-    static const char *const tables[] = {".csv",  ".tsv",  ".tab",  ".txt",  ".dat",
-                                         ".data", ".test", ".arff", ".xlsx", NULL};
-    static const char *const pictures[] = {".png", ".jpg", ".jpeg", NULL};
+    static const char *const tables[] = {".csv",  ".tsv",  ".tab",  ".txt",  ".dat", ".data",
+                                         ".test", ".arff", ".xlsx", ".xlsm", NULL};
+    static const char *const derived[] = {".npz", ".svm", ".libsvm", ".svmlight", NULL};
+    static const char *const pictures[] = {".png", ".jpg",  ".jpeg", ".jfif", ".bmp",
+                                           ".tif", ".tiff", ".webp", NULL};
     static const char *const arrays[] = {".bin", "ubyte", ".idx", ".npy", NULL};
     struct span path = span_of(name),
                 base = span_of(strrchr(name, '/') ? strrchr(name, '/') + 1 : name);
     census->workbook |= span_is(path, "xl/workbook.xml") || span_is(path, "xl/workbook.bin");
     if (collection_is_stray(name) || span_take(&path, "xl/") || span_take(&base, "readme") ||
-        span_take(&base, "licen"))
+        span_take(&base, "licen") || span_take(&base, "~$") /* an open workbook's lock */)
         return;
     census->files++;
     keep_name(&census->only, name, census);
     ends_with_any(&base, packings);
-    if (ends_with_any(&base, tables)) {
+    const bool table = ends_with_any(&base, tables);
+    if (table && !census->original) { /* what was derived from a table gives way to it */
+        forget_tables(census);
+        census->original = true;
+    }
+    if (table || (!census->original && ends_with_any(&base, derived))) {
         const enum part part = part_named(name);
         census->tables[part]++;
         keep_name(&census->names[part], name, census);
@@ -148,6 +158,26 @@ static bool is_piped(const struct table_set *set) {
     return stream_fraction(set->stream) < 0 || strcmp(set->path, "-") == 0;
 }
 
+/* An NPZ file is one table unless some array in it is pictures. */
+static saep_status count_member(struct table_set *set, const char *name, struct census *census,
+                                saep_error *error) {
+    struct span rest = span_of(name);
+    if (span_take_end(&rest, ".npy")) {
+        const unsigned char *head;
+        size_t length;
+        TRY(stream_open_source(packed_source(set->packed), &set->stream, error));
+        TRY(stream_peek(set->stream, HEAD_BYTES, &head, &length, error));
+        const bool pictures = picture_set_recognises(head, length);
+        stream_close(set->stream);
+        set->stream = NULL;
+        census->arrays += !pictures;
+        if (!pictures)
+            return SAEP_OK;
+    }
+    count_file(census, name);
+    return SAEP_OK;
+}
+
 static saep_status count_archive(struct table_set *set, struct census *census, saep_error *error) {
     if (is_piped(set))
         TRY(stream_read_rest(set->stream, &set->held, error));
@@ -158,7 +188,7 @@ static saep_status count_archive(struct table_set *set, struct census *census, s
         if (!member.name)
             break;
         if (!member.link)
-            count_file(census, member.name);
+            TRY(count_member(set, member.name, census, error));
     }
     return SAEP_OK;
 }
@@ -173,7 +203,7 @@ static saep_status choose_members(struct table_set *set, struct census *census, 
     if (census->failed)
         return FAIL_MEMORY(error);
     const size_t *tables = census->tables;
-    if (census->workbook)
+    if (census->workbook || (census->arrays && !census->files))
         return SAEP_OK;
     if (!set->folder && census->files == 1 && !census->pictures) {
         set->members[FIRST] = take_name(&census->only);
@@ -225,7 +255,8 @@ saep_status table_set_find(const char *path, struct table_set *set, saep_error *
         TRY(stream_open(path, &set->stream, error));
     struct census census = {0};
     const saep_status status = look_inside(set, &census, error);
-    census_free(&census);
+    forget_tables(&census);
+    free(census.only);
     if (status != SAEP_OK)
         error_prefix(error, "%s", shown_path(path));
     return status;
@@ -247,7 +278,7 @@ saep_status table_set_open(struct table_set *set, bool test, struct table_reader
     const char *member = set->members[test && set->members[TEST] ? TEST : FIRST];
     const char *path = shown_path(set->path);
     TRY(join_path(member ? path : "", member ? member : path, &set->name, error));
-    if (member)
+    if (member || set->two_parts)
         close_part(set);
     saep_status status = SAEP_OK;
     if (set->folder || (!member && !set->stream && !set->held.length))
@@ -257,8 +288,10 @@ saep_status table_set_open(struct table_set *set, bool test, struct table_reader
     else if (!set->stream)
         status = stream_open_memory(set->held.bytes, set->held.length, &set->stream, error);
     reader->stream = set->stream;
+    reader->test = test;
     if (status == SAEP_OK)
         status = table_reader_open(reader, error);
+    set->two_parts = set->members[TEST] || reader->two_parts;
     if (status != SAEP_OK)
         error_prefix(error, "%s", set->name.bytes);
     return status;

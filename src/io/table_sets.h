@@ -9,6 +9,7 @@ struct table_set {
     const char *path;
     bool pictures; /* then it is for picture_set_read */
     bool folder;
+    bool two_parts;     /* known once a part is open */
     char *members[2];   /* the first part and the test part; NULL, NULL: `path` is the table */
     struct buffer held; /* an archive that came through a pipe */
 

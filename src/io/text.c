@@ -50,19 +50,23 @@ static void unify_line_ends(struct text *text, size_t start) {
     text->window.length = (size_t)(to - text->window.bytes);
 }
 
-size_t text_line(const struct text *text, const char *place) {
-    size_t line = (size_t)text->past_lines + 1;
-    enum { PIECE = 64 }; /* a fixed length, which compilers turn into vector code */
-    const char *at = text->window.bytes;
-    for (; place - at >= PIECE; at += PIECE) {
-        unsigned char ends = 0;
+size_t text_count(struct span span, char byte) {
+    enum { PIECE = 128 }; /* a fixed length, which compilers turn into vector code */
+    size_t count = 0;
+    for (; span.length >= PIECE; span_skip(&span, PIECE)) {
+        unsigned char found = 0;
         for (int i = 0; i < PIECE; i++)
-            ends += at[i] == '\n';
-        line += ends;
+            found += span.text[i] == byte;
+        count += found;
     }
-    for (; at < place; at++)
-        line += *at == '\n';
-    return line;
+    for (size_t i = 0; i < span.length; i++)
+        count += span.text[i] == byte;
+    return count;
+}
+
+size_t text_line(const struct text *text, const char *place) {
+    const struct span before = {text->window.bytes, (size_t)(place - text->window.bytes)};
+    return (size_t)text->past_lines + 1 + text_count(before, '\n');
 }
 
 saep_status text_fill(struct text *text, size_t wanted, saep_error *error) {

@@ -39,6 +39,8 @@ static inline void text_consume(struct text *text, const char *up_to) {
     text->at = (size_t)(up_to - text->window.bytes);
 }
 
+size_t text_count(struct span span, char byte);
+
 /* The line, from 1, of a place in the window. */
 size_t text_line(const struct text *text, const char *place);
 

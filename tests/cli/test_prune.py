@@ -175,6 +175,7 @@ def test_columns_match_classes_by_header(saep, tmp_path, prefix):
         for member, order in zip(members, itertools.permutations(range(3)))
     ]
     frames[1].insert(0, "id", range(len(labels)))
+    frames[3]["remark"] = "checked"
     frames[2].insert(0, "prediction", NAMES[members[2].argmax(axis=1)])
     report = saep.json(*save(tmp_path, frames, pd.DataFrame({"animal": NAMES[labels]})))
     assert report["classes"] == NAMES.tolist()
@@ -192,6 +193,49 @@ def test_files_as_pandas_writes_them(saep, tmp_path, index, name):
     report = saep.json("prune", *paths, "--labels", tmp_path / "y.csv")
     assert report["before"]["rows"] == len(labels)
     assert report["before"]["log_loss"] == pytest.approx(loss_of(members, labels), abs=1e-5)
+
+
+@pytest.mark.parametrize("key", ["sample_id", "patient", "file"])
+def test_files_are_joined_by_their_key(saep, tmp_path, key):
+    members, labels = make_members(count=3)
+    keys = [f"s{row}.png" if key == "file" else 100 + row for row in range(len(labels))]
+    frames = [pd.DataFrame(member, columns=NAMES) for member in members]
+    frames = [
+        frame.assign(**{key: keys}).sample(frac=1, random_state=seed)
+        for seed, frame in enumerate([*frames, pd.DataFrame({"animal": NAMES[labels]})])
+    ]
+    loss = pytest.approx(loss_of(members, labels), abs=1e-5)
+    assert saep.json(*save(tmp_path, frames[:3], frames[3]))["before"]["log_loss"] == loss
+    if key != "patient":  # which might be a score, unless the labels have it too
+        command = save(tmp_path, frames[:3], labels[frames[0].index])
+        assert saep.json(*command)["before"]["log_loss"] == loss
+    for spoilt, message in (
+        (frames[1][1:], "lacks 1 of the keys"),
+        (pd.concat([frames[1][1:], frames[1][-1:]]), "is repeated"),
+        (frames[1].drop(columns=key), f"lacks the column '{key}'"),
+    ):
+        said = saep(*save(tmp_path, [frames[0], spoilt], frames[3]), status=1).stderr
+        assert "member1.csv" in said and message in said
+
+
+def test_scores_are_known_by_their_values(saep, tmp_path):
+    members, labels = make_members(count=2)
+    chances = softmax(members, axis=2)
+    loss = pytest.approx(metrics.log_loss(labels, chances.mean(axis=0)), abs=1e-4)
+    for scores in (chances * 100, chances * np.linspace(0.3, 0.9, len(labels))[:, None]):
+        assert saep.json(*save(tmp_path, scores, labels))["before"]["log_loss"] == loss
+
+    votes = members.argmax(axis=2)[:1]
+    report = saep.json(*save(tmp_path, votes, labels + 1))
+    assert report["before"]["accuracy"] == pytest.approx(np.mean(votes == labels))
+
+    first = pd.DataFrame({"p_ant": np.where(labels == 0, 0.9, 0.2)})
+    command = save(tmp_path, [first], pd.DataFrame({"animal": NAMES[np.minimum(labels, 1)]}))
+    assert saep.json(*command)["before"]["accuracy"] == 1
+
+    counts = np.random.default_rng(0).integers(0, 300, 400)
+    report = saep.json(*save(tmp_path, [counts + 2, counts + 4], counts))
+    assert report["before"]["rmse"] == pytest.approx(3)
 
 
 def test_labels_in_an_idx_file(saep, tmp_path):

@@ -150,6 +150,36 @@ def test_arrays_match_their_text(saep, tmp_path, kind, order):
     assert models[0] == models[1]
 
 
+@pytest.mark.parametrize("shape", [(4,), (6, 6)])
+def test_an_npz_file_holds_a_table_or_pictures_in_two_parts(saep, tmp_path, shape):
+    x = np.random.default_rng(0).integers(0, 256, (60, *shape), np.uint8)
+    y, data, model = np.arange(60) % 2, tmp_path / "set.npz", tmp_path / "m.saep"
+    np.savez_compressed(data, x_train=x[:40], y_train=y[:40], x_test=x[40:], y_test=y[40:])
+    result = saep.json("fit", data, *saep.TINY, "-o", model)
+    assert (result["rows"], result["test"]["rows"]) == (40, 20)
+    assert (result["inputs"][0]["kind"] == "image") == (len(shape) == 2)
+    np.save(tmp_path / "x.npy", x[40:])
+    assert saep.rows("predict", model, data) == saep.rows("predict", model, tmp_path / "x.npy")
+
+
+def test_evaluate_joins_labels_by_a_column_that_is_no_input(saep, clean, tmp_path):
+    model, _ = clean
+    inputs = {name: cells for name, cells in TABLE.items() if name != "answer"}
+    labels = write_csv(tmp_path / "y", {name: TABLE[name][::-1] for name in ("id", "answer")})
+    joined = saep.json("evaluate", model, write_csv(tmp_path / "x", inputs), "--labels", labels)
+    assert joined == saep.json("evaluate", model, write_csv(tmp_path / "xy", TABLE))
+
+
+def test_the_training_range_tells_thousands_from_decimals(saep, tmp_path):
+    """Each row is predicted alone, so no other row shows its decimal mark."""
+    counts, kilos = np.arange(40) * 123 + 7, np.arange(40) % 9 + 0.125
+    table = {"count": counts, "kilos": kilos, "y": counts / 1000 + kilos}
+    fit(saep, write_csv(tmp_path / "a", table), model := tmp_path / "m.saep", "--target", "y")
+    plain = saep("predict", model, "-", input="count,kilos\n3250,2.125\n").stdout
+    for row in ("3.250\t2,125", "3,250\t2.125"):
+        assert saep("predict", model, "-", input=f"count\tkilos\n{row}\n").stdout == plain
+
+
 @pytest.mark.parametrize("compress", [gzip.compress, bz2.compress, lzma.compress])
 def test_a_truncated_download_is_named(saep, tmp_path, compress):
     (tmp_path / "cut").write_bytes(compress(PLAIN)[:-40])

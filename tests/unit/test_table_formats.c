@@ -117,7 +117,7 @@ static void broken_files_say_where(void **state) {
         {"x,z,y\n1,2,a\n\"a\nb\",3,b\n4,5\n6,7,a\n", "table.csv: line 5 has 2 fields"},
         {"x,y\r\n1,a\r\n2,b,c\r\n3,a\r\n", "line 3 has 3 fields"},
         {"x,y\n1,a,5\n2,b,6\n3,a,7\n", "line 2 has 3 fields"},
-        {"x,y\n1,a\n2,\"b\n3,a\n", "line 3: a quote is never closed"},
+        {"x,y\n1,a\n2,\"b\nc\n", "line 3: a quote is never closed"},
         {"\x01\x02\x03\x04\x05 binary", "neither text nor"},
         {"PAR1\x15\x04", "Parquet"},
         {"[{\"x\": 1}]", "JSON"},
@@ -230,6 +230,7 @@ static void arrays_take_labels_from_a_file(void **state) {
 static void folders_hold_two_parts(void **state) {
     (void)state;
     scratch_text("set/README.txt", "About");
+    scratch_text("set/train.svm", "1 1:2\n");
     scratch_text("set/contest_train.csv", "x,y\n1,a\n2,b\n3,a\n");
     scratch_text("set/test.csv", "Y,X\nc,4\n");
     struct raw first, test;
@@ -259,7 +260,7 @@ static void workbooks_give_their_cells(void **state) {
            NULL);
     EXPECT(account_of_file(path, WITH(.sheet = "2")), "size: number", NULL);
     EXPECT(account_of_file(path, WITH(.sheet = "New")), "", "takes one of Old, Data");
-    EXPECT(account_of_file(path, WITH(.sheet = "old")), "", "'Old' is lost");
+    EXPECT(account_of_file(path, WITH(.sheet = "old")), "", "sheet 'Old': it is lost");
 #else
     EXPECT(account_of_file(path, NULL), "", "error 8: ");
 #endif
