@@ -2,6 +2,8 @@
 
 import os
 import sys
+import tempfile
+import weakref
 from collections.abc import Sequence
 from ctypes import c_size_t, c_void_p
 from typing import Any
@@ -36,14 +38,20 @@ def column_names(X: Inputs) -> list[str] | None:
     return names if names and all(isinstance(name, str) for name in names) else None
 
 
-def _pixels(array: NDArray[Any]) -> NDArray[np.uint8]:
-    """The scale goes by the type alone, so that one picture never changes how another is read."""
-    most = 1 if array.dtype.kind in "fb" else 255
-    if array.dtype != np.uint8:
-        if array.dtype.kind not in "fbiu" or not 0 <= array.min() <= array.max() <= most:
-            raise DataError("pixels must be integers from 0 to 255, or floats from 0 to 1")
-        array = np.rint(array * 255.0) if most == 1 else array
-    return np.ascontiguousarray(array, np.uint8)
+def _pictures(array: NDArray[Any]) -> Handle:
+    """The library takes only bytes from memory. It finds the range of other types in a file."""
+    array = np.ascontiguousarray(array).reshape((*array.shape, 1)[:4])
+    if array.dtype == np.uint8:
+        rows, *size = array.shape
+        return Handle.create("data", "from_pixels", _address(array), c_size_t(rows), *size)
+    if array.dtype.kind not in "fbiu":
+        raise DataError("pixels must be numbers")
+    descriptor, path = tempfile.mkstemp(prefix="pictures-", suffix=".npy")
+    with open(descriptor, "wb") as file:
+        handle = Handle.create("data", "open", c_text(path))
+        weakref.finalize(handle, os.unlink, path)
+        np.save(file, array)
+    return handle
 
 
 def _address(array: NDArray[Any]) -> Any:
@@ -105,8 +113,7 @@ class Data:
         if array.ndim > 4:
             raise DataError(f"pictures are rows x height x width x channels, not {array.shape}")
         if array.ndim > 2:
-            size = (*array.shape, 1)[1:4]
-            return Handle.create("data", "from_pixels", _address(_pixels(array)), rows, *size)
+            return _pictures(array)
         if array.dtype.kind not in "biuf" or _has_long_integers(array):
             return self._from_columns([_arrow.numpy_column(c) for c in array.T], len(array))
         narrow = np.can_cast(array.dtype, np.float32)

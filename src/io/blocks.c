@@ -39,7 +39,8 @@ static saep_status open_table(struct block_reader *reader, saep_error *error) {
     const struct read_settings *settings = &reader->settings;
     if (shape_size(settings->schema->image))
         return FAIL(error, SAEP_BAD_DATA,
-                    "%s: the model reads pictures, but this is none of PNG, JPEG, IDX, CIFAR and "
+                    "%s: the model reads pictures, but this is none of PNG, JPEG, BMP, TIFF, WebP, "
+                    "IDX, CIFAR and "
                     "NPY pictures",
                     reader->set.path);
     TRY(table_set_open(&reader->set, true, &reader->rows, error));

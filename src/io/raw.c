@@ -147,11 +147,12 @@ static saep_status encode_pictures(const struct raw *raw, const struct schema *s
     struct cast cast = {.weights = raw->apart ? raw->apart->weights : NULL};
     saep_status status = find_picture_labels(raw, &spare, &cast.target, error);
     if (status == SAEP_OK)
+        status = cast_select(&cast, run, dataset, &rows, error);
+    if (status == SAEP_OK)
         status =
-            answers_encode(cast.target, schema, roles, purpose, run, dataset, &rows.kept, error);
+            answers_encode_rows(cast.target, schema, roles, purpose, run, dataset, &rows, error);
     column_free(&spare);
     TRY(status);
-    rows.count = dataset->rows;
     TRY(cast_encode(&cast, rows, roles, run, dataset, error));
     return select_pixels(raw->pictures, rows, dataset, error);
 }
@@ -173,11 +174,15 @@ static saep_status infer_pictures(const struct raw *raw, const struct roles *rol
     schema->input_count = 1;
     schema->inputs[0] = (struct input){.name = text_copy("pixels"), .kind = INPUT_IMAGE};
     struct column spare = {0};
-    const struct column *labels;
-    saep_status status = schema->inputs[0].name ? find_picture_labels(raw, &spare, &labels, error)
-                                                : FAIL_MEMORY(error);
+    struct cast cast = {.weights = raw->apart ? raw->apart->weights : NULL};
+    struct selection rows;
+    saep_status status = schema->inputs[0].name
+                             ? find_picture_labels(raw, &spare, &cast.target, error)
+                             : FAIL_MEMORY(error);
     if (status == SAEP_OK)
-        status = answers_infer(labels, roles, run, schema, error);
+        status = cast_select(&cast, NULL, dataset, &rows, error);
+    if (status == SAEP_OK)
+        status = answers_infer_rows(cast.target, rows, INTEGERS_UNKNOWN, roles, run, schema, error);
     column_free(&spare);
     TRY(status);
     return encode_pictures(raw, schema, roles, FOR_TRAINING, run, dataset, error);

@@ -53,6 +53,10 @@ static json_t *describe_inputs(const struct schema *schema) {
             item = object_with(item, "width", json_integer(schema->image.width));
             item = object_with(item, "channels", json_integer(schema->image.channels));
         }
+        if (schema->black < schema->white) {
+            item = object_with(item, "black", json_real(schema->black));
+            item = object_with(item, "white", json_real(schema->white));
+        }
         array = array_with(array, item);
     }
     return array;

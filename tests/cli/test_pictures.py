@@ -8,7 +8,7 @@ import zlib
 
 import numpy as np
 import pytest
-from conftest import make_pictures, write_idx
+from conftest import make_pictures, write_csv, write_idx
 
 Image = pytest.importorskip("PIL.Image")
 
@@ -101,6 +101,28 @@ def test_bmp_tiff_and_webp_give_the_prediction_of_png(saep, models, tmp_path):
         path.write_bytes(path.read_bytes()[:60])
     done = saep("predict", models("pictures"), tmp_path, "--quiet", status=1)
     assert len(done.stderr.splitlines()) == len(results) + 1  # so no library printed
+
+
+def test_a_model_keeps_its_range_and_joins_labels_by_name(saep, tmp_path):
+    pixels, labels = make_pictures(120)
+    deep = pixels.astype(np.uint16) + 30000
+    names = [f"{'train' if row < 90 else 'test'}/{row}.tif" for row in range(120)]
+    for name, picture in zip(names, deep):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        Image.fromarray(picture).save(tmp_path / name)
+    answers = write_csv(tmp_path / "train.csv", {"id": range(120), "kind": labels})
+    model = tmp_path / "m.saep"
+    report = saep.json("fit", tmp_path, "--labels", answers, *saep.TINY_PAPER, "-o", model)
+    assert (report["rows"], report["test"]["rows"]) == (90, 30)
+    assert report["test"]["accuracy"] > 0.9
+    black, white = (report["inputs"][0][key] for key in ("black", "white"))
+    assert black == 30000 < white <= 30230
+    shares = (deep[:1] - black) / (white - black)
+    np.save(tmp_path / "bytes.npy", np.uint8(shares.clip(0, 1) * 255 + 0.5))
+    assert np.array_equal(
+        probabilities(saep, model, tmp_path / names[0]),
+        probabilities(saep, model, tmp_path / "bytes.npy"),
+    )
 
 
 def test_resizing_is_pillows(saep, models, tmp_path):

@@ -131,8 +131,11 @@ def test_pictures(tiny):
     assert model.score(pixels, y) > 0.95
     for twin in (pixels[..., None], pixels / 255, pixels.astype(int), np.asfortranarray(pixels)):
         assert_array_equal(model.predict_proba(twin), model.predict_proba(pixels))
-    with pytest.raises(ValueError, match="floats from 0 to 1"):
-        model.predict(pixels.astype(float))
+    with pytest.raises(ValueError, match="a value outside 0 to"):
+        model.predict(pixels - 100.0)
+    narrow = pixels.astype(np.uint16) + 30000
+    assert model.fit(narrow, y).score(narrow, y) > 0.95
+    assert_array_equal(model.predict_proba(narrow[y == 0]), model.predict_proba(narrow)[y == 0])
 
 
 def test_sample_weights_decide_between_contradicting_rows(tiny):

@@ -41,7 +41,8 @@ DECLARE(void, free, void *);
 static atomic_long countdown; /* the allocation that brings it to 0 fails */
 static atomic_long live;
 
-/* libarchive does not survive the failure of its own allocations, so tests with it spare them. */
+/* libarchive, libtiff and libwebp do not survive the failure of their own allocations.
+ */
 static bool spare_libraries;
 extern const char __executable_start[], etext[];
 
@@ -442,21 +443,31 @@ static saep_status load(struct trial *trial) {
 
 static void in_every_format(void **state) {
     (void)state;
-    struct buffer parts, workbook = {0};
+    struct buffer parts, workbook = {0}, npz = {0};
+    assert_int_equal(file_read("fuzz/seeds/npz/parts", &parts, NULL), SAEP_OK);
+    pack_listed((struct span){parts.bytes, parts.length}, &npz);
+    buffer_free(&parts);
     assert_int_equal(file_read("fuzz/seeds/xlsx/sheet", &parts, NULL), SAEP_OK);
     pack_workbook((struct span){parts.bytes, parts.length}, &workbook);
     buffer_free(&parts);
     const struct {
         const char *path;
-        bool by_libarchive;
+        bool spared;
     } files[] = {
         {scratch_buffer("table.npy", encode_npy("'descr': '|S1', 'shape': (2, 2)", "abcd", 4)),
          false},
         {"fuzz/seeds/arff/mixed", false},
+        {"fuzz/seeds/libsvm/mixed", false},
+        {"fuzz/seeds/table/survey.csv", false},
+        {scratch_buffer("arrays.npz", npz), true},
         {"fuzz/seeds/table/plain.csv.gz", false},
         {"fuzz/seeds/picture_arrays/cifar10.bin", false},
         {"fuzz/seeds/picture_arrays/planes.npy", false},
         {"fuzz/seeds/picture_files/progressive.jpg", false},
+        {"fuzz/seeds/picture_files/rgb.bmp", false},
+        {"fuzz/seeds/picture_files/floats.tif", true},
+        {"fuzz/seeds/picture_files/inks.tif", true},
+        {"fuzz/seeds/picture_files/turned.webp", true},
         {scratch_buffer("book.xlsx", workbook), true},
         {"fuzz/seeds/table/plain.csv.xz", true},
         {"fuzz/seeds/picture_sets/classes.zip", true},
@@ -466,7 +477,7 @@ static void in_every_format(void **state) {
     for (size_t i = 0; i < COUNT_OF(files); i++) {
         struct trial trial = {0};
         snprintf(trial.data, sizeof trial.data, "%s", files[i].path);
-        spare_libraries = files[i].by_libarchive;
+        spare_libraries = files[i].spared;
         faults += fail_each_allocation(&trial, load, strrchr(trial.data, '/') + 1);
     }
     spare_libraries = false;

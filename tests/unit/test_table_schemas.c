@@ -171,9 +171,9 @@ static void other_rows_never_change_a_number_silently(void **state) {
         EXPECT(account, "x: number 1.234", NULL);
         EXPECT(account, "z: number 1.234", NULL);
     }
-    /* This file shows that it is not spelled as the training file was. */
-    EXPECT(account_of_prediction(mixed, "x\tz\n1,234\t1\n0.5\t1\n", NULL), "x: number 1234 0.5",
-           "'1,234' was read with a decimal point; give --decimal");
+    /* A cell is read as in training, whatever the other rows show. */
+    EXPECT(account_of_prediction(mixed, "x\tz\n1,234\t1\n0.5\t1\n", NULL), "x: number 1.234 0.5",
+           "'1,234' was read with a decimal comma; give --decimal");
 }
 
 static void unseen_classes_are_errors_only_in_evaluation(void **state) {
