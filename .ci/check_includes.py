@@ -5,20 +5,7 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-LAYERS = [
-    "base",
-    "kernels",
-    "data",
-    "net",
-    "ensemble",
-    "io",
-    "train",
-    "model",
-    "export",
-    "search",
-    "study",
-    "api",
-]
+LAYERS = "base kernels data task net prune io train model predict export search study options run report api".split()
 INCLUDE = re.compile(r'^\s*#\s*include\s*["<]([^">]+)[">]', re.MULTILINE)
 
 

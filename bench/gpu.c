@@ -2,7 +2,7 @@
  * Prints the seconds that a back end takes to train the jobs of a search, on made-up pictures.
  * SHARE scales the steps and the rows. The processor gets two threads. bench/gpu.py runs this. */
 #include "base/machine.h"
-#include "train/device/specimen.h"
+#include "train/device/sample_job.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,7 +12,7 @@
     { LAYER_CONVOLUTION, ACTIVATION_RELU, .units = 16 }
 #define CNN_RECIPE                                                                                 \
     {                                                                                              \
-        OPTIMIZER_MOMENTUM, SCHEDULE_COSINE, START_HE, .steps = 714, .batch = 64, .lanes = 2,      \
+        OPTIMIZER_MOMENTUM, SCHEDULE_COSINE, START_HE, .steps = 714, .batch = 64, .shards = 2,     \
                                                        .slice = 8, .rate = 0.003F, .bias_rate = 1, \
                                                        .momentum = 0.9F                            \
     }
@@ -27,7 +27,7 @@ enum { MOST_DESIGNS = 2, MOST_FOLDS = 5 };
 static const struct workload {
     const char *name;
     size_t rounds, folds, designs;
-    struct specimen_plan plans[MOST_DESIGNS];
+    struct sample_job_plan plans[MOST_DESIGNS];
 } WORKLOADS[] = {
     /* The paper's search on pictures the size of MNIST's, with depths 1 and 2 in each round. */
     {"cnn",
@@ -45,7 +45,7 @@ static const struct workload {
        10,
        45000,
        5000,
-       {OPTIMIZER_MUON, SCHEDULE_TRIANGLE, START_IDENTITY, .steps = 1758, .batch = 128, .lanes = 4,
+       {OPTIMIZER_MUON, SCHEDULE_TRIANGLE, START_IDENTITY, .steps = 1758, .batch = 128, .shards = 4,
         .slice = 32, .shift = 2, .flip = 1, .rate = 0.05F, .bias_rate = 0.3F, .muon_rate = 2,
         .momentum = 0.8F, .square_decay = 0.95F, .weight_decay = 0.05F, .smoothing = 0.1F},
        {STAGE(32), STAGE(64), STAGE(96), {.kind = LAYER_GLOBAL_MEAN}}}}},
@@ -59,19 +59,19 @@ static void must(saep_status status, const saep_error *error) {
 }
 
 static void train_round(struct device *device, struct run *run, const struct workload *workload,
-                        const struct specimen *specimens, size_t round) {
+                        const struct sample_job *sample_jobs, size_t round) {
     struct job jobs[MOST_DESIGNS * MOST_FOLDS];
     const struct job *list[COUNT_OF(jobs)] = {0};
     struct job_result *results[COUNT_OF(jobs)] = {0};
     const size_t count = workload->designs * workload->folds;
     for (size_t i = 0; i < count; i++) {
-        jobs[i] = specimens[i % workload->designs].job;
-        jobs[i].examples = &specimens->examples;
+        jobs[i] = sample_jobs[i % workload->designs].job;
+        jobs[i].examples = &sample_jobs->examples;
         jobs[i].seed = round * count + i;
         list[i] = &jobs[i];
     }
     saep_error error;
-    const struct job_batch batch = specimen_batch(list, count, results);
+    const struct job_batch batch = sample_job_batch(list, count, results);
     must(backend_run_jobs(device, run, &batch, &error), &error);
     for (size_t i = 0; i < count; i++) {
         if (results[i]->diverged)
@@ -91,13 +91,13 @@ int main(int count, char **arguments) {
         return 2;
     }
     saep_error error;
-    struct specimen specimens[MOST_DESIGNS];
+    struct sample_job sample_jobs[MOST_DESIGNS];
     for (size_t i = 0; i < workload->designs; i++) {
-        struct specimen_plan plan = workload->plans[i];
+        struct sample_job_plan plan = workload->plans[i];
         plan.train = (size_t)MAX(1, share * (double)plan.train);
         plan.held = (size_t)MAX(1, share * (double)plan.held);
         plan.recipe.steps = (int32_t)MAX(1, share * plan.recipe.steps);
-        must(specimen_create(&plan, 1, &specimens[i], &error), &error);
+        must(sample_job_create(&plan, 1, &sample_jobs[i], &error), &error);
     }
     enum backend_kind kind;
     struct device *device;
@@ -107,11 +107,11 @@ int main(int count, char **arguments) {
     must(run_start(&(struct run_settings){.threads = 2}, &run, &error), &error);
     const double began = machine_seconds();
     for (size_t round = 0; round < workload->rounds; round++)
-        train_round(device, run, workload, specimens, round);
+        train_round(device, run, workload, sample_jobs, round);
     printf("%.3f\n", machine_seconds() - began);
     run_end(run);
     device_close(device);
     for (size_t i = 0; i < workload->designs; i++)
-        specimen_free(&specimens[i]);
+        sample_job_free(&sample_jobs[i]);
     return 0;
 }

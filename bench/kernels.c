@@ -3,7 +3,7 @@
 #include "base/memory.h"
 #include "kernels/peak.h"
 #include "search/builder.h"
-#include "train/student.h"
+#include "train/sgd/learner.h"
 
 #include <stdio.h>
 
@@ -86,14 +86,14 @@ static bool time_case(const struct shape_case *c) {
         build_on(&builder, top, LAYER_MAX_POOL, 0, ACTIVATION_NONE);
     struct job job = {&examples, builder.network, .recipe = recipe_plain(OPTIMIZER_MOMENTUM)};
     job.recipe.slice = c->rows;
-    struct student student = {0};
-    const bool made = builder.status == SAEP_OK && student_create(&job, &student, NULL) == SAEP_OK;
+    struct learner learner = {0};
+    const bool made = builder.status == SAEP_OK && learner_create(&job, &learner, NULL) == SAEP_OK;
     if (made) {
-        lane_forward(student.lanes, (size_t)c->rows, (struct dropouts){0});
-        lane_backward(student.lanes, true);
-        time_pass(c, &student.lanes->passes[top]);
+        shard_forward(learner.shards, (size_t)c->rows, (struct dropouts){0});
+        shard_backward(learner.shards, true);
+        time_pass(c, &learner.shards->passes[top]);
     }
-    student_free(&student);
+    learner_free(&learner);
     network_free(&builder.network);
     return made;
 }

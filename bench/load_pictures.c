@@ -1,6 +1,6 @@
 /* Times the reading of pictures: load_pictures DATA [THREADS [IMAGE-SIZE]] */
 #include "base/machine.h"
-#include "io/picture_sets.h"
+#include "io/images/sets.h"
 
 #include <stdio.h>
 #include <stdlib.h>

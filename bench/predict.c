@@ -5,9 +5,9 @@
 #include "base/machine.h"
 #include "base/memory.h"
 #include "model/file.h"
-#include "model/latency.h"
 #include "model/subset.h"
-#include "model/synthetic.h"
+#include "predict/latency.h"
+#include "predict/synthetic.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* What a search spends on selection: seven rounds of two candidates on 60,000 x 10 logits, on one
  * thread, as `saep compare` runs them. */
-#include "ensemble/selector.h"
+#include "prune/selector.h"
 #include "base/machine.h"
 #include "base/random.h"
 
@@ -14,8 +14,8 @@ static saep_status rounds(struct selector *selector, float *const *outputs, saep
     struct ensemble ensemble = {0, ids, weights};
     for (int i = 0; i < CANDIDATES; i++) {
         ensemble.size += i % 2 == 0;
-        TRY(selector_add(selector, (struct entrant){.outputs = outputs[i]}, &ids[ensemble.size - 1],
-                         error));
+        TRY(selector_add(selector, (struct base_model){.outputs = outputs[i]},
+                         &ids[ensemble.size - 1], error));
         TRY(selector_weigh(selector, NULL, &ensemble, &objective, error));
         struct prune_step step = {.scores = scores};
         if (i % 2)

@@ -168,7 +168,7 @@ static saep_status show(const struct call *call, saep_error *error) {
 
 const struct command show_command = {
     .name = "show",
-    .summary = "Describe a model: inputs, members, weights, and the search's story",
+    .summary = "Describe a model: inputs, members, weights, and the search's history",
     .usage = "MODEL [--html OUT.html] [--member N [-o FILE]]",
     .details =
         "Says what a model reads, what it is made of and how it came about. The options that "

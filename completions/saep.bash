@@ -1,4 +1,4 @@
-# Written by docs/generate.py from src/api/option_table.c and cli/.
+# Written by docs/generate.py from src/options/table.c and cli/.
 _saep() {
     local word=${COMP_WORDS[COMP_CWORD]} before=${COMP_WORDS[COMP_CWORD - 1]} words=
     [[ $before == = ]] && before=${COMP_WORDS[COMP_CWORD - 2]}

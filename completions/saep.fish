@@ -1,4 +1,4 @@
-# Written by docs/generate.py from src/api/option_table.c and cli/.
+# Written by docs/generate.py from src/options/table.c and cli/.
 complete -c saep -s h -l help -d 'Show the help'
 complete -c saep -n __fish_use_subcommand -f -a fit -d 'Search, prune, and write one model file'
 complete -c saep -n __fish_use_subcommand -f -a predict -d 'Predict a row for each row or picture, in order'

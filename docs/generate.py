@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).resolve().parents[1]
-NOTICE = "Written by docs/generate.py from src/api/option_table.c and cli/."
+NOTICE = "Written by docs/generate.py from src/options/table.c and cli/."
 SHORT_FLAGS = {"output": "o", "quiet": "q"}
 
 Entry = dict[str, Any]

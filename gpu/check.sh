@@ -22,7 +22,7 @@ esac
 
 objects=()
 compilations() {
-    for source in src/{base,kernels,net,train,train/device}/*.c src/data/splits.c; do
+    for source in src/{base,kernels,task,net,net/layers,train,train/sgd,train/device}/*.c src/data/splits.c; do
         if [[ $source == *.simd.c ]]; then
             for isa in "${!isas[@]}"; do
                 objects+=("$out/${source//\//_}.$isa.o")

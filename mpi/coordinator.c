@@ -1,7 +1,7 @@
 #include "coordinator.h"
 
 #include "cli.h"
-#include "crew.h"
+#include "workers.h"
 
 #include <mpi.h>
 #include <stdlib.h>
@@ -29,7 +29,7 @@ struct shipment {
 
 struct coordinator {
     struct link link;
-    struct crew *crew;
+    struct workers *workers;
     struct rank *ranks;
     int rank_count, threads, free_threads;
     struct shipment *shipments;
@@ -39,13 +39,13 @@ struct coordinator {
 
 static void post(struct coordinator *self, struct message message) {
     if (message.rank == 0)
-        crew_accept(self->crew, message);
+        workers_accept(self->workers, message);
     else
         link_send(&self->link, message);
 }
 
 static void rest(struct coordinator *self) {
-    crew_wait(self->crew, link_pause(&self->link, self->ranks[0].free_threads > 0));
+    workers_wait(self->workers, link_pause(&self->link, self->ranks[0].free_threads > 0));
 }
 
 /* ---- Data ---- */
@@ -213,7 +213,7 @@ static saep_status run_batch(struct coordinator *self, saep_jobs *jobs, saep_err
         struct message reply;
         if (more && self->free_threads > 0) {
             status = hand_out(self, jobs, next++, error);
-        } else if (link_receive(&self->link, &reply) || crew_collect(self->crew, &reply)) {
+        } else if (link_receive(&self->link, &reply) || workers_collect(self->workers, &reply)) {
             status = take_reply(self, jobs, reply, error);
         } else if (!more && self->free_threads == self->threads && !link_busy(&self->link)) {
             break;
@@ -279,7 +279,7 @@ static double patience_from_environment(void) {
 }
 
 int coordinate(int argc, char **argv, const struct introduction *ranks, int rank_count) {
-    struct coordinator self = {.crew = crew_create(),
+    struct coordinator self = {.workers = workers_create(),
                                .ranks = allocate((size_t)rank_count, sizeof *self.ranks),
                                .rank_count = rank_count,
                                .patience = patience_from_environment()};
@@ -295,7 +295,7 @@ int coordinate(int argc, char **argv, const struct introduction *ranks, int rank
         MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
 
     forget_unneeded(&self, NULL);
-    crew_free(self.crew);
+    workers_free(self.workers);
     free(self.ranks);
     return exit_status;
 }

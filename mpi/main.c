@@ -1,7 +1,7 @@
 /* saep-mpi: the saep command, with its training spread over the ranks of an MPI job. */
 #include "cli.h"
 #include "coordinator.h"
-#include "crew.h"
+#include "workers.h"
 
 #include <mpi.h>
 #include <sched.h>
@@ -49,7 +49,7 @@ static void serve(void) {
     (void)signal(SIGINT, SIG_IGN);
     (void)signal(SIGTERM, SIG_IGN);
     struct link link = {0};
-    struct crew *crew = crew_create();
+    struct workers *workers = workers_create();
     double spoke_at = MPI_Wtime();
     for (bool stopped = false; !stopped || link_busy(&link);) {
         struct message message;
@@ -60,18 +60,18 @@ static void serve(void) {
             if (stopped)
                 free(message.bytes);
             else
-                crew_accept(crew, message);
-        } else if (!stopped && crew_collect(crew, &message)) {
+                workers_accept(workers, message);
+        } else if (!stopped && workers_collect(workers, &message)) {
             link_send(&link, message);
-        } else if (!stopped && (!crew_idle(crew) || link.receiving) &&
+        } else if (!stopped && (!workers_idle(workers) || link.receiving) &&
                    MPI_Wtime() - spoke_at > ALIVE_SECONDS) {
             link_send(&link, (struct message){.kind = MESSAGE_ALIVE});
             spoke_at = MPI_Wtime();
         } else {
-            crew_wait(crew, link_pause(&link, crew_idle(crew)));
+            workers_wait(workers, link_pause(&link, workers_idle(workers)));
         }
     }
-    crew_free(crew);
+    workers_free(workers);
 }
 
 int main(int argc, char **argv) {

@@ -1,9 +1,9 @@
 /* Comparing methods. */
-#include "api/compare_sources.h"
 #include "base/buffer.h"
 #include "base/memory.h"
-#include "data/names.h"
-#include "study/report.h"
+#include "data/table/names.h"
+#include "report/study_folder.h"
+#include "run/compare_sources.h"
 
 #include <inttypes.h>
 
@@ -63,24 +63,25 @@ static saep_status set_method(saep_options *options, const struct search_setting
 }
 
 static saep_status record_options(const void *context, const struct search_settings *settings,
-                                  json_t **story, saep_error *error) {
+                                  json_t **history, saep_error *error) {
     saep_options *options = NULL;
     TRY(options_copy(context, &options, error));
     struct search_settings unused;
     saep_status status = set_method(options, settings, error);
     if (status == SAEP_OK)
-        status = options_search_settings(options, &unused, story, error);
+        status = options_search_settings(options, &unused, history, error);
     saep_options_free(options);
     return status;
 }
 
-/* The story is the study's, so it names no one method. Every search gets the same latency costs. */
+/* The history is the study's, so it names no one method. Every search gets the same latency costs.
+ */
 static saep_status read_search_settings(saep_options *options, struct search_settings *settings,
-                                        json_t **story, saep_error *error) {
-    TRY(options_search_settings(options, settings, story, error));
-    json_object_del(*story, "pruner");
-    json_object_del(*story, "weights");
-    const char *costs = json_string_value(json_object_get(*story, "latency-calibration"));
+                                        json_t **history, saep_error *error) {
+    TRY(options_search_settings(options, settings, history, error));
+    json_object_del(*history, "pruner");
+    json_object_del(*history, "weights");
+    const char *costs = json_string_value(json_object_get(*history, "latency-calibration"));
     return costs ? saep_options_set(options, "latency-calibration", costs, error) : SAEP_OK;
 }
 
@@ -105,18 +106,18 @@ static saep_status start(saep_study *study, const saep_data *const *data, const 
                                       .folds = (int)option_number(study->options, "folds"),
                                       .folds_at_once =
                                           (int)option_number(study->options, "folds-at-once")};
-    json_t *story = NULL;
+    json_t *history = NULL;
     saep_status status = read_lists(study->options, &settings, error);
     if (status == SAEP_OK)
-        status = read_search_settings(study->options, &settings.search, &story, error);
+        status = read_search_settings(study->options, &settings.search, &history, error);
     if (status == SAEP_OK)
         status = check_settings(study, &settings, error);
     if (status == SAEP_OK)
         status = sources_read(data, names, count, study->options, run, &study->sources, error);
     if (status == SAEP_OK)
-        status =
-            study_create(run, study->sources.items, count, &settings, story, &study->study, error);
-    json_decref(story);
+        status = study_create(run, study->sources.items, count, &settings, history, &study->study,
+                              error);
+    json_decref(history);
     free_lists(&settings);
     return status;
 }

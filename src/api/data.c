@@ -3,7 +3,7 @@
 
 #include "api/handles.h"
 #include "base/memory.h"
-#include "data/pictures.h"
+#include "data/images/pictures.h"
 
 #include <string.h>
 

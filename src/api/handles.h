@@ -3,8 +3,8 @@
 #define SAEP_API_HANDLES_H
 
 #include "api/model_handle.h"
-#include "api/settings.h"
 #include "data/dataset.h"
+#include "options/settings.h"
 
 /* Rows that were read from a saep_data, which must outlive them. */
 struct reading;

@@ -1,9 +1,9 @@
 #include "api/handles.h"
 #include "base/memory.h"
 #include "kernels/isa.h"
-#include "model/describe.h"
 #include "model/file.h"
 #include "model/subset.h"
+#include "report/model_json.h"
 
 #include <string.h>
 
@@ -189,7 +189,7 @@ saep_status saep_model_member(const saep_model *model, int index, saep_model **m
         return FAIL_NULL(error);
     struct model *subset;
     TRY(model_subset(model->model, &index, NULL, 1, &subset, error));
-    json_object_del(subset->story, "rounds"); /* they tell of the whole ensemble */
+    json_object_del(subset->history, "rounds"); /* they tell of the whole ensemble */
     return model_handle_create(subset, member, error);
 }
 

@@ -2,7 +2,7 @@
 #ifndef SAEP_API_MODEL_HANDLE_H
 #define SAEP_API_MODEL_HANDLE_H
 
-#include "model/predictor.h"
+#include "predict/predictor.h"
 
 struct saep_model {
     struct model *model;

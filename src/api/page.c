@@ -1,6 +1,6 @@
 /* The page about a model. */
 #include "api/model_handle.h"
-#include "study/model_page.h"
+#include "report/model_page.h"
 
 saep_status saep_model_html(const saep_model *model, const char *title, char **html,
                             saep_error *error) {

@@ -4,7 +4,7 @@
 
 #include "base/memory.h"
 #include "base/random.h"
-#include "data/words.h"
+#include "data/cells/words.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,9 +1,9 @@
 /* Reading for prediction: a table a batch at a time, pictures all at once. */
 #include "base/memory.h"
-#include "data/encode.h"
-#include "data/pictures.h"
+#include "data/images/pictures.h"
+#include "data/table/encode.h"
 #include "io/load.h"
-#include "io/table_sets.h"
+#include "io/tables/sets.h"
 
 struct block_reader {
     struct read_settings settings;

@@ -1,11 +1,11 @@
 #include "io/labels.h"
 
 #include "base/memory.h"
-#include "data/cast.h"
-#include "data/survey.h"
-#include "io/picture_labels.h"
-#include "io/picture_sets.h"
-#include "io/table_sets.h"
+#include "data/table/cast.h"
+#include "data/table/survey.h"
+#include "io/images/labels.h"
+#include "io/images/sets.h"
+#include "io/tables/sets.h"
 
 #include <math.h>
 

@@ -2,8 +2,8 @@
 #ifndef SAEP_IO_LABELS_H
 #define SAEP_IO_LABELS_H
 
-#include "io/join.h"
 #include "io/load.h"
+#include "io/tables/join.h"
 
 /* Reads the settings' labels and gives them to `raw`, and to the pictures that they name in `test`,
  * which may be NULL. Messages name the file. */

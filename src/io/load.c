@@ -1,11 +1,11 @@
 #include "io/load.h"
 
 #include "base/memory.h"
-#include "data/cast.h"
+#include "data/table/cast.h"
+#include "io/images/sets.h"
 #include "io/labels.h"
-#include "io/picture_sets.h"
-#include "io/table_sets.h"
-#include "io/totals.h"
+#include "io/tables/sets.h"
+#include "io/tables/totals.h"
 
 static saep_status give_pictures(struct pictures *pictures, const char *path, struct raw *raw,
                                  saep_error *error) {

@@ -5,7 +5,7 @@
 
 #include "base/run.h"
 #include "data/dataset.h"
-#include "data/table.h"
+#include "data/table/table.h"
 #include "io/settings.h"
 
 struct pictures;

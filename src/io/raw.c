@@ -1,9 +1,9 @@
 /* What is done alike with a raw table and with raw pictures. */
 #include "base/memory.h"
-#include "data/answers.h"
-#include "data/encode.h"
-#include "data/infer.h"
-#include "data/pictures.h"
+#include "data/images/pictures.h"
+#include "data/table/answers.h"
+#include "data/table/encode.h"
+#include "data/table/infer.h"
 #include "io/labels.h"
 
 size_t raw_rows(const struct raw *raw) {

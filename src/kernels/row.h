@@ -60,7 +60,7 @@ struct row_kernels {
     /* Where a wide layer keeps the weight from input k to a unit, among at most
      * inputs * (padded units + ROW_PAD). It is linear in k. */
     size_t (*weight_index)(const struct row_dense *layer, size_t k, size_t unit);
-    /* Replaces each number at its place by its position, as data/features.h defines it. */
+    /* Replaces each number at its place by its position, as data/features/features.h defines it. */
     void (*positions)(const struct row_knots *numbers, size_t count, float *row);
     bool widens_f16;
     void (*dense)(const struct row_dense *layer, const struct row_block *block);

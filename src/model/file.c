@@ -2,9 +2,9 @@
 
 #include "base/files.h"
 #include "base/memory.h"
+#include "model/history.h"
 #include "model/metadata.h"
 #include "model/migration.h"
-#include "model/story.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -24,7 +24,7 @@ enum {
 };
 
 /* Widest first, so that each is aligned. */
-enum tensor { MIXING, KNOTS, BIASES, SCALES, WEIGHTS, STORY, TENSOR_COUNT };
+enum tensor { MIXING, KNOTS, BIASES, SCALES, WEIGHTS, HISTORY, TENSOR_COUNT };
 
 /* The tensor "mixing" has these, then the members' weights. */
 enum { MIX_SCALE, MIX_SHIFT, MIX_LOW, MIX_HIGH, MIX_DISAGREEMENT, MIX_WEIGHTS };
@@ -40,12 +40,12 @@ static size_t knot_count(const struct model *model, const struct feature *featur
     return category ? 0 : (size_t)feature->slots - 1;
 }
 
-static struct layout lay_out(const struct model *model, size_t story_bytes) {
+static struct layout lay_out(const struct model *model, size_t history_bytes) {
     const struct stored stored =
         stored_measure(&model->network, 0, model->network.layer_count, model->precision);
     struct layout layout = {stored,
                             {MIX_WEIGHTS + (size_t)model->member_count, 0, stored.bias_count,
-                             stored.scale_count, stored.weight_count, story_bytes},
+                             stored.scale_count, stored.weight_count, history_bytes},
                             {0}};
     for (int i = 0; i < model->features.count; i++)
         layout.counts[KNOTS] += knot_count(model, &model->features.items[i]);
@@ -88,13 +88,13 @@ static saep_status write_header(const struct model *model, const struct layout *
 }
 
 saep_status model_file_bytes(const struct model *model, size_t *bytes, saep_error *error) {
-    struct buffer story = {0}, header = {0};
-    saep_status status = story_pack(model->story, true, &story, error);
-    const struct layout layout = lay_out(model, story.length);
+    struct buffer history = {0}, header = {0};
+    saep_status status = history_pack(model->history, true, &history, error);
+    const struct layout layout = lay_out(model, history.length);
     if (status == SAEP_OK)
         status = write_header(model, &layout, &header, error);
     *bytes = header.length + layout.starts[TENSOR_COUNT];
-    buffer_free(&story);
+    buffer_free(&history);
     buffer_free(&header);
     return status;
 }
@@ -160,17 +160,17 @@ saep_status model_encode(const struct model *model, struct buffer *file, saep_er
     TRY(model_check_members(model, error));
     TRY(check_numbers(model, error));
     struct stored stored;
-    struct buffer story = {0};
+    struct buffer history = {0};
     saep_status status = stored_create(&model->network, 0, model->network.layer_count,
                                        model->precision, &stored, error);
     if (status == SAEP_OK)
-        status = story_pack(model->story, false, &story, error);
-    const struct layout layout = lay_out(model, story.length);
+        status = history_pack(model->history, false, &history, error);
+    const struct layout layout = lay_out(model, history.length);
     if (status == SAEP_OK)
         status = write_header(model, &layout, file, error);
     if (status == SAEP_OK) {
         write_numbers(model, &stored, file);
-        buffer_add(file, story.bytes, story.length);
+        buffer_add(file, history.bytes, history.length);
         status = buffer_status(file, error);
     }
     if (status == SAEP_OK)
@@ -178,7 +178,7 @@ saep_status model_encode(const struct model *model, struct buffer *file, saep_er
     else
         buffer_free(file);
     stored_free(&stored);
-    buffer_free(&story);
+    buffer_free(&history);
     return status;
 }
 
@@ -230,10 +230,10 @@ static bool headers_agree(struct buffer *expected, const struct buffer *header) 
 static saep_status read_model(const struct buffer *header, const unsigned char *data, size_t length,
                               struct model *model, saep_error *error) {
     TRY(metadata_read(header->bytes, length, model, error));
-    const size_t story_at = lay_out(model, 0).starts[STORY];
-    if (story_at > length)
+    const size_t history_at = lay_out(model, 0).starts[HISTORY];
+    if (history_at > length)
         return FAIL(error, SAEP_BAD_MODEL, "it is too short for its layers");
-    const struct layout layout = lay_out(model, length - story_at);
+    const struct layout layout = lay_out(model, length - history_at);
     struct buffer expected = {0};
     saep_status status = write_header(model, &layout, &expected, error);
     if (status == SAEP_OK && !headers_agree(&expected, header))
@@ -241,7 +241,7 @@ static saep_status read_model(const struct buffer *header, const unsigned char *
     buffer_free(&expected);
     TRY(status);
     TRY(read_numbers(data, &layout, model, error));
-    return story_unpack(data + story_at, length - story_at, &model->story, error);
+    return history_unpack(data + history_at, length - history_at, &model->history, error);
 }
 
 /* The version comes first: a newer format may have another kind of checksum. */

@@ -16,7 +16,7 @@ _Static_assert(sizeof LAYER_LETTERS - 1 == LAYER_KIND_COUNT, "each kind of layer
 /* Adds `,"key":"text"` for each. */
 void metadata_write(const struct model *model, struct buffer *header);
 
-/* Fills a zeroed model with all but its numbers: no knots, weights or story. `header` ends with a
+/* Fills a zeroed model with all but its numbers: no knots, weights or history. `header` ends with a
  * 0. It refuses a model that `file_bytes` could not hold. */
 saep_status metadata_read(const char *header, size_t file_bytes, struct model *model,
                           saep_error *error);

@@ -1,6 +1,6 @@
 /* Reading is lenient about spelling, since the caller writes the header again and compares. */
 #include "base/memory.h"
-#include "data/numbers.h"
+#include "data/cells/numbers.h"
 #include "model/metadata.h"
 
 #include <limits.h>

@@ -142,6 +142,6 @@ void model_free(struct model *model) {
     network_free(&model->network);
     features_free(&model->features);
     schema_free(&model->schema);
-    json_decref(model->story);
+    json_decref(model->history);
     free(model);
 }

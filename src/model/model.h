@@ -2,7 +2,7 @@
 #ifndef SAEP_MODEL_MODEL_H
 #define SAEP_MODEL_MODEL_H
 
-#include "data/features.h"
+#include "data/features/features.h"
 #include "model/precision.h"
 
 #include <jansson.h>
@@ -31,7 +31,7 @@ struct model {
     /* How it came about; no key is needed to predict, and any may be absent:
      * "rounds" (as in the interface, each also with "reason"), "options", "held_out" and "baseline"
      * (METRICS), "pairs" (the members' pairwise disagreement). */
-    json_t *story;
+    json_t *history;
 };
 
 /* The exact length of the model's file. It reads no weight, so they may be absent. */

@@ -74,16 +74,17 @@ static saep_status copy_layers(const struct model *model, struct model *subset, 
 /* Into a zeroed model. No `indexes` means all members. */
 static saep_status copy_model(const struct model *model, const int *indexes, int count,
                               struct model *copy, saep_error *error) {
-    *copy = (struct model){.precision = model->precision,
-                           .scale = model->scale,
-                           .shift = model->shift,
-                           .low = model->low,
-                           .high = model->high,
-                           .rows = model->rows,
-                           .disagreement = model->disagreement,
-                           .story = model->story ? json_deep_copy(model->story) : json_object(),
-                           .members = NEW(struct member, (size_t)count)};
-    if (!copy->story || !copy->members)
+    *copy =
+        (struct model){.precision = model->precision,
+                       .scale = model->scale,
+                       .shift = model->shift,
+                       .low = model->low,
+                       .high = model->high,
+                       .rows = model->rows,
+                       .disagreement = model->disagreement,
+                       .history = model->history ? json_deep_copy(model->history) : json_object(),
+                       .members = NEW(struct member, (size_t)count)};
+    if (!copy->history || !copy->members)
         return FAIL_MEMORY(error);
     for (int i = 0; i < count; i++) {
         struct member *member = &copy->members[copy->member_count++];
@@ -101,7 +102,7 @@ static saep_status copy_model(const struct model *model, const int *indexes, int
 /* Without "pairs", the disagreement of several members cannot be known, and stays. */
 static saep_status cut_pairs(const int *indexes, struct model *subset, saep_error *error) {
     const int count = subset->member_count;
-    const json_t *old = json_object_get(subset->story, "pairs");
+    const json_t *old = json_object_get(subset->history, "pairs");
     if (count == 1)
         subset->disagreement = 0;
     if (!old)
@@ -119,7 +120,7 @@ static saep_status cut_pairs(const int *indexes, struct model *subset, saep_erro
         }
         failed |= json_array_append_new(pairs, row) != 0;
     }
-    failed |= json_object_set_new(subset->story, "pairs", pairs) != 0;
+    failed |= json_object_set_new(subset->history, "pairs", pairs) != 0;
     subset->disagreement = count > 1 ? sum / (0.5 * count * (count - 1)) : 0;
     return failed ? FAIL_MEMORY(error) : SAEP_OK;
 }
@@ -156,9 +157,9 @@ saep_status model_subset(const struct model *model, const int *indexes, const do
         return FAIL_MEMORY(error);
     TRY(keep_or_free(copy_model(model, indexes, count, *subset, error), subset));
     set_weights(weights, *subset);
-    json_object_del((*subset)->story, "held_out");
-    json_object_del((*subset)->story, "later");
-    json_object_del((*subset)->story, "training");
+    json_object_del((*subset)->history, "held_out");
+    json_object_del((*subset)->history, "later");
+    json_object_del((*subset)->history, "training");
     return keep_or_free(cut_pairs(indexes, *subset, error), subset);
 }
 

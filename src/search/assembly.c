@@ -14,7 +14,7 @@ static int model_split(const struct search *search) {
 /* Of a member's networks, those that read the model's encoding. */
 static int network_count(const struct search *search, const struct candidate *member) {
     return view_is_shared(member->design.view)
-               ? search->history.problem->held.split_count + (member->refit != NULL)
+               ? search->context.problem->held.split_count + (member->refit != NULL)
                : 1;
 }
 
@@ -92,11 +92,11 @@ static saep_status gather_members(const struct search *search, struct model *mod
 }
 
 static saep_status tell(struct model *model, const char *key, json_t *value, saep_error *error) {
-    return json_object_set_new(model->story, key, value) == 0 ? SAEP_OK : FAIL_MEMORY(error);
+    return json_object_set_new(model->history, key, value) == 0 ? SAEP_OK : FAIL_MEMORY(error);
 }
 
 static void calibrate(const struct search *search, struct model *model, float *outputs) {
-    const struct problem *problem = search->history.problem;
+    const struct problem *problem = search->context.problem;
     selector_combine(search->selection.selector, &search->selection.ensemble, outputs);
     const struct calibration calibration =
         search_calibration(search, &problem->held.targets, outputs);
@@ -107,7 +107,7 @@ static void calibrate(const struct search *search, struct model *model, float *o
 
 static saep_status tell_quality(const struct search *search, struct model *model,
                                 saep_error *error) {
-    const struct problem *problem = search->history.problem;
+    const struct problem *problem = search->context.problem;
     const bool unseen = problem->holds_out || problem->rows > problem->train.count;
     json_t *metrics = NULL, *baseline = NULL, *later = NULL;
     saep_status status = estimate_held_out(search, &metrics, &baseline, error);
@@ -141,13 +141,13 @@ static saep_status tell_pairs(struct search *search, struct model *model, double
     return failed ? FAIL_MEMORY(error) : SAEP_OK;
 }
 
-static saep_status write_story(struct search *search, struct model *model, saep_error *error) {
-    const size_t rows = search->history.problem->held.targets.rows,
+static saep_status write_history(struct search *search, struct model *model, saep_error *error) {
+    const size_t rows = search->context.problem->held.targets.rows,
                  size = (size_t)model->member_count;
-    float *outputs = NEW_FLOATS(rows * (size_t)output_count(&search->history));
+    float *outputs = NEW_FLOATS(rows * (size_t)output_count(&search->context));
     double *pairs = NEW(double, size *size);
-    model->story = json_object();
-    saep_status status = outputs && pairs && model->story ? SAEP_OK : FAIL_MEMORY(error);
+    model->history = json_object();
+    saep_status status = outputs && pairs && model->history ? SAEP_OK : FAIL_MEMORY(error);
     if (status == SAEP_OK && search->options)
         status = tell(model, "options", json_deep_copy(search->options), error);
     if (status == SAEP_OK)
@@ -164,7 +164,7 @@ static saep_status write_story(struct search *search, struct model *model, saep_
 }
 
 /* Drops the least useful part that is left; false once there is none. */
-static bool shorten_story(json_t *story) {
+static bool shorten_history(json_t *history) {
     static const char *const PARTS[][2] = {
         {"baseline", "confusion"}, {"baseline", "residuals"}, {"later", "confusion"},
         {"later", "residuals"},    {"training", "confusion"}, {"training", "residuals"},
@@ -173,9 +173,9 @@ static bool shorten_story(json_t *story) {
         {"baseline", NULL},        {"training", NULL},        {"later", NULL},
         {"held_out", NULL}};
     for (size_t i = 0; i < COUNT_OF(PARTS); i++) {
-        json_t *part = json_object_get(story, PARTS[i][0]);
+        json_t *part = json_object_get(history, PARTS[i][0]);
         bool dropped = PARTS[i][1] ? json_object_del(part, PARTS[i][1]) == 0
-                                   : json_object_del(story, PARTS[i][0]) == 0;
+                                   : json_object_del(history, PARTS[i][0]) == 0;
         for (size_t k = 0; PARTS[i][1] && k < json_array_size(part); k++)
             dropped |= json_object_del(json_array_get(part, k), PARTS[i][1]) == 0;
         if (dropped)
@@ -209,7 +209,7 @@ static saep_status meet_budget(const struct search *search, struct model *model,
         TRY(model_file_bytes(model, &bytes, error));
         if (bytes <= limit)
             break;
-        if (!shorten_story(model->story))
+        if (!shorten_history(model->history))
             return FAIL(error, SAEP_OVER_LIMIT, "the model takes %zu bytes, over --max-bytes",
                         bytes);
     }
@@ -217,7 +217,7 @@ static saep_status meet_budget(const struct search *search, struct model *model,
 }
 
 static saep_status assemble(struct search *search, struct model *model, saep_error *error) {
-    const struct problem *problem = search->history.problem;
+    const struct problem *problem = search->context.problem;
     model->rows = problem->rows;
     TRY(schema_copy(problem->schema, &model->schema, error));
     const struct view *view = member_at(search, 0)->design.view;
@@ -225,7 +225,7 @@ static saep_status assemble(struct search *search, struct model *model, saep_err
                       &model->features, error));
     TRY(model_start_network(model, error));
     TRY(gather_members(search, model, error));
-    TRY(write_story(search, model, error));
+    TRY(write_history(search, model, error));
     return meet_budget(search, model, error);
 }
 

@@ -5,20 +5,20 @@
 
 /* The header's numbers grow by a digit here and there as members are added. */
 enum { BASE_SLACK = 64, MEMBER_SLACK = 8 };
-enum { STORY_PART = 14, LEAST_STORY = 1024, MOST_STORY = 16384 };
+enum { HISTORY_PART = 14, LEAST_HISTORY = 1024, MOST_HISTORY = 16384 };
 
 /* The model borrows everything. Without a candidate it has no member. */
-static saep_status file_bytes(const struct budget *budget, const struct history *history,
+static saep_status file_bytes(const struct budget *budget, const struct context *context,
                               const struct features *features, const struct network *network,
                               const struct candidate *candidate, size_t *bytes, saep_error *error) {
     int head = network->layer_count - 1;
-    struct member member = {history->settings->rounds, .weight = 1.0 / 3, .heads = &head,
+    struct member member = {context->settings->rounds, .weight = 1.0 / 3, .heads = &head,
                             .head_count = 1};
     if (candidate) {
         member.depth = candidate->design.depth;
         member.architecture = (char *)candidate->design.name;
     }
-    const struct problem *problem = history->problem;
+    const struct problem *problem = context->problem;
     const struct model model = {
         *problem->schema,     *features, *network, &member, candidate != NULL, budget->sized_as,
         .rows = problem->rows};
@@ -43,7 +43,7 @@ struct budget budget_start(const struct search_settings *settings, const struct 
     return budget;
 }
 
-saep_status budget_measure(const struct budget *budget, const struct history *history,
+saep_status budget_measure(const struct budget *budget, const struct context *context,
                            const struct features *features, const struct network *network,
                            struct candidate *candidate, saep_error *error) {
     const struct network empty = {network->input, .slots = network->slots};
@@ -51,9 +51,9 @@ saep_status budget_measure(const struct budget *budget, const struct history *hi
     size_t base = 0, bytes = 0;
     saep_status status = network_without_norms(network, &saved, NULL, error);
     if (status == SAEP_OK)
-        status = file_bytes(budget, history, features, &empty, NULL, &base, error);
+        status = file_bytes(budget, context, features, &empty, NULL, &base, error);
     if (status == SAEP_OK)
-        status = file_bytes(budget, history, features, &saved, candidate, &bytes, error);
+        status = file_bytes(budget, context, features, &saved, candidate, &bytes, error);
     if (status == SAEP_OK) {
         struct spending *size = &candidate->size;
         const double base_latency = latency_estimate(&budget->costs, &empty, budget->precision);
@@ -87,9 +87,9 @@ saep_status budget_admit(struct budget *budget, const struct search_settings *se
     }
     if (!settings->max_bytes)
         budget->room.bytes = MAX(budget->room.bytes, least.base_bytes + budget->room.bytes / 2);
-    const double story =
-        CLAMP((budget->room.bytes - least.base_bytes) / STORY_PART, LEAST_STORY, MOST_STORY);
-    budget->room.bytes = MAX(budget->room.bytes - story, bytes);
+    const double history =
+        CLAMP((budget->room.bytes - least.base_bytes) / HISTORY_PART, LEAST_HISTORY, MOST_HISTORY);
+    budget->room.bytes = MAX(budget->room.bytes - history, bytes);
     return SAEP_OK;
 }
 

@@ -10,7 +10,7 @@ struct budget {
     size_t file_bytes;          /* the limit itself, or 0 */
     enum precision sized_as;    /* the precision at which bytes are counted */
     struct latency_costs costs; /* all 0 without a limit on latency */
-    /* Beside the story; infinite where there is no limit. */
+    /* Beside the history; infinite where there is no limit. */
     struct {
         double bytes, latency;
         int members;
@@ -21,12 +21,12 @@ struct budget budget_start(const struct search_settings *settings, const struct 
                            enum precision precision);
 
 /* Raises the candidate's parameters and size to those of one of its networks. */
-saep_status budget_measure(const struct budget *budget, const struct history *history,
+saep_status budget_measure(const struct budget *budget, const struct context *context,
                            const struct features *features, const struct network *network,
                            struct candidate *candidate, saep_error *error);
 
 /* Given the smallest candidate there is: fails naming the least budget, or sets room aside for the
- * story out of what that leaves. */
+ * history out of what that leaves. */
 saep_status budget_admit(struct budget *budget, const struct search_settings *settings,
                          struct spending least, saep_error *error);
 

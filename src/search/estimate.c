@@ -5,7 +5,7 @@
 #include "search/estimate.h"
 
 #include "base/memory.h"
-#include "ensemble/interval.h"
+#include "task/interval.h"
 
 #include <math.h>
 #include <string.h>
@@ -16,7 +16,7 @@ static const double DRIFT = 1.1;
 struct calibration search_calibration(const struct search *search, const struct targets *targets,
                                       const float *outputs) {
     /* Networks that stopped short of the later rows miss a shift which those of all rows have. */
-    const bool stale = search->history.problem->held.forward && !targets->classes;
+    const bool stale = search->context.problem->held.forward && !targets->classes;
     return search->settings.select_on_training || stale ? (struct calibration){1, 0}
                                                         : calibration_fit(targets, outputs);
 }
@@ -30,7 +30,7 @@ void prediction_range(const struct problem *problem, const struct view *view, fl
 
 static void to_predictions(const struct search *search, const struct view *view,
                            struct calibration calibration, float *outputs, size_t rows) {
-    const struct problem *problem = search->history.problem;
+    const struct problem *problem = search->context.problem;
     float low, high;
     prediction_range(problem, view, &low, &high);
     if (problem->targets.classes)
@@ -63,7 +63,7 @@ static saep_status predict_block(const struct search *search, size_t first, size
         const struct calibration calibration = search_calibration(search, &others, scratch);
         memcpy(predictions + first * width, scratch + first * width,
                (end - first) * width * sizeof(float));
-        to_predictions(search, search->history.candidates[selection->ensemble.ids[0]].design.view,
+        to_predictions(search, search->context.candidates[selection->ensemble.ids[0]].design.view,
                        calibration, predictions + first * width, end - first);
     }
     selection_free(&again);
@@ -110,10 +110,10 @@ static saep_status report(const struct problem *problem, const struct held_rows 
 
 saep_status estimate_held_out(const struct search *search, json_t **metrics, json_t **baseline,
                               saep_error *error) {
-    const struct problem *problem = search->history.problem;
+    const struct problem *problem = search->context.problem;
     const struct batches *batches = &problem->held.batches;
     const size_t rows = problem->held.targets.rows;
-    const size_t count = rows * (size_t)output_count(&search->history);
+    const size_t count = rows * (size_t)output_count(&search->context);
     float *predictions = NEW_FLOATS(count), *scratch = NEW_FLOATS(count + rows);
     saep_status status = predictions && scratch ? SAEP_OK : FAIL_MEMORY(error);
     const int blocks = MIN(ESTIMATE_BLOCKS, batches->count);
@@ -129,10 +129,10 @@ saep_status estimate_held_out(const struct search *search, json_t **metrics, jso
 }
 
 saep_status estimate_later(const struct search *search, json_t **metrics, saep_error *error) {
-    const struct problem *problem = search->history.problem;
+    const struct problem *problem = search->context.problem;
     const size_t rows = problem->later.targets.rows;
     float *predictions = memory_copy(search->later_outputs,
-                                     rows * (size_t)output_count(&search->history), sizeof(float));
+                                     rows * (size_t)output_count(&search->context), sizeof(float));
     if (!predictions)
         return FAIL_MEMORY(error);
     to_predictions(search, member_at(search, 0)->design.view, (struct calibration){1, 0},
@@ -149,7 +149,7 @@ static double interval_end(const json_t *metrics, const char *name, size_t end) 
 
 saep_status estimate_warn_of_drift(const struct search *search, struct run *run,
                                    saep_error *error) {
-    const struct problem *problem = search->history.problem;
+    const struct problem *problem = search->context.problem;
     const bool classes = problem->targets.classes;
     const char *name = metric_name(classes ? METRIC_LOG_LOSS : METRIC_RMSE);
     const double loss = search->selection.outcome.loss;

@@ -2,8 +2,8 @@
 #ifndef SAEP_SEARCH_ESTIMATE_H
 #define SAEP_SEARCH_ESTIMATE_H
 
-#include "ensemble/metrics.h"
 #include "search/state.h"
+#include "task/metrics.h"
 
 enum { ESTIMATE_BLOCKS = 5 }; /* each repeats the selection */
 

@@ -13,9 +13,9 @@ static saep_status build(const struct search *search, const struct design *desig
                          struct network *network, saep_error *error) {
     const struct examples *examples = &view_of_split(design->view, split)->examples;
     struct builder builder = {
-        .split = MAX(0, split), .round = search->history.round, .error = error};
+        .split = MAX(0, split), .round = search->context.round, .error = error};
     builder.status = network_create(examples->shape, examples->slots, &builder.network, error);
-    search->space->build(&search->history, design, &builder);
+    search->space->build(&search->context, design, &builder);
     *network = builder.network;
     if (builder.status != SAEP_BAD_MODEL)
         return builder.status;
@@ -24,7 +24,7 @@ static saep_status build(const struct search *search, const struct design *desig
 }
 
 static bool shrink(const struct search *search, struct design *design) {
-    return search->space->shrink && search->space->shrink(&search->history, design);
+    return search->space->shrink && search->space->shrink(&search->context, design);
 }
 
 /* A model has the networks of all rows, or if it is cut short those of the first split. */
@@ -38,7 +38,7 @@ saep_status plan_measure_candidate(const struct search *search, struct candidate
         struct network network;
         status = build(search, &candidate->design, split, &network, error);
         if (status == SAEP_OK)
-            status = budget_measure(&search->budget, &search->history,
+            status = budget_measure(&search->budget, &search->context,
                                     &view_of_split(view, split)->encoding.features, &network,
                                     candidate, error);
         network_free(&network);
@@ -52,7 +52,7 @@ static saep_status size_up(const struct search *search, struct candidate *candid
     struct network network;
     const saep_status status = build(search, &candidate->design, 0, &network, error);
     if (status == SAEP_OK) {
-        *settled = search->space->settle(&search->history, &candidate->design, &network);
+        *settled = search->space->settle(&search->context, &candidate->design, &network);
         const struct recipe *recipe = &candidate->design.recipe;
         candidate->cost = step_cost(&network, recipe) * recipe->steps;
     }
@@ -80,22 +80,22 @@ int round_room(const struct search *search) {
     return asked ? asked : USUAL_ROOM;
 }
 
-static saep_status propose(const struct search *search, const struct history *history,
+static saep_status propose(const struct search *search, const struct context *context,
                            struct design **designs, int *count, saep_error *error) {
     const int room = round_room(search);
     *designs = NEW(struct design, (size_t)room);
     if (!*designs)
         return FAIL_MEMORY(error);
-    *count = search->space->propose(history, *designs, room);
+    *count = search->space->propose(context, *designs, room);
     for (int i = 0; i < *count; i++)
         if (!(*designs)[i].view)
-            (*designs)[i].view = history->problem->views;
+            (*designs)[i].view = context->problem->views;
     return SAEP_OK;
 }
 
 saep_status plan_budget(struct search *search, enum precision precision, saep_error *error) {
     search->budget = budget_start(&search->settings, search->space, precision);
-    struct history opening = search->history;
+    struct context opening = search->context;
     opening.round = opening.candidate_count = 0;
     struct design *designs;
     int count;
@@ -118,16 +118,16 @@ saep_status plan_budget(struct search *search, enum precision precision, saep_er
 
 static saep_status add_candidate(struct search *search, const struct design *design,
                                  saep_error *error) {
-    struct history *history = &search->history;
-    struct candidate candidate = {*design, history->round, .sharpness = 1};
+    struct context *context = &search->context;
+    struct candidate candidate = {*design, context->round, .sharpness = 1};
     bool fits;
     TRY(fit_candidate(search, &candidate, &fits, error));
     if (!fits)
         return SAEP_OK;
-    if (!memory_reserve(&history->candidates, &search->candidate_capacity,
-                        (size_t)history->candidate_count + 1, sizeof candidate))
+    if (!memory_reserve(&context->candidates, &search->candidate_capacity,
+                        (size_t)context->candidate_count + 1, sizeof candidate))
         return FAIL_MEMORY(error);
-    history->candidates[history->candidate_count++] = candidate;
+    context->candidates[context->candidate_count++] = candidate;
     return SAEP_OK;
 }
 
@@ -153,7 +153,7 @@ static saep_status reserve_orders(struct search *search, size_t count, saep_erro
 
 /* The seed depends on nothing that pruning changes, so that searches can share their candidates. */
 static struct order *start_order(struct search *search, int index, int split) {
-    const struct candidate *candidate = &search->history.candidates[index];
+    const struct candidate *candidate = &search->context.candidates[index];
     uint64_t seed = hash_mix(search->settings.seed, (uint64_t)candidate->round);
     seed = hash_mix(hash_text(seed, candidate->design.name), (uint64_t)candidate->design.variant);
     struct order *order = &search->orders[search->order_count];
@@ -170,7 +170,7 @@ static struct order *start_order(struct search *search, int index, int split) {
 static saep_status training_outputs(const struct search *search, struct run *run,
                                     struct candidate *member, int split, const float **outputs,
                                     saep_error *error) {
-    const struct problem *problem = search->history.problem;
+    const struct problem *problem = search->context.problem;
     const struct rows rows = problem->held.splits[split].train;
     *outputs = member->outputs;
     if (!problem->holds_out && problem->rows == problem->train.count)
@@ -182,7 +182,7 @@ static saep_status training_outputs(const struct search *search, struct run *run
     float **cached = &member->train_outputs[split];
     const bool missing = !*cached;
     if (missing)
-        *cached = NEW_FLOATS(rows.count * (size_t)output_count(&search->history));
+        *cached = NEW_FLOATS(rows.count * (size_t)output_count(&search->context));
     if (!*cached)
         return FAIL_MEMORY(error);
     *outputs = *cached;
@@ -195,7 +195,7 @@ static saep_status training_outputs(const struct search *search, struct run *run
 /* The newcomer will weigh as much as an average member. */
 static saep_status aim_at_ensemble(const struct search *search, struct run *run,
                                    struct order *order, saep_error *error) {
-    const size_t count = order->job.train.count * (size_t)output_count(&search->history);
+    const size_t count = order->job.train.count * (size_t)output_count(&search->context);
     order->job.share = 1 / (float)(search->selection.ensemble.size + 1);
     order->job.offsets = order->offsets = NEW_FLOATS(count);
     if (!order->offsets)
@@ -212,16 +212,16 @@ static saep_status aim_at_ensemble(const struct search *search, struct run *run,
 }
 
 static saep_status order_candidates(struct search *search, struct run *run, saep_error *error) {
-    const struct history *history = &search->history;
-    const struct problem *problem = history->problem;
-    const int count = history->candidate_count - search->first_new;
+    const struct context *context = &search->context;
+    const struct problem *problem = context->problem;
+    const int count = context->candidate_count - search->first_new;
     TRY(reserve_orders(search, (size_t)count * (size_t)problem->held.split_count, error));
-    for (int index = search->first_new; index < history->candidate_count; index++)
+    for (int index = search->first_new; index < context->candidate_count; index++)
         for (int split = 0; split < problem->held.split_count; split++) {
             struct order *order = start_order(search, index, split);
             order->job.train = problem->held.splits[split].train;
             order->job.held = problem->held.splits[split].held;
-            TRY(build(search, &history->candidates[index].design, split, &order->job.network,
+            TRY(build(search, &context->candidates[index].design, split, &order->job.network,
                       error));
             if (search->settings.train_against_ensemble && search->selection.ensemble.size > 0)
                 TRY(aim_at_ensemble(search, run, order, error));
@@ -233,8 +233,8 @@ static saep_status order_candidates(struct search *search, struct run *run, saep
 saep_status plan_round(struct search *search, struct run *run, saep_error *error) {
     struct design *designs;
     int count;
-    search->first_new = search->history.candidate_count;
-    TRY(propose(search, &search->history, &designs, &count, error));
+    search->first_new = search->context.candidate_count;
+    TRY(propose(search, &search->context, &designs, &count, error));
     saep_status status = SAEP_OK;
     for (int i = 0; status == SAEP_OK && i < count; i++)
         status = add_candidate(search, &designs[i], error);
@@ -244,7 +244,7 @@ saep_status plan_round(struct search *search, struct run *run, saep_error *error
 
 /* Fold networks have seen every row between them; one network alone has not. */
 static bool refit_pays(const struct search *search) {
-    const struct problem *problem = search->history.problem;
+    const struct problem *problem = search->context.problem;
     if (!problem->holds_out || search->space->reads_members ||
         search->settings.train_against_ensemble)
         return false;
@@ -265,14 +265,14 @@ static bool refit_pays(const struct search *search) {
 static void stretch_recipe(const struct search *search, const struct candidate *member,
                            struct job *job) {
     struct recipe *recipe = &job->recipe;
-    const double more = (double)job->train.count / (double)training_rows(&search->history);
+    const double more = (double)job->train.count / (double)training_rows(&search->context);
     const double unused = 1 - member->best_at;
     recipe->steps = (int32_t)CLAMP(recipe->steps * more * (1 - unused * unused), 1, INT32_MAX);
     recipe->checks = 0;
 }
 
 static saep_status order_again(struct search *search, int place, int split, saep_error *error) {
-    const struct problem *problem = search->history.problem;
+    const struct problem *problem = search->context.problem;
     const struct candidate *member = member_at(search, place);
     struct job *job = &start_order(search, search->selection.ensemble.ids[place], split)->job;
     job->train = split == ALL_ROWS ? problem->train : problem->held.splits[split].train;
@@ -287,7 +287,7 @@ static saep_status order_again(struct search *search, int place, int split, saep
 
 /* The weightiest member stands for the ensemble on the later rows. */
 saep_status plan_refit(struct search *search, saep_error *error) {
-    const struct problem *problem = search->history.problem;
+    const struct problem *problem = search->context.problem;
     const struct ensemble *ensemble = &search->selection.ensemble;
     const int refits = refit_pays(search) ? ensemble->size : 0;
     const int checks = search->space->reads_members ? 0 : problem->later.split_count;

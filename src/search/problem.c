@@ -1,7 +1,7 @@
 #include "search/problem.h"
 
 #include "base/memory.h"
-#include "data/screening.h"
+#include "data/features/screening.h"
 #include "search/holdout.h"
 
 #include <math.h>

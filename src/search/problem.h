@@ -2,9 +2,9 @@
 #ifndef SAEP_SEARCH_PROBLEM_H
 #define SAEP_SEARCH_PROBLEM_H
 
-#include "ensemble/interval.h"
 #include "search/settings.h"
 #include "search/view.h"
+#include "task/interval.h"
 
 enum { MOST_VIEWS = 2 };
 

@@ -15,7 +15,7 @@ struct trial {
     int leaver; /* the place of the member that made room, NOBODY or EVERYBODY */
 };
 
-struct court {
+struct ranking {
     const struct search *search;
     struct run *run;
     struct selection *selection;
@@ -26,172 +26,177 @@ struct court {
 };
 
 /* A probe would add next to nothing to a network trained in full, and cost as much to run. */
-static bool is_outgrown(const struct history *history, const struct candidate *probe) {
-    for (int i = 0; probe->design.probe && i < history->candidate_count; i++)
-        if (!history->candidates[i].design.probe && history->candidates[i].loss < probe->loss)
+static bool is_outgrown(const struct context *context, const struct candidate *probe) {
+    for (int i = 0; probe->design.probe && i < context->candidate_count; i++)
+        if (!context->candidates[i].design.probe && context->candidates[i].loss < probe->loss)
             return true;
     return false;
 }
 
 static bool fits(void *context, const int *ids, int count) {
-    const struct search *search = ((const struct court *)context)->search;
+    const struct search *search = ((const struct ranking *)context)->search;
     struct spending spending = {0};
     for (int i = 0; i < count; i++) {
-        const struct candidate *candidate = &search->history.candidates[ids[i]];
-        if (is_outgrown(&search->history, candidate) ||
-            candidate->design.view != search->history.candidates[ids[0]].design.view)
+        const struct candidate *candidate = &search->context.candidates[ids[i]];
+        if (is_outgrown(&search->context, candidate) ||
+            candidate->design.view != search->context.candidates[ids[0]].design.view)
             return false;
         spending = spend(spending, candidate->size);
     }
     return budget_allows(&search->budget, spending, 1);
 }
 
-static void line_up(struct court *court, int index, int leaver) {
-    const struct ensemble *now = &court->selection->ensemble;
-    struct ensemble *tried = &court->tried.ensemble;
+static void line_up(struct ranking *ranking, int index, int leaver) {
+    const struct ensemble *now = &ranking->selection->ensemble;
+    struct ensemble *tried = &ranking->tried.ensemble;
     tried->size = 0;
     for (int place = 0; leaver != EVERYBODY && place < now->size; place++)
         if (place != leaver)
             tried->ids[tried->size++] = now->ids[place];
     tried->ids[tried->size++] = index;
-    court->tried.leaver = leaver;
+    ranking->tried.leaver = leaver;
 }
 
 /* A tie goes to the shallower, then to the earlier. */
-static saep_status weigh_line_up(struct court *court, int index, saep_error *error) {
-    const struct candidate *candidates = court->search->history.candidates;
-    struct trial *trial = &court->tried;
-    TRY(selector_weigh(court->selection->selector, court->run, &trial->ensemble, &trial->objective,
-                       error));
-    court->objectives[index] = MIN(court->objectives[index], trial->objective);
-    if (court->winner < 0 || trial->objective < court->best.objective ||
-        (trial->objective == court->best.objective &&
-         candidates[index].design.depth < candidates[court->winner].design.depth)) {
-        const struct trial beaten = court->best;
-        court->best = *trial;
-        court->tried = beaten;
-        court->winner = index;
+static saep_status weigh_line_up(struct ranking *ranking, int index, saep_error *error) {
+    const struct candidate *candidates = ranking->search->context.candidates;
+    struct trial *trial = &ranking->tried;
+    TRY(selector_weigh(ranking->selection->selector, ranking->run, &trial->ensemble,
+                       &trial->objective, error));
+    ranking->objectives[index] = MIN(ranking->objectives[index], trial->objective);
+    if (ranking->winner < 0 || trial->objective < ranking->best.objective ||
+        (trial->objective == ranking->best.objective &&
+         candidates[index].design.depth < candidates[ranking->winner].design.depth)) {
+        const struct trial beaten = ranking->best;
+        ranking->best = *trial;
+        ranking->tried = beaten;
+        ranking->winner = index;
     }
     return SAEP_OK;
 }
 
 /* Beside the members if it fits there; else in place of each in turn; else by itself. */
-static saep_status try_candidate(struct court *court, int index, bool within_budget,
+static saep_status try_candidate(struct ranking *ranking, int index, bool within_budget,
                                  saep_error *error) {
-    for (int leaver = NOBODY; leaver <= court->selection->ensemble.size; leaver++) {
-        if (leaver == court->selection->ensemble.size && isfinite(court->objectives[index]))
+    for (int leaver = NOBODY; leaver <= ranking->selection->ensemble.size; leaver++) {
+        if (leaver == ranking->selection->ensemble.size && isfinite(ranking->objectives[index]))
             break;
-        line_up(court, index, leaver < court->selection->ensemble.size ? leaver : EVERYBODY);
-        if (within_budget && !fits(court, court->tried.ensemble.ids, court->tried.ensemble.size))
+        line_up(ranking, index, leaver < ranking->selection->ensemble.size ? leaver : EVERYBODY);
+        if (within_budget &&
+            !fits(ranking, ranking->tried.ensemble.ids, ranking->tried.ensemble.size))
             continue;
-        TRY(weigh_line_up(court, index, error));
+        TRY(weigh_line_up(ranking, index, error));
         if (leaver == NOBODY)
             break;
     }
     return SAEP_OK;
 }
 
-static saep_status prune(struct court *court, struct verdict *verdict, saep_error *error) {
-    const struct search *search = court->search;
-    struct ensemble *before = &court->tried.ensemble;
-    struct prune_step step = {.scores = verdict->scores};
-    const int round = search->history.candidates[court->first].round;
+static saep_status prune(struct ranking *ranking, struct decision *decision, saep_error *error) {
+    const struct search *search = ranking->search;
+    struct ensemble *before = &ranking->tried.ensemble;
+    struct prune_step step = {.scores = decision->scores};
+    const int round = search->context.candidates[ranking->first].round;
     const uint64_t key = hash_mix(hash_text(search->settings.seed, "pruning"), (uint64_t)round);
-    ensemble_copy(before, &court->selection->ensemble);
-    TRY(selector_prune(court->selection->selector, court->run, &court->selection->ensemble, key,
-                       false, &step, error));
-    verdict->score_count = before->size;
-    if (!verdict->reason[0])
-        snprintf(verdict->reason, sizeof verdict->reason, "%s", step.reason);
+    ensemble_copy(before, &ranking->selection->ensemble);
+    TRY(selector_prune(ranking->selection->selector, ranking->run, &ranking->selection->ensemble,
+                       key, false, &step, error));
+    decision->score_count = before->size;
+    if (!decision->reason[0])
+        snprintf(decision->reason, sizeof decision->reason, "%s", step.reason);
     if (step.victim < 0)
         return SAEP_OK;
-    verdict->pruned = before->ids[step.victim];
-    snprintf(verdict->reason, sizeof verdict->reason, "%s", step.reason);
-    return selector_weigh(court->selection->selector, court->run, &court->selection->ensemble,
-                          &court->selection->objective, error);
+    decision->pruned = before->ids[step.victim];
+    snprintf(decision->reason, sizeof decision->reason, "%s", step.reason);
+    return selector_weigh(ranking->selection->selector, ranking->run, &ranking->selection->ensemble,
+                          &ranking->selection->objective, error);
 }
 
-static saep_status add_then_prune(struct court *court, struct verdict *verdict, saep_error *error) {
-    const struct search *search = court->search;
-    const struct trial *best = &court->best;
-    const bool swap = court->winner >= 0 && best->leaver != NOBODY;
+static saep_status add_then_prune(struct ranking *ranking, struct decision *decision,
+                                  saep_error *error) {
+    const struct search *search = ranking->search;
+    const struct trial *best = &ranking->best;
+    const bool swap = ranking->winner >= 0 && best->leaver != NOBODY;
     const bool contested =
-        court->selection->ensemble.size > 0 && (swap || search->settings.grow_if_better);
-    if (court->winner >= 0 && contested && court->selection->objective <= best->objective) {
-        snprintf(verdict->reason, sizeof verdict->reason, "%s",
+        ranking->selection->ensemble.size > 0 && (swap || search->settings.grow_if_better);
+    if (ranking->winner >= 0 && contested && ranking->selection->objective <= best->objective) {
+        snprintf(decision->reason, sizeof decision->reason, "%s",
                  swap ? "the budget is full, and no swap is better"
                       : "no candidate improves the ensemble");
-    } else if (court->winner >= 0) {
-        verdict->added = court->winner - court->first;
+    } else if (ranking->winner >= 0) {
+        decision->added = ranking->winner - ranking->first;
         if (swap)
-            verdict->pruned = court->selection->ensemble.ids[MAX(0, best->leaver)];
-        ensemble_copy(&court->selection->ensemble, &best->ensemble);
-        court->selection->objective = best->objective;
+            decision->pruned = ranking->selection->ensemble.ids[MAX(0, best->leaver)];
+        ensemble_copy(&ranking->selection->ensemble, &best->ensemble);
+        ranking->selection->objective = best->objective;
     }
-    if (verdict->pruned < 0)
-        return court->selection->ensemble.size ? prune(court, verdict, error) : SAEP_OK;
-    verdict->score_count = court->selection->ensemble.size;
-    snprintf(verdict->reason, sizeof verdict->reason, "it made room within the budget");
+    if (decision->pruned < 0)
+        return ranking->selection->ensemble.size ? prune(ranking, decision, error) : SAEP_OK;
+    decision->score_count = ranking->selection->ensemble.size;
+    snprintf(decision->reason, sizeof decision->reason, "it made room within the budget");
     return SAEP_OK;
 }
 
-/* The verdict names the weightiest newcomer and the oldest leaver. */
-static saep_status choose_afresh(struct court *court, struct verdict *verdict, saep_error *error) {
-    const struct search *search = court->search;
-    struct ensemble *before = &court->tried.ensemble, *now = &court->selection->ensemble;
+/* The decision names the weightiest newcomer and the oldest leaver. */
+static saep_status choose_afresh(struct ranking *ranking, struct decision *decision,
+                                 saep_error *error) {
+    const struct search *search = ranking->search;
+    struct ensemble *before = &ranking->tried.ensemble, *now = &ranking->selection->ensemble;
     ensemble_copy(before, now);
-    TRY(selector_choose(court->selection->selector, court->run, (struct allowance){fits, court},
-                        now, verdict->scores, error));
+    TRY(selector_choose(ranking->selection->selector, ranking->run,
+                        (struct constraint){fits, ranking}, now, decision->scores, error));
     double weightiest = 0;
     for (int place = 0; place < now->size; place++) {
         const int index = now->ids[place];
-        verdict->scores[place] = verdict->scores[now->ids[place]];
-        if (index >= court->first && now->weights[place] > weightiest) {
+        decision->scores[place] = decision->scores[now->ids[place]];
+        if (index >= ranking->first && now->weights[place] > weightiest) {
             weightiest = now->weights[place];
-            verdict->added = index - court->first;
+            decision->added = index - ranking->first;
         }
     }
-    verdict->score_count = now->size;
+    decision->score_count = now->size;
     for (int place = before->size; place-- > 0;)
         if (ensemble_find(now, before->ids[place]) < 0)
-            verdict->pruned = before->ids[place];
-    snprintf(verdict->reason, sizeof verdict->reason, "%s chose %d of %d",
-             search->settings.selector.pruner, now->size, court->selection->count);
+            decision->pruned = before->ids[place];
+    snprintf(decision->reason, sizeof decision->reason, "%s chose %d of %d",
+             search->settings.selector.pruner, now->size, ranking->selection->count);
     return SAEP_OK;
 }
 
-static saep_status hold_court(struct court *court, struct verdict *verdict, saep_error *error) {
-    const struct search *search = court->search;
-    const bool afresh = selector_chooses_afresh(court->selection->selector);
-    for (int i = court->first; i < court->selection->count; i++) {
-        court->objectives[i] = INFINITY;
-        if (!search->history.candidates[i].diverged)
-            TRY(try_candidate(court, i, !afresh, error));
+static saep_status select_and_prune(struct ranking *ranking, struct decision *decision,
+                                    saep_error *error) {
+    const struct search *search = ranking->search;
+    const bool afresh = selector_chooses_afresh(ranking->selection->selector);
+    for (int i = ranking->first; i < ranking->selection->count; i++) {
+        ranking->objectives[i] = INFINITY;
+        if (!search->context.candidates[i].diverged)
+            TRY(try_candidate(ranking, i, !afresh, error));
     }
-    TRY(afresh ? choose_afresh(court, verdict, error) : add_then_prune(court, verdict, error));
-    for (int i = 0; !afresh && i < court->selection->count; i++)
-        if (ensemble_find(&court->selection->ensemble, i) < 0)
-            selector_forget(court->selection->selector, i);
-    if (court->selection->ensemble.size == 0)
+    TRY(afresh ? choose_afresh(ranking, decision, error)
+               : add_then_prune(ranking, decision, error));
+    for (int i = 0; !afresh && i < ranking->selection->count; i++)
+        if (ensemble_find(&ranking->selection->ensemble, i) < 0)
+            selector_forget(ranking->selection->selector, i);
+    if (ranking->selection->ensemble.size == 0)
         return SAEP_OK;
-    return selector_assess(court->selection->selector, court->run, &court->selection->ensemble,
-                           &court->selection->outcome, error);
+    return selector_assess(ranking->selection->selector, ranking->run,
+                           &ranking->selection->ensemble, &ranking->selection->outcome, error);
 }
 
 saep_status judge_round(const struct search *search, struct run *run, struct selection *selection,
-                        int first, struct verdict *verdict, saep_error *error) {
+                        int first, struct decision *decision, saep_error *error) {
     const int room = selection->count;
-    *verdict = (struct verdict){-1, -1, .scores = NEW(double, 2 * (size_t)room)};
-    verdict->objectives = verdict->scores ? verdict->scores + room : NULL;
-    struct court court = {search, run, selection, first, verdict->objectives, .winner = -1};
-    saep_status status =
-        verdict->scores ? ensemble_create(room, &court.tried.ensemble, error) : FAIL_MEMORY(error);
+    *decision = (struct decision){-1, -1, .scores = NEW(double, 2 * (size_t)room)};
+    decision->objectives = decision->scores ? decision->scores + room : NULL;
+    struct ranking ranking = {search, run, selection, first, decision->objectives, .winner = -1};
+    saep_status status = decision->scores ? ensemble_create(room, &ranking.tried.ensemble, error)
+                                          : FAIL_MEMORY(error);
     if (status == SAEP_OK)
-        status = ensemble_create(room, &court.best.ensemble, error);
+        status = ensemble_create(room, &ranking.best.ensemble, error);
     if (status == SAEP_OK)
-        status = hold_court(&court, verdict, error);
-    ensemble_free(&court.tried.ensemble);
-    ensemble_free(&court.best.ensemble);
+        status = select_and_prune(&ranking, decision, error);
+    ensemble_free(&ranking.tried.ensemble);
+    ensemble_free(&ranking.best.ensemble);
     return status;
 }
 
@@ -211,10 +216,10 @@ void selection_free(struct selection *selection) {
 saep_status selection_enter(const struct search *search, struct selection *selection, int end,
                             saep_error *error) {
     for (int id; selection->count < end; selection->count++) {
-        const struct candidate *candidate = &search->history.candidates[selection->count];
-        const struct entrant entrant = {candidate->outputs, candidate->parameters,
-                                        .depth = candidate->design.depth};
-        TRY(selector_add(selection->selector, entrant, &id, error));
+        const struct candidate *candidate = &search->context.candidates[selection->count];
+        const struct base_model base_model = {candidate->outputs, candidate->parameters,
+                                              .depth = candidate->design.depth};
+        TRY(selector_add(selection->selector, base_model, &id, error));
         if (candidate->diverged)
             selector_forget(selection->selector, id);
     }
@@ -223,7 +228,7 @@ saep_status selection_enter(const struct search *search, struct selection *selec
 
 saep_status selection_repeat(const struct search *search, const struct targets *targets,
                              struct selection *selection, saep_error *error) {
-    const struct candidate *candidates = search->history.candidates;
+    const struct candidate *candidates = search->context.candidates;
     const int count = search->selection.count;
     TRY(selection_create(search, targets, selection, error));
     for (int first = 0, end = 1; first < count; first = end++) {
@@ -232,9 +237,9 @@ saep_status selection_repeat(const struct search *search, const struct targets *
         TRY(selection_enter(search, selection, end, error));
         if (end < count && selector_chooses_afresh(selection->selector))
             continue;
-        struct verdict verdict;
-        const saep_status status = judge_round(search, NULL, selection, first, &verdict, error);
-        free(verdict.scores);
+        struct decision decision;
+        const saep_status status = judge_round(search, NULL, selection, first, &decision, error);
+        free(decision.scores);
         TRY(status);
     }
     return SAEP_OK;

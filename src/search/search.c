@@ -20,11 +20,11 @@ void search_free(struct search *search) {
         return;
     orders_free(search);
     selection_free(&search->selection);
-    for (int i = 0; i < search->history.candidate_count; i++) {
-        candidate_dismiss(search, &search->history.candidates[i]);
-        free(search->history.candidates[i].outputs);
+    for (int i = 0; i < search->context.candidate_count; i++) {
+        candidate_dismiss(search, &search->context.candidates[i]);
+        free(search->context.candidates[i].outputs);
     }
-    free(search->history.candidates);
+    free(search->context.candidates);
     free(search->later_outputs);
     free(search->period_weights);
     json_decref(search->options);
@@ -39,18 +39,18 @@ static double cost_that_time_allows(const struct search *search) {
 }
 
 static void count_work(struct search *search) {
-    struct history *history = &search->history;
+    struct context *context = &search->context;
     if (!search->space->work)
         return;
-    const double planned = search->space->work(history) * search->settings.effort;
-    history->work_left =
+    const double planned = search->space->work(context) * search->settings.effort;
+    context->work_left =
         MIN(planned - search->spent, PLANNED_TIME_SHARE * cost_that_time_allows(search));
-    history->work = search->spent + history->work_left;
+    context->work = search->spent + context->work_left;
 }
 
 static saep_status start(struct search *search, saep_error *error) {
     const struct search_settings *settings = &search->settings;
-    const struct problem *problem = search->history.problem;
+    const struct problem *problem = search->context.problem;
     TRY(space_find(settings->space, problem, &search->space, error));
     search->targets = problem->held.targets;
     TRY(selection_create(search, &search->targets, &search->selection, error));
@@ -72,7 +72,7 @@ saep_status search_create(const struct problem *problem, const struct search_set
     if (!made)
         return FAIL_MEMORY(error);
     *made = (struct search){*settings,
-                            .history = {problem, .settings = &made->settings},
+                            .context = {problem, .settings = &made->settings},
                             .loss_scale = 1,
                             .best_loss = INFINITY,
                             .options = json_incref(options),
@@ -102,27 +102,27 @@ bool search_was_told(const struct search *search, size_t index) {
 
 /* What the pruner may not come back to leaves memory. */
 static void mark_members(struct search *search) {
-    struct history *history = &search->history;
-    for (int i = 0; i < history->candidate_count; i++)
-        history->candidates[i].member = false;
+    struct context *context = &search->context;
+    for (int i = 0; i < context->candidate_count; i++)
+        context->candidates[i].member = false;
     for (int place = 0; place < search->selection.ensemble.size; place++)
         member_at(search, place)->member = true;
     for (int i = 0;
-         i < history->candidate_count && !selector_chooses_afresh(search->selection.selector); i++)
-        if (!history->candidates[i].member)
-            candidate_dismiss(search, &history->candidates[i]);
+         i < context->candidate_count && !selector_chooses_afresh(search->selection.selector); i++)
+        if (!context->candidates[i].member)
+            candidate_dismiss(search, &context->candidates[i]);
 }
 
 static saep_status close_round(struct search *search, struct run *run, saep_error *error) {
     TRY(enter_candidates(search, run, error));
-    struct verdict verdict;
+    struct decision decision;
     const double began = machine_seconds();
     saep_status status =
-        judge_round(search, run, &search->selection, search->first_new, &verdict, error);
+        judge_round(search, run, &search->selection, search->first_new, &decision, error);
     search->judging_seconds = machine_seconds() - began;
     if (status == SAEP_OK)
-        status = account_for_round(search, run, &verdict, error);
-    free(verdict.scores);
+        status = log_round(search, run, &decision, error);
+    free(decision.scores);
     TRY(status);
     mark_members(search);
     const bool paid = search->selection.ensemble.size &&
@@ -130,14 +130,14 @@ static saep_status close_round(struct search *search, struct run *run, saep_erro
     search->idle_rounds = paid ? 0 : search->idle_rounds + 1;
     if (paid)
         search->best_loss = search->selection.outcome.loss;
-    search->history.round++;
+    search->context.round++;
     return SAEP_OK;
 }
 
 /* A network that was hurried or diverged is no substitute for those of the folds. */
 static saep_status close_refit(struct search *search, struct run *run, saep_error *error) {
-    const struct problem *problem = search->history.problem;
-    const size_t count = problem->later.targets.rows * (size_t)output_count(&search->history);
+    const struct problem *problem = search->context.problem;
+    const size_t count = problem->later.targets.rows * (size_t)output_count(&search->context);
     float *later = NEW_FLOATS(count);
     if (!later)
         return FAIL_MEMORY(error);
@@ -148,7 +148,7 @@ static saep_status close_refit(struct search *search, struct run *run, saep_erro
         if (result->diverged || result->best_step < planned - planned / 4)
             continue;
         if (search->orders[i].split == ALL_ROWS)
-            search->history.candidates[search->orders[i].candidate].refit =
+            search->context.candidates[search->orders[i].candidate].refit =
                 job_result_retain(result);
         memcpy(later + filled, result->outputs, result->output_count * sizeof(float));
         filled += result->output_count;
@@ -163,7 +163,7 @@ static saep_status close_refit(struct search *search, struct run *run, saep_erro
 
 static bool wants_another_round(const struct search *search) {
     const int patience = MAX(LEAST_PATIENCE, search->settings.rounds / 3);
-    return search->history.round < search->settings.rounds &&
+    return search->context.round < search->settings.rounds &&
            !(search->space->tires && search->idle_rounds >= patience);
 }
 
@@ -180,7 +180,7 @@ static saep_status plan_next(struct search *search, struct run *run, saep_error 
         drop_orders_if_late(search);
         if (search->order_count)
             return SAEP_MORE;
-        search->history.candidate_count = search->first_new;
+        search->context.candidate_count = search->first_new;
         orders_free(search);
     }
     if (search->selection.ensemble.size == 0)
@@ -199,7 +199,7 @@ static double cost_done(const struct search *search) {
     for (size_t i = 0; i < search->order_count; i++) {
         const struct order *order = &search->orders[i];
         const double share = (double)order->result->best_step / order->job.recipe.steps;
-        cost += search->history.candidates[order->candidate].cost *
+        cost += search->context.candidates[order->candidate].cost *
                 (order->result->hurried ? share : 1);
     }
     return cost;
@@ -229,13 +229,13 @@ saep_status search_advance(struct search *search, struct run *run, saep_error *e
 }
 
 void search_progress(const struct search *search, double *from, double *to) {
-    const struct history *history = &search->history;
+    const struct context *context = &search->context;
     const double rounds = search->settings.rounds;
-    *from = history->round / rounds;
-    *to = (history->round + 1) / rounds;
+    *from = context->round / rounds;
+    *to = (context->round + 1) / rounds;
     if (search->space->work) {
         const double done = search->spent + search->jobs_cost;
-        const double whole = MAX(history->work, done);
+        const double whole = MAX(context->work, done);
         const bool by_rounds = search->space->tires;
         *from = MAX(by_rounds ? *from : 0, search->spent / whole);
         *to = MAX(by_rounds ? *to : 0, done / whole);
@@ -249,15 +249,15 @@ void search_progress(const struct search *search, double *from, double *to) {
 /* Of the networks that are in the model or may get there. Predicting a row is a third of learning
  * it. */
 static double test_cost(const struct search *search) {
-    const struct history *history = &search->history;
+    const struct context *context = &search->context;
     double per_row = 0;
-    for (int i = 0; i < history->candidate_count; i++) {
-        const struct candidate *candidate = &history->candidates[i];
+    for (int i = 0; i < context->candidate_count; i++) {
+        const struct candidate *candidate = &context->candidates[i];
         const struct recipe *recipe = &candidate->design.recipe;
-        if (candidate->member || candidate->round == history->round)
+        if (candidate->member || candidate->round == context->round)
             per_row += candidate->cost / recipe->steps / recipe->batch / 3;
     }
-    return per_row * history->problem->held.split_count * (double)search->settings.test_rows;
+    return per_row * context->problem->held.split_count * (double)search->settings.test_rows;
 }
 
 double search_deadline(const struct search *search) {

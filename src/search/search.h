@@ -10,8 +10,9 @@ struct search;
 /* The spaces' names; NULL past the last. */
 const char *space_name(size_t index);
 
-/* Plans the first jobs. `options` (optional, retained) goes into the model's story. The problem and
- * the settings' strings are borrowed. A budget that cannot be met fails here, naming the least. */
+/* Plans the first jobs. `options` (optional, retained) goes into the model's history. The problem
+ * and the settings' strings are borrowed. A budget that cannot be met fails here, naming the least.
+ */
 saep_status search_create(const struct problem *problem, const struct search_settings *settings,
                           json_t *options, struct search **search, saep_error *error);
 void search_free(struct search *search);

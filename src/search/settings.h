@@ -3,8 +3,8 @@
 #ifndef SAEP_SEARCH_SETTINGS_H
 #define SAEP_SEARCH_SETTINGS_H
 
-#include "ensemble/selector.h"
-#include "model/latency.h"
+#include "predict/latency.h"
+#include "prune/selector.h"
 
 #define CHOICE_AUTOMATIC (-1)
 

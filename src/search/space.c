@@ -55,8 +55,8 @@ double step_cost(const struct network *network, const struct recipe *recipe) {
     return fixed + row * recipe->batch;
 }
 
-void apply_settings(const struct history *history, struct recipe *recipe) {
-    const struct search_settings *settings = history->settings;
+void apply_settings(const struct context *context, struct recipe *recipe) {
+    const struct search_settings *settings = context->settings;
     if (settings->optimizer != CHOICE_AUTOMATIC)
         recipe->optimizer = settings->optimizer;
     if (settings->rate > 0)
@@ -65,8 +65,8 @@ void apply_settings(const struct history *history, struct recipe *recipe) {
         recipe->batch = settings->batch;
     if (settings->steps > 0)
         recipe->steps = MAX(1, settings->steps / settings->rounds);
-    recipe->lanes = CLAMP(recipe->lanes, 1, recipe->batch);
-    recipe->slice = CLAMP(recipe->slice, 1, (recipe->batch + recipe->lanes - 1) / recipe->lanes);
+    recipe->shards = CLAMP(recipe->shards, 1, recipe->batch);
+    recipe->slice = CLAMP(recipe->slice, 1, (recipe->batch + recipe->shards - 1) / recipe->shards);
     if (settings->select_on_training)
         recipe->checks = 0;
 }

@@ -24,7 +24,7 @@ struct spending {
     double bytes;
     struct latency latency;
     int members;
-    double base_bytes, base_latency; /* of a model without members or story: paid once */
+    double base_bytes, base_latency; /* of a model without members or history: paid once */
 };
 
 struct candidate {
@@ -44,7 +44,7 @@ struct candidate {
     double best_at; /* how far through training it was best on the held rows, from 0 to 1 */
 };
 
-struct history {
+struct context {
     const struct problem *problem;
     const struct search_settings *settings;
     struct candidate *candidates; /* oldest first */
@@ -57,16 +57,16 @@ struct space {
     const char *name;
     bool pictures_only, tables_only;
     /* Fills up to `room` designs, and returns how many; 0 ends the search. */
-    int (*propose)(const struct history *history, struct design *designs, int room);
-    void (*build)(const struct history *history, const struct design *design,
+    int (*propose)(const struct context *context, struct design *designs, int room);
+    void (*build)(const struct context *context, const struct design *design,
                   struct builder *builder);
     /* Once the size is final: completes the recipe and the name. False asks for a smaller size. */
-    bool (*settle)(const struct history *history, struct design *design,
+    bool (*settle)(const struct context *context, struct design *design,
                    const struct network *network);
     /* Optional: makes a design smaller, if it can, to meet a budget. */
-    bool (*shrink)(const struct history *history, struct design *design);
+    bool (*shrink)(const struct context *context, struct design *design);
     /* Optional: the work, in step_cost's units, to spread over the whole search. */
-    double (*work)(const struct history *history);
+    double (*work)(const struct context *context);
     size_t compact_bytes; /* what the setting `compact` allows; or 0 */
     bool refits;          /* a member gains from being trained again with its held-out rows */
     bool tires;           /* the search stops when rounds stop paying */
@@ -87,18 +87,18 @@ int size_below(const int *sizes, size_t count, int size);
 double step_cost(const struct network *network, const struct recipe *recipe);
 
 /* Applies the settings that override a space's choices: optimiser, rate, batch and steps. */
-void apply_settings(const struct history *history, struct recipe *recipe);
+void apply_settings(const struct context *context, struct recipe *recipe);
 
-static inline size_t training_rows(const struct history *history) {
-    return history->problem->held.splits[0].train.count;
+static inline size_t training_rows(const struct context *context) {
+    return context->problem->held.splits[0].train.count;
 }
 
-static inline struct shape input_shape(const struct history *history) {
-    return history->problem->views->whole.examples.shape;
+static inline struct shape input_shape(const struct context *context) {
+    return context->problem->views->whole.examples.shape;
 }
 
-static inline int output_count(const struct history *history) {
-    return targets_outputs(&history->problem->held.targets);
+static inline int output_count(const struct context *context) {
+    return targets_outputs(&context->problem->held.targets);
 }
 
 #endif

@@ -27,7 +27,7 @@ enum phase { PHASE_ROUNDS, PHASE_REFIT, PHASE_OVER };
 struct search {
     struct search_settings settings;
     const struct space *space;
-    struct history history;
+    struct context context;
     size_t candidate_capacity;
     int first_new; /* the round's candidates are this one and all later ones */
     struct budget budget;
@@ -51,7 +51,7 @@ struct search {
 };
 
 /* What a round did. */
-struct verdict {
+struct decision {
     int added;                   /* among the round's candidates, or -1 */
     int pruned;                  /* a candidate, or -1 */
     double *scores, *objectives; /* the second by candidate, for those of the round */
@@ -60,7 +60,7 @@ struct verdict {
 };
 
 static inline struct candidate *member_at(const struct search *search, int place) {
-    return &search->history.candidates[search->selection.ensemble.ids[place]];
+    return &search->context.candidates[search->selection.ensemble.ids[place]];
 }
 
 /* planning.c */
@@ -72,11 +72,11 @@ saep_status plan_refit(struct search *search, saep_error *error);
 int round_room(const struct search *search); /* the most candidates in a round */
 void orders_free(struct search *search);
 
-/* entrance.c: from finished jobs to the selector's entrants, and out again. */
+/* entrance.c: from finished jobs to the selector's base_models, and out again. */
 saep_status enter_candidates(struct search *search, struct run *run, saep_error *error);
 void candidate_dismiss(const struct search *search, struct candidate *candidate);
 
-/* round.c. Free a selection, and a verdict's scores, even after a failure. */
+/* round.c. Free a selection, and a decision's scores, even after a failure. */
 saep_status selection_create(const struct search *search, const struct targets *targets,
                              struct selection *selection, saep_error *error);
 void selection_free(struct selection *selection);
@@ -87,14 +87,14 @@ saep_status selection_enter(const struct search *search, struct selection *selec
 
 /* Selects and prunes, once the candidates from `first` on have entered. */
 saep_status judge_round(const struct search *search, struct run *run, struct selection *selection,
-                        int first, struct verdict *verdict, saep_error *error);
+                        int first, struct decision *decision, saep_error *error);
 
 /* What the rounds so far would have selected, had the rows been weighted as in `targets`. */
 saep_status selection_repeat(const struct search *search, const struct targets *targets,
                              struct selection *selection, saep_error *error);
 
-/* account.c: tells the observer and the story. */
-saep_status account_for_round(struct search *search, struct run *run, const struct verdict *verdict,
-                              saep_error *error);
+/* account.c: tells the observer and the history. */
+saep_status log_round(struct search *search, struct run *run, const struct decision *decision,
+                      saep_error *error);
 
 #endif

@@ -3,7 +3,7 @@
 #ifndef SAEP_SEARCH_VIEW_H
 #define SAEP_SEARCH_VIEW_H
 
-#include "data/encoding.h"
+#include "data/features/encoding.h"
 #include "train/job.h"
 
 enum { ALL_ROWS = -1 }; /* in place of a split */

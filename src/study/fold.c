@@ -5,28 +5,28 @@
 
 #include <math.h>
 
-static saep_status lane_start(struct lane *lane, const struct problem *problem,
-                              const struct method *method, struct study_recorder recorder,
-                              saep_error *error) {
-    lane->settings.selector.pruner = method->pruner;
-    lane->settings.selector.learned_weights = method->learned_weights;
-    lane->settings.grow_if_better = method->grow_if_better;
+static saep_status arm_start(struct arm *arm, const struct problem *problem,
+                             const struct method *method, struct study_recorder recorder,
+                             saep_error *error) {
+    arm->settings.selector.pruner = method->pruner;
+    arm->settings.selector.learned_weights = method->learned_weights;
+    arm->settings.grow_if_better = method->grow_if_better;
     if (!isnan(method->alpha))
-        lane->settings.selector.alpha = method->alpha;
+        arm->settings.selector.alpha = method->alpha;
     json_t *own = NULL;
     if (recorder.record)
-        TRY(recorder.record(recorder.context, &lane->settings, &own, error));
+        TRY(recorder.record(recorder.context, &arm->settings, &own, error));
     const double start = machine_seconds();
-    const saep_status status = search_create(problem, &lane->settings, own, &lane->search, error);
-    lane->seconds += machine_seconds() - start;
+    const saep_status status = search_create(problem, &arm->settings, own, &arm->search, error);
+    arm->seconds += machine_seconds() - start;
     json_decref(own);
     return status;
 }
 
 saep_status fold_start(struct fold *fold, struct run *run, const struct search_settings *settings,
                        struct study_recorder recorder, saep_error *error) {
-    fold->lanes = NEW(struct lane, (size_t)fold->methods->count);
-    if (!fold->lanes)
+    fold->arms = NEW(struct arm, (size_t)fold->methods->count);
+    if (!fold->arms)
         return FAIL_MEMORY(error);
     /* With one seed, PRS would toss the same coins in every fold. */
     struct search_settings own = *settings;
@@ -39,22 +39,22 @@ saep_status fold_start(struct fold *fold, struct run *run, const struct search_s
     /* Silent, or every fold would repeat the same notes. */
     TRY(problem_create(NULL, &data, &own, &fold->problem, error));
     for (int i = 0; i < fold->methods->count; i++) {
-        fold->lanes[i].settings = own;
-        TRY(lane_start(&fold->lanes[i], fold->problem, &fold->methods->items[i], recorder, error));
+        fold->arms[i].settings = own;
+        TRY(arm_start(&fold->arms[i], fold->problem, &fold->methods->items[i], recorder, error));
     }
     return SAEP_OK;
 }
 
 void fold_free(struct fold *fold) {
-    for (int i = 0; fold->lanes && i < fold->methods->count; i++) {
-        search_free(fold->lanes[i].search);
-        model_free(fold->lanes[i].model);
+    for (int i = 0; fold->arms && i < fold->methods->count; i++) {
+        search_free(fold->arms[i].search);
+        model_free(fold->arms[i].model);
     }
     for (size_t i = 0; i < fold->job_count; i++)
         job_result_release(fold->jobs[i].result);
     problem_free(fold->problem);
     free(fold->jobs);
-    free(fold->lanes);
+    free(fold->arms);
     *fold = (struct fold){0};
 }
 
@@ -67,9 +67,9 @@ static struct shared_job *find_job(const struct fold *fold, uint64_t key) {
 }
 
 saep_status fold_collect_jobs(struct fold *fold, saep_error *error) {
-    for (int lane = 0; lane < fold->methods->count; lane++) {
+    for (int arm = 0; arm < fold->methods->count; arm++) {
         const struct job *const *jobs = NULL;
-        const size_t count = search_jobs(fold->lanes[lane].search, &jobs);
+        const size_t count = search_jobs(fold->arms[arm].search, &jobs);
         for (size_t i = 0; i < count; i++) {
             if (find_job(fold, jobs[i]->key))
                 continue;
@@ -82,11 +82,11 @@ saep_status fold_collect_jobs(struct fold *fold, saep_error *error) {
     return SAEP_OK;
 }
 
-saep_status fold_each_lane(struct fold *fold, struct run *run, run_task task, void *context,
-                           saep_error *error) {
+saep_status fold_each_arm(struct fold *fold, struct run *run, run_task task, void *context,
+                          saep_error *error) {
     run_each(run, (size_t)fold->methods->count, task, context);
     for (int i = 0; i < fold->methods->count; i++) {
-        const saep_error *left = &fold->lanes[i].error;
+        const saep_error *left = &fold->arms[i].error;
         if (left->status != SAEP_OK)
             return FAIL(error, left->status, "%s: %s", fold->methods->items[i].name, left->message);
     }
@@ -98,35 +98,35 @@ struct stepping {
     struct run *run;
 };
 
-static void advance_lane(void *context, size_t index) {
+static void advance_arm(void *context, size_t index) {
     const struct stepping *stepping = context;
-    struct lane *lane = &stepping->fold->lanes[index];
-    if (lane->over || run_check(stepping->run, &lane->error) != SAEP_OK)
+    struct arm *arm = &stepping->fold->arms[index];
+    if (arm->over || run_check(stepping->run, &arm->error) != SAEP_OK)
         return;
     const struct job *const *jobs = NULL;
-    const size_t count = search_jobs(lane->search, &jobs);
+    const size_t count = search_jobs(arm->search, &jobs);
     for (size_t i = 0; i < count; i++) {
         struct job_result *result = find_job(stepping->fold, jobs[i]->key)->result;
-        lane->seconds += result->seconds;
-        search_tell(lane->search, i, result);
+        arm->seconds += result->seconds;
+        search_tell(arm->search, i, result);
     }
-    lane->jobs_asked += count;
+    arm->jobs_asked += count;
 
     const double start = machine_seconds();
-    const saep_status status = search_advance(lane->search, NULL, &lane->error);
-    lane->seconds += machine_seconds() - start;
-    lane->over = status == SAEP_OK;
-    lane->error.status = status == SAEP_MORE ? SAEP_OK : status;
+    const saep_status status = search_advance(arm->search, NULL, &arm->error);
+    arm->seconds += machine_seconds() - start;
+    arm->over = status == SAEP_OK;
+    arm->error.status = status == SAEP_MORE ? SAEP_OK : status;
 }
 
 saep_status fold_advance(struct fold *fold, struct run *run, saep_error *error) {
     struct stepping stepping = {fold, run};
-    return fold_each_lane(fold, run, advance_lane, &stepping, error);
+    return fold_each_arm(fold, run, advance_arm, &stepping, error);
 }
 
 bool fold_is_over(const struct fold *fold) {
     for (int i = 0; i < fold->methods->count; i++)
-        if (!fold->lanes[i].over)
+        if (!fold->arms[i].over)
             return false;
     return true;
 }

@@ -1,10 +1,10 @@
 /* Testing the models that a fold's searches ended with. */
 #include "base/machine.h"
 #include "base/memory.h"
-#include "ensemble/metrics.h"
-#include "model/predictor.h"
+#include "data/sample.h"
+#include "predict/predictor.h"
 #include "study/fold.h"
-#include "study/sample.h"
+#include "task/metrics.h"
 
 #include <string.h>
 
@@ -14,14 +14,14 @@ struct scoring {
     struct dataset test;
 };
 
-static void finish_lane(void *context, size_t index) {
+static void finish_arm(void *context, size_t index) {
     const struct scoring *scoring = context;
-    struct lane *lane = &scoring->fold->lanes[index];
-    if (run_check(scoring->run, &lane->error) != SAEP_OK)
+    struct arm *arm = &scoring->fold->arms[index];
+    if (run_check(scoring->run, &arm->error) != SAEP_OK)
         return;
     const double start = machine_seconds();
-    lane->error.status = search_model(lane->search, &lane->model, &lane->error);
-    lane->seconds += machine_seconds() - start;
+    arm->error.status = search_model(arm->search, &arm->model, &arm->error);
+    arm->seconds += machine_seconds() - start;
 }
 
 static bool same_items(const void *a, const void *b, size_t count, size_t size) {
@@ -52,38 +52,37 @@ static bool predict_alike(const struct model *a, const struct model *b) {
     return same;
 }
 
-static saep_status test_model(const struct scoring *scoring, struct lane *lane, saep_error *error) {
+static saep_status test_model(const struct scoring *scoring, struct arm *arm, saep_error *error) {
     const struct targets *targets = &scoring->test.targets;
     float *predictions = NEW_FLOATS(targets->rows * (size_t)targets_outputs(targets));
     struct predictor *predictor = NULL;
     json_t *metrics = NULL;
     saep_status status =
-        predictions ? predictor_create(lane->model, &predictor, error) : FAIL_MEMORY(error);
+        predictions ? predictor_create(arm->model, &predictor, error) : FAIL_MEMORY(error);
     if (status == SAEP_OK)
         status = predictor_dataset(predictor, scoring->run, &scoring->test, predictions, error);
     if (status == SAEP_OK)
         status = metrics_report(targets, predictions, &metrics, error);
-    lane->accuracy =
+    arm->accuracy =
         json_number_value(json_object_get(metrics, targets->classes ? "accuracy" : "r2"));
-    lane->loss =
-        json_number_value(json_object_get(metrics, targets->classes ? "log_loss" : "rmse"));
+    arm->loss = json_number_value(json_object_get(metrics, targets->classes ? "log_loss" : "rmse"));
     json_decref(metrics);
     predictor_free(predictor);
     free(predictions);
     return status;
 }
 
-static void test_lane(void *context, size_t index) {
+static void test_arm(void *context, size_t index) {
     const struct scoring *scoring = context;
-    struct lane *lane = &scoring->fold->lanes[index];
-    if ((size_t)lane->twin == index)
-        lane->error.status = test_model(scoring, lane, &lane->error);
+    struct arm *arm = &scoring->fold->arms[index];
+    if ((size_t)arm->twin == index)
+        arm->error.status = test_model(scoring, arm, &arm->error);
 }
 
-static saep_status record_lane(const struct fold *fold, int method, const struct results *results,
-                               saep_error *error) {
-    const struct lane *lane = &fold->lanes[method];
-    const struct model *model = lane->model;
+static saep_status record_arm(const struct fold *fold, int method, const struct results *results,
+                              saep_error *error) {
+    const struct arm *arm = &fold->arms[method];
+    const struct model *model = arm->model;
     size_t bytes = 0;
     TRY(model_file_bytes(model, &bytes, error));
     struct kept_member *kept = NEW(struct kept_member, (size_t)model->member_count);
@@ -93,13 +92,13 @@ static saep_status record_lane(const struct fold *fold, int method, const struct
         kept[i] = (struct kept_member){model->members[i].round, model->members[i].depth};
 
     const double values[QUANTITY_COUNT] = {
-        [QUANTITY_ACCURACY] = fold->lanes[lane->twin].accuracy,
+        [QUANTITY_ACCURACY] = fold->arms[arm->twin].accuracy,
         [QUANTITY_SIZE] = model->member_count,
-        [QUANTITY_SECONDS] = lane->seconds,
+        [QUANTITY_SECONDS] = arm->seconds,
         [QUANTITY_DISAGREEMENT] = model->disagreement,
         [QUANTITY_BYTES] = (double)bytes,
         [QUANTITY_PARAMETERS] = (double)network_parameters(&model->network),
-        [QUANTITY_LOSS] = fold->lanes[lane->twin].loss,
+        [QUANTITY_LOSS] = fold->arms[arm->twin].loss,
     };
     struct trial *trial = results_trial(results, fold->data, method);
     trial->kept[fold->index] = kept;
@@ -111,19 +110,19 @@ static saep_status record_lane(const struct fold *fold, int method, const struct
 saep_status fold_score(struct fold *fold, struct run *run, const struct results *results,
                        saep_error *error) {
     struct scoring scoring = {.fold = fold, .run = run};
-    TRY(fold_each_lane(fold, run, finish_lane, &scoring, error));
+    TRY(fold_each_arm(fold, run, finish_arm, &scoring, error));
     for (int i = 0; i < fold->methods->count; i++) {
-        struct lane *lane = &fold->lanes[i];
-        while (lane->twin < i && !predict_alike(fold->lanes[lane->twin].model, lane->model))
-            lane->twin++;
+        struct arm *arm = &fold->arms[i];
+        while (arm->twin < i && !predict_alike(fold->arms[arm->twin].model, arm->model))
+            arm->twin++;
     }
     const struct subject *subject = fold->subject;
     saep_status status = dataset_sample(subject->dataset, &subject->schema,
                                         subject->splits[fold->index].held, &scoring.test, error);
     if (status == SAEP_OK)
-        status = fold_each_lane(fold, run, test_lane, &scoring, error);
+        status = fold_each_arm(fold, run, test_arm, &scoring, error);
     for (int i = 0; status == SAEP_OK && i < fold->methods->count; i++)
-        status = record_lane(fold, i, results, error);
+        status = record_arm(fold, i, results, error);
     dataset_free(&scoring.test);
     return status;
 }

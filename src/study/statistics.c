@@ -30,7 +30,7 @@ double paired_p(const double *a, const double *b, int count) {
         squares += (a[i] - b[i] - mean) * (a[i] - b[i] - mean);
     if (squares == 0)
         return 0;
-    /* The square of Student's t follows Fisher's distribution. */
+    /* The square of Learner's t follows Fisher's distribution. */
     return tail_fisher(mean * mean * count * (count - 1) / squares, 1, count - 1);
 }
 

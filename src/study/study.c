@@ -136,7 +136,7 @@ static void retire_folds(struct study *study, struct run *run) {
         }
         results->jobs_distinct += fold->job_count;
         for (int method = 0; method < results->methods.count; method++)
-            results->jobs_asked += fold->lanes[method].jobs_asked;
+            results->jobs_asked += fold->arms[method].jobs_asked;
         fold_free(fold);
     }
     study->flight_count = staying;
@@ -269,8 +269,8 @@ void study_progress(const struct study *study, double *from, double *to) {
         const double share = row_width(fold->subject) / all / fold->methods->count;
         for (int method = 0; method < fold->methods->count; method++) {
             double begin = 1, end = 1;
-            if (!fold->lanes[method].over)
-                search_progress(fold->lanes[method].search, &begin, &end);
+            if (!fold->arms[method].over)
+                search_progress(fold->arms[method].search, &begin, &end);
             *from -= share * (1 - begin);
             *to -= share * (1 - end);
         }

@@ -2,7 +2,7 @@
 #ifndef SAEP_STUDY_STUDY_H
 #define SAEP_STUDY_STUDY_H
 
-#include "data/words.h"
+#include "data/cells/words.h"
 #include "search/search.h"
 
 /* Labelled rows, borrowed for as long as the study lives. */

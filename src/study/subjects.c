@@ -3,8 +3,8 @@
 #include "base/memory.h"
 #include "base/random.h"
 #include "data/repeats.h"
-#include "study/markup.h"
-#include "study/sample.h"
+#include "data/sample.h"
+#include "report/markup.h"
 
 #include <string.h>
 

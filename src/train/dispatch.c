@@ -41,7 +41,7 @@ saep_status dispatch_jobs(const struct runner_settings *settings, enum backend_k
 }
 
 /* The job's part of the time left, if the other unfinished jobs are to end by the deadline too. */
-static double allowance(const struct saep_jobs *jobs, double work, int at_once) {
+static double constraint(const struct saep_jobs *jobs, double work, int at_once) {
     if (jobs->batch->deadline == 0)
         return 0;
     const double share = work * at_once / MAX(jobs->work_left, 1);
@@ -51,7 +51,7 @@ static double allowance(const struct saep_jobs *jobs, double work, int at_once) 
 saep_status dispatch_take(struct saep_jobs *jobs, size_t index, int at_once, struct buffer *message,
                           saep_error *error) {
     const struct pending_job *item = &jobs->items[index];
-    return job_write(item->job, jobs->backend, allowance(jobs, item->work, MAX(at_once, 1)),
+    return job_write(item->job, jobs->backend, constraint(jobs, item->work, MAX(at_once, 1)),
                      message, error);
 }
 

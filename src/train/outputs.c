@@ -3,7 +3,7 @@
 #include "base/memory.h"
 #include "net/inference.h"
 #include "net/layer.h"
-#include "train/gather.h"
+#include "train/sgd/gather.h"
 
 #include <string.h>
 

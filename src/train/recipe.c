@@ -3,13 +3,13 @@
 #include "base/maths.h"
 
 static const double WARM_SHARE = 0.1, TRIANGLE_PEAK = 0.1, FIRST_RATE = 0.05;
-enum { MOST_BATCH = 1 << 20, MOST_LANES = 64, MOST_WAVES = 64, MOST_SHIFT = 1 << 10 };
+enum { MOST_BATCH = 1 << 20, MOST_SHARDS = 64, MOST_WAVES = 64, MOST_SHIFT = 1 << 10 };
 
 struct recipe recipe_plain(enum optimizer optimizer) {
     return (struct recipe){
         .optimizer = optimizer,
         .schedule = optimizer == OPTIMIZER_RMSPROP ? SCHEDULE_CONSTANT : SCHEDULE_COSINE,
-        .lanes = 1,
+        .shards = 1,
         .bias_rate = 1,
         .muon_rate = 5,
         .momentum = 0.9F,
@@ -26,8 +26,8 @@ saep_status recipe_check(const struct recipe *r, saep_error *error) {
     const bool known = (uint32_t)r->optimizer <= OPTIMIZER_MUON &&
                        (uint32_t)r->schedule <= SCHEDULE_TRIANGLE &&
                        (uint32_t)r->start <= START_IDENTITY;
-    const bool sized = r->steps > 0 && r->batch > 0 && r->batch <= MOST_BATCH && r->lanes > 0 &&
-                       r->lanes <= MIN(MOST_LANES, r->batch) && r->slice > 0 &&
+    const bool sized = r->steps > 0 && r->batch > 0 && r->batch <= MOST_BATCH && r->shards > 0 &&
+                       r->shards <= MIN(MOST_SHARDS, r->batch) && r->slice > 0 &&
                        r->slice <= r->batch && r->checks >= 0 && r->stop >= 0 &&
                        (uint32_t)r->shift <= MOST_SHIFT &&
                        (uint32_t)r->embedding.waves <= MOST_WAVES;

@@ -28,9 +28,9 @@ struct embedding_recipe {
 struct recipe {
     int32_t optimizer, schedule, start;
     int32_t steps, batch;
-    /* A batch is dealt to `lanes`, which may run at once, and each takes its rows a `slice` at a
+    /* A batch is dealt to `shards`, which may run at once, and each takes its rows a `slice` at a
      * time. Both fix the order of sums, and a slice is what batch norm sees. */
-    int32_t lanes, slice;
+    int32_t shards, slice;
     int32_t checks;      /* looks at the held rows; the best weights seen are kept */
     int32_t stop;        /* ends the schedule at this step, which lets tests see inside; or 0 */
     int32_t shift, flip; /* pictures move by up to `shift` pixels, and are mirrored at random */
@@ -42,7 +42,7 @@ struct recipe {
     struct embedding_recipe embedding;
 };
 
-/* The paper's settings for an optimiser: no regularisation, one lane. */
+/* The paper's settings for an optimiser: no regularisation, one shard. */
 struct recipe recipe_plain(enum optimizer optimizer);
 
 saep_status recipe_check(const struct recipe *recipe, saep_error *error);

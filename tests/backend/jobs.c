@@ -3,7 +3,7 @@
 #include "base/memory.h"
 #include "base/random.h"
 #include "suite.h"
-#include "train/early_stop.h"
+#include "train/sgd/early_stop.h"
 
 #include <math.h>
 #include <string.h>
@@ -11,7 +11,7 @@
 enum { OPTIMIZERS = OPTIMIZER_MUON + 1, MOST_JOBS = 32 };
 
 struct crowd {
-    struct specimen specimens[MOST_JOBS];
+    struct sample_job sample_jobs[MOST_JOBS];
     const struct job *jobs[MOST_JOBS];
     float *offsets[MOST_JOBS];
     size_t count;
@@ -25,7 +25,7 @@ static void freeze_first_layer(struct network *network, struct random *random) {
     layer->origin = 77;
 }
 
-/* Batches that straddle epochs, in uneven lanes and slices. */
+/* Batches that straddle epochs, in uneven shards and slices. */
 static struct recipe random_recipe(struct recipe recipe, enum optimizer optimizer,
                                    struct random *random) {
     recipe.optimizer = optimizer;
@@ -34,7 +34,7 @@ static struct recipe random_recipe(struct recipe recipe, enum optimizer optimize
     recipe.steps = 5 + (int32_t)random_below(random, 4);
     recipe.stop = random_below(random, 3) ? 0 : 4;
     recipe.batch = 41 + (int32_t)random_below(random, 30);
-    recipe.lanes = 1 + (int32_t)random_below(random, 3);
+    recipe.shards = 1 + (int32_t)random_below(random, 3);
     recipe.slice = 9 + (int32_t)random_below(random, 20);
     recipe.shift = (int32_t)random_below(random, 3);
     recipe.flip = (int32_t)random_below(random, 2);
@@ -58,13 +58,13 @@ static struct crowd *crowd_create(void) {
     struct random random = {5, 0};
     crowd->count = NETWORK_COUNT * OPTIMIZERS;
     for (size_t i = 0; i < crowd->count; i++) {
-        struct specimen_plan plan = NETWORKS[i / OPTIMIZERS];
+        struct sample_job_plan plan = NETWORKS[i / OPTIMIZERS];
         plan.train = i % 5 ? 150 : 30;
         plan.held = i == 1 ? 0 : i == 2 ? 2100 : 23;
         plan.recipe = random_recipe(plan.recipe, (enum optimizer)(i % OPTIMIZERS), &random);
         plan.recipe.checks = plan.shape.width == 1 ? (int32_t)(i % 4) : 0;
-        OK(specimen_create(&plan, i, &crowd->specimens[i], &last_error));
-        struct job *job = &crowd->specimens[i].job;
+        OK(sample_job_create(&plan, i, &crowd->sample_jobs[i], &last_error));
+        struct job *job = &crowd->sample_jobs[i].job;
         if (i % 3 == 0) {
             const size_t count = plan.train * (size_t)MAX(1, plan.classes);
             job->offsets = crowd->offsets[i] = NEW_FLOATS(count);
@@ -75,7 +75,7 @@ static struct crowd *crowd_create(void) {
         if (i % 7 == 0)
             freeze_first_layer(&job->network, &random);
         if (i % 5 == 1)
-            crowd->specimens[i].examples.targets.weights = NULL;
+            crowd->sample_jobs[i].examples.targets.weights = NULL;
         job_seal(job);
         crowd->jobs[i] = job;
     }
@@ -84,7 +84,7 @@ static struct crowd *crowd_create(void) {
 
 static void crowd_free(struct crowd *crowd) {
     for (size_t i = 0; i < crowd->count; i++) {
-        specimen_free(&crowd->specimens[i]);
+        sample_job_free(&crowd->sample_jobs[i]);
         free(crowd->offsets[i]);
     }
     free(crowd);
@@ -93,7 +93,7 @@ static void crowd_free(struct crowd *crowd) {
 static void crowd_train(struct device *device, struct crowd *crowd, struct job_result **results) {
     struct run *run;
     OK(run_start(&(struct run_settings){.threads = 2}, &run, &last_error));
-    const struct job_batch batch = specimen_batch(crowd->jobs, crowd->count, results);
+    const struct job_batch batch = sample_job_batch(crowd->jobs, crowd->count, results);
     OK(backend_run_jobs(device, run, &batch, &last_error));
     run_end(run);
 }
@@ -152,8 +152,8 @@ void test_company_and_turns_change_nothing(struct device *device) {
     crowd_free(crowd);
 }
 
-static void create_small(struct specimen *specimen, int steps, float rate) {
-    struct specimen_plan plan = NETWORKS[0];
+static void create_small(struct sample_job *sample_job, int steps, float rate) {
+    struct sample_job_plan plan = NETWORKS[0];
     plan.train = 12;
     plan.held = 45;
     plan.recipe.optimizer = OPTIMIZER_ADAM;
@@ -161,16 +161,16 @@ static void create_small(struct specimen *specimen, int steps, float rate) {
     plan.recipe.batch = plan.recipe.slice = 12;
     plan.recipe.steps = steps;
     plan.recipe.rate = rate;
-    OK(specimen_create(&plan, 3, specimen, &last_error));
+    OK(sample_job_create(&plan, 3, sample_job, &last_error));
 }
 
 /* A dozen rows are soon overfitted. Stopping at each check in turn shows which was the best,
  * and which was the best without the first block of the held rows. */
 void test_checks_keep_the_best_weights(struct device *device) {
     enum { STEPS = 64, CHECKS = 8 };
-    struct specimen specimen;
-    struct job *job = &specimen.job;
-    create_small(&specimen, STEPS, 0.01F);
+    struct sample_job sample_job;
+    struct job *job = &sample_job.job;
+    create_small(&sample_job, STEPS, 0.01F);
     job->recipe.checks = CHECKS;
     struct job_result *kept = train(device, job);
     const double lowest = plain_forward(&kept->network, job->examples, job->held, NULL);
@@ -199,52 +199,53 @@ void test_checks_keep_the_best_weights(struct device *device) {
     }
     REQUIRE(block_matches);
     job_result_release(kept);
-    specimen_free(&specimen);
+    sample_job_free(&sample_job);
 }
 
 static saep_status run_one(struct device *device, struct run *run, const struct job *job,
                            double deadline, struct job_result **result) {
     *result = NULL;
-    struct job_batch batch = specimen_batch(&job, 1, result);
+    struct job_batch batch = sample_job_batch(&job, 1, result);
     batch.deadline = deadline;
     return backend_run_jobs(device, run, &batch, &last_error);
 }
 
 void test_deadlines(struct device *device) {
-    struct specimen specimen;
+    struct sample_job sample_job;
     struct job_result *result;
-    create_small(&specimen, INT32_MAX, 1e-4F);
+    create_small(&sample_job, INT32_MAX, 1e-4F);
     for (int late = 0; late < 2; late++) {
-        OK(run_one(device, NULL, &specimen.job, machine_seconds() + (late ? -1e-3 : 0.2), &result));
+        OK(run_one(device, NULL, &sample_job.job, machine_seconds() + (late ? -1e-3 : 0.2),
+                   &result));
         REQUIRE(result->hurried && !result->diverged && result->best_step > 0);
         job_result_release(result);
     }
-    specimen.job.recipe.steps = 20;
-    OK(run_one(device, NULL, &specimen.job, machine_seconds() + 1e6, &result));
-    struct job_result *unhurried = train(device, &specimen.job);
+    sample_job.job.recipe.steps = 20;
+    OK(run_one(device, NULL, &sample_job.job, machine_seconds() + 1e6, &result));
+    struct job_result *unhurried = train(device, &sample_job.job);
     REQUIRE(!result->hurried && same_outputs(result, unhurried));
     job_result_release(unhurried);
     job_result_release(result);
-    specimen_free(&specimen);
+    sample_job_free(&sample_job);
 }
 
 /* The first job would never end if it were not stopped, and must not harm its neighbour. */
 void test_divergence(struct device *device) {
-    struct specimen specimen;
-    OK(specimen_create(&NETWORKS[1], 1, &specimen, &last_error));
-    struct job wild = specimen.job;
+    struct sample_job sample_job;
+    OK(sample_job_create(&NETWORKS[1], 1, &sample_job, &last_error));
+    struct job wild = sample_job.job;
     wild.recipe.rate = 1e6F;
     wild.recipe.steps = INT32_MAX;
-    const struct job *const jobs[] = {&wild, &specimen.job};
-    struct job_result *results[2], *alone = train(device, &specimen.job);
-    const struct job_batch batch = specimen_batch(jobs, 2, results);
+    const struct job *const jobs[] = {&wild, &sample_job.job};
+    struct job_result *results[2], *alone = train(device, &sample_job.job);
+    const struct job_batch batch = sample_job_batch(jobs, 2, results);
     OK(backend_run_jobs(device, NULL, &batch, &last_error));
     REQUIRE(results[0]->diverged && !results[0]->outputs && !results[0]->network.layer_count);
     REQUIRE(!results[1]->diverged && same_outputs(results[1], alone));
     job_result_release(results[0]);
     job_result_release(results[1]);
     job_result_release(alone);
-    specimen_free(&specimen);
+    sample_job_free(&sample_job);
 }
 
 static int cancel_once_under_way(const saep_event *event, void *fraction) {
@@ -253,28 +254,28 @@ static int cancel_once_under_way(const saep_event *event, void *fraction) {
 }
 
 void test_progress_and_cancellation(struct device *device) {
-    struct specimen specimen;
+    struct sample_job sample_job;
     struct job_result *result;
     struct run *run;
     double fraction = 0;
-    create_small(&specimen, INT32_MAX, 1e-4F);
+    create_small(&sample_job, INT32_MAX, 1e-4F);
     OK(run_start(&(struct run_settings){1, cancel_once_under_way, .user = &fraction}, &run,
                  &last_error));
-    run_stage(run, "training", 0, 1, (uint64_t)job_work(&specimen.job));
-    REQUIRE(run_one(device, run, &specimen.job, 0, &result) == SAEP_CANCELLED && !result);
+    run_stage(run, "training", 0, 1, (uint64_t)job_work(&sample_job.job));
+    REQUIRE(run_one(device, run, &sample_job.job, 0, &result) == SAEP_CANCELLED && !result);
     REQUIRE(fraction > 0 && fraction < 1);
 
     /* A whole job reports exactly its work. */
-    specimen.job.recipe.steps = 10;
+    sample_job.job.recipe.steps = 10;
     run_shield(run, true);
-    run_stage(run, "training", 0, 1, 2 * (uint64_t)job_work(&specimen.job));
-    OK(run_one(device, run, &specimen.job, 0, &result));
+    run_stage(run, "training", 0, 1, 2 * (uint64_t)job_work(&sample_job.job));
+    OK(run_one(device, run, &sample_job.job, 0, &result));
     for (fraction = -1; fraction < 0;)
         run_cancelled(run);
     REQUIRE(fraction == 0.5);
     run_end(run);
     job_result_release(result);
-    specimen_free(&specimen);
+    sample_job_free(&sample_job);
 }
 
 static saep_status refuse_result(void *calls, size_t index, struct job_result *result,
@@ -286,21 +287,21 @@ static saep_status refuse_result(void *calls, size_t index, struct job_result *r
 }
 
 void test_refusals(struct device *device) {
-    struct specimen specimen;
+    struct sample_job sample_job;
     struct job_result *result;
-    create_small(&specimen, 2, 0.01F);
+    create_small(&sample_job, 2, 0.01F);
     int calls = 0;
-    const struct job *const jobs[] = {&specimen.job, &specimen.job};
+    const struct job *const jobs[] = {&sample_job.job, &sample_job.job};
     const struct job_batch batch = {jobs, 2, 0, refuse_result, &calls};
     REQUIRE(backend_run_jobs(device, NULL, &batch, &last_error) == SAEP_BAD_FILE);
     REQUIRE(calls == 1 && strstr(last_error.message, "no room for it"));
     if (device) {
         struct device tiny = *device;
         tiny.words = 1000;
-        REQUIRE(run_one(&tiny, NULL, &specimen.job, 0, &result) == SAEP_NO_MEMORY && !result);
+        REQUIRE(run_one(&tiny, NULL, &sample_job.job, 0, &result) == SAEP_NO_MEMORY && !result);
         REQUIRE(strstr(last_error.message, device->name) && strstr(last_error.message, " MB"));
     }
-    specimen.job.recipe.slice = 0;
-    REQUIRE(run_one(device, NULL, &specimen.job, 0, &result) == SAEP_BAD_USAGE && !result);
-    specimen_free(&specimen);
+    sample_job.job.recipe.slice = 0;
+    REQUIRE(run_one(device, NULL, &sample_job.job, 0, &result) == SAEP_BAD_USAGE && !result);
+    sample_job_free(&sample_job);
 }

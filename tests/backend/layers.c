@@ -1,12 +1,12 @@
 /* Outputs and gradients. One step of plain descent at rate 1 moves each weight by its gradient. */
 #include "base/memory.h"
 #include "suite.h"
-#include "train/device/turn.h"
+#include "train/device/job_group.h"
 
 #define ONE_STEP(rows)                                                                             \
     {                                                                                              \
         OPTIMIZER_MOMENTUM, SCHEDULE_CONSTANT, START_HE,                                           \
-            .steps = 1, .batch = (rows), .lanes = 1, .slice = (rows), .rate = 1, .bias_rate = 1,   \
+            .steps = 1, .batch = (rows), .shards = 1, .slice = (rows), .rate = 1, .bias_rate = 1,  \
             .muon_rate = 1, .embedding = {                                                         \
                 3,                                                                                 \
                 1,                                                                                 \
@@ -27,7 +27,7 @@
 #define NORM(curve)                                                                                \
     { LAYER_NORM, .activation = ACTIVATION_##curve }
 
-const struct specimen_plan NETWORKS[] = {
+const struct sample_job_plan NETWORKS[] = {
     {{1, 1, 9},
      4,
      70,
@@ -80,17 +80,17 @@ const size_t NETWORK_COUNT = COUNT_OF(NETWORKS);
 
 void test_outputs_against_plain_loops(struct device *device) {
     for (size_t i = 0; i < NETWORK_COUNT; i++) {
-        struct specimen specimen;
-        OK(specimen_create(&NETWORKS[i], i, &specimen, &last_error));
-        struct job_result *result = train(device, &specimen.job);
+        struct sample_job sample_job;
+        OK(sample_job_create(&NETWORKS[i], i, &sample_job, &last_error));
+        struct job_result *result = train(device, &sample_job.job);
         REQUIRE(result->output_count == NETWORKS[i].held * (size_t)MAX(1, NETWORKS[i].classes));
         float *expected = NEW_FLOATS(result->output_count);
-        plain_forward(&result->network, &specimen.examples, specimen.job.held, expected);
+        plain_forward(&result->network, &sample_job.examples, sample_job.job.held, expected);
         require_close("outputs", result->network.layer_count - 1, expected, result->outputs,
                       result->output_count);
         free(expected);
         job_result_release(result);
-        specimen_free(&specimen);
+        sample_job_free(&sample_job);
     }
 }
 
@@ -116,59 +116,59 @@ static void check_differences(const struct job *job, const struct network *netwo
 /* Batch norm is folded away and an embedding's parameters are not kept, so neither shows here. */
 void test_gradients_against_differences(struct device *device) {
     for (size_t i = 0; i < NETWORK_COUNT; i++) {
-        struct specimen specimen;
-        OK(specimen_create(&NETWORKS[i], i, &specimen, &last_error));
-        struct job_result *after = train(device, &specimen.job);
-        specimen.job.recipe.rate = 0;
-        struct job_result *before = train(device, &specimen.job);
+        struct sample_job sample_job;
+        OK(sample_job_create(&NETWORKS[i], i, &sample_job, &last_error));
+        struct job_result *after = train(device, &sample_job.job);
+        sample_job.job.recipe.rate = 0;
+        struct job_result *before = train(device, &sample_job.job);
         const struct network *network = &before->network;
         for (int k = 0;
-             network->layer_count == specimen.job.network.layer_count && k < network->layer_count;
+             network->layer_count == sample_job.job.network.layer_count && k < network->layer_count;
              k++) {
             const struct layer *from = &network->layers[k], *to = &after->network.layers[k];
             if (from->kind == LAYER_EMBED)
                 continue;
-            check_differences(&specimen.job, network, k, from->weights, to->weights,
+            check_differences(&sample_job.job, network, k, from->weights, to->weights,
                               from->weight_count);
-            check_differences(&specimen.job, network, k, from->biases, to->biases,
+            check_differences(&sample_job.job, network, k, from->biases, to->biases,
                               from->bias_count);
         }
         job_result_release(before);
         job_result_release(after);
-        specimen_free(&specimen);
+        sample_job_free(&sample_job);
     }
 }
 
-static float *fetched(struct turn *turn, word at, size_t count) {
+static float *fetched(struct job_group *group, word at, size_t count) {
     float *values = NEW_FLOATS(count);
-    plan_read(&turn->plan, at, values, count * sizeof(float));
-    OK(turn->plan.status);
+    plan_read(&group->plan, at, values, count * sizeof(float));
+    OK(group->plan.status);
     return values;
 }
 
 /* Runs the processor's layers on the device's input, and from the gradient of its head. */
-static void follow_step(struct turn *turn, const struct student *twin) {
-    const struct resident *resident = turn->residents;
-    const struct lane *lane = twin->lanes;
+static void follow_step(struct job_group *group, const struct learner *twin) {
+    const struct device_job *device_job = group->device_jobs;
+    const struct shard *shard = twin->shards;
     const size_t rows = (size_t)twin->job->recipe.batch;
-    plan_read(&turn->plan, resident->input, lane->input,
+    plan_read(&group->plan, device_job->input, shard->input,
               rows * shape_size(twin->network.input) * sizeof(float));
-    lane_forward(lane, rows, (struct dropouts){0});
-    plan_read(&turn->plan, resident->layers[lane->layer_count - 1].gradient,
-              lane_head(lane)->output_gradient,
-              rows * shape_size(lane_head(lane)->layer->shape) * sizeof(float));
-    lane_backward(lane, true);
+    shard_forward(shard, rows, (struct dropouts){0});
+    plan_read(&group->plan, device_job->layers[shard->layer_count - 1].gradient,
+              shard_head(shard)->output_gradient,
+              rows * shape_size(shard_head(shard)->layer->shape) * sizeof(float));
+    shard_backward(shard, true);
 }
 
 /* The processor keeps nothing between a convolution and its pool, and neither batch norm nor a
  * first convolution applies its ReLU to the gradient in place. */
-static void compare_values(struct turn *turn, const struct pass *pass, int index) {
+static void compare_values(struct job_group *group, const struct pass *pass, int index) {
     const struct layer *layer = pass->layer;
     if (pass->pooled && layer->kind == LAYER_CONVOLUTION)
         return;
     const size_t count = pass->rows * shape_size(layer->shape);
-    float *outputs = fetched(turn, turn->residents->layers[index].output, count);
-    float *gradients = fetched(turn, turn->residents->layers[index].gradient, count);
+    float *outputs = fetched(group, group->device_jobs->layers[index].output, count);
+    float *gradients = fetched(group, group->device_jobs->layers[index].gradient, count);
     require_close("outputs", index, pass->output, outputs, count);
     for (size_t i = 0; layer[-pass->pooled].activation == ACTIVATION_RELU && i < count; i++) {
         pass->output_gradient[i] *= pass->output[i] > 0;
@@ -179,11 +179,11 @@ static void compare_values(struct turn *turn, const struct pass *pass, int index
     free(gradients);
 }
 
-static void compare_layer(struct turn *turn, const struct student *twin, int index) {
+static void compare_layer(struct job_group *group, const struct learner *twin, int index) {
     const struct layer *layer = &twin->network.layers[index],
-                       *moved = &turn->residents->student.network.layers[index];
+                       *moved = &group->device_jobs->learner.network.layers[index];
     const size_t weights = layer->weight_count, all = weights + layer->bias_count;
-    compare_values(turn, &twin->lanes->passes[index], index);
+    compare_values(group, &twin->shards->passes[index], index);
 
     /* Weights and biases are judged together, as the biases before a batch norm have no gradient.
      */
@@ -192,7 +192,7 @@ static void compare_layer(struct turn *turn, const struct student *twin, int ind
         expected[i] = i < weights ? layer->weights[i] : layer->biases[i - weights];
         found[i] = expected[i] - (i < weights ? moved->weights[i] : moved->biases[i - weights]);
     }
-    student_update(twin, index, (struct moment){1, 1, 1});
+    learner_update(twin, index, (struct moment){1, 1, 1});
     for (size_t i = 0; i < all; i++)
         expected[i] -= i < weights ? layer->weights[i] : layer->biases[i - weights];
     require_close("the parameters' gradients", index, expected, found, all);
@@ -202,21 +202,21 @@ static void compare_layer(struct turn *turn, const struct student *twin, int ind
 
 void test_every_layer_against_the_processor(struct device *device) {
     for (size_t i = 0; i < NETWORK_COUNT; i++) {
-        struct specimen specimen;
-        struct resident resident;
-        struct student twin;
-        struct turn turn = {.residents = &resident, .count = 1};
-        OK(specimen_create(&NETWORKS[i], i, &specimen, &last_error));
-        OK(resident_create(&specimen.job, &resident, &last_error));
-        OK(student_create(&specimen.job, &twin, &last_error));
-        OK(turn_begin(&turn, device, turn_words_of_last(&resident, 1), &last_error));
-        OK(turn_train(&turn, NULL, 0));
-        follow_step(&turn, &twin);
+        struct sample_job sample_job;
+        struct device_job device_job;
+        struct learner twin;
+        struct job_group group = {.device_jobs = &device_job, .count = 1};
+        OK(sample_job_create(&NETWORKS[i], i, &sample_job, &last_error));
+        OK(device_job_create(&sample_job.job, &device_job, &last_error));
+        OK(learner_create(&sample_job.job, &twin, &last_error));
+        OK(group_begin(&group, device, group_words_of_last(&device_job, 1), &last_error));
+        OK(group_train(&group, NULL, 0));
+        follow_step(&group, &twin);
         for (int layer = 0; layer < twin.network.layer_count; layer++)
-            compare_layer(&turn, &twin, layer);
-        turn_free(&turn);
-        student_free(&twin);
-        resident_free(&resident);
-        specimen_free(&specimen);
+            compare_layer(&group, &twin, layer);
+        group_free(&group);
+        learner_free(&twin);
+        device_job_free(&device_job);
+        sample_job_free(&sample_job);
     }
 }

@@ -36,7 +36,7 @@ void require(bool holds, const char *what, const char *file, int line) {
 
 void require_close(const char *what, int layer, const float *expected, const float *found,
                    size_t count) {
-    const double gap = specimen_gap(expected, found, count);
+    const double gap = sample_job_gap(expected, found, count);
     largest_gap = MAX(largest_gap, gap);
     if (gap > TOLERANCE)
         printf("%s of layer %d differ by %g ", what, layer, gap);
@@ -45,7 +45,7 @@ void require_close(const char *what, int layer, const float *expected, const flo
 
 struct job_result *train(struct device *device, const struct job *job) {
     struct job_result *result = NULL;
-    const struct job_batch batch = specimen_batch(&job, 1, &result);
+    const struct job_batch batch = sample_job_batch(&job, 1, &result);
     OK(backend_run_jobs(device, NULL, &batch, &last_error));
     REQUIRE(result && result->key == job->key);
     return result;

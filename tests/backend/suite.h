@@ -2,7 +2,7 @@
 #ifndef SAEP_TESTS_BACKEND_SUITE_H
 #define SAEP_TESTS_BACKEND_SUITE_H
 
-#include "train/device/specimen.h"
+#include "train/device/sample_job.h"
 
 #define TOLERANCE 1e-4
 
@@ -16,7 +16,7 @@ void require_close(const char *what, int layer, const float *expected, const flo
 extern saep_error last_error; /* shown with a failure */
 
 /* Between them every kind of layer, activation and connection, in shapes that fit no tile. */
-extern const struct specimen_plan NETWORKS[];
+extern const struct sample_job_plan NETWORKS[];
 extern const size_t NETWORK_COUNT;
 
 /* `device` is NULL for the processor, here and in the tests. */

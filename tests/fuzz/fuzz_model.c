@@ -2,9 +2,9 @@
  * and the header's length too, so that changes reach the parser. */
 #include "base/memory.h"
 #include "export/export.h"
-#include "model/describe.h"
 #include "model/file.h"
-#include "model/synthetic.h"
+#include "predict/synthetic.h"
+#include "report/model_json.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* Lines of NAME=VALUE become options, and then every kind of settings. */
-#include "api/settings.h"
 #include "base/memory.h"
+#include "options/settings.h"
 
 #include <string.h>
 
@@ -22,10 +22,10 @@ static void translate(saep_options *options) {
     if (!saep_options_get(options, "latency-calibration"))
         saep_options_set(options, "max-latency-us", NULL, &error);
     struct search_settings search;
-    json_t *story;
-    if (options_search_settings(options, &search, &story, &error) == SAEP_OK && search.rounds < 1)
+    json_t *history;
+    if (options_search_settings(options, &search, &history, &error) == SAEP_OK && search.rounds < 1)
         abort();
-    json_decref(story);
+    json_decref(history);
     struct read_settings reading;
     options_read_settings(options, NULL, &reading, &error);
 }

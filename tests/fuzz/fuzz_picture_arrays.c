@@ -1,5 +1,5 @@
 /* IDX, CIFAR's batches and NPY, as pictures or as labels. */
-#include "io/picture_array.h"
+#include "io/images/array.h"
 
 #include <stdlib.h>
 

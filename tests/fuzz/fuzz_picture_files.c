@@ -1,6 +1,6 @@
 /* PNG, JPEG, BMP, TIFF, WebP and their EXIF data. */
 #include "base/memory.h"
-#include "io/picture_file.h"
+#include "io/images/file.h"
 
 #include <endian.h>
 #include <string.h>

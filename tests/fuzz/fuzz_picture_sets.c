@@ -1,6 +1,6 @@
 /* Whole sets of pictures, in archives above all. An archive's checksums stop most changes to it, so
  * an input that begins with a line break lists members instead, and is packed here. */
-#include "io/picture_sets.h"
+#include "io/images/sets.h"
 #include "packing.h"
 #include "scratch.h"
 

@@ -2,7 +2,7 @@
 #ifndef SAEP_TESTS_PACKING_H
 #define SAEP_TESTS_PACKING_H
 
-#include "data/spans.h"
+#include "data/cells/spans.h"
 
 /* The parts are an xlsx file's workbook, links, strings, styles and sheet. */
 void pack_workbook(struct span parts, struct buffer *zip);

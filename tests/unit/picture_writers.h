@@ -16,7 +16,7 @@ struct encoding {
     int orientation;  /* EXIF's; 0: none */
 };
 
-/* Channels are as in data/resize.h, but four in a JPEG are Adobe's CMYK. */
+/* Channels are as in data/images/resize.h, but four in a JPEG are Adobe's CMYK. */
 struct buffer encode_png(const uint8_t *pixels, struct shape shape, struct encoding encoding);
 struct buffer encode_jpeg(const uint8_t *pixels, struct shape shape, struct encoding encoding);
 

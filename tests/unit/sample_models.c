@@ -26,7 +26,7 @@ static const char *const HEADERS[SAMPLE_COUNT] = {
     "\"members\":\"0 3 6|residual;1 2 10|dense head\"",
 };
 
-static const char STORY[] =
+static const char HISTORY[] =
     "{\"rounds\": [{\"candidates\": [{\"architecture\": \"dense 20 relu\", \"depth\": 1,"
     " \"objective\": 0.123456789}], \"added\": 0, \"scores\": [-1.5e-300, 0.0], \"pruned\": null,"
     " \"reason\": \"dense  20 stays \"}], \"options\": {\"alpha\": 0.123456789, \"seed\": -7,"
@@ -42,6 +42,6 @@ struct model *sample_model(enum sample sample, enum precision precision) {
         abort();
     }
     model->precision = precision;
-    model->story = json_loads(STORY, 0, NULL);
+    model->history = json_loads(HISTORY, 0, NULL);
     return model;
 }

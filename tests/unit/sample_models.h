@@ -2,11 +2,11 @@
 #ifndef SAEP_TESTS_SAMPLE_MODELS_H
 #define SAEP_TESTS_SAMPLE_MODELS_H
 
-#include "model/synthetic.h"
+#include "predict/synthetic.h"
 
 enum sample { SAMPLE_TABLE, SAMPLE_REGRESSION, SAMPLE_LINKED, SAMPLE_PICTURE, SAMPLE_COUNT };
 
-/* With a story. Any failure ends the program. */
+/* With a history. Any failure ends the program. */
 struct model *sample_model(enum sample sample, enum precision precision);
 
 #endif

@@ -1,8 +1,8 @@
 #include "table_accounts.h"
 
 #include "base/memory.h"
-#include "data/dates.h"
-#include "io/table_reader.h"
+#include "data/cells/dates.h"
+#include "io/tables/reader.h"
 #include "scratch.h"
 
 #include <math.h>

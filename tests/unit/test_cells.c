@@ -1,9 +1,9 @@
 /* Numbers, dates and text in single cells, against the C library and worked examples. */
 #include "base/random.h"
-#include "data/dates.h"
-#include "data/names.h"
-#include "data/numbers.h"
-#include "data/survey.h"
+#include "data/cells/dates.h"
+#include "data/cells/numbers.h"
+#include "data/table/names.h"
+#include "data/table/survey.h"
 
 #include <math.h>
 #include <setjmp.h>

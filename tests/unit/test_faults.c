@@ -3,7 +3,7 @@
 #include "base/buffer.h"
 #include "base/files.h"
 #include "base/random.h"
-#include "data/pictures.h"
+#include "data/images/pictures.h"
 #include "io/load.h"
 #include "packing.h"
 #include "picture_writers.h"

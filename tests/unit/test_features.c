@@ -1,8 +1,8 @@
 /* Knots, positions, calendar parts, screening and splits. */
 #include "base/random.h"
-#include "data/knots.h"
+#include "data/features/knots.h"
+#include "data/features/screening.h"
 #include "data/repeats.h"
-#include "data/screening.h"
 
 #include <float.h>
 #include <math.h>

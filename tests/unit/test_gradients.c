@@ -1,9 +1,9 @@
 /* Every layer's backward pass, and the embedding's, against finite differences of the loss. */
 #include "base/memory.h"
 #include "search/builder.h"
-#include "train/gather.h"
-#include "train/objective.h"
-#include "train/student.h"
+#include "task/objective.h"
+#include "train/sgd/gather.h"
+#include "train/sgd/learner.h"
 
 #include <math.h>
 #include <setjmp.h>
@@ -25,7 +25,7 @@ struct trial {
     uint32_t rows[ROWS];
     struct examples examples;
     struct builder builder;
-    struct student student;
+    struct learner learner;
     struct dropouts dropouts;
 };
 
@@ -65,24 +65,25 @@ static struct builder *begin(struct trial *t, struct shape shape, int classes) {
 
 /* Weights may have been changed from outside, so whatever derives from them is made again. */
 static double loss(struct trial *t, bool with_gradient) {
-    const struct student *student = &t->student;
-    const struct lane *lane = student->lanes;
-    for (int i = 0; i < lane->layer_count; i++) {
-        const struct layer *layer = lane->passes[i].layer;
+    const struct learner *learner = &t->learner;
+    const struct shard *shard = learner->shards;
+    for (int i = 0; i < shard->layer_count; i++) {
+        const struct layer *layer = shard->passes[i].layer;
         if (layer->kind == LAYER_EMBED)
-            embedding_tables(&student->kernels, &student->learners[i].embedding, layer->weights);
+            embedding_tables(&learner->kernels, &learner->layer_states[i].embedding,
+                             layer->weights);
         if (layer_type(layer)->pack)
-            layer_type(layer)->pack(&lane->passes[i]);
+            layer_type(layer)->pack(&shard->passes[i]);
     }
-    const struct pass *head = lane_head(lane);
+    const struct pass *head = shard_head(shard);
     const struct scoring scoring = {
-        &student->kernels, &t->examples.targets, {t->rows, ROWS}, head->output};
-    gather_rows(&student->kernels, &t->examples, scoring.rows, lane->input);
-    lane_forward(lane, ROWS, t->dropouts);
+        &learner->kernels, &t->examples.targets, {t->rows, ROWS}, head->output};
+    gather_rows(&learner->kernels, &t->examples, scoring.rows, shard->input);
+    shard_forward(shard, ROWS, t->dropouts);
     const double sum = objective_sum(&scoring, head->output_gradient);
     if (with_gradient) {
         objective_gradient(&scoring, 0, 1, head->output_gradient);
-        lane_backward(lane, true);
+        shard_backward(shard, true);
     }
     return sum;
 }
@@ -121,12 +122,12 @@ static void check(struct trial *t, int top) {
     struct job job = {&t->examples, t->builder.network, recipe_plain(OPTIMIZER_ADAM), .seed = 3};
     job.recipe.slice = ROWS;
     job.recipe.embedding = (struct embedding_recipe){4, 0.5F, 1, 0.3F, .category_size = 1};
-    OK(student_create(&job, &t->student, NULL));
+    OK(learner_create(&job, &t->learner, NULL));
     loss(t, true);
-    for (int i = 0; i < t->student.network.layer_count; i++) {
-        const struct pass *pass = &t->student.lanes->passes[i];
-        const struct learner *learner = &t->student.learners[i];
-        const struct embedding *embedding = &learner->embedding;
+    for (int i = 0; i < t->learner.network.layer_count; i++) {
+        const struct pass *pass = &t->learner.shards->passes[i];
+        const struct layer_state *layer_state = &t->learner.layer_states[i];
+        const struct embedding *embedding = &layer_state->embedding;
         if (pass->layer->kind == LAYER_EMBED) {
             embedding_gradients(pass->kernels, embedding, pass->weight_gradient);
             check_array(t, embedding->shapes.values, embedding->shapes.gradients,
@@ -135,11 +136,11 @@ static void check(struct trial *t, int top) {
                         embedding->scales.count);
             continue;
         }
-        check_array(t, pass->layer->weights, student_gradient(&t->student, i),
+        check_array(t, pass->layer->weights, learner_gradient(&t->learner, i),
                     pass->layer->weight_count);
         check_array(t, pass->layer->biases, pass->bias_gradient, pass->layer->bias_count);
     }
-    student_free(&t->student);
+    learner_free(&t->learner);
     network_free(&t->builder.network);
 }
 

@@ -1,5 +1,5 @@
 #include "base/random.h"
-#include "ensemble/metrics.h"
+#include "task/metrics.h"
 
 #include <math.h>
 #include <setjmp.h>

@@ -1,9 +1,9 @@
 #include "base/files.h"
 #include "base/memory.h"
 #include "export/export.h"
-#include "model/describe.h"
 #include "model/file.h"
 #include "model/subset.h"
+#include "report/model_json.h"
 #include "sample_models.h"
 
 #include <math.h>
@@ -67,7 +67,7 @@ static void saving_loses_nothing(void **state) {
     }
 }
 
-static void names_and_story_come_back(void **state) {
+static void names_and_history_come_back(void **state) {
     (void)state;
     struct model *model = sample_model(SAMPLE_TABLE, PRECISION_F32), *loaded;
     char name[256] = {0};
@@ -81,11 +81,11 @@ static void names_and_story_come_back(void **state) {
     assert_string_equal(loaded->schema.classes[0], "a|b");
     assert_true(loaded->schema.inputs[0].decimal_comma && loaded->schema.inputs[2].day_first);
 
-    json_t *round = json_array_get(json_object_get(model->story, "rounds"), 0);
+    json_t *round = json_array_get(json_object_get(model->history, "rounds"), 0);
     json_real_set(
         json_object_get(json_array_get(json_object_get(round, "candidates"), 0), "objective"),
         0.123457); /* all else is kept exactly */
-    assert_true(json_equal(model->story, loaded->story));
+    assert_true(json_equal(model->history, loaded->history));
     buffer_free(&file);
     model_free(model);
     model_free(loaded);
@@ -159,7 +159,7 @@ static void files_of_version_1_are_saved_as_version_2(void **state) {
                          model->features.count > 0);
         assert_int_equal(model->file_bytes, golden.length);
         assert_same_weights(&model->network, &again->network);
-        assert_true(json_equal(model->story, again->story));
+        assert_true(json_equal(model->history, again->history));
         buffer_free(&file);
         buffer_free(&golden);
         model_free(model);
@@ -253,7 +253,7 @@ static void a_subset_keeps_only_what_it_reads(void **state) {
     OK(model_subset(model, (int[]){1}, NULL, 1, &subset, NULL));
     assert_int_equal(network_parameters(&subset->network), 36 * 70 + 36 * 33 + 104 * 50 + 51 * 2);
     assert_true(subset->members[0].weight == 1 && subset->disagreement == 0);
-    assert_null(json_object_get(subset->story, "held_out"));
+    assert_null(json_object_get(subset->history, "held_out"));
     model_free(subset);
     OK(model_subset(model, (int[]){2, 1}, (double[]){0.75, 0.25}, 2, &subset, NULL));
     assert_string_equal(subset->members[0].architecture, "third");
@@ -275,7 +275,7 @@ static void exports_refuse_a_layer_that_they_do_not_know(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(saving_loses_nothing),
-        cmocka_unit_test(names_and_story_come_back),
+        cmocka_unit_test(names_and_history_come_back),
         cmocka_unit_test(any_damage_is_noticed),
         cmocka_unit_test(a_sealed_lie_is_refused),
         cmocka_unit_test(files_of_version_1_are_saved_as_version_2),

@@ -1,7 +1,7 @@
 /* A job gives the same bytes from one release to the next, unless NUMERIC_VERSION says otherwise:
  * checkpoints and remote workers rely on that. */
 #include "kernels/isa.h"
-#include "train/device/specimen.h"
+#include "train/device/sample_job.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -19,7 +19,7 @@ static const uint32_t RECORDED[][2] = {/* plain kernels, vector kernels */
                                        {0x99e39774, 0xb22b1f09}, {0xc909b739, 0x8c87dc24},
                                        {0x0ba9aec1, 0xfbb88326}, {0x879f4c14, 0x87666109}};
 
-static const struct specimen_plan NETWORKS[] = {
+static const struct sample_job_plan NETWORKS[] = {
     {{1, 1, 7},
      3,
      .layers = {{LAYER_EMBED, .units = 4}, {LAYER_DENSE, ACTIVATION_SILU, .units = 24}}},
@@ -45,7 +45,7 @@ static uint32_t hash_floats(uint32_t hash, const float *values, size_t count) {
 }
 
 static uint32_t hash_of_job(size_t number) {
-    struct specimen_plan plan = NETWORKS[number / 4];
+    struct sample_job_plan plan = NETWORKS[number / 4];
     plan.train = 150;
     plan.held = 30;
     plan.recipe = recipe_plain((enum optimizer)(number % 4));
@@ -53,7 +53,7 @@ static uint32_t hash_of_job(size_t number) {
     recipe->start = (int32_t)(number + number / 4) % 4;
     recipe->steps = 12;
     recipe->batch = 40;
-    recipe->lanes = 2;
+    recipe->shards = 2;
     recipe->slice = 12;
     recipe->checks = plan.shape.width == 1 ? 3 : 0;
     recipe->shift = recipe->flip = 1;
@@ -66,11 +66,11 @@ static uint32_t hash_of_job(size_t number) {
                                                   .rate = 1,
                                                   .scale_rate = 1,
                                                   .sparsity = 0.1F};
-    struct specimen specimen;
+    struct sample_job sample_job;
     struct job_result *result = NULL;
-    const struct job *job = &specimen.job;
-    assert_int_equal(specimen_create(&plan, number, &specimen, NULL), SAEP_OK);
-    const struct job_batch batch = specimen_batch(&job, 1, &result);
+    const struct job *job = &sample_job.job;
+    assert_int_equal(sample_job_create(&plan, number, &sample_job, NULL), SAEP_OK);
+    const struct job_batch batch = sample_job_batch(&job, 1, &result);
     assert_int_equal(backend_run_jobs(NULL, NULL, &batch, NULL), SAEP_OK);
     assert_false(result->diverged);
     uint32_t hash = hash_floats(2166136261U, result->outputs, result->output_count);
@@ -80,7 +80,7 @@ static uint32_t hash_of_job(size_t number) {
                            layer->bias_count);
     }
     job_result_release(result);
-    specimen_free(&specimen);
+    sample_job_free(&sample_job);
     return hash;
 }
 

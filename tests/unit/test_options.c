@@ -1,5 +1,5 @@
-#include "api/option_table.h"
-#include "api/settings.h"
+#include "options/settings.h"
+#include "options/table.h"
 #include "train/recipe.h"
 
 #include <setjmp.h>
@@ -104,17 +104,17 @@ static void choices_fill_the_right_enumerations(void **state) {
         {"date-order", "month-first"}, {"objective", "error"},    {"image-size", "8x12"},
     };
     struct search_settings search;
-    json_t *story;
-    assert_int_equal(options_search_settings(*state, &search, &story, NULL), SAEP_OK);
-    json_decref(story);
+    json_t *history;
+    assert_int_equal(options_search_settings(*state, &search, &history, NULL), SAEP_OK);
+    json_decref(history);
     assert_int_equal(search.optimizer, CHOICE_AUTOMATIC);
     assert_int_equal(search.activation, CHOICE_AUTOMATIC);
     assert_int_equal(search.precision, CHOICE_AUTOMATIC);
 
     for (size_t i = 0; i < COUNT_OF(given); i++)
         set(*state, given[i][0], given[i][1]);
-    assert_int_equal(options_search_settings(*state, &search, &story, NULL), SAEP_OK);
-    json_decref(story);
+    assert_int_equal(options_search_settings(*state, &search, &history, NULL), SAEP_OK);
+    json_decref(history);
     assert_int_equal(search.optimizer, OPTIMIZER_RMSPROP);
     assert_int_equal(search.activation, ACTIVATION_SIGMOID);
     assert_int_equal(search.precision, PRECISION_INT8);
@@ -128,7 +128,7 @@ static void choices_fill_the_right_enumerations(void **state) {
     assert_int_equal(reading.image.width, 12);
 }
 
-static void the_story_holds_what_decides_the_result(void **state) {
+static void the_history_holds_what_decides_the_result(void **state) {
     static const char *const given[][2] = {
         {"preset", "paper"}, {"rounds", "7"},   {"max-bytes", "1k"},     {"threads", "3"},
         {"checkpoint", "c"}, {"test", "t.csv"}, {"validation", "v.csv"},
@@ -136,14 +136,14 @@ static void the_story_holds_what_decides_the_result(void **state) {
     for (size_t i = 0; i < COUNT_OF(given); i++)
         set(*state, given[i][0], given[i][1]);
     struct search_settings search;
-    json_t *story;
-    assert_int_equal(options_search_settings(*state, &search, &story, NULL), SAEP_OK);
+    json_t *history;
+    assert_int_equal(options_search_settings(*state, &search, &history, NULL), SAEP_OK);
     assert_false(search.select_on_training);
     json_t *expected = json_pack("{ssssssssss}", "preset", "paper", "pruner", "pie", "seed", "0",
                                  "max-bytes", "1024", "select-on", "held-out");
-    assert_true(json_equal(story, expected));
+    assert_true(json_equal(history, expected));
     json_decref(expected);
-    json_decref(story);
+    json_decref(history);
 }
 
 #define TEST(name) cmocka_unit_test_setup_teardown(name, create, release)
@@ -155,7 +155,7 @@ int main(void) {
         TEST(equal_values_have_one_spelling),
         TEST(a_refusal_names_the_fix_and_changes_nothing),
         TEST(choices_fill_the_right_enumerations),
-        TEST(the_story_holds_what_decides_the_result),
+        TEST(the_history_holds_what_decides_the_result),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,6 +1,6 @@
 #include "base/memory.h"
-#include "study/markup.h"
-#include "study/model_page.h"
+#include "report/markup.h"
+#include "report/model_page.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -40,7 +40,7 @@ static void add_dense(struct network *network, int round, int source, int other)
 }
 
 /* One member, of round 1, which also reads a layer left by the pruned member of round 0. */
-static char *page_of(const char *story) {
+static char *page_of(const char *history) {
     struct input input = {.name = "pixels", .kind = INPUT_IMAGE};
     int head = 3;
     struct member member = {1, 2, "deep", 1, &head, 1};
@@ -49,8 +49,8 @@ static char *page_of(const char *story) {
         .members = &member,
         .member_count = 1,
         .scale = 1,
-        .story = json_loads(story, 0, NULL)};
-    assert_non_null(model.story);
+        .history = json_loads(history, 0, NULL)};
+    assert_non_null(model.history);
     assert_int_equal(network_create(model.schema.image, NULL, &model.network, NULL), SAEP_OK);
     add_dense(&model.network, 0, NETWORK_INPUT, NETWORK_INPUT);
     add_dense(&model.network, 1, NETWORK_INPUT, NETWORK_INPUT);
@@ -59,7 +59,7 @@ static char *page_of(const char *story) {
     struct buffer page = {0};
     assert_int_equal(model_page(&model, "title", &page, NULL), SAEP_OK);
     network_free(&model.network);
-    json_decref(model.story);
+    json_decref(model.history);
     return page.bytes;
 }
 
@@ -83,7 +83,7 @@ static void a_pruned_member_keeps_the_layer_that_is_read(void **state) {
     free(page);
 }
 
-static void any_story_gives_a_page(void **state) {
+static void any_history_gives_a_page(void **state) {
     (void)state;
     static const char *const stories[] = {
         "{}",
@@ -107,7 +107,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(text_stays_text),
         cmocka_unit_test(a_pruned_member_keeps_the_layer_that_is_read),
-        cmocka_unit_test(any_story_gives_a_page),
+        cmocka_unit_test(any_history_gives_a_page),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,6 +1,6 @@
 #include "base/files.h"
 #include "base/memory.h"
-#include "io/picture_file.h"
+#include "io/images/file.h"
 #include "picture_writers.h"
 #include "scratch.h"
 

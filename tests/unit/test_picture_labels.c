@@ -1,6 +1,6 @@
 #include "base/memory.h"
-#include "data/pictures.h"
-#include "io/picture_labels.h"
+#include "data/images/pictures.h"
+#include "io/images/labels.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,6 +1,6 @@
 #include "base/files.h"
 #include "base/memory.h"
-#include "io/picture_sets.h"
+#include "io/images/sets.h"
 #include "picture_writers.h"
 #include "scratch.h"
 

@@ -1,5 +1,5 @@
 #include "base/random.h"
-#include "data/pixel_range.h"
+#include "data/images/pixel_range.h"
 
 #include <math.h>
 #include <setjmp.h>

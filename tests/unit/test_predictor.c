@@ -1,8 +1,8 @@
 #include "base/memory.h"
 #include "kernels/isa.h"
-#include "model/latency.h"
 #include "model/subset.h"
 #include "net/inference.h"
+#include "predict/latency.h"
 #include "sample_models.h"
 
 #include <math.h>

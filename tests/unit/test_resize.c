@@ -1,6 +1,6 @@
 #include "base/memory.h"
 #include "base/random.h"
-#include "data/pictures.h"
+#include "data/images/pictures.h"
 #include "picture_writers.h"
 
 #include <math.h>

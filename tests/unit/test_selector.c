@@ -1,8 +1,8 @@
 /* The selector against the worked example, plain loops in double precision, and `exhaustive`. */
 #include "base/memory.h"
 #include "base/random.h"
-#include "ensemble/selector.h"
 #include "kernels/isa.h"
+#include "prune/selector.h"
 
 #include <math.h>
 #include <setjmp.h>
@@ -119,8 +119,8 @@ static double begin(struct fixture *f, struct run *run, struct selector_settings
     OK(selector_create(&f->targets, &settings, &f->selector, NULL));
     OK(ensemble_create(MOST, &f->ensemble, NULL));
     for (int m = 0; m < f->shape.members; m++) {
-        const struct entrant entrant = {f->outputs[m], f->parameters[m], 1 + m % 3, NULL};
-        OK(selector_add(f->selector, entrant, &f->ensemble.ids[f->ensemble.size++], NULL));
+        const struct base_model base_model = {f->outputs[m], f->parameters[m], 1 + m % 3, NULL};
+        OK(selector_add(f->selector, base_model, &f->ensemble.ids[f->ensemble.size++], NULL));
     }
     f->step.scores = f->scores;
     double objective;
@@ -152,8 +152,8 @@ static bool within_budget(void *context, const int *ids, int count) {
 }
 
 static void choose(struct fixture *f) {
-    const struct allowance allowance = {f->budget ? within_budget : NULL, f};
-    OK(selector_choose(f->selector, NULL, allowance, &f->ensemble, f->scores, NULL));
+    const struct constraint constraint = {f->budget ? within_budget : NULL, f};
+    OK(selector_choose(f->selector, NULL, constraint, &f->ensemble, f->scores, NULL));
 }
 
 /* ---- Plain loops ---- */
@@ -419,7 +419,7 @@ static void the_stop_rules_hold_at_their_limits(void **state) {
         int id;
         double weight;
         struct ensemble trial = {1, &id, &weight};
-        OK(selector_add(f.selector, (struct entrant){.outputs = perfect}, &id, NULL));
+        OK(selector_add(f.selector, (struct base_model){.outputs = perfect}, &id, NULL));
         OK(selector_weigh(f.selector, NULL, &trial, &objective, NULL));
         selector_forget(f.selector, id);
         assert_true(prune(&f, 0, false) >= 0);

@@ -1,6 +1,6 @@
 /* The study as a state machine. tests/cli/test_compare.py checks its results. */
 #include "base/random.h"
-#include "data/names.h"
+#include "data/table/names.h"
 #include "study/results.h"
 #include "train/backend.h"
 

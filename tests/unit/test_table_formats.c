@@ -1,7 +1,7 @@
 /* Every way of saving a table gives the same rows, and a broken file says where it broke. */
 #include "base/files.h"
 #include "base/random.h"
-#include "io/arrow.h"
+#include "io/tables/arrow.h"
 #include "packing.h"
 #include "table_checks.h"
 

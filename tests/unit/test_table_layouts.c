@@ -1,7 +1,7 @@
 /* Rows and columns are found where they are, and ordinary files are left alone. */
 #include "base/random.h"
-#include "data/survey.h"
-#include "io/cell_styles.h"
+#include "data/table/survey.h"
+#include "io/tables/cell_styles.h"
 #include "packing.h"
 #include "table_checks.h"
 

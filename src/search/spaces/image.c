@@ -32,9 +32,9 @@ static const double MIRROR_HANDICAP = 1.05;
  * it, one network trained for longer does better, and gets more work. */
 static const double EASY_ERROR = 0.06, HARD_WORK = 1.5;
 
-static struct design base_design(const struct history *history) {
+static struct design base_design(const struct context *context) {
     struct design design = {.depth = 2, .dense_head = true};
-    design.width = history->settings->width ? history->settings->width : USUAL_WIDTH;
+    design.width = context->settings->width ? context->settings->width : USUAL_WIDTH;
     design.recipe = (struct recipe){OPTIMIZER_MUON,    SCHEDULE_TRIANGLE, START_IDENTITY,
                                     .slice = SLICE,    .rate = 0.12F,     .bias_rate = 0.2F,
                                     .muon_rate = 0.5F, .momentum = 0.8F,  .square_decay = 0.95F,
@@ -42,11 +42,11 @@ static struct design base_design(const struct history *history) {
     return design;
 }
 
-static const struct candidate *best_probe(const struct history *history) {
+static const struct candidate *best_probe(const struct context *context) {
     const struct candidate *best = NULL;
     double lowest = INFINITY;
-    for (int i = 0; i < history->candidate_count; i++) {
-        const struct candidate *probe = &history->candidates[i];
+    for (int i = 0; i < context->candidate_count; i++) {
+        const struct candidate *probe = &context->candidates[i];
         const double loss = probe->loss / (probe->design.recipe.flip ? MIRROR_HANDICAP : 1);
         if (probe->design.probe && loss < lowest) {
             lowest = loss;
@@ -57,39 +57,39 @@ static const struct candidate *best_probe(const struct history *history) {
 }
 
 /* Roughly, for a network of the usual width. */
-static double picture_cost(const struct history *history) {
-    const struct shape shape = input_shape(history);
-    return 1.5e4 * shape.height * shape.width * history->problem->held.split_count;
+static double picture_cost(const struct context *context) {
+    const struct shape shape = input_shape(context);
+    return 1.5e4 * shape.height * shape.width * context->problem->held.split_count;
 }
 
-static bool can_afford_probes(const struct history *history) {
-    return history->settings->rounds > 2 &&
-           PROBE_SHARE * history->work >= PROBE_STEPS * SLICE * picture_cost(history);
+static bool can_afford_probes(const struct context *context) {
+    return context->settings->rounds > 2 &&
+           PROBE_SHARE * context->work >= PROBE_STEPS * SLICE * picture_cost(context);
 }
 
-static int propose_probes(const struct history *history, struct design design,
+static int propose_probes(const struct context *context, struct design design,
                           struct design *designs, int room) {
     design.probe = true;
-    design.length = PROBE_SHARE * history->work / sqrt(MAX(1, history->settings->effort));
-    design.recipe.flip = history->round == 1;
+    design.length = PROBE_SHARE * context->work / sqrt(MAX(1, context->settings->effort));
+    design.recipe.flip = context->round == 1;
     designs[0] = design;
-    if (history->round == 1 || room == 1)
+    if (context->round == 1 || room == 1)
         return 1;
     designs[1] = design;
     designs[1].dense_head = false;
     return 2;
 }
 
-static int propose(const struct history *history, struct design *designs, int room) {
-    const struct search_settings *settings = history->settings;
-    const struct candidate *probe = best_probe(history);
-    struct design design = probe ? probe->design : base_design(history);
-    if (history->round < 2 && can_afford_probes(history))
-        return propose_probes(history, design, designs, room);
-    if (history->round > 0 && history->work_left < LAST_SHARE * history->work)
+static int propose(const struct context *context, struct design *designs, int room) {
+    const struct search_settings *settings = context->settings;
+    const struct candidate *probe = best_probe(context);
+    struct design design = probe ? probe->design : base_design(context);
+    if (context->round < 2 && can_afford_probes(context))
+        return propose_probes(context, design, designs, room);
+    if (context->round > 0 && context->work_left < LAST_SHARE * context->work)
         return 0;
     /* Without probes, and with epochs to spare, the trainings themselves try mirroring. */
-    const double epochs = history->work / picture_cost(history) / (double)training_rows(history);
+    const double epochs = context->work / picture_cost(context) / (double)training_rows(context);
     const bool both_ways = !probe && epochs > SPARE_EPOCHS;
     const bool budgeted =
         settings->max_bytes || settings->max_latency_us > 0 || settings->max_members == 1;
@@ -97,7 +97,7 @@ static int propose(const struct history *history, struct design *designs, int ro
     const int count = settings->candidates_per_round ? room : both_ways || easy ? 2 : 1;
     design.probe = false;
     design.width = settings->width ? settings->width : WIDTHS[COUNT_OF(WIDTHS) - 1];
-    design.length = history->work_left / count;
+    design.length = context->work_left / count;
     design.size_share = easy ? 1.0 / count : 1;
     for (int i = 0; i < count; i++) {
         designs[i] = design;
@@ -124,9 +124,9 @@ static int build_residual(struct builder *builder, int source, int blocks) {
 }
 
 /* A stage is a convolution and a pool, then `depth` - 1 convolutions with a link around them. */
-static void build(const struct history *history, const struct design *design,
+static void build(const struct context *context, const struct design *design,
                   struct builder *builder) {
-    const struct shape input = input_shape(history);
+    const struct shape input = input_shape(context);
     int pools = 0, top = NETWORK_INPUT;
     while (MIN(input.height, input.width) >> (pools + 1) >= SMALLEST_SIDE)
         pools++;
@@ -143,11 +143,11 @@ static void build(const struct history *history, const struct design *design,
         top = build_on(builder, top, LAYER_GLOBAL_MEAN, 0, ACTIVATION_NONE);
     else if (MIN(last.height, last.width) > SMALLEST_SIDE)
         top = build_on(builder, top, LAYER_MAX_POOL, 0, ACTIVATION_NONE);
-    build_on(builder, top, LAYER_DENSE, output_count(history), ACTIVATION_NONE);
+    build_on(builder, top, LAYER_DENSE, output_count(context), ACTIVATION_NONE);
 }
 
-static bool shrink(const struct history *history, struct design *design) {
-    (void)history;
+static bool shrink(const struct context *context, struct design *design) {
+    (void)context;
     if (design->width > WIDTHS[0])
         design->width = size_below(WIDTHS, COUNT_OF(WIDTHS), design->width);
     else if (design->depth > 1)
@@ -160,29 +160,29 @@ static bool shrink(const struct history *history, struct design *design) {
 }
 
 /* The more often a picture comes round, the further it is moved. */
-static int32_t shift_for(const struct history *history, double epochs) {
-    const struct shape shape = input_shape(history);
+static int32_t shift_for(const struct context *context, double epochs) {
+    const struct shape shape = input_shape(context);
     const double share = epochs < 2 ? 0 : epochs < 10 ? 0.04 : epochs < 25 ? 0.07 : 0.1;
     return (int32_t)lrint(share * MIN(shape.height, shape.width));
 }
 
-static bool settle(const struct history *history, struct design *design,
+static bool settle(const struct context *context, struct design *design,
                    const struct network *network) {
-    const struct search_settings *settings = history->settings;
+    const struct search_settings *settings = context->settings;
     struct recipe *recipe = &design->recipe;
-    const double rows = (double)training_rows(history);
-    const double cost = design->length / history->problem->held.split_count;
+    const double rows = (double)training_rows(context);
+    const double cost = design->length / context->problem->held.split_count;
     /* Large batches cost less a picture, but a short training needs its steps. */
     for (recipe->batch = 4 * SLICE; recipe->batch > SLICE; recipe->batch /= 2)
         if (cost / step_cost(network, recipe) >=
                 (recipe->batch > 2 * SLICE ? ENOUGH_STEPS : PROBE_STEPS) &&
             rows >= 8 * recipe->batch)
             break;
-    recipe->lanes = recipe->batch / SLICE;
+    recipe->shards = recipe->batch / SLICE;
     const double affordable = cost / step_cost(network, recipe), epoch = rows / recipe->batch;
     recipe->steps = (int32_t)CLAMP(affordable, LEAST_STEPS, MAX(ENOUGH_STEPS, MOST_EPOCHS * epoch));
-    apply_settings(history, recipe);
-    recipe->shift = shift_for(history, recipe->steps * (double)recipe->batch / rows);
+    apply_settings(context, recipe);
+    recipe->shift = shift_for(context, recipe->steps * (double)recipe->batch / rows);
     recipe->weight_decay = (float)(0.45 / sqrt(MAX(recipe->steps, 400)));
     snprintf(design->name, sizeof design->name, "conv %dx%d, %s head%s, %d steps of %d",
              design->depth, design->width, design->dense_head ? "dense" : "mean",
@@ -194,10 +194,10 @@ static bool settle(const struct history *history, struct design *design,
 }
 
 /* Few pictures need more epochs, and very many need fewer. */
-static double work(const struct history *history) {
-    const double rows = (double)history->problem->train.count / USUAL_ROWS;
-    const struct shape shape = input_shape(history);
-    const struct candidate *probe = history->round > 1 ? best_probe(history) : NULL;
+static double work(const struct context *context) {
+    const double rows = (double)context->problem->train.count / USUAL_ROWS;
+    const struct shape shape = input_shape(context);
+    const struct candidate *probe = context->round > 1 ? best_probe(context) : NULL;
     return (probe && probe->error >= EASY_ERROR ? HARD_WORK : 1) * WORK_PER_VALUE *
            (double)shape_size(shape) * maths_pow(rows, rows < 1 ? 0.35 : 0.7);
 }

@@ -13,10 +13,10 @@ static void add_source(struct sources *sources, int layer) {
 }
 
 /* Counting down from its logits, a network's own layers are those of its round. */
-static void add_members(const struct history *history, struct builder *builder, int level,
+static void add_members(const struct context *context, struct builder *builder, int level,
                         struct sources *sources) {
-    for (int i = 0; i < history->candidate_count; i++) {
-        const struct candidate *member = &history->candidates[i];
+    for (int i = 0; i < context->candidate_count; i++) {
+        const struct candidate *member = &context->candidates[i];
         if (!member->member || member->design.depth < level || sources->count == MOST_SOURCES)
             continue;
         const struct network *network = &member->results[builder->split]->network;
@@ -35,9 +35,9 @@ static int build_dense(struct builder *builder, const struct sources *sources, i
                                                     sources->layers});
 }
 
-static void build(const struct history *history, const struct design *design,
+static void build(const struct context *context, const struct design *design,
                   struct builder *builder) {
-    const bool all = history->settings->link_all;
+    const bool all = context->settings->link_all;
     struct sources below = {0}, own = {0};
     add_source(&below, build_input(builder, PAPER_EMBEDDING));
     for (int level = 1; level <= design->depth; level++) {
@@ -47,15 +47,15 @@ static void build(const struct history *history, const struct design *design,
         add_source(&own, layer);
         add_source(&below, layer);
         if (level < design->depth)
-            add_members(history, builder, level, &below);
+            add_members(context, builder, level, &below);
     }
-    build_dense(builder, &own, output_count(history), ACTIVATION_NONE);
+    build_dense(builder, &own, output_count(context), ACTIVATION_NONE);
 }
 
-static int propose(const struct history *history, struct design *designs, int room) {
+static int propose(const struct context *context, struct design *designs, int room) {
     static const struct paper_space LINKED = {"linked",     32, 2, OPTIMIZER_RMSPROP,
                                               START_GLOROT, 1,  64};
-    return paper_propose(&LINKED, history, designs, room);
+    return paper_propose(&LINKED, context, designs, room);
 }
 
 const struct space LINKED_SPACE = {"linked", .propose = propose, .build = build,

@@ -5,17 +5,17 @@
 enum { STEPS = 5000 / 7, BATCH = 64, POOLED_UNITS = 64 };
 static const float RATE = 0.003F;
 
-static int ensemble_depth(const struct history *history) {
+static int ensemble_depth(const struct context *context) {
     int depth = 1;
-    for (int i = 0; i < history->candidate_count; i++)
-        if (history->candidates[i].member)
-            depth = MAX(depth, history->candidates[i].design.depth);
+    for (int i = 0; i < context->candidate_count; i++)
+        if (context->candidates[i].member)
+            depth = MAX(depth, context->candidates[i].design.depth);
     return depth;
 }
 
-int paper_propose(const struct paper_space *space, const struct history *history,
+int paper_propose(const struct paper_space *space, const struct context *context,
                   struct design *designs, int room) {
-    const struct search_settings *settings = history->settings;
+    const struct search_settings *settings = context->settings;
     const bool automatic = settings->optimizer == CHOICE_AUTOMATIC;
     struct design design = {
         .width = settings->width ? settings->width : space->width,
@@ -26,11 +26,11 @@ int paper_propose(const struct paper_space *space, const struct history *history
     design.recipe.steps = STEPS;
     design.recipe.batch = BATCH;
     design.recipe.rate = RATE;
-    design.recipe.lanes = space->lanes;
+    design.recipe.shards = space->shards;
     design.recipe.slice = space->slice;
     const int count = settings->candidates_per_round ? room : space->depths;
     for (int i = 0; i < count; i++) {
-        design.depth = ensemble_depth(history) + i % space->depths;
+        design.depth = ensemble_depth(context) + i % space->depths;
         design.variant = i / space->depths;
         snprintf(design.name, sizeof design.name, "%s %dx%d%s", space->name, design.depth,
                  design.width, design.activation == ACTIVATION_SIGMOID ? " sigmoid" : "");
@@ -39,56 +39,56 @@ int paper_propose(const struct paper_space *space, const struct history *history
     return count;
 }
 
-bool paper_settle(const struct history *history, struct design *design,
+bool paper_settle(const struct context *context, struct design *design,
                   const struct network *network) {
     (void)network;
-    apply_settings(history, &design->recipe);
+    apply_settings(context, &design->recipe);
     return true;
 }
 
-static void build_stack(const struct history *history, const struct design *design,
+static void build_stack(const struct context *context, const struct design *design,
                         struct builder *builder, enum layer_kind kind) {
     int top = build_input(builder, PAPER_EMBEDDING);
     for (int i = 0; i < design->depth; i++)
         top = build_on(builder, top, kind, design->width, design->activation);
-    build_on(builder, top, LAYER_DENSE, output_count(history), ACTIVATION_NONE);
+    build_on(builder, top, LAYER_DENSE, output_count(context), ACTIVATION_NONE);
 }
 
-static int propose_mlp(const struct history *history, struct design *designs, int room) {
+static int propose_mlp(const struct context *context, struct design *designs, int room) {
     static const struct paper_space MLP = {"mlp", 32, 2, OPTIMIZER_RMSPROP, START_GLOROT, 1, BATCH};
-    return paper_propose(&MLP, history, designs, room);
+    return paper_propose(&MLP, context, designs, room);
 }
 
-static void build_mlp(const struct history *history, const struct design *design,
+static void build_mlp(const struct context *context, const struct design *design,
                       struct builder *builder) {
-    build_stack(history, design, builder, LAYER_DENSE);
+    build_stack(context, design, builder, LAYER_DENSE);
 }
 
 /* Small slices keep the feature maps in cache. */
-static int propose_cnn(const struct history *history, struct design *designs, int room) {
+static int propose_cnn(const struct context *context, struct design *designs, int room) {
     static const struct paper_space CNN = {"cnn", 16, 2, OPTIMIZER_MOMENTUM, START_HE, 2, 4};
-    return paper_propose(&CNN, history, designs, room);
+    return paper_propose(&CNN, context, designs, room);
 }
 
-static void build_cnn(const struct history *history, const struct design *design,
+static void build_cnn(const struct context *context, const struct design *design,
                       struct builder *builder) {
-    build_stack(history, design, builder, LAYER_CONVOLUTION);
+    build_stack(context, design, builder, LAYER_CONVOLUTION);
 }
 
-static int propose_pooled(const struct history *history, struct design *designs, int room) {
+static int propose_pooled(const struct context *context, struct design *designs, int room) {
     static const struct paper_space POOLED = {"cnn-pool", 16, 1, OPTIMIZER_MOMENTUM,
                                               START_HE,   2,  32};
-    return paper_propose(&POOLED, history, designs, room);
+    return paper_propose(&POOLED, context, designs, room);
 }
 
-static void build_pooled(const struct history *history, const struct design *design,
+static void build_pooled(const struct context *context, const struct design *design,
                          struct builder *builder) {
     int top =
         build_on(builder, NETWORK_INPUT, LAYER_CONVOLUTION, design->width, design->activation);
     if (built_shape(builder, top).height > 1 && built_shape(builder, top).width > 1)
         top = build_on(builder, top, LAYER_MAX_POOL, 0, ACTIVATION_NONE);
     top = build_on(builder, top, LAYER_DENSE, POOLED_UNITS, design->activation);
-    build_on(builder, top, LAYER_DENSE, output_count(history), ACTIVATION_NONE);
+    build_on(builder, top, LAYER_DENSE, output_count(context), ACTIVATION_NONE);
 }
 
 const struct space MLP_SPACE = {"mlp", .propose = propose_mlp, .build = build_mlp,

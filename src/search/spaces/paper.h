@@ -11,12 +11,12 @@ struct paper_space {
     int width, depths; /* how many depths a round tries */
     enum optimizer optimizer;
     enum start start;
-    int lanes, slice;
+    int shards, slice;
 };
 
-int paper_propose(const struct paper_space *space, const struct history *history,
+int paper_propose(const struct paper_space *space, const struct context *context,
                   struct design *designs, int room);
-bool paper_settle(const struct history *history, struct design *design,
+bool paper_settle(const struct context *context, struct design *design,
                   const struct network *network);
 
 #endif

@@ -38,25 +38,25 @@ static const struct {
 
 /* Designs that take the time as a level, as a trend, or not at all. In a year or two of rows a
  * month can pass for a change of level, so some do without it. */
-static uint32_t time_mutes(const struct history *history, size_t number) {
+static uint32_t time_mutes(const struct context *context, size_t number) {
     enum { LEVEL = 1 << FEATURE_LEVEL, TREND = 1 << FEATURE_TREND, MONTH = 1 << FEATURE_MONTH };
     static const uint32_t MUTES[] = {LEVEL, TREND | MONTH, TREND, LEVEL | TREND, LEVEL | MONTH};
-    const size_t input = history->problem->views->plan.time_input;
-    const bool dated = history->problem->schema->inputs[input].kind == INPUT_DATE;
+    const size_t input = context->problem->views->plan.time_input;
+    const bool dated = context->problem->schema->inputs[input].kind == INPUT_DATE;
     return MUTES[number % COUNT_OF(MUTES)] & (dated ? ~0U : ~(uint32_t)MONTH);
 }
 
-static struct design open_with(const struct history *history, const struct opener *opener) {
+static struct design open_with(const struct context *context, const struct opener *opener) {
     struct design design = {.depth = opener->depth,
                             .width =
-                                history->settings->width ? history->settings->width : opener->width,
+                                context->settings->width ? context->settings->width : opener->width,
                             .embedding = EMBEDDING,
                             .activation = opener->activation,
                             .detail = opener->detail,
                             .length = opener->length,
                             .size_share = opener->size_share};
     /* With many classes the last hidden layer is what limits a network. */
-    if (!history->settings->width && output_count(history) > 10)
+    if (!context->settings->width && output_count(context) > 10)
         design.width *= 2;
     design.recipe = (struct recipe){
         opener->optimizer,
@@ -77,11 +77,11 @@ static struct design open_with(const struct history *history, const struct opene
 }
 
 /* The best candidate alone, apart from `other`. */
-static const struct candidate *best_alone(const struct history *history,
+static const struct candidate *best_alone(const struct context *context,
                                           const struct candidate *other) {
     const struct candidate *best = NULL;
-    for (int i = 0; i < history->candidate_count; i++) {
-        const struct candidate *candidate = &history->candidates[i];
+    for (int i = 0; i < context->candidate_count; i++) {
+        const struct candidate *candidate = &context->candidates[i];
         if (candidate != other && !candidate->diverged && (!best || candidate->loss < best->loss))
             best = candidate;
     }
@@ -89,43 +89,43 @@ static const struct candidate *best_alone(const struct history *history,
 }
 
 /* What is left once the members' training on all rows is set aside. */
-static double work_for_rounds(const struct history *history) {
-    const double more = (double)history->problem->train.count / (double)training_rows(history);
-    double left = history->work_left;
-    for (int i = 0; history->problem->holds_out && i < history->candidate_count; i++)
-        if (history->candidates[i].member)
-            left -= history->candidates[i].cost * history->candidates[i].best_at * more;
+static double work_for_rounds(const struct context *context) {
+    const double more = (double)context->problem->train.count / (double)training_rows(context);
+    double left = context->work_left;
+    for (int i = 0; context->problem->holds_out && i < context->candidate_count; i++)
+        if (context->candidates[i].member)
+            left -= context->candidates[i].cost * context->candidates[i].best_at * more;
     return left;
 }
 
-static int propose(const struct history *history, struct design *designs, int room) {
-    if (history->round > 0 && !history->settings->steps &&
-        work_for_rounds(history) <
-            LAST_SHARE * history->work / MIN(1, sqrt(history->settings->effort)))
+static int propose(const struct context *context, struct design *designs, int room) {
+    if (context->round > 0 && !context->settings->steps &&
+        work_for_rounds(context) <
+            LAST_SHARE * context->work / MIN(1, sqrt(context->settings->effort)))
         return 0;
-    const int views = history->problem->view_count;
-    const bool timed = history->problem->views->plan.timed;
-    const int usual = PER_ROUND + (timed && history->round == 0);
-    const int count = history->settings->candidates_per_round ? room : usual;
-    const struct candidate *best = best_alone(history, NULL), *second = best_alone(history, best);
-    const size_t openers = history->settings->rounds > 3 ? COUNT_OF(OPENERS) + (timed ? 2 : 0)
+    const int views = context->problem->view_count;
+    const bool timed = context->problem->views->plan.timed;
+    const int usual = PER_ROUND + (timed && context->round == 0);
+    const int count = context->settings->candidates_per_round ? room : usual;
+    const struct candidate *best = best_alone(context, NULL), *second = best_alone(context, best);
+    const size_t openers = context->settings->rounds > 3 ? COUNT_OF(OPENERS) + (timed ? 2 : 0)
                                                          : (size_t)PER_ROUND + timed;
     for (int i = 0; i < count; i++) {
         /* The first design is tried on each view, and all later ones on the best candidate's. */
-        const int place = history->candidate_count + i;
+        const int place = context->candidate_count + i;
         const size_t number = (size_t)MAX(0, place - views + 1);
         /* The runner-up gets every fourth turn, which keeps the members different. */
         if (best && number >= openers)
             designs[i] =
-                table_neighbour(history, second && number % 4 == 3 ? second : best, designs, i);
+                table_neighbour(context, second && number % 4 == 3 ? second : best, designs, i);
         else
-            designs[i] = open_with(history, &OPENERS[number % COUNT_OF(OPENERS)]);
+            designs[i] = open_with(context, &OPENERS[number % COUNT_OF(OPENERS)]);
         if (!designs[i].view)
-            designs[i].view = place < views ? &history->problem->views[place]
+            designs[i].view = place < views ? &context->problem->views[place]
                               : best        ? best->design.view
-                                            : history->problem->views;
+                                            : context->problem->views;
         if (timed && !designs[i].move)
-            designs[i].recipe.embedding.muted = time_mutes(history, number);
+            designs[i].recipe.embedding.muted = time_mutes(context, number);
         if (designs[i].move)
             designs[i].size_share = designs[i].width > 64 && number % 2 ? 1 : 0.5;
         designs[i].variant = i;
@@ -133,7 +133,7 @@ static int propose(const struct history *history, struct design *designs, int ro
     return count;
 }
 
-static void build(const struct history *history, const struct design *design,
+static void build(const struct context *context, const struct design *design,
                   struct builder *builder) {
     const int input = build_input(builder, design->embedding);
     int sources[] = {input, input};
@@ -142,13 +142,13 @@ static void build(const struct history *history, const struct design *design,
     /* Hidden layers bend a trend where the rows end, so the head reads it directly too. */
     const bool trend =
         design->view->plan.timed && !(design->recipe.embedding.muted >> FEATURE_TREND & 1);
-    build_layer(builder, (struct layer_plan){LAYER_DENSE, ACTIVATION_NONE, output_count(history),
+    build_layer(builder, (struct layer_plan){LAYER_DENSE, ACTIVATION_NONE, output_count(context),
                                              1 + trend, sources});
 }
 
 /* With many columns the first layer is most of a network, and a narrow embedding halves it. */
-static bool shrink(const struct history *history, struct design *design) {
-    (void)history;
+static bool shrink(const struct context *context, struct design *design) {
+    (void)context;
     const int features = design->view->whole.examples.shape.channels;
     if (design->embedding > 2 &&
         (design->width <= NARROW || features * design->embedding > 2 * design->width))
@@ -165,13 +165,13 @@ static bool shrink(const struct history *history, struct design *design) {
 }
 
 /* What one of a candidate's trainings may cost. */
-static double affordable_cost(const struct history *history) {
-    const struct search_settings *settings = history->settings;
+static double affordable_cost(const struct context *context) {
+    const struct search_settings *settings = context->settings;
     const int per_round =
         settings->candidates_per_round ? settings->candidates_per_round : PER_ROUND;
     const double share = CANDIDATE_SHARE / maths_pow(settings->effort, 0.45);
-    const double cost = MIN(share * history->work, work_for_rounds(history) / per_round);
-    return cost / (history->problem->held.split_count + (history->problem->holds_out ? 0.6 : 0));
+    const double cost = MIN(share * context->work, work_for_rounds(context) / per_round);
+    return cost / (context->problem->held.split_count + (context->problem->holds_out ? 0.6 : 0));
 }
 
 static void name_design(struct design *design) {
@@ -188,7 +188,7 @@ static void name_design(struct design *design) {
              recipe->embedding.muted >> FEATURE_MONTH ? ", no month" : "");
 }
 
-static bool settle(const struct history *history, struct design *design,
+static bool settle(const struct context *context, struct design *design,
                    const struct network *network) {
     struct recipe *recipe = &design->recipe;
     struct embedding_recipe *embedding = &recipe->embedding;
@@ -199,26 +199,26 @@ static bool settle(const struct history *history, struct design *design,
     embedding->sparsity = recipe->weight_decay / 4;
 
     /* Muon's cost per step grows with the width, so wide layers take larger batches. */
-    const double rows = (double)training_rows(history);
+    const double rows = (double)training_rows(context);
     const int usual = rows < 1000 ? 64 : rows < 10000 ? 128 : rows < 200000 ? 256 : 512;
     recipe->batch = (int32_t)MIN(rows, MAX(usual, rows < 10000 ? 0 : 2 * design->width));
-    recipe->lanes = history->problem->held.split_count == 1 ? recipe->batch / 128 : 1;
+    recipe->shards = context->problem->held.split_count == 1 ? recipe->batch / 128 : 1;
     recipe->slice = 128;
     const double visits =
         MAX(LEAST_EPOCHS * rows, 467 * maths_pow(rows, 0.6) * sqrt(recipe->batch / 128.0));
     const double wanted = design->length * visits / recipe->batch;
-    const double affordable = affordable_cost(history) / step_cost(network, recipe);
+    const double affordable = affordable_cost(context) / step_cost(network, recipe);
     recipe->steps = (int32_t)CLAMP(MIN(wanted, affordable), LEAST_STEPS, INT32_MAX);
-    apply_settings(history, recipe);
+    apply_settings(context, recipe);
     name_design(design);
-    if (history->problem->train.count < TINY_ROWS && !history->settings->width)
+    if (context->problem->train.count < TINY_ROWS && !context->settings->width)
         return design->width <= NARROW;
-    return history->settings->steps || design->width <= NARROW ||
+    return context->settings->steps || design->width <= NARROW ||
            affordable >= 0.6 * MIN(wanted, wanted / design->length);
 }
 
-static double work(const struct history *history) {
-    const double rows = (double)history->problem->train.count;
+static double work(const struct context *context) {
+    const double rows = (double)context->problem->train.count;
     if (rows > MANY_ROWS)
         return MIN(MOST_WORK, LARGE_WORK * maths_pow(rows / MANY_ROWS, 0.7));
     if (rows < SMALL_ROWS)

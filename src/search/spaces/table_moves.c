@@ -69,12 +69,12 @@ static bool alike(const struct design *a, const struct design *b) {
 }
 
 /* How often the design's move has been made; INT_MAX if the design is not new. */
-static int staleness(const struct history *history, const struct design *design,
+static int staleness(const struct context *context, const struct design *design,
                      const struct design *proposed, int count) {
     int times = 0;
-    for (int i = 0; i < history->candidate_count + count; i++) {
+    for (int i = 0; i < context->candidate_count + count; i++) {
         const struct design *other =
-            i < count ? &proposed[i] : &history->candidates[i - count].design;
+            i < count ? &proposed[i] : &context->candidates[i - count].design;
         if (alike(design, other))
             return INT_MAX;
         times += other->move == design->move;
@@ -83,18 +83,18 @@ static int staleness(const struct history *history, const struct design *design,
 }
 
 /* The move that has just paid is made again; after that, the one made least. */
-struct design table_neighbour(const struct history *history, const struct candidate *parent,
+struct design table_neighbour(const struct context *context, const struct candidate *parent,
                               const struct design *proposed, int count) {
     struct design best = moved(parent->design, (enum move)parent->design.move);
-    const bool just_paid = count == 0 && parent->round == history->round - 1;
-    if (just_paid && staleness(history, &best, proposed, count) < INT_MAX)
+    const bool just_paid = count == 0 && parent->round == context->round - 1;
+    if (just_paid && staleness(context, &best, proposed, count) < INT_MAX)
         return best;
     best = moved(parent->design, 0);
     int least = INT_MAX;
     for (const enum move *move = parent->best_at < OVERFITS_BEFORE ? FOR_OVERFIT : FOR_UNDERFIT;
          *move; move++) {
         const struct design design = moved(parent->design, *move);
-        const int times = staleness(history, &design, proposed, count);
+        const int times = staleness(context, &design, proposed, count);
         if (times < least) {
             least = times;
             best = design;

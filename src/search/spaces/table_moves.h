@@ -8,7 +8,7 @@ enum detail { DETAIL_SMOOTH, DETAIL_MEDIUM, DETAIL_SHARP };
 
 /* A neighbour of `parent` that neither the search nor `proposed[count]` has; failing that, the
  * parent's design itself, to be trained from another seed. */
-struct design table_neighbour(const struct history *history, const struct candidate *parent,
+struct design table_neighbour(const struct context *context, const struct candidate *parent,
                               const struct design *proposed, int count);
 
 #endif

@@ -1,6 +1,6 @@
 /* Each kind of layer's backward ops. A layer's `gradient` is by its sums before the activation:
  * readers apply the slopes as they deliver their parts, which saves a launch for each layer. */
-#include "train/device/resident.h"
+#include "train/device/device_job.h"
 
 bool flow_deliver(const struct flow *flow, int index, struct op *op) {
     if (index == NETWORK_INPUT || !flow->trainable[index])
@@ -40,7 +40,7 @@ static void pass_back(const struct flow *flow, int index, int source, word weigh
 static void weighted(const struct flow *flow, int index) {
     const struct layer *layer = &flow->network->layers[index];
     const struct placed_layer *placed = &flow->layers[index];
-    const struct learner *learner = &flow->resident->student.learners[index];
+    const struct layer_state *layer_state = &flow->device_job->learner.layer_states[index];
     const size_t units = (size_t)layer->units, inputs = layer->weight_count / units;
     const size_t pixels = flow->common.rows * shape_size(layer->shape) / units;
     struct op op = flow_product(flow, 0, placed->gradient, inputs, pixels, units);
@@ -64,9 +64,9 @@ static void weighted(const struct flow *flow, int index) {
         pass_back(flow, index, layer->sources[i], placed->weights + (word)at, own);
         at += own * units;
     }
-    flow_update(flow, &learner->weights, placed->weights, gradient, 0);
+    flow_update(flow, &layer_state->weights, placed->weights, gradient, 0);
     gradient.at += (word)layer->weight_count;
-    flow_update(flow, &learner->biases, placed->biases, gradient, 0);
+    flow_update(flow, &layer_state->biases, placed->biases, gradient, 0);
 }
 
 static void embed(const struct flow *flow, int index) {
@@ -107,7 +107,7 @@ static void norm(const struct flow *flow, int index) {
     op.in[3] = flow_norm_sums(flow, index, placed->gradient);
     if (flow_deliver(flow, flow->network->layers[index].sources[0], &op))
         flow_add(flow, op);
-    flow_update(flow, &flow->resident->student.learners[index].biases, placed->biases,
+    flow_update(flow, &flow->device_job->learner.layer_states[index].biases, placed->biases,
                 (struct gradient){op.in[3], flow->slice_count, 2 * op.picture.channels}, 0);
 }
 

@@ -1,7 +1,7 @@
 /* A batch of jobs, in as few turns as the device's memory allows. */
 #include "base/machine.h"
 #include "base/memory.h"
-#include "train/device/turn.h"
+#include "train/device/job_group.h"
 
 /* Bounds the host's memory too, and what an interrupt loses. */
 enum { MOST_AT_ONCE = 128 };
@@ -10,7 +10,7 @@ struct queue {
     struct device *device;
     struct run *run;
     const struct job_batch *batch;
-    struct resident *residents;
+    struct device_job *device_jobs;
     size_t done, created;
 };
 
@@ -22,17 +22,18 @@ static saep_status too_large(const struct device *device, size_t words, saep_err
                 (double)words * megabytes + 0.5, (double)device->words * megabytes, device->name);
 }
 
-static saep_status admit(struct queue *queue, struct turn *turn, size_t *words, saep_error *error) {
-    while (turn->count < MIN(MOST_AT_ONCE, queue->batch->count - queue->done)) {
+static saep_status admit(struct queue *queue, struct job_group *group, size_t *words,
+                         saep_error *error) {
+    while (group->count < MIN(MOST_AT_ONCE, queue->batch->count - queue->done)) {
         TRY(run_check(queue->run, error));
-        if (queue->created == queue->done + turn->count)
-            TRY(resident_create(queue->batch->jobs[queue->created++], &turn->residents[turn->count],
-                                error));
-        const size_t more = turn_words_of_last(turn->residents, turn->count + 1);
+        if (queue->created == queue->done + group->count)
+            TRY(device_job_create(queue->batch->jobs[queue->created++],
+                                  &group->device_jobs[group->count], error));
+        const size_t more = group_words_of_last(group->device_jobs, group->count + 1);
         if (*words + more > queue->device->words)
-            return turn->count ? SAEP_OK : too_large(queue->device, more, error);
+            return group->count ? SAEP_OK : too_large(queue->device, more, error);
         *words += more;
-        turn->count++;
+        group->count++;
     }
     return SAEP_OK;
 }
@@ -55,20 +56,20 @@ static double deadline_for(const struct queue *queue, size_t count) {
 
 static saep_status take_turn(struct queue *queue, saep_error *error) {
     const double began = machine_seconds();
-    struct turn turn = {.residents = queue->residents + queue->done};
+    struct job_group group = {.device_jobs = queue->device_jobs + queue->done};
     size_t words = 0;
-    TRY(admit(queue, &turn, &words, error));
-    saep_status status = turn_begin(&turn, queue->device, words, error);
+    TRY(admit(queue, &group, &words, error));
+    saep_status status = group_begin(&group, queue->device, words, error);
     if (status == SAEP_OK)
-        status = turn_train(&turn, queue->run, deadline_for(queue, turn.count));
+        status = group_train(&group, queue->run, deadline_for(queue, group.count));
     if (status == SAEP_OK)
-        status = turn_graduate(&turn, queue->run);
-    turn_free(&turn);
-    const double seconds_per_work = (machine_seconds() - began) / work_of(queue, turn.count);
-    for (size_t i = 0; status == SAEP_OK && i < turn.count; i++, queue->done++) {
-        struct job_result *result = job_result_retain(turn.residents[i].result);
+        status = group_finish(&group, queue->run);
+    group_free(&group);
+    const double seconds_per_work = (machine_seconds() - began) / work_of(queue, group.count);
+    for (size_t i = 0; status == SAEP_OK && i < group.count; i++, queue->done++) {
+        struct job_result *result = job_result_retain(group.device_jobs[i].result);
         result->seconds = seconds_per_work * job_work(queue->batch->jobs[queue->done]);
-        resident_free(&turn.residents[i]);
+        device_job_free(&group.device_jobs[i]);
         status = queue->batch->finished(queue->batch->context, queue->done, result, error);
     }
     return status;
@@ -76,15 +77,15 @@ static saep_status take_turn(struct queue *queue, saep_error *error) {
 
 saep_status device_run_jobs(struct device *device, struct run *run, const struct job_batch *batch,
                             saep_error *error) {
-    struct queue queue = {device, run, batch, NEW(struct resident, batch->count), 0, 0};
-    if (!queue.residents)
+    struct queue queue = {device, run, batch, NEW(struct device_job, batch->count), 0, 0};
+    if (!queue.device_jobs)
         return FAIL_MEMORY(error);
     saep_error cause = {0};
     saep_status status = SAEP_OK;
     while (status == SAEP_OK && queue.done < batch->count)
         status = take_turn(&queue, &cause);
     for (size_t i = queue.done; i < queue.created; i++)
-        resident_free(&queue.residents[i]);
-    free(queue.residents);
+        device_job_free(&queue.device_jobs[i]);
+    free(queue.device_jobs);
     return status == SAEP_OK ? SAEP_OK : FAIL(error, status, "%s", cause.message);
 }

@@ -22,7 +22,7 @@ void device_close(struct device *device); /* NULL is fine */
 
 saep_status device_self_check(struct device *device, saep_error *error);
 
-/* As cpu_run_jobs. Jobs that fit in memory together share their launches; others wait a turn. */
+/* As cpu_run_jobs. Jobs that fit in memory together share their launches; others wait a group. */
 saep_status device_run_jobs(struct device *device, struct run *run, const struct job_batch *batch,
                             saep_error *error);
 

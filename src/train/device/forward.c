@@ -1,5 +1,5 @@
 /* Each kind of layer's forward ops. */
-#include "train/device/resident.h"
+#include "train/device/device_job.h"
 
 #include <math.h>
 
@@ -43,7 +43,7 @@ void product_split(struct op *op) {
 }
 
 static float dropout_of(const struct flow *flow, int index) {
-    const struct recipe *recipe = &flow->resident->student.job->recipe;
+    const struct recipe *recipe = &flow->device_job->learner.job->recipe;
     const enum layer_kind kind = flow->network->layers[index].kind;
     if (!flow->trainable || !flow->trainable[index] || index == flow->network->layer_count - 1)
         return 0;
@@ -149,7 +149,7 @@ static void add(const struct flow *flow, int index) {
 word flow_norm_sums(const struct flow *flow, int index, word gradient) {
     struct op op = flow_layer_op(flow, OP_NORM_CHUNKS, index);
     const double pixels =
-        (double)flow->resident->student.job->recipe.slice * op.picture.height * op.picture.width;
+        (double)flow->device_job->learner.job->recipe.slice * op.picture.height * op.picture.width;
     const size_t pairs = (size_t)flow->slice_count * op.picture.channels;
     op.norm = (struct op_norm){(word)sqrt(pixels), gradient != 0, NORM_EPSILON};
     op.items = (word)pairs * op.norm.chunks;

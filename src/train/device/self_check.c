@@ -1,17 +1,17 @@
 /* Before a device is trusted, it trains two tiny jobs that between them use every op. */
-#include "train/device/specimen.h"
+#include "train/device/sample_job.h"
 
 #include <math.h>
 
 static const double TOLERANCE = 1e-3;
 
-static const struct specimen_plan PLANS[] = {
+static const struct sample_job_plan PLANS[] = {
     {{6, 7, 2},
      3,
      20,
      8,
-     {OPTIMIZER_MOMENTUM, SCHEDULE_COSINE, START_HE, .steps = 3, .batch = 8, .lanes = 2, .slice = 4,
-      .shift = 1, .flip = 1, .rate = 0.2F, .bias_rate = 1, .momentum = 0.9F},
+     {OPTIMIZER_MOMENTUM, SCHEDULE_COSINE, START_HE, .steps = 3, .batch = 8, .shards = 2,
+      .slice = 4, .shift = 1, .flip = 1, .rate = 0.2F, .bias_rate = 1, .momentum = 0.9F},
      {{LAYER_CONVOLUTION, .units = 5},
       {.kind = LAYER_MAX_POOL},
       {LAYER_NORM, .activation = ACTIVATION_RELU},
@@ -22,8 +22,8 @@ static const struct specimen_plan PLANS[] = {
      0,
      20,
      8,
-     {OPTIMIZER_MUON, SCHEDULE_COSINE, START_UNIT, .steps = 3, .batch = 16, .lanes = 1, .slice = 16,
-      .checks = 1, .rate = 0.05F, .bias_rate = 1, .muon_rate = 2, .momentum = 0.9F,
+     {OPTIMIZER_MUON, SCHEDULE_COSINE, START_UNIT, .steps = 3, .batch = 16, .shards = 1,
+      .slice = 16, .checks = 1, .rate = 0.05F, .bias_rate = 1, .muon_rate = 2, .momentum = 0.9F,
       .square_decay = 0.9F, .dropout = 0.2F, .embedding = {2, 1, 1, 0.1F, 1, 1, 1, 0, 0, 0}},
      {{LAYER_EMBED, .units = 2}, {LAYER_DENSE, ACTIVATION_SILU, .units = 6}}},
 };
@@ -33,7 +33,7 @@ static saep_status compare(const struct device *device, const struct job_result 
                            const struct job_result *found, saep_error *error) {
     const double gap =
         found->diverged ? INFINITY
-                        : specimen_gap(expected->outputs, found->outputs, expected->output_count);
+                        : sample_job_gap(expected->outputs, found->outputs, expected->output_count);
     if (gap <= TOLERANCE)
         return SAEP_OK;
     return FAIL(error, SAEP_UNAVAILABLE,
@@ -43,15 +43,15 @@ static saep_status compare(const struct device *device, const struct job_result 
 }
 
 saep_status device_self_check(struct device *device, saep_error *error) {
-    struct specimen specimens[COUNT] = {0};
+    struct sample_job sample_jobs[COUNT] = {0};
     const struct job *jobs[COUNT] = {0};
     struct job_result *expected[COUNT] = {0}, *found[COUNT] = {0};
-    const struct job_batch on_cpu = specimen_batch(jobs, COUNT, expected),
-                           on_device = specimen_batch(jobs, COUNT, found);
+    const struct job_batch on_cpu = sample_job_batch(jobs, COUNT, expected),
+                           on_device = sample_job_batch(jobs, COUNT, found);
     saep_status status = SAEP_OK;
     for (size_t i = 0; status == SAEP_OK && i < COUNT; i++) {
-        status = specimen_create(&PLANS[i], i + 1, &specimens[i], error);
-        jobs[i] = &specimens[i].job;
+        status = sample_job_create(&PLANS[i], i + 1, &sample_jobs[i], error);
+        jobs[i] = &sample_jobs[i].job;
     }
     if (status == SAEP_OK)
         status = cpu_run_jobs(NULL, &on_cpu, error);
@@ -62,7 +62,7 @@ saep_status device_self_check(struct device *device, saep_error *error) {
             status = compare(device, expected[i], found[i], error);
         job_result_release(expected[i]);
         job_result_release(found[i]);
-        specimen_free(&specimens[i]);
+        sample_job_free(&sample_jobs[i]);
     }
     return status;
 }

@@ -1,5 +1,5 @@
 /* The optimisers' ops: what tensor.c and embedding.c do on the processor. */
-#include "train/device/resident.h"
+#include "train/device/device_job.h"
 
 enum { SCALE_PARTS = 16 };
 
@@ -39,7 +39,7 @@ void flow_update(const struct flow *flow, const struct tensor *tensor, word valu
                                          [OPTIMIZER_RMSPROP] = RULE_RMSPROP,
                                          [OPTIMIZER_ADAM] = RULE_ADAM,
                                          [OPTIMIZER_MUON] = RULE_ADAM};
-    const struct recipe *recipe = &flow->resident->student.job->recipe;
+    const struct recipe *recipe = &flow->device_job->learner.job->recipe;
     const bool muon = tensor_uses_muon(tensor, recipe);
     struct op op = flow_op(flow, OP_UPDATE, tensor->count);
     op.update = (struct op_update){muon ? RULE_LOOK_AHEAD : RULES[recipe->optimizer],
@@ -68,8 +68,8 @@ static word store_floats(const struct flow *flow, const float *values, size_t co
 }
 
 void flow_update_embedding(const struct flow *flow, int index, word gradient) {
-    const struct embedding_recipe *recipe = &flow->resident->student.job->recipe.embedding;
-    const struct embedding *embedding = &flow->resident->student.learners[index].embedding;
+    const struct embedding_recipe *recipe = &flow->device_job->learner.job->recipe.embedding;
+    const struct embedding *embedding = &flow->device_job->learner.layer_states[index].embedding;
     const struct embedded *last = &embedding->features[embedding->feature_count - 1];
     const size_t weights = flow->network->layers[index].weight_count;
     struct op tables = flow_layer_op(flow, OP_TABLES, index);

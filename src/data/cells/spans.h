@@ -1,0 +1,66 @@
+/* Pieces of UTF-8 text that need not end in a 0. Nothing here depends on the locale. */
+#ifndef SAEP_DATA_CELLS_SPANS_H
+#define SAEP_DATA_CELLS_SPANS_H
+
+#include "base/buffer.h"
+
+#include <string.h>
+
+struct span {
+    const char *text;
+    size_t length;
+};
+
+static inline struct span span_of(const char *text) {
+    return (struct span){text, strlen(text)};
+}
+
+static inline bool is_digit(char c) {
+    return c >= '0' && c <= '9';
+}
+
+static inline char lower_case(char c) {
+    return (char)(c >= 'A' && c <= 'Z' ? c + ('a' - 'A') : c);
+}
+
+static inline bool is_letter(char c) {
+    return lower_case(c) >= 'a' && lower_case(c) <= 'z';
+}
+
+static inline void span_skip(struct span *span, size_t length) {
+    span->text += length;
+    span->length -= length;
+}
+
+/* Without outer spaces, no-break spaces and control characters. */
+struct span span_trim(struct span span);
+
+/* These ignore the case of ASCII letters. A list ends with NULL. */
+bool span_is(struct span span, const char *word);
+bool span_is_any(struct span span, const char *const *words);
+bool span_take(struct span *span, const char *prefix);     /* removes it, if it is there */
+bool span_take_end(struct span *span, const char *suffix); /* likewise */
+
+/* Empty, "NA" and its like. The span is trimmed already. */
+bool span_is_missing(struct span span);
+
+/* 1 for "true" and "1", 0 for "false" and "0", else -1. `loosely`, also yes, no and their like. */
+int span_truth(struct span span, bool loosely);
+
+/* For "%.*s" in a message: at most a line's worth, in whole characters. */
+int span_shown(struct span span);
+#define SHOWN(words) span_shown(span_of(words)), (words)
+
+/* The length of the valid character that `span` begins with, or 0. */
+size_t utf8_decode(struct span span, uint32_t *character);
+
+/* Surrogates and numbers beyond Unicode become U+FFFD. */
+void utf8_add(struct buffer *text, uint32_t character);
+
+/* Appends text, reading each byte that is not UTF-8 as Windows-1252. */
+void utf8_add_mended(struct buffer *text, struct span span);
+
+/* The length of the longest prefix that is valid. */
+size_t utf8_valid_length(struct span span);
+
+#endif

@@ -1,0 +1,184 @@
+#include "data/features/encoding.h"
+
+#include "base/memory.h"
+#include "data/features/knots.h"
+#include "data/features/screening.h"
+
+#include <float.h>
+#include <math.h>
+#include <string.h>
+
+enum {
+    SAMPLE_ROWS = 50000,
+    MOST_KNOTS = 40,
+    LEAST_KNOTS = 4,
+    ROWS_PER_KNOT = 16,
+    BYTES_PER_KNOT = 40, /* of the budget: the knot, and its slots in a few members */
+    CHUNK_ROWS = 1024
+};
+
+struct fitting {
+    struct run *run;
+    const struct encoding_source *source;
+    struct encoding *encoding;
+    struct rows sample;
+    int knots;
+    atomic_bool failed;
+};
+
+static void list_parts(const struct schema *schema, size_t index, struct features *features) {
+    const struct input *input = &schema->inputs[index];
+    for (int part = 0; part < (input->kind == INPUT_DATE ? PART_COUNT : 1); part++)
+        features->items[features->count++] = (struct feature){(int)index, (enum feature_part)part,
+                                                              (int)input->level_count + 1, NULL};
+}
+
+static saep_status list_features(const struct fitting *fitting, saep_error *error) {
+    const struct schema *schema = fitting->source->schema;
+    struct features *features = &fitting->encoding->features;
+    const struct encoding_plan *plan = &fitting->source->plan;
+    bool *wanted = NEW(bool, schema->input_count);
+    features->items = NEW(struct feature, schema->input_count * PART_COUNT + 1);
+    saep_status status = wanted && features->items ? SAEP_OK : FAIL_MEMORY(error);
+    if (status == SAEP_OK && plan->evidence)
+        status = screen_choose(plan->evidence, schema->input_count, plan->most_columns,
+                               plan->screened, wanted, error);
+    if (status == SAEP_OK && plan->timed) {
+        features->items[features->count++] = (struct feature){.input = (int)plan->time_input};
+        list_parts(schema, plan->time_input, features);
+    }
+    for (size_t i = 0; status == SAEP_OK && i < schema->input_count; i++)
+        if ((!plan->evidence || wanted[i]) && !(plan->timed && i == plan->time_input))
+            list_parts(schema, i, features);
+    free(wanted);
+    return status;
+}
+
+static void fit_feature(void *context, size_t index) {
+    struct fitting *fitting = context;
+    struct feature *feature = &fitting->encoding->features.items[index];
+    if (fitting->source->schema->inputs[feature->input].kind == INPUT_CATEGORY)
+        return;
+    const struct encoding_plan *plan = &fitting->source->plan;
+    const float *column = fitting->source->dataset->columns[feature->input];
+    float *values = NEW(float, fitting->sample.count);
+    size_t count = 0;
+    for (size_t i = 0; values && i < fitting->sample.count; i++) {
+        values[count] = feature_value(feature->part, column[fitting->sample.items[i]]);
+        count += !isnan(values[count]);
+    }
+    if (!values || knots_choose(values, count, fitting->knots, feature, NULL) != SAEP_OK)
+        atomic_store(&fitting->failed, true);
+    else if (plan->timed && index == FEATURE_TREND && feature->slots > 2) {
+        const float last = feature->knots[feature->slots - 2];
+        feature->knots[1] = MIN(last + (last - feature->knots[0]), FLT_MAX);
+        feature->slots = 3;
+    }
+    free(values);
+    run_cancelled(fitting->run);
+}
+
+/* The hour of dates without a time, for one. */
+static void drop_constant_parts(struct features *features, int first) {
+    int kept = MIN(first, features->count);
+    for (int i = kept; i < features->count; i++)
+        if (features->items[i].part != PART_VALUE && features->items[i].slots <= 2)
+            free(features->items[i].knots);
+        else
+            features->items[kept++] = features->items[i];
+    features->count = kept;
+}
+
+static void encode_chunk(void *context, size_t chunk) {
+    const struct fitting *fitting = context;
+    const struct dataset *dataset = fitting->source->dataset;
+    const struct features *features = &fitting->encoding->features;
+    const size_t end = MIN(dataset->rows, (chunk + 1) * CHUNK_ROWS),
+                 count = (size_t)features->count;
+    for (size_t i = 0; i < count && !run_cancelled(fitting->run); i++)
+        for (size_t row = chunk * CHUNK_ROWS; row < end; row++)
+            fitting->encoding->positions[row * count + i] = feature_position(
+                &features->items[i], dataset->columns[features->items[i].input][row]);
+}
+
+static void describe_slots(const struct fitting *fitting) {
+    const struct encoding *encoding = fitting->encoding;
+    const size_t count = (size_t)encoding->features.count;
+    for (size_t row = 0; row < fitting->sample.count; row++) {
+        const float *positions = encoding->positions + fitting->sample.items[row] * count;
+        float *counts = encoding->slot_shares;
+        for (size_t i = 0; i < count; counts += encoding->slots[i++])
+            counts[lrintf(positions[i])]++;
+    }
+    for (size_t slot = 0; slot < encoding->slot_count; slot++)
+        encoding->slot_shares[slot] /= (float)fitting->sample.count;
+    for (size_t i = 0, first = 0; i < count; first += (size_t)encoding->slots[i++])
+        knots_standardise(&encoding->features.items[i], encoding->slot_shares + first,
+                          encoding->slot_values + first);
+}
+
+/* A budget near the least always gives the fewest knots, so the least that an error names holds. */
+static int knot_count(const struct encoding_source *source, size_t features) {
+    enum { HEADER_BYTES = 4096, NAME_BYTES = 16 };
+    size_t knots = source->rows.count / ROWS_PER_KNOT, fixed = HEADER_BYTES;
+    for (size_t i = 0; i < source->schema->input_count; i++) {
+        const struct input *input = &source->schema->inputs[i];
+        fixed += strlen(input->name) + NAME_BYTES;
+        for (size_t level = 0; level < input->level_count; level++)
+            fixed += strlen(input->levels[level]) + NAME_BYTES / 2;
+    }
+    const size_t spare = source->plan.max_bytes - MIN(fixed, source->plan.max_bytes);
+    if (source->plan.max_bytes)
+        knots = MIN(knots, spare / BYTES_PER_KNOT / MAX(1, features));
+    return (int)CLAMP(knots, LEAST_KNOTS, MOST_KNOTS);
+}
+
+static saep_status encode(struct fitting *fitting, saep_error *error) {
+    const struct encoding_source *source = fitting->source;
+    struct encoding *encoding = fitting->encoding;
+    TRY(list_features(fitting, error));
+    fitting->knots = knot_count(source, (size_t)encoding->features.count);
+    run_each(fitting->run, (size_t)encoding->features.count, fit_feature, fitting);
+    if (fitting->failed)
+        return FAIL_MEMORY(error);
+    drop_constant_parts(&encoding->features, source->plan.timed ? FEATURE_MONTH + 1 : 0);
+
+    const size_t count = (size_t)encoding->features.count, rows = source->dataset->rows;
+    encoding->slots = NEW(int, count);
+    for (size_t i = 0; encoding->slots && i < count; i++) {
+        encoding->slots[i] = encoding->features.items[i].slots;
+        encoding->slot_count += (size_t)encoding->slots[i];
+    }
+    encoding->positions = NEW(float, rows *count);
+    encoding->slot_values = NEW(float, encoding->slot_count);
+    encoding->slot_shares = NEW(float, encoding->slot_count);
+    if (!encoding->slots || !encoding->positions || !encoding->slot_values ||
+        !encoding->slot_shares)
+        return FAIL_MEMORY(error);
+    run_each(fitting->run, (rows + CHUNK_ROWS - 1) / CHUNK_ROWS, encode_chunk, fitting);
+    TRY(run_check(fitting->run, error));
+    describe_slots(fitting);
+    return SAEP_OK;
+}
+
+saep_status encoding_create(struct run *run, const struct encoding_source *source,
+                            struct encoding *encoding, saep_error *error) {
+    *encoding = (struct encoding){0};
+    const size_t count = MIN(source->rows.count, SAMPLE_ROWS);
+    struct fitting fitting = {run, source, encoding, .sample = {NEW(uint32_t, count), count}};
+    if (!fitting.sample.items)
+        return FAIL_MEMORY(error);
+    for (size_t i = 0; i < count; i++)
+        fitting.sample.items[i] = source->rows.items[i * source->rows.count / count];
+    const saep_status status = encode(&fitting, error);
+    rows_free(&fitting.sample);
+    return status;
+}
+
+void encoding_free(struct encoding *encoding) {
+    features_free(&encoding->features);
+    free(encoding->slots);
+    free(encoding->positions);
+    free(encoding->slot_values);
+    free(encoding->slot_shares);
+}

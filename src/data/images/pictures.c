@@ -1,0 +1,216 @@
+#include "data/images/pictures.h"
+
+#include "base/machine.h"
+#include "base/memory.h"
+#include "data/images/resize.h"
+
+#include <math.h>
+#include <string.h>
+
+enum {
+    MAX_MEGAPIXELS = 256,
+    MAX_SIDE = 1000000,
+    MAX_WORKING_SIDE = 4096,
+    MAX_NATIVE_AREA = 72 * 72, /* resizing what is barely larger than LARGE_AREA gains nothing */
+    LARGE_AREA = 64 * 64,
+    SMALL_AREA = 32 * 32,
+    PIXELS_PER_EPOCH = 40000000, /* LARGE_AREA up to 10,000 pictures, SMALL_AREA from 40,000 */
+    BYTES_PER_PIXEL = 64,        /* a 64k model gets SMALL_AREA, a 256k one LARGE_AREA */
+    PIXELS_PER_MICROSECOND = 8,  /* about what the smallest useful network manages */
+    SIDE_STEP = 4,               /* so that two poolings divide a side evenly */
+    ROW_BYTES = 32,              /* a picture's label and its place in the search's lists */
+    BYTES_PER_TASK = 1 << 16
+};
+
+void pictures_free(struct pictures *pictures) {
+    for (size_t i = 0; pictures->names && i < pictures->count; i++)
+        free(pictures->names[i]);
+    for (size_t i = 0; pictures->label_texts && i < pictures->label_count; i++)
+        free(pictures->label_texts[i]);
+    free(pictures->pixels);
+    free(pictures->names);
+    free(pictures->corrupt);
+    free(pictures->labels);
+    free(pictures->label_texts);
+    *pictures = (struct pictures){0};
+}
+
+saep_status picture_check_shape(uint64_t height, uint64_t width, uint64_t channels,
+                                struct shape *shape, saep_error *error) {
+    if (height == 0 || width == 0)
+        return FAIL(error, SAEP_BAD_DATA, "a picture has no pixels");
+    if (height > MAX_SIDE || width > MAX_SIDE || height * width > MAX_MEGAPIXELS * 1000000ULL)
+        return FAIL(error, SAEP_OVER_LIMIT,
+                    "a picture of %llu x %llu pixels is past the limit of %d megapixels and %d "
+                    "pixels a side; scale it down or remove it",
+                    (unsigned long long)height, (unsigned long long)width, MAX_MEGAPIXELS,
+                    MAX_SIDE);
+    if (channels == 0 || channels > 4)
+        return FAIL(error, SAEP_BAD_DATA,
+                    "pictures have 1 to 4 channels, not %llu; give them as count x height x width "
+                    "x channels",
+                    (unsigned long long)channels);
+    *shape = (struct shape){(int)height, (int)width, (int)channels};
+    return SAEP_OK;
+}
+
+saep_status pictures_check_memory(uint64_t count, struct shape shape, saep_error *error) {
+    const double megabytes = (double)count * (double)(shape_size(shape) + ROW_BYTES) / 1e6;
+    const double limit = (double)machine_memory() * 0.75 / 1e6;
+    if (megabytes <= limit)
+        return SAEP_OK;
+    return FAIL(error, SAEP_OVER_LIMIT,
+                "%llu pictures of %d x %d x %d need %.0f MB, past the memory limit of %.0f MB; use "
+                "fewer pictures or a smaller --image-size",
+                (unsigned long long)count, shape.height, shape.width, shape.channels, megabytes,
+                limit);
+}
+
+static int parse_side(const char **text) {
+    int side = 0;
+    for (; **text >= '0' && **text <= '9' && side <= MAX_WORKING_SIDE; ++*text)
+        side = side * 10 + (**text - '0');
+    return side <= MAX_WORKING_SIDE ? side : 0;
+}
+
+saep_status picture_size_parse(const char *text, struct shape *shape, saep_error *error) {
+    const char *rest = text;
+    const int height = parse_side(&rest);
+    int width = height;
+    if (*rest == 'x' || *rest == 'X') {
+        rest++;
+        width = parse_side(&rest);
+    }
+    if (height == 0 || width == 0 || *rest)
+        return FAIL(error, SAEP_BAD_USAGE,
+                    "'%s' is not an image size; give N or HEIGHTxWIDTH, each from 1 to %d, such as "
+                    "48 or 48x64",
+                    text, MAX_WORKING_SIDE);
+    shape->height = height;
+    shape->width = width;
+    return SAEP_OK;
+}
+
+static int working_side(double wanted, int native) {
+    const int side = (int)(wanted / SIDE_STEP + 0.5) * SIDE_STEP;
+    return CLAMP(side, MIN(2 * SIDE_STEP, native), MIN(native, MAX_WORKING_SIDE));
+}
+
+struct shape picture_working_shape(const struct picture_sizing *sizing, struct shape typical,
+                                   size_t count) {
+    struct shape shape = sizing->shape;
+    if (shape.channels == 0)
+        shape.channels = typical.channels >= 3 ? 3 : 1;
+    if (shape.height > 0 && shape.width > 0)
+        return shape;
+    const double native = (double)typical.height * typical.width;
+    if (native <= MAX_NATIVE_AREA)
+        return (struct shape){typical.height, typical.width, shape.channels};
+    double area = PIXELS_PER_EPOCH / fmax((double)count, 1);
+    if (sizing->max_bytes > 0)
+        area = fmin(area, (double)sizing->max_bytes / BYTES_PER_PIXEL);
+    if (sizing->max_latency_us > 0)
+        area = fmin(area, sizing->max_latency_us * PIXELS_PER_MICROSECOND);
+    area = CLAMP(area, SMALL_AREA, LARGE_AREA);
+    /* A thin strip keeps a few pixels across, and its length makes up for them. */
+    const int shorter = MIN(typical.height, typical.width);
+    const int longer = MAX(typical.height, typical.width);
+    const int across = working_side(sqrt(area * shorter / longer), shorter);
+    const int along =
+        working_side(fmin(sqrt(area * longer / shorter), 1.1 * area / across), longer);
+    shape.height = typical.height == shorter ? across : along;
+    shape.width = typical.height == shorter ? along : across;
+    return shape;
+}
+
+struct resizing {
+    struct run *run;
+    const uint8_t *pixels;
+    uint8_t *result;
+    struct shape from, to;
+    size_t count, per_task;
+    atomic_bool failed;
+};
+
+static void resize_some(void *context, size_t task) {
+    struct resizing *work = context;
+    if (run_cancelled(work->run))
+        return;
+    struct resizer resizer = {.from = work->from, .to = work->to};
+    const bool started = resizer_start(&resizer);
+    if (!started)
+        work->failed = true;
+    const size_t row_length = (size_t)work->from.width * work->from.channels;
+    const size_t end = MIN(work->count, (task + 1) * work->per_task);
+    for (size_t i = task * work->per_task; started && i < end; i++) {
+        const uint8_t *picture = work->pixels + i * shape_size(work->from);
+        resizer.pixels = work->result + i * shape_size(work->to);
+        for (int y = 0; y < work->from.height; y++)
+            resizer_add(&resizer, y, picture + y * row_length, 0, 1);
+        resizer_finish(&resizer);
+    }
+    resizer_free(&resizer);
+}
+
+saep_status pictures_resize(struct run *run, const uint8_t *pixels, size_t count, struct shape from,
+                            uint8_t *result, struct shape to, saep_error *error) {
+    if (count > 0 && shape_equal(from, to)) {
+        memcpy(result, pixels, count * shape_size(to));
+        return SAEP_OK;
+    }
+    const size_t per_task = 1 + BYTES_PER_TASK / MAX(shape_size(from), shape_size(to));
+    struct resizing work = {run, pixels, result, from, to, count, per_task, false};
+    run_each(run, (count + per_task - 1) / per_task, resize_some, &work);
+    return work.failed ? FAIL_MEMORY(error) : run_check(run, error);
+}
+
+bool pictures_look_grey(const struct pictures *pictures) {
+    const uint8_t *pixels = pictures->pixels;
+    const size_t length = pictures->count * shape_size(pictures->shape);
+    for (size_t i = 0; pictures->shape.channels == 3 && i < length; i += 3)
+        if (pixels[i] != pixels[i + 1] || pixels[i] != pixels[i + 2])
+            return false;
+    return true;
+}
+
+/* Gives `pictures` the shape `to`, and new pixels made from `pixels`, which may be its own. */
+static saep_status replace_pixels(struct run *run, struct pictures *pictures, const uint8_t *pixels,
+                                  struct shape to, saep_error *error) {
+    TRY(pictures_check_memory(pictures->count, to, error));
+    uint8_t *result = memory_zeroed(pictures->count, shape_size(to));
+    if (!result)
+        return FAIL_MEMORY(error);
+    const saep_status status =
+        pictures_resize(run, pixels, pictures->count, pictures->shape, result, to, error);
+    free(status == SAEP_OK ? pictures->pixels : result);
+    if (status == SAEP_OK) {
+        pictures->pixels = result;
+        pictures->shape = to;
+    }
+    return status;
+}
+
+saep_status pictures_reshape(struct run *run, struct pictures *pictures, struct shape shape,
+                             saep_error *error) {
+    if (shape_equal(pictures->shape, shape))
+        return SAEP_OK;
+    return replace_pixels(run, pictures, pictures->pixels, shape, error);
+}
+
+saep_status pictures_from_bytes(struct run *run, const uint8_t *pixels, size_t count,
+                                struct shape shape, const struct picture_sizing *sizing,
+                                struct pictures *pictures, saep_error *error) {
+    *pictures = (struct pictures){0};
+    TRY(picture_check_shape((uint64_t)MAX(shape.height, 0), (uint64_t)MAX(shape.width, 0),
+                            (uint64_t)MAX(shape.channels, 0), &pictures->shape, error));
+    pictures->count = count;
+    struct shape working = picture_working_shape(sizing, shape, count);
+    saep_status status = replace_pixels(run, pictures, pixels, working, error);
+    if (status == SAEP_OK && sizing->shape.channels == 0 && pictures_look_grey(pictures)) {
+        working.channels = 1;
+        status = pictures_reshape(run, pictures, working, error);
+    }
+    if (status != SAEP_OK)
+        pictures_free(pictures);
+    return status;
+}

@@ -1,0 +1,359 @@
+#include "data/table/answers.h"
+
+#include "base/memory.h"
+#include "data/table/conversion.h"
+#include "data/table/names.h"
+
+#include <math.h>
+
+enum { LISTED_BYTES = 300 };
+
+struct class {
+    const char *text;
+    double value;
+    size_t rows;
+};
+
+struct classes {
+    struct class *items;
+    size_t count, capacity;
+    struct matcher matcher;
+};
+
+static int by_text(const void *a, const void *b) {
+    return strcmp(((const struct class *)a)->text, ((const struct class *)b)->text);
+}
+
+static int by_value(const void *a, const void *b) {
+    const double x = ((const struct class *)a)->value, y = ((const struct class *)b)->value;
+    return x == y ? by_text(a, b) : (x > y) - (x < y);
+}
+
+static saep_status collect_classes(const struct column *column, struct selection rows,
+                                   const struct matcher *chosen, struct classes *classes,
+                                   saep_error *error) {
+    struct survey survey;
+    saep_status status = survey_column(column, rows, &survey, error);
+    for (size_t word = 0; status == SAEP_OK && word < column->words.count; word++) {
+        const char *text = words_text(&column->words, word);
+        if (!survey.counts[word] || (chosen->keys.count && matcher_find(chosen, text) == NO_WORD))
+            continue;
+        const uint32_t known = matcher_find(&classes->matcher, text);
+        if (known < classes->count)
+            classes->items[known].rows += survey.counts[word];
+        else if (classes->count == MAX_CLASSES)
+            status = FAIL(error, SAEP_OVER_LIMIT,
+                          "the target has %zu distinct values, past the limit of 10,000 classes; "
+                          "check --target, or give numbers and --task regression",
+                          column->words.count);
+        else if (matcher_add(&classes->matcher, text, classes->count) &&
+                 memory_reserve(&classes->items, &classes->capacity, classes->count + 1,
+                                sizeof *classes->items))
+            classes->items[classes->count++] =
+                (struct class){text, word_number(column, word), survey.counts[word]};
+        else
+            status = FAIL_MEMORY(error);
+    }
+    free(survey.counts);
+    return status;
+}
+
+/* Leaves `chosen` empty where all classes are wanted. Free both after a failure too. */
+static saep_status parse_chosen(const struct roles *roles, struct words *names,
+                                struct matcher *chosen, saep_error *error) {
+    *chosen = (struct matcher){0};
+    TRY(list_parse(roles ? roles->classes : NULL, names, error));
+    for (size_t i = 0; i < names->count; i++)
+        if (!matcher_add(chosen, words_text(names, i), i))
+            return FAIL_MEMORY(error);
+    return SAEP_OK;
+}
+
+static saep_status check_classes(const struct column *column, const struct classes *classes,
+                                 const struct words *chosen, const struct roles *roles,
+                                 saep_error *error) {
+    for (size_t i = 0; i < chosen->count; i++) {
+        if (matcher_find(&classes->matcher, words_text(chosen, i)) != NO_WORD)
+            continue;
+        struct listing all = {0};
+        for (size_t word = 0; word < column->words.count; word++)
+            listing_add(&all, words_text(&column->words, word), LISTED_BYTES);
+        error_set(error, SAEP_BAD_USAGE, "--classes: no row has the class '%.*s'; there are %s",
+                  SHOWN(words_text(chosen, i)), listing_text(&all));
+        buffer_free(&all.text);
+        return SAEP_BAD_USAGE;
+    }
+    if (classes->count < 2)
+        return FAIL(error, SAEP_BAD_DATA,
+                    "the target has only one class, '%.*s'; learning needs rows of at least two",
+                    SHOWN(classes->count ? classes->items[0].text : ""));
+    if (roles->task_given && roles->task == TASK_BINARY && classes->count > 2)
+        return FAIL(error, SAEP_BAD_DATA,
+                    "--task binary needs two classes, but the target has %zu; choose two with "
+                    "--classes, or give --task multiclass",
+                    classes->count);
+    return SAEP_OK;
+}
+
+static saep_status store_classes(struct classes *classes, struct schema *schema,
+                                 saep_error *error) {
+    bool numbers = true;
+    for (size_t i = 0; i < classes->count; i++)
+        numbers = numbers && !isnan(classes->items[i].value);
+    if (classes->items)
+        qsort(classes->items, classes->count, sizeof *classes->items, numbers ? by_value : by_text);
+    schema->task = classes->count == 2 ? TASK_BINARY : TASK_MULTICLASS;
+    schema->classes = NEW(char *, classes->count);
+    if (!schema->classes)
+        return FAIL_MEMORY(error);
+    schema->class_count = (int)classes->count;
+    for (size_t i = 0; i < classes->count; i++) {
+        schema->classes[i] = text_copy(classes->items[i].text);
+        if (!schema->classes[i])
+            return FAIL_MEMORY(error);
+    }
+    return SAEP_OK;
+}
+
+static void say_classes(const struct classes *classes, bool guessed, struct run *run) {
+    struct listing all = {0};
+    size_t rows = 0;
+    for (size_t i = 0; i < classes->count; i++) {
+        const size_t shown = all.shown;
+        listing_add(&all, classes->items[i].text, LISTED_BYTES);
+        if (all.shown > shown)
+            buffer_print(&all.text, " (%zu)", classes->items[i].rows);
+        rows += classes->items[i].rows;
+    }
+    run_say(run, SAEP_EVENT_NOTE, "task: %s, with %zu classes: %s%s",
+            classes->count == 2 ? "binary" : "multiclass", classes->count, listing_text(&all),
+            guessed && classes->count > 2
+                ? "; if these whole numbers are amounts, give --task regression"
+                : "");
+    buffer_free(&all.text);
+    if (classes->count > FEW_NUMBERS && classes->count * 2 > rows)
+        run_say(run, SAEP_EVENT_WARNING, "most classes have one row only; is the target right?");
+}
+
+static saep_status infer_classes(const struct column *column, struct selection rows,
+                                 const struct roles *roles, bool guessed, struct run *run,
+                                 struct schema *schema, saep_error *error) {
+    struct column spare = {0};
+    struct classes classes = {0};
+    struct words names;
+    struct matcher chosen;
+    saep_status status = parse_chosen(roles, &names, &chosen, error);
+    if (status == SAEP_OK)
+        status = column_as_words(&column, &spare, error);
+    if (status == SAEP_OK)
+        status = collect_classes(column, rows, &chosen, &classes, error);
+    if (status == SAEP_OK)
+        status = check_classes(column, &classes, &names, roles, error);
+    if (status == SAEP_OK)
+        status = store_classes(&classes, schema, error);
+    if (status == SAEP_OK) {
+        say_classes(&classes, guessed, run);
+        names_warn_of_twins("the target", schema->classes, classes.count, run);
+    }
+    free(classes.items);
+    matcher_free(&classes.matcher);
+    matcher_free(&chosen);
+    words_free(&names);
+    column_free(&spare);
+    return status;
+}
+
+static bool looks_like_amounts(const struct survey *survey, enum integers integers) {
+    if (!survey_is_numeric(survey) || survey->distinct_numbers <= 2)
+        return false;
+    if (survey->fractions || integers != INTEGERS_UNKNOWN)
+        return survey->fractions || integers == INTEGERS_AMOUNTS;
+    return survey->distinct_numbers > FEW_NUMBERS || survey->distinct_numbers * 2 > survey->numbers;
+}
+
+saep_status answers_infer_rows(const struct column *column, struct selection rows,
+                               enum integers integers, const struct roles *roles, struct run *run,
+                               struct schema *schema, saep_error *error) {
+    struct survey survey;
+    TRY(survey_column(column, rows, &survey, error));
+    free(survey.counts);
+    if (!survey.numbers && !survey.others)
+        return FAIL(error, SAEP_BAD_DATA, "no row has a target: every value of it is missing");
+    const bool open = !roles->task_given && !is_given(roles->classes) && !column->categorical;
+    if (open ? !looks_like_amounts(&survey, integers)
+             : !roles->task_given || roles->task != TASK_REGRESSION)
+        return infer_classes(column, rows, roles, open && !survey.others, run, schema, error);
+    if (is_given(roles->classes))
+        return FAIL(error, SAEP_BAD_USAGE, "--classes does not go with --task regression");
+    if (!survey_is_numeric(&survey))
+        return FAIL(error, SAEP_BAD_DATA,
+                    "--task regression needs numbers, but the target holds '%.*s'; leave --task "
+                    "out to treat its values as classes",
+                    SHOWN(survey.example));
+    struct input values = {.kind = INPUT_NUMBER};
+    conversion_choose(column, rows, true, &values);
+    schema->conversion = values.conversion;
+    schema->task = TASK_REGRESSION;
+    run_say(run, SAEP_EVENT_NOTE, "task: regression%s",
+            open && !survey.fractions
+                ? "; if the target's whole numbers are classes, give --task multiclass"
+                : "");
+    return SAEP_OK;
+}
+
+saep_status answers_infer(const struct column *column, const struct roles *roles, struct run *run,
+                          struct schema *schema, saep_error *error) {
+    return answers_infer_rows(column, (struct selection){NULL, column->rows}, INTEGERS_UNKNOWN,
+                              roles, run, schema, error);
+}
+
+/* What a word stands for, beside a class's index and LABEL_UNSEEN. */
+enum { NOT_CHOSEN = -2, NO_LABEL = -3 };
+
+struct encoding {
+    const struct column *column;
+    struct selection rows;
+    struct dataset *dataset;
+    uint32_t *kept;
+    size_t missing, unusable, not_chosen;
+    size_t example; /* a row that is unusable */
+};
+
+static void count_unusable(struct encoding *encoding, size_t row) {
+    if (!encoding->unusable++)
+        encoding->example = row;
+}
+
+static saep_status encode_values(struct encoding *encoding, struct conversion conversion,
+                                 saep_error *error) {
+    const struct column *column = encoding->column;
+    struct dataset *dataset = encoding->dataset;
+    float *values = dataset_allocate(dataset, column->rows, sizeof *values);
+    if (!values)
+        return FAIL_MEMORY(error);
+    for (size_t i = 0; i < encoding->rows.count; i++) {
+        const size_t row = selected(encoding->rows, i);
+        const float value = (float)convert_cell(column, row, conversion);
+        if (isfinite(value)) {
+            values[dataset->rows] = value;
+            encoding->kept[dataset->rows++] = (uint32_t)row;
+        } else if (column_is_missing(column, row)) {
+            encoding->missing++;
+        } else {
+            count_unusable(encoding, row);
+        }
+    }
+    dataset->targets.values = values;
+    return SAEP_OK;
+}
+
+/* labels[words + 1]: the last is for a cell that was spelled "NA". */
+static saep_status label_words(const struct column *column, const struct schema *schema,
+                               const struct roles *roles, int32_t *labels, saep_error *error) {
+    struct words names;
+    struct matcher chosen, classes = {0};
+    saep_status status = parse_chosen(roles, &names, &chosen, error);
+    if (status == SAEP_OK &&
+        !matcher_add_all(&classes, schema->classes, (size_t)schema->class_count))
+        status = FAIL_MEMORY(error);
+    for (size_t word = 0; status == SAEP_OK && word <= column->words.count; word++) {
+        const bool na = word == column->words.count;
+        const char *text = na ? "NA" : words_text(&column->words, word);
+        const uint32_t label = matcher_find(&classes, text);
+        labels[word] = label == NO_WORD ? LABEL_UNSEEN : (int32_t)label;
+        if (label == NO_WORD && (na || !column->categorical) && span_is_missing(span_of(text)))
+            labels[word] = NO_LABEL;
+        else if (names.count && matcher_find(&chosen, text) == NO_WORD)
+            labels[word] = NOT_CHOSEN;
+    }
+    words_free(&names);
+    matcher_free(&chosen);
+    matcher_free(&classes);
+    return status;
+}
+
+static saep_status encode_labels(struct encoding *encoding, const struct schema *schema,
+                                 const struct roles *roles, enum purpose purpose,
+                                 saep_error *error) {
+    const struct column *column = encoding->column;
+    struct dataset *dataset = encoding->dataset;
+    int32_t *labels = dataset_allocate(dataset, column->rows, sizeof *labels);
+    int32_t *meanings = NEW(int32_t, column->words.count + 1);
+    const saep_status status = labels && meanings
+                                   ? label_words(column, schema, roles, meanings, error)
+                                   : FAIL_MEMORY(error);
+    for (size_t i = 0; status == SAEP_OK && i < encoding->rows.count; i++) {
+        const size_t row = selected(encoding->rows, i);
+        const int32_t label = !column_is_missing(column, row) ? meanings[column->codes[row]]
+                              : column_was_na(column, row)    ? meanings[column->words.count]
+                                                              : NO_LABEL;
+        encoding->missing += label == NO_LABEL;
+        encoding->not_chosen += label == NOT_CHOSEN;
+        if (label == LABEL_UNSEEN)
+            count_unusable(encoding, row);
+        if (label >= 0 || (label == LABEL_UNSEEN && purpose == FOR_EVALUATION)) {
+            labels[dataset->rows] = label;
+            encoding->kept[dataset->rows++] = (uint32_t)row;
+        }
+    }
+    free(meanings);
+    dataset->targets.labels = labels;
+    return status;
+}
+
+void answers_say_unlabelled(struct run *run, size_t rows) {
+    if (rows)
+        run_say(run, SAEP_EVENT_WARNING, "skipped %zu row%s without a target", rows, plural(rows));
+}
+
+static void say_left_out(const struct encoding *encoding, bool classes, enum purpose purpose,
+                         struct run *run) {
+    answers_say_unlabelled(run, encoding->missing);
+    if (encoding->not_chosen)
+        run_say(run, SAEP_EVENT_NOTE, "left out %zu row%s of other classes", encoding->not_chosen,
+                plural(encoding->not_chosen));
+    if (!encoding->unusable)
+        return;
+    char spare[SPELLING_SIZE];
+    const char *example = column_text(encoding->column, encoding->example, spare);
+    run_say(run, SAEP_EVENT_WARNING, "%s %zu row%s whose target is %s, such as '%.*s'",
+            classes && purpose == FOR_EVALUATION ? "counted as errors" : "skipped",
+            encoding->unusable, plural(encoding->unusable),
+            classes ? "a class unseen in training" : "not a finite number", SHOWN(example));
+}
+
+saep_status answers_encode_rows(const struct column *column, const struct schema *schema,
+                                const struct roles *roles, enum purpose purpose, struct run *run,
+                                struct dataset *dataset, struct selection *rows,
+                                saep_error *error) {
+    struct column spare = {0};
+    struct encoding encoding = {.column = column, .rows = *rows, .dataset = dataset};
+    encoding.kept = dataset_allocate(dataset, column->rows, sizeof *encoding.kept);
+    dataset->rows = 0;
+    saep_status status = encoding.kept ? SAEP_OK : FAIL_MEMORY(error);
+    if (status == SAEP_OK && schema->class_count)
+        status = column_as_words(&encoding.column, &spare, error);
+    if (status == SAEP_OK)
+        status = schema->class_count ? encode_labels(&encoding, schema, roles, purpose, error)
+                                     : encode_values(&encoding, schema->conversion, error);
+    if (status == SAEP_OK)
+        say_left_out(&encoding, schema->class_count > 0, purpose, run);
+    column_free(&spare);
+    TRY(status);
+    if (!dataset->rows)
+        return FAIL(error, SAEP_BAD_DATA, "no row has a target that the model can be held to");
+    dataset->targets.rows = dataset->rows;
+    dataset->targets.classes = schema->class_count;
+    dataset->source_rows = dataset->rows < column->rows ? encoding.kept : NULL;
+    *rows = (struct selection){dataset->source_rows, dataset->rows};
+    return SAEP_OK;
+}
+
+saep_status answers_encode(const struct column *column, const struct schema *schema,
+                           const struct roles *roles, enum purpose purpose, struct run *run,
+                           struct dataset *dataset, const uint32_t **kept, saep_error *error) {
+    struct selection rows = {NULL, column->rows};
+    TRY(answers_encode_rows(column, schema, roles, purpose, run, dataset, &rows, error));
+    *kept = rows.kept;
+    return SAEP_OK;
+}

@@ -1,0 +1,247 @@
+#include "data/table/cast.h"
+
+#include "base/memory.h"
+
+#include <math.h>
+
+struct column *cast_find_target(struct name_index *index, const struct roles *roles,
+                                const struct schema *schema) {
+    const struct table *table = index->table;
+    if (is_given(roles->target))
+        return name_index_choose(index, roles->target);
+    struct column *column =
+        schema && schema->target ? name_index_find(index, schema->target) : NULL;
+    if (!column && table->target_last && !schema)
+        column = &table->columns[table->column_count - 1];
+    return column;
+}
+
+static saep_status resolve_target(struct name_index *index, const struct roles *roles,
+                                  const struct schema *schema, struct cast *cast,
+                                  saep_error *error) {
+    cast->target = index->table->labels;
+    if (!cast->target)
+        cast->target = cast_find_target(index, roles, schema);
+    if (cast->target)
+        return buffer_status(&index->wanted, error);
+    if (is_given(roles->target))
+        return name_index_refuse(index, "--target", roles->target, SAEP_BAD_USAGE, error);
+    if (schema && schema->target)
+        return name_index_refuse(index, "missing target", schema->target, SAEP_BAD_DATA, error);
+    return name_index_refuse(index, "name the column to predict with --target, or give --labels",
+                             NULL, SAEP_BAD_USAGE, error);
+}
+
+static saep_status resolve_role(struct name_index *index, const char *option, const char *name,
+                                const struct cast *cast, const struct column **column,
+                                saep_error *error) {
+    if (!is_given(name))
+        return SAEP_OK;
+    *column = name_index_choose(index, name);
+    if (!*column)
+        return name_index_refuse(index, option, name, SAEP_BAD_USAGE, error);
+    if (*column == cast->target)
+        return FAIL(error, SAEP_BAD_USAGE, "%s '%.*s' is the target", option, SHOWN(name));
+    return SAEP_OK;
+}
+
+saep_status cast_resolve(struct name_index *index, const struct roles *roles,
+                         const struct schema *schema, struct cast *cast, saep_error *error) {
+    *cast = (struct cast){.weights = index->table->weights};
+    TRY(resolve_target(index, roles, schema, cast, error));
+    if (schema) {
+        if (!cast->weights && is_given(roles->weight_column))
+            cast->weights = name_index_choose(index, roles->weight_column);
+        return buffer_status(&index->wanted, error);
+    }
+    TRY(resolve_role(index, "--weight-column", roles->weight_column, cast, &cast->weights, error));
+    TRY(resolve_role(index, "--group-column", roles->group_column, cast, &cast->groups, error));
+    return resolve_role(index, "--time-column", roles->time_column, cast, &cast->times, error);
+}
+
+static saep_status refuse_cell(const struct column *column, size_t row, const char *what,
+                               const char *wanted, saep_error *error) {
+    char spare[SPELLING_SIZE];
+    const char *text = column_text(column, row, spare);
+    return FAIL(error, SAEP_BAD_DATA, "row %zu: the %s is '%.*s'; it must be %s", row + 1, what,
+                SHOWN(*text ? text : "missing"), wanted);
+}
+
+saep_status cast_select(const struct cast *cast, struct run *run, struct dataset *dataset,
+                        struct selection *rows, saep_error *error) {
+    const size_t all = cast->target->rows;
+    *rows = (struct selection){NULL, all};
+    if (!cast->weights)
+        return SAEP_OK;
+    uint32_t *kept = dataset_allocate(dataset, all, sizeof *kept);
+    if (!kept)
+        return FAIL_MEMORY(error);
+    size_t count = 0;
+    for (size_t row = 0; row < all; row++)
+        if ((float)cell_number(cast->weights, row) != 0)
+            kept[count++] = (uint32_t)row;
+    if (count == all)
+        return SAEP_OK;
+    run_say(run, SAEP_EVENT_NOTE, "left out %zu row%s of weight 0", all - count,
+            plural(all - count));
+    *rows = (struct selection){kept, count};
+    return count ? SAEP_OK : FAIL(error, SAEP_BAD_DATA, "every weight is zero");
+}
+
+static saep_status encode_weights(const struct column *column, struct selection rows,
+                                  struct dataset *dataset, saep_error *error) {
+    float *weights = dataset_allocate(dataset, rows.count, sizeof *weights);
+    if (!weights)
+        return FAIL_MEMORY(error);
+    bool any = false;
+    for (size_t i = 0; i < rows.count; i++) {
+        weights[i] = (float)cell_number(column, selected(rows, i));
+        if (!isfinite(weights[i]) || weights[i] < 0)
+            return refuse_cell(column, selected(rows, i), "weight", "a finite number, 0 or more",
+                               error);
+        any = any || weights[i] > 0;
+    }
+    dataset->targets.weights = weights;
+    return any ? SAEP_OK : FAIL(error, SAEP_BAD_DATA, "every weight is zero");
+}
+
+/* Numbered from 0 as they come. A row without a group is a group of its own. */
+static saep_status encode_groups(const struct column *column, struct selection rows,
+                                 struct run *run, struct dataset *dataset, saep_error *error) {
+    const char *name = column->name;
+    struct column spare;
+    TRY(column_as_words(&column, &spare, error));
+    uint32_t *groups = dataset_allocate(dataset, rows.count, sizeof *groups);
+    uint32_t *numbers = NEW(uint32_t, column->words.count), count = 0;
+    const bool allocated = groups && numbers;
+    for (size_t i = 0; allocated && i < rows.count; i++) {
+        uint32_t alone = 0, *number = &alone;
+        if (!column_is_missing(column, selected(rows, i)))
+            number = &numbers[column->codes[selected(rows, i)]];
+        if (!*number)
+            *number = ++count;
+        groups[i] = *number - 1;
+    }
+    free(numbers);
+    column_free(&spare);
+    if (!allocated)
+        return FAIL_MEMORY(error);
+    dataset->groups = groups;
+    run_say(run, SAEP_EVENT_NOTE, "groups: %u, by '%.*s'", (unsigned)count, SHOWN(name));
+    return SAEP_OK;
+}
+
+static saep_status encode_times(const struct column *column, struct selection rows,
+                                const struct roles *roles, struct dataset *dataset,
+                                saep_error *error) {
+    double *times = dataset_allocate(dataset, rows.count, sizeof *times);
+    if (!times)
+        return FAIL_MEMORY(error);
+    const struct date_survey dates = survey_dates(column, NULL);
+    const bool day_first = dates_are_day_first(&dates, roles->date_order, column->decimal_comma);
+    for (size_t i = 0; i < rows.count; i++) {
+        char spare[SPELLING_SIZE];
+        struct date_readings readings;
+        const size_t row = selected(rows, i);
+        times[i] = cell_number(column, row);
+        if (isnan(times[i]) && date_parse(span_of(column_text(column, row, spare)), &readings))
+            times[i] = date_choose(readings, day_first);
+        if (!isfinite(times[i]))
+            return refuse_cell(column, row, "--time-column", "a date or a number", error);
+    }
+    dataset->times = times;
+    return SAEP_OK;
+}
+
+saep_status cast_encode(const struct cast *cast, struct selection rows, const struct roles *roles,
+                        struct run *run, struct dataset *dataset, saep_error *error) {
+    if (cast->weights)
+        TRY(encode_weights(cast->weights, rows, dataset, error));
+    if (cast->groups)
+        TRY(encode_groups(cast->groups, rows, run, dataset, error));
+    return cast->times ? encode_times(cast->times, rows, roles, dataset, error) : SAEP_OK;
+}
+
+static void keep_spelling(struct column *column) {
+    if (column) {
+        column->as_text = true;
+        column->skipped = false;
+    }
+}
+
+static saep_status prepare_list(struct name_index *index, const char *list, bool verbatim,
+                                saep_error *error) {
+    struct words names;
+    const saep_status status = name_index_list(index, list, &names, error);
+    for (size_t i = 0; status == SAEP_OK && i < names.count; i++) {
+        struct column *column = name_index_choose(index, words_text(&names, i));
+        keep_spelling(column);
+        if (column && verbatim)
+            column->verbatim = true;
+    }
+    words_free(&names);
+    return status;
+}
+
+/* Training may have declared "NA" and its like as values. */
+static bool has_missing_spelling(char *const *texts, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (span_is_missing(span_of(texts[i])))
+            return true;
+    return false;
+}
+
+static saep_status prepare_inputs(struct name_index *index, const struct schema *schema,
+                                  saep_error *error) {
+    struct column **columns = NEW(struct column *, schema->input_count);
+    const saep_status status =
+        columns ? name_index_match(index, schema, columns, error) : FAIL_MEMORY(error);
+    for (size_t i = 0; status == SAEP_OK && i < schema->input_count; i++) {
+        if (!columns[i])
+            continue;
+        const struct input *input = &schema->inputs[i];
+        columns[i]->skipped = false;
+        columns[i]->as_text = input->kind != INPUT_NUMBER;
+        columns[i]->verbatim = has_missing_spelling(input->levels, input->level_count);
+        columns[i]->decimal_comma = input->decimal_comma;
+        columns[i]->rounding = input->conversion.origin != 0 ? ROUND_NEVER : ROUND_ALWAYS;
+    }
+    free(columns);
+    return status;
+}
+
+saep_status cast_prepare(struct table *table, const struct roles *roles,
+                         const struct schema *schema, saep_error *error) {
+    for (size_t i = 0; i < table->column_count; i++) {
+        struct column *column = &table->columns[i];
+        column->skipped = schema;
+        /* An identifier keeps its leading zeros. */
+        column->as_text = column->categorical || name_is_identifier(column->name);
+    }
+    struct name_index index;
+    saep_status status = name_index_build(table, &index, error);
+    if (status == SAEP_OK)
+        status = schema ? prepare_inputs(&index, schema, error)
+                        : prepare_list(&index, roles->categorical, false, error);
+    if (status == SAEP_OK)
+        status = prepare_list(&index, roles->keep_columns, true, error);
+    const char *const others[] = {roles->group_column, roles->time_column};
+    for (size_t i = 0; status == SAEP_OK && !schema && i < COUNT_OF(others); i++)
+        if (is_given(others[i]))
+            keep_spelling(name_index_choose(&index, others[i]));
+    if (status == SAEP_OK) {
+        struct column *target = cast_find_target(&index, roles, schema);
+        keep_spelling(target);
+        for (int i = 0; target && schema && i < schema->class_count; i++)
+            target->has_na_value |= strcmp(schema->classes[i], "NA") == 0;
+        if (target && schema && schema->conversion.origin != 0)
+            target->rounding = ROUND_NEVER;
+        struct column *weights =
+            is_given(roles->weight_column) ? name_index_choose(&index, roles->weight_column) : NULL;
+        if (weights)
+            weights->skipped = false;
+        status = buffer_status(&index.wanted, error);
+    }
+    name_index_free(&index);
+    return status;
+}

@@ -1,0 +1,265 @@
+#include "data/table/infer.h"
+
+#include "base/memory.h"
+#include "data/table/answers.h"
+#include "data/table/encode.h"
+#include "data/table/kinds.h"
+#include "data/table/leaks.h"
+#include "data/table/outliers.h"
+
+enum { LISTED_BYTES = 800, MOST_DOUBTS = 10, BYTES_BESIDE_LEVELS = 8192, MISSING_SAMPLE = 1000 };
+
+struct inference {
+    const struct table *table;
+    const struct roles *roles;
+    struct run *run;
+    struct name_index index;
+    struct cast cast;
+    struct selection rows;
+    const struct targets *targets;
+    struct finding *findings; /* per column */
+    atomic_bool out_of_memory;
+};
+
+static saep_status mark_list(struct inference *inference, const char *list, bool ignore,
+                             saep_error *error) {
+    const char *option = ignore ? "--ignore" : "--categorical";
+    struct words names;
+    saep_status status = name_index_list(&inference->index, list, &names, error);
+    for (size_t i = 0; status == SAEP_OK && i < names.count; i++) {
+        const char *name = words_text(&names, i);
+        const struct column *column = name_index_choose(&inference->index, name);
+        if (!column)
+            status = name_index_refuse(&inference->index, option, name, SAEP_BAD_USAGE, error);
+        else if (ignore && column == inference->cast.target)
+            status = FAIL(error, SAEP_BAD_USAGE, "--ignore '%.*s' is the target", SHOWN(name));
+        else if (ignore)
+            inference->findings[column - inference->table->columns].verdict = VERDICT_IGNORED;
+        else
+            inference->findings[column - inference->table->columns].categorical = true;
+    }
+    words_free(&names);
+    return status;
+}
+
+static saep_status mark_roles(struct inference *inference, saep_error *error) {
+    const struct cast *cast = &inference->cast;
+    TRY(cast_resolve(&inference->index, inference->roles, NULL, &inference->cast, error));
+    TRY(mark_list(inference, inference->roles->ignore, true, error));
+    TRY(mark_list(inference, inference->roles->categorical, false, error));
+    for (size_t i = 0; i < inference->table->column_count; i++) {
+        const struct column *column = &inference->table->columns[i];
+        if (column == cast->target || column == cast->weights || column == cast->groups)
+            inference->findings[i].verdict = VERDICT_ROLE;
+        inference->findings[i].ordered = column == cast->times;
+    }
+    return SAEP_OK;
+}
+
+static saep_status judge_integers(const struct inference *inference, const struct column *target,
+                                  enum integers *integers, saep_error *error) {
+    const struct table *table = inference->table;
+    struct survey survey;
+    *integers = INTEGERS_UNKNOWN;
+    if (inference->roles->task_given || target->categorical)
+        return SAEP_OK;
+    TRY(survey_column(target, inference->rows, &survey, error));
+    free(survey.counts);
+    if (survey.fractions || !survey_is_numeric(&survey))
+        return SAEP_OK;
+    bool *inputs = NEW(bool, table->column_count);
+    if (!inputs)
+        return FAIL_MEMORY(error);
+    for (size_t i = 0; i < table->column_count; i++)
+        inputs[i] = inference->findings[i].verdict == VERDICT_INPUT;
+    const saep_status status =
+        integers_of_target(table, inputs, target, inference->rows, integers, error);
+    free(inputs);
+    return status;
+}
+
+static saep_status infer_target(struct inference *inference, struct schema *schema,
+                                struct dataset *dataset, saep_error *error) {
+    const struct table *table = inference->table;
+    struct column target = *inference->cast.target;
+    const bool apart = inference->cast.target == table->labels;
+    if (!apart)
+        target.categorical |=
+            inference->findings[inference->cast.target - table->columns].categorical;
+    if (target.name && !(apart && target.unnamed)) {
+        schema->target = text_copy(target.name);
+        if (!schema->target)
+            return FAIL_MEMORY(error);
+        run_say(inference->run, SAEP_EVENT_NOTE, "target: %.*s", SHOWN(target.name));
+    }
+    answers_say_unlabelled(inference->run, table->unlabelled);
+    struct selection *rows = &inference->rows;
+    enum integers integers;
+    TRY(cast_select(&inference->cast, inference->run, dataset, rows, error));
+    TRY(judge_integers(inference, &target, &integers, error));
+    TRY(answers_infer_rows(&target, *rows, integers, inference->roles, inference->run, schema,
+                           error));
+    if (schema->task == TASK_REGRESSION)
+        TRY(outliers_leave_out(&target, schema->conversion, inference->run, dataset, rows, error));
+    TRY(answers_encode_rows(&target, schema, inference->roles, FOR_TRAINING, inference->run,
+                            dataset, rows, error));
+    /* What is constant within a group would seem to be a code, and new groups would lose it. */
+    inference->targets =
+        inference->cast.groups || inference->roles->grouped ? NULL : &dataset->targets;
+    return cast_encode(&inference->cast, inference->rows, inference->roles, inference->run, dataset,
+                       error);
+}
+
+static void examine_column(void *context, size_t column) {
+    struct inference *inference = context;
+    struct finding *finding = &inference->findings[column];
+    const struct kind_source source = {inference->table, inference->rows,
+                                       inference->roles->date_order, inference->targets};
+    if (finding->verdict == VERDICT_INPUT && !run_cancelled(inference->run) &&
+        kind_find(&source, column, finding, NULL) != SAEP_OK)
+        inference->out_of_memory = true;
+}
+
+static size_t count_inputs(const struct inference *inference) {
+    size_t count = 0;
+    for (size_t i = 0; i < inference->table->column_count; i++)
+        count += inference->findings[i].verdict == VERDICT_INPUT;
+    return count;
+}
+
+static void say_columns(const struct inference *inference, enum verdict verdict,
+                        enum input_kind kind, const char *title) {
+    struct listing names = {0};
+    for (size_t i = 0; i < inference->table->column_count; i++) {
+        const struct finding *finding = &inference->findings[i];
+        const struct column *column = &inference->table->columns[i];
+        if (finding->verdict == verdict && column != inference->cast.target &&
+            (verdict != VERDICT_INPUT || finding->input.kind == kind))
+            listing_add(&names, column->name, LISTED_BYTES);
+    }
+    if (names.count)
+        run_say(inference->run, SAEP_EVENT_NOTE, "%s (%zu): %s", title, names.count,
+                listing_text(&names));
+    buffer_free(&names.text);
+}
+
+static void say_findings(const struct inference *inference) {
+    static const char *const reasons[VERDICT_COUNT] = {
+        [VERDICT_EMPTY] = "left out as empty",
+        [VERDICT_CONSTANT] = "left out as constant",
+        [VERDICT_IDENTIFIER] = "left out as identifiers, different in every row",
+        [VERDICT_COUNTER] = "left out as row counters",
+        [VERDICT_RARE] = "left out as identifiers or free text, with no value in three rows",
+        [VERDICT_PERSONAL] =
+            "left out as personal data, which a model would hold; --categorical keeps one",
+        [VERDICT_IGNORED] = "left out by --ignore",
+        [VERDICT_ROLE] = "left out as weights or groups"};
+    say_columns(inference, VERDICT_INPUT, INPUT_NUMBER, "numbers");
+    say_columns(inference, VERDICT_INPUT, INPUT_CATEGORY, "categories");
+    say_columns(inference, VERDICT_INPUT, INPUT_DATE, "dates");
+    for (int verdict = VERDICT_EMPTY; verdict < VERDICT_COUNT; verdict++)
+        say_columns(inference, (enum verdict)verdict, INPUT_NUMBER, reasons[verdict]);
+    for (size_t i = 0, doubts = 0; i < inference->table->column_count && doubts < MOST_DOUBTS;
+         i++) {
+        const struct finding *finding = &inference->findings[i];
+        const char *name = inference->table->columns[i].name;
+        doubts += finding->unsure_date || finding->with_unit ||
+                  names_warn_of_twins(name, finding->input.levels, finding->input.level_count,
+                                      inference->run);
+        if (finding->unsure_date)
+            run_say(inference->run, SAEP_EVENT_WARNING,
+                    "column '%.*s' is ambiguous: day and month cannot be told apart in '%.*s', "
+                    "which was read %s first; give --date-order day-first or month-first",
+                    SHOWN(name), SHOWN(finding->unsure_date),
+                    finding->input.day_first ? "day" : "month");
+        if (finding->with_unit)
+            run_say(inference->run, SAEP_EVENT_WARNING,
+                    "column '%.*s' is text, because its values have a unit, as in '%.*s'; remove "
+                    "the unit to use them as numbers",
+                    SHOWN(name), SHOWN(finding->with_unit));
+    }
+}
+
+/* Under a budget, the categories share a third of it, and those with few levels ask for nothing. */
+static void settle_levels(const struct inference *inference) {
+    const size_t columns = inference->table->column_count, budget = inference->roles->max_bytes;
+    size_t large = 0;
+    for (size_t i = 0; i < columns; i++)
+        large += inference->findings[i].input.level_count > FEW_LEVELS;
+    const size_t bytes =
+        budget ? (budget - MIN(budget, BYTES_BESIDE_LEVELS)) / 3 / MAX(large, 1) : SIZE_MAX;
+    for (size_t i = 0; i < columns; i++)
+        kind_settle_levels(&inference->findings[i].input, bytes);
+}
+
+static void note_missing(const struct dataset *dataset, struct schema *schema) {
+    const size_t count = MIN(dataset->rows, MISSING_SAMPLE);
+    for (size_t input = 0; input < schema->input_count; input++) {
+        size_t missing = 0;
+        for (size_t i = 0; i < count; i++)
+            missing += isnan(dataset->columns[input][sampled(dataset->rows, i, count)]) != 0;
+        schema->inputs[input].often_missing = missing * 10 > count;
+    }
+}
+
+static saep_status infer_inputs(struct inference *inference, struct schema *schema,
+                                saep_error *error) {
+    const size_t columns = inference->table->column_count;
+    run_each(inference->run, columns, examine_column, inference);
+    if (inference->out_of_memory)
+        return FAIL_MEMORY(error);
+    TRY(run_check(inference->run, error));
+    const bool alone = !count_inputs(inference);
+    for (size_t i = 0; alone && i < columns; i++)
+        if (inference->findings[i].verdict == VERDICT_COUNTER)
+            inference->findings[i].verdict = VERDICT_INPUT;
+    settle_levels(inference);
+    say_findings(inference);
+    if (!count_inputs(inference))
+        return FAIL(error, SAEP_BAD_DATA,
+                    "no column is left to learn from in %zu row%s: beside the target, all are "
+                    "empty, constant, identifiers, personal data or ignored",
+                    inference->rows.count, plural(inference->rows.count));
+    schema->inputs = NEW(struct input, count_inputs(inference));
+    for (size_t i = 0; i < columns; i++) {
+        struct finding *finding = &inference->findings[i];
+        if (finding->verdict != VERDICT_INPUT)
+            continue;
+        finding->input.name = text_copy(inference->table->columns[i].name);
+        if (!schema->inputs || !finding->input.name)
+            return FAIL_MEMORY(error);
+        schema->inputs[schema->input_count++] = finding->input;
+        finding->input = (struct input){0};
+    }
+    return SAEP_OK;
+}
+
+saep_status table_infer(const struct table *table, const struct roles *roles, struct run *run,
+                        struct schema *schema, struct dataset *dataset, saep_error *error) {
+    struct inference inference = {.table = table, .roles = roles, .run = run};
+    struct table_encoder encoder = {0};
+    inference.findings = NEW(struct finding, table->column_count);
+    saep_status status =
+        inference.findings ? name_index_build(table, &inference.index, error) : FAIL_MEMORY(error);
+    if (status == SAEP_OK)
+        status = mark_roles(&inference, error);
+    if (status == SAEP_OK)
+        status = infer_target(&inference, schema, dataset, error);
+    if (status == SAEP_OK)
+        status = infer_inputs(&inference, schema, error);
+    if (status == SAEP_OK)
+        status = table_encoder_start(&encoder, &inference.index, schema, roles, error);
+    if (status == SAEP_OK)
+        status = table_encoder_fill(&encoder, inference.rows, run, dataset, error);
+    if (status == SAEP_OK) {
+        note_missing(dataset, schema);
+        table_encoder_report(&encoder, true, run);
+        status = leaks_warn(schema, dataset, run, error);
+    }
+    for (size_t i = 0; inference.findings && i < table->column_count; i++)
+        input_free(&inference.findings[i].input);
+    free(inference.findings);
+    table_encoder_free(&encoder);
+    name_index_free(&inference.index);
+    return status;
+}

@@ -1,0 +1,161 @@
+#include "data/table/order.h"
+
+#include "base/memory.h"
+
+enum {
+    MOST_WEIGHT = 20, /* of a group, so that a common value does not speak for all */
+    LEAST_TAIL = 20,  /* a feature that rests on fewer rows says nothing */
+    DEVIATIONS = 6    /* beyond chance, for a difference between groups */
+};
+
+static int by_value(const void *first, const void *second) {
+    const struct group *a = first, *b = second;
+    return a->value == b->value ? (a->number > b->number) - (a->number < b->number)
+                                : (a->value > b->value) - (a->value < b->value);
+}
+
+static bool sort_groups(struct grouping *grouping) {
+    uint32_t *places = NEW(uint32_t, grouping->count);
+    if (!places)
+        return false;
+    qsort(grouping->groups, grouping->count, sizeof *grouping->groups, by_value);
+    for (size_t i = 0; i < grouping->count; i++)
+        places[grouping->groups[i].number] = (uint32_t)i;
+    for (size_t i = 0; i < grouping->rows; i++)
+        if (grouping->group_of[i] != NO_WORD)
+            grouping->group_of[i] = places[grouping->group_of[i]];
+    free(places);
+    return true;
+}
+
+saep_status grouping_create(const struct column *column, struct selection rows, size_t most_rows,
+                            struct grouping *grouping, saep_error *error) {
+    const size_t count = MIN(rows.count, most_rows);
+    *grouping = (struct grouping){count, NEW(uint32_t, count), NEW(struct group, count),
+                                  .feature = NEW(double, count)};
+    struct words seen = {0};
+    bool made = grouping->group_of && grouping->groups && grouping->feature;
+    for (size_t i = 0; made && i < count; i++) {
+        const size_t row = selected(rows, sampled(rows.count, i, count));
+        const double value = cell_number(column, row) + 0.0;
+        grouping->group_of[i] = NO_WORD;
+        if (!isfinite(value))
+            continue;
+        const double key[] = {value, column_word(column, row)}; /* long numbers differ as words */
+        const uint32_t at = grouping->group_of[i] = words_add(
+            &seen, (const char *)key, fabs(value) < LONGEST_INTEGER ? sizeof value : sizeof key);
+        made = at != NO_WORD;
+        if (made)
+            grouping->groups[at] = (struct group){value, grouping->groups[at].rows + 1, at, 0, 0};
+        grouping->present++;
+    }
+    grouping->count = seen.count;
+    words_free(&seen);
+    return made && sort_groups(grouping) ? SAEP_OK : FAIL_MEMORY(error);
+}
+
+void grouping_free(struct grouping *grouping) {
+    free(grouping->group_of);
+    free(grouping->groups);
+    free(grouping->feature);
+}
+
+/* To mean 0 and variance 1, where a missing value lies at the mean. Gives the kurtosis. */
+static double standardise(double *values, size_t count, double limit) {
+    double sum = 0, squares = 0, fourth = 0, present = 0;
+    for (size_t i = 0; i < count; i++) {
+        values[i] = isfinite(values[i]) ? CLAMP(values[i], -limit, limit) : NAN;
+        sum += isnan(values[i]) ? 0 : values[i];
+        present += !isnan(values[i]);
+    }
+    for (size_t i = 0; i < count; i++) {
+        values[i] = isnan(values[i]) ? 0 : values[i] - sum / present;
+        squares += values[i] * values[i];
+    }
+    const double scale = squares > 0 ? sqrt((double)count / squares) : 0;
+    for (size_t i = 0; i < count; i++) {
+        values[i] *= scale;
+        fourth += values[i] * values[i] * values[i] * values[i];
+    }
+    return fourth / (double)count;
+}
+
+static double weight_of(const struct group *group) {
+    return MIN(group->rows - 1, MOST_WEIGHT);
+}
+
+/* Leaves in `sum` each group's mean, and in `squares` the mean product of two of its rows, which
+ * estimates the true mean's square without the noise. Both are about the groups' common mean. */
+static double average_groups(struct grouping *grouping) {
+    struct group *const groups = grouping->groups, *const end = groups + grouping->count;
+    for (struct group *group = groups; group < end; group++)
+        group->sum = group->squares = 0;
+    for (size_t i = 0; i < grouping->rows; i++) {
+        if (grouping->group_of[i] == NO_WORD)
+            continue;
+        groups[grouping->group_of[i]].sum += grouping->feature[i];
+        groups[grouping->group_of[i]].squares += grouping->feature[i] * grouping->feature[i];
+    }
+    double total = 0, mean = 0;
+    for (struct group *group = groups; group < end; group++) {
+        const double rows = group->rows;
+        group->squares = (group->sum * group->sum - group->squares) / MAX(rows * (rows - 1), 1);
+        group->sum /= rows;
+        total += weight_of(group);
+        mean += weight_of(group) * group->sum;
+    }
+    mean /= MAX(total, 1);
+    for (struct group *group = groups; group < end; group++) {
+        group->squares += mean * (mean - 2 * group->sum);
+        group->sum -= mean;
+    }
+    return total;
+}
+
+/* Von Neumann's ratio: without an order, neighbours differ by twice the variance. */
+static void add_neighbours(const struct grouping *grouping, double variance, struct order *order) {
+    const struct group *last = NULL;
+    double gaps = 0, total = 0, noise = 0;
+    for (const struct group *group = grouping->groups; group < grouping->groups + grouping->count;
+         group++) {
+        if (group->rows < 2)
+            continue;
+        if (last) {
+            const double weight = MIN(weight_of(group), weight_of(last));
+            const double within = MAX(1 - variance, 0);
+            gaps += weight * (group->squares + last->squares - 2 * group->sum * last->sum);
+            noise += weight * weight * (variance + within / group->rows) *
+                     (variance + within / last->rows);
+            total += weight;
+        }
+        last = group;
+    }
+    order->variance += variance;
+    order->shared += variance - gaps / total / 2;
+    order->error += sqrt(noise) / total;
+}
+
+void order_add(struct grouping *grouping, bool broadly, struct order *order) {
+    standardise(grouping->feature, grouping->rows, INFINITY);
+    if (standardise(grouping->feature, grouping->rows, 3) * LEAST_TAIL > (double)grouping->rows)
+        return;
+    const double total = average_groups(grouping);
+    double sum = 0, largest = 0, chance = 0, weights = 0, x = 0, xx = 0, xy = 0;
+    for (const struct group *group = grouping->groups; group < grouping->groups + grouping->count;
+         group++) {
+        const double weight = weight_of(group), rows = group->rows;
+        const double value = group->value - grouping->groups->value;
+        sum += weight * group->squares;
+        largest = MAX(largest, weight * group->squares);
+        chance += weight * weight * 2 / MAX(rows * (rows - 1), 1);
+        weights += weight * weight;
+        x += weight * value;
+        xx += weight * value * value;
+        xy += weight * value * group->sum;
+    }
+    if (weights >= total * total || sum - (broadly ? largest : 0) <= DEVIATIONS * sqrt(chance))
+        return;
+    const double freedom = total - weights / total;
+    add_neighbours(grouping, sum / freedom, order);
+    order->linear += xy * xy / (xx - x * x / total) / freedom;
+}

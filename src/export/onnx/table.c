@@ -1,0 +1,246 @@
+#include "export/onnx/table.h"
+
+#include "base/memory.h"
+#include "export/export.h"
+#include "model/names.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Inputs and outputs share one set of names, so a column called "prediction" gains an underscore.
+ */
+static int declare_input(struct onnx_graph *graph, const struct input *input) {
+    struct buffer name = {0};
+    name_add_readable(&name, input->name);
+    while (!name.failed && (!name.length || onnx_has_port(graph, name.bytes)))
+        buffer_text(&name, "_");
+    graph->names.failed |= name.failed;
+    const int value = onnx_port(graph, false, name.failed ? "" : name.bytes,
+                                input->kind == INPUT_CATEGORY ? ONNX_STRING : ONNX_FLOAT,
+                                (struct onnx_dims){2, {ONNX_ROWS, 1}});
+    buffer_free(&name);
+    return value;
+}
+
+static int less_origin(struct onnx_graph *graph, int value, struct conversion conversion) {
+    if (conversion.origin == 0)
+        return value;
+    value = ONNX(graph, "Sub", value, onnx_float(graph, origin_head(conversion)));
+    return ONNX(graph, "Sub", value, onnx_float(graph, origin_tail(conversion)));
+}
+
+static int by_integer(struct onnx_graph *graph, const char *operation, int value, int64_t integer) {
+    return ONNX(graph, operation, value, onnx_integer(graph, integer));
+}
+
+static int is_missing(struct onnx_graph *graph, int value) {
+    const int not_a_number = ONNX(graph, "IsNaN", value);
+    return ONNX(graph, "Or", not_a_number, ONNX(graph, "IsInf", value));
+}
+
+/* In years that begin in March. Mod has the divisor's sign, so nothing here is negative. */
+static int month_or_day(struct onnx_graph *graph, int days, enum feature_part part) {
+    const int of_era = by_integer(graph, "Mod", by_integer(graph, "Add", days, 719468), 146097);
+    int year = ONNX(graph, "Sub", of_era, by_integer(graph, "Div", of_era, 1460));
+    year = ONNX(graph, "Add", year, by_integer(graph, "Div", of_era, 36524));
+    year = ONNX(graph, "Sub", year, by_integer(graph, "Div", of_era, 146096));
+    year = by_integer(graph, "Div", year, 365);
+    int of_year = ONNX(graph, "Sub", of_era, by_integer(graph, "Mul", year, 365));
+    of_year = ONNX(graph, "Sub", of_year, by_integer(graph, "Div", year, 4));
+    of_year = ONNX(graph, "Add", of_year, by_integer(graph, "Div", year, 100));
+    const int fifths = by_integer(graph, "Add", by_integer(graph, "Mul", of_year, 5), 2);
+    if (part == PART_DAY)
+        return by_integer(graph, "Div", by_integer(graph, "Mod", fifths, 153), 5);
+    return by_integer(graph, "Mod",
+                      by_integer(graph, "Add", by_integer(graph, "Div", fifths, 153), 2), 12);
+}
+
+static int calendar_part(struct onnx_graph *graph, int date, enum feature_part part) {
+    const int missing = is_missing(graph, date);
+    const int known = ONNX(graph, "Where", missing, onnx_float(graph, 0), date);
+    const int earliest = onnx_float(graph, -EXPORT_MOST_DAYS);
+    const int days = ONNX(graph, "Clip", known, earliest, onnx_float(graph, EXPORT_MOST_DAYS));
+    const int whole = ONNX(graph, "Floor", days);
+    int value;
+    if (part == PART_HOUR) {
+        value = ONNX(graph, "Sub", days, whole);
+        value = ONNX(graph, "Mul", value, onnx_float(graph, 24));
+    } else {
+        value = onnx_cast(graph, whole, ONNX_INT64);
+        value = part == PART_WEEKDAY
+                    ? by_integer(graph, "Mod", by_integer(graph, "Add", value, 3), 7)
+                    : by_integer(graph, "Add", month_or_day(graph, value, part), 1);
+        value = onnx_cast(graph, value, ONNX_FLOAT);
+    }
+    return ONNX(graph, "Where", missing, date, value);
+}
+
+static int level_position(struct onnx_graph *graph, const struct input *input, int text) {
+    /* The attributes may not be empty; with no levels, place 0 is the missing value's anyway. */
+    char *const none[] = {(char[]){0}};
+    const size_t count = MAX(input->level_count, 1);
+    onnx_set_texts(graph, "keys_strings", input->level_count ? input->levels : none, count);
+    onnx_set_range(graph, "values_int64s", count);
+    onnx_set_integer(graph, "default_int64", (int64_t)input->level_count);
+    return ONNX(graph, "LabelEncoder", text);
+}
+
+/* The numeric features, each with `span` knots (a power of two), padded with infinities. */
+struct knots {
+    int64_t count, span;
+    float *knots, *gaps;           /* [count][span] */
+    float *least, *most, *missing; /* [count] */
+    int64_t *firsts;               /* [count] */
+};
+
+static void add_knots(const struct feature *feature, int64_t index, struct knots *all) {
+    const int count = feature->slots - 1;
+    const int64_t first = all->firsts[index] = index * all->span;
+    for (int k = 0; k < all->span; k++) {
+        all->knots[first + k] = k < count ? feature->knots[k] : INFINITY;
+        all->gaps[first + k] = k + 1 < count ? feature->knots[k + 1] - feature->knots[k] : 1;
+    }
+    all->least[index] = feature->knots[0];
+    all->most[index] = feature->knots[count - 1];
+    all->missing[index] = (float)count;
+}
+
+/* One binary search over all of numbers[N][count]. */
+static int search_knots(struct onnx_graph *graph, const struct knots *all, int numbers) {
+    const struct onnx_dims each = {1, {all->count}}, table = {1, {all->count * all->span}};
+    const int missing = is_missing(graph, numbers), least = onnx_floats(graph, all->least, each);
+    int value = ONNX(graph, "Max", ONNX(graph, "Where", missing, least, numbers), least);
+    value = ONNX(graph, "Min", value, onnx_floats(graph, all->most, each));
+    const int knots = onnx_floats(graph, all->knots, table);
+    const int firsts = onnx_integers(graph, all->firsts, each);
+    int index = firsts;
+    for (int64_t step = all->span / 2; step > 0; step /= 2) {
+        const int further = by_integer(graph, "Add", index, step);
+        const int below = ONNX(graph, "Less", value, ONNX(graph, "Gather", knots, further));
+        index = ONNX(graph, "Where", below, index, further);
+    }
+    const int past = ONNX(graph, "Sub", value, ONNX(graph, "Gather", knots, index));
+    const int gap = ONNX(graph, "Gather", onnx_floats(graph, all->gaps, table), index);
+    const int slot = onnx_cast(graph, ONNX(graph, "Sub", index, firsts), ONNX_FLOAT);
+    const int position = ONNX(graph, "Add", slot, ONNX(graph, "Div", past, gap));
+    return ONNX(graph, "Where", missing, onnx_floats(graph, all->missing, each), position);
+}
+
+static saep_status number_positions(struct onnx_graph *graph, const struct features *features,
+                                    int *numbers, saep_error *error) {
+    struct knots all = {.span = 2};
+    for (int i = 0; i < features->count; i++) {
+        all.count += features->items[i].knots != NULL;
+        while (features->items[i].knots && all.span < features->items[i].slots - 1)
+            all.span *= 2;
+    }
+    all.knots = NEW(float, (size_t)(all.count * (2 * all.span + 3)));
+    all.firsts = NEW(int64_t, (size_t)all.count);
+    const bool allocated = all.knots && all.firsts;
+    if (allocated) {
+        all.gaps = all.knots + all.count * all.span;
+        all.least = all.gaps + all.count * all.span;
+        all.most = all.least + all.count;
+        all.missing = all.most + all.count;
+        for (int i = 0, index = 0; i < features->count; i++)
+            if (features->items[i].knots)
+                add_knots(&features->items[i], index++, &all);
+        *numbers = search_knots(graph, &all, *numbers);
+    }
+    free(all.knots);
+    free(all.firsts);
+    return allocated ? SAEP_OK : FAIL_MEMORY(error);
+}
+
+/* *positions is [N][features]. `columns` and `order` are room for one per feature. */
+static saep_status find_positions(struct onnx_graph *graph, const struct model *model, int *columns,
+                                  int64_t *order, int *positions, saep_error *error) {
+    const struct features *features = &model->features;
+    const int first_input = graph->values;
+    for (size_t i = 0; i < model->schema.input_count; i++)
+        declare_input(graph, &model->schema.inputs[i]);
+    size_t numbers = 0, levels = 0, group_count = 0;
+    for (int i = 0; i < features->count; i++)
+        numbers += features->items[i].knots != NULL;
+    for (int i = 0; i < features->count; i++) {
+        const struct feature *feature = &features->items[i];
+        const int input = less_origin(graph, first_input + feature->input,
+                                      model->schema.inputs[feature->input].conversion);
+        order[i] = feature->knots ? i - (int64_t)levels : (int64_t)(numbers + levels++);
+        columns[order[i]] =
+            !feature->knots ? level_position(graph, &model->schema.inputs[feature->input], input)
+            : feature->part == PART_VALUE ? input
+                                          : calendar_part(graph, input, feature->part);
+    }
+    int groups[2];
+    if (numbers) {
+        groups[group_count] = onnx_concatenate(graph, columns, numbers);
+        TRY(number_positions(graph, features, &groups[group_count++], error));
+    }
+    if (levels)
+        groups[group_count++] =
+            onnx_cast(graph, onnx_concatenate(graph, columns + numbers, levels), ONNX_FLOAT);
+    *positions = onnx_concatenate(graph, groups, group_count);
+    if (numbers && levels) {
+        const int indexes = onnx_integers(graph, order, (struct onnx_dims){1, {features->count}});
+        onnx_set_integer(graph, "axis", 1);
+        *positions = ONNX(graph, "Gather", *positions, indexes);
+    }
+    return SAEP_OK;
+}
+
+saep_status onnx_table_inputs(struct onnx_graph *graph, const struct model *model,
+                              struct onnx_lookup *lookup, saep_error *error) {
+    const int count = model->features.count;
+    int *columns = NEW(int, (size_t)count), positions = 0;
+    int64_t *integers = NEW(int64_t, (size_t)count);
+    const saep_status status =
+        columns && integers ? find_positions(graph, model, columns, integers, &positions, error)
+                            : FAIL_MEMORY(error);
+    if (status == SAEP_OK) {
+        for (int i = 0; i < count; i++)
+            integers[i] = i ? integers[i - 1] + model->features.items[i - 1].slots : 0;
+        const int firsts = onnx_integers(graph, integers, (struct onnx_dims){1, {count}});
+        const int whole = ONNX(graph, "Floor", positions);
+        const int rest = ONNX(graph, "Sub", positions, whole);
+        const int axis = onnx_integers(graph, (int64_t[]){2}, (struct onnx_dims){1, {1}});
+        lookup->low = ONNX(graph, "Add", onnx_cast(graph, whole, ONNX_INT64), firsts);
+        lookup->high = by_integer(graph, "Add", lookup->low, 1);
+        lookup->rest = ONNX(graph, "Unsqueeze", rest, axis);
+    }
+    free(columns);
+    free(integers);
+    return status;
+}
+
+int onnx_embedding_width(const struct network *network, const struct layer *layer) {
+    int width = 1;
+    for (int i = 0; i < network->input.channels; i++)
+        width = MAX(width, embedding_width(network->slots[i], layer->units));
+    return width;
+}
+
+saep_status onnx_embed(struct onnx_graph *graph, const struct network *network,
+                       const struct layer *layer, struct onnx_lookup lookup, int *value,
+                       saep_error *error) {
+    const size_t padded = (size_t)onnx_embedding_width(network, layer);
+    size_t rows = 1; /* one more, for `high` past the last slot */
+    for (int i = 0; i < network->input.channels; i++)
+        rows += (size_t)network->slots[i];
+    float *floats = memory_zeroed(rows, padded * sizeof(float)), *to = floats;
+    if (!floats)
+        return FAIL_MEMORY(error);
+    const float *from = layer->weights;
+    for (int i = 0; i < network->input.channels; i++) {
+        const size_t width = (size_t)embedding_width(network->slots[i], layer->units);
+        for (int slot = 0; slot < network->slots[i]; slot++, from += width, to += padded)
+            memcpy(to, from, width * sizeof *to);
+    }
+    const int table =
+        onnx_floats(graph, floats, (struct onnx_dims){2, {(int64_t)rows, (int64_t)padded}});
+    free(floats);
+    const int low = ONNX(graph, "Gather", table, lookup.low);
+    const int rise = ONNX(graph, "Sub", ONNX(graph, "Gather", table, lookup.high), low);
+    *value = ONNX(graph, "Flatten", ONNX(graph, "Add", low, ONNX(graph, "Mul", rise, lookup.rest)));
+    return SAEP_OK;
+}

@@ -1,0 +1,26 @@
+/* A table's preprocessing and embeddings as ONNX nodes. */
+#ifndef SAEP_EXPORT_ONNX_TABLE_H
+#define SAEP_EXPORT_ONNX_TABLE_H
+
+#include "export/onnx/graph.h"
+#include "model/model.h"
+
+/* What every embedding looks up, with the features' tables laid end to end. */
+struct onnx_lookup {
+    int low, high; /* [N][features]: rows of the table */
+    int rest;      /* [N][features][1]: how far from the one to the other */
+};
+
+/* Declares the inputs, and so comes before all nodes. */
+saep_status onnx_table_inputs(struct onnx_graph *graph, const struct model *model,
+                              struct onnx_lookup *lookup, saep_error *error);
+
+/* The width that all of an embedding's features are padded to. */
+int onnx_embedding_width(const struct network *network, const struct layer *layer);
+
+/* *value is [N][features * padded width]. */
+saep_status onnx_embed(struct onnx_graph *graph, const struct network *network,
+                       const struct layer *layer, struct onnx_lookup lookup, int *value,
+                       saep_error *error);
+
+#endif

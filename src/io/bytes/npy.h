@@ -1,0 +1,37 @@
+/* NumPy's array file, versions 1 to 3: the header and the items. */
+#ifndef SAEP_IO_BYTES_NPY_H
+#define SAEP_IO_BYTES_NPY_H
+
+#include "io/bytes/stream.h"
+
+enum { NPY_MAX_DIMENSIONS = 8 };
+
+struct npy {
+    char type; /* 'f', 'i', 'u', 'b' (boolean), 'U' (UTF-32 text) or 'S' (bytes) */
+    size_t item_size;
+    bool big_endian, fortran_order;
+    int dimensions;
+    size_t shape[NPY_MAX_DIMENSIONS];
+    size_t count; /* of items. count * item_size cannot overflow, but it is only a claim */
+};
+
+bool npy_recognise(const unsigned char *head, size_t length);
+
+/* From a file's first `got` bytes. `*length` is where the items begin. */
+saep_status npy_parse_header(const unsigned char *head, size_t got, struct npy *npy, size_t *length,
+                             saep_error *error);
+
+/* Leaves the stream at the first item. */
+saep_status npy_read_header(struct stream *stream, struct npy *npy, saep_error *error);
+
+static inline bool npy_is_text(const struct npy *npy) {
+    return npy->type == 'U' || npy->type == 'S';
+}
+
+/* One item of an array that is not text. */
+double npy_number(const struct npy *npy, const void *item);
+
+/* Appends one item of a text array, as UTF-8. */
+void npy_text(const struct npy *npy, const void *item, struct buffer *text);
+
+#endif

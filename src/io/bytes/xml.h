@@ -1,0 +1,24 @@
+/* Walks an XML member of a zip archive that is in memory. Names lose their prefixes. */
+#ifndef SAEP_IO_BYTES_XML_H
+#define SAEP_IO_BYTES_XML_H
+
+#include "base/buffer.h"
+#include "base/run.h"
+
+struct xml {
+    void *context;
+    saep_status (*open)(struct xml *xml, const char *name, const char **attributes);
+    saep_status (*close)(struct xml *xml, const char *name); /* optional */
+    bool collecting;                                         /* while a handler has this set, */
+    struct buffer text;                                      /* characters are appended here */
+    saep_error *error;                                       /* for the handlers */
+    bool found; /* whether the archive has the member */
+};
+
+saep_status xml_walk(const struct buffer *archive, const char *member, struct run *run,
+                     struct xml *xml, saep_error *error);
+
+/* "" where it is absent. */
+const char *xml_attribute(const char **attributes, const char *name);
+
+#endif

@@ -1,0 +1,61 @@
+/* Files that hold one picture. A format is one file and one row of the table in picture_file.c. */
+#ifndef SAEP_IO_IMAGES_FILE_H
+#define SAEP_IO_IMAGES_FILE_H
+
+#include "data/images/pictures.h"
+#include "data/images/resize.h"
+#include "io/bytes/stream.h"
+
+enum { ROWS_PER_CHECK = 32 /* for cancellation */, SIGNATURE_BYTES = 18 };
+
+/* With neither `pixels` nor `extent`, only the header is read. */
+struct decoding {
+    struct stream *stream;
+    struct run *run;
+    saep_error *error;        /* not NULL */
+    uint8_t *pixels;          /* the result */
+    struct shape to;          /* of the result */
+    struct extent *extent;    /* in place of `pixels`: measures samples that are not bytes */
+    struct pixel_scale scale; /* for such samples, on their way to `pixels` */
+    struct shape found;       /* what the header says: upright, and of 1 or 3 channels */
+    enum sample_type type;    /* likewise */
+    struct resizer resizer;
+    float *samples; /* a row, for decoding_add_samples */
+    uint8_t *bytes;
+};
+
+bool picture_file_recognises(const unsigned char *head, size_t length);
+
+/* SAEP_BAD_DATA means that this file is corrupt. */
+saep_status picture_file_decode(struct decoding *decoding);
+
+/* For the formats: once the header is read, and before the first row. */
+saep_status decoding_found(struct decoding *decoding, uint64_t height, uint64_t width, bool colour,
+                           int orientation);
+saep_status decoding_start(struct decoding *decoding, struct shape rows);
+
+static inline bool decoding_wants_rows(const struct decoding *decoding) {
+    return decoding->pixels || (decoding->extent && decoding->type != SAMPLE_BYTE);
+}
+
+/* For rows that are not ready as bytes: fill `samples`, then add them as resizer_add does. */
+saep_status decoding_start_samples(struct decoding *decoding, struct shape rows);
+void decoding_add_samples(struct decoding *decoding, int y, int first, int step);
+
+/* For libraries that need the whole file, or give the whole picture, at once. */
+saep_status decoding_from_memory(struct decoding *decoding,
+                                 saep_status (*read)(struct decoding *, const struct buffer *file));
+saep_status decoding_check_memory(const struct decoding *decoding, double bytes);
+saep_status decoding_add_whole(struct decoding *decoding, const uint8_t *pixels,
+                               struct shape shape);
+
+saep_status decode_bmp(struct decoding *decoding);
+saep_status decode_tiff(struct decoding *decoding);
+saep_status decode_webp(struct decoding *decoding);
+saep_status decode_png(struct decoding *decoding);
+saep_status decode_jpeg(struct decoding *decoding);
+
+/* From EXIF's TIFF structure; 1, upright, if it is absent or broken. */
+int exif_orientation(const unsigned char *bytes, size_t length);
+
+#endif

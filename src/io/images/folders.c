@@ -1,0 +1,251 @@
+/* The parts and classes of picture files, by the folders that they lie in. */
+#include "base/memory.h"
+#include "data/cells/spans.h"
+#include "io/images/layout.h"
+
+/* The files from `first` to `end`, whose names share `skip` bytes of folders. */
+struct range {
+    const struct collection *collection;
+    size_t first, end, skip;
+};
+
+/* The rest of a picture's name; NULL for any other file. */
+static const char *rest_of(const struct range *range, size_t index) {
+    return finding_of(range->collection, index)->content == CONTENT_PICTURE
+               ? range->collection->files[index].name + range->skip
+               : NULL;
+}
+
+/* The length of the first folder's name, with its slash; 0 if there is none. */
+static size_t folder_length(const char *name) {
+    const char *slash = strchr(name, '/');
+    return slash ? (size_t)(slash + 1 - name) : 0;
+}
+
+/* Passes over folders that hold everything, as an archive's outermost does, but not the last. */
+static void skip_wrappers(struct range *range) {
+    for (;;) {
+        const char *first = NULL;
+        bool deeper = false;
+        for (size_t i = range->first; i < range->end; i++) {
+            const char *name = rest_of(range, i);
+            if (!name)
+                continue;
+            first = first ? first : name;
+            const size_t length = folder_length(name);
+            if (length == 0 || strncmp(name, first, length) != 0)
+                return;
+            deeper |= folder_length(name + length) > 0;
+        }
+        if (!deeper)
+            return;
+        range->skip += folder_length(first);
+    }
+}
+
+static void set_label(struct finding *finding, const char *folder) {
+    finding->label_length = MAX(folder_length(folder), 1) - 1;
+    finding->label = finding->label_length ? folder : NULL;
+}
+
+/* Large sets file their classes by initial: "a/abbey/", "a/airport/", "b/bakery/". */
+static bool has_initials(const struct range *range) {
+    for (size_t i = range->first; i < range->end; i++) {
+        const char *name = rest_of(range, i);
+        if (name && !(folder_length(name) == 2 && folder_length(name + 2) > 2 &&
+                      lower_case(name[0]) == lower_case(name[2]) && is_letter(name[0]) &&
+                      is_letter(name[3])))
+            return false;
+    }
+    return true;
+}
+
+static void label_range(struct range range, enum part part) {
+    skip_wrappers(&range);
+    range.skip += has_initials(&range) ? 2 : 0;
+    for (size_t i = range.first; i < range.end; i++)
+        if (rest_of(&range, i)) {
+            finding_of(range.collection, i)->part = part;
+            set_label(finding_of(range.collection, i), rest_of(&range, i));
+        }
+}
+
+/* Whether the top folders are parts rather than classes, of which "train" may well be one. */
+static bool has_parts(const struct range *all) {
+    unsigned present = 0;
+    bool train_has_classes = false;
+    for (size_t i = all->first; i < all->end; i++) {
+        const char *name = rest_of(all, i);
+        const size_t length = name ? folder_length(name) : 0;
+        if (length == 0)
+            continue;
+        const enum part part = picture_part_named(name, length);
+        present |= 1U << part;
+        train_has_classes |= part == PART_TRAIN && folder_length(name + length) > 0;
+    }
+    const bool only_parts = !(present & 1U << PART_NONE);
+    return has_two_parts(present) && (only_parts || train_has_classes);
+}
+
+static void label_parts(const struct range *all) {
+    const struct collection *collection = all->collection;
+    for (size_t first = 0, end = 1; first < collection->count; first = end++) {
+        const char *name = rest_of(all, first);
+        const size_t length = name ? folder_length(name) : 0;
+        if (length == 0)
+            continue;
+        /* Sorted names put a folder's files together. */
+        while (end < collection->count &&
+               strncmp(collection->files[end].name, name - all->skip, all->skip + length) == 0)
+            end++;
+        label_range((struct range){collection, first, end, all->skip + length},
+                    picture_part_named(name, length));
+    }
+}
+
+static enum part part_within_class(const struct finding *finding) {
+    const char *rest = finding->label + finding->label_length + 1;
+    return picture_part_named(rest, folder_length(rest));
+}
+
+/* As in "cat/train/" and "cat/test/". */
+static void find_parts_within_classes(const struct collection *collection) {
+    unsigned present = 0;
+    for (size_t i = 0; i < collection->count; i++)
+        if (finding_of(collection, i)->label)
+            present |= 1U << part_within_class(finding_of(collection, i));
+    if (present & 1U << PART_NONE || !has_two_parts(present))
+        return;
+    for (size_t i = 0; i < collection->count; i++)
+        if (finding_of(collection, i)->label)
+            finding_of(collection, i)->part = part_within_class(finding_of(collection, i));
+}
+
+/* Another part may nest its classes more or less deeply than the training part. If it has only one
+ * folder, and that is no class, as in "test/images/", its pictures have no class. */
+static void match_classes(const struct range *all, enum part part, const struct words *classes) {
+    const struct finding *first = NULL;
+    bool nameless = true;
+    for (size_t i = all->first; i < all->end; i++) {
+        struct finding *finding = finding_of(all->collection, i);
+        if (finding->part != part || !finding->label)
+            continue;
+        const char *folder = rest_of(all, i) + folder_length(rest_of(all, i));
+        bool known = words_find(classes, finding->label, finding->label_length) != NO_WORD;
+        for (size_t length; !known && (length = folder_length(folder)); folder += length)
+            if ((known = words_find(classes, folder, length - 1) != NO_WORD))
+                set_label(finding, folder);
+        first = first ? first : finding;
+        nameless &= !known && strncmp(finding->label, first->label, first->label_length + 1) == 0;
+    }
+    for (size_t i = all->first; nameless && i < all->end; i++)
+        if (finding_of(all->collection, i)->part == part)
+            set_label(finding_of(all->collection, i), "");
+}
+
+static saep_status match_parts(const struct range *all, saep_error *error) {
+    struct words classes = {0};
+    bool added = true;
+    for (size_t i = all->first; added && i < all->end; i++) {
+        const struct finding *finding = finding_of(all->collection, i);
+        if (finding->part == PART_TRAIN && finding->label)
+            added = words_add(&classes, finding->label, finding->label_length) != NO_WORD;
+    }
+    for (enum part part = PART_TEST; classes.count > 1 && part <= PART_VALIDATION; part++)
+        match_classes(all, part, &classes);
+    words_free(&classes);
+    return added ? SAEP_OK : FAIL_MEMORY(error);
+}
+
+/* Each line is a picture's file name, a tab and its class, and perhaps more after a tab. The
+ * pictures lie in or below the annotations' folder. */
+static saep_status annotate(const struct collection *collection, const struct collected *file,
+                            saep_error *error) {
+    const char *text = ((const struct finding *)file->note)->text.bytes;
+    struct words names = {0};
+    const char **labels = NULL;
+    size_t capacity = 0;
+    bool added = true;
+    for (const char *line = text; added && line; line = strchr(line, '\n')) {
+        line += *line == '\n';
+        const size_t length = strcspn(line, "\t\n");
+        if (line[length] != '\t')
+            continue;
+        const uint32_t word = words_add(&names, line, length);
+        added = word != NO_WORD && memory_reserve(&labels, &capacity, names.count, sizeof *labels);
+        if (added)
+            labels[word] = line + length + 1;
+    }
+    const size_t folder = (size_t)(base_name(file->name) - file->name);
+    for (size_t i = 0; added && labels && i < collection->count; i++) {
+        struct finding *finding = finding_of(collection, i);
+        const char *name = collection->files[i].name;
+        const uint32_t word = words_find(&names, base_name(name), strlen(base_name(name)));
+        if (word != NO_WORD && finding->content == CONTENT_PICTURE && !finding->label &&
+            strncmp(name, file->name, folder) == 0) {
+            finding->label = labels[word];
+            finding->label_length = strcspn(labels[word], "\t\r\n");
+        }
+    }
+    words_free(&names);
+    free(labels);
+    return added ? SAEP_OK : FAIL_MEMORY(error);
+}
+
+static saep_status read_text(void *context, struct collected *file, struct stream *stream,
+                             saep_error *error) {
+    (void)context;
+    struct finding *finding = file->note;
+    finding->part = PART_TRAIN; /* not among the files left out */
+    return stream ? stream_read_rest(stream, &finding->text, error) : error->status;
+}
+
+/* Tiny ImageNet gives its validation part's classes so. */
+static saep_status read_annotations(struct collection *collection, saep_error *error) {
+    for (size_t i = 0; i < collection->count; i++) {
+        struct span name = span_of(collection->files[i].name);
+        collection->files[i].wanted = span_take_end(&name, "_annotations.txt");
+    }
+    collection->visitor = read_text;
+    TRY(collection_visit(collection, error));
+    for (size_t i = 0; i < collection->count; i++)
+        if (finding_of(collection, i)->text.length)
+            TRY(annotate(collection, &collection->files[i], error));
+    return SAEP_OK;
+}
+
+/* Where only the validation part has classes, it stands in for the test part. */
+static void settle_validation(const struct collection *collection, bool needs_classes) {
+    unsigned present = 0, labelled = 0;
+    for (size_t i = 0; i < collection->count; i++) {
+        const struct finding *finding = finding_of(collection, i);
+        present |= 1U << finding->part;
+        labelled |= finding->label ? 1U << finding->part : 0;
+    }
+    const bool stands_in =
+        labelled & 1U << PART_VALIDATION && !(labelled & 1U << PART_TEST) && needs_classes;
+    bool said = false;
+    for (size_t i = 0; i < collection->count; i++) {
+        struct finding *finding = finding_of(collection, i);
+        if (finding->part == PART_TEST && stands_in)
+            finding->content = CONTENT_OTHER;
+        else if (finding->part == PART_VALIDATION)
+            finding->part =
+                validation_part(collection, present & 1U << PART_TEST && !stands_in, &said);
+    }
+}
+
+saep_status layout_pictures(struct collection *collection, bool needs_classes, saep_error *error) {
+    struct range all = {collection, 0, collection->count, 0};
+    skip_wrappers(&all);
+    if (has_parts(&all)) {
+        label_parts(&all);
+        TRY(match_parts(&all, error));
+        TRY(read_annotations(collection, error));
+    } else {
+        label_range(all, PART_TRAIN);
+        find_parts_within_classes(collection);
+    }
+    settle_validation(collection, needs_classes);
+    return SAEP_OK;
+}

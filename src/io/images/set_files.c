@@ -1,0 +1,248 @@
+/* A set of pictures that each have a file. */
+#include "base/memory.h"
+#include "data/cells/spans.h"
+#include "io/images/file.h"
+#include "io/images/reading.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { MAX_NAMED = 100 }; /* corrupt files; a longer list would bury everything else */
+
+static struct finding *picture_in(const struct collection *collection, size_t index,
+                                  enum part part) {
+    struct finding *finding = finding_of(collection, index);
+    return finding->content == CONTENT_PICTURE && finding->part == part ? finding : NULL;
+}
+
+static int by_area(const void *first, const void *second) {
+    const struct shape *a = first;
+    const struct shape *b = second;
+    const int64_t difference = (int64_t)a->height * a->width - (int64_t)b->height * b->width;
+    return (difference > 0) - (difference < 0);
+}
+
+static int by_aspect(const void *first, const void *second) {
+    const struct shape *a = first;
+    const struct shape *b = second;
+    const int64_t difference = (int64_t)a->height * b->width - (int64_t)b->height * a->width;
+    return (difference > 0) - (difference < 0);
+}
+
+/* The median area in the median aspect ratio; in colour if any picture is. */
+static saep_status find_typical(struct picture_reading *reading, size_t *count, saep_error *error) {
+    const struct collection *collection = &reading->collection;
+    struct shape *shapes = NEW(struct shape, collection->count);
+    if (!shapes)
+        return FAIL_MEMORY(error);
+    struct shape typical = {1, 1, 1};
+    *count = 0;
+    for (size_t i = 0; i < collection->count; i++) {
+        const struct finding *finding = picture_in(collection, i, reading->main_part);
+        if (finding && !finding->problem) {
+            shapes[(*count)++] = finding->shape;
+            typical.channels = MAX(typical.channels, finding->shape.channels);
+        }
+    }
+    if (*count > 0) {
+        const struct shape *median = &shapes[*count / 2];
+        qsort(shapes, *count, sizeof *shapes, by_area);
+        const double area = (double)median->height * median->width;
+        qsort(shapes, *count, sizeof *shapes, by_aspect);
+        typical.height = (int)fmax(1, sqrt(area * median->height / median->width) + 0.5);
+        typical.width = (int)fmax(1, sqrt(area * median->width / median->height) + 0.5);
+    }
+    free(shapes);
+    reading->typical = typical;
+    return SAEP_OK;
+}
+
+/* Pictures beside the classes' folders have no class: only predicting can use them. */
+static void drop_unlabelled(const struct picture_reading *reading, enum part part) {
+    const struct collection *collection = &reading->collection;
+    bool labelled = false;
+    for (size_t i = 0; i < collection->count; i++)
+        labelled |= picture_in(collection, i, part) && finding_of(collection, i)->label;
+    size_t dropped = 0;
+    const char *example = NULL;
+    for (size_t i = 0; labelled && reading_needs_classes(reading) && i < collection->count; i++) {
+        struct finding *finding = picture_in(collection, i, part);
+        if (finding && !finding->label) {
+            finding->content = CONTENT_OTHER; /* so that its part stays, and it is said only here */
+            example = dropped++ ? example : collection->files[i].name;
+        }
+    }
+    if (dropped)
+        run_say(collection->run, SAEP_EVENT_WARNING,
+                "%s: skipped %zu picture%s in no class's folder, such as %s", collection->path,
+                dropped, dropped == 1 ? "" : "s", example);
+}
+
+static void number_rows(const struct picture_reading *reading, enum part part) {
+    const struct collection *collection = &reading->collection;
+    struct pictures *pictures = reading_pictures(reading, part);
+    for (size_t i = 0; i < collection->count; i++) {
+        struct finding *finding = picture_in(collection, i, part);
+        if (finding)
+            finding->row = pictures->count++;
+    }
+}
+
+static bool is_usable(const struct picture_reading *reading, const struct finding *finding) {
+    return finding->content == CONTENT_PICTURE && !finding->problem &&
+           reading_pictures(reading, finding->part);
+}
+
+static saep_status measure_file(void *context, struct collected *file, struct stream *stream,
+                                saep_error *error) {
+    const struct picture_reading *reading = context;
+    struct finding *finding = file->note;
+    struct decoding decoding = {.stream = stream,
+                                .run = reading->collection.run,
+                                .error = error,
+                                .extent = &finding->extent};
+    return finding_keep_problem(finding, stream ? picture_file_decode(&decoding) : error->status,
+                                error);
+}
+
+static saep_status measure_files(struct picture_reading *reading, saep_error *error) {
+    struct collection *collection = &reading->collection;
+    size_t count = 0;
+    for (size_t i = 0; i < collection->count; i++) {
+        const struct finding *finding = finding_of(collection, i);
+        collection->files[i].wanted =
+            is_usable(reading, finding) && finding->extent.type != SAMPLE_BYTE;
+        count += collection->files[i].wanted;
+    }
+    collection->visitor = measure_file;
+    TRY(collection_visit(collection, error));
+    if (!reading_chooses_range(reading))
+        return SAEP_OK;
+    struct extent *extents = NEW(struct extent, count);
+    count = 0;
+    for (size_t i = 0; extents && i < collection->count; i++) {
+        const struct finding *finding = picture_in(collection, i, reading->main_part);
+        if (finding && !finding->problem && finding->extent.type != SAMPLE_BYTE)
+            extents[count++] = finding->extent;
+    }
+    const bool chosen = extents && pixel_range_choose(extents, count, &reading->range);
+    free(extents);
+    return chosen ? SAEP_OK : FAIL_MEMORY(error);
+}
+
+static saep_status decode_file(void *context, struct collected *file, struct stream *stream,
+                               saep_error *error) {
+    const struct picture_reading *reading = context;
+    struct finding *finding = file->note;
+    const struct pictures *pictures = reading_pictures(reading, finding->part);
+    struct decoding decoding = {
+        .stream = stream,
+        .run = reading->collection.run,
+        .error = error,
+        .pixels = pictures->pixels + finding->row * shape_size(pictures->shape),
+        .to = pictures->shape,
+    };
+    saep_status status = stream ? SAEP_OK : error->status;
+    if (status == SAEP_OK && finding->extent.type != SAMPLE_BYTE)
+        status = pixel_scale_find(reading->range, &finding->extent, &decoding.scale, error);
+    if (status == SAEP_OK)
+        status = picture_file_decode(&decoding);
+    run_advance(reading->collection.run, 1);
+    return finding_keep_problem(finding, status, error);
+}
+
+static void report_corrupt(const struct picture_reading *reading) {
+    const struct collection *collection = &reading->collection;
+    const char *fate = reading->request->keep_corrupt ? "no prediction for" : "skipped";
+    size_t count = 0;
+    for (size_t i = 0; i < collection->count; i++) {
+        const struct finding *finding = finding_of(collection, i);
+        if (finding->content != CONTENT_PICTURE || !finding->problem ||
+            !reading_pictures(reading, finding->part) || ++count > MAX_NAMED)
+            continue;
+        saep_error problem;
+        (void)finding_failure(collection, i, &problem);
+        run_say(collection->run, SAEP_EVENT_WARNING, "%s %s", fate, problem.message);
+    }
+    if (count > MAX_NAMED)
+        run_say(collection->run, SAEP_EVENT_WARNING, "%s %zu more pictures that cannot be read",
+                fate, count - MAX_NAMED);
+}
+
+/* Moves one file's picture to the next free row, with its name and label. */
+static bool settle_row(struct pictures *pictures, const struct collected *file,
+                       struct label_list *labels) {
+    const struct finding *finding = file->note;
+    const size_t length = shape_size(pictures->shape);
+    const size_t row = pictures->count++;
+    if (finding->problem)
+        memset(pictures->pixels + row * length, 0, length);
+    else if (row != finding->row)
+        memcpy(pictures->pixels + row * length, pictures->pixels + finding->row * length, length);
+    pictures->corrupt[row] = finding->problem != NULL;
+    struct buffer name = {0};
+    utf8_add_mended(&name, (struct span){file->name, strlen(file->name)});
+    pictures->names[row] = name.bytes;
+    return !name.failed &&
+           (!finding->label || label_list_add(labels, finding->label, finding->label_length));
+}
+
+static saep_status finish_part(const struct picture_reading *reading, enum part part,
+                               saep_error *error) {
+    const struct collection *collection = &reading->collection;
+    struct pictures *pictures = reading_pictures(reading, part);
+    if (!pictures || pictures->count == 0)
+        return SAEP_OK;
+    pictures->names = NEW(char *, pictures->count);
+    pictures->corrupt = NEW(bool, pictures->count);
+    pictures->count = 0;
+    struct label_list labels = {0};
+    bool done = pictures->names && pictures->corrupt;
+    bool corrupt = false;
+    for (size_t i = 0; done && i < collection->count; i++) {
+        const struct finding *finding = picture_in(collection, i, part);
+        if (finding && (!finding->problem || reading->request->keep_corrupt)) {
+            done = settle_row(pictures, &collection->files[i], &labels);
+            corrupt |= finding->problem != NULL;
+        }
+    }
+    saep_status status = done ? SAEP_OK : FAIL_MEMORY(error);
+    if (done && labels.count == pictures->count)
+        status = label_list_give(&labels, pictures, error);
+    label_list_free(&labels);
+    if (!corrupt) {
+        free(pictures->corrupt);
+        pictures->corrupt = NULL;
+    }
+    return status;
+}
+
+saep_status read_picture_files(struct picture_reading *reading, saep_error *error) {
+    struct collection *collection = &reading->collection;
+    struct pictures *parts[] = {&reading->set->main, &reading->set->test};
+    for (enum part part = reading->main_part; part <= PART_TEST; part++) {
+        drop_unlabelled(reading, part);
+        number_rows(reading, part);
+    }
+    size_t readable = 0;
+    TRY(find_typical(reading, &readable, error));
+    const struct shape shape =
+        picture_working_shape(&reading->request->sizing, reading->typical, readable);
+    const size_t total = parts[0]->count + parts[1]->count;
+    TRY(pictures_check_memory(total, shape, error));
+    for (size_t i = 0; i < COUNT_OF(parts) && parts[i]->count > 0; i++) {
+        parts[i]->shape = shape;
+        parts[i]->pixels = memory_zeroed(parts[i]->count, shape_size(shape));
+        if (!parts[i]->pixels)
+            return FAIL_MEMORY(error);
+    }
+    run_stage(collection->run, "decoding pictures", 0.3, 1, total);
+    TRY(measure_files(reading, error));
+    for (size_t i = 0; i < collection->count; i++)
+        collection->files[i].wanted = is_usable(reading, finding_of(collection, i));
+    collection->visitor = decode_file;
+    TRY(collection_visit(collection, error));
+    report_corrupt(reading);
+    TRY(finish_part(reading, PART_TRAIN, error));
+    return finish_part(reading, PART_TEST, error);
+}

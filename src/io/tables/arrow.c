@@ -1,0 +1,266 @@
+/* Frames. Each cell is stored as the same cell of a CSV file would be: dates as their text, and
+ * text that spells a number or "NA" as that. Arrow's buffers need not be aligned. */
+#include "io/tables/arrow.h"
+
+#include "base/memory.h"
+#include "data/table/cast.h"
+#include "io/bytes/npy.h"
+#include "io/load.h"
+
+#include <math.h>
+
+enum kind { NOTHING, BOOLEAN, NUMBER, DECIMAL, DATE, STRING, STRING_VIEW };
+
+struct type {
+    const char *format; /* its start */
+    enum kind kind;
+    char number; /* as NPY has it: of the values, or of a string's offsets */
+    size_t size;
+    double scale; /* a date's units in a day; what a decimal is divided by */
+};
+
+/* Times of day and durations are seconds: a decimal whose scale is in its unit. */
+static const struct type types[] = {
+    {"n", NOTHING, 0, 0, 0},         {"b", BOOLEAN, 0, 0, 0},
+    {"c", NUMBER, 'i', 1, 0},        {"C", NUMBER, 'u', 1, 0},
+    {"s", NUMBER, 'i', 2, 0},        {"S", NUMBER, 'u', 2, 0},
+    {"i", NUMBER, 'i', 4, 0},        {"I", NUMBER, 'u', 4, 0},
+    {"l", NUMBER, 'i', 8, 0},        {"L", NUMBER, 'u', 8, 0},
+    {"e", NUMBER, 'f', 2, 0},        {"f", NUMBER, 'f', 4, 0},
+    {"g", NUMBER, 'f', 8, 0},        {"d:", DECIMAL, 'i', 16, 1},
+    {"u", STRING, 'i', 4, 0},        {"U", STRING, 'i', 8, 0},
+    {"z", STRING, 'i', 4, 0},        {"Z", STRING, 'i', 8, 0},
+    {"vu", STRING_VIEW, 'i', 4, 0},  {"vz", STRING_VIEW, 'i', 4, 0},
+    {"tdD", DATE, 'i', 4, 1},        {"tdm", DATE, 'i', 8, 86400e3},
+    {"tss:", DATE, 'i', 8, 86400},   {"tsm:", DATE, 'i', 8, 86400e3},
+    {"tsu:", DATE, 'i', 8, 86400e6}, {"tsn:", DATE, 'i', 8, 86400e9},
+    {"tts", DECIMAL, 'i', 4, 1},     {"ttm", DECIMAL, 'i', 4, 1e3},
+    {"ttu", DECIMAL, 'i', 8, 1e6},   {"ttn", DECIMAL, 'i', 8, 1e9},
+    {"tDs", DECIMAL, 'i', 8, 1},     {"tDm", DECIMAL, 'i', 8, 1e3},
+    {"tDu", DECIMAL, 'i', 8, 1e6},   {"tDn", DECIMAL, 'i', 8, 1e9}};
+
+/* "d:precision,scale" or "d:precision,scale,bits". */
+static bool parse_decimal(const char *format, struct type *type) {
+    double parts[3] = {0, 0, 128};
+    const char *at = format + 1;
+    for (int i = 0; i < 3 && at && *at; i++)
+        at = number_scan(at + 1, '.', &parts[i]);
+    if (!at || fabs(parts[1]) > 100 || parts[2] < 32 || parts[2] > 256)
+        return false;
+    type->size = (size_t)parts[2] / 8;
+    for (int i = 0; i < (int)fabs(parts[1]); i++)
+        type->scale *= parts[1] < 0 ? 0.1 : 10;
+    return true;
+}
+
+static saep_status find_type(const struct ArrowSchema *schema, const char *name, struct type *type,
+                             saep_error *error) {
+    for (size_t i = 0; i < COUNT_OF(types); i++) {
+        *type = types[i];
+        if (strncmp(schema->format, type->format, strlen(type->format)) == 0 &&
+            (type->format[0] != 'd' || parse_decimal(schema->format, type)))
+            return SAEP_OK;
+    }
+    return FAIL(error, SAEP_BAD_DATA,
+                "column '%.*s' has the Arrow type '%.20s', which is no number, text, boolean or "
+                "date; convert or drop it",
+                SHOWN(name), schema->format);
+}
+
+static bool bit_at(const void *bits, size_t index) {
+    return ((const uint8_t *)bits)[index / 8] >> index % 8 & 1;
+}
+
+/* Here and below, `at` includes the array's offset. */
+static bool is_null(const struct ArrowArray *array, size_t at) {
+    return array->null_count && array->n_buffers && array->buffers[0] &&
+           !bit_at(array->buffers[0], at);
+}
+
+static double number_at(const struct type *type, const void *items, size_t at) {
+    const struct npy item = {.type = type->number, .item_size = type->size};
+    return npy_number(&item, (const char *)items + at * type->size);
+}
+
+static double decimal_at(const struct type *type, const void *items, size_t at) {
+    const uint8_t *bytes = (const uint8_t *)items + at * type->size;
+    double value = bytes[type->size - 1] >> 7 ? -1 : 0;
+    for (size_t i = type->size; i > 0; i--)
+        value = value * 256 + bytes[i - 1];
+    return value / type->scale;
+}
+
+static struct span string_at(const struct type *type, const struct ArrowArray *array, size_t at) {
+    enum { VIEW_FIELDS = 4, LONGEST_INLINE = 12 };
+    const void *index = array->buffers[1];
+    if (type->kind == STRING) {
+        const size_t start = (size_t)number_at(type, index, at);
+        const size_t length = (size_t)number_at(type, index, at + 1) - start;
+        return length ? (struct span){(const char *)array->buffers[2] + start, length}
+                      : span_of("");
+    }
+    int32_t view[VIEW_FIELDS]; /* the length, then the text or its prefix, buffer and offset */
+    const char *place = (const char *)index + at * sizeof view;
+    memcpy(view, place, sizeof view);
+    if (view[0] <= LONGEST_INLINE)
+        return (struct span){place + sizeof *view, (size_t)view[0]};
+    return (struct span){(const char *)array->buffers[2 + view[2]] + view[3], (size_t)view[0]};
+}
+
+static bool add_string(struct column *column, struct span text) {
+    if (utf8_valid_length(text) == text.length)
+        return column_add_text(column, text.text, text.length);
+    struct buffer mended = {0};
+    utf8_add_mended(&mended, text);
+    const bool added = !mended.failed && column_add_text(column, mended.bytes, mended.length);
+    buffer_free(&mended);
+    return added;
+}
+
+static bool add_number(struct column *column, const struct type *type, const void *items,
+                       size_t at) {
+    uint64_t bits;
+    if (type->number == 'f' || type->size < sizeof bits)
+        return column_add_number(column, number_at(type, items, at));
+    memcpy(&bits, (const char *)items + at * sizeof bits, sizeof bits);
+    return column_add_integer(column, bits, type->number == 'i');
+}
+
+static bool add_value(struct column *column, const struct type *type,
+                      const struct ArrowArray *array, size_t at) {
+    char text[SPELLING_SIZE];
+    if (type->kind == NOTHING || is_null(array, at))
+        return column_add_missing(column);
+    switch (type->kind) {
+    case BOOLEAN:
+        return column_add_boolean(column, bit_at(array->buffers[1], at));
+    case NUMBER:
+        return add_number(column, type, array->buffers[1], at);
+    case DECIMAL:
+        return column_add_number(column, decimal_at(type, array->buffers[1], at));
+    case DATE:
+        date_spell(number_at(type, array->buffers[1], at) / type->scale, text);
+        return column_add_text(column, text, strlen(text));
+    default:
+        return add_string(column, string_at(type, array, at));
+    }
+}
+
+/* `parent` is the record batch, or the array itself where that stands alone. */
+static saep_status add_column(struct column *column, const struct ArrowSchema *schema,
+                              const struct ArrowArray *array, const struct ArrowArray *parent,
+                              saep_error *error) {
+    struct type type, entries;
+    TRY(find_type(schema, column->name, &type, error));
+    const struct ArrowArray *dictionary = schema->dictionary ? array->dictionary : NULL;
+    if (dictionary)
+        TRY(find_type(schema->dictionary, column->name, &entries, error));
+    const size_t rows = (size_t)parent->length,
+                 outer = parent == array ? 0 : (size_t)parent->offset;
+    if (array->length < 0 || outer + rows > (size_t)array->length)
+        return FAIL(error, SAEP_BAD_DATA, "column '%.*s' is shorter than its frame",
+                    SHOWN(column->name));
+    if (!column->rows && !column->skipped)
+        column->as_text |=
+            type.kind != DECIMAL && type.kind != NOTHING && (dictionary || type.kind != NUMBER);
+    bool added = column_reserve(column, column->rows + rows);
+    for (size_t row = 0; added && row < rows; row++) {
+        const size_t at = (size_t)array->offset + outer + row;
+        if ((parent != array && is_null(parent, outer + row)) ||
+            (dictionary && is_null(array, at))) {
+            added = column_add_missing(column);
+        } else if (!dictionary) {
+            added = add_value(column, &type, array, at);
+        } else {
+            const double entry = number_at(&type, array->buffers[1], at);
+            if (!(entry >= 0 && entry < (double)dictionary->length))
+                return FAIL(error, SAEP_BAD_DATA, "column '%.*s' has a code outside its dictionary",
+                            SHOWN(column->name));
+            added =
+                add_value(column, &entries, dictionary, (size_t)dictionary->offset + (size_t)entry);
+        }
+    }
+    return added ? SAEP_OK : FAIL_MEMORY(error);
+}
+
+static bool is_frame(const struct ArrowSchema *schema) {
+    return strcmp(schema->format, "+s") == 0;
+}
+
+static saep_status start_frame(const struct ArrowSchema *schema,
+                               const struct read_settings *settings, struct raw *raw,
+                               saep_error *error) {
+    const bool frame = is_frame(schema);
+    if (frame && schema->n_children < 1)
+        return FAIL(error, SAEP_BAD_DATA, "the frame has no columns");
+    raw->table = NEW(struct table, 1);
+    struct table *table = raw->table;
+    if (!table)
+        return FAIL_MEMORY(error);
+    TRY(table_start(table, frame ? (size_t)schema->n_children : 1, error));
+    table->headless = true;
+    for (size_t i = 0; i < table->column_count; i++) {
+        const struct ArrowSchema *field = frame ? schema->children[i] : schema;
+        table->headless = table->headless && !is_given(field->name);
+        table->columns[i].categorical = table->columns[i].has_na_value = field->dictionary;
+        table->columns[i].name = text_copy(field->name ? field->name : "");
+        if (!table->columns[i].name)
+            return FAIL_MEMORY(error);
+    }
+    TRY(table_settle_names(table, error));
+    return cast_prepare(table, &settings->roles, settings->schema, error);
+}
+
+static saep_status add_batch(struct table *table, const struct ArrowSchema *schema,
+                             const struct ArrowArray *array, saep_error *error) {
+    const bool frame = is_frame(schema);
+    if (array->length < 0 || (frame && array->n_children != schema->n_children))
+        return FAIL(error, SAEP_BAD_DATA, "the Arrow array does not fit its schema");
+    if ((uint64_t)array->length >= UINT32_MAX - table->rows)
+        return FAIL(error, SAEP_OVER_LIMIT, "the frame is past the limit of 2^32 rows");
+    for (size_t i = 0; i < table->column_count; i++)
+        TRY(add_column(&table->columns[i], frame ? schema->children[i] : schema,
+                       frame ? array->children[i] : array, array, error));
+    table->rows += (size_t)array->length;
+    return SAEP_OK;
+}
+
+saep_status load_arrow(const struct ArrowSchema *schema, const struct ArrowArray *array,
+                       const struct read_settings *settings, struct raw *raw, saep_error *error) {
+    *raw = (struct raw){0};
+    saep_status status = start_frame(schema, settings, raw, error);
+    if (status == SAEP_OK)
+        status = add_batch(raw->table, schema, array, error);
+    if (status != SAEP_OK)
+        raw_free(raw);
+    return status;
+}
+
+static saep_status refuse_stream(struct ArrowArrayStream *stream, saep_error *error) {
+    const char *cause = stream->get_last_error(stream);
+    return FAIL(error, SAEP_BAD_DATA, "the Arrow stream failed: %s",
+                cause ? cause : "no cause given");
+}
+
+saep_status load_arrow_stream(struct ArrowArrayStream *stream, const struct read_settings *settings,
+                              struct raw *raw, saep_error *error) {
+    *raw = (struct raw){0};
+    struct ArrowSchema schema = {0};
+    if (stream->get_schema(stream, &schema) != 0)
+        return refuse_stream(stream, error);
+    saep_status status = start_frame(&schema, settings, raw, error);
+    while (status == SAEP_OK) {
+        struct ArrowArray array = {0};
+        if (stream->get_next(stream, &array) != 0)
+            status = refuse_stream(stream, error);
+        if (status != SAEP_OK || !array.release)
+            break;
+        status = add_batch(raw->table, &schema, &array, error);
+        array.release(&array);
+    }
+    if (schema.release)
+        schema.release(&schema);
+    if (status != SAEP_OK)
+        raw_free(raw);
+    return status;
+}

@@ -1,0 +1,250 @@
+/* LibSVM or SVMlight text: a label, then index:value for each value that is not 0. */
+#include "base/memory.h"
+#include "data/table/names.h"
+#include "io/bytes/text.h"
+#include "io/tables/reader.h"
+
+#include <math.h>
+#include <stdio.h>
+
+#define FEATURE_PREFIX "feature_"
+
+struct libsvm {
+    struct text text;
+    struct words indexes; /* each a uint64_t, numbered as the columns */
+    double *values;       /* of one row */
+    size_t unknown;       /* values at indexes that have no column */
+};
+
+struct line {
+    struct span label, rest;
+    uint64_t index; /* of the latest pair */
+    double value;
+    bool broken;
+};
+
+static void close_libsvm(void *state) {
+    struct libsvm *libsvm = state;
+    text_close(&libsvm->text);
+    words_free(&libsvm->indexes);
+    free(libsvm->values);
+    free(libsvm);
+}
+
+static struct span take_token(struct span *rest) {
+    *rest = span_trim(*rest);
+    struct span token = {rest->text, 0};
+    while (token.length < rest->length && (unsigned char)token.text[token.length] > ' ')
+        token.length++;
+    span_skip(rest, token.length);
+    return token;
+}
+
+/* The label is empty in a file that is only to be predicted. */
+static struct line open_line(struct span text) {
+    const char *comment = memchr(text.text, '#', text.length);
+    text.length = comment ? (size_t)(comment - text.text) : text.length;
+    struct line line = {.rest = text};
+    line.label = take_token(&line.rest);
+    if (memchr(line.label.text, ':', line.label.length))
+        return (struct line){.label = span_of(""), .rest = text};
+    return line;
+}
+
+static bool is_empty(struct line line) {
+    return !line.label.length && !line.rest.length;
+}
+
+/* False at the line's end, or where it is `broken`. The line must be followed by its end. */
+static bool take_pair(struct line *line) {
+    struct span token = take_token(&line->rest);
+    if (span_take(&token, "qid:"))
+        token = take_token(&line->rest);
+    if (!token.length)
+        return false;
+    line->index = 0;
+    const char *colon = scan_digits(token.text, &line->index);
+    const size_t digits = (size_t)(colon - token.text);
+    line->broken = *colon != ':' || !digits || digits > SAFE_DIGITS;
+    if (line->broken)
+        return false;
+    span_skip(&token, digits + 1);
+    if (number_scan(token.text + (*token.text == '+'), '.', &line->value) !=
+        token.text + token.length) {
+        line->value = NAN;
+        line->broken = !token.length || !span_is_missing(token);
+    }
+    return !line->broken;
+}
+
+/* Times of day look like pairs too, so some pair must be none. */
+bool libsvm_recognise(const unsigned char *head, size_t length) {
+    enum { TELLING_LINES = 20, LONGEST = 400 };
+    struct span rest = {(const char *)head, length};
+    span_take(&rest, BYTE_ORDER_MARK);
+    bool pairs = false;
+    for (int lines = 0; rest.length && (lines < TELLING_LINES || !pairs);) {
+        char start[LONGEST + 1]; /* of the line, in whole tokens and with an end */
+        size_t size = 0, taken;
+        while (size < rest.length && rest.text[size] != '\n' && rest.text[size] != '\r')
+            size++;
+        for (taken = MIN(size, LONGEST); taken < size && taken && rest.text[taken] > ' ';)
+            taken--;
+        memcpy(start, rest.text, taken);
+        start[taken] = '\0';
+        span_skip(&rest, MIN(size + 1, rest.length));
+        struct line line = open_line((struct span){start, taken});
+        if (strspn(line.label.text, "0123456789+-.,eE") < line.label.length)
+            return false;
+        lines += !is_empty(line);
+        while (take_pair(&line))
+            pairs |= line.index > 24 || line.rest.text[-MIN(3, line.rest.text - start)] != ':' ||
+                     !(line.value >= 0 && line.value < 60);
+        if (line.broken)
+            return pairs && lines > 2; /* reading it names the line */
+    }
+    return pairs;
+}
+
+static saep_status refuse_line(const struct libsvm *libsvm, struct span text, saep_error *error) {
+    return FAIL(error, SAEP_BAD_DATA,
+                "line %zu ('%.*s'): a LibSVM row is one label and then index:value pairs",
+                text_line(&libsvm->text, text.text), span_shown(text), text.text);
+}
+
+static saep_status add_index(struct words *indexes, uint64_t index, saep_error *error) {
+    if (words_add(indexes, (const char *)&index, sizeof index) == NO_WORD)
+        return FAIL_MEMORY(error);
+    return table_check_width(indexes->count + 1, error);
+}
+
+/* Only the whole text tells which indexes there are, so it is held until it is read. */
+static saep_status find_indexes(struct table_reader *reader, struct words *indexes,
+                                saep_error *error) {
+    struct libsvm *libsvm = reader->state;
+    struct text *text = &libsvm->text;
+    while (!text->ended) {
+        TRY(run_check(reader->run, error));
+        TRY(table_check_memory(0, 2 * (double)text->window.length, error));
+        TRY(text_fill(text, text->window.length + WINDOW_BYTES, error));
+    }
+    const size_t start = text->at;
+    double rows = 0;
+    for (struct span whole; text_rest(text).length;) {
+        TRY(text_next_line(text, &whole, error));
+        TRY(run_check(reader->run, error));
+        struct line line = open_line(whole);
+        rows += !is_empty(line);
+        while (take_pair(&line))
+            TRY(add_index(indexes, line.index, error));
+    }
+    text->at = start;
+    return table_check_memory(rows, rows * (double)indexes->count * sizeof(float), error);
+}
+
+static saep_status add_named_index(struct words *indexes, const char *name, saep_error *error) {
+    struct span digits = span_of(name);
+    uint64_t index = 0;
+    if (span_take(&digits, FEATURE_PREFIX) && digits.length && !*scan_digits(digits.text, &index))
+        return add_index(indexes, index, error);
+    return FAIL(error, SAEP_BAD_DATA, "it is LibSVM text, which has no column such as '%.*s'",
+                SHOWN(name));
+}
+
+/* New rows have the indexes of the training data, whichever they mention. */
+static saep_status choose_indexes(struct table_reader *reader, struct words *indexes,
+                                  saep_error *error) {
+    const struct schema *schema = reader->settings->schema;
+    const struct table *first = reader->first_part;
+    for (size_t i = 0; schema && i < schema->input_count; i++)
+        TRY(add_named_index(indexes, schema->inputs[i].name, error));
+    for (size_t i = 0; first && i + 1 < first->column_count; i++)
+        TRY(add_named_index(indexes, first->columns[i].name, error));
+    return schema || first ? SAEP_OK : find_indexes(reader, indexes, error);
+}
+
+static int by_index(const void *a, const void *b) {
+    const uint64_t x = *(const uint64_t *)a, y = *(const uint64_t *)b;
+    return (x > y) - (x < y);
+}
+
+static saep_status name_columns(struct table_reader *reader, const struct words *found,
+                                saep_error *error) {
+    struct libsvm *libsvm = reader->state;
+    struct table *table = &reader->table;
+    TRY(table_start(table, found->count + 1, error));
+    table->target_last = true;
+    table->columns[found->count].name = text_copy("label");
+    libsvm->values = NEW(double, found->count);
+    uint64_t *sorted = NEW(uint64_t, found->count);
+    bool named = sorted && libsvm->values && table->columns[found->count].name;
+    for (size_t i = 0; named && i < found->count; i++)
+        memcpy(&sorted[i], words_text(found, i), sizeof *sorted);
+    if (named)
+        qsort(sorted, found->count, sizeof *sorted, by_index);
+    for (size_t i = 0; named && i < found->count; i++) {
+        char name[SPELLING_SIZE];
+        (void)snprintf(name, sizeof name, FEATURE_PREFIX "%llu", (unsigned long long)sorted[i]);
+        table->columns[i].name = text_copy(name);
+        named = table->columns[i].name && add_index(&libsvm->indexes, sorted[i], error) == SAEP_OK;
+    }
+    free(sorted);
+    return named ? table_reader_prepare(reader, error) : FAIL_MEMORY(error);
+}
+
+static saep_status read_row(struct libsvm *libsvm, struct span text, struct table *table,
+                            saep_error *error) {
+    const size_t count = libsvm->indexes.count;
+    struct line line = open_line(text);
+    if (is_empty(line))
+        return SAEP_OK;
+    memset(libsvm->values, 0, count * sizeof *libsvm->values);
+    while (take_pair(&line)) {
+        const uint32_t at = words_find(&libsvm->indexes, (char *)&line.index, sizeof line.index);
+        if (at == NO_WORD)
+            libsvm->unknown += line.value != 0;
+        else
+            libsvm->values[at] = line.value;
+    }
+    if (line.broken || memchr(line.label.text, ',', line.label.length))
+        return refuse_line(libsvm, text, error);
+    bool added = column_add_text(&table->columns[count], line.label.text, line.label.length);
+    for (size_t i = 0; added && i < count; i++)
+        added = column_add_number(&table->columns[i], libsvm->values[i]);
+    table->rows++;
+    return added ? SAEP_OK : FAIL_MEMORY(error);
+}
+
+static saep_status next_rows(struct table_reader *reader, saep_error *error) {
+    struct libsvm *libsvm = reader->state;
+    TRY(text_fill(&libsvm->text, WINDOW_BYTES, error));
+    for (size_t cells = 0; cells < BATCH_CELLS && !reader->ended;
+         cells += reader->table.column_count) {
+        struct span text;
+        TRY(text_next_line(&libsvm->text, &text, error));
+        reader->ended = !text.text;
+        if (text.text)
+            TRY(read_row(libsvm, text, &reader->table, error));
+    }
+    reader->fraction = text_fraction(&libsvm->text);
+    if (reader->ended && libsvm->unknown)
+        run_say(reader->run, SAEP_EVENT_NOTE, "ignored %zu value%s at indexes that are no input",
+                libsvm->unknown, plural(libsvm->unknown));
+    return SAEP_OK;
+}
+
+saep_status libsvm_open(struct table_reader *reader, saep_error *error) {
+    struct libsvm *libsvm = NEW(struct libsvm, 1);
+    if (!libsvm)
+        return FAIL_MEMORY(error);
+    reader->state = libsvm;
+    reader->next = next_rows;
+    reader->close = close_libsvm;
+    TRY(text_open(&libsvm->text, reader->stream, error));
+    struct words found = {0};
+    saep_status status = choose_indexes(reader, &found, error);
+    if (status == SAEP_OK)
+        status = name_columns(reader, &found, error);
+    words_free(&found);
+    return status;
+}

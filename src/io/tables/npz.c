@@ -1,0 +1,333 @@
+/* NumPy's archive of arrays as a table: a matrix and its labels, or an array for each column. */
+#include "base/memory.h"
+#include "data/table/names.h"
+#include "io/bytes/npy.h"
+#include "io/bytes/packed.h"
+#include "io/labels.h"
+#include "io/tables/reader.h"
+
+enum { MOST_ARRAYS = 1000, HEAD_BYTES = 2048, LISTED_BYTES = 300 };
+enum part { TRAINING, TEST, VALIDATION };
+enum role { UNUSED, MATRIX, COLUMN, LABELS };
+
+struct array {
+    char *member, *name; /* the name is without its part: y for y_train.npy */
+    size_t rows, width;
+    enum part part;
+    enum role role;
+};
+
+struct npz {
+    struct buffer archive;
+    struct array arrays[MOST_ARRAYS];
+    size_t count;
+    struct packed *packed;
+    struct table_reader inner; /* of one array */
+};
+
+bool npz_recognise(const unsigned char *head, size_t length) {
+    return packed_recognises(head, length) && memmem(head, MIN(length, HEAD_BYTES), ".npy", 4);
+}
+
+static void close_inner(struct npz *npz) {
+    table_reader_close(&npz->inner);
+    stream_close(npz->inner.stream);
+    npz->inner = (struct table_reader){0};
+}
+
+static void close_npz(void *state) {
+    struct npz *npz = state;
+    close_inner(npz);
+    packed_close(npz->packed);
+    for (size_t i = 0; i < npz->count; i++) {
+        free(npz->arrays[i].member);
+        free(npz->arrays[i].name);
+    }
+    buffer_free(&npz->archive);
+    free(npz);
+}
+
+static bool names_labels(const char *name) {
+    static const char *const names[] = {"y", "label", "labels", "target", "targets", NULL};
+    return span_is_any(span_of(name), names);
+}
+
+static bool names_inputs(const char *name) {
+    static const char *const names[] = {"x", "data", "features", "input", "inputs", NULL};
+    return span_is_any(span_of(name), names);
+}
+
+static bool name_array(struct array *array, const char *member) {
+    static const char *const words[][4] = {[TRAINING] = {"training", "train"},
+                                           [TEST] = {"testing", "test"},
+                                           [VALIDATION] = {"validation", "valid", "val"}};
+    struct span name = span_of(strrchr(member, '/') ? strrchr(member, '/') + 1 : member);
+    span_take_end(&name, ".npy");
+    for (size_t part = 0; part < COUNT_OF(words); part++)
+        for (const char *const *word = words[part]; *word; word++) {
+            struct span rest = name;
+            const bool front = span_take(&rest, *word);
+            if ((front || span_take_end(&rest, *word)) &&
+                ((front ? span_take(&rest, "_") : span_take_end(&rest, "_")) || rest.length == 1)) {
+                array->part = (enum part)part;
+                name = rest;
+            }
+        }
+    array->member = text_copy(member);
+    array->name = strndup(name.text, name.length);
+    return array->member && array->name;
+}
+
+/* Arrays that are no table, such as a dictionary of settings, matter only under a telling name. */
+static saep_status list_array(struct npz *npz, const char *member, saep_error *error) {
+    if (npz->count == MOST_ARRAYS)
+        return FAIL(error, SAEP_OVER_LIMIT, "it is past the limit of %d arrays", MOST_ARRAYS);
+    struct array *array = &npz->arrays[npz->count++];
+    if (!name_array(array, member))
+        return FAIL_MEMORY(error);
+    if (strcmp(array->name, "indptr") == 0)
+        return FAIL(error, SAEP_BAD_DATA,
+                    "it is a sparse matrix of SciPy's; save it dense, or as LibSVM text");
+    struct npy npy;
+    TRY(stream_open_source(packed_source(npz->packed), &npz->inner.stream, error));
+    const saep_status status = npy_read_header(npz->inner.stream, &npy, error);
+    close_inner(npz);
+    if (status == SAEP_OK && npy.dimensions >= 1 && npy.dimensions <= 2) {
+        array->rows = npy.shape[0];
+        array->width = npy.dimensions == 2 ? npy.shape[1] : 1;
+    }
+    if (status == SAEP_BAD_DATA && !names_labels(array->name) && !names_inputs(array->name))
+        return SAEP_OK;
+    if (status != SAEP_OK)
+        error_prefix(error, "%s", member);
+    return status;
+}
+
+static saep_status rewind_archive(struct npz *npz, saep_error *error) {
+    packed_close(npz->packed);
+    return packed_open_memory(npz->archive.bytes, npz->archive.length, &npz->packed, error);
+}
+
+static saep_status list_arrays(struct npz *npz, saep_error *error) {
+    TRY(rewind_archive(npz, error));
+    for (struct packed_member member;;) {
+        TRY(packed_next(npz->packed, &member, error));
+        if (!member.name)
+            return SAEP_OK;
+        TRY(list_array(npz, member.name, error));
+    }
+}
+
+static saep_status refuse_arrays(const struct npz *npz, const char *problem, saep_error *error) {
+    struct listing names = {0};
+    for (size_t i = 0; i < npz->count; i++)
+        listing_add(&names, npz->arrays[i].member, LISTED_BYTES);
+    error_set(error, SAEP_BAD_DATA,
+              "%s among its arrays (%s); name them X and y, or x_train, y_train, x_test and y_test",
+              problem, listing_text(&names));
+    buffer_free(&names.text);
+    return SAEP_BAD_DATA;
+}
+
+static bool is_named(const struct array *array, const char *name) {
+    return is_given(name) && span_is(span_of(array->name), name);
+}
+
+static bool is_target(const struct array *array, const char *target) {
+    struct span member = span_of(array->member);
+    return is_named(array, target) ||
+           (is_given(target) && span_take(&member, target) && span_is(member, ".npy"));
+}
+
+/* The higher, the likelier that the array has the role; 0 if it cannot. */
+static int rank(const struct array *array, enum role role, const char *target, size_t rows) {
+    if (array->role != UNUSED || !array->width)
+        return 0;
+    if (role == MATRIX)
+        return array->width > 1 && !names_labels(array->name) && !is_target(array, target)
+                   ? 1 + names_inputs(array->name)
+                   : 0;
+    if (is_target(array, target))
+        return 3;
+    if (is_given(target) && strcmp(target, "last") != 0)
+        return 0;
+    return names_labels(array->name) ? 2 : array->width == 1 && array->rows == rows;
+}
+
+/* Gives the role to the likeliest array. NULL if there is none, or if several are `*tied`. */
+static struct array *choose(struct npz *npz, enum part part, enum role role, const char *target,
+                            size_t rows, bool *tied) {
+    struct array *found = NULL;
+    int best = 0;
+    *tied = false;
+    for (struct array *array = npz->arrays; array < npz->arrays + npz->count; array++) {
+        const int own = array->part == part ? rank(array, role, target, rows) : 0;
+        *tied = own > best ? false : *tied || (own && own == best);
+        found = own > best ? array : found;
+        best = MAX(best, own);
+    }
+    if (found && !*tied)
+        found->role = role;
+    return *tied ? NULL : found;
+}
+
+/* Beside a matrix, a vector is a column only if an option names it. Without one, all are that have
+ * as many rows as the longest. */
+static saep_status assign_roles(struct npz *npz, enum part part,
+                                const struct read_settings *settings, saep_error *error) {
+    const struct roles *roles = &settings->roles;
+    const char *target =
+        is_given(roles->target) || !settings->schema ? roles->target : settings->schema->target;
+    bool tied;
+    const struct array *matrix = choose(npz, part, MATRIX, target, 0, &tied);
+    if (tied)
+        return refuse_arrays(npz, "several could be the inputs", error);
+    size_t rows = matrix ? matrix->rows : 0;
+    for (size_t i = 0; !matrix && i < npz->count; i++)
+        rows = MAX(rows, npz->arrays[i].part == part ? npz->arrays[i].rows : 0);
+    for (struct array *array = npz->arrays; array < npz->arrays + npz->count; array++)
+        if (array->part == part && array->role == UNUSED && array->width == 1 &&
+            array->rows == rows && !is_target(array, target) &&
+            (matrix
+                 ? is_named(array, roles->weight_column) || is_named(array, roles->group_column) ||
+                       is_named(array, roles->time_column) || is_named(array, roles->keep_columns)
+                 : is_given(target) || !names_labels(array->name)))
+            array->role = COLUMN;
+    struct array *labels = choose(npz, part, LABELS, target, rows, &tied);
+    if (!labels && !is_given(roles->target))
+        labels = choose(npz, part, LABELS, NULL, rows, &tied);
+    if (labels && npz->count == 1) { /* labels alone are a table */
+        labels->role = labels->width > 1 ? MATRIX : COLUMN;
+        return SAEP_OK;
+    }
+    if (labels && labels->rows != rows)
+        return FAIL(error, SAEP_BAD_DATA, "%s has %zu labels for %zu rows; each row needs one",
+                    labels->member, labels->rows, rows);
+    return SAEP_OK;
+}
+
+static bool has_part(const struct npz *npz, enum part part) {
+    for (size_t i = 0; i < npz->count; i++)
+        if (npz->arrays[i].part == part && npz->arrays[i].width)
+            return true;
+    return false;
+}
+
+static struct column *column_named(const struct table *table, const char *name) {
+    for (size_t i = 0; i < table->column_count; i++)
+        if (table->columns[i].name && strcmp(table->columns[i].name, name) == 0)
+            return &table->columns[i];
+    return NULL;
+}
+
+static saep_status name_columns(const struct npz *npz, enum part part, struct table *table,
+                                saep_error *error) {
+    size_t width = 0, vectors = 0;
+    for (const struct array *array = npz->arrays; array < npz->arrays + npz->count; array++) {
+        width += array->part == part && array->role == MATRIX ? array->width : 0;
+        vectors += array->part == part && array->role == COLUMN;
+    }
+    if (!width && !vectors)
+        return refuse_arrays(npz, "there is no table", error);
+    TRY(table_check_width(width, error));
+    TRY(table_start(table, width + vectors, error));
+    table->headless = width;
+    for (const struct array *array = npz->arrays; array < npz->arrays + npz->count; array++)
+        if (array->part == part && array->role == COLUMN &&
+            !(table->columns[width++].name = text_copy(array->name)))
+            return FAIL_MEMORY(error);
+    return SAEP_OK;
+}
+
+static saep_status add_labels(struct table *table, const struct array *array, struct table *read,
+                              saep_error *error) {
+    struct column hot = {0};
+    saep_status status = read->column_count > 1 ? labels_from_one_hot(read, &hot, error) : SAEP_OK;
+    const struct column *labels = read->column_count > 1 ? &hot : read->columns;
+    if (!table->labels && (table->labels = NEW(struct column, 1)))
+        *table->labels = (struct column){.name = text_copy(array->name),
+                                         .as_text = labels->as_text,
+                                         .categorical = labels->categorical};
+    if (status == SAEP_OK)
+        status = table->labels && table->labels->name ? column_append(table->labels, labels, error)
+                                                      : FAIL_MEMORY(error);
+    column_free(&hot);
+    return status;
+}
+
+/* The array's reader is lent the table's own columns, which know how to store their cells. */
+static saep_status read_array(struct table_reader *reader, const struct array *array,
+                              saep_error *error) {
+    struct npz *npz = reader->state;
+    struct table *table = &reader->table;
+    struct table_reader *inner = &npz->inner;
+    *inner =
+        (struct table_reader){.settings = reader->settings, .run = reader->run, .labels = true};
+    TRY(stream_open_source(packed_source(npz->packed), &inner->stream, error));
+    TRY(npy_table_open(inner, error));
+    if (array->role == LABELS) {
+        TRY(table_reader_finish(inner, error));
+        return add_labels(table, array, &inner->table, error);
+    }
+    struct column *own = inner->table.columns;
+    struct column *lent = array->role == MATRIX ? table->columns : column_named(table, array->name);
+    if (!lent || inner->table.column_count > table->column_count - (size_t)(lent - table->columns))
+        return FAIL(error, SAEP_BAD_DATA, "the training part has no such columns");
+    inner->table.columns = lent;
+    const saep_status status = table_reader_finish(inner, error);
+    inner->table.columns = own;
+    return status;
+}
+
+static saep_status read_part(struct table_reader *reader, enum part part, saep_error *error) {
+    struct npz *npz = reader->state;
+    TRY(rewind_archive(npz, error));
+    for (const struct array *array = npz->arrays; array < npz->arrays + npz->count; array++) {
+        struct packed_member member;
+        TRY(packed_next(npz->packed, &member, error));
+        const saep_status status = array->role != UNUSED && array->part == part
+                                       ? read_array(reader, array, error)
+                                       : SAEP_OK;
+        close_inner(npz);
+        if (status != SAEP_OK) {
+            error_prefix(error, "%s", array->member);
+            return status;
+        }
+    }
+    return SAEP_OK;
+}
+
+static saep_status next_rows(struct table_reader *reader, saep_error *error) {
+    struct table *table = &reader->table;
+    for (enum part part = TRAINING; part <= VALIDATION; part++)
+        TRY(read_part(reader, part, error));
+    reader->ended = true;
+    table->rows = table->columns[0].rows;
+    bool whole = !table->labels || table->labels->rows == table->rows;
+    for (size_t i = 0; i < table->column_count; i++)
+        whole &= table->columns[i].rows == table->rows;
+    return whole ? SAEP_OK : refuse_arrays(reader->state, "the shapes differ", error);
+}
+
+saep_status npz_open(struct table_reader *reader, saep_error *error) {
+    struct npz *npz = NEW(struct npz, 1);
+    if (!npz)
+        return FAIL_MEMORY(error);
+    reader->state = npz;
+    reader->next = next_rows;
+    reader->close = close_npz;
+    TRY(stream_read_rest(reader->stream, &npz->archive, error));
+    TRY(list_arrays(npz, error));
+    /* The search holds rows out by itself, so a validation part trains unless it must test. */
+    const enum part test = has_part(npz, TEST) ? TEST : VALIDATION;
+    reader->two_parts = has_part(npz, TRAINING) && has_part(npz, test);
+    const bool first = has_part(npz, TRAINING) && !(reader->test && reader->two_parts);
+    TRY(assign_roles(npz, first ? TRAINING : test, reader->settings, error));
+    if (first && test != VALIDATION)
+        TRY(assign_roles(npz, VALIDATION, reader->settings, error));
+    TRY(name_columns(npz, first ? TRAINING : test, &reader->table, error));
+    TRY(table_reader_prepare(reader, error));
+    for (size_t i = 0; i < reader->table.column_count; i++)
+        reader->table.columns[i].decimal_comma = false;
+    return SAEP_OK;
+}

@@ -1,0 +1,197 @@
+/* A choice option lists its words in the order of the enumeration that it fills. */
+#include "options/settings.h"
+
+#include "base/machine.h"
+#include "data/images/pictures.h"
+#include "options/table.h"
+
+#include <math.h>
+#include <string.h>
+
+static enum measure measure(const saep_options *options, const char *name) {
+    return option_equals(options, name, "error") ? MEASURE_ERROR : MEASURE_LOSS;
+}
+
+struct selector_settings options_selector_settings(const saep_options *options) {
+    return (struct selector_settings){
+        .pruner = saep_options_get(options, "pruner"),
+        .learned_weights = option_equals(options, "weights", "learned"),
+        .objective = measure(options, "objective"),
+        .prune_on = measure(options, "prune-on"),
+        .scores = SCORES_LOGITS,
+        .alpha = option_number(options, "alpha"),
+        .tolerance = option_number(options, "tolerance"),
+        .depth_penalty = option_number(options, "depth-penalty"),
+    };
+}
+
+struct runner_settings options_runner_settings(const saep_options *options) {
+    return (struct runner_settings){
+        .checkpoint = saep_options_get(options, "checkpoint"),
+        .device = saep_options_get(options, "device"),
+        .dispatcher = options_hooks(options).dispatcher,
+        .dispatcher_user = options_hooks(options).dispatcher_user,
+    };
+}
+
+saep_status options_read_settings(const saep_options *options, const struct schema *schema,
+                                  struct read_settings *settings, saep_error *error) {
+    *settings = (struct read_settings){
+        .roles.target = saep_options_get(options, "target"),
+        .roles.classes = saep_options_get(options, "classes"),
+        .roles.weight_column = saep_options_get(options, "weight-column"),
+        .roles.date_order = option_choice(options, "date-order"),
+        .schema = schema,
+        .labels = saep_options_get(options, "labels"),
+        .sheet = saep_options_get(options, "sheet"),
+        .encoding = saep_options_get(options, "encoding"),
+        .separator = saep_options_get(options, "separator"),
+        .decimal = option_choice(options, "decimal"),
+        .header = option_choice(options, "header"),
+    };
+    if (schema) {
+        settings->image = schema->image;
+        return SAEP_OK;
+    }
+    settings->drop_unlabelled = true;
+    settings->max_bytes = (size_t)option_number(options, "max-bytes");
+    settings->max_latency_us = option_number(options, "max-latency-us");
+    settings->roles.task_given = option_was_set(options, "task");
+    settings->roles.task = (enum task)option_number(options, "task");
+    settings->roles.ignore = saep_options_get(options, "ignore");
+    settings->roles.categorical = saep_options_get(options, "categorical");
+    settings->roles.group_column = saep_options_get(options, "group-column");
+    settings->roles.time_column = saep_options_get(options, "time-column");
+    const char *size = saep_options_get(options, "image-size");
+    return size ? picture_size_parse(size, &settings->image, error) : SAEP_OK;
+}
+
+static struct search_settings translate(const saep_options *options) {
+    const double limit = option_number(options, "time-limit");
+    const int activation = option_choice(options, "activation");
+    return (struct search_settings){
+        .space = saep_options_get(options, "space"),
+        .selector = options_selector_settings(options),
+        .seed = (uint64_t)option_number(options, "seed"),
+        .rounds = (int)option_number(options, "rounds"),
+        .steps = (int)option_number(options, "steps"),
+        .effort = option_number(options, "effort"),
+        .candidates_per_round = (int)option_number(options, "candidates-per-round"),
+        .folds = (int)option_number(options, "selection-folds"),
+        .select_on_training = option_equals(options, "select-on", "training"),
+        .grow_if_better = option_equals(options, "grow", "if-better"),
+        .train_against_ensemble = option_equals(options, "train-against", "ensemble"),
+        .link_all = option_equals(options, "links", "all"),
+        .width = (int)option_number(options, "width"),
+        .batch = (int)option_number(options, "batch"),
+        .rate = option_number(options, "rate"),
+        .optimizer = option_choice(options, "optimizer"),
+        .activation = activation < 0 ? CHOICE_AUTOMATIC : ACTIVATION_RELU + activation,
+        .precision = option_choice(options, "precision"),
+        .max_bytes = (size_t)option_number(options, "max-bytes"),
+        .compact = option_is_on(options, "compact"),
+        .max_members = (int)option_number(options, "max-members"),
+        .max_latency_us = option_number(options, "max-latency-us"),
+        .deadline = limit > 0 ? machine_seconds() + limit : 0,
+    };
+}
+
+static saep_status check_together(const saep_options *options, saep_error *error) {
+    static const char *const exclusive[][2] = {{"validation", "time-column"},
+                                               {"validation", "selection-folds"}};
+    for (size_t i = 0; i < COUNT_OF(exclusive); i++)
+        if (option_was_set(options, exclusive[i][0]) && option_was_set(options, exclusive[i][1]))
+            return FAIL(error, SAEP_BAD_USAGE,
+                        "--%s and --%s each say which rows are held out; give only one",
+                        exclusive[i][0], exclusive[i][1]);
+    if (option_was_set(options, "links") && option_equals(options, "links", "all") &&
+        !option_equals(options, "space", "linked"))
+        return FAIL(error, SAEP_BAD_USAGE, "--links applies only with --space linked");
+    if (option_was_set(options, "classes") && option_equals(options, "task", "regression"))
+        return FAIL(error, SAEP_BAD_USAGE, "--classes does not apply to --task regression");
+    return SAEP_OK;
+}
+
+/* Where only the preset says to select on the training rows, naming held-out rows wins. */
+static bool names_held_out_rows(const saep_options *options) {
+    return !option_was_set(options, "select-on") &&
+           (option_was_set(options, "validation") || option_was_set(options, "time-column") ||
+            option_was_set(options, "selection-folds") || option_was_set(options, "group-column"));
+}
+
+static saep_status parse_costs(const char *text, struct latency_costs *costs, saep_error *error) {
+    const char *at = text;
+    for (int i = 0; i < LATENCY_TERMS; i++) {
+        double *term = &costs->terms[i];
+        at = option_scan_number(at, term);
+        if (!at || *at++ != (i + 1 < LATENCY_TERMS ? ',' : '\0') || *term < 0 || !isfinite(*term))
+            return FAIL(error, SAEP_BAD_USAGE,
+                        "--latency-calibration takes the %d numbers that `saep show` prints for a "
+                        "model fitted with --max-latency-us, not \"%.200s\"",
+                        LATENCY_TERMS, text);
+    }
+    return SAEP_OK;
+}
+
+/* Measured costs go through their text, so that the text alone repeats the run. */
+static saep_status settle_costs(saep_options *options, struct latency_costs *costs,
+                                saep_error *error) {
+    const char *given = saep_options_get(options, "latency-calibration");
+    if (given)
+        return parse_costs(given, costs, error);
+    TRY(latency_calibrate(costs, error));
+    struct buffer text = {0};
+    for (int i = 0; i < LATENCY_TERMS; i++)
+        buffer_print(&text, "%s%.3g", i ? "," : "", costs->terms[i]);
+    saep_status status = buffer_status(&text, error);
+    if (status == SAEP_OK)
+        status = parse_costs(text.bytes, costs, error);
+    if (status == SAEP_OK)
+        status = saep_options_set(options, "latency-calibration", text.bytes, error);
+    buffer_free(&text);
+    return status;
+}
+
+/* The preset, the pruner, the seed, and whatever departs from the preset. */
+static saep_status tell_history(const saep_options *options, json_t *history, saep_error *error) {
+    for (size_t i = 0; i < option_count; i++) {
+        const char *name = option_table[i].name;
+        if (!(option_table[i].flags & IN_HISTORY))
+            continue;
+        const char *value = saep_options_get(options, name),
+                   *usual = option_if_unset(options, name);
+        const bool always =
+            !strcmp(name, "preset") || !strcmp(name, "pruner") || !strcmp(name, "seed");
+        if (!value || (!always && usual && !strcmp(value, usual)))
+            continue;
+        /* Text that is not UTF-8 names no column, which reading reports. */
+        if (json_object_set_new(history, name, json_string_nocheck(value)) != 0)
+            return FAIL_MEMORY(error);
+    }
+    return SAEP_OK;
+}
+
+saep_status options_search_settings(const saep_options *options, struct search_settings *settings,
+                                    json_t **history, saep_error *error) {
+    *history = NULL;
+    TRY(check_together(options, error));
+    *settings = translate(options);
+    saep_options *settled; /* with what is decided here, as if the caller had said it */
+    TRY(options_copy(options, &settled, error));
+    json_t *told = json_object();
+    saep_status status = told ? SAEP_OK : FAIL_MEMORY(error);
+    if (status == SAEP_OK && names_held_out_rows(options)) {
+        settings->select_on_training = false;
+        status = saep_options_set(settled, "select-on", "held-out", error);
+    }
+    if (status == SAEP_OK && settings->max_latency_us > 0)
+        status = settle_costs(settled, &settings->latency, error);
+    if (status == SAEP_OK)
+        status = tell_history(settled, told, error);
+    saep_options_free(settled);
+    if (status == SAEP_OK)
+        *history = told;
+    else
+        json_decref(told);
+    return status;
+}

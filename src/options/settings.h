@@ -1,0 +1,26 @@
+/* Options, translated for the modules. The settings borrow the options' strings. */
+#ifndef SAEP_OPTIONS_SETTINGS_H
+#define SAEP_OPTIONS_SETTINGS_H
+
+#include "io/settings.h"
+#include "options/options.h"
+#include "search/settings.h"
+#include "train/runner.h"
+
+#include <jansson.h>
+
+/* Checks the options against each other, and calibrates latency if a budget needs it. `*history` is
+ * a new object of the options that decide the result. A time limit counts from this call. */
+saep_status options_search_settings(const saep_options *options, struct search_settings *settings,
+                                    json_t **history, saep_error *error);
+
+/* The part of the above that weighs and prunes; `scores` is left at logits. */
+struct selector_settings options_selector_settings(const saep_options *options);
+
+/* With a `schema`, for that model's data: what only decides a new schema is left out. */
+saep_status options_read_settings(const saep_options *options, const struct schema *schema,
+                                  struct read_settings *settings, saep_error *error);
+
+struct runner_settings options_runner_settings(const saep_options *options);
+
+#endif

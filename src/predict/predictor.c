@@ -1,0 +1,281 @@
+#include "predict/predictor.h"
+
+#include "base/memory.h"
+#include "net/inference.h"
+#include "predict/encoder.h"
+#include "predict/fused.h"
+
+#include <string.h>
+
+enum {
+    STACK_FLOATS = 6144, /* work that fits here takes nothing from the pool */
+    POOL_SIZE = 256,     /* workspaces kept for later calls */
+    TILE_ROWS = 6,       /* fused blocks are multiples of this */
+    MOST_BLOCK_ROWS = 48,
+    BLOCK_FLOATS = 1 << 17, /* half of a second-level cache */
+};
+
+/* A network's last layer. */
+struct head {
+    int layer;
+    float of_member, of_model; /* its shares */
+    size_t place;              /* when fused */
+};
+
+struct predictor {
+    const struct model *model;
+    struct head *heads; /* member after member */
+    size_t head_count;
+    const struct row_kernels *kernels;
+    struct encoder encoder;
+    struct fused fused;          /* for embeddings and dense layers; */
+    struct inference *inference; /* for all else */
+    size_t block_rows;
+    _Atomic(float *) *pool;
+};
+
+/* One call's rows, from `raw` or from `columns`. */
+struct request {
+    const struct predictor *predictor;
+    struct run *run;
+    struct raw_rows raw;
+    const double *doubles;
+    const float *const *columns;
+    bool by_member;
+    float *results;
+    atomic_bool out_of_memory;
+};
+
+/* Rows from `first` on, and the memory they are worked in: the input, then the layers. */
+struct block {
+    size_t first, rows;
+    float *work;
+};
+
+static size_t input_floats(const struct predictor *predictor, size_t rows) {
+    return row_padded(rows * shape_size(predictor->model->network.input));
+}
+
+static size_t work_floats(const struct predictor *predictor, size_t rows) {
+    if (!predictor->inference)
+        return rows * predictor->fused.stride;
+    return input_floats(predictor, rows) + inference_workspace(predictor->inference, rows);
+}
+
+static saep_status list_heads(struct predictor *predictor, saep_error *error) {
+    const struct model *model = predictor->model;
+    for (int i = 0; i < model->member_count; i++)
+        predictor->head_count += (size_t)model->members[i].head_count;
+    struct head *head = predictor->heads = NEW(struct head, predictor->head_count);
+    for (int i = 0; head && i < model->member_count; i++) {
+        const struct member *member = &model->members[i];
+        for (int k = 0; k < member->head_count; k++)
+            *head++ = (struct head){
+                member->heads[k], 1 / (float)member->head_count,
+                (float)(member->weight / member->head_count),
+                predictor->inference ? 0 : predictor->fused.outputs[member->heads[k]]};
+    }
+    return head ? SAEP_OK : FAIL_MEMORY(error);
+}
+
+static saep_status prepare(struct predictor *predictor, saep_error *error) {
+    const struct model *model = predictor->model;
+    const enum isa isa = isa_current();
+    predictor->kernels = ISA_SELECT(row_kernels, isa);
+    predictor->pool = memory_zeroed(POOL_SIZE, sizeof *predictor->pool);
+    if (!predictor->pool)
+        return FAIL_MEMORY(error);
+    TRY(encoder_create(model, predictor->kernels, &predictor->encoder, error));
+    if (!fused_suits(&model->network)) {
+        TRY(inference_create(&model->network, &predictor->inference, error));
+        predictor->block_rows = inference_block_rows(predictor->inference);
+        return list_heads(predictor, error);
+    }
+    TRY(fused_create(&model->network, model->precision, &predictor->fused, error));
+    const size_t fit = BLOCK_FLOATS / predictor->fused.stride / TILE_ROWS * TILE_ROWS;
+    predictor->block_rows = CLAMP(fit, TILE_ROWS, MOST_BLOCK_ROWS);
+    return list_heads(predictor, error);
+}
+
+saep_status predictor_create(const struct model *model, struct predictor **predictor,
+                             saep_error *error) {
+    *predictor = NEW(struct predictor, 1);
+    if (!*predictor)
+        return FAIL_MEMORY(error);
+    (*predictor)->model = model;
+    const saep_status status = prepare(*predictor, error);
+    if (status != SAEP_OK) {
+        predictor_free(*predictor);
+        *predictor = NULL;
+    }
+    return status;
+}
+
+void predictor_free(struct predictor *predictor) {
+    if (!predictor)
+        return;
+    for (size_t i = 0; predictor->pool && i < POOL_SIZE; i++)
+        free(atomic_load(&predictor->pool[i]));
+    free((void *)predictor->pool);
+    free(predictor->heads);
+    encoder_free(&predictor->encoder);
+    fused_free(&predictor->fused);
+    inference_free(predictor->inference);
+    free(predictor);
+}
+
+/* The pool has no lock, so a fork cannot leave one held. */
+static float *take_workspace(const struct predictor *predictor) {
+    for (size_t i = 0; i < POOL_SIZE; i++) {
+        float *work = atomic_load_explicit(&predictor->pool[i], memory_order_relaxed)
+                          ? atomic_exchange(&predictor->pool[i], NULL)
+                          : NULL;
+        if (work)
+            return work;
+    }
+    return NEW_FLOATS(work_floats(predictor, predictor->block_rows));
+}
+
+static void return_workspace(const struct predictor *predictor, float *work) {
+    for (size_t i = 0; i < POOL_SIZE; i++) {
+        float *empty = NULL;
+        if (atomic_compare_exchange_strong(&predictor->pool[i], &empty, work))
+            return;
+    }
+    free(work);
+}
+
+static void fill_input(const struct request *request, size_t row, float *input) {
+    const struct predictor *predictor = request->predictor;
+    const struct encoder *encoder = &predictor->encoder;
+    const struct raw_rows *raw = &request->raw;
+    const size_t size = shape_size(predictor->model->network.input);
+    if (!predictor->model->features.count) {
+        predictor->kernels->pixels(raw->pixels + row * size, size, input);
+        if (!predictor->inference)
+            memset(input + size, 0, (row_padded(size) - size) * sizeof *input);
+    } else if (request->columns) {
+        encoder_columns(encoder, request->columns, row, input);
+    } else {
+        encoder_raw(encoder, raw, request->doubles, row, input);
+    }
+}
+
+static inline const float *head_values(const struct predictor *predictor, const struct head *head,
+                                       struct block block, size_t row) {
+    if (!predictor->inference)
+        return block.work + row * predictor->fused.stride + head->place;
+    return inference_output(predictor->inference, head->layer, block.rows,
+                            block.work + input_floats(predictor, block.rows)) +
+           row * (size_t)schema_outputs(&predictor->model->schema);
+}
+
+static void write_members(const struct request *request, struct block block, size_t row) {
+    const struct model *model = request->predictor->model;
+    const size_t outputs = (size_t)schema_outputs(&model->schema);
+    const struct head *head = request->predictor->heads;
+    for (size_t i = 0; i < (size_t)model->member_count; i++) {
+        float *sums = request->results + (i * request->raw.count + block.first + row) * outputs;
+        memset(sums, 0, outputs * sizeof *sums);
+        for (const struct head *end = head + model->members[i].head_count; head < end; head++)
+            for (size_t k = 0; k < outputs; k++)
+                sums[k] += head->of_member * head_values(request->predictor, head, block, row)[k];
+    }
+}
+
+static void write_result(const struct request *request, struct block block, size_t row) {
+    const struct predictor *predictor = request->predictor;
+    const struct model *model = predictor->model;
+    const size_t outputs = (size_t)schema_outputs(&model->schema);
+    const struct head *end = predictor->heads + predictor->head_count;
+    float *result = request->results + (block.first + row) * outputs;
+    for (size_t k = 0; k < outputs; k++) {
+        float sum = 0;
+        for (const struct head *head = predictor->heads; head < end; head++)
+            sum += head->of_model * head_values(predictor, head, block, row)[k];
+        result[k] = model->scale * sum + model->shift;
+    }
+    if (model->schema.class_count)
+        predictor->kernels->softmax(result, outputs);
+    else
+        *result = CLAMP(*result, model->low, model->high);
+}
+
+static void predict_block(const struct request *request, struct block block) {
+    const struct predictor *predictor = request->predictor;
+    const size_t stride = predictor->inference ? shape_size(predictor->model->network.input)
+                                               : predictor->fused.stride;
+    for (size_t row = 0; row < block.rows; row++)
+        fill_input(request, block.first + row, block.work + row * stride);
+    if (predictor->inference)
+        inference_run(predictor->inference, block.work, block.rows,
+                      block.work + input_floats(predictor, block.rows));
+    else
+        fused_run(&predictor->fused, block.work, block.rows);
+    for (size_t row = 0; row < block.rows; row++)
+        (request->by_member ? write_members : write_result)(request, block, row);
+}
+
+static void predict_task(void *context, size_t index) {
+    struct request *request = context;
+    const struct predictor *predictor = request->predictor;
+    if (request->run && run_cancelled(request->run))
+        return;
+    _Alignas(64) float stack[STACK_FLOATS];
+    const size_t first = index * predictor->block_rows;
+    const size_t rows = MIN(predictor->block_rows, request->raw.count - first);
+    const bool small = !predictor->inference && work_floats(predictor, rows) <= STACK_FLOATS;
+    float *work = small ? stack : take_workspace(predictor);
+    if (!work) {
+        request->out_of_memory = true;
+        return;
+    }
+    predict_block(request, (struct block){first, rows, work});
+    if (!small)
+        return_workspace(predictor, work);
+    run_advance(request->run, rows);
+}
+
+static saep_status serve(struct request *request, saep_error *error) {
+    const size_t rows = request->raw.count, block_rows = request->predictor->block_rows;
+    run_each(request->run, rows == 1 ? 1 : (rows + block_rows - 1) / block_rows, predict_task,
+             request);
+    return request->out_of_memory ? FAIL_MEMORY(error) : run_check(request->run, error);
+}
+
+static saep_status serve_dataset(struct request *request, const struct dataset *dataset,
+                                 saep_error *error) {
+    request->raw = (struct raw_rows){.count = dataset->rows, .pixels = dataset->pixels};
+    request->columns = dataset->columns;
+    const bool table = request->predictor->model->features.count > 0;
+    if (dataset->rows && (table ? !dataset->columns : !dataset->pixels))
+        return FAIL(error, SAEP_BAD_DATA, "the model reads %s",
+                    table ? "a table, not pictures" : "pictures, not a table");
+    return serve(request, error);
+}
+
+saep_status predictor_dataset(const struct predictor *predictor, struct run *run,
+                              const struct dataset *dataset, float *results, saep_error *error) {
+    struct request request = {.predictor = predictor, .run = run, .results = results};
+    return serve_dataset(&request, dataset, error);
+}
+
+saep_status predictor_members(const struct predictor *predictor, struct run *run,
+                              const struct dataset *dataset, float *outputs, saep_error *error) {
+    struct request request = {
+        .predictor = predictor, .run = run, .by_member = true, .results = outputs};
+    return serve_dataset(&request, dataset, error);
+}
+
+saep_status predictor_raw(const struct predictor *predictor, struct run *run,
+                          const struct raw_rows *rows, float *results, saep_error *error) {
+    return predictor_doubles(predictor, run, rows, NULL, results, error);
+}
+
+saep_status predictor_doubles(const struct predictor *predictor, struct run *run,
+                              const struct raw_rows *rows, const double *numbers, float *results,
+                              saep_error *error) {
+    struct request request = {
+        .predictor = predictor, .run = run, .raw = *rows, .doubles = numbers, .results = results};
+    return serve(&request, error);
+}

@@ -1,0 +1,218 @@
+/* The passes that judge ensembles and collect votes. */
+#include "base/maths.h"
+#include "base/memory.h"
+#include "prune/walk.h"
+
+#include <string.h>
+
+enum {
+    SUM_FROM_SIZE = 32,   /* equal members from which the running sum pays */
+    SUM_DIFFERENCES = 12, /* members by which it may differ before it is made again */
+    SPARSE_FROM_CLASSES = 32
+};
+
+/* ---- The running sum ---- */
+
+void passes_forget_sum(struct selector *selector) {
+    for (int id = 0; id < selector->count; id++)
+        selector->entries[id].in_sum = false;
+}
+
+static void store_sum(const struct pass *pass, struct visit *visit) {
+    memcpy(pass->selector->sum + visit->first * visit->block.width, visit->mixed,
+           visit->floats * sizeof(float));
+}
+
+static saep_status make_sum(const struct pass *pass, const struct ensemble *ensemble,
+                            saep_error *error) {
+    struct selector *selector = pass->selector;
+    if (!selector->sum)
+        selector->sum = NEW_FLOATS(selector->padded_rows * selector->width);
+    if (!selector->sum)
+        return FAIL_MEMORY(error);
+    passes_forget_sum(selector);
+    struct pass summing = *pass;
+    summing.visit = store_sum;
+    const saep_status status = pass_walk(&summing, error);
+    free(summing.sums);
+    for (int i = 0; status == SAEP_OK && i < ensemble->size; i++)
+        selector->entries[ensemble->ids[i]].in_sum = true;
+    return status;
+}
+
+/* Rewrites the terms of a large uniform ensemble as the running sum and a few corrections. */
+static saep_status use_sum(struct pass *pass, const struct ensemble *ensemble, saep_error *error) {
+    struct selector *selector = pass->selector;
+    bool uniform = ensemble->size >= SUM_FROM_SIZE && pass->term_count == ensemble->size;
+    for (int i = 0; uniform && i < ensemble->size; i++)
+        uniform = pass->terms[i].amount == 1;
+    if (!uniform)
+        return SAEP_OK;
+    int differences = 0;
+    for (int id = 0; id < selector->count; id++)
+        differences += selector->entries[id].in_sum != (ensemble_find(ensemble, id) >= 0);
+    if (differences > SUM_DIFFERENCES)
+        TRY(make_sum(pass, ensemble, error));
+    pass->terms[0] = (struct term){{.outputs = selector->sum}, 1};
+    pass->term_count = 1;
+    for (int id = 0; id < selector->count; id++) {
+        const struct entry *entry = &selector->entries[id];
+        if (entry->in_sum != (ensemble_find(ensemble, id) >= 0))
+            pass->terms[pass->term_count++] =
+                (struct term){entry->base_model, entry->in_sum ? -1 : 1};
+    }
+    return SAEP_OK;
+}
+
+/* ---- Judging ---- */
+
+struct judging {
+    const struct change *changes;
+    int count;
+    double divisor, total;
+    float *row_losses;
+};
+
+static void judge_changes(const struct pass *pass, struct visit *visit) {
+    const struct selector *selector = pass->selector;
+    const struct judging *judging = pass->context;
+    for (int i = 0; i < judging->count; i++) {
+        const struct change change = judging->changes[i];
+        const float *outputs = visit->mixed;
+        if (change.amount != 0) {
+            selector->kernels->add(visit->spare, pass->term_count ? visit->mixed : NULL,
+                                   (float)(change.amount / judging->divisor),
+                                   visit_fetch(visit, &selector->entries[change.id].base_model),
+                                   visit->floats);
+            outputs = visit->spare;
+        }
+        visit->block.ahead_count = 0;
+        if (i + 1 < judging->count)
+            visit_look_ahead(pass, visit, &selector->entries[judging->changes[i + 1].id].base_model,
+                             0);
+        else
+            visit_look_ahead_to_terms(pass, visit);
+        const struct loss_sums sums = selector->kernels->judge(
+            &visit->block, outputs, (float)(judging->divisor / (judging->total + change.amount)),
+            judging->row_losses ? judging->row_losses + visit->first : NULL);
+        visit->sums[2 * (size_t)i] += sums.loss;
+        visit->sums[2 * (size_t)i + 1] += sums.error;
+    }
+}
+
+/* Of one row: `tally` has each class's amount, which is 0 unless a term or `more` voted for it. */
+static int32_t leader_of(const struct pass *pass, const float *tally, size_t row, int32_t more) {
+    int32_t leader = more;
+    for (int i = 0; i < pass->term_count; i++) {
+        const int32_t vote = pass->terms[i].source.votes[row];
+        if (tally[vote] > tally[leader] || (tally[vote] == tally[leader] && vote < leader))
+            leader = vote;
+    }
+    return leader;
+}
+
+/* As judge_changes, in time that does not grow with the classes. */
+static void judge_votes(const struct pass *pass, struct visit *visit) {
+    const struct selector *selector = pass->selector;
+    const struct judging *judging = pass->context;
+    float *tally = visit->mixed;
+    memset(tally, 0, selector->width * sizeof(float));
+    for (size_t row = visit->first; row < visit->first + visit->rows; row++) {
+        const int32_t label = selector->targets.labels[row];
+        for (int i = 0; i < pass->term_count; i++)
+            tally[pass->terms[i].source.votes[row]] += pass->terms[i].amount;
+        for (size_t i = 0; i < (size_t)judging->count; i++) {
+            const struct change change = judging->changes[i];
+            const int32_t vote =
+                change.amount ? selector->entries[change.id].base_model.votes[row] : 0;
+            const float before = tally[vote];
+            tally[vote] += (float)(change.amount / judging->divisor);
+            const double right = label < 0 ? 0 : tally[label] * judging->divisor;
+            const double loss =
+                -maths_log(MAX(right / (judging->total + change.amount), LEAST_PROBABILITY));
+            visit->sums[2 * i] += selector->weights[row] * loss;
+            if (right <= 0 || leader_of(pass, tally, row, vote) != label)
+                visit->sums[2 * i + 1] += selector->weights[row];
+            if (judging->row_losses)
+                judging->row_losses[row] = (float)loss;
+            tally[vote] = before;
+        }
+        for (int i = 0; i < pass->term_count; i++)
+            tally[pass->terms[i].source.votes[row]] = 0;
+    }
+}
+
+static bool holds_sparse_votes(const struct selector *selector) {
+    for (int id = 0; id < selector->count; id++)
+        if (selector->entries[id].base_model.outputs)
+            return false;
+    return selector->width >= SPARSE_FROM_CLASSES;
+}
+
+static saep_status judge(struct selector *selector, struct run *run, const struct ensemble *base,
+                         struct judging judging, struct outcome *outcomes, saep_error *error) {
+    /* Equal weights and counts are mixed as whole numbers, so that tied votes stay tied. */
+    double largest = 0;
+    for (int i = 0; i < base->size; i++) {
+        largest = MAX(largest, base->weights[i]);
+        judging.total += base->weights[i];
+    }
+    judging.divisor = largest > 0 ? MIN(largest, 1) : 1;
+    struct pass pass = {selector, run, judge_changes, &judging,
+                        .sum_count = 2 * (size_t)judging.count};
+    saep_status status = pass_list_terms(&pass, base, judging.divisor, error);
+    if (holds_sparse_votes(selector)) {
+        pass.visit = judge_votes;
+        pass.unmixed = true;
+    } else if (status == SAEP_OK) {
+        status = use_sum(&pass, base, error);
+    }
+    if (status == SAEP_OK)
+        status = pass_walk(&pass, error);
+    for (int i = 0; status == SAEP_OK && i < judging.count; i++)
+        outcomes[i] = pass_outcome(selector, pass.sums + 2 * (size_t)i);
+    pass_free(&pass);
+    return status;
+}
+
+saep_status pass_changes(struct selector *selector, struct run *run, const struct ensemble *base,
+                         const struct change *changes, int count, struct outcome *outcomes,
+                         saep_error *error) {
+    const struct judging judging = {.changes = changes, .count = count};
+    return judge(selector, run, base, judging, outcomes, error);
+}
+
+saep_status pass_judge(struct selector *selector, struct run *run, const struct ensemble *ensemble,
+                       struct outcome *outcome, float *row_losses, saep_error *error) {
+    const struct change nothing = {0};
+    struct judging judging = {.changes = &nothing, .count = 1};
+    judging.row_losses = row_losses;
+    return judge(selector, run, ensemble, judging, outcome, error);
+}
+
+/* ---- Voting ---- */
+
+struct voting {
+    const struct base_model *source;
+    uint16_t *votes;
+};
+
+static void vote(const struct pass *pass, struct visit *visit) {
+    const struct voting *voting = pass->context;
+    uint16_t *votes = voting->votes + visit->first;
+    if (voting->source->outputs)
+        pass->selector->kernels->vote(&visit->block, visit_fetch(visit, voting->source), votes);
+    else
+        for (size_t row = 0; row < visit->rows; row++)
+            votes[row] = (uint16_t)voting->source->votes[visit->first + row];
+}
+
+saep_status pass_votes(struct selector *selector, struct run *run, int id, uint16_t *votes,
+                       saep_error *error) {
+    struct voting voting = {.source = &selector->entries[id].base_model};
+    voting.votes = votes;
+    struct pass pass = {selector, run, vote, &voting, .sum_count = 0};
+    const saep_status status = pass_walk(&pass, error);
+    pass_free(&pass);
+    return status;
+}

@@ -1,0 +1,63 @@
+/* Backward elimination: the member whose removal leaves the least loss + Gamma goes, while the stop
+ * rule agrees or the ensemble does not fit. */
+#include "base/memory.h"
+#include "prune/pruner.h"
+
+static saep_status score(struct removal *removal, saep_error *error) {
+    const struct ensemble *ensemble = removal->ensemble;
+    TRY(removal_score_by_rise(removal, MEASURE_LOSS, error));
+    const double penalty = ensemble_penalty(removal->selector, ensemble);
+    for (int i = 0; i < ensemble->size; i++) {
+        const double weight = ensemble->weights[i];
+        const double own = base_model_penalty(removal->selector, ensemble->ids[i]);
+        if (weight < 1)
+            removal->step->scores[i] += weight / (1 - weight) * (penalty - own);
+    }
+    return SAEP_OK;
+}
+
+static saep_status eliminate(struct choice *choice, struct removal *removal, struct record *best,
+                             saep_error *error) {
+    struct ensemble *ensemble = choice->ensemble, *before = &choice->pool;
+    const int keep = choice->selector->settings.keep;
+    double objective;
+    for (int i = 0; i < before->size; i++)
+        if (choice_admits(choice, &choice->start, before->ids[i]))
+            ensemble_add(ensemble, before->ids[i], 1);
+    TRY(selector_weigh(choice->selector, choice->run, ensemble, &objective, error));
+    while (ensemble->size > 1) {
+        const bool fits = choice_admits(choice, ensemble, -1);
+        if (fits && ensemble->size <= keep)
+            break;
+        removal->force = keep || !fits;
+        removal->best = removal->force ? NULL : best;
+        ensemble_copy(before, ensemble);
+        TRY(removal_attempt(removal, error));
+        for (int i = 0; i < before->size; i++)
+            choice->scores[before->ids[i]] = removal->step->scores[i];
+        if (removal->step->victim < 0)
+            break;
+    }
+    return SAEP_OK;
+}
+
+static saep_status choose(struct choice *choice, saep_error *error) {
+    struct prune_step step = {.scores = NEW(double, (size_t)choice->pool.size)};
+    struct removal removal = {.selector = choice->selector,
+                              .run = choice->run,
+                              .pruner = &pruner_backward,
+                              .ensemble = choice->ensemble,
+                              .spared = &choice->start,
+                              .step = &step};
+    /* What this attempt passes through binds it, but not the search, which may never have it. */
+    struct record best;
+    saep_status status = record_copy(choice->selector, &choice->selector->best, &best, error);
+    if (status == SAEP_OK)
+        status = step.scores ? eliminate(choice, &removal, &best, error) : FAIL_MEMORY(error);
+    free(best.row_losses);
+    free(step.scores);
+    return status;
+}
+
+const struct pruner pruner_backward = {"backward", "the rise in loss without the member",
+                                       .score = score, .guarded = true, .choose = choose};

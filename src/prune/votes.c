@@ -1,0 +1,317 @@
+#include "prune/votes.h"
+
+#include "base/maths.h"
+#include "base/memory.h"
+#include "prune/passes.h"
+
+#include <math.h>
+#include <string.h>
+
+enum {
+    MANY_MEMBERS = 32,
+    TABLE_SYMBOLS = 32, /* up to here, pairs of votes are counted in a table */
+    WAYS = 4            /* tables, so that equal pairs in a row do not wait for each other */
+};
+
+/* ---- Entropy ---- */
+
+static double entropy_term(const struct selector *selector, double weight) {
+    const double share = weight / selector->total_weight;
+    return share > 0 && share < 1 ? -share * maths_log(share) : 0;
+}
+
+static double joint_entropy_by_table(const struct selector *selector, const uint16_t *first,
+                                     const uint16_t *second) {
+    uint32_t counts[TABLE_SYMBOLS * TABLE_SYMBOLS][WAYS] = {{0}};
+    for (size_t row = 0; row < selector->padded_rows; row += LOSS_TILE) {
+        uint16_t cells[LOSS_TILE];
+        for (size_t i = 0; i < LOSS_TILE; i++)
+            cells[i] = (uint16_t)(first[row + i] * TABLE_SYMBOLS + second[row + i]);
+        for (size_t i = 0; i < LOSS_TILE; i += WAYS) {
+            counts[cells[i]][0]++;
+            counts[cells[i + 1]][1]++;
+            counts[cells[i + 2]][2]++;
+            counts[cells[i + 3]][3]++;
+        }
+    }
+    counts[0][0] -= (uint32_t)(selector->padded_rows - selector->targets.rows);
+    double entropy = 0;
+    for (size_t a = 0; a < selector->symbols; a++)
+        for (size_t b = 0; b < selector->symbols; b++) {
+            const uint32_t *ways = counts[a * TABLE_SYMBOLS + b];
+            entropy += entropy_term(selector, ways[0] + ways[1] + ways[2] + ways[3]);
+        }
+    return entropy;
+}
+
+/* Rows sorted by one ballot's votes. With them a joint entropy needs a row of the table at a time,
+ * where the whole would be 10,000 classes squared. */
+struct groups {
+    uint32_t *rows, *ends; /* [rows], [symbols] */
+    double *weights;       /* [symbols], 0 between uses */
+};
+
+static bool groups_create(const struct selector *selector, const uint16_t *votes,
+                          struct groups *groups) {
+    const size_t rows = selector->targets.rows, symbols = selector->symbols;
+    *groups =
+        (struct groups){NEW(uint32_t, rows), NEW(uint32_t, symbols + 1), NEW(double, symbols)};
+    if (!groups->rows || !groups->ends || !groups->weights)
+        return false;
+    for (size_t row = 0; row < rows; row++)
+        groups->ends[votes[row] + 1]++;
+    for (size_t symbol = 1; symbol < symbols; symbol++)
+        groups->ends[symbol] += groups->ends[symbol - 1];
+    for (size_t row = 0; row < rows; row++)
+        groups->rows[groups->ends[votes[row]]++] = (uint32_t)row;
+    return true;
+}
+
+static double joint_entropy_by_groups(const struct selector *selector, const struct groups *groups,
+                                      const uint16_t *second) {
+    double entropy = 0;
+    for (size_t symbol = 0, start = 0; symbol < selector->symbols; start = groups->ends[symbol++]) {
+        for (size_t i = start; i < groups->ends[symbol]; i++)
+            groups->weights[second[groups->rows[i]]] += selector->weights[groups->rows[i]];
+        for (size_t i = start; i < groups->ends[symbol]; i++) {
+            double *weight = &groups->weights[second[groups->rows[i]]];
+            if (*weight > 0)
+                entropy += entropy_term(selector, *weight);
+            *weight = 0;
+        }
+    }
+    return entropy;
+}
+
+/* ---- Ballots ---- */
+
+void ballot_free(struct ballot *ballot) {
+    free(ballot->votes);
+    free(ballot->shares);
+    *ballot = (struct ballot){0};
+}
+
+static int compare_floats(const void *first, const void *second) {
+    const float a = *(const float *)first, b = *(const float *)second;
+    return (a > b) - (a < b);
+}
+
+static saep_status find_edges(struct selector *selector, saep_error *error) {
+    const size_t rows = selector->targets.rows;
+    float *sorted = memory_copy(selector->targets.values, rows, sizeof(float));
+    if (!sorted)
+        return FAIL_MEMORY(error);
+    qsort(sorted, rows, sizeof(float), compare_floats);
+    for (size_t i = 1; i < VALUE_BINS; i++) {
+        const size_t below = (rows - 1) * i / VALUE_BINS, above = MIN(below + 1, rows - 1);
+        const double between = (double)((rows - 1) * i % VALUE_BINS) / VALUE_BINS;
+        selector->edges[i - 1] =
+            (float)(sorted[below] + between * ((double)sorted[above] - sorted[below]));
+    }
+    free(sorted);
+    return SAEP_OK;
+}
+
+static void bin_values(const struct selector *selector, const float *values, uint16_t *votes) {
+    for (size_t row = 0; row < selector->targets.rows; row++) {
+        unsigned bin = 0;
+        for (int i = 0; i < VALUE_BINS - 1; i++)
+            bin += values[row] > selector->edges[i];
+        votes[row] = (uint16_t)bin;
+    }
+}
+
+static void count_votes(const struct selector *selector, struct ballot *ballot) {
+    for (size_t row = 0; row < selector->targets.rows; row++)
+        ballot->shares[ballot->votes[row]] += selector->weights[row];
+    for (size_t symbol = 0; symbol < selector->symbols; symbol++) {
+        ballot->entropy += entropy_term(selector, ballot->shares[symbol]);
+        ballot->shares[symbol] /= selector->total_weight;
+    }
+}
+
+/* An base_model's ballot, or with `id` -1 the targets'. */
+static saep_status fill_ballot(struct selector *selector, struct run *run, int id,
+                               saep_error *error) {
+    const struct targets *targets = &selector->targets;
+    struct ballot *ballot = id < 0 ? &selector->truth : &selector->entries[id].ballot;
+    if (ballot->votes)
+        return SAEP_OK;
+    if (id < 0 && !targets->classes)
+        TRY(find_edges(selector, error));
+    ballot->votes = NEW(uint16_t, selector->padded_rows);
+    ballot->shares = NEW(double, selector->symbols);
+    saep_status status = SAEP_OK;
+    if (!ballot->votes || !ballot->shares)
+        status = FAIL_MEMORY(error);
+    else if (!targets->classes)
+        bin_values(selector, id < 0 ? targets->values : selector->entries[id].base_model.outputs,
+                   ballot->votes);
+    else if (id >= 0)
+        status = pass_votes(selector, run, id, ballot->votes, error);
+    else
+        for (size_t row = 0; row < targets->rows; row++)
+            ballot->votes[row] =
+                (uint16_t)(targets->labels[row] < 0 ? targets->classes : targets->labels[row]);
+    if (status == SAEP_OK)
+        count_votes(selector, ballot);
+    else
+        ballot_free(ballot);
+    return status;
+}
+
+saep_status votes_collect(struct selector *selector, struct run *run,
+                          const struct ensemble *ensemble, saep_error *error) {
+    TRY(fill_ballot(selector, run, -1, error));
+    for (int i = 0; i < ensemble->size; i++)
+        TRY(fill_ballot(selector, run, ensemble->ids[i], error));
+    return SAEP_OK;
+}
+
+/* ---- Pairs ---- */
+
+struct comparison {
+    struct selector *selector;
+    struct run *run;
+    const struct ensemble *ensemble;
+    atomic_bool failed;
+};
+
+/* The mutual information of two ballots (Eq. 13); `groups` are the first's, made when needed. */
+static bool information(const struct selector *selector, const struct ballot *first,
+                        const struct ballot *second, struct groups *groups, double *mutual) {
+    double joint;
+    if (selector->symbols <= TABLE_SYMBOLS && !selector->targets.weights)
+        joint = joint_entropy_by_table(selector, first->votes, second->votes);
+    else if (groups->rows || groups_create(selector, first->votes, groups))
+        joint = joint_entropy_by_groups(selector, groups, second->votes);
+    else
+        return false;
+    *mutual = MAX(0, first->entropy + second->entropy - joint);
+    return true;
+}
+
+/* Whatever is still unknown between a member and the targets or an older member. */
+static bool compare_member(const struct comparison *comparison, int id, struct groups *groups) {
+    const struct selector *selector = comparison->selector;
+    struct entry *entry = &selector->entries[id];
+    const struct ballot *own = &entry->ballot;
+    double mutual;
+    if (isnan(entry->relevance)) {
+        if (!information(selector, own, &selector->truth, groups, &mutual))
+            return false;
+        const double product = own->entropy * selector->truth.entropy;
+        entry->relevance = product > 0 ? mutual / sqrt(product) : 0;
+    }
+    for (int i = 0; i < comparison->ensemble->size; i++) {
+        const int older = comparison->ensemble->ids[i];
+        if (older >= id || !isnan(entry->distances[older]) || run_cancelled(comparison->run))
+            continue;
+        const struct ballot *other = &selector->entries[older].ballot;
+        if (memcmp(own->votes, other->votes, selector->targets.rows * sizeof(uint16_t)) == 0) {
+            entry->distances[older] = -1;
+            continue;
+        }
+        if (!information(selector, own, other, groups, &mutual))
+            return false;
+        const double joint = own->entropy + other->entropy - mutual;
+        entry->distances[older] = joint > 0 ? MAX(0, 1 - mutual / joint) : 0;
+    }
+    return true;
+}
+
+static void compare_task(void *context, size_t index) {
+    struct comparison *comparison = context;
+    const struct ensemble *ensemble = comparison->ensemble;
+    struct groups groups = {0};
+    /* The youngest has the most pairs, so it goes first. */
+    if (!compare_member(comparison, ensemble->ids[(size_t)ensemble->size - 1 - index], &groups))
+        comparison->failed = true;
+    free(groups.rows);
+    free(groups.ends);
+    free(groups.weights);
+}
+
+saep_status votes_compare(struct selector *selector, struct run *run,
+                          const struct ensemble *ensemble, saep_error *error) {
+    TRY(votes_collect(selector, run, ensemble, error));
+    for (int i = 0; i < ensemble->size; i++) {
+        const int id = ensemble->ids[i];
+        struct entry *entry = &selector->entries[id];
+        if (entry->distances)
+            continue;
+        entry->distances = NEW(double, (size_t)id);
+        if (!entry->distances)
+            return FAIL_MEMORY(error);
+        entry->relevance = NAN;
+        for (int older = 0; older < id; older++)
+            entry->distances[older] = NAN;
+    }
+    struct comparison comparison = {selector, run, ensemble, false};
+    run_each(run, (size_t)ensemble->size, compare_task, &comparison);
+    return comparison.failed ? FAIL_MEMORY(error) : run_check(run, error);
+}
+
+double votes_disagreement(const struct selector *selector, int first, int second) {
+    enum { SPAN = 4096 * LOSS_TILE }; /* no count of 16 bits overflows within it */
+    const uint16_t *a = selector->entries[first].ballot.votes;
+    const uint16_t *b = selector->entries[second].ballot.votes;
+    double differing = 0;
+    if (selector->targets.weights) {
+        for (size_t row = 0; row < selector->targets.rows; row++)
+            differing += (float)(a[row] != b[row]) * selector->weights[row];
+        return differing / selector->total_weight;
+    }
+    for (size_t start = 0; start < selector->padded_rows; start += SPAN) {
+        uint16_t counts[LOSS_TILE] = {0};
+        const size_t end = MIN(start + SPAN, selector->padded_rows);
+        for (size_t row = start; row < end; row += LOSS_TILE)
+            for (size_t i = 0; i < LOSS_TILE; i++)
+                counts[i] += a[row + i] != b[row + i];
+        for (size_t i = 0; i < LOSS_TILE; i++)
+            differing += counts[i];
+    }
+    return differing / selector->total_weight;
+}
+
+/* Eq. 18 without going through the pairs: a vote agrees with each equal vote before it. */
+static saep_status mean_disagreement(const struct selector *selector,
+                                     const struct ensemble *ensemble, double *mean,
+                                     saep_error *error) {
+    uint32_t *tally = NEW(uint32_t, selector->symbols);
+    if (!tally)
+        return FAIL_MEMORY(error);
+    const double pairs = ensemble->size * (ensemble->size - 1.0) / 2;
+    double differing = 0;
+    for (size_t row = 0; row < selector->targets.rows; row++) {
+        size_t agreeing = 0;
+        for (int i = 0; i < ensemble->size; i++)
+            agreeing += tally[selector->entries[ensemble->ids[i]].ballot.votes[row]]++;
+        for (int i = 0; i < ensemble->size; i++)
+            tally[selector->entries[ensemble->ids[i]].ballot.votes[row]] = 0;
+        differing += selector->weights[row] * (pairs - (double)agreeing);
+    }
+    free(tally);
+    *mean = differing / pairs / selector->total_weight;
+    return SAEP_OK;
+}
+
+saep_status selector_disagreement(struct selector *selector, const struct ensemble *ensemble,
+                                  double *mean, double *pairs, saep_error *error) {
+    const size_t size = (size_t)ensemble->size;
+    if (size > 1)
+        TRY(votes_collect(selector, NULL, ensemble, error));
+    if (!pairs && size >= MANY_MEMBERS)
+        return mean_disagreement(selector, ensemble, mean, error);
+    double sum = 0;
+    for (size_t i = 0; i < size; i++)
+        for (size_t j = 0; j <= i; j++) {
+            const double share =
+                i == j ? 0 : votes_disagreement(selector, ensemble->ids[i], ensemble->ids[j]);
+            sum += share;
+            if (pairs)
+                pairs[i * size + j] = pairs[j * size + i] = share;
+        }
+    *mean = size > 1 ? 2 * sum / (double)(size * (size - 1)) : 0;
+    return SAEP_OK;
+}

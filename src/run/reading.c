@@ -1,0 +1,192 @@
+/* From a saep_data to rows in a schema's terms. */
+#include "api/data.h"
+#include "api/handles.h"
+#include "base/memory.h"
+#include "data/images/pictures.h"
+
+struct reading {
+    struct raw raw; /* absent where the handle holds the table */
+    struct schema inferred;
+    const struct schema *schema;
+    struct dataset dataset;
+};
+
+const struct schema *reading_schema(const struct reading *reading) {
+    return reading->schema;
+}
+
+const struct dataset *reading_dataset(const struct reading *reading) {
+    return &reading->dataset;
+}
+
+void reading_free(struct reading *reading) {
+    if (!reading)
+        return;
+    dataset_free(&reading->dataset);
+    schema_free(&reading->inferred);
+    raw_free(&reading->raw);
+    free(reading);
+}
+
+static saep_status settle(saep_status status, struct reading **reading) {
+    if (status != SAEP_OK) {
+        reading_free(*reading);
+        *reading = NULL;
+    }
+    return status;
+}
+
+typedef saep_status (*column_setter)(struct raw *raw, struct column *column, saep_error *error);
+
+static saep_status attach_copy(const struct column *column, column_setter set, struct raw *raw,
+                               saep_error *error) {
+    if (column->rows == 0)
+        return SAEP_OK;
+    struct column copy = {.as_text = column->as_text,
+                          .verbatim = column->verbatim,
+                          .categorical = column->categorical};
+    const saep_status status = column_append(&copy, column, error);
+    if (status == SAEP_OK)
+        return set(raw, &copy, error);
+    column_free(&copy);
+    return status;
+}
+
+/* As load_path, for any handle. A table in memory needs no loading, and leaves both absent. */
+static saep_status load(const saep_data *data, const struct read_settings *settings,
+                        struct run *run, struct raw *first, struct raw *test, saep_error *error) {
+    if (settings->labels && !data->path)
+        return FAIL(error, SAEP_BAD_USAGE, "--labels applies to data in a file, not in memory");
+    if (raw_present(&data->raw))
+        return SAEP_OK;
+    struct raw *raw = first ? first : test;
+    if (data->path) {
+        TRY(load_path(data->path, settings, run, first, test, error));
+    } else {
+        if (!(raw->pictures = NEW(struct pictures, 1)))
+            return FAIL_MEMORY(error);
+        const struct picture_sizing sizing = {settings->image, settings->max_bytes,
+                                              settings->max_latency_us};
+        TRY(pictures_from_bytes(run, data->pixels, data->picture_count, data->shape, &sizing,
+                                raw->pictures, error));
+    }
+    TRY(attach_copy(&data->labels, raw_set_labels, raw, error));
+    return attach_copy(&data->weights, raw_set_weights, raw, error);
+}
+
+static const struct raw *source(const saep_data *data, const struct reading *reading) {
+    return raw_present(&data->raw) ? &data->raw : &reading->raw;
+}
+
+/* The caller's groups are for the labelled rows or for all, of which some may have been left out.
+ */
+static saep_status attach_groups(const saep_data *data, size_t all_rows, struct dataset *dataset,
+                                 saep_error *error) {
+    dataset->groups = data->groups;
+    if (data->grouped_rows == dataset->rows)
+        return SAEP_OK;
+    if (data->grouped_rows != all_rows)
+        return FAIL(error, SAEP_BAD_DATA,
+                    "there are %zu group numbers for %zu labelled rows; give one for each",
+                    data->grouped_rows, dataset->rows);
+    uint32_t *groups = dataset_allocate(dataset, dataset->rows, sizeof *groups);
+    uint32_t *numbers = NEW(uint32_t, all_rows), count = 0;
+    const bool allocated = groups && numbers;
+    for (size_t i = 0; allocated && i < dataset->rows; i++) {
+        uint32_t *number = &numbers[data->groups[dataset->source_rows[i]]];
+        *number = *number ? *number : ++count;
+        groups[i] = *number - 1;
+    }
+    free(numbers);
+    dataset->groups = groups;
+    return allocated ? SAEP_OK : FAIL_MEMORY(error);
+}
+
+static saep_status infer(const saep_data *data, const struct read_settings *settings,
+                         struct run *run, struct reading *reading, saep_error *error) {
+    struct roles roles = settings->roles;
+    roles.max_bytes = settings->max_bytes;
+    roles.grouped = data->groups;
+    if (data->has_values && !roles.task_given) {
+        roles.task_given = true;
+        roles.task = TASK_REGRESSION;
+    }
+    reading->schema = &reading->inferred;
+    TRY(raw_infer(source(data, reading), &roles, run, &reading->inferred, &reading->dataset,
+                  error));
+    return data->groups
+               ? attach_groups(data, raw_rows(source(data, reading)), &reading->dataset, error)
+               : SAEP_OK;
+}
+
+saep_status data_read_pooled(const saep_data *data, const saep_options *options, struct run *run,
+                             struct reading **reading, saep_error *error) {
+    struct read_settings settings;
+    struct raw test = {0};
+    *reading = NEW(struct reading, 1);
+    saep_status status =
+        *reading ? options_read_settings(options, NULL, &settings, error) : FAIL_MEMORY(error);
+    if (status == SAEP_OK)
+        status = load(data, &settings, run, &(*reading)->raw, &test, error);
+    if (status == SAEP_OK && raw_present(&test))
+        status = raw_pool(&(*reading)->raw, &test, error);
+    raw_free(&test);
+    if (status == SAEP_OK)
+        status = infer(data, &settings, run, *reading, error);
+    return settle(status, reading);
+}
+
+saep_status data_read_parts(const saep_data *data, const saep_options *options, struct run *run,
+                            struct reading **reading, struct reading **test, saep_error *error) {
+    struct read_settings settings;
+    struct reading *first = *reading = NEW(struct reading, 1);
+    struct reading *second = *test = NEW(struct reading, 1);
+    saep_status status = first && second ? options_read_settings(options, NULL, &settings, error)
+                                         : FAIL_MEMORY(error);
+    if (status == SAEP_OK)
+        status = load(data, &settings, run, &first->raw, &second->raw, error);
+    if (status == SAEP_OK)
+        status = infer(data, &settings, run, first, error);
+    if (status == SAEP_OK && raw_present(&second->raw) && !option_was_set(options, "test")) {
+        second->schema = first->schema;
+        status = raw_encode(&second->raw, second->schema, &settings.roles, FOR_EVALUATION, run,
+                            &second->dataset, error);
+    } else {
+        reading_free(second);
+        *test = NULL;
+    }
+    return settle(settle(status, test), reading);
+}
+
+saep_status data_read_for(const saep_data *data, const struct read_settings *settings,
+                          enum purpose purpose, struct run *run, struct reading **reading,
+                          saep_error *error) {
+    struct reading *made = *reading = NEW(struct reading, 1);
+    if (!made)
+        return FAIL_MEMORY(error);
+    made->schema = settings->schema;
+    saep_status status = load(data, settings, run, NULL, &made->raw, error);
+    if (status == SAEP_OK)
+        status = raw_encode(source(data, made), made->schema, &settings->roles, purpose, run,
+                            &made->dataset, error);
+    return settle(status, reading);
+}
+
+saep_status data_read_as(const saep_data *data, const struct schema *schema,
+                         const saep_options *options, struct run *run, struct reading **reading,
+                         saep_error *error) {
+    *reading = NULL;
+    struct read_settings settings;
+    TRY(options_read_settings(options, schema, &settings, error));
+    return data_read_for(data, &settings, FOR_TRAINING, run, reading, error);
+}
+
+saep_status reading_append(struct reading *reading, const struct reading *more, saep_error *error) {
+    struct dataset joined = {0};
+    TRY(dataset_join(&reading->dataset, &more->dataset, reading->schema, &joined, error));
+    dataset_free(&reading->dataset);
+    raw_free(&reading->raw);
+    reading->raw = (struct raw){0};
+    reading->dataset = joined;
+    return SAEP_OK;
+}

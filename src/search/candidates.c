@@ -1,0 +1,241 @@
+/* Trained candidates become the selector's base_models, with the outputs that they will have once
+ * their weights are rounded. */
+#include "search/state.h"
+
+#include "base/memory.h"
+#include "task/metrics.h"
+#include "task/objective.h"
+#include "train/outputs.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Half precision halves what fits, which costs about this much; int8 may cost no more. */
+static const double INT8_TOLERANCE = 0.02;
+
+void candidate_dismiss(const struct search *search, struct candidate *candidate) {
+    for (int split = 0; split < search->context.problem->held.split_count; split++) {
+        job_result_release(candidate->results ? candidate->results[split] : NULL);
+        free(candidate->train_outputs ? candidate->train_outputs[split] : NULL);
+    }
+    job_result_release(candidate->refit);
+    free(candidate->results);
+    free(candidate->train_outputs);
+    candidate->results = NULL;
+    candidate->refit = NULL;
+    candidate->train_outputs = NULL;
+}
+
+static saep_status collect_results(struct search *search, saep_error *error) {
+    const size_t splits = (size_t)search->context.problem->held.split_count;
+    for (size_t i = 0; i < search->order_count; i++) {
+        struct order *order = &search->orders[i];
+        struct candidate *candidate = &search->context.candidates[order->candidate];
+        if (!candidate->results)
+            candidate->results = NEW(struct job_result *, splits);
+        if (!candidate->results)
+            return FAIL_MEMORY(error);
+        candidate->results[order->split] = job_result_retain(order->result);
+        candidate->diverged |= order->result->diverged;
+        /* Where periods differ, stopping at once is often best by luck, and would starve a refit.
+         */
+        const double best_at = (double)order->result->best_step / order->job.recipe.steps;
+        candidate->best_at = search->context.problem->held.forward
+                                 ? MAX(candidate->best_at, best_at)
+                                 : candidate->best_at + best_at / (double)splits;
+    }
+    return SAEP_OK;
+}
+
+/* Adds what rounding its weights does to a network's outputs. */
+static saep_status add_rounding(const struct search *search, struct run *run,
+                                const struct candidate *candidate, int split, float *outputs,
+                                saep_error *error) {
+    const struct network *network = &candidate->results[split]->network;
+    const struct examples *examples = &view_of_split(candidate->design.view, split)->examples;
+    const struct rows rows = search->context.problem->held.splits[split].held;
+    const size_t count = candidate->results[split]->output_count;
+    float *rounded = NEW_FLOATS(2 * count);
+    if (!rounded)
+        return FAIL_MEMORY(error);
+    struct network copy;
+    int head;
+    saep_status status = network_create(network->input, network->slots, &copy, error);
+    if (status == SAEP_OK)
+        status = network_merge(&copy, network, network->layer_count - 1, &head, error);
+    if (status == SAEP_OK)
+        status = network_round(&copy, search->budget.precision, error);
+    if (status == SAEP_OK)
+        status = network_outputs(run, &copy, examples, rows, rounded, error);
+    const bool stopped = candidate->design.recipe.checks;
+    if (status == SAEP_OK && stopped)
+        status = network_outputs(run, network, examples, rows, rounded + count, error);
+    for (size_t i = 0; status == SAEP_OK && i < count; i++)
+        outputs[i] = stopped ? outputs[i] + (rounded[i] - rounded[count + i]) : rounded[i];
+    network_free(&copy);
+    free(rounded);
+    return status;
+}
+
+/* Smoothing leaves a network timid, and the loss would reward boldness rather than accuracy. */
+static bool needs_sharpening(const struct search *search, const struct candidate *candidate) {
+    return candidate->design.recipe.smoothing > 0 && !search->settings.select_on_training &&
+           !search->settings.train_against_ensemble &&
+           search->context.problem->held.targets.classes;
+}
+
+static void sharpen(const struct targets *selection, struct candidate *candidate) {
+    candidate->sharpness = (float)calibration_fit(selection, candidate->outputs).scale;
+    for (size_t i = 0; i < selection->rows * (size_t)selection->classes; i++)
+        candidate->outputs[i] *= candidate->sharpness;
+}
+
+static saep_status gather_outputs(const struct search *search, struct run *run,
+                                  struct candidate *candidate, bool rounded, saep_error *error) {
+    const struct problem *problem = search->context.problem;
+    const bool timid = needs_sharpening(search, candidate);
+    if (!candidate->outputs)
+        candidate->outputs =
+            NEW_FLOATS(problem->held.targets.rows * (size_t)output_count(&search->context));
+    if (!candidate->outputs)
+        return FAIL_MEMORY(error);
+    float *to = candidate->outputs;
+    for (int split = 0; split < problem->held.split_count; split++) {
+        const struct job_result *result = candidate->results[split];
+        memcpy(to, result->outputs, result->output_count * sizeof(float));
+        if (rounded)
+            TRY(add_rounding(search, run, candidate, split, to, error));
+        to += result->output_count;
+    }
+    if (timid)
+        sharpen(&problem->held.targets, candidate);
+    return SAEP_OK;
+}
+
+static saep_status assess_alone(struct selector *selector, struct run *run,
+                                struct candidate *candidate, int id, saep_error *error) {
+    double whole = 1;
+    struct outcome outcome;
+    TRY(selector_assess(selector, run, &(struct ensemble){1, &id, &whole}, &outcome, error));
+    candidate->loss = outcome.loss;
+    candidate->error = outcome.error;
+    return SAEP_OK;
+}
+
+/* The opening candidates' losses added up, with or without rounding. */
+static saep_status opening_loss(struct search *search, struct run *run, bool rounded, double *sum,
+                                saep_error *error) {
+    struct selector *trial;
+    TRY(selector_create(&search->context.problem->held.targets, &search->settings.selector, &trial,
+                        error));
+    saep_status status = SAEP_OK;
+    *sum = 0;
+    for (int i = 0, id; status == SAEP_OK && i < search->context.candidate_count; i++) {
+        struct candidate *candidate = &search->context.candidates[i];
+        if (candidate->diverged)
+            continue;
+        status = gather_outputs(search, run, candidate, rounded, error);
+        if (status == SAEP_OK)
+            status =
+                selector_add(trial, (struct base_model){.outputs = candidate->outputs}, &id, error);
+        if (status == SAEP_OK)
+            status = assess_alone(trial, run, candidate, id, error);
+        *sum += candidate->loss;
+    }
+    selector_free(trial);
+    return status;
+}
+
+static saep_status measure_again(struct search *search, bool *any_fits, saep_error *error) {
+    *any_fits = false;
+    for (int i = 0; i < search->context.candidate_count; i++) {
+        struct candidate *candidate = &search->context.candidates[i];
+        if (candidate->diverged)
+            continue;
+        TRY(plan_measure_candidate(search, candidate, error));
+        *any_fits |= budget_allows(&search->budget, candidate->size, 1);
+    }
+    return SAEP_OK;
+}
+
+/* A byte budget starts at int8, and moves to f16 if the opening candidates suffer from that. */
+static saep_status reconsider_precision(struct search *search, struct run *run, saep_error *error) {
+    double exact, rounded;
+    TRY(opening_loss(search, run, false, &exact, error));
+    TRY(opening_loss(search, run, true, &rounded, error));
+    if (rounded <= exact * (1 + INT8_TOLERANCE))
+        return SAEP_OK;
+    const struct budget narrow = search->budget;
+    bool any_fits = false;
+    const saep_status status = plan_budget(search, PRECISION_F16, error);
+    if (status != SAEP_OK && status != SAEP_OVER_LIMIT)
+        return status;
+    if (status == SAEP_OK)
+        TRY(measure_again(search, &any_fits, error));
+    if (any_fits)
+        return SAEP_OK;
+    search->budget = narrow;
+    return measure_again(search, &any_fits, error);
+}
+
+static double period_loss(const struct search *search, int split, float *scratch) {
+    const struct problem *problem = search->context.problem;
+    const struct kernels kernels = kernels_for(isa_current());
+    const struct rows rows = problem->held.splits[split].held;
+    double least = INFINITY;
+    for (int i = 0; i < search->context.candidate_count; i++) {
+        const struct candidate *candidate = &search->context.candidates[i];
+        const struct scoring scoring = {&kernels, &problem->targets, rows,
+                                        candidate->results[split]->outputs};
+        if (!candidate->diverged)
+            least = MIN(least, objective_sum(&scoring, scratch) / (double)rows.count);
+    }
+    return CLAMP(least, 1e-6, 1e6);
+}
+
+/* A period with a shock that nothing could foresee would decide the selection alone, by luck. So
+ * each counts in inverse proportion to the opening candidates' least loss on it. */
+static saep_status weigh_periods(struct search *search, saep_error *error) {
+    const struct held_rows *held = &search->context.problem->held;
+    const size_t rows = held->targets.rows;
+    float *scratch = NEW_FLOATS(rows * (size_t)output_count(&search->context));
+    float *weights = search->period_weights = NEW(float, rows);
+    double losses = 0, inverses = 0;
+    for (size_t split = 0, row = 0; scratch && weights && row < rows; split++) {
+        const double loss = period_loss(search, (int)split, scratch);
+        for (size_t end = row + held->splits[split].held.count; row < end; row++) {
+            weights[row] = (float)(weight_of_row(&held->targets, row) / loss);
+            losses += loss / (double)rows;
+            inverses += 1 / loss / (double)rows;
+        }
+    }
+    free(scratch);
+    if (!scratch || !weights)
+        return FAIL_MEMORY(error);
+    search->targets.weights = weights;
+    search->loss_scale = losses * inverses;
+    selection_free(&search->selection);
+    return selection_create(search, &search->targets, &search->selection, error);
+}
+
+saep_status enter_candidates(struct search *search, struct run *run, saep_error *error) {
+    TRY(collect_results(search, error));
+    if (search->context.round == 0 && search->context.problem->held.forward)
+        TRY(weigh_periods(search, error));
+    if (search->context.round == 0 && search->settings.precision == CHOICE_AUTOMATIC &&
+        search->budget.precision == PRECISION_INT8)
+        TRY(reconsider_precision(search, run, error));
+    for (int i = search->first_new; i < search->context.candidate_count; i++) {
+        struct candidate *candidate = &search->context.candidates[i];
+        if (!candidate->diverged)
+            TRY(gather_outputs(search, run, candidate, search->budget.precision != PRECISION_F32,
+                               error));
+        TRY(selection_enter(search, &search->selection, i + 1, error));
+        candidate->loss = INFINITY;
+        if (candidate->diverged)
+            candidate_dismiss(search, candidate);
+        else
+            TRY(assess_alone(search->selection.selector, run, candidate, i, error));
+    }
+    return SAEP_OK;
+}

@@ -1,0 +1,22 @@
+/* How far a metric would move on another sample of rows. */
+#ifndef SAEP_TASK_INTERVAL_H
+#define SAEP_TASK_INTERVAL_H
+
+#include "task/metrics.h"
+
+enum { MOST_BATCHES = 20 };
+
+/* Runs of consecutive rows that are independent of each other, though their rows need not be. */
+struct batches {
+    int count;
+    /* Rows also trained the networks that predict other rows, as in cross-validation. Each pair
+     * then errs together, which can double the variance. */
+    bool crossed;
+    size_t starts[MOST_BATCHES + 1];
+};
+
+/* Adds "interval": {metric: [low, high]}, at 95%. There are at least two batches. */
+saep_status metrics_add_interval(const struct targets *targets, const float *predictions,
+                                 const struct batches *batches, json_t *metrics, saep_error *error);
+
+#endif

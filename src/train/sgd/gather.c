@@ -1,0 +1,74 @@
+#include "train/sgd/gather.h"
+
+#include "base/random.h"
+
+#include <string.h>
+
+/* Shuffled rows are far apart, so each would otherwise wait for memory. */
+enum { ROWS_AHEAD = 3, MOST_PREFETCH = 4096, CACHE_LINE = 64 };
+
+static const char *fetch_row(const void *table, size_t row_bytes, struct rows rows, size_t index) {
+    const char *bytes = table;
+    if (index + ROWS_AHEAD < rows.count)
+        for (size_t at = 0; at < MIN(row_bytes, MOST_PREFETCH); at += CACHE_LINE)
+            __builtin_prefetch(bytes + rows.items[index + ROWS_AHEAD] * row_bytes + at);
+    return bytes + rows.items[index] * row_bytes;
+}
+
+void gather_rows(const struct kernels *kernels, const struct examples *examples, struct rows rows,
+                 float *input) {
+    const size_t size = shape_size(examples->shape), bytes = size * sizeof(float);
+    for (size_t i = 0; i < rows.count; i++, input += size)
+        if (examples->pixels)
+            kernels->elementwise->from_pixels(
+                (const uint8_t *)fetch_row(examples->pixels, size, rows, i), input, size);
+        else
+            memcpy(input, fetch_row(examples->positions, bytes, rows, i), bytes);
+}
+
+static void mirror(float *line, size_t width, size_t channels) {
+    for (float *left = line, *right = line + (width - 1) * channels; left < right;
+         left += channels, right -= channels)
+        for (size_t i = 0; i < channels; i++) {
+            const float kept = left[i];
+            left[i] = right[i];
+            right[i] = kept;
+        }
+}
+
+/* line[x] = pixels[x + by], clamped to the line. */
+static void shift_line(const struct kernels *kernels, const uint8_t *pixels, struct shape shape,
+                       int by, float *line) {
+    const size_t channels = (size_t)shape.channels, size = (size_t)shape.width * channels;
+    const size_t before = (size_t)MAX(0, -by) * channels, after = (size_t)MAX(0, by) * channels;
+    kernels->elementwise->from_pixels(pixels + after, line + before, size - before - after);
+    for (size_t i = before; i-- > 0;)
+        line[i] = line[i + channels];
+    for (size_t i = size - after; i < size; i++)
+        line[i] = line[i - channels];
+}
+
+static int random_shift(struct random *random, int most, int size) {
+    most = MIN(most, size - 1);
+    return (int)random_below(random, 2 * (uint32_t)most + 1) - most;
+}
+
+void gather_augmented(const struct kernels *kernels, const struct job *job, struct rows rows,
+                      uint64_t key, float *input) {
+    const struct shape shape = job->examples->shape;
+    const size_t line = (size_t)shape.width * (size_t)shape.channels;
+    struct random random = {key, 0};
+    for (size_t i = 0; i < rows.count; i++) {
+        const uint8_t *picture =
+            (const uint8_t *)fetch_row(job->examples->pixels, shape_size(shape), rows, i);
+        const int down = random_shift(&random, job->recipe.shift, shape.height);
+        const int across = random_shift(&random, job->recipe.shift, shape.width);
+        const bool flip = job->recipe.flip && random_bits(&random) & 1;
+        for (int y = 0; y < shape.height; y++, input += line) {
+            const size_t from = (size_t)CLAMP(y + down, 0, shape.height - 1);
+            shift_line(kernels, picture + from * line, shape, across, input);
+            if (flip)
+                mirror(input, (size_t)shape.width, (size_t)shape.channels);
+        }
+    }
+}

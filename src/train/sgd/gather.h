@@ -1,0 +1,15 @@
+/* Turning rows of examples into a network's input. */
+#ifndef SAEP_TRAIN_SGD_GATHER_H
+#define SAEP_TRAIN_SGD_GATHER_H
+
+#include "kernels/kernels.h"
+#include "train/job.h"
+
+void gather_rows(const struct kernels *kernels, const struct examples *examples, struct rows rows,
+                 float *input);
+
+/* Pictures, each shifted (its edge repeated) and mirrored as the recipe allows and `key` picks. */
+void gather_augmented(const struct kernels *kernels, const struct job *job, struct rows rows,
+                      uint64_t key, float *input);
+
+#endif

@@ -1,0 +1,86 @@
+#include "train/sgd/tensor.h"
+
+#include "base/memory.h"
+
+#include <math.h>
+#include <string.h>
+
+bool tensor_uses_muon(const struct tensor *tensor, const struct recipe *recipe) {
+    return recipe->optimizer == OPTIMIZER_MUON && tensor->columns > 0;
+}
+
+saep_status tensor_prepare(struct tensor *tensor, const struct recipe *recipe, saep_error *error) {
+    const bool muon = tensor_uses_muon(tensor, recipe);
+    const bool has_squares = !muon && recipe->optimizer != OPTIMIZER_MOMENTUM;
+    tensor->gradients = NEW_FLOATS(tensor->count);
+    tensor->velocities = NEW_FLOATS(recipe->optimizer != OPTIMIZER_RMSPROP ? tensor->count : 0);
+    tensor->squares = NEW_FLOATS(has_squares ? tensor->count : 0);
+    tensor->scratch = NEW_FLOATS(muon ? tensor->count + 2 * tensor->columns * tensor->columns : 0);
+    const bool made = tensor->gradients && tensor->velocities && tensor->squares && tensor->scratch;
+    return made ? SAEP_OK : FAIL_MEMORY(error);
+}
+
+void tensor_free(struct tensor *tensor) {
+    free(tensor->gradients);
+    free(tensor->velocities);
+    free(tensor->squares);
+    free(tensor->scratch);
+}
+
+static void multiply(const struct kernels *kernels, const float *a, size_t rows, size_t size,
+                     const float *b, float *c) {
+    kernels->product->multiply(
+        &(struct product){rows, size, size, a, size, 1, b, size, c, .c_row = size});
+}
+
+/* Brings the singular values of x near 1 with Newton and Schulz's iteration
+ * x <- x (a + b G + c G^2), G = x'x, in Jordan's coefficients. Returns where the result is. */
+static float *orthogonalise(const struct kernels *kernels, const struct tensor *tensor, float *x) {
+    const float a = MUON_A, b = MUON_B, c = MUON_C;
+    const size_t size = tensor->columns, rows = tensor->count / size, cells = size * size;
+    float *gram = tensor->scratch, *factor = gram + cells, *next = factor + cells;
+    for (int iteration = 0; iteration < MUON_ITERATIONS; iteration++) {
+        kernels->product->multiply(
+            &(struct product){size, size, rows, x, 1, size, x, size, gram, .c_row = size});
+        float shrink = 1;
+        if (iteration == 0) {
+            /* The Frobenius norm of G bounds the largest squared singular value. */
+            double squares = 0;
+            for (size_t i = 0; i < cells; i++)
+                squares += (double)gram[i] * gram[i];
+            shrink = (float)(1 / sqrt(sqrt(squares) + UPDATE_EPSILON));
+            kernels->elementwise->scale(gram, shrink * shrink, gram, cells);
+        }
+        multiply(kernels, gram, size, size, gram, factor);
+        kernels->elementwise->add(factor, b / c, gram, factor, cells);
+        for (size_t i = 0; i < cells; i += size + 1)
+            factor[i] += a / c;
+        kernels->elementwise->scale(factor, c * shrink, factor, cells);
+        multiply(kernels, x, rows, size, factor, next);
+        float *spent = x;
+        x = next;
+        next = spent;
+    }
+    return x;
+}
+
+void tensor_step(const struct kernels *kernels, const struct recipe *recipe, struct moment moment,
+                 const struct tensor *tensor, float *gradients) {
+    const float decay = moment.rate * moment.fade * recipe->weight_decay * tensor->decay;
+    struct update update = {tensor->count,      tensor->values,   gradients,
+                            tensor->velocities, tensor->squares,  moment.rate * tensor->rate,
+                            1 - decay,          recipe->momentum, recipe->square_decay};
+    if (tensor_uses_muon(tensor, recipe)) {
+        kernels->update->look_ahead(&update);
+        kernels->elementwise->add(tensor->values, -moment.rate * recipe->muon_rate,
+                                  orthogonalise(kernels, tensor, gradients), tensor->values,
+                                  tensor->count);
+    } else if (recipe->optimizer == OPTIMIZER_MOMENTUM) {
+        kernels->update->momentum(&update);
+    } else if (recipe->optimizer == OPTIMIZER_RMSPROP) {
+        kernels->update->rmsprop(&update);
+    } else {
+        update.rate *= moment.correction;
+        kernels->update->adam(&update);
+    }
+}
