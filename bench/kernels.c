@@ -2,7 +2,7 @@
 #include "base/machine.h"
 #include "base/memory.h"
 #include "kernels/peak.h"
-#include "search/builder.h"
+#include "search/spaces/builder.h"
 #include "train/sgd/learner.h"
 
 #include <stdio.h>

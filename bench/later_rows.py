@@ -19,7 +19,12 @@ from common import fit
 def peer_error(train: pd.DataFrame, test: pd.DataFrame, date: str, target: str) -> float:
     def inputs(frame: pd.DataFrame) -> pd.DataFrame:
         time = frame[date].dt
-        parts = {"month": time.month, "day": time.day, "weekday": time.day_of_week, "hour": time.hour}
+        parts = {
+            "month": time.month,
+            "day": time.day,
+            "weekday": time.day_of_week,
+            "hour": time.hour,
+        }
         return frame.drop(columns=target).astype({date: "int64"}).assign(**parts)
 
     model = lightgbm.LGBMRegressor(verbose=-1, n_jobs=1).fit(inputs(train), train[target])

@@ -1,9 +1,9 @@
 /* What the library says about itself: its version, the machine and the options. */
-#include "api/handles.h"
 #include "base/json.h"
 #include "base/machine.h"
 #include "kernels/isa.h"
 #include "options/table.h"
+#include "run/handles.h"
 #include "train/device/device.h"
 
 /* "devices" are the usable ones; "hardware" has each plug-in's card, or why it has none. */

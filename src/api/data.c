@@ -1,9 +1,9 @@
 /* Making saep_data handles. */
-#include "api/data.h"
+#include "run/source.h"
 
-#include "api/handles.h"
 #include "base/memory.h"
 #include "data/images/pictures.h"
+#include "run/handles.h"
 
 #include <string.h>
 

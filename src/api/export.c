@@ -1,6 +1,6 @@
 #include "export/export.h"
-#include "api/model_handle.h"
 #include "base/files.h"
+#include "run/model_handle.h"
 
 #include <string.h>
 #include <sys/stat.h>

@@ -1,6 +1,6 @@
 /* What both libraries have: the version, and the memory that they hand out. */
-#include "api/handles.h"
 #include "base/buffer.h"
+#include "run/handles.h"
 
 #include <stdlib.h>
 

@@ -1,9 +1,9 @@
-#include "api/handles.h"
 #include "base/memory.h"
 #include "kernels/isa.h"
 #include "model/file.h"
 #include "model/subset.h"
 #include "report/model_json.h"
+#include "run/handles.h"
 
 #include <string.h>
 

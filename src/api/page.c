@@ -1,6 +1,6 @@
 /* The page about a model. */
-#include "api/model_handle.h"
 #include "report/model_page.h"
+#include "run/model_handle.h"
 
 saep_status saep_model_html(const saep_model *model, const char *title, char **html,
                             saep_error *error) {

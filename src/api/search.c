@@ -1,11 +1,11 @@
 /* The saep_search handle: reads the data, then runs the search's jobs a step at a time. */
 #include "search/search.h"
 
-#include "api/data.h"
-#include "api/handles.h"
 #include "base/machine.h"
 #include "base/memory.h"
 #include "report/model_json.h"
+#include "run/handles.h"
+#include "run/source.h"
 
 struct saep_search {
     saep_options *options;

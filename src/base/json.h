@@ -4,6 +4,7 @@
 #define SAEP_BASE_JSON_H
 
 #include <jansson.h>
+#include <math.h>
 
 static inline json_t *object_with(json_t *object, const char *key, json_t *value) {
     if (json_object_set_new(object, key, value) == 0)
@@ -17,6 +18,10 @@ static inline json_t *array_with(json_t *array, json_t *value) {
         return array;
     json_decref(array);
     return NULL;
+}
+
+static inline json_t *number_or_null(double value) {
+    return isfinite(value) ? json_real(value) : json_null();
 }
 
 #endif

@@ -68,7 +68,8 @@ saep_status dataset_join(const struct dataset *first, const struct dataset *seco
     *joined = (struct dataset){.rows = first->rows + second->rows};
     struct join join = {joined, first->rows, second->rows, false};
     const struct targets *a = &first->targets, *b = &second->targets;
-    joined->targets = (struct targets){.rows = joined->rows, .classes = a->classes};
+    joined->targets =
+        (struct targets){.rows = joined->rows, .classes = a->classes, .task = a->task};
     joined->targets.labels = join_rows(&join, a->labels, b->labels, sizeof *a->labels);
     joined->targets.values = join_rows(&join, a->values, b->values, sizeof *a->values);
     joined->targets.weights = join_weights(&join, a->weights, b->weights);

@@ -22,8 +22,10 @@ static void *take(struct sampler *sampler, const void *array, size_t row_bytes) 
 
 saep_status dataset_sample(const struct dataset *dataset, const struct schema *schema,
                            struct rows rows, struct dataset *sample, saep_error *error) {
-    *sample = (struct dataset){
-        .rows = rows.count, .targets = {.rows = rows.count, .classes = dataset->targets.classes}};
+    *sample = (struct dataset){.rows = rows.count,
+                               .targets = {.rows = rows.count,
+                                           .classes = dataset->targets.classes,
+                                           .task = dataset->targets.task}};
     struct sampler sampler = {sample, rows, false};
     sample->pixels = take(&sampler, dataset->pixels, shape_size(schema->image));
     sample->targets.labels = take(&sampler, dataset->targets.labels, sizeof(int32_t));

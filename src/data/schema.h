@@ -3,8 +3,8 @@
 #define SAEP_DATA_SCHEMA_H
 
 #include "base/status.h"
+#include "data/tasks.h"
 
-enum task { TASK_BINARY, TASK_MULTICLASS, TASK_REGRESSION };
 enum input_kind { INPUT_NUMBER, INPUT_CATEGORY, INPUT_DATE, INPUT_IMAGE };
 
 /* Channels last. A vector is 1 x 1 x channels. */

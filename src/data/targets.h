@@ -2,7 +2,8 @@
 #ifndef SAEP_DATA_TARGETS_H
 #define SAEP_DATA_TARGETS_H
 
-#include <stddef.h>
+#include "data/tasks.h"
+
 #include <stdint.h>
 
 #define LABEL_UNSEEN (-1) /* a class that training never saw: only in evaluation, always wrong */
@@ -13,6 +14,7 @@ struct targets {
     const int32_t *labels; /* with classes */
     const float *values;   /* in regression */
     const float *weights;  /* NULL: all 1 */
+    enum task task;
 };
 
 /* A row's class or value. */

@@ -124,7 +124,7 @@ static saep_status read_inputs(const char *at, struct schema *schema, saep_error
 
 static saep_status read_schema(const char *header, struct schema *schema, saep_error *error) {
     const char *at = find_or_empty(header, "task");
-    while (schema->task < TASK_REGRESSION && !text_is(at, model_task_name(schema->task)))
+    while (schema->task < TASK_COUNT - 1 && !text_is(at, task_name(schema->task)))
         schema->task++;
     at += strcspn(at, "%@\"");
     schema->conversion.percent_points = take(&at, '%');

@@ -67,7 +67,7 @@ static void add_inputs(const struct schema *schema, struct buffer *header) {
 
 static void add_schema(const struct schema *schema, struct buffer *header) {
     add_key(header, "task");
-    buffer_text(header, model_task_name(schema->task));
+    buffer_text(header, task_name(schema->task));
     buffer_text(header, schema->conversion.percent_points ? "%" : "");
     add_origin(header, schema->conversion);
     if (schema->target) {

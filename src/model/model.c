@@ -8,11 +8,6 @@
 /* Of a picture, and of all layers' outputs for one row: a short header must not ask for more. */
 static const size_t MOST_VALUES = (size_t)1 << 28;
 
-const char *model_task_name(enum task task) {
-    static const char *const NAMES[] = {"binary", "multiclass", "regression"};
-    return NAMES[task];
-}
-
 saep_status model_start_network(struct model *model, saep_error *error) {
     const int count = model->features.count;
     if (!count)
@@ -52,11 +47,9 @@ static bool feature_is_sound(const struct feature *feature, const struct schema 
 
 saep_status model_check_inputs(const struct model *model, saep_error *error) {
     const struct schema *schema = &model->schema;
-    if (schema->task == TASK_REGRESSION ? schema->class_count != 0
-        : schema->task == TASK_BINARY   ? schema->class_count != 2
-                                        : schema->class_count < 2)
+    if (!task_allows_classes(schema->task, schema->class_count))
         return FAIL(error, SAEP_BAD_MODEL, "a %s task cannot have %d classes",
-                    model_task_name(schema->task), schema->class_count);
+                    task_name(schema->task), schema->class_count);
     if (!origin_is_sound(schema->conversion, !schema->class_count))
         return FAIL(error, SAEP_BAD_MODEL, "its target cannot have that origin");
     const bool picture = model->features.count == 0;

@@ -47,8 +47,6 @@ saep_status model_check_members(const struct model *model, saep_error *error);
 /* Sets each input's `used`, `low` and `high`. */
 void model_note_ranges(struct model *model);
 
-const char *model_task_name(enum task task);
-
 /* Releases the fields, which may be partly filled, and the struct. */
 void model_free(struct model *model);
 

@@ -42,7 +42,7 @@ const struct option option_table[] = {
      .help = "The column that holds the answers"},
     {"labels", OPTION_PATH, ANSWERS, "FILE",
      .help = "The answers, in a file of their own: one per row, or joined by a shared key column"},
-    {"task", OPTION_CHOICE, SEARCHES | OF_PRUNE, "binary|multiclass|regression",
+    {"task", OPTION_CHOICE, SEARCHES | OF_PRUNE, .choices = task_name,
      .help = "What kind of answer to learn; by default the answers decide"},
     {"test", OPTION_PATH, OF_FIT | OF_PRUNE, "DATA",
      .help = "Data to report on at the end; it plays no part in choosing the model"},

@@ -1,6 +1,7 @@
 #include "prune/walk.h"
 
 #include "base/memory.h"
+#include "task/task.h"
 
 #include <math.h>
 #include <string.h>
@@ -28,9 +29,9 @@ static float unit_of(const struct targets *targets) {
 saep_status passes_prepare(struct selector *selector, saep_error *error) {
     const struct targets *targets = &selector->targets;
     selector->kernels = ISA_SELECT(loss_kernels, isa_current());
-    selector->kind = !targets->classes                            ? LOSS_SQUARED
-                     : selector->settings.scores == SCORES_LOGITS ? LOSS_OF_LOGITS
-                                                                  : LOSS_OF_PROBABILITIES;
+    selector->kind = task_type(targets->task)->kernel;
+    if (selector->kind == LOSS_OF_LOGITS && selector->settings.scores != SCORES_LOGITS)
+        selector->kind = LOSS_OF_PROBABILITIES;
     selector->width = (size_t)targets_outputs(targets);
     selector->padded_rows = (targets->rows + LOSS_TILE - 1) / LOSS_TILE * LOSS_TILE;
     const size_t fitting = BLOCK_FLOATS / selector->width / LOSS_TILE * LOSS_TILE;

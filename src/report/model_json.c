@@ -122,7 +122,7 @@ saep_status model_describe(const struct model *model, json_t **description, saep
     *description = NULL;
     if (!bytes)
         TRY(model_file_bytes(model, &bytes, error));
-    json_t *all = object_with(json_object(), "task", json_string(model_task_name(schema->task)));
+    json_t *all = object_with(json_object(), "task", json_string(task_name(schema->task)));
     all = object_with(all, "target", describe_name(schema->target));
     all = with_origin(all, schema->conversion);
     all = object_with(all, "rows", describe_count(model->rows));

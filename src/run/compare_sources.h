@@ -2,7 +2,7 @@
 #ifndef SAEP_RUN_COMPARE_SOURCES_H
 #define SAEP_RUN_COMPARE_SOURCES_H
 
-#include "api/handles.h"
+#include "run/handles.h"
 #include "study/study.h"
 
 struct sources {

@@ -1,9 +1,9 @@
 /* Scoring a model on labelled data, and what each column adds to the score. */
-#include "api/handles.h"
 #include "base/memory.h"
 #include "base/random.h"
 #include "data/sample.h"
-#include "task/metrics.h"
+#include "run/handles.h"
+#include "task/metrics_json.h"
 
 #include <math.h>
 

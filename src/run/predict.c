@@ -1,7 +1,7 @@
 /* Predicting a saep_data's rows and passing them on in batches. */
-#include "api/data.h"
-#include "api/handles.h"
 #include "base/memory.h"
+#include "run/handles.h"
+#include "run/source.h"
 
 #include <math.h>
 

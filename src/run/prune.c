@@ -5,7 +5,7 @@
 #include "base/memory.h"
 #include "base/random.h"
 #include "model/model.h"
-#include "task/metrics.h"
+#include "task/metrics_json.h"
 
 #include <math.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #ifndef SAEP_RUN_PRUNE_H
 #define SAEP_RUN_PRUNE_H
 
-#include "api/handles.h"
+#include "run/handles.h"
 
 /* The report lists every score of every step, which grows with the square of this. */
 enum { MOST_PRUNED_MEMBERS = 5000 };

@@ -1,5 +1,4 @@
 /* Pruning anyone's ensemble: from tables of predictions and of labels to evidence. */
-#include "api/data.h"
 #include "base/machine.h"
 #include "base/memory.h"
 #include "base/random.h"
@@ -9,6 +8,7 @@
 #include "io/tables/predictions.h"
 #include "run/idx_labels.h"
 #include "run/prune.h"
+#include "run/source.h"
 
 #include <math.h>
 

@@ -1,8 +1,8 @@
 /* From a saep_data to rows in a schema's terms. */
-#include "api/data.h"
-#include "api/handles.h"
 #include "base/memory.h"
 #include "data/images/pictures.h"
+#include "run/handles.h"
+#include "run/source.h"
 
 struct reading {
     struct raw raw; /* absent where the handle holds the table */

@@ -2,6 +2,7 @@
 #include "search/estimate.h"
 
 #include "base/memory.h"
+#include "task/metrics_json.h"
 
 /* The split whose encoding the model has. */
 static int model_split(const struct search *search) {
@@ -19,11 +20,11 @@ static int network_count(const struct search *search, const struct candidate *me
 }
 
 /* Best first: the one trained on all rows, then the folds'. */
-static const struct network *network_of(const struct search *search, const struct candidate *member,
-                                        int index) {
+static const struct job_result *result_of(const struct search *search,
+                                          const struct candidate *member, int index) {
     const bool refit =
         member->refit && (view_is_shared(member->design.view) || model_split(search) == ALL_ROWS);
-    return refit && index == 0 ? &member->refit->network : &member->results[index - refit]->network;
+    return refit && index == 0 ? member->refit : member->results[index - refit];
 }
 
 /* Every member gets one network; what is left buys more, where each lowers the variance most. */
@@ -56,13 +57,6 @@ static void count_heads(const struct search *search, struct model *model) {
     }
 }
 
-static void sharpen_head(const struct layer *head, float sharpness) {
-    for (size_t i = 0; i < head->weight_count; i++)
-        head->weights[i] *= sharpness;
-    for (size_t i = 0; i < head->bias_count; i++)
-        head->biases[i] *= sharpness;
-}
-
 static saep_status gather_members(const struct search *search, struct model *model,
                                   saep_error *error) {
     model->members = NEW(struct member, (size_t)search->selection.ensemble.size);
@@ -81,12 +75,9 @@ static saep_status gather_members(const struct search *search, struct model *mod
                                   member->head_count};
         if (!member->architecture || !member->heads)
             return FAIL_MEMORY(error);
-        for (int i = 0; i < member->head_count; i++) {
-            const struct network *network = network_of(search, candidate, i);
-            TRY(network_merge(&model->network, network, network->layer_count - 1, &member->heads[i],
-                              error));
-            sharpen_head(&model->network.layers[member->heads[i]], candidate->sharpness);
-        }
+        for (int i = 0; i < member->head_count; i++)
+            TRY(family_of(search)->store(result_of(search, candidate, i), candidate->sharpness,
+                                         model, &member->heads[i], error));
     }
     return SAEP_OK;
 }
@@ -109,19 +100,19 @@ static saep_status tell_quality(const struct search *search, struct model *model
                                 saep_error *error) {
     const struct problem *problem = search->context.problem;
     const bool unseen = problem->holds_out || problem->rows > problem->train.count;
-    json_t *metrics = NULL, *baseline = NULL, *later = NULL;
+    struct metrics metrics = {0}, baseline = {0}, later = {0};
     saep_status status = estimate_held_out(search, &metrics, &baseline, error);
     if (status == SAEP_OK)
-        status = tell(model, unseen ? "held_out" : "training", json_incref(metrics), error);
+        status = tell(model, unseen ? "held_out" : "training", metrics_to_json(&metrics), error);
     if (status == SAEP_OK)
-        status = tell(model, "baseline", json_incref(baseline), error);
+        status = tell(model, "baseline", metrics_to_json(&baseline), error);
     if (status == SAEP_OK && search->later_outputs)
         status = estimate_later(search, &later, error);
-    if (status == SAEP_OK && later)
-        status = tell(model, "later", json_incref(later), error);
-    json_decref(metrics);
-    json_decref(baseline);
-    json_decref(later);
+    if (status == SAEP_OK && later.rows)
+        status = tell(model, "later", metrics_to_json(&later), error);
+    metrics_free(&metrics);
+    metrics_free(&baseline);
+    metrics_free(&later);
     return status;
 }
 

@@ -3,27 +3,7 @@
 #include <limits.h>
 #include <math.h>
 
-/* The header's numbers grow by a digit here and there as members are added. */
-enum { BASE_SLACK = 64, MEMBER_SLACK = 8 };
 enum { HISTORY_PART = 14, LEAST_HISTORY = 1024, MOST_HISTORY = 16384 };
-
-/* The model borrows everything. Without a candidate it has no member. */
-static saep_status file_bytes(const struct budget *budget, const struct context *context,
-                              const struct features *features, const struct network *network,
-                              const struct candidate *candidate, size_t *bytes, saep_error *error) {
-    int head = network->layer_count - 1;
-    struct member member = {context->settings->rounds, .weight = 1.0 / 3, .heads = &head,
-                            .head_count = 1};
-    if (candidate) {
-        member.depth = candidate->design.depth;
-        member.architecture = (char *)candidate->design.name;
-    }
-    const struct problem *problem = context->problem;
-    const struct model model = {
-        *problem->schema,     *features, *network, &member, candidate != NULL, budget->sized_as,
-        .rows = problem->rows};
-    return model_file_bytes(&model, bytes, error);
-}
 
 struct budget budget_start(const struct search_settings *settings, const struct space *space,
                            enum precision precision) {
@@ -41,33 +21,6 @@ struct budget budget_start(const struct search_settings *settings, const struct 
     if (settings->max_members)
         budget.room.members = settings->max_members;
     return budget;
-}
-
-saep_status budget_measure(const struct budget *budget, const struct context *context,
-                           const struct features *features, const struct network *network,
-                           struct candidate *candidate, saep_error *error) {
-    const struct network empty = {network->input, .slots = network->slots};
-    struct network saved = {0};
-    size_t base = 0, bytes = 0;
-    saep_status status = network_without_norms(network, &saved, NULL, error);
-    if (status == SAEP_OK)
-        status = file_bytes(budget, context, features, &empty, NULL, &base, error);
-    if (status == SAEP_OK)
-        status = file_bytes(budget, context, features, &saved, candidate, &bytes, error);
-    if (status == SAEP_OK) {
-        struct spending *size = &candidate->size;
-        const double base_latency = latency_estimate(&budget->costs, &empty, budget->precision);
-        struct latency latency = latency_of(&budget->costs, &saved, budget->precision);
-        latency.microseconds -= base_latency;
-        candidate->parameters = network_parameters(&saved);
-        size->bytes = MAX(size->bytes, (double)(bytes - base) + MEMBER_SLACK * saved.layer_count);
-        size->base_bytes = MAX(size->base_bytes, (double)base + BASE_SLACK);
-        size->latency =
-            latency.microseconds >= size->latency.microseconds ? latency : size->latency;
-        size->base_latency = MAX(size->base_latency, base_latency);
-    }
-    network_free(&saved);
-    return status;
 }
 
 saep_status budget_admit(struct budget *budget, const struct search_settings *settings,

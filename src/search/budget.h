@@ -20,11 +20,6 @@ struct budget {
 struct budget budget_start(const struct search_settings *settings, const struct space *space,
                            enum precision precision);
 
-/* Raises the candidate's parameters and size to those of one of its networks. */
-saep_status budget_measure(const struct budget *budget, const struct context *context,
-                           const struct features *features, const struct network *network,
-                           struct candidate *candidate, saep_error *error);
-
 /* Given the smallest candidate there is: fails naming the least budget, or sets room aside for the
  * history out of what that leaves. */
 saep_status budget_admit(struct budget *budget, const struct search_settings *settings,

@@ -1,11 +1,9 @@
-/* Trained candidates become the selector's base_models, with the outputs that they will have once
+/* Trained candidates become the selector's base models, with the outputs that they will have once
  * their weights are rounded. */
 #include "search/state.h"
 
 #include "base/memory.h"
-#include "task/metrics.h"
-#include "task/objective.h"
-#include "train/outputs.h"
+#include "task/task.h"
 
 #include <math.h>
 #include <string.h>
@@ -51,28 +49,21 @@ static saep_status collect_results(struct search *search, saep_error *error) {
 static saep_status add_rounding(const struct search *search, struct run *run,
                                 const struct candidate *candidate, int split, float *outputs,
                                 saep_error *error) {
-    const struct network *network = &candidate->results[split]->network;
+    const struct job_result *result = candidate->results[split];
     const struct examples *examples = &view_of_split(candidate->design.view, split)->examples;
     const struct rows rows = search->context.problem->held.splits[split].held;
     const size_t count = candidate->results[split]->output_count;
     float *rounded = NEW_FLOATS(2 * count);
     if (!rounded)
         return FAIL_MEMORY(error);
-    struct network copy;
-    int head;
-    saep_status status = network_create(network->input, network->slots, &copy, error);
-    if (status == SAEP_OK)
-        status = network_merge(&copy, network, network->layer_count - 1, &head, error);
-    if (status == SAEP_OK)
-        status = network_round(&copy, search->budget.precision, error);
-    if (status == SAEP_OK)
-        status = network_outputs(run, &copy, examples, rows, rounded, error);
+    saep_status status = family_of(search)->predict(run, result, search->budget.precision, examples,
+                                                    rows, rounded, error);
     const bool stopped = candidate->design.recipe.checks;
     if (status == SAEP_OK && stopped)
-        status = network_outputs(run, network, examples, rows, rounded + count, error);
+        status = family_of(search)->predict(run, result, PRECISION_F32, examples, rows,
+                                            rounded + count, error);
     for (size_t i = 0; status == SAEP_OK && i < count; i++)
         outputs[i] = stopped ? outputs[i] + (rounded[i] - rounded[count + i]) : rounded[i];
-    network_free(&copy);
     free(rounded);
     return status;
 }
@@ -152,7 +143,7 @@ static saep_status measure_again(struct search *search, bool *any_fits, saep_err
         struct candidate *candidate = &search->context.candidates[i];
         if (candidate->diverged)
             continue;
-        TRY(plan_measure_candidate(search, candidate, error));
+        TRY(family_of(search)->measure(&search->context, &search->budget, candidate, error));
         *any_fits |= budget_allows(&search->budget, candidate->size, 1);
     }
     return SAEP_OK;
@@ -188,7 +179,8 @@ static double period_loss(const struct search *search, int split, float *scratch
         const struct scoring scoring = {&kernels, &problem->targets, rows,
                                         candidate->results[split]->outputs};
         if (!candidate->diverged)
-            least = MIN(least, objective_sum(&scoring, scratch) / (double)rows.count);
+            least = MIN(least, task_type(problem->targets.task)->loss(&scoring, scratch) /
+                                   (double)rows.count);
     }
     return CLAMP(least, 1e-6, 1e6);
 }

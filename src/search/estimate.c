@@ -33,9 +33,10 @@ static void to_predictions(const struct search *search, const struct view *view,
     const struct problem *problem = search->context.problem;
     float low, high;
     prediction_range(problem, view, &low, &high);
-    if (problem->targets.classes)
+    const enum link link = task_type(problem->targets.task)->link;
+    if (link == LINK_SOFTMAX)
         logits_to_probabilities(outputs, rows, problem->targets.classes, calibration.scale);
-    for (size_t row = 0; !problem->targets.classes && row < rows; row++) {
+    for (size_t row = 0; link == LINK_CLAMP && row < rows; row++) {
         const double standard = outputs[row] * calibration.scale + calibration.shift;
         outputs[row] = CLAMP((float)(standard * problem->spread + problem->centre), low, high);
     }
@@ -86,7 +87,7 @@ static void centre_periods(const struct held_rows *held, float *values, float *p
 }
 
 static saep_status report(const struct problem *problem, const struct held_rows *held,
-                          float *predictions, json_t **metrics, json_t **baseline,
+                          float *predictions, struct metrics *metrics, struct metrics *baseline,
                           saep_error *error) {
     struct targets targets = held->targets;
     float *values = NEW(float, targets.classes ? 0 : targets.rows);
@@ -99,17 +100,17 @@ static saep_status report(const struct problem *problem, const struct held_rows 
         if (held->forward)
             centre_periods(held, values, predictions);
     }
-    saep_status status = metrics_report(&targets, predictions, metrics, error);
+    saep_status status = metrics_measure(&targets, predictions, true, metrics, error);
     if (status == SAEP_OK && held->batches.count > 1)
-        status = metrics_add_interval(&targets, predictions, &held->batches, *metrics, error);
+        status = metrics_add_interval(&targets, predictions, &held->batches, metrics, error);
     if (status == SAEP_OK && baseline)
         status = metrics_baseline(&targets, baseline, error);
     free(values);
     return status;
 }
 
-saep_status estimate_held_out(const struct search *search, json_t **metrics, json_t **baseline,
-                              saep_error *error) {
+saep_status estimate_held_out(const struct search *search, struct metrics *metrics,
+                              struct metrics *baseline, saep_error *error) {
     const struct problem *problem = search->context.problem;
     const struct batches *batches = &problem->held.batches;
     const size_t rows = problem->held.targets.rows;
@@ -128,7 +129,8 @@ saep_status estimate_held_out(const struct search *search, json_t **metrics, jso
     return status;
 }
 
-saep_status estimate_later(const struct search *search, json_t **metrics, saep_error *error) {
+saep_status estimate_later(const struct search *search, struct metrics *metrics,
+                           saep_error *error) {
     const struct problem *problem = search->context.problem;
     const size_t rows = problem->later.targets.rows;
     float *predictions = memory_copy(search->later_outputs,
@@ -142,32 +144,24 @@ saep_status estimate_later(const struct search *search, json_t **metrics, saep_e
     return status;
 }
 
-static double interval_end(const json_t *metrics, const char *name, size_t end) {
-    const json_t *interval = json_object_get(json_object_get(metrics, "interval"), name);
-    return json_number_value(json_array_get(interval, end));
-}
-
 saep_status estimate_warn_of_drift(const struct search *search, struct run *run,
                                    saep_error *error) {
     const struct problem *problem = search->context.problem;
-    const bool classes = problem->targets.classes;
-    const char *name = metric_name(classes ? METRIC_LOG_LOSS : METRIC_RMSE);
-    const double loss = search->selection.outcome.loss;
-    json_t *later = NULL, *held = NULL;
+    const enum metric metric = task_type(problem->targets.task)->loss_metric;
+    struct metrics later = {0}, held = {0};
     saep_status status = estimate_later(search, &later, error);
-    const double least = interval_end(later, name, 0) / DRIFT;
+    const double least = later.lows[metric] / DRIFT;
     /* The selection's own loss is a floor for the honest one, which takes longer to find. */
-    if (least > (classes ? loss : sqrt(loss) * problem->spread))
+    if (status == SAEP_OK && least > search_shown_loss(search, search->selection.outcome.loss))
         status = estimate_held_out(search, &held, NULL, error);
-    if (status == SAEP_OK && held && least > interval_end(held, name, 1))
+    if (status == SAEP_OK && held.rows && least > held.highs[metric])
         run_say(run, SAEP_EVENT_WARNING,
                 "the %s is %.4g on held-out rows from all dates, but %.4g on the latest rows when "
                 "only earlier ones are learned from; to predict later rows, give --time-column "
                 "'%.100s'",
-                classes ? "log-loss" : "RMSE", json_number_value(json_object_get(held, name)),
-                json_number_value(json_object_get(later, name)),
+                metric_title(metric), held.values[metric], later.values[metric],
                 problem->schema->inputs[problem->date_input].name);
-    json_decref(later);
-    json_decref(held);
+    metrics_free(&later);
+    metrics_free(&held);
     return status;
 }

@@ -3,7 +3,7 @@
 #define SAEP_SEARCH_ESTIMATE_H
 
 #include "search/state.h"
-#include "task/metrics.h"
+#include "task/task.h"
 
 enum { ESTIMATE_BLOCKS = 5 }; /* each repeats the selection */
 
@@ -16,11 +16,11 @@ void prediction_range(const struct problem *problem, const struct view *view, fl
                       float *high);
 
 /* METRICS with "interval" for the selection rows, and those of a model that knows nothing. */
-saep_status estimate_held_out(const struct search *search, json_t **metrics, json_t **baseline,
-                              saep_error *error);
+saep_status estimate_held_out(const struct search *search, struct metrics *metrics,
+                              struct metrics *baseline, saep_error *error);
 
 /* The same for the problem's later rows, from the search's `later_outputs`. */
-saep_status estimate_later(const struct search *search, json_t **metrics, saep_error *error);
+saep_status estimate_later(const struct search *search, struct metrics *metrics, saep_error *error);
 
 /* Warns if the later rows are clearly worse than the held-out ones. */
 saep_status estimate_warn_of_drift(const struct search *search, struct run *run, saep_error *error);

@@ -82,6 +82,7 @@ static saep_status describe(struct problem *problem, const struct dataset *datas
                             struct held_rows *held, saep_error *error) {
     struct targets *targets = &held->targets;
     targets->classes = problem->targets.classes;
+    targets->task = problem->targets.task;
     for (int split = 0; split < held->split_count; split++)
         targets->rows += held->splits[split].held.count;
     bool failed = false;

@@ -2,12 +2,9 @@
 #include "search/state.h"
 
 #include "base/buffer.h"
+#include "base/json.h"
 
 #include <math.h>
-
-static json_t *number_or_null(double value) {
-    return isfinite(value) ? json_real(value) : json_null();
-}
 
 static json_t *index_or_null(int index) {
     return index >= 0 ? json_integer(index) : json_null();

@@ -3,61 +3,20 @@
 
 #include "base/memory.h"
 #include "base/random.h"
-#include "train/outputs.h"
 
 #include <math.h>
 
 enum { USUAL_ROOM = 4 };
 
-static saep_status build(const struct search *search, const struct design *design, int split,
-                         struct network *network, saep_error *error) {
-    const struct examples *examples = &view_of_split(design->view, split)->examples;
-    struct builder builder = {
-        .split = MAX(0, split), .round = search->context.round, .error = error};
-    builder.status = network_create(examples->shape, examples->slots, &builder.network, error);
-    search->space->build(&search->context, design, &builder);
-    *network = builder.network;
-    if (builder.status != SAEP_BAD_MODEL)
-        return builder.status;
-    return FAIL(error, SAEP_OVER_LIMIT, "the network \"%s\" is too large for this data",
-                design->name);
-}
-
 static bool shrink(const struct search *search, struct design *design) {
-    return search->space->shrink && search->space->shrink(&search->context, design);
-}
-
-/* A model has the networks of all rows, or if it is cut short those of the first split. */
-saep_status plan_measure_candidate(const struct search *search, struct candidate *candidate,
-                                   saep_error *error) {
-    const struct view *view = candidate->design.view;
-    candidate->size = (struct spending){.members = 1};
-    saep_status status = SAEP_OK;
-    for (int split = view_is_shared(view) ? ALL_ROWS : 0; status == SAEP_OK && split >= ALL_ROWS;
-         split--) {
-        struct network network;
-        status = build(search, &candidate->design, split, &network, error);
-        if (status == SAEP_OK)
-            status = budget_measure(&search->budget, &search->context,
-                                    &view_of_split(view, split)->encoding.features, &network,
-                                    candidate, error);
-        network_free(&network);
-    }
-    return status;
+    return search->context.space->shrink && search->context.space->shrink(&search->context, design);
 }
 
 /* Settles the design at its present size, and measures it. */
 static saep_status size_up(const struct search *search, struct candidate *candidate, bool *settled,
                            saep_error *error) {
-    struct network network;
-    const saep_status status = build(search, &candidate->design, 0, &network, error);
-    if (status == SAEP_OK) {
-        *settled = search->space->settle(&search->context, &candidate->design, &network);
-        const struct recipe *recipe = &candidate->design.recipe;
-        candidate->cost = step_cost(&network, recipe) * recipe->steps;
-    }
-    network_free(&network);
-    return status == SAEP_OK ? plan_measure_candidate(search, candidate, error) : status;
+    TRY(family_of(search)->settle(&search->context, candidate, settled, error));
+    return family_of(search)->measure(&search->context, &search->budget, candidate, error);
 }
 
 /* Shrinks it until it keeps to its share of the budgets, or is as small as it gets. */
@@ -86,7 +45,7 @@ static saep_status propose(const struct search *search, const struct context *co
     *designs = NEW(struct design, (size_t)room);
     if (!*designs)
         return FAIL_MEMORY(error);
-    *count = search->space->propose(context, *designs, room);
+    *count = search->context.space->propose(context, *designs, room);
     for (int i = 0; i < *count; i++)
         if (!(*designs)[i].view)
             (*designs)[i].view = context->problem->views;
@@ -94,7 +53,7 @@ static saep_status propose(const struct search *search, const struct context *co
 }
 
 saep_status plan_budget(struct search *search, enum precision precision, saep_error *error) {
-    search->budget = budget_start(&search->settings, search->space, precision);
+    search->budget = budget_start(&search->settings, search->context.space, precision);
     struct context opening = search->context;
     opening.round = opening.candidate_count = 0;
     struct design *designs;
@@ -133,7 +92,7 @@ static saep_status add_candidate(struct search *search, const struct design *des
 
 void orders_free(struct search *search) {
     for (size_t i = 0; i < search->order_count; i++) {
-        network_free(&search->orders[i].job.network);
+        job_free(&search->orders[i].job);
         free(search->orders[i].offsets);
         job_result_release(search->orders[i].result);
     }
@@ -186,10 +145,11 @@ static saep_status training_outputs(const struct search *search, struct run *run
     if (!*cached)
         return FAIL_MEMORY(error);
     *outputs = *cached;
-    return missing ? network_outputs(run, &member->results[split]->network,
-                                     &view_of_split(member->design.view, split)->examples, rows,
-                                     *cached, error)
-                   : SAEP_OK;
+    return missing
+               ? family_of(search)->predict(run, member->results[split], PRECISION_F32,
+                                            &view_of_split(member->design.view, split)->examples,
+                                            rows, *cached, error)
+               : SAEP_OK;
 }
 
 /* The newcomer will weigh as much as an average member. */
@@ -221,8 +181,8 @@ static saep_status order_candidates(struct search *search, struct run *run, saep
             struct order *order = start_order(search, index, split);
             order->job.train = problem->held.splits[split].train;
             order->job.held = problem->held.splits[split].held;
-            TRY(build(search, &context->candidates[index].design, split, &order->job.network,
-                      error));
+            TRY(family_of(search)->prepare(context, &context->candidates[index], split, &order->job,
+                                           error));
             if (search->settings.train_against_ensemble && search->selection.ensemble.size > 0)
                 TRY(aim_at_ensemble(search, run, order, error));
             job_seal(&order->job);
@@ -245,13 +205,13 @@ saep_status plan_round(struct search *search, struct run *run, saep_error *error
 /* Fold networks have seen every row between them; one network alone has not. */
 static bool refit_pays(const struct search *search) {
     const struct problem *problem = search->context.problem;
-    if (!problem->holds_out || search->space->reads_members ||
+    if (!problem->holds_out || search->context.space->reads_members ||
         search->settings.train_against_ensemble)
         return false;
     if (!view_is_shared(member_at(search, 0)->design.view))
         return true;
     if (problem->held.split_count == 1)
-        return search->space->refits;
+        return search->context.space->refits;
     struct spending all_folds = {0};
     for (int place = 0; place < search->selection.ensemble.size; place++)
         for (int split = 0; split < problem->held.split_count; split++)
@@ -278,9 +238,7 @@ static saep_status order_again(struct search *search, int place, int split, saep
     job->train = split == ALL_ROWS ? problem->train : problem->held.splits[split].train;
     job->held = split == ALL_ROWS ? (struct rows){0} : problem->held.splits[split].held;
     stretch_recipe(search, member, job);
-    TRY(build(search, &member->design, split, &job->network, error));
-    for (int i = 0; i < job->network.layer_count; i++)
-        job->network.layers[i].round = member->round;
+    TRY(family_of(search)->prepare(&search->context, member, split, job, error));
     job_seal(job);
     return SAEP_OK;
 }
@@ -290,7 +248,7 @@ saep_status plan_refit(struct search *search, saep_error *error) {
     const struct problem *problem = search->context.problem;
     const struct ensemble *ensemble = &search->selection.ensemble;
     const int refits = refit_pays(search) ? ensemble->size : 0;
-    const int checks = search->space->reads_members ? 0 : problem->later.split_count;
+    const int checks = search->context.space->reads_members ? 0 : problem->later.split_count;
     TRY(reserve_orders(search, (size_t)refits + (size_t)checks, error));
     for (int place = 0; place < refits; place++)
         TRY(order_again(search, place, ALL_ROWS, error));

@@ -40,9 +40,9 @@ static double cost_that_time_allows(const struct search *search) {
 
 static void count_work(struct search *search) {
     struct context *context = &search->context;
-    if (!search->space->work)
+    if (!search->context.space->work)
         return;
-    const double planned = search->space->work(context) * search->settings.effort;
+    const double planned = search->context.space->work(context) * search->settings.effort;
     context->work_left =
         MIN(planned - search->spent, PLANNED_TIME_SHARE * cost_that_time_allows(search));
     context->work = search->spent + context->work_left;
@@ -51,7 +51,7 @@ static void count_work(struct search *search) {
 static saep_status start(struct search *search, saep_error *error) {
     const struct search_settings *settings = &search->settings;
     const struct problem *problem = search->context.problem;
-    TRY(space_find(settings->space, problem, &search->space, error));
+    TRY(space_find(settings->space, problem, &search->context.space, error));
     search->targets = problem->held.targets;
     TRY(selection_create(search, &search->targets, &search->selection, error));
     search->seconds_per_cost = 1 / (GUESSED_COST_PER_CORE_SECOND * MIN(machine_cores(), 4));
@@ -164,7 +164,7 @@ static saep_status close_refit(struct search *search, struct run *run, saep_erro
 static bool wants_another_round(const struct search *search) {
     const int patience = MAX(LEAST_PATIENCE, search->settings.rounds / 3);
     return search->context.round < search->settings.rounds &&
-           !(search->space->tires && search->idle_rounds >= patience);
+           !(search->context.space->tires && search->idle_rounds >= patience);
 }
 
 /* Jobs that would be cut to less than half are not worth starting. */
@@ -233,15 +233,15 @@ void search_progress(const struct search *search, double *from, double *to) {
     const double rounds = search->settings.rounds;
     *from = context->round / rounds;
     *to = (context->round + 1) / rounds;
-    if (search->space->work) {
+    if (search->context.space->work) {
         const double done = search->spent + search->jobs_cost;
         const double whole = MAX(context->work, done);
-        const bool by_rounds = search->space->tires;
+        const bool by_rounds = search->context.space->tires;
         *from = MAX(by_rounds ? *from : 0, search->spent / whole);
         *to = MAX(by_rounds ? *to : 0, done / whole);
     }
     /* Training the members again takes up to a fifth of the time. */
-    const double before_refit = search->space->refits ? 0.85 : 1;
+    const double before_refit = search->context.space->refits ? 0.85 : 1;
     *from = search->phase == PHASE_ROUNDS ? *from * before_refit : before_refit;
     *to = search->phase == PHASE_ROUNDS ? *to * before_refit : 1;
 }

@@ -34,27 +34,6 @@ int size_below(const int *sizes, size_t count, int size) {
     return count ? sizes[count - 1] : 0;
 }
 
-/* Fitted to timings of both spaces. */
-static const double VALUE_COST = 60, FEATURE_COST = 400, PARAMETER_COST = 60, MUON_COST = 12,
-                    STEP_COST = 2e5, CONVOLUTION_SHARE = 0.3, PIXEL_VALUE_COST = 150;
-
-double step_cost(const struct network *network, const struct recipe *recipe) {
-    double row = network->slots ? FEATURE_COST * network->input.channels : 0, fixed = STEP_COST;
-    for (int i = 0; i < network->layer_count; i++) {
-        const struct layer *layer = &network->layers[i];
-        const double pixels = (double)layer->shape.height * layer->shape.width;
-        const double weights = (double)layer->weight_count;
-        row += (pixels > 1 ? PIXEL_VALUE_COST : VALUE_COST) * pixels * layer->shape.channels;
-        fixed += PARAMETER_COST * weights;
-        if (layer->kind == LAYER_EMBED)
-            continue;
-        row += 6 * weights * pixels * (layer->kind == LAYER_CONVOLUTION ? CONVOLUTION_SHARE : 1);
-        if (recipe->optimizer == OPTIMIZER_MUON && i < network->layer_count - 1)
-            fixed += MUON_COST * weights * layer->units;
-    }
-    return fixed + row * recipe->batch;
-}
-
 void apply_settings(const struct context *context, struct recipe *recipe) {
     const struct search_settings *settings = context->settings;
     if (settings->optimizer != CHOICE_AUTOMATIC)

@@ -2,7 +2,10 @@
 #ifndef SAEP_SEARCH_SPACE_H
 #define SAEP_SEARCH_SPACE_H
 
-#include "search/builder.h"
+#include "search/problem.h"
+
+struct builder;
+struct family;
 
 /* A candidate before it is trained. Each space uses the fields that it needs. */
 struct design {
@@ -47,6 +50,7 @@ struct candidate {
 struct context {
     const struct problem *problem;
     const struct search_settings *settings;
+    const struct space *space;
     struct candidate *candidates; /* oldest first */
     int candidate_count;
     int round;
@@ -55,9 +59,11 @@ struct context {
 
 struct space {
     const char *name;
+    const struct family *family;
     bool pictures_only, tables_only;
     /* Fills up to `room` designs, and returns how many; 0 ends the search. */
     int (*propose)(const struct context *context, struct design *designs, int room);
+    /* These two are for the family of networks. */
     void (*build)(const struct context *context, const struct design *design,
                   struct builder *builder);
     /* Once the size is final: completes the recipe and the name. False asks for a smaller size. */
@@ -82,9 +88,6 @@ saep_status space_find(const char *name, const struct problem *problem, const st
 
 /* The largest of the ascending `sizes` that is below `size`, or 0. */
 int size_below(const int *sizes, size_t count, int size);
-
-/* A step's time, as the floating-point operations that a large product would do in it. */
-double step_cost(const struct network *network, const struct recipe *recipe);
 
 /* Applies the settings that override a space's choices: optimiser, rate, batch and steps. */
 void apply_settings(const struct context *context, struct recipe *recipe);

@@ -2,8 +2,10 @@
 #ifndef SAEP_SEARCH_STATE_H
 #define SAEP_SEARCH_STATE_H
 
-#include "search/budget.h"
+#include "search/family.h"
 #include "search/search.h"
+
+#include <math.h>
 
 /* A job, and whose network it trains. */
 struct order {
@@ -26,7 +28,6 @@ enum phase { PHASE_ROUNDS, PHASE_REFIT, PHASE_OVER };
 
 struct search {
     struct search_settings settings;
-    const struct space *space;
     struct context context;
     size_t candidate_capacity;
     int first_new; /* the round's candidates are this one and all later ones */
@@ -59,20 +60,29 @@ struct decision {
     char reason[200];
 };
 
+static inline const struct family *family_of(const struct search *search) {
+    return search->context.space->family;
+}
+
+/* A selector's loss as the task's loss metric, in the target's unit. */
+static inline double search_shown_loss(const struct search *search, double loss) {
+    const struct problem *problem = search->context.problem;
+    const bool root = task_type(problem->targets.task)->loss_metric == METRIC_RMSE;
+    return (root ? sqrt(search->loss_scale * loss) : search->loss_scale * loss) * problem->spread;
+}
+
 static inline struct candidate *member_at(const struct search *search, int place) {
     return &search->context.candidates[search->selection.ensemble.ids[place]];
 }
 
 /* planning.c */
 saep_status plan_budget(struct search *search, enum precision precision, saep_error *error);
-saep_status plan_measure_candidate(const struct search *search, struct candidate *candidate,
-                                   saep_error *error);
 saep_status plan_round(struct search *search, struct run *run, saep_error *error);
 saep_status plan_refit(struct search *search, saep_error *error);
 int round_room(const struct search *search); /* the most candidates in a round */
 void orders_free(struct search *search);
 
-/* entrance.c: from finished jobs to the selector's base_models, and out again. */
+/* candidates.c: from finished jobs to the selector, and out again. */
 saep_status enter_candidates(struct search *search, struct run *run, saep_error *error);
 void candidate_dismiss(const struct search *search, struct candidate *candidate);
 
@@ -93,7 +103,7 @@ saep_status judge_round(const struct search *search, struct run *run, struct sel
 saep_status selection_repeat(const struct search *search, const struct targets *targets,
                              struct selection *selection, saep_error *error);
 
-/* account.c: tells the observer and the history. */
+/* log.c: tells the observer and the history. */
 saep_status log_round(struct search *search, struct run *run, const struct decision *decision,
                       saep_error *error);
 

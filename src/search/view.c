@@ -13,6 +13,7 @@ static uint64_t examples_key(const struct examples *examples) {
     const struct targets *targets = &examples->targets;
     /* The plain kernels round differently from the others. */
     uint64_t key = hash_mix(isa_current() == ISA_GENERIC, (uint64_t)targets->classes);
+    key = hash_mix(key, targets->task);
     key = hash_array(key, &examples->shape, sizeof examples->shape);
     key = hash_array(key, examples->pixels, cells);
     key = hash_array(key, examples->positions, cells * sizeof(float));

@@ -4,18 +4,18 @@
 #include "data/sample.h"
 #include "predict/predictor.h"
 #include "study/fold.h"
-#include "task/metrics.h"
+#include "task/metrics_json.h"
 
 #include <string.h>
 
-struct scoring {
+struct testing {
     struct fold *fold;
     struct run *run;
     struct dataset test;
 };
 
 static void finish_arm(void *context, size_t index) {
-    const struct scoring *scoring = context;
+    const struct testing *scoring = context;
     struct arm *arm = &scoring->fold->arms[index];
     if (run_check(scoring->run, &arm->error) != SAEP_OK)
         return;
@@ -52,7 +52,7 @@ static bool predict_alike(const struct model *a, const struct model *b) {
     return same;
 }
 
-static saep_status test_model(const struct scoring *scoring, struct arm *arm, saep_error *error) {
+static saep_status test_model(const struct testing *scoring, struct arm *arm, saep_error *error) {
     const struct targets *targets = &scoring->test.targets;
     float *predictions = NEW_FLOATS(targets->rows * (size_t)targets_outputs(targets));
     struct predictor *predictor = NULL;
@@ -73,7 +73,7 @@ static saep_status test_model(const struct scoring *scoring, struct arm *arm, sa
 }
 
 static void test_arm(void *context, size_t index) {
-    const struct scoring *scoring = context;
+    const struct testing *scoring = context;
     struct arm *arm = &scoring->fold->arms[index];
     if ((size_t)arm->twin == index)
         arm->error.status = test_model(scoring, arm, &arm->error);
@@ -109,7 +109,7 @@ static saep_status record_arm(const struct fold *fold, int method, const struct 
 
 saep_status fold_score(struct fold *fold, struct run *run, const struct results *results,
                        saep_error *error) {
-    struct scoring scoring = {.fold = fold, .run = run};
+    struct testing scoring = {.fold = fold, .run = run};
     TRY(fold_each_arm(fold, run, finish_arm, &scoring, error));
     for (int i = 0; i < fold->methods->count; i++) {
         struct arm *arm = &fold->arms[i];

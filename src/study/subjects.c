@@ -194,6 +194,7 @@ static saep_status gather_pair(struct subject *subject, struct rows rows, saep_e
         labels[i] = whole->targets.labels[rows.items[i]] == subject->classes[1];
     subject->pair_rows.targets.labels = labels;
     subject->pair_rows.targets.classes = 2;
+    subject->pair_rows.targets.task = TASK_BINARY;
     subject->dataset = &subject->pair_rows;
 
     for (int i = 0; i < 2; i++)

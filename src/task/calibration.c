@@ -1,6 +1,6 @@
 /* One temperature for classes; a scale and a shift for values. */
 #include "base/maths.h"
-#include "task/metrics.h"
+#include "task/task.h"
 
 #include <math.h>
 
@@ -49,7 +49,7 @@ static void differentiate(const struct targets *targets, const float *logits, do
 }
 
 /* Newton's method, kept within a shrinking bracket. */
-static double fit_temperature(const struct targets *targets, const float *logits) {
+struct calibration fit_temperature(const struct targets *targets, const float *logits) {
     const double evidence = rows_per_weight(targets);
     double scale = 1, low = 1.0 / 64, high = 64;
     for (int step = 0; step < MOST_STEPS; step++) {
@@ -58,17 +58,17 @@ static double fit_temperature(const struct targets *targets, const float *logits
         slope = evidence * slope + TEMPERATURE_PRIOR * maths_log(scale) / scale;
         curvature = evidence * curvature + TEMPERATURE_PRIOR / (scale * scale);
         if (!isfinite(slope) || !isfinite(curvature))
-            return 1;
+            return (struct calibration){1, 0};
         *(slope > 0 ? &high : &low) = scale;
         const double next = scale - slope / curvature;
         if (fabs(next - scale) < 1e-3 * scale)
-            return next;
+            return (struct calibration){next, 0};
         scale = next > low && next < high ? next : sqrt(low * high);
     }
-    return scale;
+    return (struct calibration){scale, 0};
 }
 
-static struct calibration fit_line(const struct targets *targets, const float *outputs) {
+struct calibration fit_line(const struct targets *targets, const float *outputs) {
     const double evidence = rows_per_weight(targets);
     double rows = 0, mean = 0, bias = 0, spread = 0, trend = 0;
     for (size_t row = 0; row < targets->rows; row++) {
@@ -90,10 +90,4 @@ static struct calibration fit_line(const struct targets *targets, const float *o
     const double shift = trust * bias + (1 - scale) * mean;
     return isfinite(scale) && isfinite(shift) ? (struct calibration){scale, shift}
                                               : (struct calibration){1, 0};
-}
-
-struct calibration calibration_fit(const struct targets *targets, const float *outputs) {
-    if (!targets->classes)
-        return fit_line(targets, outputs);
-    return (struct calibration){fit_temperature(targets, outputs), 0};
 }

@@ -2,7 +2,7 @@
 #ifndef SAEP_TASK_INTERVAL_H
 #define SAEP_TASK_INTERVAL_H
 
-#include "task/metrics.h"
+#include "task/task.h"
 
 enum { MOST_BATCHES = 20 };
 
@@ -15,8 +15,9 @@ struct batches {
     size_t starts[MOST_BATCHES + 1];
 };
 
-/* Adds "interval": {metric: [low, high]}, at 95%. There are at least two batches. */
+/* Fills the interval of the `metrics` of these predictions. There are at least two batches. */
 saep_status metrics_add_interval(const struct targets *targets, const float *predictions,
-                                 const struct batches *batches, json_t *metrics, saep_error *error);
+                                 const struct batches *batches, struct metrics *metrics,
+                                 saep_error *error);
 
 #endif

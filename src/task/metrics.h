@@ -5,8 +5,6 @@
 #include "base/status.h"
 #include "data/targets.h"
 
-#include <jansson.h>
-
 static inline double weight_of_row(const struct targets *targets, size_t row) {
     return targets->weights ? targets->weights[row] : 1;
 }
@@ -14,6 +12,7 @@ static inline double weight_of_row(const struct targets *targets, size_t row) {
 /* In place: logits[rows][classes], multiplied by `scale`, become probabilities. */
 void logits_to_probabilities(float *logits, size_t rows, int classes, double scale);
 
+/* AUC is, beyond two classes, the mean of each class against the rest. */
 enum metric {
     METRIC_ACCURACY,
     METRIC_LOG_LOSS,
@@ -24,30 +23,35 @@ enum metric {
     METRIC_COUNT
 };
 
-const char *metric_name(enum metric metric);
+const char *metric_name(enum metric metric);  /* in JSON */
+const char *metric_title(enum metric metric); /* for people */
 
-/* Fills values[METRIC_COUNT], with NaN for what is undefined or not the task's. */
-saep_status metrics_measure(const struct targets *targets, const float *predictions, double *values,
-                            saep_error *error);
+enum { MOST_CONFUSION_CLASSES = 1000, RESIDUAL_BINS = 21 };
 
-/* The interface's METRICS object, from probabilities [rows][classes] or values [rows]. Means are
- * over the weighted rows. "auc" is, beyond two classes, the mean of each class against the rest.
- * "confusion" counts rows as [true][predicted]; rows of unseen classes are not in it. A figure that
- * is undefined is null, as is the confusion of more than 1,000 classes. In regression "residuals"
- * is
- * {"limit", "counts"}: prediction - target in 21 equal bins from -limit to limit (3 * rmse). */
-saep_status metrics_report(const struct targets *targets, const float *predictions,
-                           json_t **metrics, saep_error *error);
-
-/* The same for always answering with the class shares, or the mean. */
-saep_status metrics_baseline(const struct targets *targets, json_t **metrics, saep_error *error);
-
-struct calibration {
-    double scale, shift; /* shift stays 0 for classes, where scale is 1 / temperature */
+/* Means are over the weighted rows, and NaN is undefined. No rows: there are no metrics. */
+struct metrics {
+    size_t rows;
+    bool applies[METRIC_COUNT]; /* to the task */
+    double values[METRIC_COUNT];
+    bool has_interval;
+    double lows[METRIC_COUNT], highs[METRIC_COUNT]; /* at 95% */
+    /* Counts of rows as [true][predicted], without rows of unseen classes. With too many classes
+     * there are `classes` but no counts. */
+    int classes;
+    size_t *confusion;
+    /* Counts of prediction - target in equal bins from -limit to limit, which is 3 RMSE. */
+    bool has_residuals;
+    double residual_limit;
+    size_t residuals[RESIDUAL_BINS];
 };
 
-/* What minimises the loss of scale * outputs + shift, drawn towards (1, 0) so that a few rows, or
- * rows that are all right, cannot make it extreme. */
-struct calibration calibration_fit(const struct targets *targets, const float *outputs);
+void metrics_free(struct metrics *metrics);
+
+/* For each row; with `stride` 0, the same for all. */
+struct predictions {
+    const struct targets *targets;
+    const float *values;
+    size_t stride;
+};
 
 #endif

@@ -38,6 +38,10 @@ struct job {
     uint64_t key; /* from job_seal */
 };
 
+static inline void job_free(struct job *job) {
+    network_free(&job->network);
+}
+
 /* Sets `key` to a hash of the other fields and the code's numeric versions. */
 void job_seal(struct job *job);
 

@@ -39,6 +39,7 @@ saep_status examples_write(const struct examples *examples, struct buffer *messa
     put_shape(message, examples->shape);
     wire_put(message, examples->slot_count);
     wire_put(message, (uint64_t)examples->targets.classes);
+    wire_put(message, examples->targets.task);
     wire_put_array(message, examples->targets.labels, rows, sizeof(int32_t));
     wire_put_array(message, examples->targets.values, rows, sizeof(float));
     wire_put_array(message, examples->targets.weights, rows, sizeof(float));
@@ -84,7 +85,10 @@ saep_status examples_read(const void *bytes, size_t length, struct examples *exa
     const size_t width = shape_size(examples->shape);
     const size_t slot_count = examples->slot_count = wire_get(&reader, SIZE_MAX);
     targets->classes = (int)wire_get(&reader, INT_MAX);
-    TRY(wire_check(&reader, rows > 0 && width > 0, "shape", error));
+    targets->task = (enum task)wire_get(&reader, TASK_COUNT - 1);
+    TRY(wire_check(&reader,
+                   rows > 0 && width > 0 && task_allows_classes(targets->task, targets->classes),
+                   "shape", error));
 
     targets->labels = wire_get_array(&reader, rows, sizeof(int32_t), targets->classes > 0);
     targets->values = wire_get_array(&reader, rows, sizeof(float), targets->classes == 0);

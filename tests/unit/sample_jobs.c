@@ -32,7 +32,10 @@ static void fill_examples(struct sample *sample, bool pictures) {
         .key = 7 + pictures,
         .rows = SAMPLE_ROWS,
         .shape = {1, 1, SAMPLE_FEATURES},
-        .targets = {.rows = SAMPLE_ROWS, .classes = SAMPLE_CLASSES, .labels = sample->labels},
+        .targets = {.rows = SAMPLE_ROWS,
+                    .classes = SAMPLE_CLASSES,
+                    .labels = sample->labels,
+                    .task = TASK_MULTICLASS},
     };
     if (pictures) {
         examples->shape = (struct shape){1, SAMPLE_FEATURES, 1};

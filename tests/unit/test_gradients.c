@@ -1,7 +1,7 @@
 /* Every layer's backward pass, and the embedding's, against finite differences of the loss. */
 #include "base/memory.h"
-#include "search/builder.h"
-#include "task/objective.h"
+#include "search/spaces/builder.h"
+#include "task/task.h"
 #include "train/sgd/gather.h"
 #include "train/sgd/learner.h"
 
@@ -58,7 +58,8 @@ static struct builder *begin(struct trial *t, struct shape shape, int classes) {
                                     t->slot_values,
                                     t->slot_shares,
                                     SLOTS,
-                                    {ROWS, classes, t->labels, t->values, t->weights}};
+                                    {ROWS, classes, t->labels, t->values, t->weights,
+                                     classes ? TASK_MULTICLASS : TASK_REGRESSION}};
     OK(network_create(shape, t->examples.slots, &t->builder.network, NULL));
     return &t->builder;
 }
@@ -80,9 +81,9 @@ static double loss(struct trial *t, bool with_gradient) {
         &learner->kernels, &t->examples.targets, {t->rows, ROWS}, head->output};
     gather_rows(&learner->kernels, &t->examples, scoring.rows, shard->input);
     shard_forward(shard, ROWS, t->dropouts);
-    const double sum = objective_sum(&scoring, head->output_gradient);
+    const double sum = task_type(scoring.targets->task)->loss(&scoring, head->output_gradient);
     if (with_gradient) {
-        objective_gradient(&scoring, 0, 1, head->output_gradient);
+        task_type(scoring.targets->task)->gradient(&scoring, 0, 1, head->output_gradient);
         shard_backward(shard, true);
     }
     return sum;

@@ -1,5 +1,5 @@
 #include "base/random.h"
-#include "task/metrics.h"
+#include "task/metrics_json.h"
 
 #include <math.h>
 #include <setjmp.h>
@@ -8,6 +8,14 @@
 #include <cmocka.h>
 
 enum { ROWS = 4000 };
+
+static json_t *baseline_of(const struct targets *targets) {
+    struct metrics metrics;
+    assert_int_equal(metrics_baseline(targets, &metrics, NULL), SAEP_OK);
+    json_t *json = metrics_to_json(&metrics);
+    metrics_free(&metrics);
+    return json;
+}
 
 static void expect(json_t *metrics, const char *key, double value) {
     assert_true(json_is_number(json_object_get(metrics, key)));
@@ -30,7 +38,7 @@ static void classes_by_hand(void **state) {
     json_decref(confusion);
 
     const struct targets one_class = {.rows = 2, .classes = 2, .labels = labels + 1};
-    assert_int_equal(metrics_baseline(&one_class, &metrics, NULL), SAEP_OK);
+    metrics = baseline_of(&one_class);
     expect(metrics, "accuracy", 1);
     assert_true(json_is_null(json_object_get(metrics, "auc")));
     json_decref(metrics);
@@ -39,7 +47,8 @@ static void classes_by_hand(void **state) {
 static void values_by_hand(void **state) {
     (void)state;
     const float values[] = {1, 2, 5}, weights[] = {1, 2, 1}, predictions[] = {2, 2, 3};
-    const struct targets targets = {.rows = 3, .values = values, .weights = weights};
+    const struct targets targets = {
+        .rows = 3, .values = values, .weights = weights, .task = TASK_REGRESSION};
     json_t *metrics;
     assert_int_equal(metrics_report(&targets, predictions, &metrics, NULL), SAEP_OK);
     expect(metrics, "rmse", sqrt(5.0 / 4));
@@ -50,7 +59,7 @@ static void values_by_hand(void **state) {
         assert_int_equal(json_integer_value(json_array_get(counts, i)),
                          i == 4 || i == 10 || i == 13);
     json_decref(metrics);
-    assert_int_equal(metrics_baseline(&targets, &metrics, NULL), SAEP_OK);
+    metrics = baseline_of(&targets);
     expect(metrics, "r2", 0);
     json_decref(metrics);
 }
@@ -79,7 +88,7 @@ static void auc_counts_weighted_pairs(void **state) {
         mean += won / pairs / 3;
     }
     json_t *metrics;
-    const struct targets targets = {FEW, 3, labels, NULL, weights};
+    const struct targets targets = {FEW, 3, labels, NULL, weights, TASK_MULTICLASS};
     assert_int_equal(metrics_report(&targets, (const float *)scores, &metrics, NULL), SAEP_OK);
     expect(metrics, "auc", mean);
     json_decref(metrics);
@@ -99,8 +108,8 @@ static void calibration_undoes_a_known_distortion(void **state) {
     }
     struct targets targets = {.rows = ROWS, .classes = 2, .labels = labels};
     assert_float_equal(calibration_fit(&targets, logits).scale, 0.25, 0.02);
-    const struct calibration line =
-        calibration_fit(&(struct targets){.rows = ROWS, .values = values}, outputs);
+    const struct calibration line = calibration_fit(
+        &(struct targets){.rows = ROWS, .values = values, .task = TASK_REGRESSION}, outputs);
     assert_float_equal(line.scale, 1.5, 0.01);
     assert_float_equal(line.shift, 3, 0.03);
 

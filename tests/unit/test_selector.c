@@ -87,8 +87,12 @@ static void generate(struct fixture *f, struct shape_of_case shape, uint64_t see
     f->labels = NEW(int32_t, shape.rows);
     f->values = NEW(float, shape.rows);
     f->row_weights = NEW(float, shape.rows);
-    f->targets = (struct targets){shape.rows, shape.classes, f->labels, f->values,
-                                  shape.weighted ? f->row_weights : NULL};
+    f->targets = (struct targets){shape.rows,
+                                  shape.classes,
+                                  f->labels,
+                                  f->values,
+                                  shape.weighted ? f->row_weights : NULL,
+                                  shape.classes ? TASK_MULTICLASS : TASK_REGRESSION};
     const size_t width = width_of(f);
     struct random random = {seed, 0};
     for (size_t row = 0; row < shape.rows; row++) {

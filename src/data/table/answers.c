@@ -181,7 +181,7 @@ saep_status answers_infer_rows(const struct column *column, struct selection row
         return FAIL(error, SAEP_BAD_DATA, "no row has a target: every value of it is missing");
     const bool open = !roles->task_given && !is_given(roles->classes) && !column->categorical;
     if (open ? !looks_like_amounts(&survey, integers)
-             : !roles->task_given || roles->task != TASK_REGRESSION)
+             : !roles->task_given || task_most_classes(roles->task))
         return infer_classes(column, rows, roles, open && !survey.others, run, schema, error);
     if (is_given(roles->classes))
         return FAIL(error, SAEP_BAD_USAGE, "--classes does not go with --task regression");
@@ -193,7 +193,7 @@ saep_status answers_infer_rows(const struct column *column, struct selection row
     struct input values = {.kind = INPUT_NUMBER};
     conversion_choose(column, rows, true, &values);
     schema->conversion = values.conversion;
-    schema->task = TASK_REGRESSION;
+    schema->task = roles->task_given ? roles->task : TASK_REGRESSION;
     run_say(run, SAEP_EVENT_NOTE, "task: regression%s",
             open && !survey.fractions
                 ? "; if the target's whole numbers are classes, give --task multiclass"
@@ -344,6 +344,7 @@ saep_status answers_encode_rows(const struct column *column, const struct schema
         return FAIL(error, SAEP_BAD_DATA, "no row has a target that the model can be held to");
     dataset->targets.rows = dataset->rows;
     dataset->targets.classes = schema->class_count;
+    dataset->targets.task = schema->task;
     dataset->source_rows = dataset->rows < column->rows ? encoding.kept : NULL;
     *rows = (struct selection){dataset->source_rows, dataset->rows};
     return SAEP_OK;

@@ -99,7 +99,7 @@ static saep_status infer_target(struct inference *inference, struct schema *sche
     TRY(judge_integers(inference, &target, &integers, error));
     TRY(answers_infer_rows(&target, *rows, integers, inference->roles, inference->run, schema,
                            error));
-    if (schema->task == TASK_REGRESSION)
+    if (!schema->class_count)
         TRY(outliers_leave_out(&target, schema->conversion, inference->run, dataset, rows, error));
     TRY(answers_encode_rows(&target, schema, inference->roles, FOR_TRAINING, inference->run,
                             dataset, rows, error));

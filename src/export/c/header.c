@@ -130,7 +130,7 @@ saep_status c_header_write(const struct model *model, const char *prefix, struct
                  " *\n"
                  " * C99 or C++; no library, no heap, no mutable globals. Do not build it with\n"
                  " * -ffast-math. Any number of threads may call it at once. */\n",
-                 model_task_name(model->schema.task), model->member_count,
+                 task_name(model->schema.task), model->member_count,
                  network_parameters(&model->network), precision_name(model->precision),
                  needs.table_bytes, CODE_BYTES, needs.work_floats * sizeof(float) + FRAME_BYTES);
     c_add_template(header, "#ifndef @_SAEP_H\n#define @_SAEP_H\n", prefix);

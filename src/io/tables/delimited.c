@@ -242,7 +242,7 @@ static saep_status choose_storage(struct table_reader *reader, const struct layo
     name_index_free(&index);
     const bool classes = schema ? schema->class_count
                                 : is_given(roles->classes) || is_given(roles->categorical) ||
-                                      (roles->task_given && roles->task != TASK_REGRESSION);
+                                      (roles->task_given && task_most_classes(roles->task));
     for (size_t i = 0; i < layout->width; i++) {
         struct column *column = &reader->table.columns[i];
         const struct column_sample *sample = &layout->samples[i];

@@ -1,7 +1,7 @@
 /* Stages of convolutions with batch norm. Nearly all of the work goes to one or a few long
  * trainings; short probes before them settle what only the data can: the kind of head, and whether
  * to mirror. docs/images.md gives the reasons for the numbers. */
-#include "search/space.h"
+#include "search/spaces/builder.h"
 
 #include "base/maths.h"
 
@@ -202,6 +202,12 @@ static double work(const struct context *context) {
            (double)shape_size(shape) * maths_pow(rows, rows < 1 ? 0.35 : 0.7);
 }
 
-const struct space IMAGE_SPACE = {"image",        .pictures_only = true,   .propose = propose,
-                                  .build = build, .settle = settle,        .shrink = shrink,
-                                  .work = work,   .compact_bytes = 1000000};
+const struct space IMAGE_SPACE = {"image",
+                                  &NETWORK_FAMILY,
+                                  .pictures_only = true,
+                                  .propose = propose,
+                                  .build = build,
+                                  .settle = settle,
+                                  .shrink = shrink,
+                                  .work = work,
+                                  .compact_bytes = 1000000};

@@ -2,7 +2,7 @@
 #ifndef SAEP_SEARCH_SPACES_PAPER_H
 #define SAEP_SEARCH_SPACES_PAPER_H
 
-#include "search/space.h"
+#include "search/spaces/builder.h"
 
 enum { PAPER_EMBEDDING = 4 };
 

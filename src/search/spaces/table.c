@@ -227,7 +227,14 @@ static double work(const struct context *context) {
                             MIN(1, sqrt((rows - SMALL_ROWS) / (LARGE_ROWS - SMALL_ROWS)));
 }
 
-const struct space TABLE_SPACE = {"table",        .tables_only = true,      .propose = propose,
-                                  .build = build, .settle = settle,         .shrink = shrink,
-                                  .work = work,   .compact_bytes = 2000000, .refits = true,
+const struct space TABLE_SPACE = {"table",
+                                  &NETWORK_FAMILY,
+                                  .tables_only = true,
+                                  .propose = propose,
+                                  .build = build,
+                                  .settle = settle,
+                                  .shrink = shrink,
+                                  .work = work,
+                                  .compact_bytes = 2000000,
+                                  .refits = true,
                                   .tires = true};

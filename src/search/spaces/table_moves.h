@@ -2,7 +2,7 @@
 #ifndef SAEP_SEARCH_SPACES_TABLE_MOVES_H
 #define SAEP_SEARCH_SPACES_TABLE_MOVES_H
 
-#include "search/space.h"
+#include "search/spaces/builder.h"
 
 enum detail { DETAIL_SMOOTH, DETAIL_MEDIUM, DETAIL_SHARP };
 

@@ -1,7 +1,7 @@
 #include "train/sgd/early_stop.h"
 
 #include "base/memory.h"
-#include "task/objective.h"
+#include "task/task.h"
 
 #include <math.h>
 #include <string.h>
@@ -33,9 +33,10 @@ bool early_stop_check(struct early_stop *stop, int step) {
         const size_t end = held * (block + 1) / STOP_BLOCKS;
         for (size_t first = held * block / STOP_BLOCKS; first < end; first += CHUNK_ROWS) {
             const struct rows rows = {job->held.items + first, MIN(CHUNK_ROWS, end - first)};
-            losses[block] += objective_sum(&(struct scoring){&kernels, &job->examples->targets,
-                                                             rows, stop->latest + first * width},
-                                           stop->scratch);
+            losses[block] += task_type(job->examples->targets.task)
+                                 ->loss(&(struct scoring){&kernels, &job->examples->targets, rows,
+                                                          stop->latest + first * width},
+                                        stop->scratch);
         }
     }
     if (!isfinite(total))

@@ -2,7 +2,7 @@
 
 #include "base/machine.h"
 #include "base/memory.h"
-#include "task/objective.h"
+#include "task/task.h"
 #include "train/sgd/early_stop.h"
 #include "train/sgd/finish.h"
 #include "train/sgd/gather.h"
@@ -64,9 +64,10 @@ static void learn_slice(const struct trainer *trainer, const struct shard *shard
     const struct pass *head = shard_head(shard);
     if (job->offsets)
         join_ensemble(job, trainer->places + first, head);
-    objective_gradient(&(struct scoring){kernels, &job->examples->targets, rows, head->output},
-                       recipe->smoothing, (job->offsets ? job->share : 1) / (float)recipe->batch,
-                       head->output_gradient);
+    task_type(job->examples->targets.task)
+        ->gradient(&(struct scoring){kernels, &job->examples->targets, rows, head->output},
+                   recipe->smoothing, (job->offsets ? job->share : 1) / (float)recipe->batch,
+                   head->output_gradient);
     shard_backward(shard, fresh);
 }
 

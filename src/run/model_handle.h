@@ -1,6 +1,6 @@
 /* What is behind a saep_model. */
-#ifndef SAEP_API_MODEL_HANDLE_H
-#define SAEP_API_MODEL_HANDLE_H
+#ifndef SAEP_RUN_MODEL_HANDLE_H
+#define SAEP_RUN_MODEL_HANDLE_H
 
 #include "predict/predictor.h"
 

@@ -1,8 +1,8 @@
 /* Writing a candidate's network layer by layer. A failure sticks, so a space checks nothing. */
-#ifndef SAEP_SEARCH_BUILDER_H
-#define SAEP_SEARCH_BUILDER_H
+#ifndef SAEP_SEARCH_SPACES_BUILDER_H
+#define SAEP_SEARCH_SPACES_BUILDER_H
 
-#include "search/problem.h"
+#include "search/family.h"
 
 struct builder {
     struct network network;
@@ -24,5 +24,8 @@ int build_input(struct builder *builder, int embedding_units);
 int build_frozen(struct builder *builder, const struct network *from, int layer);
 
 struct shape built_shape(const struct builder *builder, int layer);
+
+/* A step's time, as the floating-point operations that a large product would do in it. */
+double step_cost(const struct network *network, const struct recipe *recipe);
 
 #endif

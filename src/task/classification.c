@@ -1,10 +1,7 @@
-#include "task/objective.h"
+/* One of two or more classes, by the cross-entropy of a softmax. */
+#include "task/task.h"
 
 #include "base/maths.h"
-
-static float row_weight(const struct scoring *scoring, size_t index) {
-    return scoring->targets->weights ? scoring->targets->weights[scoring->rows.items[index]] : 1;
-}
 
 static float largest(const float *values, size_t count) {
     float most = values[0];
@@ -31,19 +28,13 @@ static void relative_odds(const struct scoring *scoring, float *odds) {
     scoring->kernels->elementwise->exponentiate(odds, scoring->rows.count * classes);
 }
 
-void objective_gradient(const struct scoring *scoring, float smoothing, float scale,
-                        float *gradient) {
+static void cross_entropy_gradient(const struct scoring *scoring, float smoothing, float scale,
+                                   float *gradient) {
     const struct targets *targets = scoring->targets;
     const size_t classes = (size_t)targets->classes;
-    if (!classes) {
-        for (size_t i = 0; i < scoring->rows.count; i++)
-            gradient[i] = scale * row_weight(scoring, i) *
-                          (scoring->outputs[i] - targets->values[scoring->rows.items[i]]);
-        return;
-    }
     relative_odds(scoring, gradient);
     for (size_t i = 0; i < scoring->rows.count; i++, gradient += classes) {
-        const float weight = scale * row_weight(scoring, i);
+        const float weight = scale * scoring_weight(scoring, i);
         const float share = weight / total(gradient, classes);
         const float even = weight * smoothing / (float)classes;
         for (size_t k = 0; k < classes; k++)
@@ -52,23 +43,20 @@ void objective_gradient(const struct scoring *scoring, float smoothing, float sc
     }
 }
 
-double objective_sum(const struct scoring *scoring, float *scratch) {
-    const struct targets *targets = scoring->targets;
-    const size_t classes = (size_t)targets->classes;
-    if (classes)
-        relative_odds(scoring, scratch);
+static double cross_entropy(const struct scoring *scoring, float *scratch) {
+    const size_t classes = (size_t)scoring->targets->classes;
+    relative_odds(scoring, scratch);
     double sum = 0;
-    for (size_t i = 0; i < scoring->rows.count; i++) {
-        const uint32_t row = scoring->rows.items[i];
-        double loss;
-        if (classes) {
-            const float *odds = scratch + i * classes;
-            loss = maths_log((double)total(odds, classes) / odds[targets->labels[row]]);
-        } else {
-            const double miss = (double)scoring->outputs[i] - targets->values[row];
-            loss = miss * miss / 2;
-        }
-        sum += row_weight(scoring, i) * loss;
+    for (size_t i = 0; i < scoring->rows.count; i++, scratch += classes) {
+        const float right = scratch[scoring->targets->labels[scoring->rows.items[i]]];
+        sum += scoring_weight(scoring, i) * maths_log((double)total(scratch, classes) / right);
     }
     return sum;
 }
+
+#define CLASSIFICATION                                                                             \
+    {                                                                                              \
+        LINK_SOFTMAX, METRIC_LOG_LOSS, LOSS_OF_LOGITS, cross_entropy, cross_entropy_gradient,      \
+            fit_temperature, measure_classes                                                       \
+    }
+const struct task_type BINARY_TASK = CLASSIFICATION, MULTICLASS_TASK = CLASSIFICATION;

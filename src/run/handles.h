@@ -1,10 +1,10 @@
 /* What the parts of the public interface share: reading a saep_data, and answering in JSON. */
-#ifndef SAEP_API_HANDLES_H
-#define SAEP_API_HANDLES_H
+#ifndef SAEP_RUN_HANDLES_H
+#define SAEP_RUN_HANDLES_H
 
-#include "api/model_handle.h"
 #include "data/dataset.h"
 #include "options/settings.h"
+#include "run/model_handle.h"
 
 /* Rows that were read from a saep_data, which must outlive them. */
 struct reading;

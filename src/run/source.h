@@ -1,6 +1,6 @@
 /* What is behind a saep_data. */
-#ifndef SAEP_API_DATA_H
-#define SAEP_API_DATA_H
+#ifndef SAEP_RUN_SOURCE_H
+#define SAEP_RUN_SOURCE_H
 
 #include "io/load.h"
 

@@ -1,0 +1,132 @@
+/* Networks as a family of candidates. */
+#include "search/family.h"
+#include "search/spaces/builder.h"
+#include "train/outputs.h"
+
+/* The header's numbers grow by a digit here and there as members are added. */
+enum { BASE_SLACK = 64, MEMBER_SLACK = 8 };
+
+static saep_status build(const struct context *context, const struct candidate *candidate,
+                         int split, struct network *network, saep_error *error) {
+    const struct examples *examples = &view_of_split(candidate->design.view, split)->examples;
+    struct builder builder = {.split = MAX(0, split), .round = candidate->round, .error = error};
+    builder.status = network_create(examples->shape, examples->slots, &builder.network, error);
+    context->space->build(context, &candidate->design, &builder);
+    *network = builder.network;
+    if (builder.status != SAEP_BAD_MODEL)
+        return builder.status;
+    return FAIL(error, SAEP_OVER_LIMIT, "the network \"%s\" is too large for this data",
+                candidate->design.name);
+}
+
+static saep_status settle(const struct context *context, struct candidate *candidate, bool *settled,
+                          saep_error *error) {
+    struct network network;
+    const saep_status status = build(context, candidate, 0, &network, error);
+    if (status == SAEP_OK) {
+        *settled = context->space->settle(context, &candidate->design, &network);
+        const struct recipe *recipe = &candidate->design.recipe;
+        candidate->cost = step_cost(&network, recipe) * recipe->steps;
+    }
+    network_free(&network);
+    return status;
+}
+
+/* The model borrows everything. Without a candidate it has no member. */
+static saep_status file_bytes(const struct budget *budget, const struct context *context,
+                              const struct features *features, const struct network *network,
+                              const struct candidate *candidate, size_t *bytes, saep_error *error) {
+    int head = network->layer_count - 1;
+    struct member member = {context->settings->rounds, .weight = 1.0 / 3, .heads = &head,
+                            .head_count = 1};
+    if (candidate) {
+        member.depth = candidate->design.depth;
+        member.architecture = (char *)candidate->design.name;
+    }
+    const struct problem *problem = context->problem;
+    const struct model model = {
+        *problem->schema,     *features, *network, &member, candidate != NULL, budget->sized_as,
+        .rows = problem->rows};
+    return model_file_bytes(&model, bytes, error);
+}
+
+static saep_status raise_size(const struct budget *budget, const struct context *context,
+                              const struct features *features, const struct network *network,
+                              struct candidate *candidate, saep_error *error) {
+    const struct network empty = {network->input, .slots = network->slots};
+    struct network saved = {0};
+    size_t base = 0, bytes = 0;
+    saep_status status = network_without_norms(network, &saved, NULL, error);
+    if (status == SAEP_OK)
+        status = file_bytes(budget, context, features, &empty, NULL, &base, error);
+    if (status == SAEP_OK)
+        status = file_bytes(budget, context, features, &saved, candidate, &bytes, error);
+    if (status == SAEP_OK) {
+        struct spending *size = &candidate->size;
+        const double base_latency = latency_estimate(&budget->costs, &empty, budget->precision);
+        struct latency latency = latency_of(&budget->costs, &saved, budget->precision);
+        latency.microseconds -= base_latency;
+        candidate->parameters = network_parameters(&saved);
+        size->bytes = MAX(size->bytes, (double)(bytes - base) + MEMBER_SLACK * saved.layer_count);
+        size->base_bytes = MAX(size->base_bytes, (double)base + BASE_SLACK);
+        size->latency =
+            latency.microseconds >= size->latency.microseconds ? latency : size->latency;
+        size->base_latency = MAX(size->base_latency, base_latency);
+    }
+    network_free(&saved);
+    return status;
+}
+
+/* A model has the networks of all rows, or if it is cut short those of the first split. */
+static saep_status measure(const struct context *context, const struct budget *budget,
+                           struct candidate *candidate, saep_error *error) {
+    const struct view *view = candidate->design.view;
+    candidate->size = (struct spending){.members = 1};
+    saep_status status = SAEP_OK;
+    for (int split = view_is_shared(view) ? ALL_ROWS : 0; status == SAEP_OK && split >= ALL_ROWS;
+         split--) {
+        struct network network;
+        status = build(context, candidate, split, &network, error);
+        if (status == SAEP_OK)
+            status = raise_size(budget, context, &view_of_split(view, split)->encoding.features,
+                                &network, candidate, error);
+        network_free(&network);
+    }
+    return status;
+}
+
+static saep_status prepare(const struct context *context, const struct candidate *candidate,
+                           int split, struct job *job, saep_error *error) {
+    return build(context, candidate, split, &job->network, error);
+}
+
+static saep_status predict(struct run *run, const struct job_result *result,
+                           enum precision precision, const struct examples *examples,
+                           struct rows rows, float *outputs, saep_error *error) {
+    const struct network *network = &result->network;
+    struct network copy;
+    int head;
+    saep_status status = network_create(network->input, network->slots, &copy, error);
+    if (status == SAEP_OK)
+        status = network_merge(&copy, network, network->layer_count - 1, &head, error);
+    if (status == SAEP_OK)
+        status = network_round(&copy, precision, error);
+    if (status == SAEP_OK)
+        status = network_outputs(run, &copy, examples, rows, outputs, error);
+    network_free(&copy);
+    return status;
+}
+
+static saep_status store(const struct job_result *result, float scale, struct model *model,
+                         int *head, saep_error *error) {
+    TRY(network_merge(&model->network, &result->network, result->network.layer_count - 1, head,
+                      error));
+    const struct layer *layer = &model->network.layers[*head];
+    for (size_t i = 0; i < layer->weight_count; i++)
+        layer->weights[i] *= scale;
+    for (size_t i = 0; i < layer->bias_count; i++)
+        layer->biases[i] *= scale;
+    return SAEP_OK;
+}
+
+const struct family NETWORK_FAMILY = {settle, measure, prepare, predict, store};

@@ -1,0 +1,67 @@
+/* What a task does: its loss, and how its outputs become predictions and figures. */
+#ifndef SAEP_TASK_TASK_H
+#define SAEP_TASK_TASK_H
+
+#include "data/splits.h"
+#include "kernels/kernels.h"
+#include "kernels/loss.h"
+#include "task/metrics.h"
+
+/* How calibrated outputs become predictions, in the library and in the exports. */
+enum link { LINK_SOFTMAX, LINK_CLAMP };
+
+struct scoring {
+    const struct kernels *kernels;
+    const struct targets *targets;
+    struct rows rows;
+    const float *outputs; /* [rows][outputs] */
+};
+
+struct calibration {
+    double scale, shift; /* shift stays 0 for classes, where scale is 1 / temperature */
+};
+
+struct task_type {
+    enum link link;
+    enum metric loss_metric; /* the one that people read as the loss */
+    enum loss_kind kernel;   /* the same loss, where the pruners and devices have a fast one */
+
+    /* The sum of the rows' weighted losses. `scratch` is as large as the outputs. */
+    double (*loss)(const struct scoring *scoring, float *scratch);
+    /* Its gradient by the outputs, times `scale`. */
+    void (*gradient)(const struct scoring *scoring, float smoothing, float scale, float *gradient);
+
+    /* Optional. What minimises the loss of scale * outputs + shift, drawn towards (1, 0) so that a
+     * few rows, or rows that are all right, cannot make it extreme. */
+    struct calibration (*calibrate)(const struct targets *targets, const float *outputs);
+
+    /* Fills the metrics' values, and if `whole` their confusion or residuals. */
+    saep_status (*measure)(const struct predictions *predictions, bool whole,
+                           struct metrics *metrics, saep_error *error);
+};
+
+const struct task_type *task_type(enum task task);
+
+struct calibration calibration_fit(const struct targets *targets, const float *outputs);
+
+/* What tasks may share. */
+struct calibration fit_temperature(const struct targets *targets, const float *logits);
+struct calibration fit_line(const struct targets *targets, const float *outputs);
+saep_status measure_classes(const struct predictions *predictions, bool whole,
+                            struct metrics *metrics, saep_error *error);
+saep_status measure_values(const struct predictions *predictions, bool whole,
+                           struct metrics *metrics, saep_error *error);
+
+static inline float scoring_weight(const struct scoring *scoring, size_t index) {
+    return scoring->targets->weights ? scoring->targets->weights[scoring->rows.items[index]] : 1;
+}
+
+/* The metrics of probabilities[rows][classes] or values[rows]. Free them after a failure too. */
+saep_status metrics_measure(const struct targets *targets, const float *predictions, bool whole,
+                            struct metrics *metrics, saep_error *error);
+
+/* The same for always answering with the class shares, or the mean. */
+saep_status metrics_baseline(const struct targets *targets, struct metrics *metrics,
+                             saep_error *error);
+
+#endif
