@@ -6,7 +6,6 @@ option(SAEP_WERROR "Treat the compiler's warnings as errors" OFF)
 option(SAEP_MPI "Build saep-mpi where MPI is found" ON)
 option(SAEP_TESTS "Build the tests where cmocka is found" ON)
 option(SAEP_FUZZ "Link the fuzz targets with libFuzzer (needs Clang)" OFF)
-option(SAEP_REQUIRE_READERS "Fail, rather than warn, where a reader's library is missing" OFF)
 set(SAEP_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")
 
 include(GNUInstallDirs)

@@ -64,7 +64,7 @@ install: all
 # In a build of its own: the package should depend on neither MPI nor a GPU's libraries.
 package: override BUILD = build-package
 package: CMAKE_FLAGS += -DSAEP_MPI=OFF -DSAEP_OPENCL=OFF -DSAEP_CUDA=OFF
-package: CMAKE_FLAGS += -DSAEP_REQUIRE_READERS=ON -DCMAKE_INSTALL_PREFIX=/usr
+package: CMAKE_FLAGS += -DCMAKE_INSTALL_PREFIX=/usr
 package:
 	$(packages) build package
 	@$(build) package

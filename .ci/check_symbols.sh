@@ -20,8 +20,8 @@ diff tests/golden/libsaep.symbols \
     <(cc -E -P include/saep.h | grep -oE '\bsaep_[a-z0-9_]+\(' | tr -d '(' | sort -u)
 
 if readelf -d "$build/libsaep-predict.so" | grep NEEDED |
-    grep -vE '\[(libjansson|libm|libc|libpthread|ld-linux[^.]*)\.so'; then
-    echo "libsaep-predict may need only Jansson and the C library"
+    grep -vE '\[(libjansson|libutf8proc|libxxhash|libm|libc|libpthread|ld-linux[^.]*)\.so'; then
+    echo "libsaep-predict may need only Jansson, utf8proc, xxHash and the C library"
     exit 1
 fi
 echo "the exported symbols are as listed"

@@ -1,51 +1,40 @@
-# Without the library of a reader that is an option, its formats get an error that names it.
+# The libraries that saep needs. Those of the readers stay out of libsaep-predict.
 
 find_package(PkgConfig REQUIRED)
 
-pkg_check_modules(JANSSON QUIET jansson)
-if(NOT JANSSON_FOUND)
-  message(FATAL_ERROR "Jansson is missing: install libjansson-dev (apt) or jansson-devel (dnf).")
-endif()
-
 # Plain flags rather than imported targets, so that the installed saep.pc and CMake package need no
 # other package's files.
-include_directories(SYSTEM ${JANSSON_INCLUDE_DIRS})
-set(predict_dependencies ${JANSSON_LDFLAGS} -pthread -lm)
-set(all_dependencies ${predict_dependencies} -ldl)
-set(reader_definitions "")
-
-macro(find_reader name module formats apt dnf)
-  option(SAEP_WITH_${name} "Read ${formats}" ON)
-  if(SAEP_WITH_${name})
-    pkg_check_modules(SAEP_${name} QUIET ${module})
-    set(advice "install ${apt} (apt) or ${dnf} (dnf)")
-    if(SAEP_${name}_FOUND)
-      include_directories(SYSTEM ${SAEP_${name}_INCLUDE_DIRS})
-      list(APPEND all_dependencies ${SAEP_${name}_LDFLAGS})
-      list(APPEND reader_definitions SAEP_HAVE_${name}=1)
-    elseif(SAEP_REQUIRE_READERS OR SKBUILD)
-      message(FATAL_ERROR "${module} is needed to read ${formats}: ${advice}.")
-    else()
-      message(WARNING "Without ${module} this build cannot read ${formats}: ${advice}.")
-    endif()
+macro(require dependencies module apt dnf)
+  string(MAKE_C_IDENTIFIER "SAEP_${module}" found)
+  pkg_check_modules(${found} QUIET ${module})
+  if(NOT ${found}_FOUND)
+    message(FATAL_ERROR "${module} is missing: install ${apt} (apt) or ${dnf} (dnf).")
   endif()
+  include_directories(SYSTEM ${${found}_INCLUDE_DIRS})
+  list(APPEND ${dependencies} ${${found}_LDFLAGS})
 endmacro()
 
-find_reader(ZLIB zlib "gzip" zlib1g-dev zlib-devel)
-find_reader(PNG libpng "PNG" libpng-dev libpng-devel)
-find_reader(JPEG libjpeg "JPEG" libjpeg-dev libjpeg-turbo-devel)
-find_reader(ARCHIVE libarchive "zip, tar, xz, zstd and xlsx" libarchive-dev libarchive-devel)
-find_reader(EXPAT expat "xlsx" libexpat1-dev expat-devel)
+require(predict_dependencies jansson libjansson-dev jansson-devel)
+require(predict_dependencies libutf8proc libutf8proc-dev utf8proc-devel)
+require(predict_dependencies libxxhash libxxhash-dev xxhash-devel)
+list(APPEND predict_dependencies -pthread -lm)
 
+set(all_dependencies ${predict_dependencies} -ldl)
+require(all_dependencies zlib zlib1g-dev zlib-devel)
+require(all_dependencies libarchive libarchive-dev libarchive-devel)
+require(all_dependencies expat libexpat1-dev expat-devel)
+require(all_dependencies libpng libpng-dev libpng-devel)
+require(all_dependencies libjpeg libjpeg-dev libjpeg-turbo-devel)
+require(all_dependencies libwebp libwebp-dev libwebp-devel)
+require(all_dependencies libwebpdemux libwebp-dev libwebp-devel)
 # Before 4.5, libtiff could be kept from printing only for the whole process.
-pkg_check_modules(PICTURES QUIET libtiff-4>=4.5 libwebp libwebpdemux)
+require(all_dependencies libtiff-4>=4.5 libtiff-dev libtiff-devel)
+
 find_path(STB_INCLUDE_DIR stb/stb_image.h)
-if(NOT PICTURES_FOUND OR NOT STB_INCLUDE_DIR)
-  message(FATAL_ERROR "libtiff 4.5, libwebp or stb_image is missing: install libtiff-dev, "
-          "libwebp-dev and libstb-dev (apt), or libtiff-devel, libwebp-devel and stb_image-devel (dnf).")
+if(NOT STB_INCLUDE_DIR)
+  message(FATAL_ERROR "stb_image is missing: install libstb-dev (apt) or stb_image-devel (dnf).")
 endif()
-include_directories(SYSTEM ${PICTURES_INCLUDE_DIRS} ${STB_INCLUDE_DIR})
-list(APPEND all_dependencies ${PICTURES_LDFLAGS})
+include_directories(SYSTEM ${STB_INCLUDE_DIR})
 
 if(SAEP_MPI AND NOT SKBUILD)
   find_package(MPI QUIET COMPONENTS C)

@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#ifdef SAEP_HAVE_ARCHIVE
 #include <archive.h>
 #include <archive_entry.h>
 
@@ -42,12 +41,6 @@ static void pack(const char *const *names, struct span parts, struct buffer *zip
     archive_entry_free(entry);
     archive_write_free(archive);
 }
-#else
-static void pack(const char *const *names, struct span parts, struct buffer *zip) {
-    (void)names, (void)parts;
-    buffer_text(zip, "PK\3\4");
-}
-#endif
 
 void pack_workbook(struct span parts, struct buffer *zip) {
     pack((const char *const[]){"xl/workbook.xml", "xl/_rels/workbook.xml.rels",

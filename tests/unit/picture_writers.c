@@ -119,8 +119,6 @@ struct buffer encode_tiff(const float *samples, struct shape shape, struct tiff_
     return file;
 }
 
-#if defined(SAEP_HAVE_PNG) && defined(SAEP_HAVE_JPEG)
-
 #include <jpeglib.h>
 #include <png.h>
 
@@ -205,5 +203,3 @@ struct buffer encode_jpeg(const uint8_t *pixels, struct shape shape, struct enco
     free(bytes);
     return file;
 }
-
-#endif

@@ -253,7 +253,6 @@ static void workbooks_give_their_cells(void **state) {
     assert_int_equal(file_read("fuzz/seeds/xlsx/sheet", &parts, NULL), SAEP_OK);
     pack_workbook((struct span){parts.bytes, parts.length}, &zip);
     const char *path = scratch_file("book", zip.bytes, zip.length);
-#if defined(SAEP_HAVE_ARCHIVE) && defined(SAEP_HAVE_EXPAT)
     EXPECT(account_of_file(path, NULL),
            "size: number 2.5 - -0.001\nday: date 2024-01-31 2024-02-01 12:00:00 2024-03-01\n"
            "kind: category a \"b\", c_x0041_ - size\ny: classes TRUE FALSE FALSE\n",
@@ -261,9 +260,6 @@ static void workbooks_give_their_cells(void **state) {
     EXPECT(account_of_file(path, WITH(.sheet = "2")), "size: number", NULL);
     EXPECT(account_of_file(path, WITH(.sheet = "New")), "", "takes one of Old, Data");
     EXPECT(account_of_file(path, WITH(.sheet = "old")), "", "sheet 'Old': it is lost");
-#else
-    EXPECT(account_of_file(path, NULL), "", "error 8: ");
-#endif
     buffer_free(&parts);
     buffer_free(&zip);
 }

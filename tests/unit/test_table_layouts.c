@@ -284,7 +284,6 @@ static void labels_are_joined_by_a_key(void **state) {
     EXPECT(labelled(",x\n0,1\n1,2\n2,3\n", ",y\n2,p\n0,q\n1,r\n"), "", "name it id to join");
 }
 
-#if defined(SAEP_HAVE_ARCHIVE) && defined(SAEP_HAVE_EXPAT)
 static const char *packed(const char *name) {
     struct buffer zip = {0};
     pack_listed((struct span){text.bytes, text.length}, &zip);
@@ -393,7 +392,6 @@ static void workbooks_are_read_as_they_are_kept(void **state) {
     EXPECT(account_of_file(workbook("z|y;1.234|p;\u00a07,25|q;\u00a01,234|q"), NULL),
            "z: number 1.234 7.25 1.234\n", NULL);
 }
-#endif
 
 static void number_formats_are_told_apart(void **state) {
     (void)state;
@@ -429,11 +427,8 @@ int main(void) {
         cmocka_unit_test(rows_that_add_up_by_chance_stay),
         cmocka_unit_test(libsvm_has_zeros_for_gaps),
         cmocka_unit_test(labels_are_joined_by_a_key),
-#if defined(SAEP_HAVE_ARCHIVE) && defined(SAEP_HAVE_EXPAT)
         cmocka_unit_test(npz_arrays_find_their_roles),
         cmocka_unit_test(workbooks_are_read_as_they_are_kept),
-#endif
-        cmocka_unit_test(number_formats_are_told_apart)
-    };
+        cmocka_unit_test(number_formats_are_told_apart)};
     return cmocka_run_group_tests(tests, NULL, release);
 }

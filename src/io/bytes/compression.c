@@ -4,7 +4,6 @@
 
 #include <string.h>
 
-#ifdef SAEP_HAVE_ZLIB
 #include <zlib.h>
 
 struct gzip {
@@ -58,16 +57,7 @@ static saep_status open_gzip(struct stream *packed, struct source *plain, saep_e
     *plain = (struct source){read_gzip, close_gzip, gzip, 0};
     return SAEP_OK;
 }
-#else
-static saep_status open_gzip(struct stream *packed, struct source *plain, saep_error *error) {
-    (void)packed;
-    (void)plain;
-    return FAIL(error, SAEP_UNAVAILABLE,
-                "this build cannot read gzip; decompress the file, or rebuild with zlib1g-dev");
-}
-#endif
 
-#ifdef SAEP_HAVE_ARCHIVE
 #include "io/bytes/feed.h"
 
 static saep_status read_filter(void *state, void *bytes, size_t wanted, size_t *got,
@@ -120,15 +110,6 @@ static saep_status open_filter(struct stream *packed, struct source *plain, saep
         close_filter(feed);
     return status;
 }
-#else
-static saep_status open_filter(struct stream *packed, struct source *plain, saep_error *error) {
-    (void)packed;
-    (void)plain;
-    return FAIL(error, SAEP_UNAVAILABLE,
-                "this build cannot read xz, bzip2, zstd or lz4; decompress the file, or rebuild "
-                "with libarchive-dev");
-}
-#endif
 
 const struct compression *compression_recognise(const unsigned char *head, size_t length) {
     static const struct compression formats[] = {

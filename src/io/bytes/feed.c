@@ -1,7 +1,5 @@
 #include "base/status.h"
 
-#ifdef SAEP_HAVE_ARCHIVE
-
 #include "io/bytes/feed.h"
 
 #include <errno.h>
@@ -29,5 +27,3 @@ saep_status feed_refuse(const struct feed *feed, const char *what, saep_error *e
     return FAIL(error, SAEP_BAD_DATA, "%s is truncated or corrupt (%s); copy or download it again",
                 what, cause ? cause : "no more is known");
 }
-
-#endif

@@ -10,8 +10,6 @@ bool packed_recognises(const unsigned char *head, size_t length) {
            (length >= TAR_BLOCK && memcmp(head + TAR_SIGNATURE_AT, "ustar", 5) == 0);
 }
 
-#ifdef SAEP_HAVE_ARCHIVE
-
 #include "base/machine.h"
 #include "base/memory.h"
 #include "io/bytes/feed.h"
@@ -176,40 +174,3 @@ static saep_status read_member(void *state, void *bytes, size_t wanted, size_t *
 struct source packed_source(struct packed *packed) {
     return (struct source){.read = read_member, .state = packed, .size = packed->size};
 }
-
-#else
-
-saep_status packed_open(const char *path, struct packed **packed, saep_error *error) {
-    (void)path;
-    *packed = NULL;
-    return FAIL(error, SAEP_UNAVAILABLE,
-                "this build cannot read archives; unpack it, or install libarchive-dev and build "
-                "saep again");
-}
-
-saep_status packed_open_memory(const void *bytes, size_t length, struct packed **packed,
-                               saep_error *error) {
-    (void)bytes;
-    (void)length;
-    return packed_open(NULL, packed, error);
-}
-
-void packed_close(struct packed *packed) {
-    (void)packed;
-}
-
-saep_status packed_next(struct packed *packed, struct packed_member *member, saep_error *error) {
-    (void)member;
-    return packed_open(NULL, &packed, error);
-}
-
-struct source packed_source(struct packed *packed) {
-    return (struct source){.state = packed};
-}
-
-uint64_t packed_position(const struct packed *packed) {
-    (void)packed;
-    return 0;
-}
-
-#endif

@@ -17,7 +17,6 @@ const char *xml_attribute(const char **attributes, const char *name) {
     return "";
 }
 
-#ifdef SAEP_HAVE_EXPAT
 #include <expat.h>
 
 enum { STEP = 1 << 16, DEEPEST = 100 };
@@ -104,15 +103,6 @@ static saep_status parse(struct source source, struct run *run, struct xml *xml,
     XML_ParserFree(walk.parser);
     return status;
 }
-#else
-static saep_status parse(struct source source, struct run *run, struct xml *xml,
-                         saep_error *error) {
-    (void)source, (void)run, (void)xml;
-    return FAIL(
-        error, SAEP_UNAVAILABLE,
-        "this build cannot read xlsx; save the sheet as CSV, or rebuild with libexpat1-dev");
-}
-#endif
 
 saep_status xml_walk(const struct buffer *archive, const char *member, struct run *run,
                      struct xml *xml, saep_error *error) {

@@ -1,7 +1,5 @@
 #include "io/images/file.h"
 
-#ifdef SAEP_HAVE_JPEG
-
 #include <setjmp.h>
 #include <stdio.h>
 #include <string.h>
@@ -212,12 +210,3 @@ saep_status decode_jpeg(struct decoding *decoding) {
     jpeg_destroy_decompress(&reader.jpeg);
     return status;
 }
-
-#else
-
-saep_status decode_jpeg(struct decoding *decoding) {
-    return FAIL(decoding->error, SAEP_UNAVAILABLE,
-                "this build cannot read JPEG; install libjpeg-dev and build saep again");
-}
-
-#endif

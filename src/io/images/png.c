@@ -1,7 +1,5 @@
 #include "io/images/file.h"
 
-#ifdef SAEP_HAVE_PNG
-
 #include "base/memory.h"
 
 #include <png.h>
@@ -139,12 +137,3 @@ saep_status decode_png(struct decoding *decoding) {
     free(reader.row);
     return out_of_memory ? FAIL_MEMORY(decoding->error) : status;
 }
-
-#else
-
-saep_status decode_png(struct decoding *decoding) {
-    return FAIL(decoding->error, SAEP_UNAVAILABLE,
-                "this build cannot read PNG; install libpng-dev and build saep again");
-}
-
-#endif
