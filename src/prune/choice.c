@@ -1,133 +1,16 @@
 /* Choosing an ensemble afresh, and trying again where a budget got in the way. */
 #include "base/memory.h"
-#include "prune/passes.h"
 #include "prune/pruner.h"
 
-#include <math.h>
-
-enum { OTHER_FIRSTS = 6, MOST_RETRIES = 32 };
-
-/* ---- What the pruners share ---- */
-
-bool choice_admits(struct choice *choice, const struct ensemble *ensemble, int id) {
-    if (!choice->constraint.fits)
-        return true;
-    ensemble_copy(&choice->asked, ensemble);
-    if (id >= 0)
-        ensemble_add(&choice->asked, id, 1);
-    const bool fits =
-        choice->constraint.fits(choice->constraint.context, choice->asked.ids, choice->asked.size);
-    choice->bound |= !fits;
-    return fits;
-}
-
-saep_status choice_try_adding(struct choice *choice, const struct ensemble *counts, const int *ids,
-                              int count, double *objectives, saep_error *error) {
-    struct change *changes = NEW(struct change, (size_t)count);
-    struct outcome *outcomes = NEW(struct outcome, (size_t)count);
-    saep_status status = changes && outcomes ? SAEP_OK : FAIL_MEMORY(error);
-    for (int i = 0; status == SAEP_OK && i < count; i++)
-        changes[i] = (struct change){ids[i], 1};
-    if (status == SAEP_OK)
-        status =
-            pass_changes(choice->selector, choice->run, counts, changes, count, outcomes, error);
-    double total = 0;
-    for (int i = 0; i < counts->size; i++)
-        total += counts->weights[i];
-    const double penalties = total * ensemble_penalty(choice->selector, counts);
-    for (int i = 0; status == SAEP_OK && i < count; i++)
-        objectives[i] = MIN(outcomes[i].loss, 1e300) +
-                        (penalties + base_model_penalty(choice->selector, ids[i])) / (total + 1);
-    free(changes);
-    free(outcomes);
-    return status;
-}
-
-saep_status choice_score_alone(struct choice *choice, saep_error *error) {
-    const struct ensemble empty = {0}, *pool = &choice->pool;
-    double *objectives = choice->asked.weights;
-    TRY(choice_try_adding(choice, &empty, pool->ids, pool->size, objectives, error));
-    for (int i = 0; i < pool->size; i++)
-        choice->scores[pool->ids[i]] = objectives[i];
-    return SAEP_OK;
-}
-
-saep_status choice_report(struct choice *choice, const struct ensemble *counts, int added,
-                          saep_error *error) {
-    if (!choice->watcher.see)
-        return SAEP_OK;
-    ensemble_copy(&choice->asked, counts);
-    ensemble_normalise(&choice->asked);
-    return choice->watcher.see(choice->watcher.context, &choice->asked, added, choice->scores,
-                               error);
-}
-
-/* The place of the least keys[id]; of equals, the one with fewer parameters, then the older. */
-static int first_in_order(const struct selector *selector, const struct ensemble *left,
-                          const double *keys) {
-    int first = 0;
-    for (int i = 1; i < left->size; i++) {
-        const int id = left->ids[i], other = left->ids[first];
-        if (keys[id] < keys[other] ||
-            (keys[id] == keys[other] && selector->entries[id].base_model.parameters <
-                                            selector->entries[other].base_model.parameters))
-            first = i;
-    }
-    return first;
-}
-
-static saep_status take_in_order(struct choice *choice, const double *keys, double cut,
-                                 struct ensemble *left, struct ensemble *taken, saep_error *error) {
-    const int keep = choice->selector->settings.keep;
-    double best = INFINITY;
-    for (int step = 0; left->size > 0; step++) {
-        const bool given = step < choice->start.size;
-        const int place = given ? ensemble_find(left, choice->start.ids[step])
-                                : first_in_order(choice->selector, left, keys);
-        const int id = left->ids[place];
-        ensemble_remove(left, place);
-        if (!given && !choice_admits(choice, taken, id))
-            continue;
-        ensemble_add(taken, id, 1);
-        ensemble_make_uniform(taken);
-        TRY(choice_report(choice, taken, id, error));
-        double objective = 0;
-        if (!keep && isnan(cut))
-            TRY(ensemble_objective(choice->selector, choice->run, taken, MEASURE_LOSS, &objective,
-                                   error));
-        const bool wanted = keep         ? taken->size <= keep
-                            : isnan(cut) ? clearly_lower(objective, best)
-                                         : keys[id] < cut;
-        if (wanted || given || taken->size == 1) {
-            best = objective;
-            ensemble_copy(choice->ensemble, taken);
-        }
-    }
-    return SAEP_OK;
-}
-
-saep_status choice_take_in_order(struct choice *choice, const double *keys, double cut,
-                                 saep_error *error) {
-    struct ensemble left, taken;
-    TRY(ensemble_create(choice->pool.size, &left, error));
-    ensemble_copy(&left, &choice->pool);
-    saep_status status = ensemble_create(choice->pool.size, &taken, error);
-    if (status == SAEP_OK)
-        status = take_in_order(choice, keys, cut, &left, &taken, error);
-    ensemble_free(&left);
-    ensemble_free(&taken);
-    return status;
-}
-
-/* ---- Attempts ---- */
+enum { OTHER_FIRSTS = 6, MOST_RETRIES = 32, MOST_MODELLED = 256 };
 
 struct attempts {
     struct choice choice;
-    struct ensemble everyone, trial;
+    struct ensemble trial, offers;
     struct ensemble *best;
     double objective; /* the best's */
-    double *trial_scores, *alone;
     int made;
+    bool improved;
 };
 
 /* A member of weight 0 costs bytes and time and gives nothing. */
@@ -143,147 +26,215 @@ static saep_status finish_weights(const struct choice *choice, saep_error *error
     return SAEP_OK;
 }
 
-/* Runs the pruner from the choice's start, without the base_model `barred` (or -1). */
-static saep_status attempt(struct attempts *attempts, int barred, bool *improved,
-                           saep_error *error) {
+/* Runs the pruner on the choice's pool, from its start; then refills the pool. */
+static saep_status attempt(struct attempts *attempts, saep_error *error) {
     struct choice *choice = &attempts->choice;
     const struct pruner *pruner = choice->selector->pruner;
-    ensemble_copy(&choice->pool, &attempts->everyone);
-    if (barred >= 0)
-        ensemble_remove(&choice->pool, ensemble_find(&choice->pool, barred));
     choice->ensemble->size = 0;
     TRY((pruner->choose ? pruner : &pruner_backward)->choose(choice, error));
     TRY(finish_weights(choice, error));
     double objective;
-    TRY(ensemble_objective(choice->selector, choice->run, choice->ensemble, MEASURE_LOSS,
-                           &objective, error));
+    TRY(pass_objective(choice->selector, choice->run, choice->ensemble, MEASURE_LOSS, &objective,
+                       error));
     const bool whole = choice->ensemble->size >= choice->selector->settings.keep;
     if (attempts->made++ == 0 || (whole && clearly_lower(objective, attempts->objective))) {
         attempts->objective = objective;
         ensemble_copy(attempts->best, choice->ensemble);
-        *improved = true;
+        attempts->improved = true;
+    }
+    ensemble_copy(&choice->pool, &choice->eligible);
+    choice->start.size = 0;
+    return SAEP_OK;
+}
+
+/* Chooses again and again from the base models smaller than the latest choice's largest: in swaps,
+ * large ones would only take each other's place. */
+static saep_status try_smaller(struct attempts *attempts, saep_error *error) {
+    const struct selector *selector = attempts->choice.selector;
+    struct ensemble *pool = &attempts->choice.pool;
+    for (int tries = 0; tries < OTHER_FIRSTS; tries++) {
+        double limit = 0;
+        for (int i = 0; i < attempts->trial.size; i++)
+            limit = MAX(limit, base_model_size(selector, attempts->trial.ids[i]));
+        for (int i = pool->size - 1; i >= 0; i--)
+            if (base_model_size(selector, pool->ids[i]) >= limit)
+                ensemble_remove(pool, i);
+        if (pool->size == 0)
+            break;
+        TRY(attempt(attempts, error));
+    }
+    ensemble_copy(pool, &attempts->choice.eligible);
+    return SAEP_OK;
+}
+
+/* Judges the start with each base model that is no member of `taken`. */
+static saep_status offer_all_but(struct attempts *attempts, const struct ensemble *taken,
+                                 saep_error *error) {
+    struct ensemble *offers = &attempts->offers;
+    ensemble_copy(offers, &attempts->choice.eligible);
+    for (int i = 0; i < taken->size; i++)
+        ensemble_remove(offers, ensemble_find(offers, taken->ids[i]));
+    return choice_try_adding(&attempts->choice, &attempts->choice.start, offers, error);
+}
+
+/* Starts from each of the best base models that the best attempt so far left out. */
+static saep_status try_other_firsts(struct attempts *attempts, saep_error *error) {
+    struct choice *choice = &attempts->choice;
+    struct ensemble *offers = &attempts->offers;
+    TRY(offer_all_but(attempts, attempts->best, error));
+    for (int tries = 0; tries < OTHER_FIRSTS && offers->size > 0; tries++) {
+        const int next = choice_best_offer(choice, offers);
+        ensemble_add(&choice->start, offers->ids[next], 1);
+        ensemble_remove(offers, next);
+        TRY(attempt(attempts, error));
     }
     return SAEP_OK;
 }
 
-/* Starts from each of the best base_models that the first attempt left out. */
-static saep_status try_other_firsts(struct attempts *attempts, saep_error *error) {
+/* Adds to the start what fits and gains most per unit of cost, if anything gains. A first
+ * member's gain is over the worst. */
+static saep_status add_best_value(struct attempts *attempts, bool *added, saep_error *error) {
     struct choice *choice = &attempts->choice;
-    const struct ensemble *everyone = &attempts->everyone;
-    double *alone = attempts->alone;
-    choice->start.size = 0;
-    TRY(choice_try_adding(choice, &choice->start, everyone->ids, everyone->size, alone, error));
-    for (int i = 0; i < attempts->best->size; i++)
-        alone[ensemble_find(everyone, attempts->best->ids[i])] = INFINITY;
-    for (int tries = 0; tries < OTHER_FIRSTS; tries++) {
-        int next = 0;
-        for (int i = 1; i < everyone->size; i++)
-            if (alone[i] < alone[next])
-                next = i;
-        if (isinf(alone[next]))
-            break;
-        alone[next] = INFINITY;
-        choice->start.size = 0;
-        ensemble_add(&choice->start, everyone->ids[next], 1);
-        bool improved;
-        TRY(attempt(attempts, -1, &improved, error));
+    struct ensemble *offers = &attempts->offers, *start = &choice->start;
+    TRY(offer_all_but(attempts, start, error));
+    double objective = 0, most = 0;
+    for (int i = 0; i < offers->size; i++)
+        objective = MAX(objective, offers->weights[i]);
+    if (start->size)
+        TRY(pass_objective(choice->selector, choice->run, start, MEASURE_LOSS, &objective, error));
+    int best = -1;
+    for (int i = 0; i < offers->size; i++) {
+        const int id = offers->ids[i];
+        const double gain =
+            (objective - offers->weights[i]) / base_model_size(choice->selector, id);
+        if (gain > most && choice_admits(choice, start, id)) {
+            best = id;
+            most = gain;
+        }
+    }
+    *added = best >= 0;
+    if (*added)
+        ensemble_add(start, best, 1);
+    return SAEP_OK;
+}
+
+/* A cheap member that gained early may only hurt once the others are there. */
+static saep_status drop_harmful(struct choice *choice, saep_error *error) {
+    struct ensemble *start = &choice->start;
+    for (int i = start->size - 1; i >= 0 && start->size > 1; i--) {
+        const int id = start->ids[i];
+        double with, without;
+        TRY(pass_objective(choice->selector, choice->run, start, MEASURE_LOSS, &with, error));
+        ensemble_remove(start, i);
+        TRY(pass_objective(choice->selector, choice->run, start, MEASURE_LOSS, &without, error));
+        if (with < without)
+            ensemble_add(start, id, 1);
     }
     return SAEP_OK;
+}
+
+/* Starts from the budget filled as a knapsack is; twice, to spend what the harmful members free. */
+static saep_status try_gain_per_cost(struct attempts *attempts, saep_error *error) {
+    const int keep = attempts->choice.selector->settings.keep;
+    for (int round = 0; round < 2; round++) {
+        for (bool added = true; added && (!keep || attempts->choice.start.size < keep);)
+            TRY(add_best_value(attempts, &added, error));
+        TRY(drop_harmful(&attempts->choice, error));
+    }
+    return attempt(attempts, error);
 }
 
 /* Lets the pruner spend what the best leaves over; then what each member frees by leaving. */
-static saep_status try_swaps(struct attempts *attempts, bool *improved, saep_error *error) {
-    struct ensemble *start = &attempts->choice.start;
-    for (int i = -1; i < attempts->best->size && attempts->made <= MOST_RETRIES; i++) {
-        start->size = 0;
-        for (int other = 0; other < attempts->best->size; other++)
-            if (other != i)
-                ensemble_add(start, attempts->best->ids[other], 1);
-        TRY(attempt(attempts, i < 0 ? -1 : attempts->best->ids[i], improved, error));
+static saep_status try_swaps(struct attempts *attempts, int most_attempts, saep_error *error) {
+    struct choice *choice = &attempts->choice;
+    const struct ensemble *best = attempts->best;
+    while (attempts->improved) {
+        attempts->improved = false;
+        for (int i = -1; i < best->size && attempts->made <= most_attempts; i++) {
+            for (int other = 0; other < best->size; other++)
+                if (other != i)
+                    ensemble_add(&choice->start, best->ids[other], 1);
+                else
+                    ensemble_remove(&choice->pool, ensemble_find(&choice->pool, best->ids[i]));
+            TRY(attempt(attempts, error));
+        }
     }
     return SAEP_OK;
 }
 
-/* Chooses again and again from the base_models smaller than the latest choice's largest: in swaps,
- * large ones would only take each other's place. */
-static saep_status try_smaller(struct attempts *attempts, saep_error *error) {
-    const struct entry *entries = attempts->choice.selector->entries;
-    struct ensemble *everyone = &attempts->everyone;
-    struct ensemble all;
-    TRY(ensemble_create(everyone->size, &all, error));
-    ensemble_copy(&all, everyone);
-    saep_status status = SAEP_OK;
-    for (int tries = 0; status == SAEP_OK && tries < OTHER_FIRSTS; tries++) {
-        const struct ensemble *latest = tries ? &attempts->trial : attempts->best;
-        size_t limit = 0;
-        for (int i = 0; i < latest->size; i++)
-            limit = MAX(limit, entries[latest->ids[i]].base_model.parameters);
-        for (int i = everyone->size - 1; i >= 0; i--)
-            if (entries[everyone->ids[i]].base_model.parameters >= limit)
-                ensemble_remove(everyone, i);
-        if (everyone->size == 0)
-            break;
-        bool improved;
-        attempts->choice.start.size = 0;
-        status = attempt(attempts, -1, &improved, error);
-    }
-    ensemble_copy(everyone, &all);
-    ensemble_free(&all);
-    return status;
+/* A quadratic model of the loss, which spares the retries most of their passes. Near a probability
+ * of 0 it would be poor. */
+static saep_status model_loss(struct attempts *attempts, saep_error *error) {
+    struct choice *choice = &attempts->choice;
+    struct ensemble *around = &attempts->offers;
+    const size_t size = (size_t)choice->eligible.size;
+    if (!choice->selector->pruner->guesses || choice->selector->kind == LOSS_OF_PROBABILITIES ||
+        size > MOST_MODELLED)
+        return SAEP_OK;
+    if (!(choice->model.slopes = NEW(double, (size + 1) * size)))
+        return FAIL_MEMORY(error);
+    choice->model.curvatures = choice->model.slopes + size;
+    ensemble_copy(around, attempts->best);
+    for (size_t i = 0; i < size; i++)
+        ensemble_add(around, choice->eligible.ids[i], 0);
+    return pass_derivatives(choice->selector, choice->run, around, &choice->model, error);
 }
 
-static saep_status make_attempts(struct attempts *attempts, saep_error *error) {
+static saep_status retry(struct attempts *attempts, saep_error *error) {
+    const bool costs =
+        ensemble_mean_cost(attempts->choice.selector, &attempts->choice.eligible) > 0;
+    attempts->choice.retry = true;
+    if (costs)
+        TRY(model_loss(attempts, error));
+    TRY(try_smaller(attempts, error));
+    TRY(try_other_firsts(attempts, error));
+    TRY(try_swaps(attempts, MOST_RETRIES, error));
+    if (costs)
+        TRY(try_gain_per_cost(attempts, error));
+    return try_swaps(attempts, attempts->made + OTHER_FIRSTS, error);
+}
+
+static saep_status make_attempts(struct attempts *attempts, double *unread, saep_error *error) {
     struct choice *choice = &attempts->choice;
     struct selector *selector = choice->selector;
     for (int id = 0; id < selector->count; id++)
         if (!selector->entries[id].forgotten && choice_admits(choice, &choice->start, id))
-            ensemble_add(&attempts->everyone, id, 1);
-    if (attempts->everyone.size == 0)
+            ensemble_add(&choice->eligible, id, 1);
+    if (choice->eligible.size == 0)
         return SAEP_OK;
     choice->bound = false;
-    bool improved = false;
-    TRY(attempt(attempts, -1, &improved, error));
-    if (choice->bound && !selector->pruner->exact) {
-        choice->watcher = (struct watcher){0};
-        choice->scores = attempts->trial_scores;
-        TRY(try_smaller(attempts, error));
-        TRY(try_other_firsts(attempts, error));
-        while (improved) {
-            improved = false;
-            TRY(try_swaps(attempts, &improved, error));
-        }
-    }
+    ensemble_copy(&choice->pool, &choice->eligible);
+    TRY(attempt(attempts, error));
+    choice->scores = unread;
+    if (choice->bound && !selector->pruner->exact)
+        TRY(retry(attempts, error));
     if (!selector->pruner->guarded)
         return SAEP_OK;
-    return record_note(selector, choice->run, &selector->best, attempts->best, error);
+    return best_update(selector, choice->run, &selector->best, attempts->best, error);
 }
 
 saep_status selector_choose(struct selector *selector, struct run *run,
                             struct constraint constraint, struct ensemble *ensemble, double *scores,
                             saep_error *error) {
-    const size_t count = (size_t)selector->count;
-    struct attempts attempts = {.choice = {.selector = selector,
-                                           .run = run,
-                                           .ensemble = &attempts.trial,
-                                           .scores = scores,
-                                           .constraint = constraint,
-                                           .watcher = selector->watcher},
-                                .best = ensemble,
-                                .trial_scores = NEW(double, count),
-                                .alone = NEW(double, count)};
-    struct ensemble *lists[] = {&attempts.choice.pool, &attempts.choice.start,
-                                &attempts.choice.asked, &attempts.everyone, &attempts.trial};
+    struct attempts attempts = {.choice = {selector, run, .ensemble = &attempts.trial,
+                                           .scores = scores, .constraint = constraint},
+                                .best = ensemble};
+    struct choice *choice = &attempts.choice;
+    struct ensemble *lists[] = {&choice->pool,     &choice->start,    &choice->asked,
+                                &choice->spare[0], &choice->spare[1], &choice->spare[2],
+                                &choice->eligible, &attempts.trial,   &attempts.offers};
     ensemble->size = 0;
-    for (size_t id = 0; id < count; id++)
+    for (int id = 0; id < selector->count; id++)
         scores[id] = 0;
-    saep_status status = attempts.trial_scores && attempts.alone ? SAEP_OK : FAIL_MEMORY(error);
+    double *unread = NEW(double, (size_t)selector->count);
+    saep_status status = unread ? SAEP_OK : FAIL_MEMORY(error);
     for (size_t i = 0; status == SAEP_OK && i < COUNT_OF(lists); i++)
         status = ensemble_create(selector->count, lists[i], error);
     if (status == SAEP_OK)
-        status = make_attempts(&attempts, error);
+        status = make_attempts(&attempts, unread, error);
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         ensemble_free(lists[i]);
-    free(attempts.trial_scores);
-    free(attempts.alone);
+    free(choice->model.slopes);
+    free(unread);
     return status;
 }

@@ -60,10 +60,15 @@ void ensemble_make_uniform(struct ensemble *ensemble) {
         ensemble->weights[i] = 1.0 / ensemble->size;
 }
 
-void ensemble_normalise(struct ensemble *ensemble) {
+double ensemble_total(const struct ensemble *ensemble) {
     double sum = 0;
     for (int i = 0; i < ensemble->size; i++)
         sum += ensemble->weights[i];
+    return sum;
+}
+
+void ensemble_normalise(struct ensemble *ensemble) {
+    const double sum = ensemble_total(ensemble);
     if (sum > 0)
         for (int i = 0; i < ensemble->size; i++)
             ensemble->weights[i] /= sum;
@@ -72,23 +77,24 @@ void ensemble_normalise(struct ensemble *ensemble) {
 }
 
 double base_model_penalty(const struct selector *selector, int id) {
-    return selector->settings.depth_penalty * sqrt(selector->entries[id].base_model.depth);
+    return selector->settings.depth_penalty * sqrt(selector->entries[id].model.depth);
 }
 
 double ensemble_penalty(const struct selector *selector, const struct ensemble *ensemble) {
-    double penalty = 0, sum = 0;
-    for (int i = 0; i < ensemble->size; i++) {
+    const double sum = ensemble_total(ensemble);
+    double penalty = 0;
+    for (int i = 0; i < ensemble->size; i++)
         penalty += ensemble->weights[i] * base_model_penalty(selector, ensemble->ids[i]);
-        sum += ensemble->weights[i];
-    }
     return sum > 0 ? penalty / sum : 0;
 }
 
-saep_status ensemble_objective(struct selector *selector, struct run *run,
-                               const struct ensemble *ensemble, enum measure measure,
-                               double *objective, saep_error *error) {
-    struct outcome outcome;
-    TRY(selector_assess(selector, run, ensemble, &outcome, error));
-    *objective = outcome_by(outcome, measure) + ensemble_penalty(selector, ensemble);
-    return SAEP_OK;
+double ensemble_mean_cost(const struct selector *selector, const struct ensemble *ensemble) {
+    double sum = 0, least = INFINITY, most = 0;
+    for (int i = 0; i < ensemble->size; i++) {
+        const double cost = selector->entries[ensemble->ids[i]].model.cost;
+        sum += cost;
+        least = MIN(least, cost);
+        most = MAX(most, cost);
+    }
+    return least > 0 && least < most ? sum / ensemble->size : 0;
 }

@@ -1,6 +1,7 @@
-/* The passes that judge ensembles and collect votes. */
+/* The passes that judge ensembles. */
 #include "base/maths.h"
 #include "base/memory.h"
+#include "base/random.h"
 #include "prune/walk.h"
 
 #include <string.h>
@@ -26,18 +27,15 @@ static void store_sum(const struct pass *pass, struct visit *visit) {
 static saep_status make_sum(const struct pass *pass, const struct ensemble *ensemble,
                             saep_error *error) {
     struct selector *selector = pass->selector;
-    if (!selector->sum)
-        selector->sum = NEW_FLOATS(selector->padded_rows * selector->width);
-    if (!selector->sum)
+    if (!selector->sum && !(selector->sum = NEW_FLOATS(selector->padded_rows * selector->width)))
         return FAIL_MEMORY(error);
     passes_forget_sum(selector);
     struct pass summing = *pass;
     summing.visit = store_sum;
-    const saep_status status = pass_walk(&summing, error);
-    free(summing.sums);
-    for (int i = 0; status == SAEP_OK && i < ensemble->size; i++)
+    TRY(pass_walk(&summing, error));
+    for (int i = 0; i < ensemble->size; i++)
         selector->entries[ensemble->ids[i]].in_sum = true;
-    return status;
+    return SAEP_OK;
 }
 
 /* Rewrites the terms of a large uniform ensemble as the running sum and a few corrections. */
@@ -58,8 +56,7 @@ static saep_status use_sum(struct pass *pass, const struct ensemble *ensemble, s
     for (int id = 0; id < selector->count; id++) {
         const struct entry *entry = &selector->entries[id];
         if (entry->in_sum != (ensemble_find(ensemble, id) >= 0))
-            pass->terms[pass->term_count++] =
-                (struct term){entry->base_model, entry->in_sum ? -1 : 1};
+            pass->terms[pass->term_count++] = (struct term){entry->model, entry->in_sum ? -1 : 1};
     }
     return SAEP_OK;
 }
@@ -67,7 +64,7 @@ static saep_status use_sum(struct pass *pass, const struct ensemble *ensemble, s
 /* ---- Judging ---- */
 
 struct judging {
-    const struct change *changes;
+    struct change *const *changes;
     int count;
     double divisor, total;
     float *row_losses;
@@ -77,24 +74,26 @@ static void judge_changes(const struct pass *pass, struct visit *visit) {
     const struct selector *selector = pass->selector;
     const struct judging *judging = pass->context;
     for (int i = 0; i < judging->count; i++) {
-        const struct change change = judging->changes[i];
+        const struct change change = *judging->changes[i];
         const float *outputs = visit->mixed;
         if (change.amount != 0) {
             selector->kernels->add(visit->spare, pass->term_count ? visit->mixed : NULL,
                                    (float)(change.amount / judging->divisor),
-                                   visit_fetch(visit, &selector->entries[change.id].base_model),
+                                   visit_fetch(visit, &selector->entries[change.id].model),
                                    visit->floats);
             outputs = visit->spare;
         }
         visit->block.ahead_count = 0;
         if (i + 1 < judging->count)
-            visit_look_ahead(pass, visit, &selector->entries[judging->changes[i + 1].id].base_model,
-                             0);
+            visit_look_ahead(pass, visit, &selector->entries[judging->changes[i + 1]->id].model, 0);
         else
             visit_look_ahead_to_terms(pass, visit);
-        const struct loss_sums sums = selector->kernels->judge(
-            &visit->block, outputs, (float)(judging->divisor / (judging->total + change.amount)),
-            judging->row_losses ? judging->row_losses + visit->first : NULL);
+        const float scale = (float)(judging->divisor / (judging->total + change.amount));
+        float *losses = judging->row_losses ? judging->row_losses + visit->first : NULL;
+        const struct loss_sums sums =
+            selector->kind == LOSS_PLAIN
+                ? plain_judge(selector, visit, outputs, scale, losses)
+                : selector->kernels->judge(&visit->block, outputs, scale, losses);
         visit->sums[2 * (size_t)i] += sums.loss;
         visit->sums[2 * (size_t)i + 1] += sums.error;
     }
@@ -122,9 +121,8 @@ static void judge_votes(const struct pass *pass, struct visit *visit) {
         for (int i = 0; i < pass->term_count; i++)
             tally[pass->terms[i].source.votes[row]] += pass->terms[i].amount;
         for (size_t i = 0; i < (size_t)judging->count; i++) {
-            const struct change change = judging->changes[i];
-            const int32_t vote =
-                change.amount ? selector->entries[change.id].base_model.votes[row] : 0;
+            const struct change change = *judging->changes[i];
+            const int32_t vote = change.amount ? selector->entries[change.id].model.votes[row] : 0;
             const float before = tally[vote];
             tally[vote] += (float)(change.amount / judging->divisor);
             const double right = label < 0 ? 0 : tally[label] * judging->divisor;
@@ -144,75 +142,86 @@ static void judge_votes(const struct pass *pass, struct visit *visit) {
 
 static bool holds_sparse_votes(const struct selector *selector) {
     for (int id = 0; id < selector->count; id++)
-        if (selector->entries[id].base_model.outputs)
+        if (selector->entries[id].model.outputs)
             return false;
     return selector->width >= SPARSE_FROM_CLASSES;
 }
 
 static saep_status judge(struct selector *selector, struct run *run, const struct ensemble *base,
-                         struct judging judging, struct outcome *outcomes, saep_error *error) {
+                         struct judging judging, saep_error *error) {
     /* Equal weights and counts are mixed as whole numbers, so that tied votes stay tied. */
     double largest = 0;
-    for (int i = 0; i < base->size; i++) {
+    for (int i = 0; i < base->size; i++)
         largest = MAX(largest, base->weights[i]);
-        judging.total += base->weights[i];
-    }
+    judging.total = ensemble_total(base);
     judging.divisor = largest > 0 ? MIN(largest, 1) : 1;
-    struct pass pass = {selector, run, judge_changes, &judging,
+    const bool sparse = holds_sparse_votes(selector);
+    struct pass pass = {selector,
+                        run,
+                        sparse ? judge_votes : judge_changes,
+                        &judging,
+                        .unmixed = sparse,
                         .sum_count = 2 * (size_t)judging.count};
-    saep_status status = pass_list_terms(&pass, base, judging.divisor, error);
-    if (holds_sparse_votes(selector)) {
-        pass.visit = judge_votes;
-        pass.unmixed = true;
-    } else if (status == SAEP_OK) {
-        status = use_sum(&pass, base, error);
-    }
-    if (status == SAEP_OK)
-        status = pass_walk(&pass, error);
-    for (int i = 0; status == SAEP_OK && i < judging.count; i++)
-        outcomes[i] = pass_outcome(selector, pass.sums + 2 * (size_t)i);
-    pass_free(&pass);
-    return status;
+    pass_list_terms(&pass, base, judging.divisor);
+    if (!sparse)
+        TRY(use_sum(&pass, base, error));
+    TRY(pass_walk(&pass, error));
+    for (size_t i = 0; i < (size_t)judging.count; i++)
+        judging.changes[i]->outcome = pass_outcome(selector, selector->sums + 2 * i);
+    return SAEP_OK;
+}
+
+saep_status pass_row_losses(struct selector *selector, struct run *run,
+                            const struct ensemble *ensemble, float *row_losses, saep_error *error) {
+    struct change nothing = {0}, *changes[] = {&nothing};
+    return judge(selector, run, ensemble, (struct judging){changes, 1, .row_losses = row_losses},
+                 error);
+}
+
+static uint64_t key_of(uint64_t base, const struct change *change) {
+    return hash_bytes(hash_mix(base, (uint64_t)change->id), &change->amount, sizeof(double));
 }
 
 saep_status pass_changes(struct selector *selector, struct run *run, const struct ensemble *base,
-                         const struct change *changes, int count, struct outcome *outcomes,
-                         saep_error *error) {
-    const struct judging judging = {.changes = changes, .count = count};
-    return judge(selector, run, base, judging, outcomes, error);
+                         struct change *changes, int count, saep_error *error) {
+    const size_t size = (size_t)base->size;
+    const uint64_t base_key = hash_bytes(hash_bytes(size, base->ids, size * sizeof(int)),
+                                         base->weights, size * sizeof(double));
+    struct change **fresh = selector->room.fresh;
+    int fresh_count = 0;
+    for (int i = 0; i < count; i++) {
+        const uint64_t key = key_of(base_key, &changes[i]);
+        const struct cached *cached = &selector->cache[key % selector->cache_size];
+        if (cached->key == key)
+            changes[i].outcome = cached->outcome;
+        else
+            fresh[fresh_count++] = &changes[i];
+    }
+    if (fresh_count)
+        TRY(judge(selector, run, base, (struct judging){fresh, .count = fresh_count}, error));
+    for (int i = 0; i < fresh_count; i++) {
+        const uint64_t key = key_of(base_key, fresh[i]);
+        selector->cache[key % selector->cache_size] = (struct cached){key, fresh[i]->outcome};
+    }
+    return SAEP_OK;
 }
 
-saep_status pass_judge(struct selector *selector, struct run *run, const struct ensemble *ensemble,
-                       struct outcome *outcome, float *row_losses, saep_error *error) {
-    const struct change nothing = {0};
-    struct judging judging = {.changes = &nothing, .count = 1};
-    judging.row_losses = row_losses;
-    return judge(selector, run, ensemble, judging, outcome, error);
+saep_status selector_assess(struct selector *selector, struct run *run,
+                            const struct ensemble *ensemble, struct outcome *outcome,
+                            saep_error *error) {
+    if (ensemble->size < 1)
+        return FAIL(error, SAEP_BAD_USAGE, "an ensemble needs at least one member");
+    struct change nothing = {0};
+    TRY(pass_changes(selector, run, ensemble, &nothing, 1, error));
+    *outcome = nothing.outcome;
+    return SAEP_OK;
 }
 
-/* ---- Voting ---- */
-
-struct voting {
-    const struct base_model *source;
-    uint16_t *votes;
-};
-
-static void vote(const struct pass *pass, struct visit *visit) {
-    const struct voting *voting = pass->context;
-    uint16_t *votes = voting->votes + visit->first;
-    if (voting->source->outputs)
-        pass->selector->kernels->vote(&visit->block, visit_fetch(visit, voting->source), votes);
-    else
-        for (size_t row = 0; row < visit->rows; row++)
-            votes[row] = (uint16_t)voting->source->votes[visit->first + row];
-}
-
-saep_status pass_votes(struct selector *selector, struct run *run, int id, uint16_t *votes,
-                       saep_error *error) {
-    struct voting voting = {.source = &selector->entries[id].base_model};
-    voting.votes = votes;
-    struct pass pass = {selector, run, vote, &voting, .sum_count = 0};
-    const saep_status status = pass_walk(&pass, error);
-    pass_free(&pass);
-    return status;
+saep_status pass_objective(struct selector *selector, struct run *run,
+                           const struct ensemble *ensemble, enum measure measure, double *objective,
+                           saep_error *error) {
+    struct outcome outcome;
+    TRY(selector_assess(selector, run, ensemble, &outcome, error));
+    *objective = outcome_by(outcome, measure) + ensemble_penalty(selector, ensemble);
+    return SAEP_OK;
 }

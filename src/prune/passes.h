@@ -4,24 +4,19 @@
 
 #include "prune/state.h"
 
-/* Lays the targets out for the kernels. */
-saep_status passes_prepare(struct selector *selector, saep_error *error);
-
-/* More of an base_model, or less if the amount is negative, on the scale of the base's weights. */
-struct change {
-    int id;
-    double amount;
-};
-
-/* outcomes[i] is that of `base` with changes[i] made and the weights then scaled to sum to 1. The
- * base may be empty, and its weights may be counts. Each member is read once for all changes. */
+/* Fills each change's outcome: that of `base` with the change made and the weights then scaled to
+ * sum to 1. The base may be empty, and its weights may be counts. Each member is read once. */
 saep_status pass_changes(struct selector *selector, struct run *run, const struct ensemble *base,
-                         const struct change *changes, int count, struct outcome *outcomes,
-                         saep_error *error);
+                         struct change *changes, int count, saep_error *error);
 
-/* The outcome, and optionally row_losses[padded_rows], times the selector's unit squared. */
-saep_status pass_judge(struct selector *selector, struct run *run, const struct ensemble *ensemble,
-                       struct outcome *outcome, float *row_losses, saep_error *error);
+/* loss + Gamma, or error + Gamma. */
+saep_status pass_objective(struct selector *selector, struct run *run,
+                           const struct ensemble *ensemble, enum measure measure, double *objective,
+                           saep_error *error);
+
+/* Fills row_losses[padded_rows], times the selector's unit squared. */
+saep_status pass_row_losses(struct selector *selector, struct run *run,
+                            const struct ensemble *ensemble, float *row_losses, saep_error *error);
 
 /* The mean loss around an ensemble, along the directions from it to each of its members. */
 struct derivatives {
@@ -32,10 +27,6 @@ struct derivatives {
 saep_status pass_derivatives(struct selector *selector, struct run *run,
                              const struct ensemble *ensemble, struct derivatives *derivatives,
                              saep_error *error);
-
-/* votes[padded_rows] of an base_model's class scores. */
-saep_status pass_votes(struct selector *selector, struct run *run, int id, uint16_t *votes,
-                       saep_error *error);
 
 /* Drops the selector's running sum. */
 void passes_forget_sum(struct selector *selector);

@@ -1,7 +1,5 @@
 /* Removing one member: who goes, and whether the stop rule lets it. */
 #include "base/buffer.h"
-#include "base/memory.h"
-#include "prune/passes.h"
 #include "prune/pruner.h"
 
 #include <math.h>
@@ -17,32 +15,17 @@ static const double DOMINANT = 0.9;
 
 /* ---- The best so far ---- */
 
-saep_status record_note(struct selector *selector, struct run *run, struct record *record,
+saep_status best_update(struct selector *selector, struct run *run, struct best *best,
                         const struct ensemble *ensemble, saep_error *error) {
     struct outcome outcome;
     TRY(selector_assess(selector, run, ensemble, &outcome, error));
     const double value = outcome_by(outcome, selector->settings.prune_on);
-    if (record->any && value >= record->value)
+    if (best->any && value >= best->value)
         return SAEP_OK;
-    if (selector->settings.prune_on == MEASURE_LOSS) {
-        if (!record->row_losses)
-            record->row_losses = NEW_FLOATS(selector->padded_rows);
-        if (!record->row_losses)
-            return FAIL_MEMORY(error);
-        TRY(pass_judge(selector, run, ensemble, &outcome, record->row_losses, error));
-    }
-    record->any = true;
-    record->value = value;
+    if (selector->settings.prune_on == MEASURE_LOSS)
+        TRY(pass_row_losses(selector, run, ensemble, best->row_losses, error));
+    *best = (struct best){true, value, best->row_losses};
     return SAEP_OK;
-}
-
-saep_status record_copy(const struct selector *selector, const struct record *record,
-                        struct record *copy, saep_error *error) {
-    *copy = *record;
-    if (!record->row_losses)
-        return SAEP_OK;
-    copy->row_losses = memory_copy(record->row_losses, selector->padded_rows, sizeof(float));
-    return copy->row_losses ? SAEP_OK : FAIL_MEMORY(error);
 }
 
 /* The standard error of the mean of the rows' paired differences. */
@@ -59,92 +42,91 @@ static double paired_error(const struct selector *selector, const float *losses,
     return sqrt(variance / MAX(1, selector->effective_rows - 1)) / selector->unit / selector->unit;
 }
 
-/* The pruned ensemble's error or loss, and the most that the stop rule allows. */
+/* The pruned ensemble's error or loss, and the most that the stop rule allows. A member that costs
+ * a `share` of the mean, below 1, may use up only that share of what is left to lose. */
 static saep_status apply_stop_rule(const struct removal *removal, const struct ensemble *pruned,
-                                   double *value, double *limit, saep_error *error) {
+                                   double share, double *value, double *limit, saep_error *error) {
     struct selector *selector = removal->selector;
-    const double best = removal->best->value, tolerance = selector->settings.tolerance;
-    struct outcome outcome;
-    if (selector->settings.prune_on == MEASURE_ERROR) {
-        TRY(selector_assess(selector, removal->run, pruned, &outcome, error));
-        *value = outcome.error;
-        *limit = best + tolerance * sqrt(MAX(0, best * (1 - best)) / selector->effective_rows);
-        return SAEP_OK;
+    const enum measure measure = selector->settings.prune_on;
+    const double best = removal->best->value;
+    double spread = sqrt(MAX(0, best * (1 - best)) / selector->effective_rows);
+    if (measure == MEASURE_LOSS) {
+        TRY(pass_row_losses(selector, removal->run, pruned, selector->row_losses, error));
+        spread = paired_error(selector, selector->row_losses, removal->best->row_losses);
     }
-    float *losses = NEW_FLOATS(selector->padded_rows);
-    if (!losses)
-        return FAIL_MEMORY(error);
-    const saep_status status = pass_judge(selector, removal->run, pruned, &outcome, losses, error);
-    if (status == SAEP_OK) {
-        *value = outcome.loss;
-        *limit = best + tolerance * paired_error(selector, losses, removal->best->row_losses);
-    }
-    free(losses);
-    return status;
+    struct outcome before, after;
+    TRY(selector_assess(selector, removal->run, removal->ensemble, &before, error));
+    TRY(selector_assess(selector, removal->run, pruned, &after, error));
+    *value = outcome_by(after, measure);
+    *limit = best + selector->settings.tolerance * spread;
+    if (share < 1)
+        *limit -= (1 - share) * MAX(0, *limit - outcome_by(before, measure));
+    return SAEP_OK;
 }
 
 /* ---- Scores ---- */
 
-static saep_status outcomes_without(struct removal *removal, struct change *changes,
-                                    struct outcome *outcomes, saep_error *error) {
-    const struct ensemble *ensemble = removal->ensemble;
-    int dominant = -1;
-    for (int i = 0; i < ensemble->size; i++) {
-        if (ensemble->weights[i] > DOMINANT)
-            dominant = i;
-        changes[i] = (struct change){ensemble->ids[i], dominant == i ? 0 : -ensemble->weights[i]};
-    }
-    changes[ensemble->size] = (struct change){ensemble->ids[0], 0};
-    TRY(pass_changes(removal->selector, removal->run, ensemble, changes, ensemble->size + 1,
-                     outcomes, error));
-    if (dominant < 0 || ensemble->size == 1)
-        return SAEP_OK;
-    struct ensemble rest;
-    TRY(ensemble_create(ensemble->size, &rest, error));
-    ensemble_copy(&rest, ensemble);
-    ensemble_remove(&rest, dominant);
-    ensemble_normalise(&rest);
-    const saep_status status =
-        selector_assess(removal->selector, removal->run, &rest, &outcomes[dominant], error);
-    ensemble_free(&rest);
-    return status;
-}
-
 saep_status removal_score_by_rise(struct removal *removal, enum measure measure,
                                   saep_error *error) {
-    const int size = removal->ensemble->size;
-    struct change *changes = NEW(struct change, (size_t)size + 1);
-    struct outcome *outcomes = NEW(struct outcome, (size_t)size + 1); /* the last is the whole's */
-    const saep_status status = changes && outcomes
-                                   ? outcomes_without(removal, changes, outcomes, error)
-                                   : FAIL_MEMORY(error);
-    for (int i = 0; status == SAEP_OK && i < size; i++) {
-        const double whole = outcome_by(outcomes[size], measure);
-        const double without = outcome_by(outcomes[i], measure);
+    struct selector *selector = removal->selector;
+    const struct ensemble *ensemble = removal->ensemble;
+    struct change *changes = selector->room.changes;
+    const int size = ensemble->size;
+    for (int i = 0; i < size; i++)
+        changes[i] =
+            (struct change){ensemble->ids[i],
+                            .amount = ensemble->weights[i] > DOMINANT ? 0 : -ensemble->weights[i]};
+    changes[size] = (struct change){0};
+    TRY(pass_changes(selector, removal->run, ensemble, changes, size + 1, error));
+    const double whole = outcome_by(changes[size].outcome, measure);
+    for (int i = 0; i < size; i++) {
+        if (ensemble->weights[i] > DOMINANT) {
+            struct ensemble *rest = &selector->room.pruned;
+            ensemble_copy(rest, ensemble);
+            ensemble_remove(rest, i);
+            ensemble_normalise(rest);
+            TRY(selector_assess(selector, removal->run, rest, &changes[i].outcome, error));
+        }
+        const double without = outcome_by(changes[i].outcome, measure);
         /* A twin's removal changes the loss by rounding alone, which must not decide its fate. */
         const bool same = measure == MEASURE_LOSS && !clearly_lower(whole, without) &&
                           !clearly_lower(without, whole);
         removal->step->scores[i] = same ? 0 : CLAMP(without - whole, -1e300, 1e300);
     }
-    free(changes);
-    free(outcomes);
-    return status;
+    return SAEP_OK;
 }
 
-/* Of equal scores, the member with more parameters, then the older. */
-static int lowest_scorer(const struct removal *removal) {
-    const struct entry *entries = removal->selector->entries;
+/* A member's cost over the mean, where costs count; else 1. */
+static double cost_share(const struct removal *removal, int place) {
+    const double cost = removal->selector->entries[removal->ensemble->ids[place]].model.cost;
+    return removal->mean_cost > 0 ? cost / removal->mean_cost : 1;
+}
+
+/* A gain is divided by the cost and a harm multiplied, so a large member scores lower either way.
+ */
+static void charge_costs(struct removal *removal) {
+    if (removal->pruner->charges)
+        removal->mean_cost = ensemble_mean_cost(removal->selector, removal->ensemble);
+    double *scores = removal->step->scores;
+    for (int i = 0; i < removal->ensemble->size; i++) {
+        const double share = cost_share(removal, i);
+        scores[i] = CLAMP(scores[i] > 0 ? scores[i] / share : scores[i] * share, -1e300, 1e300);
+    }
+}
+
+/* Of equal scores, the larger member, then the older; -1 if all are spared. */
+static int lowest_scorer(const struct removal *removal, const struct ensemble *spared) {
+    const struct selector *selector = removal->selector;
     const double *scores = removal->step->scores;
     const int *ids = removal->ensemble->ids;
     int lowest = -1;
     for (int i = 0; i < removal->ensemble->size; i++) {
-        if (removal->spared && ensemble_find(removal->spared, ids[i]) >= 0)
+        if (ensemble_find(spared, ids[i]) >= 0)
             continue;
         const bool same =
             lowest >= 0 && fabs(scores[i] - scores[lowest]) <= SAME_SCORE * fabs(scores[i]);
-        if (same
-                ? entries[ids[i]].base_model.parameters > entries[ids[lowest]].base_model.parameters
-                : lowest < 0 || scores[i] < scores[lowest])
+        if (same ? base_model_size(selector, ids[i]) > base_model_size(selector, ids[lowest])
+                 : lowest < 0 || scores[i] < scores[lowest])
             lowest = i;
     }
     return lowest;
@@ -167,31 +149,35 @@ static saep_status explain(struct prune_step *step, saep_error *error, const cha
     return status;
 }
 
-/* Says whether the victim goes, and why. */
-static saep_status decide(const struct removal *removal, const struct ensemble *pruned,
-                          double score, bool *goes, saep_error *error) {
+/* Says whether the victim goes, and why; of refusals, only the first. */
+static saep_status decide(const struct removal *removal, const struct ensemble *pruned, int victim,
+                          bool first, bool *goes, saep_error *error) {
+    const double score = removal->step->scores[victim];
+    const char *rank = first ? "the lowest score" : "the lowest score that may go";
     *goes = true;
-    if (removal->force || !removal->pruner->guarded)
-        return explain(removal->step, error, "the lowest score, %.4g (%s)", score,
+    if (!removal->best)
+        return explain(removal->step, error, "%s, %.4g (%s)", rank, score,
                        removal->pruner->meaning);
     double value, limit;
-    TRY(apply_stop_rule(removal, pruned, &value, &limit, error));
+    TRY(apply_stop_rule(removal, pruned, cost_share(removal, victim), &value, &limit, error));
     const bool on_error = removal->selector->settings.prune_on == MEASURE_ERROR;
+    const char *measure = on_error ? "error" : "loss";
     *goes = on_error ? value <= limit : !clearly_lower(limit, value);
-    return explain(removal->step, error,
-                   *goes ? "the lowest score, %.4g; without it the %s is %.5g, within the limit of "
-                           "%.5g"
-                         : "without the lowest scorer (%.4g) the %s would be %.5g, over the limit "
-                           "of %.5g",
-                   score, on_error ? "error" : "loss", value, limit);
+    if (*goes)
+        return explain(removal->step, error,
+                       "%s, %.4g; without it the %s is %.5g, within the limit of %.5g", rank, score,
+                       measure, value, limit);
+    return !first ? SAEP_OK
+                  : explain(removal->step, error,
+                            "without the lowest scorer (%.4g) the %s would be %.5g, over the limit "
+                            "of %.5g",
+                            score, measure, value, limit);
 }
 
-static saep_status remove_lowest(struct removal *removal, struct ensemble *pruned,
-                                 saep_error *error) {
+static saep_status try_removing(struct removal *removal, int victim, bool first,
+                                saep_error *error) {
     struct selector *selector = removal->selector;
-    const int victim = lowest_scorer(removal);
-    if (victim < 0)
-        return SAEP_OK;
+    struct ensemble *pruned = &selector->room.pruned;
     ensemble_copy(pruned, removal->ensemble);
     ensemble_remove(pruned, victim);
     if (!selector->settings.learned_weights) {
@@ -201,13 +187,28 @@ static saep_status remove_lowest(struct removal *removal, struct ensemble *prune
         TRY(weights_learn(selector, removal->run, pruned, error));
     }
     bool goes;
-    TRY(decide(removal, pruned, removal->step->scores[victim], &goes, error));
+    TRY(decide(removal, pruned, victim, first, &goes, error));
     if (!goes)
         return SAEP_OK;
     if (removal->best)
-        TRY(record_note(selector, removal->run, removal->best, pruned, error));
+        TRY(best_update(selector, removal->run, removal->best, pruned, error));
     ensemble_copy(removal->ensemble, pruned);
     removal->step->victim = victim;
+    return SAEP_OK;
+}
+
+/* With costs, a large member that is needed may score lowest, and must not shield the others. */
+static saep_status remove_lowest(struct removal *removal, saep_error *error) {
+    struct ensemble *spared = &removal->selector->room.spared;
+    ensemble_copy(spared, &removal->spared);
+    for (bool first = true; first || removal->mean_cost > 0; first = false) {
+        const int victim = lowest_scorer(removal, spared);
+        if (victim >= 0)
+            TRY(try_removing(removal, victim, first, error));
+        if (victim < 0 || removal->step->victim >= 0)
+            break;
+        ensemble_add(spared, removal->ensemble->ids[victim], 1);
+    }
     return SAEP_OK;
 }
 
@@ -218,20 +219,17 @@ saep_status removal_attempt(struct removal *removal, saep_error *error) {
     memset(step->scores, 0, (size_t)size * sizeof(double));
     removal->objection = NULL;
     if (removal->best && size > 0)
-        TRY(record_note(removal->selector, removal->run, removal->best, removal->ensemble, error));
+        TRY(best_update(removal->selector, removal->run, removal->best, removal->ensemble, error));
     if (size < 2)
         return explain(step, error, "the only member stays");
     TRY(removal->pruner->score(removal, error));
+    charge_costs(removal);
     if (removal->objection && !removal->force)
         return explain(step, error, "%s", removal->objection);
     if (size < LEAST_SEARCH_SIZE && !removal->force && !removal->selector->settings.finished &&
         !removal->pruner->choose)
         return explain(step, error, "pruning starts at three members");
-    struct ensemble pruned;
-    TRY(ensemble_create(size, &pruned, error));
-    const saep_status status = remove_lowest(removal, &pruned, error);
-    ensemble_free(&pruned);
-    return status;
+    return remove_lowest(removal, error);
 }
 
 saep_status selector_prune(struct selector *selector, struct run *run, struct ensemble *ensemble,

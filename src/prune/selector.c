@@ -1,10 +1,12 @@
 #include "base/memory.h"
-#include "base/random.h"
-#include "prune/passes.h"
 #include "prune/pruner.h"
 #include "prune/votes.h"
+#include "prune/walk.h"
 
 #include <string.h>
+
+/* The outcomes that are kept. Only a pruner that chooses afresh comes back to many. */
+enum { FEW_OUTCOMES = 256, MANY_OUTCOMES = 1 << 15 };
 
 #define PRUNER_ROW(name) &pruner_##name,
 static const struct pruner *const TABLE[] = {PRUNERS(PRUNER_ROW)};
@@ -38,11 +40,14 @@ saep_status selector_create(const struct targets *targets, const struct selector
     made->targets = *targets;
     made->settings = *settings;
     made->settings.pruner = pruner->name;
+    made->settings.type = settings->type ? settings->type : task_type(targets->task);
     if (!targets->classes)
         made->settings.objective = made->settings.prune_on = MEASURE_LOSS;
     made->pruner = pruner;
     made->symbols = targets->classes ? (size_t)targets->classes + 1 : VALUE_BINS; /* 1: unseen */
-    const saep_status status = passes_prepare(made, error);
+    made->cache_size = pruner->choose ? MANY_OUTCOMES : FEW_OUTCOMES;
+    made->cache = NEW(struct cached, made->cache_size);
+    const saep_status status = made->cache ? walk_prepare(made, error) : FAIL_MEMORY(error);
     if (status == SAEP_OK)
         *selector = made;
     else
@@ -50,28 +55,55 @@ saep_status selector_create(const struct targets *targets, const struct selector
     return status;
 }
 
+static void room_free(struct room *room) {
+    free(room->terms);
+    free(room->changes);
+    free((void *)room->fresh);
+    ensemble_free(&room->trial);
+    ensemble_free(&room->pruned);
+    ensemble_free(&room->spared);
+}
+
+/* After a failure the selector is as it was. */
+static bool grow(struct selector *selector) {
+    struct room room = {.capacity = selector->room.capacity};
+    if (!memory_reserve(&selector->entries, &room.capacity, room.capacity + 2,
+                        sizeof(struct entry)))
+        return false;
+    const bool made = (room.terms = NEW(struct term, room.capacity)) &&
+                      (room.changes = NEW(struct change, room.capacity)) &&
+                      (room.fresh = NEW(struct change *, room.capacity)) &&
+                      ensemble_create((int)room.capacity, &room.trial, NULL) == SAEP_OK &&
+                      ensemble_create((int)room.capacity, &room.pruned, NULL) == SAEP_OK &&
+                      ensemble_create((int)room.capacity, &room.spared, NULL) == SAEP_OK;
+    room_free(made ? &selector->room : &room);
+    if (made)
+        selector->room = room;
+    return made;
+}
+
 void selector_free(struct selector *selector) {
     if (!selector)
         return;
     for (int id = 0; id < selector->count; id++)
         selector_forget(selector, id);
-    ballot_free(&selector->truth);
+    votes_free(&selector->truth);
     free(selector->entries);
     free(selector->answers);
-    free(selector->weights);
+    free(selector->cache);
     free(selector->scratch);
     free(selector->sum);
-    free(selector->best.row_losses);
+    free(selector->sums);
+    room_free(&selector->room);
     free(selector);
 }
 
 saep_status selector_add(struct selector *selector, struct base_model base_model, int *id,
                          saep_error *error) {
-    if (!memory_reserve(&selector->entries, &selector->capacity, (size_t)selector->count + 1,
-                        sizeof *selector->entries))
+    if ((size_t)selector->count + 2 > selector->room.capacity && !grow(selector))
         return FAIL_MEMORY(error);
     *id = selector->count++;
-    selector->entries[*id] = (struct entry){.base_model = base_model};
+    selector->entries[*id] = (struct entry){.model = base_model};
     return SAEP_OK;
 }
 
@@ -79,7 +111,7 @@ void selector_forget(struct selector *selector, int id) {
     struct entry *entry = &selector->entries[id];
     if (entry->in_sum)
         passes_forget_sum(selector);
-    ballot_free(&entry->ballot);
+    votes_free(&entry->votes);
     free(entry->distances);
     *entry = (struct entry){.forgotten = true};
 }
@@ -100,54 +132,25 @@ void selector_watch(struct selector *selector, struct watcher watcher) {
     selector->watcher = watcher;
 }
 
-saep_status selector_assess(struct selector *selector, struct run *run,
-                            const struct ensemble *ensemble, struct outcome *outcome,
-                            saep_error *error) {
-    if (ensemble->size < 1)
-        return FAIL(error, SAEP_BAD_USAGE, "an ensemble needs at least one member");
-    const size_t size = (size_t)ensemble->size;
-    const uint64_t key = hash_bytes(hash_bytes(0, ensemble->ids, size * sizeof(int)),
-                                    ensemble->weights, size * sizeof(double));
-    for (size_t i = 0; i < MIN(selector->recent_count, (size_t)REMEMBERED); i++)
-        if (selector->recent[i].key == key) {
-            *outcome = selector->recent[i].outcome;
-            return SAEP_OK;
-        }
-    TRY(pass_judge(selector, run, ensemble, outcome, NULL, error));
-    const size_t slot = selector->recent_count++ % REMEMBERED;
-    selector->recent[slot].key = key;
-    selector->recent[slot].outcome = *outcome;
-    return SAEP_OK;
-}
-
-saep_status selector_weigh(struct selector *selector, struct run *run, struct ensemble *ensemble,
-                           double *objective, saep_error *error) {
-    ensemble_make_uniform(ensemble);
-    if (selector->settings.learned_weights)
-        TRY(weights_learn(selector, run, ensemble, error));
-    return ensemble_objective(selector, run, ensemble, selector->settings.objective, objective,
-                              error);
-}
-
 void selector_combine(const struct selector *selector, const struct ensemble *ensemble,
                       float *outputs) {
     const size_t rows = selector->targets.rows, width = selector->width, count = rows * width;
     const size_t whole = count / LOSS_TILE * LOSS_TILE;
     memset(outputs, 0, count * sizeof(float));
     for (int i = 0; i < ensemble->size; i++) {
-        const struct base_model *base_model = &selector->entries[ensemble->ids[i]].base_model;
+        const struct base_model *model = &selector->entries[ensemble->ids[i]].model;
         const float weight = (float)ensemble->weights[i];
-        if (!base_model->outputs) {
+        if (!model->outputs) {
             for (size_t row = 0; row < rows; row++)
-                outputs[row * width + (size_t)base_model->votes[row]] += weight;
+                outputs[row * width + (size_t)model->votes[row]] += weight;
             continue;
         }
-        selector->kernels->add(outputs, outputs, weight, base_model->outputs, whole);
+        selector->kernels->add(outputs, outputs, weight, model->outputs, whole);
         /* The end goes through the kernel too, so that equal outputs round alike. */
         float last[2][LOSS_TILE] = {{0}};
         const size_t left = (count - whole) * sizeof(float);
         memcpy(last[0], outputs + whole, left);
-        memcpy(last[1], base_model->outputs + whole, left);
+        memcpy(last[1], model->outputs + whole, left);
         selector->kernels->add(last[0], last[0], weight, last[1], LOSS_TILE);
         memcpy(outputs + whole, last[0], left);
     }

@@ -16,6 +16,7 @@ struct selector_settings {
     double alpha, tolerance, depth_penalty;
     bool finished; /* not a search: pruning goes on below three members */
     int keep;      /* selector_choose takes exactly this many; 0 leaves it to the pruner */
+    const struct task_type *type; /* optional: whose loss counts, in place of the task's own */
 };
 
 /* The pruners' names, "none" first; NULL past the last. */
@@ -27,9 +28,10 @@ struct base_model {
     size_t parameters;
     int depth;
     const int32_t *votes; /* with SCORES_LABELS, [rows] of classes may stand for one-hot outputs */
+    double cost;          /* bytes, or latency under that budget; 0: all count alike */
 };
 
-/* Members by id, oldest first. The caller provides room for every base_model. */
+/* Members by id, oldest first. The caller provides room for every base model. */
 struct ensemble {
     int size;
     int *ids;
@@ -42,7 +44,7 @@ void ensemble_copy(struct ensemble *to, const struct ensemble *from);
 int ensemble_find(const struct ensemble *ensemble, int id); /* its place, or -1 */
 void ensemble_free(struct ensemble *ensemble);
 
-/* Whether these base_models together meet the budgets. A subset of what fits also fits. */
+/* Whether these base models together meet the budgets. A subset of what fits also fits. */
 struct constraint {
     bool (*fits)(void *context, const int *ids, int count); /* NULL: anything fits */
     void *context;
@@ -54,7 +56,7 @@ struct prune_step {
     char reason[160]; /* for people: why it went, or why nothing did */
 };
 
-/* Holds the base_models, what was derived from them, and the best ensemble that the stop rules have
+/* Holds the base models, what was derived from them, and the best ensemble that the stop rules have
  * seen. It borrows the targets' arrays. Results do not depend on the number of threads. */
 struct selector;
 
@@ -81,7 +83,12 @@ saep_status selector_assess(struct selector *selector, struct run *run,
                             const struct ensemble *ensemble, struct outcome *outcome,
                             saep_error *error);
 
-/* Whether the pruner chooses afresh from all base_models, rather than removing one member. */
+/* Whether one loss is lower than another by more than rounding. */
+static inline bool clearly_lower(double loss, double other) {
+    return loss * (1 + 5e-7) < other;
+}
+
+/* Whether the pruner chooses afresh from all base models, rather than removing one member. */
 bool selector_chooses_afresh(const struct selector *selector);
 
 /* Whether it has a rule for removing one member; selector_prune gives the others backward's. */
@@ -95,14 +102,14 @@ const char *selector_score_meaning(const struct selector *selector);
 saep_status selector_prune(struct selector *selector, struct run *run, struct ensemble *ensemble,
                            uint64_t key, bool force, struct prune_step *step, saep_error *error);
 
-/* Fills `ensemble`, weighed, from the base_models not forgotten; size 0 if none fits. scores[id] is
- * what the pruner thought of each (the caller's room, one per base_model). Scores are finite. */
+/* Fills `ensemble`, weighed, from the base models not forgotten; size 0 if none fits. scores[id] is
+ * what the pruner thought of each (the caller's room, one per base model). Scores are finite. */
 saep_status selector_choose(struct selector *selector, struct run *run,
                             struct constraint constraint, struct ensemble *ensemble, double *scores,
                             saep_error *error);
 
 /* Told each step of a pruner that grows an ensemble, also those past the size that it settles on:
- * the ensemble after the step, the base_model added (or -1), and scores[id]. */
+ * the ensemble after the step, the base model added (or -1), and scores[id]. */
 struct watcher {
     saep_status (*see)(void *context, const struct ensemble *ensemble, int added,
                        const double *scores, saep_error *error);

@@ -2,7 +2,7 @@
 
 #include "base/maths.h"
 #include "base/memory.h"
-#include "prune/passes.h"
+#include "prune/walk.h"
 
 #include <math.h>
 #include <string.h>
@@ -44,7 +44,7 @@ static double joint_entropy_by_table(const struct selector *selector, const uint
     return entropy;
 }
 
-/* Rows sorted by one ballot's votes. With them a joint entropy needs a row of the table at a time,
+/* Rows sorted by one member's votes. With them a joint entropy needs a row of the table at a time,
  * where the whole would be 10,000 classes squared. */
 struct groups {
     uint32_t *rows, *ends; /* [rows], [symbols] */
@@ -83,12 +83,12 @@ static double joint_entropy_by_groups(const struct selector *selector, const str
     return entropy;
 }
 
-/* ---- Ballots ---- */
+/* ---- Votes ---- */
 
-void ballot_free(struct ballot *ballot) {
-    free(ballot->votes);
-    free(ballot->shares);
-    *ballot = (struct ballot){0};
+void votes_free(struct votes *votes) {
+    free(votes->rows);
+    free(votes->shares);
+    *votes = (struct votes){0};
 }
 
 static int compare_floats(const void *first, const void *second) {
@@ -121,50 +121,57 @@ static void bin_values(const struct selector *selector, const float *values, uin
     }
 }
 
-static void count_votes(const struct selector *selector, struct ballot *ballot) {
+static void vote(const struct pass *pass, struct visit *visit) {
+    const struct entry *entry = pass->context;
+    pass->selector->kernels->vote(&visit->block, visit_fetch(visit, &entry->model),
+                                  entry->votes.rows + visit->first);
+}
+
+static void count_votes(const struct selector *selector, struct votes *votes) {
     for (size_t row = 0; row < selector->targets.rows; row++)
-        ballot->shares[ballot->votes[row]] += selector->weights[row];
+        votes->shares[votes->rows[row]] += selector->weights[row];
     for (size_t symbol = 0; symbol < selector->symbols; symbol++) {
-        ballot->entropy += entropy_term(selector, ballot->shares[symbol]);
-        ballot->shares[symbol] /= selector->total_weight;
+        votes->entropy += entropy_term(selector, votes->shares[symbol]);
+        votes->shares[symbol] /= selector->total_weight;
     }
 }
 
-/* An base_model's ballot, or with `id` -1 the targets'. */
-static saep_status fill_ballot(struct selector *selector, struct run *run, int id,
-                               saep_error *error) {
+/* A base model's votes, or with `id` -1 the targets'. */
+static saep_status collect(struct selector *selector, struct run *run, int id, saep_error *error) {
     const struct targets *targets = &selector->targets;
-    struct ballot *ballot = id < 0 ? &selector->truth : &selector->entries[id].ballot;
-    if (ballot->votes)
+    const struct base_model truth = {.outputs = targets->values, .votes = targets->labels};
+    const struct base_model *model = id < 0 ? &truth : &selector->entries[id].model;
+    struct votes *votes = id < 0 ? &selector->truth : &selector->entries[id].votes;
+    if (votes->rows)
         return SAEP_OK;
     if (id < 0 && !targets->classes)
         TRY(find_edges(selector, error));
-    ballot->votes = NEW(uint16_t, selector->padded_rows);
-    ballot->shares = NEW(double, selector->symbols);
+    votes->rows = NEW(uint16_t, selector->padded_rows);
+    votes->shares = NEW(double, selector->symbols);
     saep_status status = SAEP_OK;
-    if (!ballot->votes || !ballot->shares)
+    if (!votes->rows || !votes->shares)
         status = FAIL_MEMORY(error);
     else if (!targets->classes)
-        bin_values(selector, id < 0 ? targets->values : selector->entries[id].base_model.outputs,
-                   ballot->votes);
-    else if (id >= 0)
-        status = pass_votes(selector, run, id, ballot->votes, error);
+        bin_values(selector, model->outputs, votes->rows);
+    else if (id >= 0 && model->outputs)
+        status = pass_walk(&(struct pass){selector, run, vote, .context = &selector->entries[id]},
+                           error);
     else
         for (size_t row = 0; row < targets->rows; row++)
-            ballot->votes[row] =
-                (uint16_t)(targets->labels[row] < 0 ? targets->classes : targets->labels[row]);
+            votes->rows[row] =
+                (uint16_t)(model->votes[row] < 0 ? targets->classes : model->votes[row]);
     if (status == SAEP_OK)
-        count_votes(selector, ballot);
+        count_votes(selector, votes);
     else
-        ballot_free(ballot);
+        votes_free(votes);
     return status;
 }
 
 saep_status votes_collect(struct selector *selector, struct run *run,
                           const struct ensemble *ensemble, saep_error *error) {
-    TRY(fill_ballot(selector, run, -1, error));
+    TRY(collect(selector, run, -1, error));
     for (int i = 0; i < ensemble->size; i++)
-        TRY(fill_ballot(selector, run, ensemble->ids[i], error));
+        TRY(collect(selector, run, ensemble->ids[i], error));
     return SAEP_OK;
 }
 
@@ -177,14 +184,15 @@ struct comparison {
     atomic_bool failed;
 };
 
-/* The mutual information of two ballots (Eq. 13); `groups` are the first's, made when needed. */
-static bool information(const struct selector *selector, const struct ballot *first,
-                        const struct ballot *second, struct groups *groups, double *mutual) {
+/* The mutual information of two members' votes (Eq. 13); `groups` are the first's, made when
+ * needed. */
+static bool information(const struct selector *selector, const struct votes *first,
+                        const struct votes *second, struct groups *groups, double *mutual) {
     double joint;
     if (selector->symbols <= TABLE_SYMBOLS && !selector->targets.weights)
-        joint = joint_entropy_by_table(selector, first->votes, second->votes);
-    else if (groups->rows || groups_create(selector, first->votes, groups))
-        joint = joint_entropy_by_groups(selector, groups, second->votes);
+        joint = joint_entropy_by_table(selector, first->rows, second->rows);
+    else if (groups->rows || groups_create(selector, first->rows, groups))
+        joint = joint_entropy_by_groups(selector, groups, second->rows);
     else
         return false;
     *mutual = MAX(0, first->entropy + second->entropy - joint);
@@ -195,7 +203,7 @@ static bool information(const struct selector *selector, const struct ballot *fi
 static bool compare_member(const struct comparison *comparison, int id, struct groups *groups) {
     const struct selector *selector = comparison->selector;
     struct entry *entry = &selector->entries[id];
-    const struct ballot *own = &entry->ballot;
+    const struct votes *own = &entry->votes;
     double mutual;
     if (isnan(entry->relevance)) {
         if (!information(selector, own, &selector->truth, groups, &mutual))
@@ -207,8 +215,8 @@ static bool compare_member(const struct comparison *comparison, int id, struct g
         const int older = comparison->ensemble->ids[i];
         if (older >= id || !isnan(entry->distances[older]) || run_cancelled(comparison->run))
             continue;
-        const struct ballot *other = &selector->entries[older].ballot;
-        if (memcmp(own->votes, other->votes, selector->targets.rows * sizeof(uint16_t)) == 0) {
+        const struct votes *other = &selector->entries[older].votes;
+        if (memcmp(own->rows, other->rows, selector->targets.rows * sizeof(uint16_t)) == 0) {
             entry->distances[older] = -1;
             continue;
         }
@@ -254,8 +262,8 @@ saep_status votes_compare(struct selector *selector, struct run *run,
 
 double votes_disagreement(const struct selector *selector, int first, int second) {
     enum { SPAN = 4096 * LOSS_TILE }; /* no count of 16 bits overflows within it */
-    const uint16_t *a = selector->entries[first].ballot.votes;
-    const uint16_t *b = selector->entries[second].ballot.votes;
+    const uint16_t *a = selector->entries[first].votes.rows;
+    const uint16_t *b = selector->entries[second].votes.rows;
     double differing = 0;
     if (selector->targets.weights) {
         for (size_t row = 0; row < selector->targets.rows; row++)
@@ -286,9 +294,9 @@ static saep_status mean_disagreement(const struct selector *selector,
     for (size_t row = 0; row < selector->targets.rows; row++) {
         size_t agreeing = 0;
         for (int i = 0; i < ensemble->size; i++)
-            agreeing += tally[selector->entries[ensemble->ids[i]].ballot.votes[row]]++;
+            agreeing += tally[selector->entries[ensemble->ids[i]].votes.rows[row]]++;
         for (int i = 0; i < ensemble->size; i++)
-            tally[selector->entries[ensemble->ids[i]].ballot.votes[row]] = 0;
+            tally[selector->entries[ensemble->ids[i]].votes.rows[row]] = 0;
         differing += selector->weights[row] * (pairs - (double)agreeing);
     }
     free(tally);

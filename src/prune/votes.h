@@ -4,7 +4,7 @@
 
 #include "prune/state.h"
 
-/* Fills the ballots of the targets and of the members. */
+/* Fills the votes of the targets and of the members. */
 saep_status votes_collect(struct selector *selector, struct run *run,
                           const struct ensemble *ensemble, saep_error *error);
 
@@ -12,9 +12,9 @@ saep_status votes_collect(struct selector *selector, struct run *run,
 saep_status votes_compare(struct selector *selector, struct run *run,
                           const struct ensemble *ensemble, saep_error *error);
 
-/* Eq. 17, for two base_models with ballots. */
+/* Eq. 17, for two base models whose votes are collected. */
 double votes_disagreement(const struct selector *selector, int first, int second);
 
-void ballot_free(struct ballot *ballot);
+void votes_free(struct votes *votes);
 
 #endif

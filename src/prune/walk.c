@@ -1,7 +1,6 @@
 #include "prune/walk.h"
 
 #include "base/memory.h"
-#include "task/task.h"
 
 #include <math.h>
 #include <string.h>
@@ -14,8 +13,6 @@ enum {
 /* ---- The rows ---- */
 
 static float unit_of(const struct targets *targets) {
-    if (targets->classes)
-        return 1;
     double low = targets->values[0], high = low;
     for (size_t row = 1; row < targets->rows; row++) {
         low = MIN(low, targets->values[row]);
@@ -26,22 +23,25 @@ static float unit_of(const struct targets *targets) {
     return (float)ldexp(1, CLAMP(-twos, -120, 120));
 }
 
-saep_status passes_prepare(struct selector *selector, saep_error *error) {
+saep_status walk_prepare(struct selector *selector, saep_error *error) {
     const struct targets *targets = &selector->targets;
-    selector->kernels = ISA_SELECT(loss_kernels, isa_current());
-    selector->kind = task_type(targets->task)->kernel;
-    if (selector->kind == LOSS_OF_LOGITS && selector->settings.scores != SCORES_LOGITS)
-        selector->kind = LOSS_OF_PROBABILITIES;
+    selector->isa = isa_current();
+    selector->kernels = ISA_SELECT(loss_kernels, selector->isa);
+    selector->kind = targets->classes && selector->settings.scores != SCORES_LOGITS
+                         ? LOSS_OF_PROBABILITIES
+                         : selector->settings.type->kernel;
     selector->width = (size_t)targets_outputs(targets);
     selector->padded_rows = (targets->rows + LOSS_TILE - 1) / LOSS_TILE * LOSS_TILE;
     const size_t fitting = BLOCK_FLOATS / selector->width / LOSS_TILE * LOSS_TILE;
     selector->block_rows = CLAMP(fitting, (size_t)LOSS_TILE, (size_t)LOSS_MOST_ROWS);
     selector->blocks = (targets->rows + selector->block_rows - 1) / selector->block_rows;
-    selector->unit = unit_of(targets);
-    selector->answers = NEW_FLOATS(selector->padded_rows);
-    selector->weights = NEW_FLOATS(selector->padded_rows);
-    if (!selector->answers || !selector->weights)
+    selector->unit = selector->kind == LOSS_SQUARED ? unit_of(targets) : 1;
+    float **arrays[] = {&selector->answers, &selector->weights, &selector->row_losses,
+                        &selector->best.row_losses, &selector->attempt_best.row_losses};
+    if (!(selector->answers = NEW_FLOATS(COUNT_OF(arrays) * selector->padded_rows)))
         return FAIL_MEMORY(error);
+    for (size_t i = 1; i < COUNT_OF(arrays); i++)
+        *arrays[i] = selector->answers + i * selector->padded_rows;
 
     float heaviest = targets->weights ? 0 : 1;
     for (size_t row = 0; targets->weights && row < targets->rows; row++)
@@ -51,8 +51,7 @@ saep_status passes_prepare(struct selector *selector, saep_error *error) {
     double sum = 0, squares = 0;
     for (size_t row = 0; row < targets->rows; row++) {
         const float weight = targets->weights ? targets->weights[row] / heaviest : 1;
-        selector->answers[row] =
-            targets->classes ? (float)targets->labels[row] : targets->values[row];
+        selector->answers[row] = (float)targets_at(targets, row);
         selector->weights[row] = weight;
         sum += weight;
         squares += (double)weight * weight;
@@ -96,7 +95,7 @@ static void walk_chunk(void *context, size_t chunk) {
     const struct pass *pass = context;
     const struct selector *selector = pass->selector;
     const size_t block_floats = selector->block_rows * selector->width;
-    struct visit visit = {.sums = pass->sums + chunk * pass->sum_count};
+    struct visit visit = {.sums = selector->sums + chunk * pass->sum_count};
     visit.mixed = selector->scratch + (size_t)run_thread(pass->run) * pass->thread_floats;
     visit.spare = visit.mixed + block_floats;
     visit.fetched = visit.spare + block_floats;
@@ -133,19 +132,16 @@ saep_status pass_walk(struct pass *pass, saep_error *error) {
         selector->scratch = NEW_FLOATS(floats);
         selector->scratch_floats = selector->scratch ? floats : 0;
     }
-    pass->sums = NEW(double, pass->chunks * pass->sum_count);
-    if (!selector->scratch || !pass->sums)
+    const size_t sums = pass->chunks * pass->sum_count + 1;
+    if (!selector->scratch ||
+        !memory_reserve(&selector->sums, &selector->sums_capacity, sums, sizeof(double)))
         return FAIL_MEMORY(error);
+    memset(selector->sums, 0, sums * sizeof(double));
     run_each(pass->run, pass->chunks, walk_chunk, pass);
     for (size_t chunk = 1; chunk < pass->chunks; chunk++)
         for (size_t i = 0; i < pass->sum_count; i++)
-            pass->sums[i] += pass->sums[chunk * pass->sum_count + i];
+            selector->sums[i] += selector->sums[chunk * pass->sum_count + i];
     return SAEP_OK;
-}
-
-void pass_free(struct pass *pass) {
-    free(pass->terms);
-    free(pass->sums);
 }
 
 double pass_loss_scale(const struct selector *selector) {
@@ -157,15 +153,11 @@ struct outcome pass_outcome(const struct selector *selector, const double *sums)
     return (struct outcome){isnan(loss) ? INFINITY : loss, sums[1] / selector->total_weight};
 }
 
-saep_status pass_list_terms(struct pass *pass, const struct ensemble *ensemble, double divisor,
-                            saep_error *error) {
-    pass->terms = NEW(struct term, (size_t)ensemble->size);
-    if (!pass->terms)
-        return FAIL_MEMORY(error);
+void pass_list_terms(struct pass *pass, const struct ensemble *ensemble, double divisor) {
+    pass->terms = pass->selector->room.terms;
     for (int i = 0; i < ensemble->size; i++)
         if (ensemble->weights[i] > 0)
             pass->terms[pass->term_count++] =
-                (struct term){pass->selector->entries[ensemble->ids[i]].base_model,
+                (struct term){pass->selector->entries[ensemble->ids[i]].model,
                               (float)(ensemble->weights[i] / divisor)};
-    return SAEP_OK;
 }

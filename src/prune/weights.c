@@ -92,8 +92,8 @@ static saep_status try_to_finish(struct newton *newton, struct ensemble *ensembl
                                  bool *done, saep_error *error) {
     double objective;
     aim(newton, ensemble, 1);
-    TRY(ensemble_objective(newton->selector, newton->run, &newton->trial, MEASURE_LOSS, &objective,
-                           error));
+    TRY(pass_objective(newton->selector, newton->run, &newton->trial, MEASURE_LOSS, &objective,
+                       error));
     const double miss = newton->objective - promised - objective;
     *done = 9 * (miss / promised) * miss < NEGLIGIBLE * newton->objective;
     if (*done)
@@ -148,12 +148,17 @@ saep_status weights_learn(struct selector *selector, struct run *run, struct ens
     double *room = NEW(double, (size + 2) * size);
     if (!room)
         return FAIL_MEMORY(error);
-    struct newton newton = {selector, run, .goal = room,
+    struct newton newton = {selector, run, selector->room.trial, .goal = room,
                             .model = {.slopes = room + size, .curvatures = room + 2 * size}};
-    saep_status status = ensemble_create(ensemble->size, &newton.trial, error);
-    if (status == SAEP_OK)
-        status = descend(&newton, ensemble, error);
-    ensemble_free(&newton.trial);
+    const saep_status status = descend(&newton, ensemble, error);
     free(room);
     return status;
+}
+
+saep_status selector_weigh(struct selector *selector, struct run *run, struct ensemble *ensemble,
+                           double *objective, saep_error *error) {
+    ensemble_make_uniform(ensemble);
+    if (selector->settings.learned_weights)
+        TRY(weights_learn(selector, run, ensemble, error));
+    return pass_objective(selector, run, ensemble, selector->settings.objective, objective, error);
 }

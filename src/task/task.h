@@ -21,10 +21,13 @@ struct calibration {
     double scale, shift; /* shift stays 0 for classes, where scale is 1 / temperature */
 };
 
+/* The `kernel` of a task that has none: the pruners then call its `loss` and `gradient`. */
+#define LOSS_PLAIN ((enum loss_kind) - 1)
+
 struct task_type {
     enum link link;
     enum metric loss_metric; /* the one that people read as the loss */
-    enum loss_kind kernel;   /* the same loss, where the pruners and devices have a fast one */
+    enum loss_kind kernel;   /* the same loss, if there is a fast one; or LOSS_PLAIN */
 
     /* The sum of the rows' weighted losses. `scratch` is as large as the outputs. */
     double (*loss)(const struct scoring *scoring, float *scratch);

@@ -3,6 +3,7 @@
 #include "base/random.h"
 #include "kernels/isa.h"
 #include "prune/selector.h"
+#include "task/task.h"
 
 #include <math.h>
 #include <setjmp.h>
@@ -51,7 +52,7 @@ struct fixture {
     size_t parameters[MOST], budget;
     struct selector *selector;
     struct ensemble ensemble;
-    double scores[MOST];
+    double scores[MOST], costs[MOST];
     struct prune_step step;
 };
 
@@ -123,7 +124,8 @@ static double begin(struct fixture *f, struct run *run, struct selector_settings
     OK(selector_create(&f->targets, &settings, &f->selector, NULL));
     OK(ensemble_create(MOST, &f->ensemble, NULL));
     for (int m = 0; m < f->shape.members; m++) {
-        const struct base_model base_model = {f->outputs[m], f->parameters[m], 1 + m % 3, NULL};
+        const struct base_model base_model = {f->outputs[m], f->parameters[m], 1 + m % 3,
+                                              .cost = f->costs[m]};
         OK(selector_add(f->selector, base_model, &f->ensemble.ids[f->ensemble.size++], NULL));
     }
     f->step.scores = f->scores;
@@ -149,10 +151,10 @@ static int prune(struct fixture *f, uint64_t key, bool force) {
 
 static bool within_budget(void *context, const int *ids, int count) {
     const struct fixture *f = context;
-    size_t sum = 0;
+    double sum = 0;
     for (int i = 0; i < count; i++)
-        sum += f->parameters[ids[i]];
-    return sum <= f->budget;
+        sum += f->costs[ids[i]] > 0 ? f->costs[ids[i]] : (double)f->parameters[ids[i]];
+    return sum <= (double)f->budget;
 }
 
 static void choose(struct fixture *f) {
@@ -560,6 +562,228 @@ static void under_a_budget_pruners_come_near_the_oracle(void **state) {
     }
 }
 
+/* ---- Tasks without a kernel ---- */
+
+static double apply_pruner(struct fixture *f, struct selector_settings settings, double *weights) {
+    const double objective = begin(f, NULL, settings);
+    if (selector_chooses_afresh(f->selector))
+        choose(f);
+    else
+        for (uint64_t key = 0; prune(f, key, key == 0) >= 0;)
+            key++;
+    spread(&f->ensemble, weights);
+    return objective;
+}
+
+static void the_plain_path_agrees_with_the_kernels(void **state) {
+    (void)state;
+    static const struct shape_of_case shapes[] = {{70, 2, 5, SCORES_LOGITS, false},
+                                                  {531, 7, 5, SCORES_LOGITS, true},
+                                                  {1100, 0, 6, SCORES_LOGITS, true}};
+    for (size_t i = 0; i < 4 * COUNT_OF(shapes); i++)
+        for (size_t p = 0; pruner_name(p); p++) {
+            struct fixture f;
+            generate(&f, shapes[i / 4], i + p);
+            f.labels[3] = LABEL_UNSEEN;
+            struct task_type type = *task_type(f.targets.task);
+            type.kernel = LOSS_PLAIN;
+            struct selector_settings settings = {pruner_name(p), i % 2, .prune_on = i / 2 % 2,
+                                                 .alpha = 0.5, .tolerance = 1};
+            double fast[MOST], slow[MOST];
+            const double objective = apply_pruner(&f, settings, fast);
+            settings.type = &type;
+            /* A regression trains on half the squared error. */
+            NEAR(apply_pruner(&f, settings, slow) * (f.shape.classes ? 1 : 2), objective, 1e-5);
+            for (int m = 0; m < f.shape.members; m++)
+                NEAR(slow[m], fast[m], settings.learned_weights ? 3e-3 : 0);
+            release(&f);
+        }
+}
+
+static double absolute_error(const struct scoring *scoring, float *scratch) { // NOLINT
+    (void)scratch;
+    double sum = 0;
+    for (size_t i = 0; i < scoring->rows.count; i++)
+        sum += scoring_weight(scoring, i) *
+               fabsf(scoring->outputs[i] - scoring->targets->values[scoring->rows.items[i]]);
+    return sum;
+}
+
+static void signs(const struct scoring *scoring, float smoothing, float scale, float *gradient) {
+    (void)smoothing;
+    for (size_t i = 0; i < scoring->rows.count; i++)
+        gradient[i] =
+            copysignf(scale * scoring_weight(scoring, i),
+                      scoring->outputs[i] - scoring->targets->values[scoring->rows.items[i]]);
+}
+
+static double plain_absolute_error(const struct fixture *f, const double *weights) {
+    double sum = 0;
+    for (size_t row = 0; row < f->shape.rows; row++)
+        sum += sqrt(plain_row(f, weights, row).loss);
+    return sum / (double)f->shape.rows;
+}
+
+/* Member 0 is exact but for rare wild misses, which only squares mind. */
+static void weights_minimise_a_loss_with_corners(void **state) {
+    (void)state;
+    const struct task_type median = {
+        .kernel = LOSS_PLAIN, .loss = absolute_error, .gradient = signs};
+    for (uint64_t seed = 0; seed < 8; seed++) {
+        struct fixture f;
+        generate(&f, (struct shape_of_case){seed < 4 ? 300 : 3000, 0, 5, SCORES_LOGITS, false},
+                 seed);
+        for (size_t row = 0; seed % 2 && row < f.shape.rows; row++)
+            f.outputs[0][row] = f.values[row] + (row % 100 ? 0.0F : 50.0F);
+        const double objective =
+            begin(&f, NULL, (struct selector_settings){.learned_weights = true, .type = &median});
+        double weights[MOST];
+        spread(&f.ensemble, weights);
+        NEAR(objective, plain_absolute_error(&f, weights), 1e-5);
+        assert_true(seed % 2 == 0 || weights[0] > 0.99);
+        for (int pair = 0; pair < 25; pair++) {
+            const double moved = fmin(weights[pair / 5], 0.02);
+            weights[pair / 5] -= moved;
+            weights[pair % 5] += moved;
+            assert_true(plain_absolute_error(&f, weights) > objective * (1 - 1e-3));
+            spread(&f.ensemble, weights);
+        }
+        release(&f);
+    }
+}
+
+/* ---- Costs ---- */
+
+static void scores_are_per_unit_of_cost(void **state) {
+    (void)state;
+    const char *names[] = {"pap", "pie", "backward"};
+    for (size_t p = 0; p < COUNT_OF(names); p++) {
+        struct fixture f;
+        generate(&f, (struct shape_of_case){300, 3, 4, SCORES_LOGITS, false}, 2);
+        for (size_t i = 0; i < 900; i++)
+            f.outputs[3][i] = -f.outputs[3][i];
+        const struct selector_settings settings = {names[p], .alpha = 0.5};
+        double alike[MOST];
+        begin(&f, NULL, settings);
+        prune(&f, 0, true);
+        memcpy(alike, f.scores, sizeof alike);
+        assert_true(alike[0] > 0 && (p == 1 || alike[3] < 0));
+        for (int unequal = 0; unequal < 2; unequal++) {
+            const double shares[2][4] = {{1, 1, 1, 1}, {0.1, 0.5, 1.4, 2}};
+            for (int m = 0; m < 4; m++)
+                f.costs[m] = 1000 * shares[unequal][m];
+            begin(&f, NULL, settings);
+            prune(&f, 0, true);
+            for (int m = 0; m < 4; m++)
+                NEAR(f.scores[m], alike[m] * pow(shares[unequal][m], alike[m] > 0 ? -1 : 1), 1e-12);
+        }
+        release(&f);
+    }
+}
+
+static void of_equally_useless_members_the_large_one_goes(void **state) {
+    (void)state;
+    const char *names[] = {"pap", "pie", "backward"};
+    for (size_t i = 0; i < 4 * COUNT_OF(names); i++) {
+        struct fixture f;
+        generate(&f, (struct shape_of_case){500, 3, 4, SCORES_LOGITS, false}, 1);
+        for (size_t at = 0; at < 1500; at++)
+            f.outputs[2][at] = f.outputs[3][at] =
+                i / 2 % 2 ? f.outputs[0][1499 - at] : f.outputs[0][at];
+        if (i / 2 % 2 == 0)
+            memcpy(f.outputs[1], f.outputs[0], 1500 * sizeof(float));
+        const int large = 2 + (int)(i % 2);
+        for (int m = 0; m < 4; m++)
+            f.costs[m] = m == large ? 1000 : 100;
+        begin(&f, NULL, (struct selector_settings){names[i / 4], .alpha = 0.5, .tolerance = 1});
+        assert_int_equal(prune(&f, 0, false), large);
+        release(&f);
+    }
+}
+
+/* The stop rule would just let each member go, at equal costs. */
+static void a_tiny_member_stays_for_a_small_gain(void **state) {
+    (void)state;
+    struct fixture f;
+    generate(&f, SHAPES[2], 3);
+    struct selector_settings settings = {.pruner = "backward"};
+    double all[MOST];
+    begin(&f, NULL, settings);
+    spread(&f.ensemble, all);
+    const int victim = prune(&f, 0, true);
+    settings.tolerance = critical_tolerance(&f, all, MEASURE_LOSS) * 1.01;
+    for (int tiny = 0; tiny < 2; tiny++) {
+        for (int m = 0; m < f.shape.members; m++)
+            f.costs[m] = m != victim ? 100 : tiny ? 10 : 200;
+        begin(&f, NULL, settings);
+        assert_int_equal(prune(&f, 0, false), tiny ? -1 : victim);
+    }
+    release(&f);
+}
+
+static void a_large_member_that_is_needed_shields_nobody(void **state) {
+    (void)state;
+    struct fixture f;
+    generate(&f, (struct shape_of_case){500, 3, 3, SCORES_LOGITS, false}, 1);
+    for (size_t at = 0; at < 1500; at++) {
+        f.outputs[0][at] = 9 * (float)((int)(at % 3) == f.labels[at / 3]);
+        f.outputs[2][at] = f.outputs[1][1499 - at];
+    }
+    memcpy(f.costs, (double[]){1e6, 100, 200}, 3 * sizeof(double));
+    begin(&f, NULL, (struct selector_settings){"pie", .alpha = 0.5, .tolerance = 1});
+    assert_int_equal(prune(&f, 0, false), 2);
+    assert_true(f.scores[0] < f.scores[2]);
+    release(&f);
+}
+
+/* Many cheap members beat the few best, and the cheapest of all are useless. */
+static void under_a_budget_gain_per_cost_wins(void **state) {
+    (void)state;
+    const char *names[] = {"greedy", "top", "kappa"};
+    for (uint64_t seed = 0; seed < 4; seed++) {
+        struct fixture f;
+        generate(&f, (struct shape_of_case){400, 0, 16, SCORES_LOGITS, false}, seed);
+        struct random random = {seed, 0};
+        for (int m = 0; m < 16; m++) {
+            f.costs[m] = m < 10 ? 1000 - m : m < 14 ? 250 : 10;
+            const double noise = m < 10 ? 0.8 + 0.02 * m : m < 14 ? 1.2 : 4;
+            for (size_t row = 0; row < 400; row++)
+                f.outputs[m][row] = (float)(f.values[row] + noise * random_normal(&random));
+        }
+        f.budget = 1000;
+        begin(&f, NULL, (struct selector_settings){.pruner = "exhaustive"});
+        choose(&f);
+        const double oracle = loss_now(&f);
+        for (size_t p = 0; p < COUNT_OF(names); p++) {
+            begin(&f, NULL, (struct selector_settings){.pruner = names[p]});
+            choose(&f);
+            NEAR(fmax(loss_now(&f) / oracle, 1), 1, 0.001);
+        }
+        release(&f);
+    }
+}
+
+/* With costs, greedy's retries judge only a shortlist at each step. */
+static void shortlists_lose_nothing(void **state) {
+    (void)state;
+    for (uint64_t seed = 0; seed < 8; seed++) {
+        struct fixture f;
+        generate(&f, (struct shape_of_case){400, seed % 2 ? 3 : 0, 30, SCORES_LOGITS, false}, seed);
+        f.budget = 350;
+        begin(&f, NULL, (struct selector_settings){.pruner = "greedy"});
+        choose(&f);
+        const double thorough = loss_now(&f);
+        for (int m = 0; m < 30; m++)
+            f.costs[m] = (double)f.parameters[m];
+        begin(&f, NULL, (struct selector_settings){.pruner = "greedy"});
+        choose(&f);
+        NEAR(fmax(loss_now(&f) / thorough, 1), 1, 0.002);
+        release(&f);
+    }
+}
+
+/* ---- Size ---- */
+
 static void large_ensembles_are_judged_alike(void **state) {
     (void)state;
     struct fixture f;
@@ -632,6 +856,14 @@ int main(void) {
         cmocka_unit_test(greedy_matches_plain_loops),
         cmocka_unit_test(every_pruner_keeps_to_its_limits),
         cmocka_unit_test(under_a_budget_pruners_come_near_the_oracle),
+        cmocka_unit_test(the_plain_path_agrees_with_the_kernels),
+        cmocka_unit_test(weights_minimise_a_loss_with_corners),
+        cmocka_unit_test(scores_are_per_unit_of_cost),
+        cmocka_unit_test(of_equally_useless_members_the_large_one_goes),
+        cmocka_unit_test(a_tiny_member_stays_for_a_small_gain),
+        cmocka_unit_test(a_large_member_that_is_needed_shields_nobody),
+        cmocka_unit_test(under_a_budget_gain_per_cost_wins),
+        cmocka_unit_test(shortlists_lose_nothing),
         cmocka_unit_test(large_ensembles_are_judged_alike),
         cmocka_unit_test(ten_thousand_classes),
         cmocka_unit_test(threads_and_instruction_sets_give_the_same_bits)};

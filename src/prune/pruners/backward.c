@@ -1,7 +1,8 @@
 /* Backward elimination: the member whose removal leaves the least loss + Gamma goes, while the stop
  * rule agrees or the ensemble does not fit. */
-#include "base/memory.h"
 #include "prune/pruner.h"
+
+#include <string.h>
 
 static saep_status score(struct removal *removal, saep_error *error) {
     const struct ensemble *ensemble = removal->ensemble;
@@ -16,10 +17,21 @@ static saep_status score(struct removal *removal, saep_error *error) {
     return SAEP_OK;
 }
 
-static saep_status eliminate(struct choice *choice, struct removal *removal, struct record *best,
-                             saep_error *error) {
+/* What an attempt passes through binds it, but not the search, which may never have it. */
+static struct best *copy_best(struct selector *selector) {
+    struct best *copy = &selector->attempt_best;
+    *copy = (struct best){selector->best.any, selector->best.value, copy->row_losses};
+    memcpy(copy->row_losses, selector->best.row_losses, selector->padded_rows * sizeof(float));
+    return copy;
+}
+
+static saep_status choose(struct choice *choice, saep_error *error) {
     struct ensemble *ensemble = choice->ensemble, *before = &choice->pool;
     const int keep = choice->selector->settings.keep;
+    struct best *best = copy_best(choice->selector);
+    struct prune_step step = {.scores = choice->spare->weights};
+    struct removal removal = {choice->selector,        choice->run,  &pruner_backward, ensemble,
+                              .spared = choice->start, .step = &step};
     double objective;
     for (int i = 0; i < before->size; i++)
         if (choice_admits(choice, &choice->start, before->ids[i]))
@@ -29,35 +41,18 @@ static saep_status eliminate(struct choice *choice, struct removal *removal, str
         const bool fits = choice_admits(choice, ensemble, -1);
         if (fits && ensemble->size <= keep)
             break;
-        removal->force = keep || !fits;
-        removal->best = removal->force ? NULL : best;
+        removal.force = keep || !fits;
+        removal.best = removal.force ? NULL : best;
         ensemble_copy(before, ensemble);
-        TRY(removal_attempt(removal, error));
+        TRY(removal_attempt(&removal, error));
         for (int i = 0; i < before->size; i++)
-            choice->scores[before->ids[i]] = removal->step->scores[i];
-        if (removal->step->victim < 0)
+            choice->scores[before->ids[i]] = step.scores[i];
+        if (step.victim < 0)
             break;
     }
     return SAEP_OK;
 }
 
-static saep_status choose(struct choice *choice, saep_error *error) {
-    struct prune_step step = {.scores = NEW(double, (size_t)choice->pool.size)};
-    struct removal removal = {.selector = choice->selector,
-                              .run = choice->run,
-                              .pruner = &pruner_backward,
-                              .ensemble = choice->ensemble,
-                              .spared = &choice->start,
-                              .step = &step};
-    /* What this attempt passes through binds it, but not the search, which may never have it. */
-    struct record best;
-    saep_status status = record_copy(choice->selector, &choice->selector->best, &best, error);
-    if (status == SAEP_OK)
-        status = step.scores ? eliminate(choice, &removal, &best, error) : FAIL_MEMORY(error);
-    free(best.row_losses);
-    free(step.scores);
-    return status;
-}
-
-const struct pruner pruner_backward = {"backward", "the rise in loss without the member",
-                                       .score = score, .guarded = true, .choose = choose};
+const struct pruner pruner_backward = {"backward",      "the rise in loss without the member",
+                                       .score = score,  .guarded = true,
+                                       .charges = true, .choose = choose};

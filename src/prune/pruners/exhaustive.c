@@ -1,5 +1,4 @@
 /* The best subset by the objective, found by trying all that fit. Of equals, the smallest. */
-#include "prune/passes.h"
 #include "prune/pruner.h"
 
 #include <math.h>
@@ -11,78 +10,76 @@ struct subset {
     double objective;
 };
 
-struct tour {
+struct subsets {
     struct choice *choice;
     struct ensemble current;
-    int ids[MOST];
-    double weights[MOST];
     struct subset best[MOST + 1]; /* of each size */
 };
 
-static void list_members(const struct tour *tour, uint32_t members, struct ensemble *ensemble) {
+static void list_members(const struct subsets *subsets, uint32_t members,
+                         struct ensemble *ensemble) {
     ensemble->size = 0;
-    for (int i = 0; i < tour->choice->pool.size; i++)
+    for (int i = 0; i < subsets->choice->pool.size; i++)
         if (members >> i & 1) {
-            ensemble->ids[ensemble->size] = tour->choice->pool.ids[i];
+            ensemble->ids[ensemble->size] = subsets->choice->pool.ids[i];
             ensemble->weights[ensemble->size++] = 1;
         }
 }
 
-static void consider(struct tour *tour, uint32_t members, double objective) {
-    struct subset *best = &tour->best[__builtin_popcount(members)];
+static void consider(struct subsets *subsets, uint32_t members, double objective) {
+    struct subset *best = &subsets->best[__builtin_popcount(members)];
     if (!best->members || objective < best->objective)
         *best = (struct subset){members, objective};
 }
 
 /* Judges, in one pass, the subsets that have one of `places` beside `members`. */
-static saep_status judge_uniform(struct tour *tour, uint32_t members, const int *places, int count,
-                                 saep_error *error) {
-    struct selector *selector = tour->choice->selector;
+static saep_status judge_uniform(struct subsets *subsets, uint32_t members, const int *places,
+                                 int count, saep_error *error) {
+    struct selector *selector = subsets->choice->selector;
     struct change changes[MOST];
-    struct outcome outcomes[MOST];
     for (int i = 0; i < count; i++)
-        changes[i] = (struct change){tour->choice->pool.ids[places[i]], 1};
-    TRY(pass_changes(selector, tour->choice->run, &tour->current, changes, count, outcomes, error));
+        changes[i] = (struct change){subsets->choice->pool.ids[places[i]], .amount = 1};
+    TRY(pass_changes(selector, subsets->choice->run, &subsets->current, changes, count, error));
     for (int i = 0; i < count; i++) {
-        list_members(tour, members | 1U << places[i], &tour->current);
-        consider(tour, members | 1U << places[i],
-                 outcome_by(outcomes[i], selector->settings.objective) +
-                     ensemble_penalty(selector, &tour->current));
+        list_members(subsets, members | 1U << places[i], &subsets->current);
+        consider(subsets, members | 1U << places[i],
+                 outcome_by(changes[i].outcome, selector->settings.objective) +
+                     ensemble_penalty(selector, &subsets->current));
     }
     return SAEP_OK;
 }
 
 /* With learned weights a member never hurts the loss, so only subsets that cannot grow count. */
-static saep_status judge_learned(struct tour *tour, uint32_t members, saep_error *error) {
-    struct choice *choice = tour->choice;
+static saep_status judge_learned(struct subsets *subsets, uint32_t members, saep_error *error) {
+    struct choice *choice = subsets->choice;
     for (int i = 0; i < choice->pool.size; i++)
-        if (tour->current.size != choice->selector->settings.keep && !(members >> i & 1) &&
+        if (subsets->current.size != choice->selector->settings.keep && !(members >> i & 1) &&
             choice->selector->settings.objective == MEASURE_LOSS &&
-            choice_admits(choice, &tour->current, choice->pool.ids[i]))
+            choice_admits(choice, &subsets->current, choice->pool.ids[i]))
             return SAEP_OK;
     double objective;
-    TRY(selector_weigh(choice->selector, choice->run, &tour->current, &objective, error));
-    consider(tour, members, objective);
+    TRY(selector_weigh(choice->selector, choice->run, &subsets->current, &objective, error));
+    consider(subsets, members, objective);
     return SAEP_OK;
 }
 
 /* Every subset that adds members from place `from` on. It nests at most MOST deep. */
 // NOLINTNEXTLINE(misc-no-recursion)
-static saep_status extend(struct tour *tour, uint32_t members, int from, saep_error *error) {
-    struct choice *choice = tour->choice;
+static saep_status extend(struct subsets *subsets, uint32_t members, int from, saep_error *error) {
+    struct choice *choice = subsets->choice;
     const struct selector_settings *settings = &choice->selector->settings;
     int places[MOST], count = 0;
-    list_members(tour, members, &tour->current);
+    list_members(subsets, members, &subsets->current);
     for (int i = from; i < choice->pool.size; i++)
-        if ((!settings->keep || tour->current.size < settings->keep) &&
-            choice_admits(choice, &tour->current, choice->pool.ids[i]))
+        if ((!settings->keep || subsets->current.size < settings->keep) &&
+            choice_admits(choice, &subsets->current, choice->pool.ids[i]))
             places[count++] = i;
     if (settings->learned_weights && members)
-        TRY(judge_learned(tour, members, error));
+        TRY(judge_learned(subsets, members, error));
     else if (!settings->learned_weights && count > 0)
-        TRY(judge_uniform(tour, members, places, count, error));
+        TRY(judge_uniform(subsets, members, places, count, error));
     for (int i = 0; i < count; i++)
-        TRY(extend(tour, members | 1U << places[i], places[i] + 1, error));
+        TRY(extend(subsets, members | 1U << places[i], places[i] + 1, error));
     return SAEP_OK;
 }
 
@@ -94,11 +91,11 @@ static saep_status shortlist(struct choice *choice, saep_error *error) {
                     "the pruner exhaustive takes at most %d members, and there are %d; use greedy "
                     "or backward",
                     MOST, pool->size);
-    TRY(choice_score_alone(choice, error));
+    TRY(choice_try_adding(choice, &(struct ensemble){0}, pool, error));
     while (pool->size > MOST) {
         int worst = 0;
         for (int i = 1; i < pool->size; i++)
-            if (choice->scores[pool->ids[i]] >= choice->scores[pool->ids[worst]])
+            if (pool->weights[i] >= pool->weights[worst])
                 worst = i;
         ensemble_remove(pool, worst);
     }
@@ -106,20 +103,19 @@ static saep_status shortlist(struct choice *choice, saep_error *error) {
 }
 
 static saep_status choose(struct choice *choice, saep_error *error) {
-    struct tour tour = {.choice = choice};
-    tour.current = (struct ensemble){0, tour.ids, tour.weights};
+    struct subsets subsets = {choice, .current = choice->spare[0]};
     TRY(shortlist(choice, error));
-    TRY(extend(&tour, 0, 0, error));
+    TRY(extend(&subsets, 0, 0, error));
     double best = INFINITY;
     for (int size = 1; size <= MOST; size++) {
-        if (!tour.best[size].members)
+        if (!subsets.best[size].members)
             continue;
-        list_members(&tour, tour.best[size].members, &tour.current);
-        TRY(choice_report(choice, &tour.current, -1, error));
+        list_members(&subsets, subsets.best[size].members, &subsets.current);
+        TRY(choice_report(choice, &subsets.current, -1, error));
         if (choice->selector->settings.keep || choice->ensemble->size == 0 ||
-            clearly_lower(tour.best[size].objective, best)) {
-            best = tour.best[size].objective;
-            ensemble_copy(choice->ensemble, &tour.current);
+            clearly_lower(subsets.best[size].objective, best)) {
+            best = subsets.best[size].objective;
+            ensemble_copy(choice->ensemble, &subsets.current);
         }
     }
     return SAEP_OK;

@@ -6,61 +6,67 @@
 
 enum { STEPS = 50 };
 
-struct growth {
-    struct choice *choice;
-    struct ensemble counts;
-    struct ensemble open;   /* the pool, less what no longer fits */
-    struct ensemble offers; /* this step's; its weights are their objectives */
-};
+/* From so many picks on, the quadratic model ranks offers well enough to judge only its best. */
+enum { SHORTLIST_FROM = 3, SHORTLIST = 3 };
 
 /* To end with exactly `keep` members, it takes no more, and only new ones when steps run short. */
-static void list_offers(struct growth *growth, int steps_left) {
-    const int keep = growth->choice->selector->settings.keep, size = growth->counts.size;
-    growth->offers.size = 0;
-    for (int i = 0; i < growth->open.size; i++) {
-        const bool member = ensemble_find(&growth->counts, growth->open.ids[i]) >= 0;
-        if (!keep || (member ? steps_left > keep - size : size < keep))
-            growth->offers.ids[growth->offers.size++] = growth->open.ids[i];
+static void list_offers(const struct choice *choice, const struct ensemble *counts, int steps_left,
+                        struct ensemble *offers) {
+    const int keep = choice->selector->settings.keep;
+    offers->size = 0;
+    for (int i = 0; i < choice->pool.size; i++) {
+        const bool member = ensemble_find(counts, choice->pool.ids[i]) >= 0;
+        if (!keep || (member ? steps_left > keep - counts->size : counts->size < keep))
+            offers->ids[offers->size++] = choice->pool.ids[i];
     }
+}
+
+/* What does not fit now never will, so it leaves the pool. */
+static bool stays(struct choice *choice, const struct ensemble *counts, int id) {
+    if (ensemble_find(counts, id) >= 0 || choice_admits(choice, counts, id))
+        return true;
+    ensemble_remove(&choice->pool, ensemble_find(&choice->pool, id));
+    return false;
 }
 
 /* The place of the best offer that fits, or -1. Asking about a budget may be slow, so only the
  * winners are asked about. */
-static int best_offer(struct growth *growth) {
-    struct ensemble *offers = &growth->offers;
-    const struct entry *entries = growth->choice->selector->entries;
+static int best_offer(struct choice *choice, const struct ensemble *counts,
+                      struct ensemble *offers) {
     while (offers->size > 0) {
-        int best = 0;
-        for (int i = 1; i < offers->size; i++)
-            if (offers->weights[i] < offers->weights[best] ||
-                (offers->weights[i] == offers->weights[best] &&
-                 entries[offers->ids[i]].base_model.parameters <
-                     entries[offers->ids[best]].base_model.parameters))
-                best = i;
-        const int id = offers->ids[best];
-        if (ensemble_find(&growth->counts, id) >= 0 ||
-            choice_admits(growth->choice, &growth->counts, id))
+        const int best = choice_best_offer(choice, offers);
+        if (stays(choice, counts, offers->ids[best]))
             return best;
-        ensemble_remove(&growth->open, ensemble_find(&growth->open, id));
         ensemble_remove(offers, best);
     }
     return -1;
 }
 
-static saep_status grow(struct growth *growth, saep_error *error) {
-    struct choice *choice = growth->choice;
-    struct ensemble *counts = &growth->counts, *offers = &growth->offers;
+/* Cuts the offers to the few that fit and look best by the quadratic model. */
+static void shortlist(struct choice *choice, const struct ensemble *counts,
+                      struct ensemble *offers) {
+    struct ensemble *rest = &choice->spare[2];
+    ensemble_copy(rest, offers);
+    choice_guess_adding(choice, counts, rest);
+    offers->size = 0;
+    for (int place; offers->size < SHORTLIST && (place = best_offer(choice, counts, rest)) >= 0;) {
+        ensemble_add(offers, rest->ids[place], 1);
+        ensemble_remove(rest, place);
+    }
+}
+
+static saep_status choose(struct choice *choice, saep_error *error) {
+    struct ensemble *counts = &choice->spare[0], *offers = &choice->spare[1];
     const int keep = choice->selector->settings.keep, steps = MAX(STEPS, keep);
     double best = INFINITY;
-    ensemble_copy(&growth->open, &choice->pool);
     ensemble_copy(counts, &choice->start);
     ensemble_copy(choice->ensemble, counts);
-    for (int step = 0; step < steps && (growth->open.size > 1 || step == 0); step++) {
-        list_offers(growth, steps - step);
-        TRY(choice_try_adding(choice, counts, offers->ids, offers->size, offers->weights, error));
-        for (int i = 0; i < offers->size; i++)
-            choice->scores[offers->ids[i]] = offers->weights[i];
-        const int place = best_offer(growth);
+    for (int step = 0; step < steps && (choice->pool.size > 1 || step == 0); step++) {
+        list_offers(choice, counts, steps - step, offers);
+        if (choice->model.slopes && ensemble_total(counts) >= SHORTLIST_FROM)
+            shortlist(choice, counts, offers);
+        TRY(choice_try_adding(choice, counts, offers, error));
+        const int place = best_offer(choice, counts, offers);
         if (place < 0)
             break;
         ensemble_add(counts, offers->ids[place], 1);
@@ -73,20 +79,5 @@ static saep_status grow(struct growth *growth, saep_error *error) {
     return SAEP_OK;
 }
 
-static saep_status choose(struct choice *choice, saep_error *error) {
-    struct growth growth = {.choice = choice};
-    saep_status status = ensemble_create(choice->pool.size, &growth.counts, error);
-    if (status == SAEP_OK)
-        status = ensemble_create(choice->pool.size, &growth.open, error);
-    if (status == SAEP_OK)
-        status = ensemble_create(choice->pool.size, &growth.offers, error);
-    if (status == SAEP_OK)
-        status = grow(&growth, error);
-    ensemble_free(&growth.counts);
-    ensemble_free(&growth.open);
-    ensemble_free(&growth.offers);
-    return status;
-}
-
 const struct pruner pruner_greedy = {"greedy", "the loss if the member were picked next",
-                                     .choose = choose};
+                                     .choose = choose, .guesses = true};

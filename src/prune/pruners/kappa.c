@@ -6,8 +6,8 @@
 #include <math.h>
 
 static double kappa_of(const struct selector *selector, int first, int second) {
-    const double *a = selector->entries[first].ballot.shares;
-    const double *b = selector->entries[second].ballot.shares;
+    const double *a = selector->entries[first].votes.shares;
+    const double *b = selector->entries[second].votes.shares;
     double chance = 0;
     for (size_t symbol = 0; symbol < selector->symbols; symbol++)
         chance += a[symbol] * b[symbol];
@@ -27,7 +27,7 @@ static saep_status choose(struct choice *choice, saep_error *error) {
             scores[pool->ids[j]] = MIN(scores[pool->ids[j]], kappa);
         }
     }
-    return choice_take_in_order(choice, scores, NAN, error);
+    return choice_take_in_order(choice, NAN, error);
 }
 
 const struct pruner pruner_kappa = {"kappa", "the member's least kappa with another",

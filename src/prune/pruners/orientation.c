@@ -9,7 +9,7 @@
 #include <math.h>
 
 static double signature(const struct selector *selector, int id, size_t row) {
-    return 2 * (selector->entries[id].ballot.votes[row] == selector->truth.votes[row]) - 1;
+    return 2 * (selector->entries[id].votes.rows[row] == selector->truth.rows[row]) - 1;
 }
 
 /* By bisection on our own cosine, whose bits do not depend on the C library. */
@@ -62,8 +62,7 @@ static saep_status choose(struct choice *choice, saep_error *error) {
     }
     free(reference);
     /* The authors' rule: the members whose angle is below the mean of the acute ones. */
-    return choice_take_in_order(choice, choice->scores,
-                                acute_count > 0 ? acute_sum / acute_count : NAN, error);
+    return choice_take_in_order(choice, acute_count > 0 ? acute_sum / acute_count : NAN, error);
 }
 
 const struct pruner pruner_orientation = {"orientation", "the angle to the reference, in degrees",

@@ -1,5 +1,4 @@
-/* Pruning by accuracy performance (Eq. 6 and 9): a member goes if the rest do as well without it.
- */
+/* Pruning by accuracy performance (Eq. 6 and 9): a member goes if the rest do as well. */
 #include "prune/pruner.h"
 
 static saep_status score(struct removal *removal, saep_error *error) {
@@ -16,4 +15,4 @@ static saep_status score(struct removal *removal, saep_error *error) {
 }
 
 const struct pruner pruner_pap = {"pap", "what the ensemble loses without the member",
-                                  .score = score};
+                                  .score = score, .charges = true};

@@ -25,4 +25,4 @@ static saep_status score(struct removal *removal, saep_error *error) {
 }
 
 const struct pruner pruner_pie = {"pie", "diversity and accuracy, summed over the member's pairs",
-                                  .score = score, .guarded = true};
+                                  .score = score, .guarded = true, .charges = true};

@@ -4,8 +4,8 @@
 #include <math.h>
 
 static saep_status choose(struct choice *choice, saep_error *error) {
-    TRY(choice_score_alone(choice, error));
-    return choice_take_in_order(choice, choice->scores, NAN, error);
+    TRY(choice_try_adding(choice, &(struct ensemble){0}, &choice->pool, error));
+    return choice_take_in_order(choice, NAN, error);
 }
 
 const struct pruner pruner_top = {"top", "the member's loss alone", .choose = choose};
