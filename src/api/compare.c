@@ -63,25 +63,23 @@ static saep_status set_method(saep_options *options, const struct search_setting
 }
 
 static saep_status record_options(const void *context, const struct search_settings *settings,
-                                  json_t **history, saep_error *error) {
+                                  struct option_list *recorded, saep_error *error) {
     saep_options *options = NULL;
     TRY(options_copy(context, &options, error));
     struct search_settings unused;
     saep_status status = set_method(options, settings, error);
     if (status == SAEP_OK)
-        status = options_search_settings(options, &unused, history, error);
+        status = options_search_settings(options, &unused, recorded, error);
     saep_options_free(options);
     return status;
 }
 
-/* The history is the study's, so it names no one method. Every search gets the same latency costs.
+/* Every search gets the same latency costs.
  */
 static saep_status read_search_settings(saep_options *options, struct search_settings *settings,
-                                        json_t **history, saep_error *error) {
-    TRY(options_search_settings(options, settings, history, error));
-    json_object_del(*history, "pruner");
-    json_object_del(*history, "weights");
-    const char *costs = json_string_value(json_object_get(*history, "latency-calibration"));
+                                        struct option_list *recorded, saep_error *error) {
+    TRY(options_search_settings(options, settings, recorded, error));
+    const char *costs = option_list_find(recorded, "latency-calibration");
     return costs ? saep_options_set(options, "latency-calibration", costs, error) : SAEP_OK;
 }
 
@@ -106,18 +104,18 @@ static saep_status start(saep_study *study, const saep_data *const *data, const 
                                       .folds = (int)option_number(study->options, "folds"),
                                       .folds_at_once =
                                           (int)option_number(study->options, "folds-at-once")};
-    json_t *history = NULL;
+    struct option_list recorded = {0};
     saep_status status = read_lists(study->options, &settings, error);
     if (status == SAEP_OK)
-        status = read_search_settings(study->options, &settings.search, &history, error);
+        status = read_search_settings(study->options, &settings.search, &recorded, error);
     if (status == SAEP_OK)
         status = check_settings(study, &settings, error);
     if (status == SAEP_OK)
         status = sources_read(data, names, count, study->options, run, &study->sources, error);
     if (status == SAEP_OK)
-        status = study_create(run, study->sources.items, count, &settings, history, &study->study,
+        status = study_create(run, study->sources.items, count, &settings, &recorded, &study->study,
                               error);
-    json_decref(history);
+    option_list_free(&recorded);
     free_lists(&settings);
     return status;
 }

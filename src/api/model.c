@@ -1,6 +1,7 @@
 #include "base/memory.h"
 #include "kernels/isa.h"
 #include "model/file.h"
+#include "model/history.h"
 #include "model/subset.h"
 #include "report/model_json.h"
 #include "run/handles.h"
@@ -189,7 +190,7 @@ saep_status saep_model_member(const saep_model *model, int index, saep_model **m
         return FAIL_NULL(error);
     struct model *subset;
     TRY(model_subset(model->model, &index, NULL, 1, &subset, error));
-    json_object_del(subset->history, "rounds"); /* they tell of the whole ensemble */
+    history_drop_rounds(subset->history); /* they are about the whole ensemble */
     return model_handle_create(subset, member, error);
 }
 

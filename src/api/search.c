@@ -87,12 +87,13 @@ static saep_status read_all(saep_search *search, const saep_data *data, struct r
     return status;
 }
 
-static saep_status plan(saep_search *search, json_t *history, struct run *run, saep_error *error) {
+static saep_status plan(saep_search *search, const struct option_list *recorded, struct run *run,
+                        saep_error *error) {
     const struct problem_data data = {.schema = reading_schema(search->training),
                                       .dataset = reading_dataset(search->training),
                                       .validation = search->validation};
     TRY(problem_create(run, &data, &search->settings, &search->problem, error));
-    TRY(search_create(search->problem, &search->settings, history, &search->search, error));
+    TRY(search_create(search->problem, &search->settings, recorded, &search->search, error));
     search->search_seconds = machine_seconds() - search->started - search->load_seconds;
     return run_check(run, error);
 }
@@ -107,13 +108,13 @@ saep_status saep_search_create(const saep_data *data, const saep_options *option
         return FAIL_MEMORY(error);
     made->started = machine_seconds();
     made->last_step = SAEP_MORE;
-    json_t *history = NULL;
+    struct option_list recorded = {0};
     struct run *run = NULL;
     saep_status status = options_copy(options, &made->options, error);
     if (status == SAEP_OK && data->validation && !option_was_set(options, "select-on"))
         status = saep_options_set(made->options, "select-on", "held-out", error);
     if (status == SAEP_OK)
-        status = options_search_settings(made->options, &made->settings, &history, error);
+        status = options_search_settings(made->options, &made->settings, &recorded, error);
     if (status == SAEP_OK) {
         const struct runner_settings settings = options_runner_settings(made->options);
         status = runner_create(&settings, &made->runner, error);
@@ -123,10 +124,10 @@ saep_status saep_search_create(const saep_data *data, const saep_options *option
     if (status == SAEP_OK)
         status = read_all(made, data, run, error);
     if (status == SAEP_OK)
-        status = plan(made, history, run, error);
+        status = plan(made, &recorded, run, error);
     if (run)
         run_end(run);
-    json_decref(history);
+    option_list_free(&recorded);
     if (status == SAEP_OK)
         *search = made;
     else

@@ -69,6 +69,7 @@ static saep_status write_header(const struct model *model, const struct layout *
     buffer_add(file, &length, LENGTH_BYTES);
     buffer_text(file, BEFORE_CHECKSUM "00000000\"");
     metadata_write(model, file);
+    buffer_text(file, model->skips_other_classes ? ",\"others\":\"skip\"" : "");
     buffer_text(file, "}");
     for (int i = 0; i < TENSOR_COUNT; i++)
         if (layout->counts[i])
@@ -99,8 +100,7 @@ saep_status model_file_bytes(const struct model *model, size_t *bytes, saep_erro
     return status;
 }
 
-/* zlib's CRC-32 of all bytes but its own digits, written out here so that predicting needs no zlib.
- */
+/* zlib's CRC-32 of all bytes but its own digits, written out so that predicting needs no zlib. */
 static void checksum(const unsigned char *bytes, size_t length, char digits[CHECKSUM_DIGITS + 1]) {
     uint32_t table[256], sum = UINT32_MAX;
     for (uint32_t i = 0; i < COUNT_OF(table); i++) {
@@ -230,6 +230,7 @@ static bool headers_agree(struct buffer *expected, const struct buffer *header) 
 static saep_status read_model(const struct buffer *header, const unsigned char *data, size_t length,
                               struct model *model, saep_error *error) {
     TRY(metadata_read(header->bytes, length, model, error));
+    model->skips_other_classes = metadata_find(header->bytes, "others") != NULL;
     const size_t history_at = lay_out(model, 0).starts[HISTORY];
     if (history_at > length)
         return FAIL(error, SAEP_BAD_MODEL, "it is too short for its layers");
@@ -244,13 +245,18 @@ static saep_status read_model(const struct buffer *header, const unsigned char *
     return history_unpack(data + history_at, length - history_at, &model->history, error);
 }
 
+static long version_of(const char *header) {
+    const char *text = metadata_find(header, "version");
+    return text ? strtol(text, NULL, 10) : 0;
+}
+
 /* The version comes first: a newer format may have another kind of checksum. */
 static saep_status check_seal(const unsigned char *file, size_t length, const char *header,
                               saep_error *error) {
-    const char *format = metadata_find(header, "format"), *text = metadata_find(header, "version");
-    if (!format || !text || strncmp(format, "saep\"", strlen("saep\"")) != 0)
+    const char *format = metadata_find(header, "format");
+    const long version = version_of(header);
+    if (!format || !version || strncmp(format, "saep\"", strlen("saep\"")) != 0)
         return FAIL(error, SAEP_BAD_MODEL, "this is not a saep model; `saep fit` writes one");
-    const long version = strtol(text, NULL, 10);
     if (version > strtol(FORMAT_VERSION, NULL, 10))
         return FAIL(error, SAEP_BAD_MODEL,
                     "the model has format version %ld, newer than the version " FORMAT_VERSION
@@ -297,8 +303,9 @@ saep_status model_decode(const void *bytes, size_t length, struct model **model,
     if (status == SAEP_OK)
         status = check_seal(bytes, length, header.bytes, error);
     const size_t data_at = LENGTH_BYTES + header.length;
+    const long version = status == SAEP_OK ? version_of(header.bytes) : 0;
     if (status == SAEP_OK)
-        status = model_migrate(&header, error);
+        status = migrate_header(version, &header, error);
     if (status == SAEP_OK) {
         *model = memory_copy(&(struct model){.file_bytes = length}, 1, sizeof **model);
         status = *model ? read_model(&header, (const unsigned char *)bytes + data_at,
@@ -307,6 +314,8 @@ saep_status model_decode(const void *bytes, size_t length, struct model **model,
         if (status == SAEP_BAD_MODEL)
             error_prefix(error, "the model file is corrupt");
     }
+    if (status == SAEP_OK)
+        migrate_history(version, *model);
     buffer_free(&header);
     if (status != SAEP_OK) {
         model_free(*model);

@@ -1,285 +1,89 @@
 #include "model/history.h"
 
 #include "base/memory.h"
-#include "model/names.h"
 
-#include <math.h>
-#include <stdio.h>
-#include <string.h>
-
-/* A value begins with a count, whose low bits are one of these. */
-enum tag { TAG_SIMPLE, TAG_INTEGER, TAG_TEXT, TAG_ARRAY, TAG_OBJECT, TAG_BITS = 3 };
-enum simple { SIMPLE_NULL, SIMPLE_FALSE, SIMPLE_TRUE, SIMPLE_SHORT, SIMPLE_REAL, SIMPLE_INTEGER };
-
-enum {
-    MOST_DEPTH = 32,
-    LONGEST_WORD = 48, /* that may be repeated, which bounds what a small file can grow to */
-    EXPONENT_BITS = 11,
-    EXPONENT_BIAS = 1 << 10,
-    DIGITS_BIAS = 1 << 20
-};
-
-struct packer {
-    struct buffer *out;
-    json_t *words; /* word -> its number */
-    bool length_only, exact;
-};
-
-static void pack_count(struct packer *packer, uint64_t count) {
-    unsigned char bytes[10];
-    size_t length = 0;
-    for (; count >= 0x80; count >>= 7)
-        bytes[length++] = (unsigned char)(count | 0x80);
-    bytes[length++] = (unsigned char)count;
-    buffer_add(packer->out, bytes, length);
-}
-
-static void pack_tag(struct packer *packer, enum tag tag, uint64_t count) {
-    pack_count(packer, count << TAG_BITS | tag);
-}
-
-static void pack_word(struct packer *packer, const char *word, size_t length) {
-    const json_t *known = json_object_getn(packer->words, word, length);
-    if (known) {
-        pack_count(packer, (uint64_t)json_integer_value(known) << 1);
-        return;
-    }
-    pack_count(packer, (uint64_t)length << 1 | 1);
-    buffer_add(packer->out, word, length);
-    const json_int_t number = (json_int_t)json_object_size(packer->words);
-    if (length <= LONGEST_WORD &&
-        json_object_setn_new_nocheck(packer->words, word, length, json_integer(number)) != 0)
-        packer->out->failed = true;
-}
-
-static void pack_text(struct packer *packer, const char *text) {
-    size_t words = 1;
-    for (const char *at = text; *at; at++)
-        words += *at == ' ';
-    pack_tag(packer, TAG_TEXT, words);
-    for (; words > 0; words--) {
-        const size_t length = strcspn(text, " ");
-        pack_word(packer, text, length);
-        text += length + 1;
-    }
-}
-
-/* Six decimal digits and a power of ten. Only digits are read, so the locale's point is no matter.
- */
-static uint32_t shorten(double value) {
-    char text[40];
-    snprintf(text, sizeof text, "%.5e", CLAMP(value, -1e308, 1e308));
-    long digits = 0;
-    const char *at = text;
-    for (; *at != 'e'; at++)
-        if (*at >= '0' && *at <= '9')
-            digits = digits * 10 + (*at - '0');
-    const long exponent = strtol(at + 1, NULL, 10) - 5;
-    return (uint32_t)((value < 0 ? -digits : digits) + DIGITS_BIAS) << EXPONENT_BITS |
-           (uint32_t)(exponent + EXPONENT_BIAS);
-}
-
-static double lengthen(uint32_t bits) {
-    char text[40];
-    snprintf(text, sizeof text, "%de%d", (int)(bits >> EXPONENT_BITS) - DIGITS_BIAS,
-             (int)(bits & ((1U << EXPONENT_BITS) - 1)) - EXPONENT_BIAS);
-    return strtod(text, NULL);
-}
-
-static void pack_real(struct packer *packer, double value) {
-    pack_tag(packer, TAG_SIMPLE, packer->exact ? SIMPLE_REAL : SIMPLE_SHORT);
-    if (packer->exact) {
-        buffer_add(packer->out, &value, sizeof value);
-        return;
-    }
-    const uint32_t bits = packer->length_only ? 0 : shorten(value);
-    buffer_add(packer->out, &bits, sizeof bits);
-}
-
-static void pack_integer(struct packer *packer, int64_t value) {
-    if (value >= 0 && value <= UINT32_MAX) {
-        pack_tag(packer, TAG_INTEGER, (uint64_t)value);
-        return;
-    }
-    pack_tag(packer, TAG_SIMPLE, SIMPLE_INTEGER);
-    buffer_add(packer->out, &value, sizeof value);
-}
-
-static void pack_value(struct packer *packer, json_t *value, int depth) {
-    const char *key;
-    json_t *item;
-    if (json_is_object(value) && depth < MOST_DEPTH) {
-        pack_tag(packer, TAG_OBJECT, json_object_size(value));
-        json_object_foreach(value, key, item) {
-            if (depth == 0)
-                packer->exact = strcmp(key, "options") == 0;
-            pack_word(packer, key, strlen(key));
-            pack_value(packer, item, depth + 1);
-        }
-    } else if (json_is_array(value) && depth < MOST_DEPTH) {
-        pack_tag(packer, TAG_ARRAY, json_array_size(value));
-        for (size_t i = 0; i < json_array_size(value); i++)
-            pack_value(packer, json_array_get(value, i), depth + 1);
-    } else if (json_is_string(value)) {
-        pack_text(packer, json_string_value(value));
-    } else if (json_is_real(value)) {
-        pack_real(packer, json_real_value(value));
-    } else if (json_is_integer(value)) {
-        pack_integer(packer, json_integer_value(value));
-    } else {
-        pack_tag(packer, TAG_SIMPLE,
-                 json_is_true(value)    ? SIMPLE_TRUE
-                 : json_is_false(value) ? SIMPLE_FALSE
-                                        : SIMPLE_NULL);
-    }
-}
-
-saep_status history_pack(const json_t *history, bool length_only, struct buffer *packed,
-                         saep_error *error) {
-    if (!json_object_size(history))
-        return SAEP_OK;
-    struct packer packer = {.out = packed, .words = json_object(), .length_only = length_only};
-    if (!packer.words)
-        return FAIL_MEMORY(error);
-    pack_value(&packer, (json_t *)history, 0);
-    json_decref(packer.words);
-    return buffer_status(packed, error);
-}
-
-struct word {
-    const char *bytes;
-    size_t length;
-};
-
-/* A function that gives NULL without setting `broken` ran out of memory. */
-struct unpacker {
-    const char *at, *end;
-    struct word *words;
-    size_t word_count, word_capacity;
-    bool broken;
-};
-
-static void unpack_bytes(struct unpacker *unpacker, void *to, size_t length) {
-    unpacker->broken |= (size_t)(unpacker->end - unpacker->at) < length;
-    if (unpacker->broken)
-        return;
-    memcpy(to, unpacker->at, length);
-    unpacker->at += length;
-}
-
-static uint64_t unpack_count(struct unpacker *unpacker) {
-    uint64_t count = 0;
-    for (int shift = 0; shift < 64; shift += 7) {
-        unsigned char byte = 0;
-        unpack_bytes(unpacker, &byte, 1);
-        count |= (uint64_t)(byte & 0x7f) << shift;
-        if (byte < 0x80)
-            return count;
-    }
-    unpacker->broken = true;
-    return 0;
-}
-
-static bool is_text(struct word word) {
-    for (size_t at = 0, length; at < word.length; at += length) {
-        char character[5] = {0};
-        memcpy(character, word.bytes + at, MIN(word.length - at, sizeof character - 1));
-        length = (size_t)name_character_bytes(character);
-        if (!length || !character[0])
-            return false;
-    }
-    return true;
-}
-
-static bool unpack_word(struct unpacker *unpacker, struct word *word) {
-    const uint64_t count = unpack_count(unpacker), number = count >> 1;
-    const bool known = !(count & 1);
-    unpacker->broken |=
-        known ? number >= unpacker->word_count : number > (size_t)(unpacker->end - unpacker->at);
-    if (unpacker->broken)
-        return false;
-    *word = known ? unpacker->words[number] : (struct word){unpacker->at, (size_t)number};
-    if (known)
-        return true;
-    unpacker->at += number;
-    unpacker->broken = !is_text(*word);
-    if (unpacker->broken || number > LONGEST_WORD)
-        return !unpacker->broken;
-    if (!memory_reserve(&unpacker->words, &unpacker->word_capacity, unpacker->word_count + 1,
-                        sizeof *word))
-        return false;
-    unpacker->words[unpacker->word_count++] = *word;
-    return true;
-}
-
-static json_t *unpack_text(struct unpacker *unpacker, uint64_t words) {
-    struct buffer text = {0};
-    buffer_text(&text, "");
-    uint64_t done = 0;
-    for (struct word word; done < words && unpack_word(unpacker, &word); done++) {
-        buffer_text(&text, done ? " " : "");
-        buffer_add(&text, word.bytes, word.length);
-    }
-    json_t *value = done == words && !text.failed ? json_string_nocheck(text.bytes) : NULL;
-    buffer_free(&text);
-    return value;
-}
-
-static json_t *unpack_simple(struct unpacker *unpacker, uint64_t simple) {
-    uint32_t bits = 0;
-    int64_t integer = 0;
-    double real = NAN;
-    if (simple <= SIMPLE_TRUE)
-        return simple == SIMPLE_NULL ? json_null() : json_boolean(simple == SIMPLE_TRUE);
-    if (simple == SIMPLE_INTEGER) {
-        unpack_bytes(unpacker, &integer, sizeof integer);
-        return json_integer(integer);
-    }
-    if (simple == SIMPLE_REAL)
-        unpack_bytes(unpacker, &real, sizeof real);
-    if (simple == SIMPLE_SHORT) {
-        unpack_bytes(unpacker, &bits, sizeof bits);
-        real = lengthen(bits);
-    }
-    unpacker->broken |= !isfinite(real);
-    return json_real(real);
-}
-
-static json_t *unpack_value(struct unpacker *unpacker, int depth) {
-    const uint64_t first = unpack_count(unpacker), count = first >> TAG_BITS;
-    const uint64_t tag = first & ((1U << TAG_BITS) - 1);
-    unpacker->broken |= tag > TAG_OBJECT || (tag >= TAG_ARRAY && depth >= MOST_DEPTH);
-    if (unpacker->broken)
+struct round *history_add_round(struct history *history, int candidates, int scores) {
+    if (!memory_reserve(&history->rounds, &history->round_capacity, history->round_count + 1,
+                        sizeof *history->rounds))
         return NULL;
-    if (tag == TAG_SIMPLE)
-        return unpack_simple(unpacker, count);
-    if (tag == TAG_INTEGER)
-        return json_integer((json_int_t)count);
-    if (tag == TAG_TEXT)
-        return unpack_text(unpacker, count);
-    json_t *items = tag == TAG_ARRAY ? json_array() : json_object();
-    for (uint64_t i = 0; items && i < count; i++) {
-        struct word key = {"", 0};
-        const bool named = tag == TAG_ARRAY || unpack_word(unpacker, &key);
-        json_t *item = named ? unpack_value(unpacker, depth + 1) : NULL;
-        if (tag == TAG_ARRAY ? json_array_append_new(items, item)
-                             : json_object_setn_new_nocheck(items, key.bytes, key.length, item)) {
-            json_decref(items);
-            return NULL;
-        }
-    }
-    return items;
+    struct round *round = &history->rounds[history->round_count++];
+    *round = (struct round){.candidates = NEW(struct round_candidate, (size_t)candidates),
+                            .scores = NEW(double, (size_t)scores),
+                            .score_count = scores};
+    round->candidate_count = round->candidates ? candidates : 0;
+    return round->candidates && round->scores ? round : NULL;
 }
 
-saep_status history_unpack(const void *packed, size_t length, json_t **history, saep_error *error) {
-    struct unpacker unpacker = {.at = packed, .end = (const char *)packed + length};
-    json_t *value = length ? unpack_value(&unpacker, 0) : json_object();
-    free(unpacker.words);
-    *history = NULL;
-    if (unpacker.broken || (value && (!json_is_object(value) || unpacker.at != unpacker.end))) {
-        json_decref(value);
-        return FAIL(error, SAEP_BAD_MODEL, "its history cannot be read");
+static void drop_reasons(struct history *history) {
+    for (size_t i = 0; i < history->round_count; i++) {
+        free(history->rounds[i].reason);
+        history->rounds[i].reason = NULL;
     }
-    *history = value;
-    return value ? SAEP_OK : FAIL_MEMORY(error);
+}
+
+void history_drop_rounds(struct history *history) {
+    drop_reasons(history);
+    for (; history->round_count > 0; history->round_count--) {
+        struct round *round = &history->rounds[history->round_count - 1];
+        for (int i = 0; i < round->candidate_count; i++)
+            free(round->candidates[i].architecture);
+        free(round->candidates);
+        free(round->scores);
+    }
+}
+
+static void drop_pairs(struct history *history) {
+    free(history->pairs);
+    history->pairs = NULL;
+    history->pair_size = 0;
+}
+
+/* The confusion matrix or the residuals. */
+static void drop_details(struct metrics *metrics) {
+    free(metrics->confusion);
+    metrics->confusion = NULL;
+    metrics->classes = 0;
+    metrics->has_residuals = false;
+}
+
+bool history_shorten(struct history *history, size_t step) {
+    enum part { DETAILS, METRICS, REASONS, ROUNDS, PAIRS, OPTIONS };
+    static const struct {
+        enum part part;
+        enum quality quality;
+    } STEPS[] = {{DETAILS, QUALITY_BASELINE},
+                 {DETAILS, QUALITY_LATER},
+                 {DETAILS, QUALITY_TRAINING},
+                 {.part = REASONS},
+                 {.part = PAIRS},
+                 {DETAILS, QUALITY_HELD_OUT},
+                 {.part = ROUNDS},
+                 {.part = OPTIONS},
+                 {METRICS, QUALITY_BASELINE},
+                 {METRICS, QUALITY_TRAINING},
+                 {METRICS, QUALITY_LATER},
+                 {METRICS, QUALITY_HELD_OUT}};
+    if (step >= COUNT_OF(STEPS))
+        return false;
+    const enum part part = STEPS[step].part;
+    if (part == DETAILS || part == METRICS)
+        (part == DETAILS ? drop_details : metrics_free)(&history->quality[STEPS[step].quality]);
+    else if (part == REASONS)
+        drop_reasons(history);
+    else if (part == ROUNDS)
+        history_drop_rounds(history);
+    else if (part == PAIRS)
+        drop_pairs(history);
+    else
+        option_list_free(&history->options);
+    return true;
+}
+
+void history_free(struct history *history) {
+    if (!history)
+        return;
+    for (size_t step = 0; history_shorten(history, step);)
+        step++;
+    free(history->rounds);
+    free(history);
 }

@@ -1,5 +1,6 @@
 #include "model/migration.h"
 
+#include "model/history.h"
 #include "model/metadata.h"
 
 #include <string.h>
@@ -10,9 +11,9 @@ static char *find_text(struct buffer *header, const char *key) {
 }
 
 /* Version 1 read 12% as 12, in every input and in the target. */
-saep_status model_migrate(struct buffer *header, saep_error *error) {
+saep_status migrate_header(long version, struct buffer *header, saep_error *error) {
     char *at = find_text(header, "version");
-    if (!at || *at != '1')
+    if (!at || version != 1)
         return SAEP_OK;
     *at = '2';
     for (at = find_text(header, "inputs"); at && *at && *at != '"'; at++)
@@ -27,4 +28,23 @@ saep_status model_migrate(struct buffer *header, saep_error *error) {
     memmove(header->bytes + end + 1, header->bytes + end, header->length - end - 1);
     header->bytes[end] = '%';
     return SAEP_OK;
+}
+
+/* A history names only the options that depart from the preset. */
+static bool selected_on_training(const struct option_list *options) {
+    const char *rows = option_list_find(options, "select-on");
+    const char *preset = option_list_find(options, "preset");
+    return rows ? strcmp(rows, "training") == 0 : preset && strcmp(preset, "paper") == 0;
+}
+
+void migrate_history(long version, struct model *model) {
+    struct history *history = model->history;
+    /* Earlier files say this only here. */
+    model->skips_other_classes |= option_list_find(&history->options, "classes") != NULL;
+    /* Version 1 called the selection rows held-out even where they were the training rows. */
+    if (version == 1 && selected_on_training(&history->options)) {
+        metrics_free(&history->quality[QUALITY_TRAINING]);
+        history->quality[QUALITY_TRAINING] = history->quality[QUALITY_HELD_OUT];
+        history->quality[QUALITY_HELD_OUT] = (struct metrics){0};
+    }
 }

@@ -3,8 +3,12 @@
 #define SAEP_MODEL_MIGRATION_H
 
 #include "base/buffer.h"
+#include "model/model.h"
 
-/* Rewrites an older file's header, which has a "version", as the current version would have it. */
-saep_status model_migrate(struct buffer *header, saep_error *error);
+/* Rewrites an older file's header as the current version would have it. */
+saep_status migrate_header(long version, struct buffer *header, saep_error *error);
+
+/* Once the model is read. */
+void migrate_history(long version, struct model *model);
 
 #endif

@@ -1,6 +1,7 @@
 #include "model/model.h"
 
 #include "base/memory.h"
+#include "model/history.h"
 
 #include <math.h>
 #include <string.h>
@@ -135,6 +136,6 @@ void model_free(struct model *model) {
     network_free(&model->network);
     features_free(&model->features);
     schema_free(&model->schema);
-    json_decref(model->history);
+    history_free(model->history);
     free(model);
 }

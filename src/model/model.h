@@ -28,13 +28,12 @@ struct model {
     size_t rows;
     size_t file_bytes; /* of the file that it was loaded from; or 0 */
     double disagreement;
-    /* How it came about; no key is needed to predict, and any may be absent:
-     * "rounds" (as in the interface, each also with "reason"), "options", "held_out" and "baseline"
-     * (METRICS), "pairs" (the members' pairwise disagreement). */
-    json_t *history;
+    bool skips_other_classes; /* it was fitted on chosen classes, so it is evaluated on them too */
+    struct history *history;  /* NULL only in a model made to be measured */
 };
 
-/* The exact length of the model's file. It reads no weight, so they may be absent. */
+/* The exact length of the model's file, were it saved. It reads no weight, so they may be absent.
+ */
 saep_status model_file_bytes(const struct model *model, size_t *bytes, saep_error *error);
 
 /* Starts the network, without layers, from the schema and the features. */

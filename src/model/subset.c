@@ -1,6 +1,7 @@
 #include "model/subset.h"
 
 #include "base/memory.h"
+#include "model/history.h"
 
 #include <string.h>
 
@@ -74,17 +75,16 @@ static saep_status copy_layers(const struct model *model, struct model *subset, 
 /* Into a zeroed model. No `indexes` means all members. */
 static saep_status copy_model(const struct model *model, const int *indexes, int count,
                               struct model *copy, saep_error *error) {
-    *copy =
-        (struct model){.precision = model->precision,
-                       .scale = model->scale,
-                       .shift = model->shift,
-                       .low = model->low,
-                       .high = model->high,
-                       .rows = model->rows,
-                       .disagreement = model->disagreement,
-                       .history = model->history ? json_deep_copy(model->history) : json_object(),
-                       .members = NEW(struct member, (size_t)count)};
-    if (!copy->history || !copy->members)
+    *copy = (struct model){.precision = model->precision,
+                           .scale = model->scale,
+                           .shift = model->shift,
+                           .low = model->low,
+                           .high = model->high,
+                           .rows = model->rows,
+                           .disagreement = model->disagreement,
+                           .skips_other_classes = model->skips_other_classes,
+                           .members = NEW(struct member, (size_t)count)};
+    if (!copy->members)
         return FAIL_MEMORY(error);
     for (int i = 0; i < count; i++) {
         struct member *member = &copy->members[copy->member_count++];
@@ -94,35 +94,32 @@ static saep_status copy_model(const struct model *model, const int *indexes, int
         if (!member->architecture || !member->heads)
             return FAIL_MEMORY(error);
     }
+    TRY(history_copy(model->history, &copy->history, error));
     TRY(schema_copy(&model->schema, &copy->schema, error));
     TRY(features_copy(&model->features, &copy->features, error));
     return copy_layers(model, copy, error);
 }
 
-/* Without "pairs", the disagreement of several members cannot be known, and stays. */
-static saep_status cut_pairs(const int *indexes, struct model *subset, saep_error *error) {
-    const int count = subset->member_count;
-    const json_t *old = json_object_get(subset->history, "pairs");
-    if (count == 1)
-        subset->disagreement = 0;
-    if (!old)
-        return SAEP_OK;
-    json_t *pairs = json_array();
-    bool failed = false;
-    double sum = 0;
-    for (int i = 0; i < count; i++) {
-        const json_t *old_row = json_array_get(old, (size_t)indexes[i]);
-        json_t *row = json_array();
-        for (int j = 0; j < count; j++) {
-            const double share = json_number_value(json_array_get(old_row, (size_t)indexes[j]));
-            failed |= json_array_append_new(row, json_real(share)) != 0;
-            sum += j < i ? share : 0;
+/* Without the pairs, the disagreement of several members cannot be known, and stays. */
+static saep_status cut_pairs(const int *indexes, int members_before, struct model *subset,
+                             saep_error *error) {
+    struct history *history = subset->history;
+    const size_t before = history->pair_size;
+    const size_t size = before >= (size_t)members_before ? (size_t)subset->member_count : 0;
+    double *pairs = NEW(double, (size * size)), sum = 0;
+    if (!pairs)
+        return FAIL_MEMORY(error);
+    for (size_t i = 0; i < size; i++)
+        for (size_t j = 0; j < size; j++) {
+            pairs[i * size + j] = history->pairs[(size_t)indexes[i] * before + (size_t)indexes[j]];
+            sum += j < i ? pairs[i * size + j] : 0;
         }
-        failed |= json_array_append_new(pairs, row) != 0;
-    }
-    failed |= json_object_set_new(subset->history, "pairs", pairs) != 0;
-    subset->disagreement = count > 1 ? sum / (0.5 * count * (count - 1)) : 0;
-    return failed ? FAIL_MEMORY(error) : SAEP_OK;
+    free(history->pairs);
+    history->pairs = pairs;
+    history->pair_size = size;
+    if (size || subset->member_count == 1)
+        subset->disagreement = size > 1 ? sum / (0.5 * (double)(size * (size - 1))) : 0;
+    return SAEP_OK;
 }
 
 static void set_weights(const double *weights, struct model *subset) {
@@ -157,10 +154,10 @@ saep_status model_subset(const struct model *model, const int *indexes, const do
         return FAIL_MEMORY(error);
     TRY(keep_or_free(copy_model(model, indexes, count, *subset, error), subset));
     set_weights(weights, *subset);
-    json_object_del((*subset)->history, "held_out");
-    json_object_del((*subset)->history, "later");
-    json_object_del((*subset)->history, "training");
-    return keep_or_free(cut_pairs(indexes, *subset, error), subset);
+    for (int i = 0; i < QUALITY_COUNT; i++)
+        if (i != QUALITY_BASELINE)
+            metrics_free(&(*subset)->history->quality[i]);
+    return keep_or_free(cut_pairs(indexes, model->member_count, *subset, error), subset);
 }
 
 saep_status model_convert(const struct model *model, enum precision precision,

@@ -6,7 +6,7 @@
 
 /* A model of the members at these distinct `indexes`, in that order, with new `weights` (NULL: the
  * old ones, scaled to sum to 1). Layers that no kept member reads leave; the inputs stay.
- * The history's "pairs" and the disagreement are cut down to match, and its "held_out" leaves.
+ * The history's pairs and the disagreement are cut down to match, and the whole's metrics leave.
  * Scale and shift are copied: the caller may set them, like the history, afterwards. */
 saep_status model_subset(const struct model *model, const int *indexes, const double *weights,
                          int count, struct model **subset, saep_error *error);

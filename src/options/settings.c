@@ -3,6 +3,7 @@
 
 #include "base/machine.h"
 #include "data/images/pictures.h"
+#include "model/names.h"
 #include "options/table.h"
 
 #include <math.h>
@@ -78,6 +79,7 @@ static struct search_settings translate(const saep_options *options) {
         .effort = option_number(options, "effort"),
         .candidates_per_round = (int)option_number(options, "candidates-per-round"),
         .folds = (int)option_number(options, "selection-folds"),
+        .skips_other_classes = option_was_set(options, "classes"),
         .select_on_training = option_equals(options, "select-on", "training"),
         .grow_if_better = option_equals(options, "grow", "if-better"),
         .train_against_ensemble = option_equals(options, "train-against", "ensemble"),
@@ -153,7 +155,8 @@ static saep_status settle_costs(saep_options *options, struct latency_costs *cos
 }
 
 /* The preset, the pruner, the seed, and whatever departs from the preset. */
-static saep_status tell_history(const saep_options *options, json_t *history, saep_error *error) {
+static saep_status record(const saep_options *options, struct option_list *recorded,
+                          saep_error *error) {
     for (size_t i = 0; i < option_count; i++) {
         const char *name = option_table[i].name;
         if (!(option_table[i].flags & IN_HISTORY))
@@ -164,34 +167,31 @@ static saep_status tell_history(const saep_options *options, json_t *history, sa
             !strcmp(name, "preset") || !strcmp(name, "pruner") || !strcmp(name, "seed");
         if (!value || (!always && usual && !strcmp(value, usual)))
             continue;
-        /* Text that is not UTF-8 names no column, which reading reports. */
-        if (json_object_set_new(history, name, json_string_nocheck(value)) != 0)
+        struct buffer readable = {0}; /* a class may be named by a folder, in any bytes */
+        name_add_readable(&readable, value);
+        const bool added = !readable.failed && option_list_add(recorded, name, readable.bytes);
+        buffer_free(&readable);
+        if (!added)
             return FAIL_MEMORY(error);
     }
     return SAEP_OK;
 }
 
 saep_status options_search_settings(const saep_options *options, struct search_settings *settings,
-                                    json_t **history, saep_error *error) {
-    *history = NULL;
+                                    struct option_list *recorded, saep_error *error) {
     TRY(check_together(options, error));
     *settings = translate(options);
     saep_options *settled; /* with what is decided here, as if the caller had said it */
     TRY(options_copy(options, &settled, error));
-    json_t *told = json_object();
-    saep_status status = told ? SAEP_OK : FAIL_MEMORY(error);
-    if (status == SAEP_OK && names_held_out_rows(options)) {
+    saep_status status = SAEP_OK;
+    if (names_held_out_rows(options)) {
         settings->select_on_training = false;
         status = saep_options_set(settled, "select-on", "held-out", error);
     }
     if (status == SAEP_OK && settings->max_latency_us > 0)
         status = settle_costs(settled, &settings->latency, error);
     if (status == SAEP_OK)
-        status = tell_history(settled, told, error);
+        status = record(settled, recorded, error);
     saep_options_free(settled);
-    if (status == SAEP_OK)
-        *history = told;
-    else
-        json_decref(told);
     return status;
 }

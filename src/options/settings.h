@@ -3,16 +3,16 @@
 #define SAEP_OPTIONS_SETTINGS_H
 
 #include "io/settings.h"
+#include "model/option_list.h"
 #include "options/options.h"
 #include "search/settings.h"
 #include "train/runner.h"
 
-#include <jansson.h>
-
-/* Checks the options against each other, and calibrates latency if a budget needs it. `*history` is
- * a new object of the options that decide the result. A time limit counts from this call. */
+/* Checks the options against each other, and calibrates latency if a budget needs it. Adds the
+ * options that decide the result to `recorded`, which needs freeing after a failure too. A time
+ * limit counts from this call. */
 saep_status options_search_settings(const saep_options *options, struct search_settings *settings,
-                                    json_t **history, saep_error *error);
+                                    struct option_list *recorded, saep_error *error);
 
 /* The part of the above that weighs and prunes; `scores` is left at logits. */
 struct selector_settings options_selector_settings(const saep_options *options);

@@ -11,7 +11,7 @@
 #define BLOCK_HEIGHT 22.0
 #define LEVEL_HEIGHT 44.0
 #define OUTPUT_Y 44.0
-#define DEEPEST_DRAWN 40 /* of a pruned member, whose depth is only the history's word */
+#define DEEPEST_DRAWN 40 /* of a pruned member, for whose depth a file may claim anything */
 
 struct column {
     int round;
@@ -34,10 +34,11 @@ struct drawing {
     struct panel *panel;
 };
 
-static bool was_kept(const struct model *model, size_t round, const json_t *candidate) {
+static bool was_kept(const struct model *model, size_t round,
+                     const struct round_candidate *candidate) {
     for (int i = 0; i < model->member_count; i++)
         if ((size_t)model->members[i].round == round &&
-            strcmp(model->members[i].architecture, text_at(candidate, "architecture")) == 0)
+            strcmp(model->members[i].architecture, candidate->architecture) == 0)
             return true;
     return false;
 }
@@ -58,18 +59,19 @@ static int column_of_round(const struct drawing *drawing, int round) {
 }
 
 /* One network of each member, and what it reads: in the linked space, other rounds' layers. */
-static void choose_columns(struct drawing *drawing, const json_t *rounds) {
+static void choose_columns(struct drawing *drawing) {
     const struct model *model = drawing->model;
     for (int i = 0; i < model->member_count; i++) {
         add_column(drawing, (struct column){model->members[i].round, &model->members[i], 0, 0});
         drawing->places[model->members[i].heads[0]].wanted = true;
     }
-    for (size_t round = 0; round < json_array_size(rounds); round++) {
-        const json_t *added = round_added(json_array_get(rounds, round));
-        const int depth = (int)CLAMP(number_at(added, "depth"), 0, DEEPEST_DRAWN);
+    for (size_t round = 0; round < model->history->round_count; round++) {
+        const struct round_candidate *added = round_added(&model->history->rounds[round]);
         const bool embedded = model->network.slots != NULL; /* which a depth does not count */
         if (added && !was_kept(model, round, added))
-            add_column(drawing, (struct column){.round = (int)round, .depth = depth + embedded});
+            add_column(drawing,
+                       (struct column){.round = (int)round,
+                                       .depth = MIN(added->depth, DEEPEST_DRAWN) + embedded});
     }
     for (int i = model->network.layer_count - 1; i >= 0; i--) {
         const struct layer *layer = &model->network.layers[i];
@@ -242,8 +244,8 @@ static void draw_ends(const struct drawing *drawing) {
     draw_block(drawing->panel, (struct point){middle, OUTPUT_Y}, width, edge, label);
 }
 
-static void draw_all(struct drawing *drawing, const json_t *rounds) {
-    choose_columns(drawing, rounds);
+static void draw_all(struct drawing *drawing) {
+    choose_columns(drawing);
     assign_columns(drawing);
     assign_levels(drawing);
     drawing->panel->width = fmax(drawing->column_count * COLUMN_WIDTH, PANEL_WIDTH);
@@ -257,18 +259,18 @@ static void draw_all(struct drawing *drawing, const json_t *rounds) {
     draw_ends(drawing);
 }
 
-void ensemble_drawing(const struct model *model, const json_t *rounds, struct chart *chart) {
+void ensemble_drawing(const struct model *model, struct chart *chart) {
     buffer_text(&chart->caption, "A block is a layer, with its number of units, coloured by the "
                                  "round that trained it; lines lead up from the layers that it "
                                  "reads. Dashed blocks were pruned and are not in the file.");
     const size_t layers = (size_t)model->network.layer_count;
-    const size_t most_columns = (size_t)model->member_count + json_array_size(rounds) + layers;
+    const size_t most_columns = (size_t)model->member_count + model->history->round_count + layers;
     struct drawing drawing = {.model = model,
                               .columns = NEW(struct column, most_columns),
                               .places = NEW(struct place, layers),
                               .panel = chart_panel(chart, "Members and their layers")};
     if (drawing.columns && drawing.places)
-        draw_all(&drawing, rounds);
+        draw_all(&drawing);
     else
         drawing.panel->body.failed = true;
     free(drawing.columns);

@@ -1,7 +1,6 @@
 #include "report/model_json.h"
 
-#include "base/json.h"
-#include "model/history.h"
+#include "model/history_json.h"
 #include "model/names.h"
 #include "model/subset.h"
 
@@ -38,13 +37,17 @@ static json_t *with_origin(json_t *object, struct conversion conversion) {
                                   : object_with(object, "origin", json_real(conversion.origin));
 }
 
+const char *input_kind_word(enum input_kind kind) {
+    static const char *const NAMES[] = {"number", "category", "date", "image"};
+    return NAMES[kind];
+}
+
 static json_t *describe_inputs(const struct schema *schema) {
-    static const char *const KINDS[] = {"number", "category", "date", "image"};
     json_t *array = json_array();
     for (size_t i = 0; i < schema->input_count; i++) {
         const struct input *input = &schema->inputs[i];
         json_t *item = object_with(json_object(), "name", describe_name(input->name));
-        item = object_with(item, "kind", json_string(KINDS[input->kind]));
+        item = object_with(item, "kind", json_string(input_kind_word(input->kind)));
         item = with_origin(item, input->conversion);
         if (input->kind == INPUT_CATEGORY)
             item = object_with(item, "levels", describe_names(input->levels, input->level_count));
@@ -97,23 +100,17 @@ static json_t *describe_layers(const struct network *network) {
     return array;
 }
 
-/* As the file will give it back, so that `fit` and `show` tell the same. */
-static json_t *add_history(json_t *description, const json_t *history) {
-    struct buffer packed = {0};
-    json_t *told = NULL, *value;
-    const char *key;
-    buffer_text(&packed, "");
-    if (history_pack(history, false, &packed, NULL) == SAEP_OK && !packed.failed)
-        history_unpack(packed.bytes, packed.length, &told, NULL);
-    buffer_free(&packed);
-    if (!json_is_array(json_object_get(told, "rounds")))
-        description = object_with(description, "rounds", told ? json_array() : NULL);
-    json_object_foreach(told, key, value) {
-        if (!json_object_get(description, key))
-            description = object_with(description, key, json_incref(value));
-    }
-    json_decref(told);
-    return description;
+/* From a copy, which has the file's digits, so that `fit` and `show` print the same. */
+static json_t *with_history(json_t *description, const struct history *history) {
+    struct history *copy = NULL;
+    json_t *parts = history_copy(history, &copy, NULL) == SAEP_OK ? history_to_json(copy) : NULL;
+    history_free(copy);
+    if (!json_object_get(parts, "rounds"))
+        parts = object_with(parts, "rounds", json_array());
+    if (json_object_update_new(description, parts) == 0)
+        return description;
+    json_decref(description);
+    return NULL;
 }
 
 saep_status model_describe(const struct model *model, json_t **description, saep_error *error) {
@@ -135,6 +132,6 @@ saep_status model_describe(const struct model *model, json_t **description, saep
     all = object_with(all, "inputs", describe_inputs(schema));
     all = object_with(all, "members", describe_members(model));
     all = object_with(all, "layers", describe_layers(&model->network));
-    *description = add_history(all, model->history);
+    *description = with_history(all, model->history);
     return *description ? SAEP_OK : FAIL_MEMORY(error);
 }

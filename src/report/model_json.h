@@ -4,6 +4,8 @@
 
 #include "model/model.h"
 
+#include <jansson.h>
+
 /* A new object with "task", "target" (or null), "rows", "classes", "size", "parameters", "bytes",
  * "precision", "disagreement", "rounds", the other keys of the history, and
  * - "origin", where the target has one, and likewise in an input;
@@ -13,5 +15,7 @@
  * - "layers": [{"kind", "activation", "sources": [layer, or -1 for the input], "round",
  *   "shape": [height, width, channels], "parameters"}]. */
 saep_status model_describe(const struct model *model, json_t **description, saep_error *error);
+
+const char *input_kind_word(enum input_kind kind);
 
 #endif

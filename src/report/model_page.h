@@ -5,7 +5,6 @@
 #include "base/buffer.h"
 #include "model/model.h"
 
-/* The history may come from a file, so nothing is assumed of its shape. */
 saep_status model_page(const struct model *model, const char *title, struct buffer *out,
                        saep_error *error);
 

@@ -67,22 +67,14 @@ void page_element(struct buffer *out, const char *tag, const char *format, ...) 
     buffer_free(&text);
 }
 
-void page_options(struct buffer *out, const json_t *options) {
-    if (!json_object_size(options))
+void page_options(struct buffer *out, const struct option_list *options) {
+    if (!options->count)
         return;
     struct sheet sheet = {.columns = 2, .left_columns = 2};
     SHEET_HEADER(&sheet, "Option", "Value");
-    const char *name = NULL;
-    json_t *value = NULL;
-    json_object_foreach((json_t *)options, name, value) {
-        sheet_cell(&sheet, CELL_PLAIN, "%s", name);
-        if (json_is_number(value))
-            sheet_cell(&sheet, CELL_PLAIN, "%.15g", json_number_value(value));
-        else if (json_is_boolean(value))
-            sheet_cell(&sheet, CELL_PLAIN, "%s", json_is_true(value) ? "true" : "false");
-        else
-            sheet_cell(&sheet, CELL_PLAIN, "%s",
-                       json_is_string(value) ? json_string_value(value) : "—");
+    for (size_t i = 0; i < options->count; i++) {
+        sheet_cell(&sheet, CELL_PLAIN, "%s", options->items[i].name);
+        sheet_cell(&sheet, CELL_PLAIN, "%s", options->items[i].value);
     }
     buffer_text(out, "<details><summary>Options</summary>\n");
     sheet_write(&sheet, MARKUP_HTML, out);

@@ -114,7 +114,7 @@ static void add_introduction(struct report *report) {
     if (results->data_count < results->planned_count)
         page_element(page, "p", "The study stopped early: it was to cover %d data sets.",
                      results->planned_count);
-    page_options(page, results->options);
+    page_options(page, &results->options);
     struct sheet sheet;
     overview_table(results, &sheet);
     add_table(report, &sheet);

@@ -1,4 +1,4 @@
-#include "base/json.h"
+#include "model/history_json.h"
 #include "study/ranking.h"
 
 #include <math.h>
@@ -123,8 +123,7 @@ saep_status results_json(const struct results *results, json_t **json, saep_erro
         object_with(root, "complete", json_boolean(results->data_count == results->planned_count));
     root = object_with(root, "folds", json_integer(results->folds));
     root = object_with(root, "baseline", json_string(baseline->name));
-    root = object_with(root, "options",
-                       results->options ? json_incref(results->options) : json_object());
+    root = object_with(root, "options", option_list_to_json(&results->options));
     root = object_with(root, "jobs", jobs);
     root = object_with(root, "results", entries);
     *json = object_with(root, "statistics", statistics_json(results));

@@ -1,4 +1,5 @@
 /* Scoring a model on labelled data, and what each column adds to the score. */
+#include "base/buffer.h"
 #include "base/memory.h"
 #include "base/random.h"
 #include "data/sample.h"
@@ -131,6 +132,16 @@ static saep_status add_importance(const saep_model *model, const struct dataset 
     return status;
 }
 
+/* As the option "classes" takes them. */
+static void list_classes(const struct schema *schema, struct buffer *list) {
+    for (int i = 0; i < schema->class_count; i++) {
+        buffer_text(list, "\"");
+        for (const char *at = schema->classes[i]; *at; at++)
+            buffer_repeat(list, *at, *at == '"' ? 2 : 1);
+        buffer_text(list, "\",");
+    }
+}
+
 static saep_status read_labelled(const struct model *model, const saep_data *data,
                                  const saep_options *options, struct run *run,
                                  struct reading **reading, saep_error *error) {
@@ -139,13 +150,17 @@ static saep_status read_labelled(const struct model *model, const saep_data *dat
                     "--importance shuffles a table's columns, but this model reads pictures");
     struct read_settings settings;
     TRY(options_read_settings(options, &model->schema, &settings, error));
-    const char *fitted =
-        json_string_value(json_object_get(json_object_get(model->history, "options"), "classes"));
-    if (fitted && !settings.roles.classes) {
-        settings.roles.classes = fitted;
-        run_say(run, SAEP_EVENT_NOTE, "keeping to --classes %s, as the model was fitted", fitted);
+    struct buffer classes = {0};
+    if (model->skips_other_classes && !settings.roles.classes) {
+        list_classes(&model->schema, &classes);
+        settings.roles.classes = classes.bytes;
+        run_say(run, SAEP_EVENT_NOTE, "keeping to the classes that --classes chose for the model");
     }
-    TRY(data_read_for(data, &settings, FOR_EVALUATION, run, reading, error));
+    const saep_status status =
+        classes.failed ? FAIL_MEMORY(error)
+                       : data_read_for(data, &settings, FOR_EVALUATION, run, reading, error);
+    buffer_free(&classes);
+    TRY(status);
     if (reading_dataset(*reading)->rows == 0)
         return FAIL(error, SAEP_BAD_DATA, "there is no labelled row to evaluate on");
     return SAEP_OK;

@@ -6,6 +6,8 @@
 #include "options/settings.h"
 #include "run/model_handle.h"
 
+#include <jansson.h>
+
 /* Rows that were read from a saep_data, which must outlive them. */
 struct reading;
 

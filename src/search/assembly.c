@@ -2,7 +2,6 @@
 #include "search/estimate.h"
 
 #include "base/memory.h"
-#include "task/metrics_json.h"
 
 /* The split whose encoding the model has. */
 static int model_split(const struct search *search) {
@@ -82,97 +81,41 @@ static saep_status gather_members(const struct search *search, struct model *mod
     return SAEP_OK;
 }
 
-static saep_status tell(struct model *model, const char *key, json_t *value, saep_error *error) {
-    return json_object_set_new(model->history, key, value) == 0 ? SAEP_OK : FAIL_MEMORY(error);
-}
-
-static void calibrate(const struct search *search, struct model *model, float *outputs) {
+static saep_status calibrate(const struct search *search, struct model *model, saep_error *error) {
     const struct problem *problem = search->context.problem;
+    float *outputs =
+        NEW_FLOATS(problem->held.targets.rows * (size_t)output_count(&search->context));
+    if (!outputs)
+        return FAIL_MEMORY(error);
     selector_combine(search->selection.selector, &search->selection.ensemble, outputs);
     const struct calibration calibration =
         search_calibration(search, &problem->held.targets, outputs);
     model->scale = (float)(calibration.scale * problem->spread);
     model->shift = (float)(calibration.shift * problem->spread + problem->centre);
     prediction_range(problem, member_at(search, 0)->design.view, &model->low, &model->high);
+    free(outputs);
+    return SAEP_OK;
 }
 
-static saep_status tell_quality(const struct search *search, struct model *model,
-                                saep_error *error) {
+static saep_status estimate_quality(const struct search *search, struct metrics *quality,
+                                    saep_error *error) {
     const struct problem *problem = search->context.problem;
     const bool unseen = problem->holds_out || problem->rows > problem->train.count;
-    struct metrics metrics = {0}, baseline = {0}, later = {0};
-    saep_status status = estimate_held_out(search, &metrics, &baseline, error);
-    if (status == SAEP_OK)
-        status = tell(model, unseen ? "held_out" : "training", metrics_to_json(&metrics), error);
-    if (status == SAEP_OK)
-        status = tell(model, "baseline", metrics_to_json(&baseline), error);
-    if (status == SAEP_OK && search->later_outputs)
-        status = estimate_later(search, &later, error);
-    if (status == SAEP_OK && later.rows)
-        status = tell(model, "later", metrics_to_json(&later), error);
-    metrics_free(&metrics);
-    metrics_free(&baseline);
-    metrics_free(&later);
-    return status;
-}
-
-static saep_status tell_pairs(struct search *search, struct model *model, double *pairs,
-                              saep_error *error) {
-    TRY(selector_disagreement(search->selection.selector, &search->selection.ensemble,
-                              &model->disagreement, pairs, error));
-    json_t *matrix = json_array();
-    int failed = 0;
-    for (int i = 0; i < model->member_count; i++) {
-        json_t *row = json_array();
-        for (int k = 0; k < model->member_count; k++)
-            failed |= json_array_append_new(row, json_real(*pairs++));
-        failed |= json_array_append_new(matrix, row);
-    }
-    TRY(tell(model, "pairs", matrix, error));
-    return failed ? FAIL_MEMORY(error) : SAEP_OK;
+    TRY(estimate_held_out(search, &quality[unseen ? QUALITY_HELD_OUT : QUALITY_TRAINING],
+                          &quality[QUALITY_BASELINE], error));
+    return search->later_outputs ? estimate_later(search, &quality[QUALITY_LATER], error) : SAEP_OK;
 }
 
 static saep_status write_history(struct search *search, struct model *model, saep_error *error) {
-    const size_t rows = search->context.problem->held.targets.rows,
-                 size = (size_t)model->member_count;
-    float *outputs = NEW_FLOATS(rows * (size_t)output_count(&search->context));
-    double *pairs = NEW(double, size *size);
-    model->history = json_object();
-    saep_status status = outputs && pairs && model->history ? SAEP_OK : FAIL_MEMORY(error);
-    if (status == SAEP_OK && search->options)
-        status = tell(model, "options", json_deep_copy(search->options), error);
-    if (status == SAEP_OK)
-        status = tell(model, "rounds", json_deep_copy(search->rounds), error);
-    if (status == SAEP_OK)
-        calibrate(search, model, outputs);
-    if (status == SAEP_OK)
-        status = tell_quality(search, model, error);
-    if (status == SAEP_OK)
-        status = tell_pairs(search, model, pairs, error);
-    free(outputs);
-    free(pairs);
-    return status;
-}
-
-/* Drops the least useful part that is left; false once there is none. */
-static bool shorten_history(json_t *history) {
-    static const char *const PARTS[][2] = {
-        {"baseline", "confusion"}, {"baseline", "residuals"}, {"later", "confusion"},
-        {"later", "residuals"},    {"training", "confusion"}, {"training", "residuals"},
-        {"rounds", "reason"},      {"pairs", NULL},           {"held_out", "confusion"},
-        {"held_out", "residuals"}, {"rounds", NULL},          {"options", NULL},
-        {"baseline", NULL},        {"training", NULL},        {"later", NULL},
-        {"held_out", NULL}};
-    for (size_t i = 0; i < COUNT_OF(PARTS); i++) {
-        json_t *part = json_object_get(history, PARTS[i][0]);
-        bool dropped = PARTS[i][1] ? json_object_del(part, PARTS[i][1]) == 0
-                                   : json_object_del(history, PARTS[i][0]) == 0;
-        for (size_t k = 0; PARTS[i][1] && k < json_array_size(part); k++)
-            dropped |= json_object_del(json_array_get(part, k), PARTS[i][1]) == 0;
-        if (dropped)
-            return true;
-    }
-    return false;
+    TRY(history_copy(search->history, &model->history, error));
+    struct history *history = model->history;
+    TRY(estimate_quality(search, history->quality, error));
+    history->pair_size = (size_t)model->member_count;
+    history->pairs = NEW(double, (history->pair_size * history->pair_size));
+    if (!history->pairs)
+        return FAIL_MEMORY(error);
+    return selector_disagreement(search->selection.selector, &search->selection.ensemble,
+                                 &model->disagreement, history->pairs, error);
 }
 
 /* Where the precision is ours to choose, bytes left over go to a higher one. */
@@ -196,11 +139,11 @@ static saep_status meet_budget(const struct search *search, struct model *model,
     const size_t limit = search->budget.file_bytes;
     model->precision = search->budget.precision;
     TRY(raise_precision(search, model, error));
-    for (size_t bytes; limit;) {
+    for (size_t bytes, step = 0; limit; step++) {
         TRY(model_file_bytes(model, &bytes, error));
         if (bytes <= limit)
             break;
-        if (!shorten_history(model->history))
+        if (!history_shorten(model->history, step))
             return FAIL(error, SAEP_OVER_LIMIT, "the model takes %zu bytes, over --max-bytes",
                         bytes);
     }
@@ -210,12 +153,14 @@ static saep_status meet_budget(const struct search *search, struct model *model,
 static saep_status assemble(struct search *search, struct model *model, saep_error *error) {
     const struct problem *problem = search->context.problem;
     model->rows = problem->rows;
+    model->skips_other_classes = search->settings.skips_other_classes;
     TRY(schema_copy(problem->schema, &model->schema, error));
     const struct view *view = member_at(search, 0)->design.view;
     TRY(features_copy(&view_of_split(view, model_split(search))->encoding.features,
                       &model->features, error));
     TRY(model_start_network(model, error));
     TRY(gather_members(search, model, error));
+    TRY(calibrate(search, model, error));
     TRY(write_history(search, model, error));
     return meet_budget(search, model, error);
 }

@@ -2,37 +2,30 @@
 #include "search/state.h"
 
 #include "base/buffer.h"
-#include "base/json.h"
+#include "base/memory.h"
 
 #include <math.h>
-
-static json_t *index_or_null(int index) {
-    return index >= 0 ? json_integer(index) : json_null();
-}
+#include <string.h>
 
 static saep_status record(struct search *search, const struct decision *decision,
                           saep_error *error) {
     const struct context *context = &search->context;
-    json_t *candidates = json_array(), *scores = json_array(), *round = json_object();
-    int failed = 0;
-    for (int i = search->first_new; i < context->candidate_count; i++) {
-        const struct candidate *candidate = &context->candidates[i];
-        json_t *entry = json_object();
-        failed |= json_object_set_new(entry, "architecture", json_string(candidate->design.name));
-        failed |= json_object_set_new(entry, "depth", json_integer(candidate->design.depth));
-        failed |= json_object_set_new(entry, "objective", number_or_null(decision->objectives[i]));
-        failed |= json_array_append_new(candidates, entry);
+    struct round *round = history_add_round(
+        search->history, context->candidate_count - search->first_new, decision->score_count);
+    if (!round)
+        return FAIL_MEMORY(error);
+    for (int i = 0, at = search->first_new; i < round->candidate_count; i++, at++) {
+        const struct design *design = &context->candidates[at].design;
+        round->candidates[i] = (struct round_candidate){text_copy(design->name), design->depth,
+                                                        decision->objectives[at]};
+        if (!round->candidates[i].architecture)
+            return FAIL_MEMORY(error);
     }
-    for (int i = 0; i < decision->score_count; i++)
-        failed |= json_array_append_new(scores, number_or_null(decision->scores[i]));
-    const int pruned = decision->pruned < 0 ? -1 : context->candidates[decision->pruned].round;
-    failed |= json_object_set_new(round, "candidates", candidates);
-    failed |= json_object_set_new(round, "added", index_or_null(decision->added));
-    failed |= json_object_set_new(round, "scores", scores);
-    failed |= json_object_set_new(round, "pruned", index_or_null(pruned));
-    failed |= json_object_set_new(round, "reason", json_string(decision->reason));
-    failed |= json_array_append_new(search->rounds, round);
-    return failed ? FAIL_MEMORY(error) : SAEP_OK;
+    memcpy(round->scores, decision->scores, (size_t)round->score_count * sizeof(double));
+    round->added = decision->added;
+    round->pruned = decision->pruned < 0 ? -1 : context->candidates[decision->pruned].round;
+    round->reason = text_copy(decision->reason);
+    return round->reason ? SAEP_OK : FAIL_MEMORY(error);
 }
 
 static void write_headline(const struct search *search, const struct decision *decision,

@@ -27,8 +27,7 @@ void search_free(struct search *search) {
     free(search->context.candidates);
     free(search->later_outputs);
     free(search->period_weights);
-    json_decref(search->options);
-    json_decref(search->rounds);
+    history_free(search->history);
     free(search);
 }
 
@@ -67,17 +66,18 @@ static saep_status start(struct search *search, saep_error *error) {
 }
 
 saep_status search_create(const struct problem *problem, const struct search_settings *settings,
-                          json_t *options, struct search **search, saep_error *error) {
+                          const struct option_list *options, struct search **search,
+                          saep_error *error) {
     struct search *made = NEW(struct search, 1);
     if (!made)
         return FAIL_MEMORY(error);
-    *made = (struct search){*settings,
-                            .context = {problem, .settings = &made->settings},
-                            .loss_scale = 1,
-                            .best_loss = INFINITY,
-                            .options = json_incref(options),
-                            .rounds = json_array()};
-    const saep_status status = made->rounds ? start(made, error) : FAIL_MEMORY(error);
+    *made =
+        (struct search){*settings, .context = {problem, .settings = &made->settings},
+                        .loss_scale = 1, .best_loss = INFINITY, .history = NEW(struct history, 1)};
+    saep_status status = made->history ? option_list_copy(options, &made->history->options, error)
+                                       : FAIL_MEMORY(error);
+    if (status == SAEP_OK)
+        status = start(made, error);
     if (status == SAEP_OK)
         *search = made;
     else

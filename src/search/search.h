@@ -3,6 +3,7 @@
 #define SAEP_SEARCH_SEARCH_H
 
 #include "model/model.h"
+#include "model/option_list.h"
 #include "search/problem.h"
 
 struct search;
@@ -10,11 +11,12 @@ struct search;
 /* The spaces' names; NULL past the last. */
 const char *space_name(size_t index);
 
-/* Plans the first jobs. `options` (optional, retained) goes into the model's history. The problem
+/* Plans the first jobs. `options` is copied into the model's history. The problem
  * and the settings' strings are borrowed. A budget that cannot be met fails here, naming the least.
  */
 saep_status search_create(const struct problem *problem, const struct search_settings *settings,
-                          json_t *options, struct search **search, saep_error *error);
+                          const struct option_list *options, struct search **search,
+                          saep_error *error);
 void search_free(struct search *search);
 
 /* The current step's jobs, valid until search_advance; none once the search is over. */

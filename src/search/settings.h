@@ -18,6 +18,7 @@ struct search_settings {
     double effort;            /* scales the work that `table` and `image` plan; `default` has 1 */
     int candidates_per_round; /* or 0 */
     int folds;                /* of the selection rows; 1: one held-out part; or 0 */
+    bool skips_other_classes; /* the rows are those of chosen classes */
     bool select_on_training;  /* the paper's way: nothing is held out */
     bool grow_if_better, train_against_ensemble, link_all;
     int width, batch; /* or 0 */

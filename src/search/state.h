@@ -2,6 +2,7 @@
 #ifndef SAEP_SEARCH_STATE_H
 #define SAEP_SEARCH_STATE_H
 
+#include "model/history.h"
 #include "search/family.h"
 #include "search/search.h"
 
@@ -48,7 +49,7 @@ struct search {
 
     double spent, jobs_cost; /* step_cost's units: before the current jobs, and theirs */
     double step_began, seconds_per_cost, judging_seconds;
-    json_t *options, *rounds;
+    struct history *history; /* the options, and the rounds so far */
 };
 
 /* What a round did. */

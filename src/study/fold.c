@@ -13,13 +13,14 @@ static saep_status arm_start(struct arm *arm, const struct problem *problem,
     arm->settings.grow_if_better = method->grow_if_better;
     if (!isnan(method->alpha))
         arm->settings.selector.alpha = method->alpha;
-    json_t *own = NULL;
-    if (recorder.record)
-        TRY(recorder.record(recorder.context, &arm->settings, &own, error));
+    struct option_list own = {0};
+    saep_status status =
+        recorder.record ? recorder.record(recorder.context, &arm->settings, &own, error) : SAEP_OK;
     const double start = machine_seconds();
-    const saep_status status = search_create(problem, &arm->settings, own, &arm->search, error);
+    if (status == SAEP_OK)
+        status = search_create(problem, &arm->settings, &own, &arm->search, error);
     arm->seconds += machine_seconds() - start;
-    json_decref(own);
+    option_list_free(&own);
     return status;
 }
 

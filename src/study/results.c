@@ -50,7 +50,7 @@ void results_free(struct results *results) {
     free(results->trials);
     free(results->data);
     free(results->methods.items);
-    json_decref(results->options);
+    option_list_free(&results->options);
     *results = (struct results){0};
 }
 

@@ -5,6 +5,8 @@
 #include "study/methods.h"
 #include "study/statistics.h"
 
+#include <jansson.h>
+
 enum quantity {
     QUANTITY_ACCURACY, /* R squared in regression */
     QUANTITY_SIZE,
@@ -52,7 +54,7 @@ struct results {
     int data_count; /* those finished */
     int planned_count, folds;
     struct trial *trials; /* [data][method] */
-    json_t *options;
+    struct option_list options;
     size_t jobs_asked, jobs_distinct; /* by the folds that are finished */
     size_t jobs_trained, jobs_reused; /* left to whoever runs the jobs */
 };

@@ -4,6 +4,8 @@
 #include "base/memory.h"
 #include "study/fold.h"
 
+#include <string.h>
+
 #define LEAST_FOLDS_AT_ONCE 10
 #define MEMORY_SHARE 4 /* the folds in flight may take about one part in this many */
 
@@ -203,14 +205,26 @@ static saep_status prepare(struct study *study, struct run *run, const struct st
     return study->flights ? plan_jobs(study, run, error) : FAIL_MEMORY(error);
 }
 
+static saep_status keep_shared_options(const struct option_list *options, struct results *results,
+                                       saep_error *error) {
+    for (size_t i = 0; i < options->count; i++) {
+        const struct option_value *item = &options->items[i];
+        if (strcmp(item->name, "pruner") != 0 && strcmp(item->name, "weights") != 0 &&
+            !option_list_add(&results->options, item->name, item->value))
+            return FAIL_MEMORY(error);
+    }
+    return SAEP_OK;
+}
+
 saep_status study_create(struct run *run, const struct study_source *sources, size_t count,
-                         const struct study_settings *settings, json_t *options,
+                         const struct study_settings *settings, const struct option_list *options,
                          struct study **study, saep_error *error) {
     *study = NEW(struct study, 1);
     if (!*study)
         return FAIL_MEMORY(error);
-    (*study)->results.options = json_incref(options);
-    const saep_status status = prepare(*study, run, sources, count, settings, error);
+    saep_status status = keep_shared_options(options, &(*study)->results, error);
+    if (status == SAEP_OK)
+        status = prepare(*study, run, sources, count, settings, error);
     if (status != SAEP_OK) {
         study_free(*study);
         *study = NULL;

@@ -15,11 +15,11 @@ struct study_source {
 /* What follows the colon where `item` is NAME:TEXT for this source; else NULL. */
 const char *source_item(const struct study_source *source, const char *item);
 
-/* Gives a new object of the options that `fit` would record for these settings, so that a model's
+/* Adds the options that `fit` would record for these settings, so that a model's
  * length is the same. It is called from any thread. Without one, models record no options. */
 struct study_recorder {
     saep_status (*record)(const void *context, const struct search_settings *settings,
-                          json_t **options, saep_error *error);
+                          struct option_list *options, saep_error *error);
     const void *context;
 };
 
@@ -39,10 +39,10 @@ struct study_settings {
 struct study;
 struct results;
 
-/* Checks the settings and plans the first jobs. `options` (optional, retained) goes into the
- * results. The search settings' strings are borrowed. */
+/* Checks the settings and plans the first jobs. `options` are copied into the
+ * results, but for those that a method sets. The search settings' strings are borrowed. */
 saep_status study_create(struct run *run, const struct study_source *sources, size_t count,
-                         const struct study_settings *settings, json_t *options,
+                         const struct study_settings *settings, const struct option_list *options,
                          struct study **study, saep_error *error);
 void study_free(struct study *study);
 

@@ -1,6 +1,6 @@
 #include "task/metrics_json.h"
 
-#include <math.h>
+#include "base/memory.h"
 
 static json_t *list_counts(const size_t *counts, size_t length) {
     json_t *list = json_array();
@@ -43,6 +43,44 @@ json_t *metrics_to_json(const struct metrics *metrics) {
             object_with(limit, "counts", list_counts(metrics->residuals, RESIDUAL_BINS)));
     }
     return metrics->has_interval ? object_with(object, "interval", interval_json(metrics)) : object;
+}
+
+static size_t read_count(const json_t *value) {
+    return (size_t)MAX(0, json_integer_value(value));
+}
+
+static bool read_confusion(const json_t *matrix, struct metrics *metrics) {
+    const size_t size = square_size(matrix);
+    if (!size || size > MOST_CONFUSION_CLASSES) {
+        metrics->classes = json_is_null(matrix) ? MOST_CONFUSION_CLASSES + 1 : 0;
+        return true;
+    }
+    metrics->classes = (int)size;
+    metrics->confusion = NEW(size_t, (size * size));
+    for (size_t i = 0; metrics->confusion && i < size * size; i++)
+        metrics->confusion[i] =
+            read_count(json_array_get(json_array_get(matrix, i / size), i % size));
+    return metrics->confusion != NULL;
+}
+
+bool metrics_from_json(const json_t *object, struct metrics *metrics) {
+    const json_t *interval = json_object_get(object, "interval");
+    metrics->rows = read_count(json_object_get(object, "rows"));
+    metrics->has_interval = interval != NULL;
+    for (enum metric i = 0; i < METRIC_COUNT; i++) {
+        const json_t *value = json_object_get(object, metric_name(i));
+        const json_t *ends = json_object_get(interval, metric_name(i));
+        metrics->applies[i] = value != NULL;
+        metrics->values[i] = number_or_nan(value);
+        metrics->lows[i] = number_or_nan(json_array_get(ends, 0));
+        metrics->highs[i] = number_or_nan(json_array_get(ends, 1));
+    }
+    const json_t *residuals = json_object_get(object, "residuals");
+    metrics->has_residuals = residuals != NULL;
+    metrics->residual_limit = number_or_nan(json_object_get(residuals, "limit"));
+    for (size_t i = 0; i < RESIDUAL_BINS; i++)
+        metrics->residuals[i] = read_count(json_array_get(json_object_get(residuals, "counts"), i));
+    return read_confusion(json_object_get(object, "confusion"), metrics);
 }
 
 saep_status metrics_report(const struct targets *targets, const float *predictions,

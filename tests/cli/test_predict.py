@@ -1,6 +1,7 @@
 """saep predict and saep evaluate."""
 
 import csv
+import re
 import shutil
 
 import numpy as np
@@ -98,6 +99,19 @@ def test_the_test_part_is_used_and_fitted_classes_are_kept_to(saep, models, idx_
     assert fitted["test"]["rows"] == 100
     everything = saep.json("evaluate", pair, idx_folder, "--classes", "0,1,2")
     assert everything["accuracy"] == pytest.approx(fitted["test"]["accuracy"] * 100 / 150)
+
+
+def test_the_least_budget_drops_the_history_but_not_the_choice_of_classes(saep, tmp_path):
+    table = make_table(task="multiclass")
+    table["answer"] = [answer.replace("low", 'low, "very"') for answer in table["answer"]]
+    data = write_csv(tmp_path / "t.csv", table)
+    fit = ("fit", data, "--target", "answer", "--classes", 'high,"low, ""very"""', *saep.TINY)
+    fit += ("-o", tmp_path / "m", "--max-bytes")
+    least = re.search(r"is (\d+) bytes", saep(*fit, 100, status=1).stderr)[1]
+    fitted = saep.json(*fit, least)
+    assert "options" not in fitted and fitted["bytes"] <= int(least)
+    chosen = sum(answer != "middle" for answer in table["answer"])
+    assert saep.json("evaluate", tmp_path / "m", data)["rows"] == chosen < 400
 
 
 @pytest.mark.parametrize("task", ["binary", "regression"])

@@ -1,10 +1,11 @@
-/* Whatever loads must describe itself, save again, predict and export. The checksum is repaired,
- * and the header's length too, so that changes reach the parser. */
+/* Whatever loads must describe itself, give a page, save again, predict and export. The checksum is
+ * repaired, and the header's length too, so that changes reach the parser. */
 #include "base/memory.h"
 #include "export/export.h"
 #include "model/file.h"
 #include "predict/synthetic.h"
 #include "report/model_json.h"
+#include "report/model_page.h"
 
 #include <string.h>
 
@@ -32,13 +33,15 @@ static void try_file(const uint8_t *file, size_t length) {
     if (model_decode(file, length, &model, NULL) != SAEP_OK)
         return;
     json_t *description;
-    struct buffer again = {0};
+    struct buffer again = {0}, page = {0};
     if (model_describe(model, &description, NULL) != SAEP_OK ||
+        model_page(model, "", &page, NULL) != SAEP_OK ||
         model_encode(model, &again, NULL) != SAEP_OK)
         abort();
     use(model);
     json_decref(description);
     buffer_free(&again);
+    buffer_free(&page);
     model_free(model);
 }
 

@@ -22,10 +22,10 @@ static void translate(saep_options *options) {
     if (!saep_options_get(options, "latency-calibration"))
         saep_options_set(options, "max-latency-us", NULL, &error);
     struct search_settings search;
-    json_t *history;
+    struct option_list history = {0};
     if (options_search_settings(options, &search, &history, &error) == SAEP_OK && search.rounds < 1)
         abort();
-    json_decref(history);
+    option_list_free(&history);
     struct read_settings reading;
     options_read_settings(options, NULL, &reading, &error);
 }

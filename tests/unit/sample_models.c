@@ -1,5 +1,8 @@
 #include "sample_models.h"
 
+#include "model/history.h"
+#include "model/packed_json.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -29,9 +32,20 @@ static const char *const HEADERS[SAMPLE_COUNT] = {
 static const char HISTORY[] =
     "{\"rounds\": [{\"candidates\": [{\"architecture\": \"dense 20 relu\", \"depth\": 1,"
     " \"objective\": 0.123456789}], \"added\": 0, \"scores\": [-1.5e-300, 0.0], \"pruned\": null,"
-    " \"reason\": \"dense  20 stays \"}], \"options\": {\"alpha\": 0.123456789, \"seed\": -7,"
-    " \"quiet\": true, \"big\": 9007199254740993}, \"held_out\": {\"rows\": 300},"
+    " \"reason\": \"dense  20 stays \"}], \"options\": {\"alpha\": \"0.123456789\"},"
+    " \"held_out\": {\"rows\": 300, \"accuracy\": 0.75, \"auc\": null,"
+    " \"confusion\": [[1, 2], [3, 4]], \"interval\": {\"accuracy\": [0.5, 1.0]}},"
     " \"pairs\": [[0.0, 0.25, 0.5], [0.25, 0.0, 0.125], [0.5, 0.125, 0.0]]}";
+
+void history_from_text(const char *text, struct history **history) {
+    json_t *object = json_loads(text, 0, NULL);
+    struct buffer packed = {0};
+    if (!object || packed_json_write(object, false, &packed, NULL) != SAEP_OK ||
+        history_unpack(packed.bytes, packed.length, history, NULL) != SAEP_OK)
+        abort();
+    buffer_free(&packed);
+    json_decref(object);
+}
 
 struct model *sample_model(enum sample sample, enum precision precision) {
     struct model *model;
@@ -42,6 +56,6 @@ struct model *sample_model(enum sample sample, enum precision precision) {
         abort();
     }
     model->precision = precision;
-    model->history = json_loads(HISTORY, 0, NULL);
+    history_from_text(HISTORY, &model->history);
     return model;
 }

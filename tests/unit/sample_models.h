@@ -9,4 +9,7 @@ enum sample { SAMPLE_TABLE, SAMPLE_REGRESSION, SAMPLE_LINKED, SAMPLE_PICTURE, SA
 /* With a history. Any failure ends the program. */
 struct model *sample_model(enum sample sample, enum precision precision);
 
+/* As a file that held this JSON would give it. */
+void history_from_text(const char *text, struct history **history);
+
 #endif

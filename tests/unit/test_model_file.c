@@ -2,6 +2,7 @@
 #include "base/memory.h"
 #include "export/export.h"
 #include "model/file.h"
+#include "model/history.h"
 #include "model/subset.h"
 #include "report/model_json.h"
 #include "sample_models.h"
@@ -81,11 +82,17 @@ static void names_and_history_come_back(void **state) {
     assert_string_equal(loaded->schema.classes[0], "a|b");
     assert_true(loaded->schema.inputs[0].decimal_comma && loaded->schema.inputs[2].day_first);
 
-    json_t *round = json_array_get(json_object_get(model->history, "rounds"), 0);
-    json_real_set(
-        json_object_get(json_array_get(json_object_get(round, "candidates"), 0), "objective"),
-        0.123457); /* all else is kept exactly */
-    assert_true(json_equal(model->history, loaded->history));
+    const struct history *history = loaded->history;
+    const struct round *round = &history->rounds[0];
+    assert_true(round->candidates[0].objective == 0.123457 && round->scores[0] == -1.5e-300);
+    assert_true(round->added == 0 && round->pruned == -1);
+    assert_string_equal(round->reason, "dense  20 stays ");
+    assert_string_equal(option_list_find(&history->options, "alpha"), "0.123456789");
+    const struct metrics *held = &history->quality[QUALITY_HELD_OUT];
+    assert_true(held->rows == 300 && held->confusion[2] == 3 && held->lows[METRIC_ACCURACY] == 0.5);
+    assert_true(held->applies[METRIC_AUC] && isnan(held->values[METRIC_AUC]));
+    assert_false(held->applies[METRIC_RMSE] || history->quality[QUALITY_BASELINE].rows);
+    assert_true(history->pair_size == 3 && history->pairs[5] == 0.125);
     buffer_free(&file);
     model_free(model);
     model_free(loaded);
@@ -159,11 +166,44 @@ static void files_of_version_1_are_saved_as_version_2(void **state) {
                          model->features.count > 0);
         assert_int_equal(model->file_bytes, golden.length);
         assert_same_weights(&model->network, &again->network);
-        assert_true(json_equal(model->history, again->history));
+        assert_int_equal(again->history->quality[QUALITY_HELD_OUT].rows, 300);
+        assert_string_equal(again->history->rounds[0].candidates[0].architecture, "dense 20 relu");
         buffer_free(&file);
         buffer_free(&golden);
         model_free(model);
         model_free(again);
+    }
+}
+
+static void version_1_called_training_rows_held_out(void **state) {
+    (void)state;
+    static const struct {
+        char version;
+        const char *preset, *select_on;
+        enum quality expected;
+    } CASES[] = {{'1', "paper", NULL, QUALITY_TRAINING},
+                 {'1', "fast", "training", QUALITY_TRAINING},
+                 {'1', "paper", "held-out", QUALITY_HELD_OUT},
+                 {'1', "fast", NULL, QUALITY_HELD_OUT},
+                 {'2', "paper", NULL, QUALITY_HELD_OUT}};
+    for (size_t i = 0; i < COUNT_OF(CASES); i++) {
+        struct model *model = sample_model(SAMPLE_PICTURE, PRECISION_F32), *loaded;
+        struct option_list *options = &model->history->options;
+        assert_true(option_list_add(options, "preset", CASES[i].preset));
+        assert_true(!CASES[i].select_on ||
+                    option_list_add(options, "select-on", CASES[i].select_on));
+        assert_true(i > 0 || option_list_add(options, "classes", "0,1,2,3"));
+        struct buffer file = encoded(model);
+        strstr(file.bytes + 8, "\"version\"")[strlen("\"version\":\"")] = CASES[i].version;
+        model_file_seal(file.bytes, file.length);
+        OK(model_decode(file.bytes, file.length, &loaded, NULL));
+        for (enum quality which = 0; which < QUALITY_COUNT; which++)
+            assert_int_equal(loaded->history->quality[which].rows,
+                             which == CASES[i].expected ? 300 : 0);
+        assert_int_equal(loaded->skips_other_classes, i == 0);
+        buffer_free(&file);
+        model_free(model);
+        model_free(loaded);
     }
 }
 
@@ -253,7 +293,7 @@ static void a_subset_keeps_only_what_it_reads(void **state) {
     OK(model_subset(model, (int[]){1}, NULL, 1, &subset, NULL));
     assert_int_equal(network_parameters(&subset->network), 36 * 70 + 36 * 33 + 104 * 50 + 51 * 2);
     assert_true(subset->members[0].weight == 1 && subset->disagreement == 0);
-    assert_null(json_object_get(subset->history, "held_out"));
+    assert_int_equal(subset->history->quality[QUALITY_HELD_OUT].rows, 0);
     model_free(subset);
     OK(model_subset(model, (int[]){2, 1}, (double[]){0.75, 0.25}, 2, &subset, NULL));
     assert_string_equal(subset->members[0].architecture, "third");
@@ -279,6 +319,7 @@ int main(void) {
         cmocka_unit_test(any_damage_is_noticed),
         cmocka_unit_test(a_sealed_lie_is_refused),
         cmocka_unit_test(files_of_version_1_are_saved_as_version_2),
+        cmocka_unit_test(version_1_called_training_rows_held_out),
         cmocka_unit_test(the_range_of_deep_pictures_comes_back),
         cmocka_unit_test(origins_move_a_model_and_change_nothing_else),
         cmocka_unit_test(halves_round_to_the_nearest),

@@ -104,9 +104,9 @@ static void choices_fill_the_right_enumerations(void **state) {
         {"date-order", "month-first"}, {"objective", "error"},    {"image-size", "8x12"},
     };
     struct search_settings search;
-    json_t *history;
+    struct option_list history = {0};
     assert_int_equal(options_search_settings(*state, &search, &history, NULL), SAEP_OK);
-    json_decref(history);
+    option_list_free(&history);
     assert_int_equal(search.optimizer, CHOICE_AUTOMATIC);
     assert_int_equal(search.activation, CHOICE_AUTOMATIC);
     assert_int_equal(search.precision, CHOICE_AUTOMATIC);
@@ -114,7 +114,7 @@ static void choices_fill_the_right_enumerations(void **state) {
     for (size_t i = 0; i < COUNT_OF(given); i++)
         set(*state, given[i][0], given[i][1]);
     assert_int_equal(options_search_settings(*state, &search, &history, NULL), SAEP_OK);
-    json_decref(history);
+    option_list_free(&history);
     assert_int_equal(search.optimizer, OPTIMIZER_RMSPROP);
     assert_int_equal(search.activation, ACTIVATION_SIGMOID);
     assert_int_equal(search.precision, PRECISION_INT8);
@@ -136,14 +136,18 @@ static void the_history_holds_what_decides_the_result(void **state) {
     for (size_t i = 0; i < COUNT_OF(given); i++)
         set(*state, given[i][0], given[i][1]);
     struct search_settings search;
-    json_t *history;
+    struct option_list history = {0};
     assert_int_equal(options_search_settings(*state, &search, &history, NULL), SAEP_OK);
     assert_false(search.select_on_training);
-    json_t *expected = json_pack("{ssssssssss}", "preset", "paper", "pruner", "pie", "seed", "0",
-                                 "max-bytes", "1024", "select-on", "held-out");
-    assert_true(json_equal(history, expected));
-    json_decref(expected);
-    json_decref(history);
+    static const char *const expected[][2] = {{"select-on", "held-out"},
+                                              {"preset", "paper"},
+                                              {"max-bytes", "1024"},
+                                              {"pruner", "pie"},
+                                              {"seed", "0"}};
+    assert_int_equal(history.count, COUNT_OF(expected));
+    for (size_t i = 0; i < COUNT_OF(expected); i++)
+        assert_string_equal(option_list_find(&history, expected[i][0]), expected[i][1]);
+    option_list_free(&history);
 }
 
 #define TEST(name) cmocka_unit_test_setup_teardown(name, create, release)

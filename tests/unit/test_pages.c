@@ -1,6 +1,8 @@
 #include "base/memory.h"
+#include "model/history.h"
 #include "report/markup.h"
 #include "report/model_page.h"
+#include "sample_models.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -48,9 +50,8 @@ static char *page_of(const char *history) {
         .schema = {.task = TASK_REGRESSION, .inputs = &input, .input_count = 1, .image = {2, 2, 1}},
         .members = &member,
         .member_count = 1,
-        .scale = 1,
-        .history = json_loads(history, 0, NULL)};
-    assert_non_null(model.history);
+        .scale = 1};
+    history_from_text(history, &model.history);
     assert_int_equal(network_create(model.schema.image, NULL, &model.network, NULL), SAEP_OK);
     add_dense(&model.network, 0, NETWORK_INPUT, NETWORK_INPUT);
     add_dense(&model.network, 1, NETWORK_INPUT, NETWORK_INPUT);
@@ -59,7 +60,7 @@ static char *page_of(const char *history) {
     struct buffer page = {0};
     assert_int_equal(model_page(&model, "title", &page, NULL), SAEP_OK);
     network_free(&model.network);
-    json_decref(model.history);
+    history_free(model.history);
     return page.bytes;
 }
 
@@ -85,18 +86,21 @@ static void a_pruned_member_keeps_the_layer_that_is_read(void **state) {
 
 static void any_history_gives_a_page(void **state) {
     (void)state;
-    static const char *const stories[] = {
+    static const char *const histories[] = {
         "{}",
         "{\"rounds\": [1, null, {\"added\": 7}, {\"added\": -1, \"candidates\": [3]}], \"pairs\": "
         "2}",
-        "{\"rounds\": [{\"added\": 0, \"candidates\": [{\"depth\": 1e300, \"objective\": 1e308},"
+        "{\"rounds\": [{\"added\": 0, \"candidates\": [{\"depth\": 2147483646, \"objective\": "
+        "1e308},"
         " {\"objective\": -1e308}]}], \"options\": {\"a\": [], \"b\": true}}",
-        "{\"held_out\": {\"rmse\": 0, \"residuals\": {\"limit\": 0, \"counts\": [0, -5, \"x\"]}}}",
-        "{\"held_out\": {\"residuals\": {\"limit\": 1e308}, \"confusion\": [[1]]}, \"baseline\": "
+        "{\"held_out\": {\"rows\": 9, \"rmse\": 0, \"residuals\": {\"limit\": 0, \"counts\": [0, "
+        "-5, \"x\"]}}}",
+        "{\"held_out\": {\"rows\": 9, \"residuals\": {\"limit\": 1e308}, \"confusion\": [[1]]}, "
+        "\"baseline\": "
         "1}",
     };
-    for (size_t i = 0; i < COUNT_OF(stories); i++) {
-        char *page = page_of(stories[i]);
+    for (size_t i = 0; i < COUNT_OF(histories); i++) {
+        char *page = page_of(histories[i]);
         assert_non_null(strstr(page, "</html>"));
         assert_in_range(strlen(page), 1000, 50000);
         free(page);

@@ -49,7 +49,8 @@ static struct study *start(struct fixture *fixture, const char *methods, int fol
     assert_int_equal(list_parse(methods, &settings.methods, NULL), SAEP_OK);
     const struct study_source source = {"stripes", &fixture->schema, &fixture->dataset};
     struct study *study = NULL;
-    assert_int_equal(study_create(NULL, &source, 1, &settings, NULL, &study, NULL), SAEP_OK);
+    assert_int_equal(
+        study_create(NULL, &source, 1, &settings, &(struct option_list){0}, &study, NULL), SAEP_OK);
     words_free(&settings.methods);
     return study;
 }
