@@ -1,5 +1,5 @@
 /* saep predict */
-#include "sheet.h"
+#include "rows.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -9,23 +9,23 @@ struct predictions {
     const saep_layout *layout;
     bool proba;
     size_t rows, unreadable;
-    struct sheet sheet;
+    struct row_writer writer;
 };
 
 static void write_header(struct predictions *out, const saep_batch *batch) {
     for (size_t column = 0; column < batch->column_count; column++)
-        sheet_text(&out->sheet, batch->column_names[column]);
-    sheet_text(&out->sheet, "prediction");
+        writer_text(&out->writer, batch->column_names[column]);
+    writer_text(&out->writer, "prediction");
     for (size_t i = 0; out->proba && i < out->layout->output_count; i++) {
         char *name;
         if (asprintf(&name, "p_%s", out->layout->classes[i]) < 0) {
-            fail(&out->sheet.failure, SAEP_NO_MEMORY, "out of memory");
+            fail(&out->writer.failure, SAEP_NO_MEMORY, "out of memory");
             return;
         }
-        sheet_text(&out->sheet, name);
+        writer_text(&out->writer, name);
         free(name);
     }
-    sheet_end_row(&out->sheet);
+    writer_end_row(&out->writer);
 }
 
 static void write_answer(struct predictions *out, const saep_batch *batch, size_t row) {
@@ -37,13 +37,13 @@ static void write_answer(struct predictions *out, const saep_batch *batch, size_
             likeliest = i;
     out->unreadable += isnan(outputs[0]) != 0;
     if (layout->classes)
-        sheet_text(&out->sheet, isnan(outputs[0]) ? NULL : layout->classes[likeliest]);
+        writer_text(&out->writer, isnan(outputs[0]) ? NULL : layout->classes[likeliest]);
     else if (batch->values && !isnan(outputs[0]))
-        sheet_double(&out->sheet, batch->values[row]);
+        writer_double(&out->writer, batch->values[row]);
     else
-        sheet_number(&out->sheet, outputs[0]);
+        writer_number(&out->writer, outputs[0]);
     for (size_t i = 0; out->proba && i < layout->output_count; i++)
-        sheet_number(&out->sheet, outputs[i]);
+        writer_number(&out->writer, outputs[i]);
 }
 
 static int write_batch(const saep_batch *batch, void *user) {
@@ -52,12 +52,12 @@ static int write_batch(const saep_batch *batch, void *user) {
         write_header(out, batch);
     for (size_t row = 0; row < batch->rows; row++) {
         for (size_t column = 0; column < batch->column_count; column++)
-            sheet_text(&out->sheet, batch->cells[row * batch->column_count + column]);
+            writer_text(&out->writer, batch->cells[row * batch->column_count + column]);
         write_answer(out, batch, row);
-        sheet_end_row(&out->sheet);
+        writer_end_row(&out->writer);
     }
     out->rows += batch->rows;
-    return sheet_flush(&out->sheet, false) != SAEP_OK;
+    return writer_flush(&out->writer, false) != SAEP_OK;
 }
 
 static saep_status write_all(const struct call *call, const saep_model *model,
@@ -67,20 +67,20 @@ static saep_status write_all(const struct call *call, const saep_model *model,
     if (status == SAEP_OK)
         status = saep_model_predict(model, data, call->options, write_batch, out, error);
     saep_data_free(data);
-    if (sheet_flush(&out->sheet, true) != SAEP_OK) {
-        *error = out->sheet.failure;
+    if (writer_flush(&out->writer, true) != SAEP_OK) {
+        *error = out->writer.failure;
         return error->status;
     }
     /* The same Ctrl-C may have ended the input early, which then looks complete. */
     if (status == SAEP_OK && console_interrupted())
         return fail(error, SAEP_CANCELLED, "interrupted");
-    return status == SAEP_OK && out->sheet.file ? saep_output_commit(out->sheet.file, error)
-                                                : status;
+    return status == SAEP_OK && out->writer.file ? saep_output_commit(out->writer.file, error)
+                                                 : status;
 }
 
 static saep_status conclude(const struct call *call, const struct predictions *out,
                             const char *path, saep_error *error) {
-    const size_t neutralised = out->sheet.neutralised;
+    const size_t neutralised = out->writer.neutralised;
     if (neutralised > 0)
         console_warning("put ' before %s cell%s that a spreadsheet would run as a formula; "
                         "--keep-formulas turns this off",
@@ -106,9 +106,9 @@ static saep_status predict(const struct call *call, saep_error *error) {
     if (path && strcmp(path, "-") == 0)
         path = NULL;
     struct predictions out = {.proba = call_switch(call, "proba"),
-                              .sheet = {.path = path,
-                                        .json = call->json && !path,
-                                        .keep_formulas = call_switch(call, "keep-formulas")}};
+                              .writer = {.path = path,
+                                         .json = call->json && !path,
+                                         .keep_formulas = call_switch(call, "keep-formulas")}};
     saep_model *model;
     saep_status status = saep_model_load(call->arguments[0], &model, error);
     if (status != SAEP_OK)
@@ -123,7 +123,7 @@ static saep_status predict(const struct call *call, saep_error *error) {
         status = write_all(call, model, &out, error);
     if (status == SAEP_OK)
         status = conclude(call, &out, path, error);
-    saep_output_free(out.sheet.file);
+    saep_output_free(out.writer.file);
     saep_model_free(model);
     return status;
 }

@@ -5,9 +5,7 @@
  * - Whatever comes back through a `char **` or `void **` is the caller's, for saep_free.
  * - Every `_free` takes NULL. Every `const saep_options *` may be NULL, for the defaults.
  * - A handle passed as `const` may be used by many threads at once; any other by one at a time.
- * - The library never prints, exits or aborts, and none of its threads outlives a call.
- * - Later versions only add: functions, options, JSON keys, and fields at the end of the structs
- *   that the library hands out. */
+ * - The library never prints, exits or aborts, and none of its threads outlives a call. */
 #ifndef SAEP_H
 #define SAEP_H
 
@@ -395,6 +393,11 @@ SAEP_API void saep_output_free(saep_output *output); /* discards what was not co
 
 /* Fails as writing `path` would, without touching it: for asking before long work. */
 SAEP_API saep_status saep_output_check(const char *path, saep_error *error);
+
+/* Passes `text` to `sink`, in pieces, as one field of a CSV row: quoted where it must be, and after
+ * an apostrophe if a spreadsheet would run it as a formula. Returns whether it added that. */
+typedef void (*saep_sink)(const char *bytes, size_t length, void *user);
+SAEP_API int saep_csv_field(const char *text, int keep_formulas, saep_sink sink, void *user);
 
 #ifdef __cplusplus
 }

@@ -2,8 +2,6 @@
 #include "run/source.h"
 
 #include "base/memory.h"
-#include "data/images/pictures.h"
-#include "run/handles.h"
 
 #include <string.h>
 
@@ -16,10 +14,6 @@ void saep_data_free(saep_data *data) {
     column_free(&data->weights);
     free(data->groups);
     free(data);
-}
-
-const char *data_path(const saep_data *data) {
-    return data->path;
 }
 
 /* Moves `filled` into a new handle if `status` allows; `filled` is released otherwise. */

@@ -1,5 +1,6 @@
 /* Files written whole, for front ends. */
 #include "base/files.h"
+#include "report/csv.h"
 
 /* A saep_output is a file_writer under its public name. */
 saep_status saep_output_open(const char *path, saep_output **output, saep_error *error) {
@@ -26,4 +27,8 @@ void saep_output_free(saep_output *output) {
 
 saep_status saep_output_check(const char *path, saep_error *error) {
     return file_check_writable(path, error);
+}
+
+int saep_csv_field(const char *text, int keep_formulas, saep_sink sink, void *user) {
+    return csv_write_field(text, keep_formulas, sink, user);
 }

@@ -1,267 +1,88 @@
-/* The saep_search handle: reads the data, then runs the search's jobs a step at a time. */
-#include "search/search.h"
-
-#include "base/machine.h"
-#include "base/memory.h"
-#include "report/model_json.h"
-#include "run/handles.h"
-#include "run/source.h"
-
-struct saep_search {
-    saep_options *options;
-    struct search_settings settings;
-    struct reading *training, *test;
-    struct rows validation; /* the last rows of `training`, where the caller gave some */
-    struct runner *runner;
-    struct problem *problem;
-    struct search *search;
-    atomic_bool cancel;
-    saep_status last_step;
-    bool broken; /* a round failed half way */
-    double started, load_seconds, search_seconds;
-};
-
-void saep_search_free(saep_search *search) {
-    if (!search)
-        return;
-    search_free(search->search);
-    problem_free(search->problem);
-    runner_free(search->runner);
-    rows_free(&search->validation);
-    reading_free(search->test);
-    reading_free(search->training);
-    saep_options_free(search->options);
-    free(search);
-}
-
-/* Reads `given`, or else the path in `option`, in the training data's schema; or nothing. */
-static saep_status read_beside(const saep_search *search, const saep_data *given,
-                               const char *option, enum purpose purpose, struct run *run,
-                               struct reading **reading, saep_error *error) {
-    const char *path = saep_options_get(search->options, option);
-    if (!given && !path)
-        return SAEP_OK;
-    struct read_settings settings;
-    TRY(options_read_settings(search->options, reading_schema(search->training), &settings, error));
-    settings.labels = NULL; /* those are the training rows' */
-    saep_data *opened = NULL;
-    if (!given)
-        TRY(saep_data_open(path, &opened, error));
-    const saep_status status =
-        data_read_for(given ? given : opened, &settings, purpose, run, reading, error);
-    saep_data_free(opened);
-    if (status != SAEP_OK && status != SAEP_CANCELLED)
-        error_prefix(error, "--%s", option);
-    return status;
-}
-
-static saep_status append_validation(saep_search *search, const struct reading *validation,
-                                     struct run *run, saep_error *error) {
-    const size_t first = reading_dataset(search->training)->rows;
-    const size_t count = reading_dataset(validation)->rows;
-    if (count == 0)
-        return FAIL(error, SAEP_BAD_DATA, "--validation has no labelled row of the known classes");
-    if (search->settings.select_on_training)
-        return FAIL(error, SAEP_BAD_USAGE, "--select-on training would leave --validation unused");
-    TRY(reading_append(search->training, validation, error));
-    TRY(rows_all(count, &search->validation, error));
-    for (size_t i = 0; i < count; i++)
-        search->validation.items[i] += (uint32_t)first;
-    run_say(run, SAEP_EVENT_NOTE, "selecting on %zu validation rows", count);
-    return SAEP_OK;
-}
-
-static saep_status read_all(saep_search *search, const saep_data *data, struct run *run,
-                            saep_error *error) {
-    TRY(data_read_parts(data, search->options, run, &search->training, &search->test, error));
-    TRY(read_beside(search, NULL, "test", FOR_EVALUATION, run, &search->test, error));
-    struct reading *validation = NULL;
-    saep_status status =
-        read_beside(search, data->validation, "validation", FOR_TRAINING, run, &validation, error);
-    if (validation)
-        status = append_validation(search, validation, run, error);
-    reading_free(validation);
-    if (search->test)
-        search->settings.test_rows = reading_dataset(search->test)->rows;
-    search->load_seconds = machine_seconds() - search->started;
-    return status;
-}
-
-static saep_status plan(saep_search *search, const struct option_list *recorded, struct run *run,
-                        saep_error *error) {
-    const struct problem_data data = {.schema = reading_schema(search->training),
-                                      .dataset = reading_dataset(search->training),
-                                      .validation = search->validation};
-    TRY(problem_create(run, &data, &search->settings, &search->problem, error));
-    TRY(search_create(search->problem, &search->settings, recorded, &search->search, error));
-    search->search_seconds = machine_seconds() - search->started - search->load_seconds;
-    return run_check(run, error);
-}
+/* Searching, and comparing methods. */
+#include "api/checks.h"
+#include "report/reports.h"
 
 saep_status saep_search_create(const saep_data *data, const saep_options *options,
                                saep_search **search, saep_error *error) {
-    *search = NULL;
-    if (!data)
-        return FAIL(error, SAEP_BAD_USAGE, "a search needs data");
-    saep_search *made = NEW(saep_search, 1);
-    if (!made)
-        return FAIL_MEMORY(error);
-    made->started = machine_seconds();
-    made->last_step = SAEP_MORE;
-    struct option_list recorded = {0};
-    struct run *run = NULL;
-    saep_status status = options_copy(options, &made->options, error);
-    if (status == SAEP_OK && data->validation && !option_was_set(options, "select-on"))
-        status = saep_options_set(made->options, "select-on", "held-out", error);
-    if (status == SAEP_OK)
-        status = options_search_settings(made->options, &made->settings, &recorded, error);
-    if (status == SAEP_OK) {
-        const struct runner_settings settings = options_runner_settings(made->options);
-        status = runner_create(&settings, &made->runner, error);
-    }
-    if (status == SAEP_OK)
-        status = options_start_run(made->options, NULL, &run, error);
-    if (status == SAEP_OK)
-        status = read_all(made, data, run, error);
-    if (status == SAEP_OK)
-        status = plan(made, &recorded, run, error);
-    if (run)
-        run_end(run);
-    option_list_free(&recorded);
-    if (status == SAEP_OK)
-        *search = made;
-    else
-        saep_search_free(made);
-    return status;
+    REQUIRE_PLACE(search);
+    REQUIRE(data);
+    return fit_create(data, options, search, error);
 }
 
-/* The jobs that a cancelled step has not finished already, and their places among all. */
-struct untold {
-    struct search *search;
-    const struct job **jobs;
-    size_t *places;
-};
-
-static saep_status job_finished(void *context, size_t index, struct job_result *result,
-                                saep_error *error) {
-    (void)error;
-    const struct untold *untold = context;
-    search_tell(untold->search, untold->places[index], result);
-    job_result_release(result);
-    return SAEP_OK;
-}
-
-static saep_status train_jobs(saep_search *search, struct run *run, saep_error *error) {
-    const struct job *const *jobs;
-    const size_t count = search_jobs(search->search, &jobs);
-    struct untold untold = {search->search, NEW(const struct job *, count), NEW(size_t, count)};
-    struct job_batch batch = {.jobs = untold.jobs,
-                              .deadline = search_deadline(search->search),
-                              .finished = job_finished,
-                              .context = &untold};
-    saep_status status = untold.jobs && untold.places ? SAEP_OK : FAIL_MEMORY(error);
-    double work = 0, from, to;
-    for (size_t i = 0; i < count && status == SAEP_OK; i++) {
-        if (search_was_told(search->search, i))
-            continue;
-        untold.jobs[batch.count] = jobs[i];
-        untold.places[batch.count++] = i;
-        work += job_work(jobs[i]);
-    }
-    if (batch.count > 0) {
-        search_progress(search->search, &from, &to);
-        run_stage(run, "searching", from, to, (uint64_t)work);
-        status = runner_run(search->runner, run, &batch, error);
-    }
-    free(untold.jobs);
-    free(untold.places);
-    return status;
-}
-
-static void say_reuse(const saep_search *search, struct run *run) {
-    const struct runner_counts counts = runner_counts(search->runner);
-    if (counts.reused > 0)
-        run_say(run, SAEP_EVENT_NOTE, "reused %zu of %zu jobs from the checkpoint", counts.reused,
-                counts.reused + counts.trained);
+void saep_search_free(saep_search *search) {
+    fit_free(search);
 }
 
 saep_status saep_search_step(saep_search *search, saep_error *error) {
-    if (search->last_step == SAEP_OK)
-        return SAEP_OK;
-    if (search->broken)
-        return FAIL(error, SAEP_BAD_USAGE, "this search failed earlier, and cannot go on");
-    const double started = machine_seconds();
-    struct run *run;
-    TRY(options_start_run(search->options, &search->cancel, &run, error));
-    /* Before the observer first hears of this step, or its estimate would start over each round. */
-    double from, to;
-    search_progress(search->search, &from, &to);
-    run_stage(run, "searching", from, to, UINT64_MAX);
-    saep_status status = run_check(run, error);
-    if (status == SAEP_OK)
-        status = train_jobs(search, run, error);
-    if (status == SAEP_OK) {
-        status = search_advance(search->search, run, error);
-        search->broken = status != SAEP_OK && status != SAEP_MORE && status != SAEP_CANCELLED;
-    }
-    if (status == SAEP_OK)
-        say_reuse(search, run);
-    /* An observer that cancels on hearing of a round must not be lost with this run. */
-    if (status == SAEP_MORE && run_check(run, error) != SAEP_OK)
-        status = SAEP_CANCELLED;
-    run_end(run);
-    if (status == SAEP_CANCELLED)
-        atomic_store(&search->cancel, false);
-    search->search_seconds += machine_seconds() - started;
-    return search->last_step = status;
+    REQUIRE(search);
+    return fit_step(search, error);
 }
 
 void saep_search_cancel(saep_search *search) {
-    atomic_store(&search->cancel, true);
+    if (search)
+        atomic_store(&search->cancel, true);
 }
 
 saep_status saep_search_model(saep_search *search, saep_model **model, saep_error *error) {
-    *model = NULL;
+    REQUIRE_PLACE(model);
+    REQUIRE(search);
     struct model *best;
     TRY(search_model(search->search, &best, error));
     return model_handle_create(best, model, error);
 }
 
-/* Being cancelled only leaves the test out. */
-static saep_status add_test(saep_search *search, const saep_model *model, json_t *report,
-                            saep_error *error) {
-    struct run *run;
-    TRY(options_start_run(search->options, &search->cancel, &run, error));
-    json_t *metrics;
-    const struct dataset *dataset = reading_dataset(search->test);
-    run_stage(run, "testing", 0, 1, dataset->rows);
-    const saep_status status = model_metrics(model, dataset, run, &metrics, error);
-    run_end(run);
-    if (status != SAEP_OK)
-        return status == SAEP_CANCELLED ? SAEP_OK : status;
-    return json_object_set_new(report, "test", metrics) == 0 ? SAEP_OK : FAIL_MEMORY(error);
-}
-
-static json_t *describe_run(const saep_search *search) {
-    const struct runner_counts counts = runner_counts(search->runner);
-    return json_pack("{s{sfsfsf} s{sIsI} sb}", "seconds", "load", search->load_seconds, "search",
-                     search->search_seconds, "total", machine_seconds() - search->started, "jobs",
-                     "reused", (json_int_t)counts.reused, "trained", (json_int_t)counts.trained,
-                     "finished", search->last_step == SAEP_OK);
-}
-
 saep_status saep_search_report(saep_search *search, const saep_model *model, char **json,
                                saep_error *error) {
-    *json = NULL;
-    json_t *report;
-    TRY(model_describe(model->model, &report, error));
-    saep_status status = SAEP_OK;
-    if (search->test && search->last_step != SAEP_CANCELLED)
-        status = add_test(search, model, report, error);
-    if (status == SAEP_OK && json_object_update_new(report, describe_run(search)) != 0)
-        status = FAIL_MEMORY(error);
+    REQUIRE_PLACE(json);
+    REQUIRE(search && model);
+    struct fit_result result;
+    saep_status status = fit_conclude(search, model, &result, error);
     if (status == SAEP_OK)
-        return answer_json(report, json, error);
-    json_decref(report);
+        status = answer_json(fit_json(model->model, &result), json, error);
+    metrics_free(&result.test);
     return status;
+}
+
+saep_status saep_study_create(const saep_data *const *data, const char *const *names, size_t count,
+                              const saep_options *options, saep_study **study, saep_error *error) {
+    REQUIRE_PLACE(study);
+    if (!data || count == 0)
+        return FAIL(error, SAEP_BAD_USAGE, "a comparison needs at least one data set");
+    for (size_t i = 0; i < count; i++)
+        REQUIRE(data[i]);
+    return compare_create(&(struct named_data){data, names, count}, options, study, error);
+}
+
+void saep_study_free(saep_study *study) {
+    compare_free(study);
+}
+
+saep_status saep_study_step(saep_study *study, saep_error *error) {
+    REQUIRE(study);
+    return compare_step(study, error);
+}
+
+void saep_study_cancel(saep_study *study) {
+    if (study)
+        atomic_store(&study->cancel, true);
+}
+
+saep_status saep_study_report(const saep_study *study, char **json, saep_error *error) {
+    REQUIRE_PLACE(json);
+    REQUIRE(study);
+    struct results results;
+    TRY(compare_results(study, &results, error));
+    return answer_json(study_json(&results), json, error);
+}
+
+saep_status saep_study_check_folder(const char *folder, saep_error *error) {
+    REQUIRE(folder);
+    return study_folder_prepare(folder, error);
+}
+
+saep_status saep_study_write(const saep_study *study, const char *folder, saep_error *error) {
+    REQUIRE(study && folder);
+    struct results results;
+    TRY(compare_results(study, &results, error));
+    return study_folder_write(&results, folder, study->options, error);
 }

@@ -7,28 +7,21 @@
 
 #include <string.h>
 
-struct saep_options {
-    struct option_hooks hooks;
-    char *values[]; /* by the table's rows; NULL where not set */
-};
-
-saep_status saep_options_create(saep_options **options, saep_error *error) {
-    *options = memory_zeroed(1, sizeof **options + option_count * sizeof(char *));
-    return *options ? SAEP_OK : FAIL_MEMORY(error);
-}
-
-void saep_options_free(saep_options *options) {
+void options_free(saep_options *options) {
     for (size_t i = 0; options && i < option_count; i++)
         free(options->values[i]);
     free(options);
 }
 
 saep_status options_copy(const saep_options *options, saep_options **copy, saep_error *error) {
-    TRY(saep_options_create(copy, error));
-    (*copy)->hooks = options_hooks(options);
+    *copy = memory_zeroed(1, sizeof **copy + option_count * sizeof(char *));
+    if (!*copy)
+        return FAIL_MEMORY(error);
+    if (options)
+        **copy = *options;
     for (size_t i = 0; options && i < option_count; i++)
         if (options->values[i] && !((*copy)->values[i] = text_copy(options->values[i]))) {
-            saep_options_free(*copy);
+            options_free(*copy);
             *copy = NULL;
             return FAIL_MEMORY(error);
         }
@@ -55,10 +48,8 @@ static void spell(const struct option *option, const char *text, double value,
     }
 }
 
-saep_status saep_options_set(saep_options *options, const char *name, const char *value,
-                             saep_error *error) {
-    if (!options || !name)
-        return FAIL(error, SAEP_BAD_USAGE, "setting an option needs a handle and a name");
+saep_status option_set(saep_options *options, const char *name, const char *value,
+                       saep_error *error) {
     const struct option *option = option_find(name);
     if (!option)
         return option_unknown(name, error);
@@ -97,7 +88,7 @@ const char *option_if_unset(const saep_options *options, const char *name) {
     return option->type == OPTION_SWITCH ? "false" : option->fallback;
 }
 
-const char *saep_options_get(const saep_options *options, const char *name) {
+const char *option_text(const saep_options *options, const char *name) {
     const char *value = value_set(options, option_find(name));
     return value ? value : option_if_unset(options, name);
 }
@@ -107,17 +98,17 @@ bool option_was_set(const saep_options *options, const char *name) {
 }
 
 double option_number(const saep_options *options, const char *name) {
-    const char *text = saep_options_get(options, name);
+    const char *text = option_text(options, name);
     double value = 0;
     return text && option_parse(option_find(name), text, &value, NULL) == SAEP_OK ? value : 0;
 }
 
 int option_choice(const saep_options *options, const char *name) {
-    return saep_options_get(options, name) ? (int)option_number(options, name) : -1;
+    return option_text(options, name) ? (int)option_number(options, name) : -1;
 }
 
 bool option_equals(const saep_options *options, const char *name, const char *value) {
-    const char *text = saep_options_get(options, name);
+    const char *text = option_text(options, name);
     return text && strcmp(text, value) == 0;
 }
 
@@ -125,29 +116,12 @@ bool option_is_on(const saep_options *options, const char *name) {
     return option_equals(options, name, "true");
 }
 
-void saep_options_observe(saep_options *options, saep_observer observer, void *user) {
-    options->hooks.observer = observer;
-    options->hooks.observer_user = user;
-}
-
-void saep_options_set_dispatcher(saep_options *options, saep_dispatcher dispatcher, void *user) {
-    options->hooks.dispatcher = dispatcher;
-    options->hooks.dispatcher_user = user;
-}
-
-struct option_hooks options_hooks(const saep_options *options) {
-    return options ? options->hooks : (struct option_hooks){0};
-}
-
 saep_status options_start_run(const saep_options *options, const atomic_bool *cancel,
                               struct run **run, saep_error *error) {
     *run = NULL;
     TRY(isa_check(error));
-    const struct run_settings settings = {
-        .threads = (int)option_number(options, "threads"),
-        .observer = options_hooks(options).observer,
-        .user = options_hooks(options).observer_user,
-        .cancel = cancel,
-    };
+    struct run_settings settings = options ? options->running : (struct run_settings){0};
+    settings.threads = (int)option_number(options, "threads");
+    settings.cancel = cancel;
     return run_start(&settings, run, error);
 }

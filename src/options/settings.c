@@ -15,7 +15,7 @@ static enum measure measure(const saep_options *options, const char *name) {
 
 struct selector_settings options_selector_settings(const saep_options *options) {
     return (struct selector_settings){
-        .pruner = saep_options_get(options, "pruner"),
+        .pruner = option_text(options, "pruner"),
         .learned_weights = option_equals(options, "weights", "learned"),
         .objective = measure(options, "objective"),
         .prune_on = measure(options, "prune-on"),
@@ -26,27 +26,26 @@ struct selector_settings options_selector_settings(const saep_options *options) 
     };
 }
 
-struct runner_settings options_runner_settings(const saep_options *options) {
-    return (struct runner_settings){
-        .checkpoint = saep_options_get(options, "checkpoint"),
-        .device = saep_options_get(options, "device"),
-        .dispatcher = options_hooks(options).dispatcher,
-        .dispatcher_user = options_hooks(options).dispatcher_user,
-    };
+saep_status options_create_runner(const saep_options *options, struct runner **runner,
+                                  saep_error *error) {
+    const struct runner_settings settings = {option_text(options, "checkpoint"),
+                                             option_text(options, "device"), options->dispatcher,
+                                             options->dispatcher_user};
+    return runner_create(&settings, runner, error);
 }
 
 saep_status options_read_settings(const saep_options *options, const struct schema *schema,
                                   struct read_settings *settings, saep_error *error) {
     *settings = (struct read_settings){
-        .roles.target = saep_options_get(options, "target"),
-        .roles.classes = saep_options_get(options, "classes"),
-        .roles.weight_column = saep_options_get(options, "weight-column"),
+        .roles.target = option_text(options, "target"),
+        .roles.classes = option_text(options, "classes"),
+        .roles.weight_column = option_text(options, "weight-column"),
         .roles.date_order = option_choice(options, "date-order"),
         .schema = schema,
-        .labels = saep_options_get(options, "labels"),
-        .sheet = saep_options_get(options, "sheet"),
-        .encoding = saep_options_get(options, "encoding"),
-        .separator = saep_options_get(options, "separator"),
+        .labels = option_text(options, "labels"),
+        .sheet = option_text(options, "sheet"),
+        .encoding = option_text(options, "encoding"),
+        .separator = option_text(options, "separator"),
         .decimal = option_choice(options, "decimal"),
         .header = option_choice(options, "header"),
     };
@@ -59,11 +58,11 @@ saep_status options_read_settings(const saep_options *options, const struct sche
     settings->max_latency_us = option_number(options, "max-latency-us");
     settings->roles.task_given = option_was_set(options, "task");
     settings->roles.task = (enum task)option_number(options, "task");
-    settings->roles.ignore = saep_options_get(options, "ignore");
-    settings->roles.categorical = saep_options_get(options, "categorical");
-    settings->roles.group_column = saep_options_get(options, "group-column");
-    settings->roles.time_column = saep_options_get(options, "time-column");
-    const char *size = saep_options_get(options, "image-size");
+    settings->roles.ignore = option_text(options, "ignore");
+    settings->roles.categorical = option_text(options, "categorical");
+    settings->roles.group_column = option_text(options, "group-column");
+    settings->roles.time_column = option_text(options, "time-column");
+    const char *size = option_text(options, "image-size");
     return size ? picture_size_parse(size, &settings->image, error) : SAEP_OK;
 }
 
@@ -71,7 +70,7 @@ static struct search_settings translate(const saep_options *options) {
     const double limit = option_number(options, "time-limit");
     const int activation = option_choice(options, "activation");
     return (struct search_settings){
-        .space = saep_options_get(options, "space"),
+        .space = option_text(options, "space"),
         .selector = options_selector_settings(options),
         .seed = (uint64_t)option_number(options, "seed"),
         .rounds = (int)option_number(options, "rounds"),
@@ -138,7 +137,7 @@ static saep_status parse_costs(const char *text, struct latency_costs *costs, sa
 /* Measured costs go through their text, so that the text alone repeats the run. */
 static saep_status settle_costs(saep_options *options, struct latency_costs *costs,
                                 saep_error *error) {
-    const char *given = saep_options_get(options, "latency-calibration");
+    const char *given = option_text(options, "latency-calibration");
     if (given)
         return parse_costs(given, costs, error);
     TRY(latency_calibrate(costs, error));
@@ -149,20 +148,19 @@ static saep_status settle_costs(saep_options *options, struct latency_costs *cos
     if (status == SAEP_OK)
         status = parse_costs(text.bytes, costs, error);
     if (status == SAEP_OK)
-        status = saep_options_set(options, "latency-calibration", text.bytes, error);
+        status = option_set(options, "latency-calibration", text.bytes, error);
     buffer_free(&text);
     return status;
 }
 
 /* The preset, the pruner, the seed, and whatever departs from the preset. */
-static saep_status record(const saep_options *options, struct option_list *recorded,
-                          saep_error *error) {
+saep_status options_record(const saep_options *options, unsigned command,
+                           struct option_list *recorded, saep_error *error) {
     for (size_t i = 0; i < option_count; i++) {
         const char *name = option_table[i].name;
-        if (!(option_table[i].flags & IN_HISTORY))
+        if (!(option_table[i].flags & IN_HISTORY) || !(option_table[i].flags & command))
             continue;
-        const char *value = saep_options_get(options, name),
-                   *usual = option_if_unset(options, name);
+        const char *value = option_text(options, name), *usual = option_if_unset(options, name);
         const bool always =
             !strcmp(name, "preset") || !strcmp(name, "pruner") || !strcmp(name, "seed");
         if (!value || (!always && usual && !strcmp(value, usual)))
@@ -177,21 +175,12 @@ static saep_status record(const saep_options *options, struct option_list *recor
     return SAEP_OK;
 }
 
-saep_status options_search_settings(const saep_options *options, struct search_settings *settings,
-                                    struct option_list *recorded, saep_error *error) {
+saep_status options_search_settings(saep_options *options, struct search_settings *settings,
+                                    saep_error *error) {
     TRY(check_together(options, error));
+    if (names_held_out_rows(options))
+        TRY(option_set(options, "select-on", "held-out", error));
     *settings = translate(options);
-    saep_options *settled; /* with what is decided here, as if the caller had said it */
-    TRY(options_copy(options, &settled, error));
-    saep_status status = SAEP_OK;
-    if (names_held_out_rows(options)) {
-        settings->select_on_training = false;
-        status = saep_options_set(settled, "select-on", "held-out", error);
-    }
-    if (status == SAEP_OK && settings->max_latency_us > 0)
-        status = settle_costs(settled, &settings->latency, error);
-    if (status == SAEP_OK)
-        status = record(settled, recorded, error);
-    saep_options_free(settled);
-    return status;
+    return settings->max_latency_us > 0 ? settle_costs(options, &settings->latency, error)
+                                        : SAEP_OK;
 }

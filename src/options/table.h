@@ -55,8 +55,7 @@ const char *option_choice_at(const struct option *option, size_t index, size_t *
 saep_status option_parse(const struct option *option, const char *text, double *value,
                          saep_error *error);
 
-/* Reads a decimal number as the "C" locale does, and gives what follows it; NULL if none is there.
- */
+/* Reads a decimal number in the "C" locale, and gives what follows it; NULL if none is there. */
 const char *option_scan_number(const char *text, double *value);
 
 /* Fails with SAEP_BAD_USAGE, naming the nearest option. */

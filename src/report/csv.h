@@ -1,18 +1,13 @@
-/* A study's results as tidy CSV. Unless `raw`, a data set's name that a spreadsheet would run as a
- * formula gets an apostrophe before it. */
+/* The one writer of text into CSV. */
 #ifndef SAEP_REPORT_CSV_H
 #define SAEP_REPORT_CSV_H
 
-#include "base/buffer.h"
-#include "base/run.h"
-#include "study/results.h"
+#include "base/status.h"
 
-/* A row per data set, method, alpha and fold. */
-void csv_write_results(const struct results *results, bool raw, struct buffer *out);
+/* Whether a spreadsheet would run the text. */
+bool csv_is_formula(const char *text);
 
-/* A row per row of each data set, with the fold that tested it. */
-void csv_write_folds(const struct results *results, bool raw, struct buffer *out);
-
-void csv_warn_of_formulas(const struct results *results, bool raw, struct run *run);
+/* As saep_csv_field. */
+bool csv_write_field(const char *text, bool keep_formulas, saep_sink sink, void *user);
 
 #endif

@@ -1,9 +1,8 @@
 #include "report/markup.h"
 
-#include "model/names.h"
-
 #include <math.h>
 #include <string.h>
+#include <utf8proc.h>
 
 struct escape {
     const char *from, *to;
@@ -48,17 +47,16 @@ static const struct escape latex[] = {{"\\", "\\textbackslash{}"},
 struct letter {
     char bytes[5];
     size_t length;
-    uint32_t code;
+    int32_t code;
 };
 
 static struct letter read_letter(const char *text) {
-    const unsigned char *bytes = (const unsigned char *)text;
-    const size_t length = (size_t)name_character_bytes(text);
-    if (length == 0)
+    utf8proc_int32_t code;
+    const utf8proc_ssize_t taken =
+        utf8proc_iterate((const utf8proc_uint8_t *)text, (utf8proc_ssize_t)strnlen(text, 4), &code);
+    if (taken < 1)
         return (struct letter){"\xEF\xBF\xBD", 1, 0xFFFD};
-    uint32_t code = length == 1 ? bytes[0] : bytes[0] & (0x7FU >> length);
-    for (size_t i = 1; i < length; i++)
-        code = code << 6 | (bytes[i] & 0x3FU);
+    const size_t length = (size_t)taken;
     /* XML forbids the controls and two non-characters; direction overrides reorder what follows. */
     if (code < 0x20 || (code >= 0x7F && code < 0xA0) || (code >= 0x202A && code <= 0x202E) ||
         (code >= 0x2066 && code <= 0x2069) || code == 0xFFFE || code == 0xFFFF)
@@ -68,7 +66,7 @@ static struct letter read_letter(const char *text) {
     return letter;
 }
 
-static double letter_ems(uint32_t code) {
+static double letter_ems(int32_t code) {
     if (code >= 0x2E80)
         return 1;
     if (code < 0x80 && strchr(" .,:;!|'()-iljtfrI", (int)code))

@@ -1,10 +1,10 @@
-#include "report/model_page.h"
-
+/* One self-contained page about a fitted model. */
 #include "model/subset.h"
+#include "report/grid.h"
 #include "report/model_figures.h"
 #include "report/model_json.h"
 #include "report/page.h"
-#include "report/sheet.h"
+#include "report/reports.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -13,9 +13,9 @@
 #define MISTAKES_LISTED 20
 #define INPUTS_LISTED 500
 
-static void add_table(struct buffer *out, struct sheet *sheet) {
-    sheet_write(sheet, MARKUP_HTML, out);
-    sheet_free(sheet);
+static void add_table(struct buffer *out, struct grid *grid) {
+    grid_write(grid, MARKUP_HTML, out);
+    grid_free(grid);
 }
 
 static void add_chart(struct buffer *out, struct chart *chart) {
@@ -42,21 +42,21 @@ static void add_summary(struct buffer *out, const struct model *model) {
 }
 
 static void add_members(struct buffer *out, const struct model *model) {
-    struct sheet sheet = {.columns = 6, .left_columns = 3};
-    buffer_text(&sheet.title, "Members");
-    SHEET_HEADER(&sheet, "Member", "Round", "Architecture", "Depth", "Parameters", "Weight");
+    struct grid grid = {.columns = 6, .left_columns = 3};
+    buffer_text(&grid.title, "Members");
+    GRID_HEADER(&grid, "Member", "Round", "Architecture", "Depth", "Parameters", "Weight");
     for (int i = 0; i < model->member_count; i++) {
         const struct member *member = &model->members[i];
         size_t parameters = 0;
         out->failed |= member_parameters(model, member, &parameters, NULL) != SAEP_OK;
-        sheet_cell(&sheet, CELL_PLAIN, "%d", i);
-        sheet_cell(&sheet, CELL_PLAIN, "%d", member->round);
-        sheet_cell(&sheet, CELL_PLAIN, "%s", member->architecture);
-        sheet_cell(&sheet, CELL_PLAIN, "%d", member->depth);
-        sheet_cell(&sheet, CELL_PLAIN, "%zu", parameters);
-        sheet_cell(&sheet, cell_shade(member->weight), "%.3f", member->weight);
+        grid_cell(&grid, CELL_PLAIN, "%d", i);
+        grid_cell(&grid, CELL_PLAIN, "%d", member->round);
+        grid_cell(&grid, CELL_PLAIN, "%s", member->architecture);
+        grid_cell(&grid, CELL_PLAIN, "%d", member->depth);
+        grid_cell(&grid, CELL_PLAIN, "%zu", parameters);
+        grid_cell(&grid, cell_shade(member->weight), "%.3f", member->weight);
     }
-    add_table(out, &sheet);
+    add_table(out, &grid);
 }
 
 static void add_disagreement(struct buffer *out, const struct model *model) {
@@ -67,23 +67,22 @@ static void add_disagreement(struct buffer *out, const struct model *model) {
     double most = 0;
     for (size_t i = 0; i < size * size; i++)
         most = fmax(most, pairs[i]);
-    struct sheet sheet = {.columns = model->member_count + 1, .left_columns = 1};
-    buffer_text(&sheet.title, "Disagreement between members (%)");
-    buffer_print(&sheet.note,
+    struct grid grid = {.columns = model->member_count + 1, .left_columns = 1};
+    buffer_text(&grid.title, "Disagreement between members (%)");
+    buffer_print(&grid.note,
                  "The share of the selection rows on which two members %s; %.2f%% on average.",
                  model->schema.class_count ? "vote differently"
                                            : "predict different quantile bins of the target",
                  100 * model->disagreement);
-    sheet_cell(&sheet, CELL_PLAIN, "Member");
+    grid_cell(&grid, CELL_PLAIN, "Member");
     for (size_t i = 0; i < size; i++)
-        sheet_cell(&sheet, CELL_PLAIN, "%zu", i);
+        grid_cell(&grid, CELL_PLAIN, "%zu", i);
     for (size_t row = 0; row < size; row++) {
-        sheet_cell(&sheet, CELL_PLAIN, "%zu", row);
+        grid_cell(&grid, CELL_PLAIN, "%zu", row);
         for (size_t column = 0; column < size; column++, pairs++)
-            sheet_cell(&sheet, cell_shade(*pairs / most), row == column ? "—" : "%.2f",
-                       100 * *pairs);
+            grid_cell(&grid, cell_shade(*pairs / most), row == column ? "—" : "%.2f", 100 * *pairs);
     }
-    add_table(out, &sheet);
+    add_table(out, &grid);
 }
 
 static void add_rounds(struct buffer *out, const struct history *history) {
@@ -93,74 +92,73 @@ static void add_rounds(struct buffer *out, const struct history *history) {
     struct chart chart = {0};
     rounds_chart(history, &chart);
     add_chart(out, &chart);
-    struct sheet sheet = {.columns = 6, .left_columns = 6};
-    buffer_text(&sheet.title, "Rounds");
-    SHEET_HEADER(&sheet, "Round", "Tried", "Added", "Objective", "Pruned", "Why");
+    struct grid grid = {.columns = 6, .left_columns = 6};
+    buffer_text(&grid.title, "Rounds");
+    GRID_HEADER(&grid, "Round", "Tried", "Added", "Objective", "Pruned", "Why");
     for (size_t i = 0; i < history->round_count; i++) {
         const struct round *round = &history->rounds[i];
         const struct round_candidate *added = round_added(round);
         const double objective = added ? added->objective : NAN;
-        sheet_cell(&sheet, CELL_PLAIN, "%zu", i);
-        sheet_cell(&sheet, CELL_PLAIN, "%d", round->candidate_count);
-        sheet_cell(&sheet, CELL_PLAIN, "%s", added ? added->architecture : "—");
-        sheet_cell(&sheet, CELL_PLAIN, isfinite(objective) ? "%.4g" : "—", objective);
-        sheet_cell(&sheet, CELL_PLAIN, round->pruned >= 0 ? "round %d" : "—", round->pruned);
-        sheet_cell(&sheet, CELL_PLAIN, "%s", round->reason ? round->reason : "");
+        grid_cell(&grid, CELL_PLAIN, "%zu", i);
+        grid_cell(&grid, CELL_PLAIN, "%d", round->candidate_count);
+        grid_cell(&grid, CELL_PLAIN, "%s", added ? added->architecture : "—");
+        grid_cell(&grid, CELL_PLAIN, isfinite(objective) ? "%.4g" : "—", objective);
+        grid_cell(&grid, CELL_PLAIN, round->pruned >= 0 ? "round %d" : "—", round->pruned);
+        grid_cell(&grid, CELL_PLAIN, "%s", round->reason ? round->reason : "");
     }
-    add_table(out, &sheet);
+    add_table(out, &grid);
 }
 
 /* A metric in the target's unit may be of any size, so it gets five digits. */
-static void metric_cell(struct sheet *sheet, int style, enum metric metric, double value) {
+static void metric_cell(struct grid *grid, int style, enum metric metric, double value) {
     if (!isfinite(value))
-        sheet_cell(sheet, style, "—");
+        grid_cell(grid, style, "—");
     else if (metric == METRIC_ACCURACY)
-        sheet_cell(sheet, style, "%.2f%%", 100 * value);
+        grid_cell(grid, style, "%.2f%%", 100 * value);
     else if (metric == METRIC_RMSE || metric == METRIC_MAE)
-        sheet_cell(sheet, style, fabs(value) >= 1e4 && fabs(value) < 1e12 ? "%.0f" : "%.5g", value);
+        grid_cell(grid, style, fabs(value) >= 1e4 && fabs(value) < 1e12 ? "%.0f" : "%.5g", value);
     else
-        sheet_cell(sheet, style, "%.4f", fabs(value) < 1e-6 ? 0 : value);
+        grid_cell(grid, style, "%.4f", fabs(value) < 1e-6 ? 0 : value);
 }
 
 static void add_metrics(struct buffer *out, const struct model *model, enum quality which) {
     const struct metrics *metrics = &model->history->quality[which];
     const struct metrics *baseline = &model->history->quality[QUALITY_BASELINE];
     const bool compared = baseline->rows && which != QUALITY_LATER;
-    struct sheet sheet = {.columns = 5, .left_columns = 1};
-    SHEET_HEADER(&sheet, "Metric", "This model", "95% interval, from", "to",
-                 model->schema.class_count ? "Class shares alone" : "The mean alone");
+    struct grid grid = {.columns = 5, .left_columns = 1};
+    GRID_HEADER(&grid, "Metric", "This model", "95% interval, from", "to",
+                model->schema.class_count ? "Class shares alone" : "The mean alone");
     for (enum metric i = 0; i < METRIC_COUNT; i++) {
         if (!isfinite(metrics->values[i]))
             continue;
-        sheet_cell(&sheet, CELL_PLAIN, "%s", metric_title(i));
-        metric_cell(&sheet, CELL_BOLD, i, metrics->values[i]);
-        metric_cell(&sheet, CELL_PLAIN, i, metrics->lows[i]);
-        metric_cell(&sheet, CELL_PLAIN, i, metrics->highs[i]);
-        metric_cell(&sheet, CELL_PLAIN, i, compared ? baseline->values[i] : NAN);
+        grid_cell(&grid, CELL_PLAIN, "%s", metric_title(i));
+        metric_cell(&grid, CELL_BOLD, i, metrics->values[i]);
+        metric_cell(&grid, CELL_PLAIN, i, metrics->lows[i]);
+        metric_cell(&grid, CELL_PLAIN, i, metrics->highs[i]);
+        metric_cell(&grid, CELL_PLAIN, i, compared ? baseline->values[i] : NAN);
     }
-    add_table(out, &sheet);
+    add_table(out, &grid);
 }
 
 static void add_confusion(struct buffer *out, const struct schema *schema, const size_t *counts) {
     const int classes = schema->class_count;
-    struct sheet sheet = {.columns = classes + 1, .left_columns = 1};
-    buffer_text(&sheet.title, "Confusion matrix");
-    buffer_text(&sheet.note,
-                "A row for each true class and a column for each predicted one, shaded "
-                "by the share of the row.");
-    sheet_cell(&sheet, CELL_PLAIN, "True class");
+    struct grid grid = {.columns = classes + 1, .left_columns = 1};
+    buffer_text(&grid.title, "Confusion matrix");
+    buffer_text(&grid.note, "A row for each true class and a column for each predicted one, shaded "
+                            "by the share of the row.");
+    grid_cell(&grid, CELL_PLAIN, "True class");
     for (int i = 0; i < classes; i++)
-        sheet_cell(&sheet, CELL_PLAIN, "%s", schema->classes[i]);
+        grid_cell(&grid, CELL_PLAIN, "%s", schema->classes[i]);
     for (int row = 0; row < classes; row++, counts += classes) {
         double total = 0;
         for (int i = 0; i < classes; i++)
             total += (double)counts[i];
-        sheet_cell(&sheet, CELL_PLAIN, "%s", schema->classes[row]);
+        grid_cell(&grid, CELL_PLAIN, "%s", schema->classes[row]);
         /* The root lets rare mistakes show. */
         for (int i = 0; i < classes; i++)
-            sheet_cell(&sheet, cell_shade(sqrt((double)counts[i] / total)), "%zu", counts[i]);
+            grid_cell(&grid, cell_shade(sqrt((double)counts[i] / total)), "%zu", counts[i]);
     }
-    add_table(out, &sheet);
+    add_table(out, &grid);
 }
 
 static void add_mistakes(struct buffer *out, const struct schema *schema, const size_t *counts) {
@@ -175,15 +173,15 @@ static void add_mistakes(struct buffer *out, const struct schema *schema, const 
             worst[at] = worst[at - 1];
         worst[at] = (struct mistake){cell, count};
     }
-    struct sheet sheet = {.columns = 3, .left_columns = 2};
-    buffer_text(&sheet.title, "The commonest mistakes");
-    SHEET_HEADER(&sheet, "True class", "Predicted", "Rows");
+    struct grid grid = {.columns = 3, .left_columns = 2};
+    buffer_text(&grid.title, "The commonest mistakes");
+    GRID_HEADER(&grid, "True class", "Predicted", "Rows");
     for (size_t i = 0; i < MISTAKES_LISTED && worst[i].count > 0; i++) {
-        sheet_cell(&sheet, CELL_PLAIN, "%s", schema->classes[worst[i].cell / classes]);
-        sheet_cell(&sheet, CELL_PLAIN, "%s", schema->classes[worst[i].cell % classes]);
-        sheet_cell(&sheet, CELL_PLAIN, "%zu", worst[i].count);
+        grid_cell(&grid, CELL_PLAIN, "%s", schema->classes[worst[i].cell / classes]);
+        grid_cell(&grid, CELL_PLAIN, "%s", schema->classes[worst[i].cell % classes]);
+        grid_cell(&grid, CELL_PLAIN, "%zu", worst[i].count);
     }
-    add_table(out, &sheet);
+    add_table(out, &grid);
 }
 
 static void add_quality(struct buffer *out, const struct model *model, enum quality which,
@@ -205,18 +203,18 @@ static void add_quality(struct buffer *out, const struct model *model, enum qual
 }
 
 static void add_inputs(struct buffer *out, const struct schema *schema) {
-    struct sheet sheet = {.columns = 3, .left_columns = 2};
-    SHEET_HEADER(&sheet, "Name", "Kind", "Levels");
+    struct grid grid = {.columns = 3, .left_columns = 2};
+    GRID_HEADER(&grid, "Name", "Kind", "Levels");
     for (size_t i = 0; i < MIN(schema->input_count, INPUTS_LISTED); i++) {
         const struct input *input = &schema->inputs[i];
-        sheet_cell(&sheet, CELL_PLAIN, "%s", input->name);
-        sheet_cell(&sheet, CELL_PLAIN, "%s", input_kind_word(input->kind));
-        sheet_cell(&sheet, CELL_PLAIN, input->level_count ? "%zu" : "—", input->level_count);
+        grid_cell(&grid, CELL_PLAIN, "%s", input->name);
+        grid_cell(&grid, CELL_PLAIN, "%s", input_kind_word(input->kind));
+        grid_cell(&grid, CELL_PLAIN, input->level_count ? "%zu" : "—", input->level_count);
     }
     if (schema->input_count > INPUTS_LISTED)
-        buffer_print(&sheet.note, "The first %d of %zu.", INPUTS_LISTED, schema->input_count);
+        buffer_print(&grid.note, "The first %d of %zu.", INPUTS_LISTED, schema->input_count);
     buffer_text(out, "<details><summary>Inputs</summary>\n");
-    add_table(out, &sheet);
+    add_table(out, &grid);
     buffer_text(out, "</details>\n");
     if (!schema->class_count)
         return;

@@ -1,6 +1,6 @@
 #include "report/page.h"
 
-#include "report/sheet.h"
+#include "report/grid.h"
 
 static const char style[] =
     ":root{color-scheme:light dark;--paper:#fff;--ink:#1c2128;--faint:#59636e;--rule:#d1d9e0}\n"
@@ -70,16 +70,16 @@ void page_element(struct buffer *out, const char *tag, const char *format, ...) 
 void page_options(struct buffer *out, const struct option_list *options) {
     if (!options->count)
         return;
-    struct sheet sheet = {.columns = 2, .left_columns = 2};
-    SHEET_HEADER(&sheet, "Option", "Value");
+    struct grid grid = {.columns = 2, .left_columns = 2};
+    GRID_HEADER(&grid, "Option", "Value");
     for (size_t i = 0; i < options->count; i++) {
-        sheet_cell(&sheet, CELL_PLAIN, "%s", options->items[i].name);
-        sheet_cell(&sheet, CELL_PLAIN, "%s", options->items[i].value);
+        grid_cell(&grid, CELL_PLAIN, "%s", options->items[i].name);
+        grid_cell(&grid, CELL_PLAIN, "%s", options->items[i].value);
     }
     buffer_text(out, "<details><summary>Options</summary>\n");
-    sheet_write(&sheet, MARKUP_HTML, out);
+    grid_write(&grid, MARKUP_HTML, out);
     buffer_text(out, "</details>\n");
-    sheet_free(&sheet);
+    grid_free(&grid);
 }
 
 void page_close(struct buffer *out) {

@@ -6,7 +6,7 @@
 
 static const struct method *method_of(const struct results *results, const struct ranking *ranking,
                                       int place) {
-    return &results->methods.items[ranking->standings[place].method];
+    return &results->methods.items[ranking->methods[place].method];
 }
 
 static double row_middle(double top, int place) {
@@ -42,10 +42,10 @@ static void friedman_panel(const struct results *results, const struct ranking *
     struct range range = {1, ranking->count};
     double baseline = 1;
     for (int i = 0; i < ranking->count; i++) {
-        const double average = ranking->standings[i].rank_sum / results->data_count;
+        const double average = ranking->methods[i].average;
         range_include(&range, average - half);
         range_include(&range, average + half);
-        baseline = ranking->standings[i].method == results->methods.baseline ? average : baseline;
+        baseline = ranking->methods[i].method == results->methods.baseline ? average : baseline;
     }
     const struct axis axis = {range, ceil((range.high - range.low) / 12),
                               draw_row_labels(panel, results, ranking), PANEL_WIDTH - VALUE_ROOM,
@@ -55,7 +55,7 @@ static void friedman_panel(const struct results *results, const struct ranking *
              0.06);
     draw_horizontal_axis(panel, &axis, top, bottom, "Rank (1 is best)");
     for (int i = 0; i < ranking->count; i++) {
-        const double average = ranking->standings[i].rank_sum / results->data_count;
+        const double average = ranking->methods[i].average;
         const double y = row_middle(top, i);
         const struct mark mark = method_mark(method_of(results, ranking, i));
         draw_interval(panel, axis_at(&axis, average - half), axis_at(&axis, average + half), y,
@@ -77,7 +77,7 @@ static void aggregated_panel(const struct results *results, const struct ranking
     const double top = panel->top, bottom = top + ranking->count * ROW_HEIGHT;
     struct range range = {0, 1};
     for (int i = 0; i < ranking->count; i++)
-        range_include(&range, ranking->standings[i].rank_sum);
+        range_include(&range, ranking->methods[i].sum);
     const struct axis axis =
         axis_fit(range, 1, draw_row_labels(panel, results, ranking), PANEL_WIDTH - VALUE_ROOM);
     draw_horizontal_axis(panel, &axis, top, bottom, "Sum of ranks (less is better)");

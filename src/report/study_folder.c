@@ -1,8 +1,8 @@
-#include "report/study_folder.h"
-
+/* A study's results as a folder of files. */
 #include "base/files.h"
 #include "report/csv.h"
 #include "report/page.h"
+#include "report/reports.h"
 #include "report/study_figures.h"
 
 #include <stdio.h>
@@ -29,11 +29,11 @@ static void save(struct report *report, const char *name, struct buffer *content
     buffer_free(contents);
 }
 
-/* Into the page and both files of tables. It leaves the sheet empty. */
-static void add_table(struct report *report, struct sheet *sheet) {
+/* Into the page and both files of tables. It leaves the grid empty. */
+static void add_table(struct report *report, struct grid *grid) {
     for (int markup = MARKUP_HTML; markup < MARKUP_COUNT; markup++)
-        sheet_write(sheet, markup, &report->texts[markup]);
-    sheet_free(sheet);
+        grid_write(grid, markup, &report->texts[markup]);
+    grid_free(grid);
 }
 
 /* Into the page and a file of its own, whose name never comes from the user's text. It leaves the
@@ -54,11 +54,11 @@ static void add_heading(struct report *report, const char *heading) {
     page_element(&report->texts[MARKUP_HTML], "h2", "%s", heading);
 }
 
-static void add_folded_table(struct report *report, int data, struct sheet *sheet, bool open) {
+static void add_folded_table(struct report *report, int data, struct grid *grid, bool open) {
     struct buffer *page = &report->texts[MARKUP_HTML];
     buffer_text(page, open ? "<details open>" : "<details>");
     page_element(page, "summary", "%s", report->results->data[data].name);
-    add_table(report, sheet);
+    add_table(report, grid);
     buffer_text(page, "</details>\n");
 }
 
@@ -67,14 +67,14 @@ static void add_quantity(struct report *report, enum quantity quantity) {
                                                             "Bytes"};
     const struct results *results = report->results;
     struct ranking ranking;
-    struct sheet sheet;
+    struct grid grid;
     struct chart chart = {0};
     if (ranking_create(results, quantity, &ranking, NULL) != SAEP_OK) {
         report->texts[MARKUP_HTML].failed = true;
     } else {
         add_heading(report, headings[quantity]);
-        quantity_table(results, &ranking, &sheet);
-        add_table(report, &sheet);
+        quantity_table(results, &ranking, &grid);
+        add_table(report, &grid);
     }
     if (ranking.count > 1) {
         rank_chart(results, &ranking, &chart);
@@ -96,9 +96,9 @@ static void add_alphas(struct report *report) {
         struct chart chart = {0};
         alpha_chart(results, data, &chart);
         add_chart(report, &chart, "alpha-", number);
-        struct sheet sheet;
-        alpha_table(results, data, &sheet);
-        add_folded_table(report, data, &sheet, false);
+        struct grid grid;
+        alpha_table(results, data, &grid);
+        add_folded_table(report, data, &grid, false);
     }
 }
 
@@ -115,12 +115,12 @@ static void add_introduction(struct report *report) {
         page_element(page, "p", "The study stopped early: it was to cover %d data sets.",
                      results->planned_count);
     page_options(page, &results->options);
-    struct sheet sheet;
-    overview_table(results, &sheet);
-    add_table(report, &sheet);
+    struct grid grid;
+    overview_table(results, &grid);
+    add_table(report, &grid);
 }
 
-static void add_exhibits(struct report *report) {
+static void add_tables_and_charts(struct report *report) {
     const struct results *results = report->results;
     add_introduction(report);
     for (int quantity = 0; quantity < RANKED_QUANTITIES; quantity++)
@@ -135,19 +135,28 @@ static void add_exhibits(struct report *report) {
         add_alphas(report);
     add_heading(report, "Members kept");
     for (int data = 0; data < results->data_count; data++) {
-        struct sheet sheet;
-        kept_table(results, data, &sheet);
-        add_folded_table(report, data, &sheet, data == 0);
+        struct grid grid;
+        kept_table(results, data, &grid);
+        add_folded_table(report, data, &grid, data == 0);
     }
     page_close(&report->texts[MARKUP_HTML]);
 }
 
-static int add_to_buffer(const char *bytes, size_t length, void *buffer) {
-    buffer_add(buffer, bytes, length);
-    return 0;
+static saep_status warn_of_formulas(const struct results *results, const saep_options *options,
+                                    saep_error *error) {
+    struct run *run;
+    TRY(options_start_run(options, NULL, &run, error));
+    for (int data = 0; data < results->data_count; data++)
+        if (csv_is_formula(results->data[data].name))
+            run_say(run, SAEP_EVENT_WARNING,
+                    "a spreadsheet would run the name '%s' as a formula, so the CSV files have an "
+                    "apostrophe before it; --keep-formulas leaves it out",
+                    results->data[data].name);
+    run_end(run);
+    return SAEP_OK;
 }
 
-saep_status report_prepare(const char *folder, saep_error *error) {
+saep_status study_folder_prepare(const char *folder, saep_error *error) {
     TRY(folder_create(folder, error));
     struct buffer path = {0};
     buffer_print(&path, "%s/results.json", folder);
@@ -157,27 +166,22 @@ saep_status report_prepare(const char *folder, saep_error *error) {
     return status;
 }
 
-saep_status report_write(const struct results *results, const char *folder, bool raw_csv,
-                         struct run *run, saep_error *error) {
+saep_status study_folder_write(const struct results *results, const char *folder,
+                               const saep_options *options, saep_error *error) {
+    const bool keep_formulas = option_is_on(options, "keep-formulas");
     TRY(folder_create(folder, error));
-    json_t *json = NULL;
-    TRY(results_json(results, &json, error));
+    if (!keep_formulas)
+        TRY(warn_of_formulas(results, options, error));
     struct report report = {.results = results, .folder = folder, .error = error};
     struct buffer file = {0};
-    if (json_dump_callback(json, add_to_buffer, &file, JSON_INDENT(1) | JSON_REAL_PRECISION(15)) !=
-        0)
-        file.failed = true;
-    json_decref(json);
+    json_write(study_json(results), 1, &file);
     buffer_text(&file, "\n");
     save(&report, "results.json", &file);
-
-    csv_warn_of_formulas(results, raw_csv, run);
-    csv_write_results(results, raw_csv, &file);
+    results_csv(results, keep_formulas, &file);
     save(&report, "results.csv", &file);
-    csv_write_folds(results, raw_csv, &file);
+    folds_csv(results, keep_formulas, &file);
     save(&report, "folds.csv", &file);
-
-    add_exhibits(&report);
+    add_tables_and_charts(&report);
     save(&report, "tables.md", &report.texts[MARKUP_MARKDOWN]);
     save(&report, "tables.tex", &report.texts[MARKUP_LATEX]);
     save(&report, "report.html", &report.texts[MARKUP_HTML]);

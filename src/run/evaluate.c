@@ -3,8 +3,8 @@
 #include "base/memory.h"
 #include "base/random.h"
 #include "data/sample.h"
-#include "run/handles.h"
-#include "task/metrics_json.h"
+#include "run/commands.h"
+#include "task/task.h"
 
 #include <math.h>
 
@@ -12,123 +12,102 @@
 enum { IMPORTANCE_ROWS = 30000, LEAST_SHUFFLES = 3, MOST_SHUFFLES = 10 };
 
 saep_status model_metrics(const saep_model *model, const struct dataset *dataset, struct run *run,
-                          json_t **metrics, saep_error *error) {
-    *metrics = NULL;
+                          struct metrics *metrics, saep_error *error) {
     float *results = NEW(float, dataset->rows *schema_outputs(&model->model->schema));
     if (!results)
         return FAIL_MEMORY(error);
     saep_status status = predictor_dataset(model->predictor, run, dataset, results, error);
     if (status == SAEP_OK)
-        status = metrics_report(&dataset->targets, results, metrics, error);
+        status = metrics_measure(&dataset->targets, results, true, metrics, error);
     free(results);
     return status;
 }
 
 static saep_status loss_of(const saep_model *model, const struct dataset *dataset, struct run *run,
                            double *loss, saep_error *error) {
-    json_t *metrics;
-    TRY(model_metrics(model, dataset, run, &metrics, error));
-    *loss =
-        json_number_value(json_object_get(metrics, dataset->targets.classes ? "log_loss" : "rmse"));
-    json_decref(metrics);
-    return SAEP_OK;
+    struct metrics metrics = {0};
+    const saep_status status = model_metrics(model, dataset, run, &metrics, error);
+    *loss = metrics.values[task_type(dataset->targets.task)->loss_metric];
+    metrics_free(&metrics);
+    return status;
 }
 
-struct importance {
+struct shuffling {
     const saep_model *model;
     struct dataset sample; /* a random choice of the rows, with columns of its own to swap */
-    uint32_t *order;
+    uint32_t *permutation;
     float *shuffled;
     int shuffles;
     uint64_t seed;
     double loss; /* with nothing shuffled */
 };
 
-static void draw_order(uint32_t *order, size_t count, uint64_t key) {
+static void draw_permutation(uint32_t *permutation, size_t count, uint64_t key) {
     for (size_t i = 0; i < count; i++)
-        order[i] = (uint32_t)i;
-    random_shuffle(&(struct random){.key = key}, order, count);
+        permutation[i] = (uint32_t)i;
+    random_shuffle(&(struct random){.key = key}, permutation, count);
 }
 
-static saep_status draw_sample(const struct dataset *dataset, struct importance *work,
+static saep_status draw_sample(const struct dataset *dataset, struct shuffling *work,
                                saep_error *error) {
     const size_t rows = MIN(dataset->rows, IMPORTANCE_ROWS / LEAST_SHUFFLES);
     work->shuffles = (int)MIN(IMPORTANCE_ROWS / rows, MOST_SHUFFLES);
-    work->order = NEW(uint32_t, dataset->rows);
+    work->permutation = NEW(uint32_t, dataset->rows);
     work->shuffled = NEW(float, rows);
-    if (!work->order || !work->shuffled)
+    if (!work->permutation || !work->shuffled)
         return FAIL_MEMORY(error);
-    draw_order(work->order, dataset->rows, work->seed);
-    return dataset_sample(dataset, &work->model->model->schema, (struct rows){work->order, rows},
-                          &work->sample, error);
+    draw_permutation(work->permutation, dataset->rows, work->seed);
+    return dataset_sample(dataset, &work->model->model->schema,
+                          (struct rows){work->permutation, rows}, &work->sample, error);
 }
 
-struct rise {
-    size_t input;
-    double mean, deviation;
-};
-
-static saep_status measure_rise(struct importance *work, struct run *run, struct rise *rise,
+static saep_status measure_rise(struct shuffling *work, struct run *run, struct importance *item,
                                 saep_error *error) {
-    const float *column = work->sample.columns[rise->input];
-    work->sample.columns[rise->input] = work->shuffled;
+    const float *column = work->sample.columns[item->input];
+    work->sample.columns[item->input] = work->shuffled;
     double squares = 0;
     for (int shuffle = 0; shuffle < work->shuffles; shuffle++) {
         /* Every column meets the same shuffles, so that chance does not rank them. */
-        draw_order(work->order, work->sample.rows, hash_mix(work->seed, shuffle));
+        draw_permutation(work->permutation, work->sample.rows, hash_mix(work->seed, shuffle));
         for (size_t row = 0; row < work->sample.rows; row++)
-            work->shuffled[row] = column[work->order[row]];
+            work->shuffled[row] = column[work->permutation[row]];
         double loss;
         TRY(loss_of(work->model, &work->sample, run, &loss, error));
-        const double step = loss - work->loss - rise->mean;
-        rise->mean += step / (shuffle + 1);
-        squares += step * (loss - work->loss - rise->mean);
+        const double step = loss - work->loss - item->rise;
+        item->rise += step / (shuffle + 1);
+        squares += step * (loss - work->loss - item->rise);
     }
-    rise->deviation = sqrt(squares / (work->shuffles - 1));
-    work->sample.columns[rise->input] = column;
+    item->deviation = sqrt(squares / (work->shuffles - 1));
+    work->sample.columns[item->input] = column;
     return SAEP_OK;
 }
 
 static int larger_first(const void *first, const void *second) {
-    const struct rise *a = first, *b = second;
-    if (a->mean != b->mean)
-        return a->mean < b->mean ? 1 : -1;
+    const struct importance *a = first, *b = second;
+    if (a->rise != b->rise)
+        return a->rise < b->rise ? 1 : -1;
     return (a->input > b->input) - (a->input < b->input);
 }
 
-static saep_status report_rises(const struct schema *schema, struct rise *rises, json_t *metrics,
-                                saep_error *error) {
-    qsort(rises, schema->input_count, sizeof *rises, larger_first);
-    json_t *list = json_array();
-    int failed = json_object_set_new(metrics, "importance", list);
-    for (size_t i = 0; i < schema->input_count && !failed; i++)
-        failed = json_array_append_new(
-            list, json_pack("{sssfsf}", "name", schema->inputs[rises[i].input].name, "rise",
-                            rises[i].mean, "deviation", rises[i].deviation));
-    return failed ? FAIL_MEMORY(error) : SAEP_OK;
-}
-
-static saep_status add_importance(const saep_model *model, const struct dataset *dataset,
-                                  uint64_t seed, struct run *run, json_t *metrics,
-                                  saep_error *error) {
+static saep_status measure_importances(const saep_model *model, const struct dataset *dataset,
+                                       uint64_t seed, struct run *run, struct importance *items,
+                                       saep_error *error) {
     const struct schema *schema = &model->model->schema;
-    struct importance work = {.model = model, .seed = seed};
-    struct rise *rises = NEW(struct rise, schema->input_count);
-    saep_status status = rises ? draw_sample(dataset, &work, error) : FAIL_MEMORY(error);
+    struct shuffling work = {.model = model, .seed = seed};
+    saep_status status = items ? draw_sample(dataset, &work, error) : FAIL_MEMORY(error);
     run_stage(run, "shuffling columns", 0, 1,
               work.sample.rows * (1 + schema->input_count * work.shuffles));
     if (status == SAEP_OK)
         status = loss_of(model, &work.sample, run, &work.loss, error);
     for (size_t input = 0; input < schema->input_count && status == SAEP_OK; input++) {
-        rises[input].input = input;
-        status = measure_rise(&work, run, &rises[input], error);
+        items[input].input = input;
+        status = measure_rise(&work, run, &items[input], error);
     }
     if (status == SAEP_OK)
-        status = report_rises(schema, rises, metrics, error);
+        qsort(items, schema->input_count, sizeof *items, larger_first);
     dataset_free(&work.sample);
-    free(work.order);
+    free(work.permutation);
     free(work.shuffled);
-    free(rises);
     return status;
 }
 
@@ -166,24 +145,24 @@ static saep_status read_labelled(const struct model *model, const saep_data *dat
     return SAEP_OK;
 }
 
-saep_status saep_model_evaluate(const saep_model *model, const saep_data *data,
-                                const saep_options *options, char **json, saep_error *error) {
-    *json = NULL;
+saep_status evaluate_data(const saep_model *model, const saep_data *data,
+                          const saep_options *options, struct evaluation *evaluation,
+                          saep_error *error) {
+    *evaluation = (struct evaluation){0};
     struct run *run;
     TRY(options_start_run(options, NULL, &run, error));
     struct reading *reading = NULL;
-    json_t *metrics = NULL;
     saep_status status = read_labelled(model->model, data, options, run, &reading, error);
     if (status == SAEP_OK) {
         run_stage(run, "predicting", 0, 1, reading_dataset(reading)->rows);
-        status = model_metrics(model, reading_dataset(reading), run, &metrics, error);
+        status = model_metrics(model, reading_dataset(reading), run, &evaluation->metrics, error);
     }
-    if (status == SAEP_OK && option_is_on(options, "importance"))
-        status = add_importance(model, reading_dataset(reading),
-                                (uint64_t)option_number(options, "seed"), run, metrics, error);
-    if (status == SAEP_OK)
-        status = answer_json(json_incref(metrics), json, error);
-    json_decref(metrics);
+    if (status == SAEP_OK && option_is_on(options, "importance")) {
+        evaluation->importances = NEW(struct importance, model->model->schema.input_count);
+        status = measure_importances(model, reading_dataset(reading),
+                                     (uint64_t)option_number(options, "seed"), run,
+                                     evaluation->importances, error);
+    }
     reading_free(reading);
     run_end(run);
     return status;

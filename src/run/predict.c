@@ -1,6 +1,6 @@
 /* Predicting a saep_data's rows and passing them on in batches. */
 #include "base/memory.h"
-#include "run/handles.h"
+#include "run/commands.h"
 #include "run/source.h"
 
 #include <math.h>
@@ -94,14 +94,14 @@ static saep_status predict_memory(struct delivery *delivery, const saep_data *da
     return status;
 }
 
-saep_status saep_model_predict(const saep_model *model, const saep_data *data,
-                               const saep_options *options, saep_batch_receiver receiver,
-                               void *user, saep_error *error) {
+saep_status predict_data(const saep_model *model, const saep_data *data,
+                         const saep_options *options, saep_batch_receiver receiver, void *user,
+                         saep_error *error) {
     struct read_settings settings;
     TRY(options_read_settings(options, &model->model->schema, &settings, error));
     /* Options that a fit was given say nothing here about answers. */
     settings.labels = NULL;
-    settings.roles = (struct roles){.keep_columns = saep_options_get(options, "keep-columns"),
+    settings.roles = (struct roles){.keep_columns = option_text(options, "keep-columns"),
                                     .date_order = settings.roles.date_order};
     struct delivery delivery = {.model = model, .receiver = receiver, .user = user};
     TRY(options_start_run(options, NULL, &delivery.run, error));

@@ -28,14 +28,6 @@ void reading_free(struct reading *reading) {
     free(reading);
 }
 
-static saep_status settle(saep_status status, struct reading **reading) {
-    if (status != SAEP_OK) {
-        reading_free(*reading);
-        *reading = NULL;
-    }
-    return status;
-}
-
 typedef saep_status (*column_setter)(struct raw *raw, struct column *column, saep_error *error);
 
 static saep_status attach_copy(const struct column *column, column_setter set, struct raw *raw,
@@ -78,8 +70,7 @@ static const struct raw *source(const saep_data *data, const struct reading *rea
     return raw_present(&data->raw) ? &data->raw : &reading->raw;
 }
 
-/* The caller's groups are for the labelled rows or for all, of which some may have been left out.
- */
+/* The caller's groups are for the labelled rows, or for all, of which some may be left out. */
 static saep_status attach_groups(const saep_data *data, size_t all_rows, struct dataset *dataset,
                                  saep_error *error) {
     dataset->groups = data->groups;
@@ -119,43 +110,29 @@ static saep_status infer(const saep_data *data, const struct read_settings *sett
                : SAEP_OK;
 }
 
-saep_status data_read_pooled(const saep_data *data, const saep_options *options, struct run *run,
-                             struct reading **reading, saep_error *error) {
-    struct read_settings settings;
-    struct raw test = {0};
-    *reading = NEW(struct reading, 1);
-    saep_status status =
-        *reading ? options_read_settings(options, NULL, &settings, error) : FAIL_MEMORY(error);
-    if (status == SAEP_OK)
-        status = load(data, &settings, run, &(*reading)->raw, &test, error);
-    if (status == SAEP_OK && raw_present(&test))
-        status = raw_pool(&(*reading)->raw, &test, error);
-    raw_free(&test);
-    if (status == SAEP_OK)
-        status = infer(data, &settings, run, *reading, error);
-    return settle(status, reading);
-}
-
-saep_status data_read_parts(const saep_data *data, const saep_options *options, struct run *run,
-                            struct reading **reading, struct reading **test, saep_error *error) {
-    struct read_settings settings;
-    struct reading *first = *reading = NEW(struct reading, 1);
-    struct reading *second = *test = NEW(struct reading, 1);
-    saep_status status = first && second ? options_read_settings(options, NULL, &settings, error)
-                                         : FAIL_MEMORY(error);
-    if (status == SAEP_OK)
-        status = load(data, &settings, run, &first->raw, &second->raw, error);
-    if (status == SAEP_OK)
-        status = infer(data, &settings, run, first, error);
-    if (status == SAEP_OK && raw_present(&second->raw) && !option_was_set(options, "test")) {
-        second->schema = first->schema;
-        status = raw_encode(&second->raw, second->schema, &settings.roles, FOR_EVALUATION, run,
-                            &second->dataset, error);
-    } else {
-        reading_free(second);
-        *test = NULL;
+saep_status data_read_new(const saep_data *data, const struct read_settings *settings, bool pool,
+                          struct run *run, struct reading **reading, struct reading **test,
+                          saep_error *error) {
+    struct reading *first = *reading = NEW(struct reading, 1), *second = NEW(struct reading, 1);
+    saep_status status = first && second
+                             ? load(data, settings, run, &first->raw, &second->raw, error)
+                             : FAIL_MEMORY(error);
+    const bool has_parts = status == SAEP_OK && raw_present(&second->raw);
+    if (has_parts && pool) {
+        status = raw_pool(&first->raw, &second->raw, error);
+        raw_free(&second->raw);
+        second->raw = (struct raw){0};
     }
-    return settle(settle(status, test), reading);
+    if (status == SAEP_OK)
+        status = infer(data, settings, run, first, error);
+    if (status != SAEP_OK || !has_parts || !test) {
+        reading_free(second);
+        return status;
+    }
+    *test = second;
+    second->schema = first->schema;
+    return raw_encode(&second->raw, second->schema, &settings->roles, FOR_EVALUATION, run,
+                      &second->dataset, error);
 }
 
 saep_status data_read_for(const saep_data *data, const struct read_settings *settings,
@@ -169,7 +146,11 @@ saep_status data_read_for(const saep_data *data, const struct read_settings *set
     if (status == SAEP_OK)
         status = raw_encode(source(data, made), made->schema, &settings->roles, purpose, run,
                             &made->dataset, error);
-    return settle(status, reading);
+    if (status != SAEP_OK) {
+        reading_free(made);
+        *reading = NULL;
+    }
+    return status;
 }
 
 saep_status data_read_as(const saep_data *data, const struct schema *schema,

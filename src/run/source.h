@@ -4,8 +4,7 @@
 
 #include "io/load.h"
 
-/* One of `path`, `raw` and `pixels` is set. Pictures wait for their use, which decides their size.
- */
+/* One of `path`, `raw` and `pixels` is set. Pictures wait for the use that decides their size. */
 struct saep_data {
     char *path;
     struct raw raw; /* a table in memory, with its labels and weights */

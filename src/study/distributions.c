@@ -6,10 +6,8 @@
 
 /* log(Gamma(halves / 2)). lgamma would write to a global. */
 static double log_gamma_halves(int halves) {
-    double sum = halves % 2 ? 0.5 * log(PI) : 0;
-    for (int below = halves - 2; below > 0; below -= 2)
-        sum += log(0.5 * below);
-    return sum;
+    int sign;
+    return lgamma_r(0.5 * halves, &sign);
 }
 
 /* With whole degrees of freedom the tail is a finite sum: Q(a + 1) = Q(a) + x^a e^-x / a!. */

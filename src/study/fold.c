@@ -2,52 +2,52 @@
 
 #include "base/machine.h"
 #include "base/memory.h"
+#include "base/random.h"
+#include "model/file.h"
 
 #include <math.h>
 
-static saep_status arm_start(struct arm *arm, const struct problem *problem,
-                             const struct method *method, struct study_recorder recorder,
+static saep_status start_arm(struct fold *fold, int index, struct search_settings settings,
                              saep_error *error) {
-    arm->settings.selector.pruner = method->pruner;
-    arm->settings.selector.learned_weights = method->learned_weights;
-    arm->settings.grow_if_better = method->grow_if_better;
+    const struct method *method = &fold->results->methods.items[index];
+    const struct study_recorder recorder = fold->settings->recorder;
+    settings.selector.pruner = method->pruner;
+    settings.selector.learned_weights = method->learned_weights;
+    settings.grow_if_better = method->grow_if_better;
     if (!isnan(method->alpha))
-        arm->settings.selector.alpha = method->alpha;
-    struct option_list own = {0};
+        settings.selector.alpha = method->alpha;
+    struct option_list options = {0};
     saep_status status =
-        recorder.record ? recorder.record(recorder.context, &arm->settings, &own, error) : SAEP_OK;
+        recorder.record ? recorder.record(recorder.context, &settings, &options, error) : SAEP_OK;
     const double start = machine_seconds();
     if (status == SAEP_OK)
-        status = search_create(problem, &arm->settings, &own, &arm->search, error);
-    arm->seconds += machine_seconds() - start;
-    option_list_free(&own);
+        status =
+            search_create(fold->problem, &settings, &options, &fold->arms[index].search, error);
+    fold->arms[index].seconds = machine_seconds() - start;
+    option_list_free(&options);
     return status;
 }
 
-saep_status fold_start(struct fold *fold, struct run *run, const struct search_settings *settings,
-                       struct study_recorder recorder, saep_error *error) {
-    fold->arms = NEW(struct arm, (size_t)fold->methods->count);
+saep_status fold_start(struct fold *fold, struct run *run, saep_error *error) {
+    fold->arms = NEW(struct arm, (size_t)fold->results->methods.count);
     if (!fold->arms)
         return FAIL_MEMORY(error);
-    /* With one seed, PRS would toss the same coins in every fold. */
-    struct search_settings own = *settings;
-    own.seed += (uint64_t)fold->index;
-    const struct subject *subject = fold->subject;
-    const struct problem_data data = {.schema = &subject->schema,
-                                      .dataset = subject->dataset,
-                                      .train = subject->splits[fold->index].train};
+    fold->arm_count = fold->results->methods.count;
+    const struct study_set *set = fold_set(fold);
+    struct search_settings settings = fold->settings->search;
+    settings.seed = set->seed + (uint64_t)fold->index;
+    const struct problem_data data = {
+        .schema = &set->schema, .dataset = set->dataset, .train = set->splits[fold->index].train};
     TRY(run_check(run, error));
     /* Silent, or every fold would repeat the same notes. */
-    TRY(problem_create(NULL, &data, &own, &fold->problem, error));
-    for (int i = 0; i < fold->methods->count; i++) {
-        fold->arms[i].settings = own;
-        TRY(arm_start(&fold->arms[i], fold->problem, &fold->methods->items[i], recorder, error));
-    }
+    TRY(problem_create(NULL, &data, &settings, &fold->problem, error));
+    for (int i = 0; i < fold->arm_count; i++)
+        TRY(start_arm(fold, i, settings, error));
     return SAEP_OK;
 }
 
 void fold_free(struct fold *fold) {
-    for (int i = 0; fold->arms && i < fold->methods->count; i++) {
+    for (int i = 0; i < fold->arm_count; i++) {
         search_free(fold->arms[i].search);
         model_free(fold->arms[i].model);
     }
@@ -56,7 +56,6 @@ void fold_free(struct fold *fold) {
     problem_free(fold->problem);
     free(fold->jobs);
     free(fold->arms);
-    *fold = (struct fold){0};
 }
 
 /* From the end, where this step's jobs are. */
@@ -68,7 +67,7 @@ static struct shared_job *find_job(const struct fold *fold, uint64_t key) {
 }
 
 saep_status fold_collect_jobs(struct fold *fold, saep_error *error) {
-    for (int arm = 0; arm < fold->methods->count; arm++) {
+    for (int arm = 0; arm < fold->arm_count; arm++) {
         const struct job *const *jobs = NULL;
         const size_t count = search_jobs(fold->arms[arm].search, &jobs);
         for (size_t i = 0; i < count; i++) {
@@ -83,50 +82,76 @@ saep_status fold_collect_jobs(struct fold *fold, saep_error *error) {
     return SAEP_OK;
 }
 
-saep_status fold_each_arm(struct fold *fold, struct run *run, run_task task, void *context,
+struct arm_loop {
+    struct arm *arms;
+    struct run *run;
+    arm_task task;
+    const void *context;
+};
+
+static void do_arm(void *context, size_t index) {
+    const struct arm_loop *loop = context;
+    struct arm *arm = &loop->arms[index];
+    if (run_check(loop->run, &arm->error) == SAEP_OK)
+        arm->error.status = loop->task(arm, loop->run, loop->context);
+}
+
+saep_status fold_each_arm(struct fold *fold, struct run *run, arm_task task, const void *context,
                           saep_error *error) {
-    run_each(run, (size_t)fold->methods->count, task, context);
-    for (int i = 0; i < fold->methods->count; i++) {
+    run_each(run, (size_t)fold->arm_count, do_arm,
+             &(struct arm_loop){fold->arms, run, task, context});
+    for (int i = 0; i < fold->arm_count; i++) {
         const saep_error *left = &fold->arms[i].error;
         if (left->status != SAEP_OK)
-            return FAIL(error, left->status, "%s: %s", fold->methods->items[i].name, left->message);
+            return FAIL(error, left->status, "%s: %s", fold->results->methods.items[i].name,
+                        left->message);
     }
     return SAEP_OK;
 }
 
-struct stepping {
-    struct fold *fold;
-    struct run *run;
-};
+/* Methods often end with the same model, which is then tested once. */
+static saep_status find_model_key(struct arm *arm) {
+    struct model bare = *arm->model;
+    bare.history = NULL;
+    struct buffer file = {0};
+    TRY(model_encode(&bare, &file, &arm->error));
+    arm->model_key = hash_bytes(0, file.bytes, file.length);
+    buffer_free(&file);
+    return SAEP_OK;
+}
 
-static void advance_arm(void *context, size_t index) {
-    const struct stepping *stepping = context;
-    struct arm *arm = &stepping->fold->arms[index];
-    if (arm->over || run_check(stepping->run, &arm->error) != SAEP_OK)
-        return;
+static saep_status advance_arm(struct arm *arm, struct run *run, const void *fold) {
+    (void)run;
+    if (arm->over)
+        return SAEP_OK;
     const struct job *const *jobs = NULL;
     const size_t count = search_jobs(arm->search, &jobs);
     for (size_t i = 0; i < count; i++) {
-        struct job_result *result = find_job(stepping->fold, jobs[i]->key)->result;
+        struct job_result *result = find_job(fold, jobs[i]->key)->result;
         arm->seconds += result->seconds;
         search_tell(arm->search, i, result);
     }
     arm->jobs_asked += count;
 
     const double start = machine_seconds();
-    const saep_status status = search_advance(arm->search, NULL, &arm->error);
+    saep_status status = search_advance(arm->search, NULL, &arm->error);
+    if (status == SAEP_OK)
+        status = search_model(arm->search, &arm->model, &arm->error);
     arm->seconds += machine_seconds() - start;
     arm->over = status == SAEP_OK;
-    arm->error.status = status == SAEP_MORE ? SAEP_OK : status;
+    return arm->over ? find_model_key(arm) : status == SAEP_MORE ? SAEP_OK : status;
 }
 
 saep_status fold_advance(struct fold *fold, struct run *run, saep_error *error) {
-    struct stepping stepping = {fold, run};
-    return fold_each_arm(fold, run, advance_arm, &stepping, error);
+    TRY(fold_each_arm(fold, run, advance_arm, fold, error));
+    for (int i = 0; fold_is_over(fold) && i < fold->arm_count; i++)
+        while (fold->arms[fold->arms[i].tested_as].model_key != fold->arms[i].model_key)
+            fold->arms[i].tested_as++;
+    return SAEP_OK;
 }
 
 bool fold_is_over(const struct fold *fold) {
-    for (int i = 0; i < fold->methods->count; i++)
+    for (int i = 0; i < fold->arm_count; i++)
         if (!fold->arms[i].over)
             return false;
     return true;

@@ -3,18 +3,17 @@
 #define SAEP_STUDY_FOLD_H
 
 #include "study/results.h"
-#include "study/subjects.h"
 
 /* One method's search. Arms run side by side, so each keeps its own failure. */
 struct arm {
-    struct search_settings settings;
     struct search *search;
     bool over;
     double seconds; /* what it would have cost alone */
     size_t jobs_asked;
     struct model *model;
-    int twin; /* the first arm whose model predicts the same */
-    double accuracy, loss;
+    uint64_t model_key; /* equal for models that differ only in their history */
+    int tested_as;      /* the first arm with that key */
+    struct metrics metrics;
     saep_error error;
 };
 
@@ -25,36 +24,43 @@ struct shared_job {
     struct job_result *result; /* NULL while pending */
 };
 
+/* Folds run side by side too. */
 struct fold {
-    const struct subject *subject;
-    const struct methods *methods;
+    const struct study_settings *settings;
+    const struct results *results; /* it fills in its own values */
     int data, index;
     struct problem *problem;
     struct arm *arms; /* one per method */
+    int arm_count;
     struct shared_job *jobs;
     size_t job_count, job_capacity;
+    saep_error error;
 };
 
-/* Starts the searches of a fold whose first four fields are set, for an open subject. Call
+static inline const struct study_set *fold_set(const struct fold *fold) {
+    return &fold->results->data[fold->data];
+}
+
+/* Starts the searches of a fold whose first four fields are set, for an open data set. Call
  * fold_free after a failure too. */
-saep_status fold_start(struct fold *fold, struct run *run, const struct search_settings *settings,
-                       struct study_recorder recorder, saep_error *error);
+saep_status fold_start(struct fold *fold, struct run *run, saep_error *error);
 void fold_free(struct fold *fold);
 
 /* Adds what the arms now ask for to `jobs`. */
 saep_status fold_collect_jobs(struct fold *fold, saep_error *error);
 
-/* Once no job is pending: moves every arm one step on. */
+/* Once no job is pending: moves every arm one step on, and makes the model of one that ends. */
 saep_status fold_advance(struct fold *fold, struct run *run, saep_error *error);
 bool fold_is_over(const struct fold *fold);
 
-/* Runs task(context, method) for every arm, and reports the first that left a failure. */
-saep_status fold_each_arm(struct fold *fold, struct run *run, run_task task, void *context,
+/* Does the task for every arm, and reports the first that fails. */
+typedef saep_status (*arm_task)(struct arm *arm, struct run *run, const void *context);
+saep_status fold_each_arm(struct fold *fold, struct run *run, arm_task task, const void *context,
                           saep_error *error);
 
-/* Once it is over: tests every arm's model and fills in the fold's trials. Folds may do so side
- * by side. */
-saep_status fold_score(struct fold *fold, struct run *run, const struct results *results,
-                       saep_error *error);
+/* In testing.c. Nothing, until the fold is over; then it tests the models and fills in the
+ * results, advancing the run by fold_test_rows. */
+saep_status fold_test(struct fold *fold, struct run *run, saep_error *error);
+size_t fold_test_rows(const struct fold *fold);
 
 #endif

@@ -1,8 +1,9 @@
 #include "study/methods.h"
 
 #include "base/memory.h"
+#include "data/cells/numbers.h"
+#include "data/table/names.h"
 
-#include <ctype.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -14,22 +15,10 @@ struct alphas {
     int count;
 };
 
-/* Reads a plain decimal from 0 to 1, whatever the locale. */
 static bool read_fraction(const char **text, double *value) {
-    double digits = 0, divisor = 1;
-    bool point = false, any = false;
-    for (;; (*text)++) {
-        if (**text == '.' && !point) {
-            point = true;
-        } else if (isdigit((unsigned char)**text)) {
-            digits = digits * 10 + (**text - '0');
-            divisor *= point ? 10 : 1;
-            any = true;
-        } else {
-            *value = digits / divisor;
-            return any && *value <= 1;
-        }
-    }
+    const char *end = number_scan(*text, '.', value);
+    *text = end ? end : *text;
+    return end && *value >= 0 && *value <= 1;
 }
 
 static bool read_colon(const char **text) {
@@ -167,23 +156,34 @@ static saep_status add_method(struct methods *methods, const char *item, bool ra
     return SAEP_OK;
 }
 
+static saep_status add_methods(struct methods *methods, const char *list, bool ranked,
+                               const struct search_settings *search, const struct alphas *alphas,
+                               saep_error *error) {
+    struct words items;
+    saep_status status = list_parse(list, &items, error);
+    for (size_t i = 0; status == SAEP_OK && i < items.count; i++)
+        status = add_method(methods, words_text(&items, i), ranked, search, alphas, error);
+    words_free(&items);
+    return status;
+}
+
 saep_status methods_parse(const struct study_settings *settings, struct methods *methods,
                           saep_error *error) {
-    static const char *const paper[] = {"adanet",   "prs",   "pap",   "pie",
-                                        "adanet.w", "prs.w", "pap.w", "pie.w"};
     *methods = (struct methods){.baseline = -1};
-    struct alphas alphas = {{settings->search.selector.alpha}, settings->alphas.count ? 0 : 1};
-    for (size_t i = 0; i < settings->alphas.count; i++)
-        TRY(add_alphas(&alphas, words_text(&settings->alphas, i), error));
-
-    const struct words *named = &settings->methods;
-    for (size_t i = 0; i < (named->count ? named->count : COUNT_OF(paper)); i++)
-        TRY(add_method(methods, named->count ? words_text(named, i) : paper[i], true,
-                       &settings->search, &alphas, error));
-    for (size_t i = 0; i < settings->unranked.count; i++)
-        TRY(add_method(methods, words_text(&settings->unranked, i), false, &settings->search,
-                       &alphas, error));
-    if (settings->alphas.count && !methods->alpha_count)
+    struct words items;
+    saep_status status = list_parse(settings->alphas, &items, error);
+    const bool given = items.count > 0;
+    struct alphas alphas = {{settings->search.selector.alpha}, given ? 0 : 1};
+    for (size_t i = 0; status == SAEP_OK && i < items.count; i++)
+        status = add_alphas(&alphas, words_text(&items, i), error);
+    words_free(&items);
+    TRY(status);
+    TRY(add_methods(methods, settings->methods, true, &settings->search, &alphas, error));
+    if (!methods->count)
+        TRY(add_methods(methods, "adanet,prs,pap,pie,adanet.w,prs.w,pap.w,pie.w", true,
+                        &settings->search, &alphas, error));
+    TRY(add_methods(methods, settings->unranked, false, &settings->search, &alphas, error));
+    if (given && !methods->alpha_count)
         return FAIL(error, SAEP_BAD_USAGE, "--alphas needs pie or pie.w among the methods");
     return SAEP_OK;
 }

@@ -2,7 +2,7 @@
 #ifndef SAEP_STUDY_METHODS_H
 #define SAEP_STUDY_METHODS_H
 
-#include "study/study.h"
+#include "study/settings.h"
 
 #define METHOD_NAME_BYTES 48
 

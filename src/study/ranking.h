@@ -10,25 +10,25 @@ enum verdict { VERDICT_WIN, VERDICT_TIE, VERDICT_LOSS, VERDICT_COUNT };
 /* The paper's rule (section IV-D) lets a better mean with a lower deviation win without a test. */
 enum rule { RULE_T_TEST, RULE_PAPER, RULE_COUNT };
 
-struct duel {
-    double p;
+struct paired_test {
+    double p, corrected_p; /* see paired_p */
     enum verdict verdicts[RULE_COUNT];
 };
 
-struct duel results_duel(const struct results *results, int data, int method,
-                         enum quantity quantity);
+struct paired_test test_against_baseline(const struct results *results, int data, int method,
+                                         enum quantity quantity);
 
-struct standing {
+struct method_rank {
     int method;
-    double rank_sum;
+    double sum, average; /* over the data sets */
     int tallies[RULE_COUNT][VERDICT_COUNT];
 };
 
 struct ranking {
     enum quantity quantity;
     int count;
-    struct standing *standings; /* in the methods' order */
-    double *ranks;              /* [data][count]; the best is 1 */
+    struct method_rank *methods; /* in the methods' order */
+    double *ranks;               /* [data][count]; the best is 1 */
     struct friedman friedman;
 };
 

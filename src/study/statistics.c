@@ -19,7 +19,7 @@ int compare_rounded(double a, double b) {
     return (left > right) - (left < right);
 }
 
-double paired_p(const double *a, const double *b, int count) {
+double paired_p(const double *a, const double *b, int count, double test_share) {
     double sum = 0, squares = 0;
     for (int i = 0; i < count; i++)
         sum += a[i] - b[i];
@@ -30,8 +30,9 @@ double paired_p(const double *a, const double *b, int count) {
         squares += (a[i] - b[i] - mean) * (a[i] - b[i] - mean);
     if (squares == 0)
         return 0;
-    /* The square of Learner's t follows Fisher's distribution. */
-    return tail_fisher(mean * mean * count * (count - 1) / squares, 1, count - 1);
+    /* The square of Student's t follows Fisher's distribution. */
+    const double variance = squares / (count - 1) * (1.0 / count + test_share);
+    return tail_fisher(mean * mean / variance, 1, count - 1);
 }
 
 void rank_values(const double *values, int count, double *ranks) {

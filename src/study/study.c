@@ -4,24 +4,20 @@
 #include "base/memory.h"
 #include "study/fold.h"
 
-#include <string.h>
-
-#define LEAST_FOLDS_AT_ONCE 10
-#define MEMORY_SHARE 4 /* the folds in flight may take about one part in this many */
-
-/* A fold in flight. */
-struct flight {
-    struct fold fold;
-    saep_error error;
+enum {
+    LEAST_FOLDS_AT_ONCE = 10,
+    MEMORY_SHARE = 4 /* the open folds may take about one part in this many */
 };
 
+/* Of a fold's part of the progress bar. How many models will differ is not known in advance. */
+static const double TESTING_SHARE = 0.1;
+
 struct study {
-    struct search_settings settings;
-    struct study_recorder recorder;
-    struct subjects subjects;
+    struct study_settings settings;
+    struct study_sets sets;
     struct results results;
-    struct flight *flights;
-    int flight_count, most_flights;
+    struct fold *folds; /* those open, in the order in which they started */
+    int fold_count, most_folds;
     size_t memory_limit;
     int next_data, next_fold; /* the first that has not started */
     const struct job **jobs;  /* pending */
@@ -30,125 +26,139 @@ struct study {
 };
 
 /* Values in a row. The paper's spaces take a fixed number of steps, so work goes by this. */
-static double row_width(const struct subject *subject) {
-    const struct schema *schema = subject->source.schema;
+static double row_width(const struct study_set *set) {
+    const struct schema *schema = set->source->schema;
     return (double)MAX(shape_size(schema->image), schema->input_count);
 }
 
 /* Roughly: the encoded rows, a few candidates' outputs a round, and each search's sums of them. */
-static double fold_memory(const struct study *study, const struct subject *subject) {
-    const double outputs = subject->is_pair ? 2 : schema_outputs(subject->source.schema);
-    const double matrices = 5.0 * study->settings.rounds + 4.0 * study->results.methods.count;
-    const double value_bytes = subject->source.dataset->pixels ? 1 : 2 * sizeof(float);
-    return (double)subject->rows *
-           (row_width(subject) * value_bytes + matrices * outputs * sizeof(float));
+static double fold_memory(const struct study *study, const struct study_set *set) {
+    const double outputs = set->is_pair ? 2 : schema_outputs(set->source->schema);
+    const double matrices =
+        5.0 * study->settings.search.rounds + 4.0 * study->results.methods.count;
+    const double value_bytes = set->source->dataset->pixels ? 1 : 2 * sizeof(float);
+    return (double)set->rows * (row_width(set) * value_bytes + matrices * outputs * sizeof(float));
 }
 
-static bool has_room(const struct study *study, const struct subject *next) {
+static bool has_room(const struct study *study, const struct study_set *next) {
     double bytes = fold_memory(study, next);
-    for (int i = 0; i < study->flight_count; i++)
-        bytes += fold_memory(study, study->flights[i].fold.subject);
-    return study->flight_count == 0 ||
-           (study->flight_count < study->most_flights && bytes <= (double)study->memory_limit);
+    for (int i = 0; i < study->fold_count; i++)
+        bytes += fold_memory(study, fold_set(&study->folds[i]));
+    return study->fold_count == 0 ||
+           (study->fold_count < study->most_folds && bytes <= (double)study->memory_limit);
 }
 
-static saep_status open_data_set(struct study *study, int data, saep_error *error) {
-    struct subject *subject = &study->subjects.items[data];
-    struct data_summary *summary = &study->results.data[data];
-    *summary = (struct data_summary){.name = text_copy(subject->name),
-                                     .regression = !subject->source.schema->class_count,
-                                     .rows = subject->rows,
-                                     .test_folds = NEW(uint16_t, subject->rows)};
-    if (!summary->name || !summary->test_folds)
-        return FAIL_MEMORY(error);
-    const saep_status status =
-        subject_open(subject, study->results.folds, study->settings.seed, error);
-    if (status != SAEP_OK)
-        error_prefix(error, "%s", subject->name);
-    for (int fold = 0; fold < subject->split_count; fold++)
-        for (size_t i = 0; i < subject->splits[fold].held.count; i++)
-            summary->test_folds[subject->splits[fold].held.items[i]] = (uint16_t)fold;
-    return status;
-}
+typedef saep_status (*fold_task)(struct fold *fold, struct run *run, saep_error *error);
 
-struct sweep {
-    struct study *study;
+struct fold_loop {
+    struct fold *folds;
     struct run *run;
-    struct flight *flights;
+    fold_task task;
 };
 
-/* Runs the task on the folds in flight from `first` on, and reports the earliest failure. */
-static saep_status each_flight(struct study *study, struct run *run, int first, run_task task,
-                               saep_error *error) {
-    struct sweep sweep = {study, run, study->flights + first};
-    run_each(run, (size_t)(study->flight_count - first), task, &sweep);
-    for (int i = first; i < study->flight_count; i++) {
-        const struct flight *flight = &study->flights[i];
-        if (flight->error.status == SAEP_CANCELLED)
+static void do_fold(void *context, size_t index) {
+    const struct fold_loop *loop = context;
+    struct fold *fold = &loop->folds[index];
+    fold->error.status = loop->task(fold, loop->run, &fold->error);
+}
+
+/* Does the task for the open folds from `first` on, and reports the earliest failure. */
+static saep_status each_fold(struct study *study, struct run *run, int first, fold_task task,
+                             saep_error *error) {
+    run_each(run, (size_t)(study->fold_count - first), do_fold,
+             &(struct fold_loop){study->folds + first, run, task});
+    for (int i = first; i < study->fold_count; i++) {
+        const struct fold *fold = &study->folds[i];
+        if (fold->error.status == SAEP_CANCELLED)
             return FAIL(error, SAEP_CANCELLED, "cancelled");
-        if (flight->error.status != SAEP_OK)
-            return FAIL(error, flight->error.status, "%s, fold %d: %s", flight->fold.subject->name,
-                        flight->fold.index, flight->error.message);
+        if (fold->error.status != SAEP_OK)
+            return FAIL(error, fold->error.status, "%s, fold %d: %s", fold_set(fold)->name,
+                        fold->index, fold->error.message);
     }
     return SAEP_OK;
 }
 
-static void start_flight(void *context, size_t index) {
-    const struct sweep *sweep = context;
-    struct flight *flight = &sweep->flights[index];
-    flight->error.status = fold_start(&flight->fold, sweep->run, &sweep->study->settings,
-                                      sweep->study->recorder, &flight->error);
-}
-
-static void advance_flight(void *context, size_t index) {
-    const struct sweep *sweep = context;
-    struct flight *flight = &sweep->flights[index];
-    saep_status status = fold_advance(&flight->fold, sweep->run, &flight->error);
-    if (status == SAEP_OK && fold_is_over(&flight->fold))
-        status = fold_score(&flight->fold, sweep->run, &sweep->study->results, &flight->error);
-    flight->error.status = status;
-}
-
-static saep_status admit_folds(struct study *study, struct run *run, saep_error *error) {
-    const int first = study->flight_count;
-    while (study->next_data < study->subjects.count &&
-           has_room(study, &study->subjects.items[study->next_data])) {
+static saep_status open_folds(struct study *study, struct run *run, saep_error *error) {
+    const int first = study->fold_count;
+    while (study->next_data < study->sets.count &&
+           has_room(study, &study->sets.items[study->next_data])) {
         if (study->next_fold == 0)
-            TRY(open_data_set(study, study->next_data, error));
-        study->flights[study->flight_count++] =
-            (struct flight){.fold = {.subject = &study->subjects.items[study->next_data],
-                                     .methods = &study->results.methods,
-                                     .data = study->next_data,
-                                     .index = study->next_fold}};
+            TRY(set_open(&study->sets.items[study->next_data], &study->settings, error));
+        study->folds[study->fold_count++] = (struct fold){
+            &study->settings, &study->results, study->next_data, .index = study->next_fold};
         study->next_fold = (study->next_fold + 1) % study->results.folds;
         study->next_data += study->next_fold == 0;
     }
-    return each_flight(study, run, first, start_flight, error);
+    return each_fold(study, run, first, fold_start, error);
 }
 
-/* Folds stay in the order in which they started, so all before the first are finished. */
-static void retire_folds(struct study *study, struct run *run) {
+/* Every data set before that of the first open fold is finished. */
+static void close_folds(struct study *study, struct run *run) {
     struct results *results = &study->results;
     int staying = 0;
-    for (int i = 0; i < study->flight_count; i++) {
-        struct fold *fold = &study->flights[i].fold;
+    for (int i = 0; i < study->fold_count; i++) {
+        struct fold *fold = &study->folds[i];
         if (!fold_is_over(fold)) {
-            study->flights[staying++].fold = *fold;
+            study->folds[staying++] = *fold;
             continue;
         }
         results->jobs_distinct += fold->job_count;
-        for (int method = 0; method < results->methods.count; method++)
-            results->jobs_asked += fold->arms[method].jobs_asked;
+        for (int arm = 0; arm < fold->arm_count; arm++)
+            results->jobs_asked += fold->arms[arm].jobs_asked;
         fold_free(fold);
     }
-    study->flight_count = staying;
-    const int finished = staying ? study->flights[0].fold.data : study->next_data;
+    study->fold_count = staying;
+    const int finished = staying ? study->folds[0].data : study->next_data;
     while (results->data_count < finished) {
-        struct subject *subject = &study->subjects.items[results->data_count++];
-        subject_close(subject);
-        run_say(run, SAEP_EVENT_NOTE, "finished %s (%d of %d)", subject->name, results->data_count,
+        struct study_set *set = &study->sets.items[results->data_count++];
+        set_close(set);
+        run_say(run, SAEP_EVENT_NOTE, "finished %s (%d of %d)", set->name, results->data_count,
                 results->planned_count);
     }
+}
+
+static double fold_share(const struct study *study, const struct study_set *set) {
+    double all = 0;
+    for (int data = 0; data < study->sets.count; data++)
+        all += row_width(&study->sets.items[data]) * study->results.folds;
+    return row_width(set) / all;
+}
+
+void study_progress(const struct study *study, double *from, double *to) {
+    *from = 0;
+    for (int data = 0; data < MIN(study->next_data + 1, study->sets.count); data++)
+        *from += fold_share(study, &study->sets.items[data]) *
+                 (data < study->next_data ? study->results.folds : study->next_fold);
+    *to = *from;
+    for (int i = 0; i < study->fold_count; i++) {
+        const struct fold *fold = &study->folds[i];
+        const double share = fold_share(study, fold_set(fold)) / fold->arm_count;
+        for (int arm = 0; arm < fold->arm_count; arm++) {
+            double begin = 1, end = 1;
+            if (!fold->arms[arm].over)
+                search_progress(fold->arms[arm].search, &begin, &end);
+            *from -= share * (1 - begin * (1 - TESTING_SHARE));
+            *to -= share * (1 - end * (1 - TESTING_SHARE));
+        }
+    }
+    *from = MAX(*from, 0);
+}
+
+static saep_status step_folds(struct study *study, struct run *run, saep_error *error) {
+    TRY(each_fold(study, run, 0, fold_advance, error));
+    double from, to, share = 0;
+    size_t rows = 0;
+    study_progress(study, &from, &to);
+    for (int i = 0; i < study->fold_count; i++) {
+        const struct fold *fold = &study->folds[i];
+        rows += fold_test_rows(fold);
+        share += fold_is_over(fold) ? TESTING_SHARE * fold_share(study, fold_set(fold)) : 0;
+    }
+    if (rows)
+        run_stage(run, STUDY_STAGE, from, MIN(from + share, 1), rows);
+    TRY(each_fold(study, run, 0, fold_test, error));
+    close_folds(study, run);
+    return SAEP_OK;
 }
 
 static saep_status list_jobs(struct study *study, struct fold *fold, saep_error *error) {
@@ -165,131 +175,76 @@ static saep_status list_jobs(struct study *study, struct fold *fold, saep_error 
     return SAEP_OK;
 }
 
-static saep_status step_folds(struct study *study, struct run *run, saep_error *error) {
-    TRY(each_flight(study, run, 0, advance_flight, error));
-    retire_folds(study, run);
-    return SAEP_OK;
-}
-
 /* A step may need only jobs that were trained earlier; then the searches simply go on. */
 static saep_status plan_jobs(struct study *study, struct run *run, saep_error *error) {
     for (;;) {
-        TRY(admit_folds(study, run, error));
-        for (int i = 0; i < study->flight_count; i++)
-            TRY(list_jobs(study, &study->flights[i].fold, error));
-        if (study->job_count || !study->flight_count)
+        TRY(open_folds(study, run, error));
+        for (int i = 0; i < study->fold_count; i++)
+            TRY(list_jobs(study, &study->folds[i], error));
+        if (study->job_count || !study->fold_count)
             return SAEP_OK;
         TRY(step_folds(study, run, error));
     }
 }
 
-static saep_status prepare(struct study *study, struct run *run, const struct study_source *sources,
-                           size_t count, const struct study_settings *settings, saep_error *error) {
-    if (count == 0)
-        return FAIL(error, SAEP_BAD_USAGE, "a comparison needs at least one data set");
-    if (settings->folds < 2 || settings->folds > UINT16_MAX)
-        return FAIL(error, SAEP_BAD_USAGE, "--folds must be from 2 to %d", UINT16_MAX);
-    study->settings = settings->search;
-    study->recorder = settings->recorder;
-    study->results.folds = settings->folds;
-    TRY(methods_parse(settings, &study->results.methods, error));
-    TRY(subjects_plan(sources, count, settings, &study->subjects, error));
-    TRY(results_allocate(&study->results, study->subjects.count, error));
-
-    const int wanted = settings->folds_at_once;
-    const int64_t all = (int64_t)study->subjects.count * settings->folds;
-    study->most_flights =
-        (int)MIN(all, wanted > 0 ? wanted : MAX(LEAST_FOLDS_AT_ONCE, 2 * run_threads(run)));
-    study->memory_limit = wanted > 0 ? SIZE_MAX : machine_memory() / MEMORY_SHARE;
-    study->flights = NEW(struct flight, (size_t)study->most_flights);
-    return study->flights ? plan_jobs(study, run, error) : FAIL_MEMORY(error);
-}
-
-static saep_status keep_shared_options(const struct option_list *options, struct results *results,
-                                       saep_error *error) {
-    for (size_t i = 0; i < options->count; i++) {
-        const struct option_value *item = &options->items[i];
-        if (strcmp(item->name, "pruner") != 0 && strcmp(item->name, "weights") != 0 &&
-            !option_list_add(&results->options, item->name, item->value))
-            return FAIL_MEMORY(error);
-    }
-    return SAEP_OK;
-}
-
-saep_status study_create(struct run *run, const struct study_source *sources, size_t count,
-                         const struct study_settings *settings, const struct option_list *options,
-                         struct study **study, saep_error *error) {
+saep_status study_create(const struct study_settings *settings, struct study **study,
+                         saep_error *error) {
     *study = NEW(struct study, 1);
     if (!*study)
         return FAIL_MEMORY(error);
-    saep_status status = keep_shared_options(options, &(*study)->results, error);
-    if (status == SAEP_OK)
-        status = prepare(*study, run, sources, count, settings, error);
-    if (status != SAEP_OK) {
-        study_free(*study);
-        *study = NULL;
-    }
-    return status;
+    (*study)->settings = *settings;
+    (*study)->results.folds = settings->folds;
+    return methods_parse(settings, &(*study)->results.methods, error);
+}
+
+saep_status study_start(struct study *study, struct run *run, const struct study_source *sources,
+                        size_t count, saep_error *error) {
+    TRY(sets_plan(sources, count, &study->settings, &study->sets, error));
+    TRY(results_allocate(&study->results, &study->sets, error));
+    const int wanted = study->settings.folds_at_once;
+    const int64_t all = (int64_t)study->sets.count * study->settings.folds;
+    study->most_folds =
+        (int)MIN(all, wanted > 0 ? wanted : MAX(LEAST_FOLDS_AT_ONCE, 2 * run_threads(run)));
+    study->memory_limit = wanted > 0 ? SIZE_MAX : machine_memory() / MEMORY_SHARE;
+    study->folds = NEW(struct fold, (size_t)study->most_folds);
+    return study->folds ? plan_jobs(study, run, error) : FAIL_MEMORY(error);
 }
 
 void study_free(struct study *study) {
     if (!study)
         return;
-    for (int i = 0; i < study->flight_count; i++)
-        fold_free(&study->flights[i].fold);
-    subjects_free(&study->subjects);
+    for (int i = 0; i < study->fold_count; i++)
+        fold_free(&study->folds[i]);
     results_free(&study->results);
-    free(study->flights);
+    sets_free(&study->sets);
+    free(study->folds);
     free(study->jobs);
     free(study->places);
     free(study);
 }
 
-size_t study_jobs(const struct study *study, const struct job *const **jobs) {
-    *jobs = study->jobs;
-    return study->job_count;
+static saep_status keep_result(void *context, size_t index, struct job_result *result,
+                               saep_error *error) {
+    (void)error;
+    struct shared_job *job = ((struct study *)context)->places[index];
+    job_result_release(job->result);
+    job->result = result;
+    return SAEP_OK;
 }
 
-void study_tell(struct study *study, size_t index, struct job_result *result) {
-    if (!study_was_told(study, index))
-        study->places[index]->result = job_result_retain(result);
-}
-
-bool study_was_told(const struct study *study, size_t index) {
-    return study->places[index]->result != NULL;
+struct job_batch study_jobs(struct study *study) {
+    return (struct job_batch){
+        .jobs = study->jobs, .count = study->job_count, .finished = keep_result, .context = study};
 }
 
 saep_status study_advance(struct study *study, struct run *run, saep_error *error) {
     for (size_t i = 0; i < study->job_count; i++)
-        if (!study_was_told(study, i))
+        if (!study->places[i]->result)
             return FAIL(error, SAEP_BAD_USAGE, "job %zu of the study has no result yet", i);
     study->job_count = 0;
     TRY(step_folds(study, run, error));
     TRY(plan_jobs(study, run, error));
     return study->job_count ? SAEP_MORE : SAEP_OK;
-}
-
-void study_progress(const struct study *study, double *from, double *to) {
-    double all = 0, started = 0;
-    for (int data = 0; data < study->subjects.count; data++) {
-        const double width = row_width(&study->subjects.items[data]);
-        all += width * study->results.folds;
-        if (data <= study->next_data)
-            started += width * (data < study->next_data ? study->results.folds : study->next_fold);
-    }
-    *from = *to = started / all;
-    for (int i = 0; i < study->flight_count; i++) {
-        const struct fold *fold = &study->flights[i].fold;
-        const double share = row_width(fold->subject) / all / fold->methods->count;
-        for (int method = 0; method < fold->methods->count; method++) {
-            double begin = 1, end = 1;
-            if (!fold->arms[method].over)
-                search_progress(fold->arms[method].search, &begin, &end);
-            *from -= share * (1 - begin);
-            *to -= share * (1 - end);
-        }
-    }
-    *from = MAX(*from, 0);
 }
 
 const struct results *study_results(const struct study *study) {

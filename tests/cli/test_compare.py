@@ -84,8 +84,10 @@ def test_shared_candidates_give_what_separate_fits_give(saep, study, tmp_path, d
     part = write_pictures(tmp_path / "d", pixels[rows], labels[rows], held_rows(folder, data, fold))
     entries = [entry for entry in report["results"] if entry["data"] == data]
     assert len({entry["log_loss"][fold] for entry in entries}) > 2
+    seeds = {data_set["name"]: data_set["seed"] for data_set in report["data_sets"]}
+    assert list(seeds.values()) == [3, 7, 11, 15]
     for entry in entries:
-        assert_equals_fit(saep, entry, fold, 3, part, *saep.TINY_PAPER, "-o", tmp_path / "m")
+        assert_equals_fit(saep, entry, fold, seeds[data], part, *saep.TINY_PAPER, "-o", tmp_path / "m")
     assert report["jobs"]["trained"] == report["jobs"]["distinct"] < report["jobs"]["asked"] / 4
 
 
@@ -118,7 +120,7 @@ def test_tables_give_what_separate_fits_give(saep, tmp_path, task):
         assert_equals_fit(saep, entry, 1, 0, train, "--test", test, *options, "-o", tmp_path / "m")
 
 
-def check_duels(found, values, methods, sign):
+def check_t_tests(found, values, methods, sign):
     """values[data][method][fold], the baseline first."""
     for index, method in enumerate(methods[1:], 1):
         plain, paper = [0, 0, 0], [0, 0, 0]
@@ -126,6 +128,10 @@ def check_duels(found, values, methods, sign):
             base, rival = folds[0], folds[index]
             p = np.nan_to_num(stats.ttest_rel(base, rival).pvalue, nan=1)
             assert found["t_test_p"][method][data] == pytest.approx(p, abs=1e-7)
+            k, gaps = len(base), base - rival
+            t = np.abs(gaps.mean()) / np.sqrt((1 / k + 1 / (k - 1)) * gaps.var(ddof=1))
+            corrected = np.nan_to_num(2 * stats.t.sf(t, k - 1), nan=1)
+            assert found["corrected_t_test_p"][method][data] == pytest.approx(corrected, abs=1e-7)
             order = int(sign * np.sign(base.mean().round(9) - rival.mean().round(9)))
             verdict = 1 + order * int(p < 0.05)
             steadier = np.sign(base.std().round(9) - rival.std().round(9)) == order
@@ -152,7 +158,7 @@ def check_statistics(report):
             warnings.simplefilter("ignore")  # SciPy warns of zero variance
             chi_square, p = stats.friedmanchisquare(*means.T)
             f = np.nan_to_num((n - 1) * chi_square / max(n * (k - 1) - chi_square, 0))
-            check_duels(found, values, methods, sign)
+            check_t_tests(found, values, methods, sign)
         assert found["friedman_p"] == pytest.approx(np.nan_to_num(p, nan=1))
         f_p = pytest.approx(stats.f.sf(f, k - 1, (k - 1) * (n - 1)), abs=1e-9) if n > 1 else None
         assert found["iman_davenport_p"] == f_p
@@ -166,6 +172,11 @@ def test_statistics_with_tied_ranks(study):
     check_statistics(report)
 
 
+def test_prs_tosses_other_coins_on_each_data_set(study):
+    sizes = [entry["size"] for entry in study[1]["results"] if entry["method"] == "prs"]
+    assert len(set(map(tuple, sizes))) > 1
+
+
 def test_statistics_of_one_data_set(saep, pictures):
     check_statistics(saep.json("compare", pictures, *saep.TINY_PAPER, "--folds", "3"))
 
@@ -177,7 +188,7 @@ def test_statistics_where_nothing_differs(saep, pictures):
     check_statistics(report)
 
 
-def test_the_folder_holds_every_exhibit(study):
+def test_the_folder_holds_every_table_and_chart(study):
     folder, report = study
     assert json.loads((folder / "results.json").read_text()) == report
     charts = [f"ranks-{key}" for key in SIGNS] + [f"alpha-{data}" for data in range(4)]

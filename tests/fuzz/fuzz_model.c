@@ -4,8 +4,7 @@
 #include "export/export.h"
 #include "model/file.h"
 #include "predict/synthetic.h"
-#include "report/model_json.h"
-#include "report/model_page.h"
+#include "report/reports.h"
 
 #include <string.h>
 
@@ -32,10 +31,9 @@ static void try_file(const uint8_t *file, size_t length) {
     struct model *model;
     if (model_decode(file, length, &model, NULL) != SAEP_OK)
         return;
-    json_t *description;
+    json_t *description = model_json(model);
     struct buffer again = {0}, page = {0};
-    if (model_describe(model, &description, NULL) != SAEP_OK ||
-        model_page(model, "", &page, NULL) != SAEP_OK ||
+    if (!description || model_page(model, "", &page, NULL) != SAEP_OK ||
         model_encode(model, &again, NULL) != SAEP_OK)
         abort();
     use(model);

@@ -1,6 +1,7 @@
 /* Lines of NAME=VALUE become options, and then every kind of settings. */
 #include "base/memory.h"
 #include "options/settings.h"
+#include "options/table.h"
 
 #include <string.h>
 
@@ -23,7 +24,8 @@ static void translate(saep_options *options) {
         saep_options_set(options, "max-latency-us", NULL, &error);
     struct search_settings search;
     struct option_list history = {0};
-    if (options_search_settings(options, &search, &history, &error) == SAEP_OK && search.rounds < 1)
+    if (options_search_settings(options, &search, &error) == SAEP_OK &&
+        (search.rounds < 1 || options_record(options, OF_FIT, &history, &error) != SAEP_OK))
         abort();
     option_list_free(&history);
     struct read_settings reading;

@@ -326,32 +326,31 @@ static void mistakes_come_back_as_errors(void **state) {
 }
 
 /* Dawdles, so that no report is dropped for following another too soon. */
-static int note_stage(const saep_event *event, void *user) {
+static int note_fraction(const saep_event *event, void *user) {
+    double *reached = user;
     if (event->kind != SAEP_EVENT_PROGRESS)
         return 0;
-    const bool testing = strcmp(event->text, "testing") == 0;
-    *(bool *)user = testing && event->fraction < 0;
-    if (!testing)
-        usleep(60000);
+    *reached = strcmp(event->text, "comparing") == 0 ? event->fraction : -1;
+    usleep(60000);
     return 0;
 }
 
-static void a_study_promises_no_time_for_its_last_tests(void **state) {
+static void testing_the_folds_is_part_of_a_studys_progress(void **state) {
     (void)state;
     saep_options *options = tiny_options();
     const char *const settings[][2] = {
         {"steps", "2"}, {"rounds", "2"}, {"folds", "2"}, {"methods", "pie"}, {"threads", "1"}};
     for (size_t i = 0; i < sizeof settings / sizeof *settings; i++)
         CHECK(saep_options_set(options, settings[i][0], settings[i][1], &error));
-    bool testing = false;
-    saep_options_observe(options, note_stage, &testing);
+    double reached = 0;
+    saep_options_observe(options, note_fraction, &reached);
     saep_study *study;
     CHECK(saep_study_create((const saep_data *const *)&shared.data, NULL, 1, options, &study,
                             &error));
     assert_int_equal(saep_study_step(study, &error), SAEP_MORE);
-    assert_false(testing);
+    assert_true(reached >= 0 && reached < 0.5);
     CHECK(saep_study_step(study, &error));
-    assert_true(testing);
+    assert_true(reached > 0.899 && reached < 1);
     saep_study_free(study);
     saep_options_free(options);
 }
@@ -361,7 +360,7 @@ int main(void) {
         cmocka_unit_test(each_step_leaves_a_model),
         cmocka_unit_test(a_cancelled_search_resumes_to_the_same_model),
         cmocka_unit_test(an_observer_hears_and_cancels),
-        cmocka_unit_test(a_study_promises_no_time_for_its_last_tests),
+        cmocka_unit_test(testing_the_folds_is_part_of_a_studys_progress),
         cmocka_unit_test(a_forked_child_finishes_the_search),
         cmocka_unit_test(many_threads_predict_the_same_bits),
         cmocka_unit_test(evaluation_agrees_with_the_predictions),

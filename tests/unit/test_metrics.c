@@ -1,5 +1,5 @@
 #include "base/random.h"
-#include "task/metrics_json.h"
+#include "task/task.h"
 
 #include <math.h>
 #include <setjmp.h>
@@ -9,17 +9,8 @@
 
 enum { ROWS = 4000 };
 
-static json_t *baseline_of(const struct targets *targets) {
-    struct metrics metrics;
-    assert_int_equal(metrics_baseline(targets, &metrics, NULL), SAEP_OK);
-    json_t *json = metrics_to_json(&metrics);
-    metrics_free(&metrics);
-    return json;
-}
-
-static void expect(json_t *metrics, const char *key, double value) {
-    assert_true(json_is_number(json_object_get(metrics, key)));
-    assert_float_equal(json_number_value(json_object_get(metrics, key)), value, 1e-6);
+static void expect(const struct metrics *metrics, enum metric metric, double value) {
+    assert_true(metrics->applies[metric] && fabs(metrics->values[metric] - value) < 1e-6);
 }
 
 static void classes_by_hand(void **state) {
@@ -27,21 +18,21 @@ static void classes_by_hand(void **state) {
     const int32_t labels[] = {0, 1, 1, 0, LABEL_UNSEEN};
     const float probabilities[] = {0.8F, 0.2F, 0.5F, 0.5F, 0.1F, 0.9F, 0.5F, 0.5F, 1, 0};
     const struct targets targets = {.rows = 5, .classes = 2, .labels = labels};
-    json_t *metrics, *confusion = json_loads("[[2, 0], [1, 1]]", 0, NULL);
-    assert_int_equal(metrics_report(&targets, probabilities, &metrics, NULL), SAEP_OK);
-    expect(metrics, "rows", 5);
-    expect(metrics, "accuracy", 0.6);
-    expect(metrics, "log_loss", -log(0.8 * 0.5 * 0.9 * 0.5 * 1e-7) / 5);
-    expect(metrics, "auc", 5.5 / 6);
-    assert_true(json_equal(json_object_get(metrics, "confusion"), confusion));
-    json_decref(metrics);
-    json_decref(confusion);
+    const size_t confusion[] = {2, 0, 1, 1};
+    struct metrics metrics;
+    assert_int_equal(metrics_measure(&targets, probabilities, true, &metrics, NULL), SAEP_OK);
+    assert_int_equal(metrics.rows, 5);
+    expect(&metrics, METRIC_ACCURACY, 0.6);
+    expect(&metrics, METRIC_LOG_LOSS, -log(0.8 * 0.5 * 0.9 * 0.5 * 1e-7) / 5);
+    expect(&metrics, METRIC_AUC, 5.5 / 6);
+    assert_memory_equal(metrics.confusion, confusion, sizeof confusion);
+    metrics_free(&metrics);
 
     const struct targets one_class = {.rows = 2, .classes = 2, .labels = labels + 1};
-    metrics = baseline_of(&one_class);
-    expect(metrics, "accuracy", 1);
-    assert_true(json_is_null(json_object_get(metrics, "auc")));
-    json_decref(metrics);
+    assert_int_equal(metrics_baseline(&one_class, &metrics, NULL), SAEP_OK);
+    expect(&metrics, METRIC_ACCURACY, 1);
+    assert_true(isnan(metrics.values[METRIC_AUC]));
+    metrics_free(&metrics);
 }
 
 static void values_by_hand(void **state) {
@@ -49,19 +40,17 @@ static void values_by_hand(void **state) {
     const float values[] = {1, 2, 5}, weights[] = {1, 2, 1}, predictions[] = {2, 2, 3};
     const struct targets targets = {
         .rows = 3, .values = values, .weights = weights, .task = TASK_REGRESSION};
-    json_t *metrics;
-    assert_int_equal(metrics_report(&targets, predictions, &metrics, NULL), SAEP_OK);
-    expect(metrics, "rmse", sqrt(5.0 / 4));
-    expect(metrics, "mae", 0.75);
-    expect(metrics, "r2", 1 - 5.0 / 9);
-    json_t *counts = json_object_get(json_object_get(metrics, "residuals"), "counts");
-    for (size_t i = 0; i < 21; i++)
-        assert_int_equal(json_integer_value(json_array_get(counts, i)),
-                         i == 4 || i == 10 || i == 13);
-    json_decref(metrics);
-    metrics = baseline_of(&targets);
-    expect(metrics, "r2", 0);
-    json_decref(metrics);
+    struct metrics metrics;
+    assert_int_equal(metrics_measure(&targets, predictions, true, &metrics, NULL), SAEP_OK);
+    expect(&metrics, METRIC_RMSE, sqrt(5.0 / 4));
+    expect(&metrics, METRIC_MAE, 0.75);
+    expect(&metrics, METRIC_R2, 1 - 5.0 / 9);
+    for (size_t i = 0; i < RESIDUAL_BINS; i++)
+        assert_int_equal(metrics.residuals[i], i == 4 || i == 10 || i == 13);
+    metrics_free(&metrics);
+    assert_int_equal(metrics_baseline(&targets, &metrics, NULL), SAEP_OK);
+    expect(&metrics, METRIC_R2, 0);
+    metrics_free(&metrics);
 }
 
 static void auc_counts_weighted_pairs(void **state) {
@@ -87,11 +76,11 @@ static void auc_counts_weighted_pairs(void **state) {
             }
         mean += won / pairs / 3;
     }
-    json_t *metrics;
+    struct metrics metrics;
     const struct targets targets = {FEW, 3, labels, NULL, weights, TASK_MULTICLASS};
-    assert_int_equal(metrics_report(&targets, (const float *)scores, &metrics, NULL), SAEP_OK);
-    expect(metrics, "auc", mean);
-    json_decref(metrics);
+    assert_int_equal(metrics_measure(&targets, (const float *)scores, false, &metrics, NULL), SAEP_OK);
+    expect(&metrics, METRIC_AUC, mean);
+    metrics_free(&metrics);
 }
 
 static void calibration_undoes_a_known_distortion(void **state) {

@@ -4,7 +4,7 @@
 #include "model/file.h"
 #include "model/history.h"
 #include "model/subset.h"
-#include "report/model_json.h"
+#include "report/reports.h"
 #include "sample_models.h"
 
 #include <math.h>
@@ -55,9 +55,7 @@ static void saving_loses_nothing(void **state) {
         struct buffer again = encoded(loaded);
         assert_int_equal(again.length, file.length);
         assert_memory_equal(again.bytes, file.bytes, file.length);
-        json_t *before, *after;
-        OK(model_describe(model, &before, NULL));
-        OK(model_describe(loaded, &after, NULL));
+        json_t *before = model_json(model), *after = model_json(loaded);
         assert_true(json_equal(before, after));
         json_decref(before);
         json_decref(after);

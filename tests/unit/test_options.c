@@ -104,17 +104,14 @@ static void choices_fill_the_right_enumerations(void **state) {
         {"date-order", "month-first"}, {"objective", "error"},    {"image-size", "8x12"},
     };
     struct search_settings search;
-    struct option_list history = {0};
-    assert_int_equal(options_search_settings(*state, &search, &history, NULL), SAEP_OK);
-    option_list_free(&history);
+    assert_int_equal(options_search_settings(*state, &search, NULL), SAEP_OK);
     assert_int_equal(search.optimizer, CHOICE_AUTOMATIC);
     assert_int_equal(search.activation, CHOICE_AUTOMATIC);
     assert_int_equal(search.precision, CHOICE_AUTOMATIC);
 
     for (size_t i = 0; i < COUNT_OF(given); i++)
         set(*state, given[i][0], given[i][1]);
-    assert_int_equal(options_search_settings(*state, &search, &history, NULL), SAEP_OK);
-    option_list_free(&history);
+    assert_int_equal(options_search_settings(*state, &search, NULL), SAEP_OK);
     assert_int_equal(search.optimizer, OPTIMIZER_RMSPROP);
     assert_int_equal(search.activation, ACTIVATION_SIGMOID);
     assert_int_equal(search.precision, PRECISION_INT8);
@@ -137,8 +134,9 @@ static void the_history_holds_what_decides_the_result(void **state) {
         set(*state, given[i][0], given[i][1]);
     struct search_settings search;
     struct option_list history = {0};
-    assert_int_equal(options_search_settings(*state, &search, &history, NULL), SAEP_OK);
+    assert_int_equal(options_search_settings(*state, &search, NULL), SAEP_OK);
     assert_false(search.select_on_training);
+    assert_int_equal(options_record(*state, OF_FIT, &history, NULL), SAEP_OK);
     static const char *const expected[][2] = {{"select-on", "held-out"},
                                               {"preset", "paper"},
                                               {"max-bytes", "1024"},

@@ -1,7 +1,7 @@
 #include "base/memory.h"
 #include "model/history.h"
 #include "report/markup.h"
-#include "report/model_page.h"
+#include "report/reports.h"
 #include "sample_models.h"
 
 #include <setjmp.h>

@@ -36,10 +36,10 @@ static void tails(void **state) {
 static void paired_tests(void **state) {
     (void)state;
     const double a[] = {0.91, 0.93, 0.9, 0.95, 0.92}, b[] = {0.9, 0.93, 0.88, 0.92, 0.91};
-    assert_close(paired_p(a, b, 5), 0.05160595781117446);
-    assert_close(paired_p(b, a, 5), 0.05160595781117446);
-    assert_close(paired_p(a, a, 5), 1);
-    assert_close(paired_p((double[]){7, 7, 7}, (double[]){4, 4, 4}, 3), 0);
+    assert_close(paired_p(a, b, 5, 0), 0.05160595781117446);
+    assert_close(paired_p(b, a, 5, 0), 0.05160595781117446);
+    assert_close(paired_p(a, a, 5, 0), 1);
+    assert_close(paired_p((double[]){7, 7, 7}, (double[]){4, 4, 4}, 3, 0), 0);
 }
 
 static void means_equal_to_nine_decimals_share_a_rank(void **state) {
@@ -82,10 +82,10 @@ static void wins_are_the_baselines(void **state) {
         double rival[] = {cases[i].rival[0], cases[i].rival[1], cases[i].rival[2]};
         struct trial trials[] = {{.values = {base, base}}, {.values = {rival, rival}}};
         const struct results results = {.methods.count = 2, .folds = 3, .trials = trials};
-        const struct duel duel = results_duel(&results, 0, 1, QUANTITY_ACCURACY);
-        assert_int_equal(duel.verdicts[RULE_T_TEST], cases[i].by_test);
-        assert_int_equal(duel.verdicts[RULE_PAPER], cases[i].by_paper);
-        assert_int_equal(results_duel(&results, 0, 1, QUANTITY_SIZE).verdicts[RULE_T_TEST],
+        const struct paired_test test = test_against_baseline(&results, 0, 1, QUANTITY_ACCURACY);
+        assert_int_equal(test.verdicts[RULE_T_TEST], cases[i].by_test);
+        assert_int_equal(test.verdicts[RULE_PAPER], cases[i].by_paper);
+        assert_int_equal(test_against_baseline(&results, 0, 1, QUANTITY_SIZE).verdicts[RULE_T_TEST],
                          VERDICT_LOSS - cases[i].by_test);
     }
 }

@@ -1,8 +1,6 @@
 /* The study as a state machine. tests/cli/test_compare.py checks its results. */
 #include "base/random.h"
-#include "data/table/names.h"
-#include "study/results.h"
-#include "train/backend.h"
+#include "study/study.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -16,6 +14,7 @@ struct fixture {
     int32_t labels[ROWS];
     struct schema schema;
     struct dataset dataset;
+    struct study_source source;
 };
 
 static struct study *start(struct fixture *fixture, const char *methods, int folds_at_once) {
@@ -44,29 +43,28 @@ static struct study *start(struct fixture *fixture, const char *methods, int fol
                                                  .optimizer = CHOICE_AUTOMATIC,
                                                  .activation = CHOICE_AUTOMATIC,
                                                  .precision = CHOICE_AUTOMATIC},
+                                      .methods = methods,
                                       .folds = FOLDS,
                                       .folds_at_once = folds_at_once};
-    assert_int_equal(list_parse(methods, &settings.methods, NULL), SAEP_OK);
-    const struct study_source source = {"stripes", &fixture->schema, &fixture->dataset};
+    fixture->source = (struct study_source){"stripes", &fixture->schema, &fixture->dataset};
     struct study *study = NULL;
-    assert_int_equal(
-        study_create(NULL, &source, 1, &settings, &(struct option_list){0}, &study, NULL), SAEP_OK);
-    words_free(&settings.methods);
+    assert_int_equal(study_create(&settings, &study, NULL), SAEP_OK);
+    assert_int_equal(study_start(study, NULL, &fixture->source, 1, NULL), SAEP_OK);
     return study;
 }
 
 /* Every job is said to have taken an hour, beside which selection is nothing. */
-static saep_status tell(void *study, size_t index, struct job_result *result, saep_error *error) {
-    (void)error;
+static saep_status finish(void *context, size_t index, struct job_result *result,
+                          saep_error *error) {
+    const struct job_batch *batch = context;
     result->seconds = 3600;
-    study_tell(study, index, result);
-    job_result_release(result);
-    return SAEP_OK;
+    return batch->finished(batch->context, index, result, error);
 }
 
 static saep_status step(struct study *study) {
-    struct job_batch batch = {.finished = tell, .context = study};
-    batch.count = study_jobs(study, &batch.jobs);
+    struct job_batch own = study_jobs(study);
+    const struct job_batch batch = {
+        .jobs = own.jobs, .count = own.count, .finished = finish, .context = &own};
     for (size_t i = 0; i < batch.count; i++)
         for (size_t other = 0; other < i; other++)
             assert_int_not_equal(batch.jobs[i]->key, batch.jobs[other]->key);
@@ -79,23 +77,24 @@ static void methods_share_a_batch_that_spans_the_folds_in_flight(void **state) {
     for (int at_once = 1; at_once <= FOLDS; at_once++) {
         struct fixture fixture;
         struct study *study = start(&fixture, "adanet,prs,pie.w", at_once);
-        const struct job *const *jobs = NULL;
-        assert_int_equal(study_jobs(study, &jobs), 2 * at_once);
-        assert_false(study_was_told(study, 0));
+        assert_int_equal(study_jobs(study).count, 2 * at_once);
         assert_int_equal(study_advance(study, NULL, NULL), SAEP_BAD_USAGE);
 
-        double reached = 0;
+        /* What the jobs leave of the bar is for testing the folds: a tenth of each. */
+        double reached = 0, left = 0;
         for (saep_status status = SAEP_MORE; status != SAEP_OK;) {
             double from = 0, to = 0;
             study_progress(study, &from, &to);
-            assert_float_equal(from, reached, 1e-6);
+            assert_true(from > reached - 1e-9 && to > from);
             assert_int_equal(study_results(study)->data_count, 0);
+            left += from - reached;
             reached = to;
             status = step(study);
             assert_in_range(status, SAEP_OK, SAEP_MORE);
         }
-        assert_float_equal(reached, 1, 1e-6);
-        assert_int_equal(study_jobs(study, &jobs), 0);
+        assert_true(reached < 0.99);
+        assert_float_equal(left + 1 - reached, 0.1, 1e-6);
+        assert_int_equal(study_jobs(study).count, 0);
         assert_int_equal(study_results(study)->data_count, 1);
         study_free(study);
     }

@@ -1,9 +1,8 @@
 /* What the library says about itself: its version, the machine and the options. */
-#include "base/json.h"
 #include "base/machine.h"
 #include "kernels/isa.h"
 #include "options/table.h"
-#include "run/handles.h"
+#include "report/reports.h"
 #include "train/device/device.h"
 
 /* "devices" are the usable ones; "hardware" has each plug-in's card, or why it has none. */
@@ -20,29 +19,21 @@ static json_t *with_devices(json_t *info) {
         }
         if (status == SAEP_OK)
             devices = array_with(devices, json_string(backend_name(kind)));
-        char *text = device ? device->name : why.message;
-        for (char *letter = text; *letter; letter++) /* neither need be UTF-8 */
-            *letter = *letter & 0x80 ? '?' : *letter;
-        hardware = object_with(hardware, backend_name(kind), json_string(text));
+        hardware = object_with(hardware, backend_name(kind),
+                               name_json(device ? device->name : why.message));
         device_close(device);
     }
     return object_with(object_with(info, "devices", devices), "hardware", hardware);
 }
 
-saep_status saep_info(char **json, saep_error *error) {
-    *json = NULL;
-    TRY(isa_check(error));
+json_t *info_json(void) {
     json_t *isas = json_array();
     for (int isa = 0; isa < ISA_COUNT; isa++)
         if (isa_supported(isa))
             isas = array_with(isas, json_string(isa_name(isa)));
-    json_t *info = object_with(json_object(), "version", json_string(SAEP_VERSION));
-    info = object_with(info, "isa", json_string(isa_name(isa_current())));
-    info = object_with(info, "isas", isas);
-    info = object_with(info, "threads", json_integer(machine_cores()));
-    info =
-        object_with(info, "memory", json_integer((json_int_t)MIN(machine_memory(), SIZE_MAX / 2)));
-    return answer_json(with_devices(info), json, error);
+    return with_devices(json_pack("{ss ss so si sI}", "version", SAEP_VERSION, "isa",
+                                  isa_name(isa_current()), "isas", isas, "threads", machine_cores(),
+                                  "memory", (json_int_t)MIN(machine_memory(), SIZE_MAX / 2)));
 }
 
 static json_t *describe_option(const struct option *option, const char *group) {
@@ -59,19 +50,14 @@ static json_t *describe_option(const struct option *option, const char *group) {
         if (option->flags & (1U << i))
             commands = array_with(commands, json_string(command_names[i]));
     const char *value = option->type == OPTION_CHOICE ? "NAME" : option->value;
-    const char *usual = saep_options_get(NULL, option->name);
-    json_t *entry = object_with(json_object(), "name", json_string(option->name));
-    entry = object_with(entry, "type", json_string(types[option->type]));
-    entry = object_with(entry, "value", value ? json_string(value) : json_null());
-    entry = object_with(entry, "default", usual ? json_string(usual) : json_null());
-    entry = object_with(entry, "choices", choices);
-    entry = object_with(entry, "group", json_string(group));
-    entry = object_with(entry, "commands", commands);
-    entry = object_with(entry, "library", json_boolean(!(option->flags & COMMAND_ONLY)));
-    return object_with(entry, "help", json_string(option->help));
+    return json_pack("{ss ss so so so ss so sb ss}", "name", option->name, "type",
+                     types[option->type], "value", name_json(value), "default",
+                     name_json(option_text(NULL, option->name)), "choices", choices, "group", group,
+                     "commands", commands, "library", !(option->flags & COMMAND_ONLY), "help",
+                     option->help);
 }
 
-saep_status saep_options_describe(char **json, saep_error *error) {
+json_t *options_json(void) {
     json_t *options = json_array(), *presets = json_object();
     const char *group = NULL;
     for (size_t i = 0; i < option_count; i++) {
@@ -84,7 +70,5 @@ saep_status saep_options_describe(char **json, saep_error *error) {
             values = object_with(values, entry->option, json_string(entry->value));
         presets = object_with(presets, preset_name(i), values);
     }
-    return answer_json(
-        object_with(object_with(json_object(), "options", options), "presets", presets), json,
-        error);
+    return json_pack("{so so}", "options", options, "presets", presets);
 }

@@ -1,11 +1,11 @@
 /* A table for people, written as HTML, Markdown or LaTeX. */
-#ifndef SAEP_REPORT_SHEET_H
-#define SAEP_REPORT_SHEET_H
+#ifndef SAEP_REPORT_GRID_H
+#define SAEP_REPORT_GRID_H
 
 #include "report/markup.h"
 
 /* The first row is the header. All text is plain, and is escaped when written. */
-struct sheet {
+struct grid {
     int columns;
     int left_columns; /* aligned left, as words are */
     int footer_rows;  /* set apart by a rule */
@@ -19,14 +19,14 @@ enum { CELL_PLAIN = 1, CELL_BOLD = 2 };
 int cell_shade(double share);
 
 /* Row by row. */
-void sheet_cell(struct sheet *sheet, int style, const char *format, ...) PRINTF_LIKE(3, 4);
+void grid_cell(struct grid *grid, int style, const char *format, ...) PRINTF_LIKE(3, 4);
 
 /* The header row, from `columns` texts. */
-void sheet_header(struct sheet *sheet, const char *const *titles);
-#define SHEET_HEADER(sheet, ...) sheet_header(sheet, (const char *const[]){__VA_ARGS__})
+void grid_header(struct grid *grid, const char *const *titles);
+#define GRID_HEADER(grid, ...) grid_header(grid, (const char *const[]){__VA_ARGS__})
 
-/* A failed allocation in the sheet passes to `out`. */
-void sheet_write(const struct sheet *sheet, enum markup markup, struct buffer *out);
-void sheet_free(struct sheet *sheet);
+/* A failed allocation in the grid passes to `out`. */
+void grid_write(const struct grid *grid, enum markup markup, struct buffer *out);
+void grid_free(struct grid *grid);
 
 #endif

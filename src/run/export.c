@@ -1,6 +1,7 @@
+/* Choosing an export's format, and keeping it off the user's own files. */
 #include "export/export.h"
 #include "base/files.h"
-#include "run/model_handle.h"
+#include "run/commands.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -43,14 +44,12 @@ static const struct format {
     saep_status (*write)(const struct model *, const char *path, const char *name, saep_error *);
 } FORMATS[] = {{"c", export_c_safely}, {"onnx", export_onnx}};
 
-saep_status saep_model_export(const saep_model *model, const char *format, const char *path,
-                              const char *name, saep_error *error) {
-    if (!model || !path)
-        return FAIL(error, SAEP_BAD_USAGE, "saep_model_export was given NULL");
+saep_status export_as(const struct model *model, const char *format, const char *path,
+                      const char *name, saep_error *error) {
     const char *dot = strrchr(path, '.'), *wanted = format ? format : dot ? dot + 1 : "";
     for (size_t i = 0; i < COUNT_OF(FORMATS); i++)
         if (strcmp(wanted, FORMATS[i].name) == 0)
-            return FORMATS[i].write(model->model, path, name, error);
+            return FORMATS[i].write(model, path, name, error);
     if (format)
         return FAIL(error, SAEP_BAD_USAGE, "there is no format \"%s\"; use c or onnx", format);
     return FAIL(error, SAEP_BAD_USAGE, "%s ends in neither .c nor .onnx; name the format", path);

@@ -1,11 +1,11 @@
 /* Rows of cells, streamed as CSV to a file or standard output, or as JSON objects. */
-#ifndef SAEP_CLI_SHEET_H
-#define SAEP_CLI_SHEET_H
+#ifndef SAEP_CLI_ROWS_H
+#define SAEP_CLI_ROWS_H
 
 #include "cli.h"
 
 /* Set the first three fields. The first row holds the columns' names. */
-struct sheet {
+struct row_writer {
     const char *path; /* NULL: standard output */
     bool json, keep_formulas;
     saep_output *file; /* opened by the first write; the caller commits and frees it */
@@ -16,12 +16,12 @@ struct sheet {
     char pending[1 << 16];
 };
 
-void sheet_text(struct sheet *sheet, const char *text); /* NULL: an empty cell */
-void sheet_number(struct sheet *sheet, float number);   /* NaN: an empty cell */
-void sheet_double(struct sheet *sheet, double number);  /* finite */
-void sheet_end_row(struct sheet *sheet);
+void writer_text(struct row_writer *writer, const char *text); /* NULL: an empty cell */
+void writer_number(struct row_writer *writer, float number);   /* NaN: an empty cell */
+void writer_double(struct row_writer *writer, double number);  /* finite */
+void writer_end_row(struct row_writer *writer);
 
 /* Writes what is pending. With `last`, it also closes the JSON and releases the names. */
-saep_status sheet_flush(struct sheet *sheet, bool last);
+saep_status writer_flush(struct row_writer *writer, bool last);
 
 #endif

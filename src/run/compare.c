@@ -1,0 +1,125 @@
+/* Comparing methods: reads the data, then runs the study's jobs a step at a time. */
+#include "base/memory.h"
+#include "options/table.h"
+#include "run/commands.h"
+
+/* What `fit` would record for these settings. */
+static saep_status record_options(const void *shared, const struct search_settings *settings,
+                                  struct option_list *recorded, saep_error *error) {
+    struct buffer alpha = {0}, seed = {0};
+    buffer_print(&alpha, "%.15g", settings->selector.alpha);
+    buffer_print(&seed, "%llu", (unsigned long long)settings->seed);
+    const char *const own[][2] = {
+        {"pruner", settings->selector.pruner},
+        {"weights", settings->selector.learned_weights ? "learned" : "uniform"},
+        {"grow", settings->grow_if_better ? "if-better" : "always"},
+        {"alpha", alpha.bytes},
+        {"seed", seed.bytes}};
+    saep_options *options = NULL;
+    saep_status status =
+        alpha.failed || seed.failed ? FAIL_MEMORY(error) : options_copy(shared, &options, error);
+    for (size_t i = 0; status == SAEP_OK && i < COUNT_OF(own); i++)
+        status = option_set(options, own[i][0], own[i][1], error);
+    if (status == SAEP_OK)
+        status = options_record(options, OF_FIT, recorded, error);
+    options_free(options);
+    buffer_free(&alpha);
+    buffer_free(&seed);
+    return status;
+}
+
+/* All that can be refused without reading the data comes first. */
+static saep_status start(saep_study *study, const struct named_data *data,
+                         struct study_settings *settings, struct run *run, saep_error *error) {
+    TRY(options_search_settings(study->options, &settings->search, error));
+    if (settings->search.deadline != 0)
+        return FAIL(error, SAEP_BAD_USAGE,
+                    "a comparison takes no time limit, since methods share their candidates; "
+                    "use --rounds, --steps or --preset");
+    TRY(study_create(settings, &study->study, error));
+    TRY(options_record(study->options, OF_COMPARE, &study->recorded, error));
+    TRY(options_create_runner(study->options, &study->runner, error));
+    TRY(sources_read(study, data, run, error));
+    return study_start(study->study, run, study->sources, study->source_count, error);
+}
+
+saep_status compare_create(const struct named_data *data, const saep_options *options,
+                           saep_study **study, saep_error *error) {
+    saep_study *made = NEW(saep_study, 1);
+    if (!made)
+        return FAIL_MEMORY(error);
+    struct run *run = NULL;
+    saep_status status = options_copy(options, &made->options, error);
+    if (status == SAEP_OK)
+        status = options_start_run(made->options, NULL, &run, error);
+    struct study_settings settings = {.methods = option_text(made->options, "methods"),
+                                      .unranked = option_text(made->options, "unranked"),
+                                      .alphas = option_text(made->options, "alphas"),
+                                      .pairs = option_text(made->options, "pairs"),
+                                      .names = option_text(made->options, "names"),
+                                      .recorder = {record_options, made->options},
+                                      .folds = (int)option_number(options, "folds"),
+                                      .folds_at_once =
+                                          (int)option_number(options, "folds-at-once")};
+    if (status == SAEP_OK)
+        status = start(made, data, &settings, run, error);
+    run_end(run);
+    if (status == SAEP_OK)
+        *study = made;
+    else
+        compare_free(made);
+    return status;
+}
+
+void compare_free(saep_study *study) {
+    if (!study)
+        return;
+    study_free(study->study);
+    runner_free(study->runner);
+    for (size_t i = 0; i < study->source_count; i++) {
+        reading_free(study->readings[i]);
+        free(study->sources[i].name);
+    }
+    free(study->readings);
+    free(study->sources);
+    option_list_free(&study->recorded);
+    options_free(study->options);
+    free(study);
+}
+
+static saep_status step(saep_study *study, struct run *run, saep_error *error) {
+    const struct job_batch batch = study_jobs(study->study);
+    if (batch.count == 0)
+        return SAEP_OK;
+    double work = 0, from, to;
+    for (size_t i = 0; i < batch.count; i++)
+        work += job_work(batch.jobs[i]);
+    study_progress(study->study, &from, &to);
+    run_stage(run, STUDY_STAGE, from, to, (uint64_t)work);
+    TRY(runner_run(study->runner, run, &batch, error));
+    return study_advance(study->study, run, error);
+}
+
+saep_status compare_step(saep_study *study, saep_error *error) {
+    saep_status status = study->failure.status;
+    struct run *run = NULL;
+    if (status == SAEP_OK)
+        status = options_start_run(study->options, &study->cancel, &run, &study->failure);
+    if (status == SAEP_OK)
+        status = step(study, run, &study->failure);
+    run_end(run);
+    study->failure.status = status == SAEP_MORE ? SAEP_OK : status;
+    return study->failure.status == SAEP_OK ? status
+                                            : FAIL(error, status, "%s", study->failure.message);
+}
+
+saep_status compare_results(const saep_study *study, struct results *results, saep_error *error) {
+    const struct runner_counts counts = runner_counts(study->runner);
+    *results = *study_results(study->study);
+    results->options = study->recorded;
+    results->jobs_reused = counts.reused;
+    results->jobs_trained = counts.trained;
+    return results->data_count
+               ? SAEP_OK
+               : FAIL(error, SAEP_CANCELLED, "stopped before any data set was finished");
+}

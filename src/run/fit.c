@@ -1,0 +1,223 @@
+/* Fitting: reads the data, then runs the search's jobs a step at a time. */
+#include "base/machine.h"
+#include "base/memory.h"
+#include "options/table.h"
+#include "run/commands.h"
+#include "run/source.h"
+
+void fit_free(saep_search *search) {
+    if (!search)
+        return;
+    search_free(search->search);
+    problem_free(search->problem);
+    runner_free(search->runner);
+    rows_free(&search->validation);
+    reading_free(search->test);
+    reading_free(search->training);
+    options_free(search->options);
+    free(search);
+}
+
+/* Reads `given`, or else the path in `option`, in the training data's schema; or nothing. */
+static saep_status read_beside(const saep_search *search, const saep_data *given,
+                               const char *option, enum purpose purpose, struct run *run,
+                               struct reading **reading, saep_error *error) {
+    const char *path = option_text(search->options, option);
+    if (!given && !path)
+        return SAEP_OK;
+    struct read_settings settings;
+    TRY(options_read_settings(search->options, reading_schema(search->training), &settings, error));
+    settings.labels = NULL; /* those are the training rows' */
+    const saep_data named = {.path = (char *)path};
+    const saep_status status =
+        data_read_for(given ? given : &named, &settings, purpose, run, reading, error);
+    if (status != SAEP_OK && status != SAEP_CANCELLED)
+        error_prefix(error, "--%s", option);
+    return status;
+}
+
+static saep_status append_validation(saep_search *search, const struct reading *validation,
+                                     struct run *run, saep_error *error) {
+    const size_t first = reading_dataset(search->training)->rows;
+    const size_t count = reading_dataset(validation)->rows;
+    if (count == 0)
+        return FAIL(error, SAEP_BAD_DATA, "--validation has no labelled row of the known classes");
+    if (search->settings.select_on_training)
+        return FAIL(error, SAEP_BAD_USAGE, "--select-on training would leave --validation unused");
+    TRY(reading_append(search->training, validation, error));
+    TRY(rows_all(count, &search->validation, error));
+    for (size_t i = 0; i < count; i++)
+        search->validation.items[i] += (uint32_t)first;
+    run_say(run, SAEP_EVENT_NOTE, "selecting on %zu validation rows", count);
+    return SAEP_OK;
+}
+
+static saep_status read_all(saep_search *search, const saep_data *data, struct run *run,
+                            saep_error *error) {
+    struct read_settings settings;
+    TRY(options_read_settings(search->options, NULL, &settings, error));
+    TRY(data_read_new(data, &settings, false, run, &search->training,
+                      option_was_set(search->options, "test") ? NULL : &search->test, error));
+    TRY(read_beside(search, NULL, "test", FOR_EVALUATION, run, &search->test, error));
+    struct reading *validation = NULL;
+    saep_status status =
+        read_beside(search, data->validation, "validation", FOR_TRAINING, run, &validation, error);
+    if (validation)
+        status = append_validation(search, validation, run, error);
+    reading_free(validation);
+    if (search->test)
+        search->settings.test_rows = reading_dataset(search->test)->rows;
+    search->load_seconds = machine_seconds() - search->started;
+    return status;
+}
+
+static saep_status plan(saep_search *search, struct run *run, saep_error *error) {
+    const struct problem_data data = {.schema = reading_schema(search->training),
+                                      .dataset = reading_dataset(search->training),
+                                      .validation = search->validation};
+    TRY(problem_create(run, &data, &search->settings, &search->problem, error));
+    struct option_list recorded = {0};
+    saep_status status = options_record(search->options, OF_FIT, &recorded, error);
+    if (status == SAEP_OK)
+        status =
+            search_create(search->problem, &search->settings, &recorded, &search->search, error);
+    option_list_free(&recorded);
+    search->search_seconds = machine_seconds() - search->started - search->load_seconds;
+    return status == SAEP_OK ? run_check(run, error) : status;
+}
+
+static saep_status start(saep_search *search, const saep_data *data, struct run *run,
+                         saep_error *error) {
+    if (data->validation && !option_was_set(search->options, "select-on"))
+        TRY(option_set(search->options, "select-on", "held-out", error));
+    TRY(options_search_settings(search->options, &search->settings, error));
+    TRY(options_create_runner(search->options, &search->runner, error));
+    TRY(read_all(search, data, run, error));
+    return plan(search, run, error);
+}
+
+saep_status fit_create(const saep_data *data, const saep_options *options, saep_search **search,
+                       saep_error *error) {
+    saep_search *made = NEW(saep_search, 1);
+    if (!made)
+        return FAIL_MEMORY(error);
+    made->started = machine_seconds();
+    made->last_step = SAEP_MORE;
+    struct run *run = NULL;
+    saep_status status = options_copy(options, &made->options, error);
+    if (status == SAEP_OK)
+        status = options_start_run(made->options, NULL, &run, error);
+    if (status == SAEP_OK)
+        status = start(made, data, run, error);
+    run_end(run);
+    if (status == SAEP_OK)
+        *search = made;
+    else
+        fit_free(made);
+    return status;
+}
+
+/* The jobs that a cancelled step has not finished already, and their places among all. */
+struct pending {
+    struct search *search;
+    const struct job **jobs;
+    size_t *places;
+};
+
+static saep_status job_finished(void *context, size_t index, struct job_result *result,
+                                saep_error *error) {
+    (void)error;
+    const struct pending *pending = context;
+    search_tell(pending->search, pending->places[index], result);
+    job_result_release(result);
+    return SAEP_OK;
+}
+
+static saep_status train_jobs(saep_search *search, struct run *run, saep_error *error) {
+    const struct job *const *jobs;
+    const size_t count = search_jobs(search->search, &jobs);
+    struct pending pending = {search->search, NEW(const struct job *, count), NEW(size_t, count)};
+    struct job_batch batch = {.jobs = pending.jobs,
+                              .deadline = search_deadline(search->search),
+                              .finished = job_finished,
+                              .context = &pending};
+    saep_status status = pending.jobs && pending.places ? SAEP_OK : FAIL_MEMORY(error);
+    double work = 0, from, to;
+    for (size_t i = 0; i < count && status == SAEP_OK; i++) {
+        if (search_was_told(search->search, i))
+            continue;
+        pending.jobs[batch.count] = jobs[i];
+        pending.places[batch.count++] = i;
+        work += job_work(jobs[i]);
+    }
+    if (batch.count > 0) {
+        search_progress(search->search, &from, &to);
+        run_stage(run, "searching", from, to, (uint64_t)work);
+        status = runner_run(search->runner, run, &batch, error);
+    }
+    free(pending.jobs);
+    free(pending.places);
+    return status;
+}
+
+static void say_reuse(const saep_search *search, struct run *run) {
+    const struct runner_counts counts = runner_counts(search->runner);
+    if (counts.reused > 0)
+        run_say(run, SAEP_EVENT_NOTE, "reused %zu of %zu jobs from the checkpoint", counts.reused,
+                counts.reused + counts.trained);
+}
+
+saep_status fit_step(saep_search *search, saep_error *error) {
+    if (search->last_step == SAEP_OK)
+        return SAEP_OK;
+    if (search->broken)
+        return FAIL(error, SAEP_BAD_USAGE, "this search failed earlier, and cannot go on");
+    const double started = machine_seconds();
+    struct run *run;
+    TRY(options_start_run(search->options, &search->cancel, &run, error));
+    /* Before the observer first hears of this step, or its estimate would start over each round. */
+    double from, to;
+    search_progress(search->search, &from, &to);
+    run_stage(run, "searching", from, to, UINT64_MAX);
+    saep_status status = run_check(run, error);
+    if (status == SAEP_OK)
+        status = train_jobs(search, run, error);
+    if (status == SAEP_OK) {
+        status = search_advance(search->search, run, error);
+        search->broken = status != SAEP_OK && status != SAEP_MORE && status != SAEP_CANCELLED;
+    }
+    if (status == SAEP_OK)
+        say_reuse(search, run);
+    /* An observer that cancels on hearing of a round must not be lost with this run. */
+    if (status == SAEP_MORE && run_check(run, error) != SAEP_OK)
+        status = SAEP_CANCELLED;
+    run_end(run);
+    if (status == SAEP_CANCELLED)
+        atomic_store(&search->cancel, false);
+    search->search_seconds += machine_seconds() - started;
+    return search->last_step = status;
+}
+
+/* Being cancelled only leaves the test out. */
+static saep_status test(saep_search *search, const saep_model *model, struct metrics *metrics,
+                        saep_error *error) {
+    struct run *run;
+    TRY(options_start_run(search->options, &search->cancel, &run, error));
+    const struct dataset *dataset = reading_dataset(search->test);
+    run_stage(run, "testing", 0, 1, dataset->rows);
+    const saep_status status = model_metrics(model, dataset, run, metrics, error);
+    run_end(run);
+    return status == SAEP_CANCELLED ? SAEP_OK : status;
+}
+
+saep_status fit_conclude(saep_search *search, const saep_model *model, struct fit_result *result,
+                         saep_error *error) {
+    *result = (struct fit_result){.load_seconds = search->load_seconds,
+                                  .search_seconds = search->search_seconds,
+                                  .jobs = runner_counts(search->runner),
+                                  .finished = search->last_step == SAEP_OK};
+    if (search->test && search->last_step != SAEP_CANCELLED)
+        TRY(test(search, model, &result->test, error));
+    result->total_seconds = machine_seconds() - search->started;
+    return SAEP_OK;
+}

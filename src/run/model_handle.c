@@ -1,0 +1,94 @@
+#include "run/model_handle.h"
+
+#include "base/memory.h"
+#include "kernels/isa.h"
+
+static saep_status lay_out(saep_model *handle, saep_error *error) {
+    const struct schema *schema = &handle->model->schema;
+    const char **names = handle->names = NEW(const char *, schema->input_count);
+    if (!names)
+        return FAIL_MEMORY(error);
+    size_t numbers = 0, categories = 0;
+    for (size_t i = 0; i < schema->input_count; i++)
+        if (schema->inputs[i].kind == INPUT_NUMBER || schema->inputs[i].kind == INPUT_DATE)
+            names[numbers++] = schema->inputs[i].name;
+    for (size_t i = 0; i < schema->input_count; i++)
+        if (schema->inputs[i].kind == INPUT_CATEGORY)
+            names[numbers + categories++] = schema->inputs[i].name;
+    handle->layout =
+        (saep_layout){.number_count = numbers,
+                      .category_count = categories,
+                      .number_names = names,
+                      .category_names = names + numbers,
+                      .height = schema->image.height,
+                      .width = schema->image.width,
+                      .channels = schema->image.channels,
+                      .output_count = (size_t)schema_outputs(schema),
+                      .classes = schema->class_count ? (const char *const *)schema->classes : NULL};
+    return SAEP_OK;
+}
+
+saep_status model_handle_create(struct model *model, saep_model **handle, saep_error *error) {
+    *handle = NEW(saep_model, 1);
+    if (!*handle) {
+        model_free(model);
+        return FAIL_MEMORY(error);
+    }
+    (*handle)->model = model;
+    model_note_ranges(model);
+    saep_status status = isa_check(error);
+    if (status == SAEP_OK)
+        status = lay_out(*handle, error);
+    if (status == SAEP_OK)
+        status = predictor_create(model, &(*handle)->predictor, error);
+    if (status != SAEP_OK) {
+        model_handle_free(*handle);
+        *handle = NULL;
+    }
+    return status;
+}
+
+void model_handle_free(saep_model *model) {
+    if (!model)
+        return;
+    predictor_free(model->predictor);
+    model_free(model->model);
+    free((void *)model->names);
+    free(model);
+}
+
+static saep_status predict_relative(const saep_model *model, const struct raw_rows *rows,
+                                    const double *doubles, int threads, float *out,
+                                    saep_error *error) {
+    if (threads < 0)
+        return FAIL(error, SAEP_BAD_USAGE, "threads is %d; use 0 for all cores", threads);
+    if (threads == 1 || rows->count <= 1)
+        return predictor_doubles(model->predictor, NULL, rows, doubles, out, error);
+    struct run *run;
+    TRY(run_start(&(struct run_settings){.threads = threads}, &run, error));
+    const saep_status status = predictor_doubles(model->predictor, run, rows, doubles, out, error);
+    run_end(run);
+    return status;
+}
+
+saep_status model_handle_predict(const saep_model *model, const struct raw_rows *rows, int threads,
+                                 float *out, saep_error *error) {
+    const double origin = model->model->schema.conversion.origin;
+    TRY(predict_relative(model, rows, NULL, threads, out, error));
+    for (size_t row = 0; origin != 0 && row < rows->count; row++)
+        out[row] = (float)(out[row] + origin);
+    return SAEP_OK;
+}
+
+saep_status model_handle_predict_doubles(const saep_model *model, const struct raw_rows *rows,
+                                         const double *numbers, int threads, double *out,
+                                         saep_error *error) {
+    float *relative = memory_zeroed(rows->count, model->layout.output_count * sizeof *relative);
+    const saep_status status =
+        relative ? predict_relative(model, rows, numbers, threads, relative, error)
+                 : FAIL_MEMORY(error);
+    for (size_t i = 0; status == SAEP_OK && i < rows->count * model->layout.output_count; i++)
+        out[i] = relative[i] + model->model->schema.conversion.origin;
+    free(relative);
+    return status;
+}
