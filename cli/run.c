@@ -1,4 +1,5 @@
 /* From the command line to a command, and from its status to the exit status. */
+#include "arguments.h"
 #include "help.h"
 #include "terminal.h"
 
@@ -9,85 +10,22 @@ struct parser {
     const char *program;
     const struct command *command;
     json_t *table;
-    char **words; /* those left, up to NULL */
+    char **words; /* from the command's name on, up to NULL */
+    int count;
 };
 
 static bool is_one_of(const char *word, const char *first, const char *second) {
     return strcmp(word, first) == 0 || strcmp(word, second) == 0;
 }
 
-static const json_t *find_option(const struct parser *parser, const char *name) {
-    size_t index;
-    const json_t *option;
-    json_array_foreach(json_object_get(parser->table, "options"), index, option) {
-        if (strcmp(text_at(option, "name"), name) == 0)
-            return option;
-    }
-    return NULL;
-}
-
-static bool is_switch(const json_t *option) {
-    return strcmp(text_at(option, "type"), "switch") == 0;
-}
-
-/* Splits "--name", "--name=value", "-o" or "-ovalue". */
-static const char *split_option(const char *word, char *name, size_t size) {
-    if (word[1] == 'o' || strcmp(word, "-q") == 0) {
-        const bool spelled_out = strncmp(word, "-output", 7) == 0;
-        if (!spelled_out) {
-            snprintf(name, size, "%s", word[1] == 'o' ? "output" : "quiet");
-            return word[2] ? word + 2 + (word[2] == '=') : NULL;
-        }
-    }
-    word += word[1] == '-' ? 2 : 1;
-    const size_t length = strcspn(word, "=");
-    snprintf(name, size, "%.*s", (int)length, word);
-    for (char *at = name; (at = strchr(at, '_'));)
-        *at = '-';
-    return word[length] ? word + length + 1 : NULL;
-}
-
-static saep_status parse_option(struct parser *parser, const char *word, saep_options *options,
-                                saep_error *error) {
-    char name[96];
-    const char *value = split_option(word, name, sizeof name);
-    const json_t *option = find_option(parser, name);
-    if (!option && !value && strncmp(name, "no-", 3) == 0 &&
-        is_switch(find_option(parser, name + 3))) {
-        option = find_option(parser, name + 3);
-        value = "false";
-    }
-    if (!option)
-        return saep_options_set(options, name, "", error); /* which names the nearest */
-    if (!option_serves(option, parser->command))
-        return fail(error, SAEP_BAD_USAGE, "--%s is an option of `%s`, not of `%s`", name,
-                    json_string_value(json_array_get(json_object_get(option, "commands"), 0)),
-                    parser->command->name);
-    if (!value && is_switch(option))
-        value = "true";
-    const char *next = *parser->words;
-    if (!value && (!next || (strncmp(next, "--", 2) == 0 && find_option(parser, next + 2))))
-        return fail(error, SAEP_BAD_USAGE, "%s needs a value", word);
-    return saep_options_set(options, text_at(option, "name"), value ? value : *parser->words++,
-                            error);
-}
-
-static saep_status parse(struct parser *parser, struct call *call, saep_error *error) {
-    for (bool options_ended = false; *parser->words;) {
-        const char *word = *parser->words++;
-        saep_status status = SAEP_OK;
-        if (options_ended || word[0] != '-' || !word[1])
-            call->arguments[call->argument_count++] = word;
-        else if (strcmp(word, "--") == 0)
-            options_ended = true;
-        else
-            status = parse_option(parser, word, call->options, error);
-        if (status != SAEP_OK)
-            return status;
-    }
+static saep_status parse(const struct parser *parser, struct call *call, saep_error *error) {
+    const struct command *command = parser->command;
+    const saep_status status =
+        arguments_parse(command, parser->table, parser->count, parser->words, call, error);
+    if (status != SAEP_OK)
+        return status;
     call->json = call_switch(call, "json");
     call->quiet = call_switch(call, "quiet");
-    const struct command *command = parser->command;
     const int form = (int)strcspn(command->usage, "\n");
     if (call->argument_count < command->least_arguments)
         return fail(error, SAEP_BAD_USAGE, "an argument is missing: %s %s %.*s", parser->program,
@@ -110,9 +48,9 @@ static void list_inputs(const struct parser *parser, struct call *call) {
     }
 }
 
-static saep_status run_command(struct parser *parser, int most_arguments,
-                               const struct cli_hooks *hooks, saep_error *error) {
-    struct call call = {.arguments = calloc((size_t)most_arguments, sizeof(char *))};
+static saep_status run_command(const struct parser *parser, const struct cli_hooks *hooks,
+                               saep_error *error) {
+    struct call call = {.arguments = calloc((size_t)parser->count, sizeof(char *))};
     if (!call.arguments)
         return fail(error, SAEP_NO_MEMORY, "out of memory");
     call.inputs = call.arguments; /* each takes a word of the command line, so all fit */
@@ -163,9 +101,9 @@ static bool asks_for_help(char *const *words) {
     return false;
 }
 
-static saep_status dispatch(struct parser *parser, int argc, const struct cli_hooks *hooks,
+static saep_status dispatch(struct parser *parser, const struct cli_hooks *hooks,
                             saep_error *error) {
-    const char *name = *parser->words++;
+    const char *name = parser->words[0];
     if (!name) {
         help_program(parser->program);
         return fail(error, SAEP_BAD_USAGE, "name a command");
@@ -175,7 +113,7 @@ static saep_status dispatch(struct parser *parser, int argc, const struct cli_ho
         return SAEP_OK;
     }
     const bool help = strcmp(name, "help") == 0 || is_one_of(name, "--help", "-h");
-    if (help && (!(name = *parser->words) || is_one_of(name, "--help", "help"))) {
+    if (help && (!(name = parser->words[1]) || is_one_of(name, "--help", "help"))) {
         help_program(parser->program);
         return SAEP_OK;
     }
@@ -185,7 +123,7 @@ static saep_status dispatch(struct parser *parser, int argc, const struct cli_ho
     if (status != SAEP_OK)
         return status;
     if (!help && !asks_for_help(parser->words))
-        return run_command(parser, argc, hooks, error);
+        return run_command(parser, hooks, error);
     help_command(parser->program, parser->command, parser->table);
     return SAEP_OK;
 }
@@ -194,7 +132,8 @@ int cli_run(int argc, char **argv, const struct cli_hooks *hooks) {
     static char room[BUFSIZ]; /* so that a message is one write, and lines do not mingle */
     setvbuf(stderr, room, _IOLBF, sizeof room);
     struct parser parser = {.program = hooks && hooks->program ? hooks->program : "saep",
-                            .words = argv + (argc > 0)};
+                            .words = argv + (argc > 0),
+                            .count = argc - (argc > 0)};
     saep_error error = {0};
     char *table;
     saep_status status = saep_options_describe(&table, &error);
@@ -202,7 +141,7 @@ int cli_run(int argc, char **argv, const struct cli_hooks *hooks) {
         status = report_parse(table, &parser.table, &error);
     saep_free(table);
     if (status == SAEP_OK)
-        status = dispatch(&parser, argc, hooks, &error);
+        status = dispatch(&parser, hooks, &error);
     json_decref(parser.table);
     console_clear_bar();
     if (status == SAEP_OK)
