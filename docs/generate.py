@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Writes the option reference, the man page and the shell completions from the program's own table.
+"""Writes the option reference, man page, completions and Python's parameters from the options table.
 
 docs/generate.py [PROGRAM]            rewrite them
 docs/generate.py [PROGRAM] --check    name those that are out of date
@@ -253,12 +253,52 @@ def fish(table: Entry) -> list[str]:
     return lines
 
 
+PYTHON_TYPES = {
+    "switch": "bool",
+    "integer": "int",
+    "real": "float",
+    "bytes": "int | str",
+    "choice": "str",
+    "text": "str | int",
+    "list": "str | Sequence[object]",
+    "path": "StrPath",
+}
+NOT_PARAMETERS = ("seed", "threads")  # scikit-learn has its own names for them
+
+
+def python_parameters(table: Entry) -> list[str]:
+    lines = [
+        f'"""{NOTICE}"""',
+        "",
+        "from collections.abc import Sequence",
+        "from dataclasses import dataclass",
+        "",
+        "from ._library import StrPath",
+        "",
+        "",
+        "@dataclass(kw_only=True, repr=False, eq=False)",
+        "class FitOptions:",
+        '    """The options of `saep fit`. None leaves one to the preset."""',
+        "",
+    ]
+    for option in table["options"]:
+        if (
+            "fit" in option["commands"]
+            and option["library"]
+            and option["name"] not in NOT_PARAMETERS
+        ):
+            name = option["name"].replace("-", "_")
+            lines.append(f"    {name}: {PYTHON_TYPES[option['type']]} | None = None")
+    return lines
+
+
 WRITERS: dict[str, Callable[[Entry], list[str]]] = {
     "docs/options.md": reference,
     "docs/saep.1": man_page,
     "completions/saep.bash": bash,
     "completions/_saep": zsh,
     "completions/saep.fish": fish,
+    "python/saep/_fit_options.py": python_parameters,
 }
 
 

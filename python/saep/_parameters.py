@@ -1,19 +1,17 @@
 """The options of `saep fit` as an estimator's parameters.
 
-Only names and types are here, for editors and type checkers. The library's table holds their
-defaults, limits and meanings, and a test keeps the two in step.
+The library's table holds their defaults, limits and meanings. Their names and types are written
+out from it, for editors and type checkers.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
 import numpy as np
 
-from ._library import StrPath, call_for_json
-
-Names = str | Sequence[object] | None
+from ._fit_options import FitOptions
+from ._library import call_for_json
 
 
 @cache
@@ -28,67 +26,10 @@ def options_of(command: str) -> dict[str, str]:
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
-class Parameters:
-    # Effort
+class Parameters(FitOptions):
     preset: str = "default"
-    time_limit: float | None = None
-    rounds: int | None = None
-    steps: int | None = None
-    effort: float | None = None
-    candidates_per_round: int | None = None
-    # Budgets
-    max_bytes: int | str | None = None
-    max_members: int | None = None
-    max_latency_us: float | None = None
-    latency_calibration: str | None = None
-    precision: str | None = None
-    compact: bool | None = None
-    # Data
-    target: str | None = None
-    labels: StrPath | None = None
-    task: str | None = None
-    test: StrPath | None = None
-    classes: Names = None
-    ignore: Names = None
-    categorical: Names = None
-    weight_column: str | None = None
-    image_size: int | str | None = None
-    # Reading tables
-    sheet: int | str | None = None
-    encoding: str | None = None
-    separator: str | None = None
-    decimal: str | None = None
-    header: str | None = None
-    date_order: str | None = None
-    # Held-out rows
-    validation: StrPath | None = None
-    group_column: str | None = None
-    time_column: str | None = None
-    select_on: str | None = None
-    selection_folds: int | None = None
-    # Method
-    space: str | None = None
-    pruner: str | None = None
-    weights: str | None = None
-    alpha: float | None = None
-    tolerance: float | None = None
-    prune_on: str | None = None
-    objective: str | None = None
-    depth_penalty: float | None = None
-    grow: str | None = None
-    # Training
-    train_against: str | None = None
-    optimizer: str | None = None
-    batch: int | None = None
-    rate: float | None = None
-    width: int | None = None
-    activation: str | None = None
-    links: str | None = None
-    # Running
     random_state: int | np.random.RandomState | np.random.Generator | None = 0
     n_jobs: int | None = None
-    device: str | None = None
-    checkpoint: StrPath | None = None
     quiet: bool = False
     verbose: bool = False
 
