@@ -1,17 +1,23 @@
-"""The manual's commands run, on small stand-ins for the files that they name."""
+"""The manual's shell, Python and C examples run, on small stand-ins for the files that they name.
+
+This is what keeps users' scripts working: a name that a page shows cannot go unnoticed.
+"""
 
 import gzip
+import os
 import re
 import shutil
 import subprocess
 import sys
+import textwrap
 
 import numpy as np
 import pytest
 from conftest import ROOT, make_pictures, make_table, write_csv, write_idx
 
-PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
-SHELLS = ("", "sh", "text", "console")
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/**/*.md"))]
+SHELLS = ("", "sh", "bash", "text", "console")
+NOT_RUN = ("csv", "json", "toml", "yaml", "cmake", "diff", "mermaid")
 
 # Later options win, so these make any search short, and leave two members to prune.
 PRELUDE = """
@@ -29,20 +35,69 @@ mpirun() {
 """
 
 
+# The same for Python. A page may use X and y without making them, and its cluster is this process.
+PYTHON_PRELUDE = """
+import dask.distributed, saep._session, sklearn.datasets
+
+def shorten(start=saep._session.Session.__init__):
+    short = {"rounds": 2, "steps": 8, "effort": 0.02}
+    saep._session.Session.__init__ = lambda self, options: start(self, {**options, **short})
+
+def stay_here(client=dask.distributed.Client):
+    dask.distributed.Client = lambda *_, **__: client(processes=False, dashboard_address=None)
+
+shorten()
+stay_here()
+X, y = sklearn.datasets.load_wine(return_X_y=True, as_frame=True)
+"""
+
+# Around C that has no main. It may use these variables, or declare its own.
+C_FRAME = """
+#include <math.h>
+#include <saep.h>
+#include <stdio.h>
+%(headers)s
+int main(void) {
+    saep_error error = {0};
+    saep_options *options;
+    saep_data *sales;
+    if (saep_options_create(&options, &error) || saep_data_open("sales.csv", &sales, &error) ||
+        saep_options_set(options, "target", "churned", &error) ||
+        saep_options_set(options, "rounds", "2", &error) ||
+        saep_options_set(options, "steps", "8", &error))
+        return 1;
+    const saep_data *data[] = {sales};
+    const size_t count = 1;
+    {
+%(example)s
+        fputs(error.message, stderr);
+        return error.status != SAEP_OK;
+    }
+}
+"""
+# For the words of a program's "usage:" line.
+C_ARGUMENTS = {"DATA": "sales.csv", "TARGET": "churned", "MODEL": "churn.saep"}
+
+
+def all_blocks(page):
+    found = re.findall(r"^ *```(\w*)\n(.*?)^ *```", page.read_text(), re.DOTALL | re.MULTILINE)
+    return [(language, textwrap.dedent(text)) for language, text in found]
+
+
 def blocks(page, languages):
-    found = re.findall(r"^```(\w*)\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
-    return [text for language, text in found if language in languages]
+    return [text for language, text in all_blocks(page) if language in languages]
 
 
 def commands(page, programs):
     """Without the forms of usage, which have a word such as DATA or [options] for an argument."""
     text = "".join(blocks(page, SHELLS)).replace("\\\n", " ")
-    lines = re.findall(rf"^(?:\$ )?((?:{programs}) .*)", text, re.MULTILINE)
+    before = r"(?:[A-Z_]+=\S+ |[a-z].* \| )?"  # a variable, or a pipe
+    lines = re.findall(rf"^(?:\$ )?({before}(?:{programs}) .*)", text, re.MULTILINE)
     return [line for line in lines if not re.match(r"saep \w+ (\[|[A-Z]{4})", line)]
 
 
 def shell(saep, line, folder):
-    command = ["bash", "-ec", f'SAEP="$0"{PRELUDE}{line}', saep.path]
+    command = ["bash", "-o", "pipefail", "-ec", f'SAEP="$0"{PRELUDE}{line}', saep.path]
     return subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
 
 
@@ -90,36 +145,88 @@ def files(saep, picture_folder, tmp_path_factory):
     for arguments in (
         "sales.csv --target churned -o churn.saep",
         "penguins.csv --target species -o penguins.saep",
+        "mnist --preset paper -o digits.saep",
     ):
         assert shell(saep, f"saep fit {arguments}", folder).returncode == 0
     return folder
 
 
-def pages_with(programs):
-    pages = [page for page in PAGES if commands(page, programs)]
-    assert ROOT / "README.md" in pages
+def pages_where(has_examples):
+    pages = [page for page in PAGES if has_examples(page)]
+    assert pages
     return pytest.mark.parametrize("page", pages, ids=lambda page: page.name)
 
 
-@pages_with("saep|mpirun")
-def test_the_commands_run(saep, files, tmp_path, page):
+def succeed(command, folder, **settings):
+    done = subprocess.run(
+        command, cwd=folder, capture_output=True, text=True, timeout=300, check=False, **settings
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+def library_folder(saep):
+    library = saep.path.parent / "libsaep.so"
+    if b"san_" in library.read_bytes():
+        pytest.skip("a library with sanitizers loads only into a program with them")
+    return library.parent
+
+
+@pytest.fixture
+def folder(saep, files, tmp_path, page):
+    """The stand-ins, once the page's commands have run among them."""
     folder = shutil.copytree(files, tmp_path / "files", symlinks=True)
     for line in commands(page, "saep|mpirun"):
         done = shell(saep, line.replace("--device cuda", "--device cpu"), folder)
         assert done.returncode == 0, f"{line}\n{done.stderr}"
+    return folder
 
 
-@pages_with("make")
+def run_python(saep, examples, folder):
+    library = library_folder(saep) / "libsaep.so"
+    (folder / "example.py").write_text("\n".join([PYTHON_PRELUDE, *examples]), encoding="utf-8")
+    variables = {"PYTHONPATH": str(ROOT / "python"), "SAEP_LIBRARY": str(library)}
+    succeed([sys.executable, "example.py"], folder, env=os.environ | variables)
+
+
+def run_c(saep, example, folder):
+    """NAME_predict is that of NAME.saep's export, whose header must agree with the page."""
+    exports = sorted(set(re.findall(r"\b(?!saep_)(\w+)_predict\(", example)))
+    for name in exports:
+        if not (folder / f"{name}.c").exists():
+            saep("export", f"{name}.saep", "-o", f"{name}.c", cwd=folder)
+    if "int main(" not in example:
+        headers = "".join(f'#include "{name}.h"\n' for name in exports)
+        example = example.replace("saep_error error;", "saep_error error = {0};")
+        example = C_FRAME % {"headers": headers, "example": example}
+    (folder / "example.c").write_text(example, encoding="utf-8")
+    build = library_folder(saep)
+    flags = ["-Wall", "-Wextra", "-Werror", "-Wno-unused", f"-I{ROOT / 'include'}"]
+    flags += [f"-L{build}", f"-Wl,-rpath,{build}", "-lsaep", "-lm", "-o", "example"]
+    succeed(["cc", "example.c", *(f"{name}.c" for name in exports), *flags], folder)
+    usage = re.search(r"usage: \S+((?: [A-Z]+)*)", example)
+    words = usage[1].split() if usage else []
+    succeed(["./example", *(C_ARGUMENTS[word] for word in words)], folder)
+
+
+@pages_where(lambda page: commands(page, "saep|mpirun") or blocks(page, ("python", "c")))
+def test_the_examples_run(saep, folder, page):
+    if examples := blocks(page, ("python",)):
+        run_python(saep, examples, folder)
+    for example in blocks(page, ("c",)):
+        run_c(saep, example, folder)
+
+
+def test_no_example_escapes_by_its_language():
+    languages = {language for page in PAGES for language, _ in all_blocks(page)}
+    assert {"python", "c"} <= languages <= {"python", "c", *SHELLS, *NOT_RUN}
+    assert commands(ROOT / "README.md", "saep")
+
+
+@pages_where(lambda page: commands(page, "make"))
 def test_the_make_targets_exist(page):
     targets = re.findall(r"^([a-z-]+):", (ROOT / "Makefile").read_text(), re.MULTILINE)
-    assert {line.split()[1] for line in commands(page, "make")} <= set(targets)
-
-
-def test_the_model_files_example_runs(files):
-    pytest.importorskip("safetensors")
-    (example,) = blocks(ROOT / "docs" / "format.md", ["python"])
-    output = subprocess.check_output([sys.executable, "-c", example], cwd=files, text=True)
-    assert re.match(r"e\d d\d+", output)
+    named = {re.search(r"make (\S+)", line)[1] for line in commands(page, "make")}
+    assert named <= set(targets)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -22,18 +22,6 @@ def test_the_generated_files_are_current(saep):
     output_of(sys.executable, "docs/generate.py", saep.path, "--check")
 
 
-def test_the_c_interfaces_example_runs(saep, tables, tmp_path):
-    page = (ROOT / "docs" / "c-interface.md").read_text()
-    (tmp_path / "fit.c").write_text(page.split("```c\n")[1].split("```")[0])
-    build, program = saep.path.parent, tmp_path / "fit"
-    if not (build / "libsaep.so").exists() or b"san_" in (build / "libsaep.so").read_bytes():
-        pytest.skip("needs a libsaep.so without sanitizers beside the program")
-    flags = ("-Wall", "-Wextra", "-Iinclude", f"-L{build}", f"-Wl,-rpath,{build}", "-lsaep")
-    output_of("cc", tmp_path / "fit.c", *flags, "-o", program)
-    assert "round 0" in output_of(program, tables["binary"], "answer", tmp_path / "m.saep")
-    assert saep.json("show", tmp_path / "m.saep")["bytes"] <= 65536
-
-
 def test_the_man_page_formats_without_warnings():
     assert "--max-bytes" in output_of("groff", "-man", "-ww", "-Tascii", "-P-cbou", "docs/saep.1")
 

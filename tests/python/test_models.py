@@ -7,7 +7,6 @@ import re
 import signal
 import sys
 import threading
-from pathlib import Path
 
 import numpy as np
 import onnxruntime
@@ -16,8 +15,6 @@ import saep
 from numpy.testing import assert_allclose, assert_array_equal
 from saep import SAEPClassifier, SAEPRegressor, _model, _progress
 from sklearn.exceptions import NotFittedError
-
-ROOT = Path(__file__).parents[2]
 
 
 def test_a_model_survives_pickling_and_its_file(table, fitted, command, tmp_path):
@@ -170,12 +167,3 @@ def test_fitting_after_a_fork(table, tiny):
     expected = _fit_with_threads(table, tiny)
     with multiprocessing.get_context("fork").Pool(1) as pool:
         assert_array_equal(pool.apply_async(_fit_with_threads, (table, tiny)).get(60), expected)
-
-
-@pytest.mark.filterwarnings("ignore::saep.SAEPWarning")
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
-def test_the_examples_in_the_documents_run(page, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    blocks = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
-    assert blocks
-    exec(compile("\n".join(blocks), page, "exec"), {})  # noqa: S102
