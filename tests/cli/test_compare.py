@@ -87,7 +87,9 @@ def test_shared_candidates_give_what_separate_fits_give(saep, study, tmp_path, d
     seeds = {data_set["name"]: data_set["seed"] for data_set in report["data_sets"]}
     assert list(seeds.values()) == [3, 7, 11, 15]
     for entry in entries:
-        assert_equals_fit(saep, entry, fold, seeds[data], part, *saep.TINY_PAPER, "-o", tmp_path / "m")
+        assert_equals_fit(
+            saep, entry, fold, seeds[data], part, *saep.TINY_PAPER, "-o", tmp_path / "m"
+        )
     assert report["jobs"]["trained"] == report["jobs"]["distinct"] < report["jobs"]["asked"] / 4
 
 

@@ -125,12 +125,15 @@ def test_budgets_reach_the_search(saep, fit, tables, tmp_path):
     assert "least" in saep(*arguments, status=1, cwd=tmp_path).stderr
 
 
-def test_a_time_limit_counts_the_wait_for_data(saep, tables, tmp_path):
+def test_a_time_limit_counts_the_wait_for_data(saep, tmp_path):
     """The limit has passed before the data arrives, so one hurried round is all there can be."""
     arguments = ("fit", "-", "--target", "answer", "--preset", "best", "--time-limit", 0.2, "-q")
+    text = write_csv(tmp_path / "t.csv", make_table(4000)).read_text()
     with saep.start(*arguments, cwd=tmp_path) as process:
-        time.sleep(0.6)
-        process.communicate(tables["binary"].read_text(), timeout=120)
+        process.stdin.write(text[:-100])  # more than a pipe holds, so the reading has begun
+        process.stdin.flush()
+        time.sleep(0.3)
+        process.communicate(text[-100:], timeout=120)
     assert process.returncode == 0
     assert len(saep.json("show", tmp_path / "model.saep")["rounds"]) == 1
 

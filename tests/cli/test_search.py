@@ -1,6 +1,5 @@
 """The round loop, its spaces and its budgets, seen through `saep fit`."""
 
-import json
 import re
 
 import numpy as np
@@ -47,7 +46,7 @@ def test_each_method_follows_algorithm_1(search, idx_folder, pruner, weights):
     assert sum(m["weight"] for m in report["members"]) == pytest.approx(1, abs=1e-5)
     sizes = [145 * 8 + (m["depth"] - 1) * 9 * 8 + 9 * 3 for m in report["members"]]
     assert report["parameters"] == sum(sizes)
-    assert report["size"] == 5 if pruner == "none" else report["size"] <= 5
+    assert (report["size"] < 5) == (pruner != "none")
     assert report["test"]["accuracy"] > 0.95
 
 
@@ -154,6 +153,26 @@ def test_the_least_budget_that_an_error_names_can_be_met(saep, search, tables, i
     saep(*command, least - 1, status=1)
     for budget in (least, least + 700, 3 * least, 10 * least):
         assert search(data, *saep.TINY, "--max-bytes", budget)["bytes"] <= budget
+
+
+def test_a_latency_budget_bounds_the_work_for_a_row(saep, search, idx_folder):
+    """By these costs a row takes a microsecond for each dense layer, and nothing else counts."""
+    costs = ("--latency-calibration", "0,0,0,1" + ",0" * 12)
+    options = (*PAPER, "--pruner", "none", *costs, "--max-latency-us")
+    layers = {most: len(search(idx_folder, *options, most)["layers"]) for most in (2, 7, 1000)}
+    assert 2 == layers[2] < layers[7] <= 7 < layers[1000]
+    refused = saep("fit", idx_folder, *options, 1.9, "-o", search.model, status=1)
+    assert "is 2.0 microseconds" in refused.stderr
+
+
+def test_a_time_limit_cuts_the_work_only_where_it_must(search, idx_folder, tmp_path):
+    """A billion steps would take hours, and only a job that was not cut short is stored."""
+    endless = ("--steps", 10**9, "--rounds", 10, "--checkpoint", tmp_path / "kept")
+    cut = search(idx_folder, *PAPER, *endless, "--time-limit", 1)
+    assert cut["finished"] and len(cut["rounds"]) < 10
+    assert cut["jobs"]["trained"] > 0 and not list((tmp_path / "kept").iterdir())
+    free, ample = (search(idx_folder, *PAPER, *limit) for limit in ((), ("--time-limit", 10**6)))
+    assert (ample["rounds"], ample["test"]) == (free["rounds"], free["test"])
 
 
 def test_a_full_budget_swaps_members(search, idx_folder):
