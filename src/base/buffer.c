@@ -1,8 +1,8 @@
 #include "base/buffer.h"
 
+#include "base/c_locale.h"
 #include "base/memory.h"
 
-#include <locale.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -36,12 +36,7 @@ void buffer_repeat(struct buffer *buffer, char byte, size_t times) {
 }
 
 void buffer_print_list(struct buffer *buffer, const char *format, va_list values) {
-    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    if (!plain) {
-        buffer->failed = true;
-        return;
-    }
-    locale_t callers = uselocale(plain);
+    locale_t callers = uselocale(c_locale());
     /* Most text fits the first time. */
     for (size_t wanted = 64; make_room(buffer, wanted);) {
         const size_t room = buffer->capacity - buffer->length;
@@ -58,7 +53,6 @@ void buffer_print_list(struct buffer *buffer, const char *format, va_list values
         wanted = (size_t)length;
     }
     uselocale(callers);
-    freelocale(plain);
 }
 
 void buffer_print(struct buffer *buffer, const char *format, ...) {

@@ -1,26 +1,77 @@
 #include "data/cells/dates.h"
 
+#include "data/cells/fold.h"
+
 #include <math.h>
 #include <stdio.h>
+#include <time.h>
 
-enum { SECONDS_A_DAY = 86400, DAYS_BEFORE_1970 = 719162, CENTURY_PIVOT = 69 };
+enum { SECONDS_A_DAY = 86400, TM_BASE_YEAR = 1900, LONGEST_PATTERN_DATE = 256 };
+enum { FIRST_DAY = -719162, LAST_DAY = 2932896 }; /* of the years 1 to 9999 */
 enum { FIRST_COMPACT_YEAR = 1800, LAST_COMPACT_YEAR = 2199 };
 
-static int month_length(int year, int month) {
-    static const int lengths[] = {31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
-    const bool leap = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
-    return lengths[month - 1] + (month == 2 && leap);
-}
+enum {
+    PADDED = 1,  /* only with its leading zeros, since 1.2.10 is a version */
+    COMPACT = 2, /* only in likely years, since other such numbers are codes */
+    QUARTER = 4, /* %m stands for one */
+    NO_TIME = 8,
+    WITH_TIME = 16, /* since 31JAN24 alone is as likely a code */
+    MONTH_FIRST = 32,
+    DAY_FIRST = 64 /* follows its twin */
+};
 
-/* NaN if there is no such day. */
-static double days_since_1970(int year, int month, int day) {
-    if (year < 1 || month < 1 || month > 12 || day < 1 || day > month_length(year, month))
-        return NAN;
-    const int past = year - 1;
-    int days = past * 365 + past / 4 - past / 100 + past / 400 + day - 1;
-    for (int earlier = 1; earlier < month; earlier++)
-        days += month_length(year, earlier);
-    return days - DAYS_BEFORE_1970;
+/* Formats of strptime. Any mark may stand between two pieces. */
+struct layout {
+    const char *pieces[3];
+    int flags;
+};
+
+static const struct layout LAYOUTS[] = {{{"%Y-%m-%d"}, 0},
+                                        {{"%Y/%m/%d"}, 0},
+                                        {{"%Y.%m.%d"}, 0},
+                                        {{"%Y年%m月%d"}, 0},
+                                        {{"%Y년%m월%d"}, 0},
+                                        {{"%m/%d/%Y"}, MONTH_FIRST},
+                                        {{"%d/%m/%Y"}, DAY_FIRST},
+                                        {{"%m/%d/%y"}, MONTH_FIRST},
+                                        {{"%d/%m/%y"}, DAY_FIRST},
+                                        {{"%m-%d-%Y"}, MONTH_FIRST},
+                                        {{"%d-%m-%Y"}, DAY_FIRST},
+                                        {{"%m-%d-%y"}, MONTH_FIRST | PADDED},
+                                        {{"%d-%m-%y"}, DAY_FIRST | PADDED},
+                                        {{"%d.%m.%Y"}, 0},
+                                        {{"%d.%m.%y"}, PADDED},
+                                        {{"%d. %m. %y"}, PADDED},
+                                        {{"%Y-%m"}, NO_TIME | PADDED},
+                                        {{"%Y年%m月"}, NO_TIME},
+                                        {{"%Y년%m월"}, NO_TIME},
+                                        {{"%Y%m%d"}, COMPACT | PADDED},
+                                        {{"%YM%m"}, COMPACT | PADDED},
+                                        {{"%Ym%m"}, COMPACT | PADDED},
+                                        {{"%Y Q%m"}, COMPACT | QUARTER},
+                                        {{"%Y q%m"}, COMPACT | QUARTER},
+                                        {{"%Y-Q%m"}, COMPACT | QUARTER},
+                                        {{"%Y-q%m"}, COMPACT | QUARTER},
+                                        {{"%d", "%b", "%Y"}, 0},
+                                        {{"%d", "%b", "%y"}, 0},
+                                        {{"%b", "%d", "%Y"}, 0},
+                                        {{"%b", "%d", "%y"}, 0},
+                                        {{"%Y", "%b", "%d"}, 0},
+                                        {{"%b", "%Y"}, NO_TIME},
+                                        {{"%d%b%Y"}, 0},
+                                        {{"%d%b", "%Y"}, 0},
+                                        {{"%d%b", "%y"}, 0},
+                                        {{"%d", "%b%Y"}, 0},
+                                        {{"%Y%b", "%d"}, 0},
+                                        {{"%d%b%y"}, WITH_TIME},
+                                        {{"%Y%b%d"}, WITH_TIME}};
+
+/* NaN if there is no such day. Rounding drops the leap seconds that some settings of TZ add. */
+static double days_since_1970(struct tm date) {
+    const struct tm given = date;
+    const double days = round((double)timegm(&date) / SECONDS_A_DAY);
+    return date.tm_mday == given.tm_mday && date.tm_mon == given.tm_mon && days >= FIRST_DAY ? days
+                                                                                             : NAN;
 }
 
 /* Takes up to `most` digits and returns how many. */
@@ -40,121 +91,50 @@ static size_t count_letters(struct span span) {
     return length;
 }
 
-/* Takes three or more letters that begin one of the names, and gives its place from 1; or 0. */
-static int take_name(struct span *span, const char *const *names) {
-    const size_t length = count_letters(*span);
-    for (int i = 0; length >= 3 && names[i]; i++) {
-        size_t same = 0;
-        while (same < length && lower_case(span->text[same]) == names[i][same])
-            same++;
-        if (same == length) {
-            span_skip(span, length);
-            return i + 1;
-        }
+/* strptime would take the 1 of 1/2/3 for a year. */
+static bool has_whole_year(const char *text, const char *end, const char *format) {
+    const char *year = strpbrk(format, "Yy");
+    const ptrdiff_t digits = !year ? 0 : *year == 'Y' ? 4 : 2;
+    return end - text >= digits &&
+           (ptrdiff_t)strspn(year == format + 1 ? text : end - digits, DIGITS) >= digits;
+}
+
+/* A 0 must follow the span. */
+static bool take_format(struct span *span, const char *format, struct tm *date) {
+    const char *end = strptime_l(span->text, format, date, c_locale());
+    if (!end || !has_whole_year(span->text, end, format))
+        return false;
+    span_skip(span, (size_t)(end - span->text));
+    return true;
+}
+
+/* Days since 1970, or NaN. */
+static double take_date(struct span *span, const struct layout *layout) {
+    static const char *const marks[] = {"-", "/", ".", ",", " ", NULL};
+    static const char *const ordinals[] = {"st", "nd", "rd", "th", "日", "일", NULL};
+    const char *start = span->text;
+    struct tm date = {.tm_mday = 1};
+    for (size_t i = 0; i < COUNT_OF(layout->pieces) && layout->pieces[i]; i++) {
+        if (i && !span_take_any(span, marks))
+            return NAN;
+        *span = span_trim(*span);
+        if (!take_format(span, layout->pieces[i], &date))
+            return NAN;
+        if (is_digit(span->text[-1]))
+            span_take_any(span, ordinals);
+        else
+            span_take(span, "t"); /* Sept */
     }
-    return 0;
-}
-
-static bool take_month_name(struct span *span, int *month) {
-    static const char *const names[] = {"january",  "february", "march",  "april",     "may",
-                                        "june",     "july",     "august", "september", "october",
-                                        "november", "december", NULL};
-    *month = take_name(span, names);
-    return *month;
-}
-
-static bool take_weekday(struct span *span) {
-    static const char *const names[] = {"monday", "tuesday",  "wednesday", "thursday",
-                                        "friday", "saturday", "sunday",    NULL};
-    return take_name(span, names);
-}
-
-static bool take_any(struct span *span, const char *const *prefixes) {
-    while (*prefixes && !span_take(span, *prefixes))
-        prefixes++;
-    return *prefixes;
-}
-
-/* A year, a month or a day. A month's name has 0 digits. */
-struct part {
-    int value, digits;
-    char mark; /* what follows it */
-};
-
-static int take_parts(struct span *span, struct part parts[3]) {
-    static const char *const ordinals[] = {"st", "nd", "rd", "th", NULL};
-    static const char *const units[] = {"年", "月", "日", "년", "월", "일", NULL};
-    for (int count = 0; count < 3; count++) {
-        struct part *part = &parts[count];
-        part->digits = take_digits(span, 4, &part->value);
-        if (part->digits == 3 || (!part->digits && !take_month_name(span, &part->value)))
-            return 0;
-        if (part->digits && part->digits <= 2)
-            take_any(span, ordinals);
-        part->mark = '-';
-        const bool unit = take_any(span, units);
-        if (count == 2 || !span->length)
-            return count + 1;
-        /* 31JAN2024 has no marks, but JAN2024 and 31JAN24 are as likely codes. */
-        const bool joined = count ? !part->digits && parts[0].digits && span->length >= 4
-                                  : part->digits && count_letters(*span) == 3;
-        if (*span->text && strchr("-/., ", *span->text)) {
-            part->mark = unit ? '-' : *span->text;
-            span_skip(span, 1);
-        } else if (!unit && !joined) {
-            return 0;
-        }
-        span_take(span, " ");
-    }
-    return 0;
-}
-
-static struct date_readings one_reading(int year, int month, int day) {
-    const double days = days_since_1970(year, month, day);
-    return (struct date_readings){days, days};
-}
-
-static struct date_readings read_parts(const struct part parts[3], int count) {
-    const struct date_readings none = {NAN, NAN};
-    const struct part a = parts[0], b = parts[1], c = parts[2];
-    if (count == 2 && a.digits == 4 && b.digits == 2 && a.mark == '-')
-        return one_reading(a.value, b.value, 1);
-    if (count == 2 && !a.digits && b.digits == 4)
-        return one_reading(b.value, a.value, 1);
-    const bool named = !a.digits || !b.digits;
-    if (count != 3 || !c.digits || (!a.digits && !b.digits) ||
-        (!named && (a.mark != b.mark || a.mark == ' ' || a.mark == ',')))
-        return none;
-    if (a.digits == 4)
-        return one_reading(a.value, b.value, c.value);
-    /* 1.2.10 is a version. */
-    const bool padded = a.digits == 2 && b.digits == 2;
-    if (c.digits == 1 || (c.digits == 2 && !named && !padded && a.mark != '/'))
-        return none;
-    const int century = c.value < CENTURY_PIVOT ? 2000 : 1900;
-    const int year = c.value + (c.digits == 2 ? century : 0);
-    if (!a.digits)
-        return one_reading(year, a.value, b.value);
-    if (!b.digits || a.mark == '.')
-        return one_reading(year, b.value, a.value);
-    return (struct date_readings){days_since_1970(year, a.value, b.value),
-                                  days_since_1970(year, b.value, a.value)};
-}
-
-/* 20240131, or a quarter or a month as statistics have them: 2024-Q1, 2024Q1, 2024M01. */
-static double take_compact_date(struct span *span) {
-    struct span rest = *span;
-    int year, month = 0, day = 1;
-    if (take_digits(&rest, 4, &year) != 4 || year < FIRST_COMPACT_YEAR || year > LAST_COMPACT_YEAR)
+    char padded[SPELLING_SIZE];
+    const int year = date.tm_year + TM_BASE_YEAR;
+    if (layout->flags & PADDED &&
+        strncmp(start, padded,
+                strftime_l(padded, sizeof padded, layout->pieces[0], &date, c_locale())) != 0)
         return NAN;
-    if (span_take(&rest, "q") || span_take(&rest, "-q") || span_take(&rest, " q"))
-        month = take_digits(&rest, 1, &month) ? 3 * month - 2 : 0;
-    else if (span_take(&rest, "m")
-                 ? take_digits(&rest, 2, &month) != 2
-                 : take_digits(&rest, 2, &month) + take_digits(&rest, 2, &day) != 4)
+    if (layout->flags & COMPACT && (year < FIRST_COMPACT_YEAR || year > LAST_COMPACT_YEAR))
         return NAN;
-    *span = span_is(rest, ".0") ? span_of("") : rest; /* from a column of floats */
-    return days_since_1970(year, month, day);
+    date.tm_mon *= layout->flags & QUARTER ? 3 : 1;
+    return days_since_1970(date);
 }
 
 /* A name that several zones share, or a place such as Europe/Paris, leaves the time as written. */
@@ -182,7 +162,7 @@ static int take_zone_name(struct span *span) {
         span_skip(span, 1);
     if (!place && name.length >= 2 && name.length <= 5 &&
         strchr("TB", name.text[name.length - 1]) &&
-        !take_month_name(&(struct span){name.text, name.length}, &(int){0}))
+        !strptime_l(name.text, "%b", &(struct tm){0}, c_locale()))
         span_skip(span, name.length);
     return 0;
 }
@@ -192,7 +172,7 @@ static int take_zone(struct span *span) {
     *span = span_trim(*span);
     const int named = take_zone_name(span);
     struct span rest = span_trim(*span);
-    const bool behind = span_take(&rest, "-") || span_take(&rest, "−");
+    const bool behind = span_take(&rest, "-");
     int hours, minutes;
     if ((!behind && !span_take(&rest, "+")) || !take_digits(&rest, 2, &hours))
         return named;
@@ -208,7 +188,6 @@ static int take_zone(struct span *span) {
 /* Whether there is an AM or a PM, by which `hour` is then set. */
 static bool take_half_of_day(struct span *span, int *hour) {
     struct span rest = span_trim(*span);
-    span_take(&rest, "\u202f");
     const bool afternoon = span_take(&rest, "pm") || span_take(&rest, "p.m.");
     if (!afternoon && !span_take(&rest, "am") && !span_take(&rest, "a.m."))
         return false;
@@ -256,7 +235,7 @@ bool time_parse(struct span span, double *seconds) {
     static const char *const units[] = {" days, ", " days ", " day, ", NULL};
     struct span rest = span;
     int days;
-    if (take_digits(&rest, 6, &days) && take_any(&rest, units))
+    if (take_digits(&rest, 6, &days) && span_take_any(&rest, units))
         span = rest;
     else
         days = 0;
@@ -269,104 +248,126 @@ bool time_parse(struct span span, double *seconds) {
 
 /* Jan 31 13:05:09 EST 2024, as `date` and Java write it. */
 static double read_year_last(struct span span) {
-    int month, day, year;
-    if (!take_month_name(&span, &month))
-        return NAN;
-    span = span_trim(span);
-    if (!take_digits(&span, 2, &day) || !span_take(&span, " "))
+    struct tm date = {0};
+    if (!take_format(&span, "%b %d", &date) || !span_take(&span, " "))
         return NAN;
     const double seconds = take_time(&span, false);
-    span = span_trim(span);
-    return take_digits(&span, 4, &year) == 4 && !span.length
-               ? days_since_1970(year, month, day) + seconds / SECONDS_A_DAY
+    return take_format(&span, " %Y", &date) && !span.length
+               ? days_since_1970(date) + seconds / SECONDS_A_DAY
                : NAN;
 }
 
-static bool read_date_first(struct span span, struct date_readings *readings) {
+/* The whole span as a date in this layout, with any time after it; or NaN. */
+static double read_layout(struct span span, const struct layout *layout) {
     static const char *const joints[] = {"t", ", ", " at ", " - ", " ", "_", NULL};
-    struct part parts[3] = {{0}};
-    struct span rest = span;
-    const double compact = take_compact_date(&rest);
-    if (isnan(compact)) {
-        rest = span;
-        *readings = read_parts(parts, take_parts(&rest, parts));
-    } else {
-        *readings = (struct date_readings){compact, compact};
+    const double days = take_date(&span, layout);
+    const bool compact = layout->flags & COMPACT;
+    if (isnan(days) || !span.length || (compact && span_is(span, ".0"))) /* a column of floats */
+        return layout->flags & WITH_TIME ? NAN : days;
+    const bool joined = span_take_any(&span, joints) ||
+                        (strspn(span.text - 4, DIGITS) == 4 && span_take(&span, ":"));
+    /* Two digits more make a phone number or a code sooner than an hour. */
+    if (layout->flags & NO_TIME || (compact ? span.length <= 2 : !joined))
+        return NAN;
+    span = span_trim(span);
+    const double seconds = take_time(&span, true);
+    return span.length ? NAN : days + seconds / SECONDS_A_DAY;
+}
+
+/* strptime is slow to fail, so formats whose first field or mark differs are not tried. */
+static bool may_fit(const char *format, const char *text, char mark) {
+    return is_digit(*text) == (format[1] != 'b') &&
+           (!format[2] || format[2] == '%' || format[2] == ' ' || format[2] == mark);
+}
+
+static bool read_date_first(struct span span, double seconds, struct date_readings *readings) {
+    const char mark = span.text[strspn(span.text, DIGITS)];
+    double days = NAN;
+    *readings = (struct date_readings){NAN, NAN};
+    for (const struct layout *layout = LAYOUTS;
+         layout < LAYOUTS + COUNT_OF(LAYOUTS) && (isnan(days) || layout->flags & DAY_FIRST);
+         layout++) {
+        if (!may_fit(layout->pieces[0], span.text, mark))
+            continue;
+        const double read = read_layout(span, layout) + seconds / SECONDS_A_DAY;
+        readings->month_first = layout->flags & DAY_FIRST ? readings->month_first : read;
+        readings->day_first = layout->flags & MONTH_FIRST ? NAN : read;
+        days = date_choose(*readings, false);
     }
-    double seconds = 0;
-    if (rest.length && (take_any(&rest, joints) || !isnan(compact) ||
-                        (parts[2].digits == 4 && span_take(&rest, ":")))) {
-        rest = span_trim(rest);
-        /* Two digits more make a phone number or a code sooner than an hour. */
-        seconds = rest.length > 2 || isnan(compact) ? take_time(&rest, true) : NAN;
-    }
-    const double time = rest.length ? NAN : seconds / SECONDS_A_DAY;
-    readings->month_first += time;
-    readings->day_first += time;
-    return !isnan(date_choose(*readings, false));
+    return !isnan(days);
 }
 
 bool date_parse(struct span span, struct date_readings *readings) {
-    if (take_weekday(&span) && (span_take(&span, ",") || span_take(&span, " ")))
+    static const char *const weekday_endings[] = {"rs", "r", "s", NULL}; /* Thurs, Tues */
+    char folded[FOLDED_SIZE];
+    *readings = (struct date_readings){NAN, NAN};
+    span = span_fold(span, FOLD_FORM, folded);
+    if (span.text != folded || !strpbrk(folded, DIGITS))
+        return false;
+    if (is_letter(*folded) && take_format(&span, "%a", &(struct tm){0})) {
+        span_take_any(&span, weekday_endings);
+        span_take(&span, ",");
         span = span_trim(span);
-    if (read_date_first(span, readings))
+    }
+    if (read_date_first(span, 0, readings))
         return true;
     readings->month_first = readings->day_first = read_year_last(span);
     if (!isnan(readings->day_first))
         return true;
     const double seconds = take_time(&span, false);
     span_take(&span, ",");
-    if (isnan(seconds) || !read_date_first(span_trim(span), readings))
-        return false;
-    readings->month_first += seconds / SECONDS_A_DAY;
-    readings->day_first += seconds / SECONDS_A_DAY;
-    return true;
+    return !isnan(seconds) && read_date_first(span_trim(span), seconds, readings);
 }
 
-/* The fields of a pattern that are numbers, by their letters. */
-#define FIELD_LETTERS "yMdDHkhKmsS"
-enum { YEAR, MONTH, DAY, DAY_OF_YEAR, HOUR, MINUTE = HOUR + 4, SECOND, MILLISECOND, ZONE, FIELDS };
-
-/* `width` is how often the letter is repeated; it binds only if another field follows at once. */
-static bool take_field(struct span *span, char letter, int width, bool binds, int fields[FIELDS]) {
-    if (letter == 'M' && width >= 3)
-        return take_month_name(span, &fields[MONTH]);
-    if (letter == 'E')
-        return take_weekday(span);
-    if (letter == 'a') {
-        int noon = 0;
-        const bool found = take_half_of_day(span, &noon);
-        fields[HOUR] += noon;
-        return found;
-    }
+/* One field of a Java pattern, whose letter is repeated `width` times. That binds only if another
+ * field follows at once. Whatever is no year, month or day of it is added to `seconds`. */
+static bool take_field(struct span *span, const char *field, int width, struct tm *date,
+                       double *seconds) {
+    static const char letters[] = "DHkhKmsS";
+    static const double units[] = {SECONDS_A_DAY, 3600, 3600, 3600, 3600, 60, 1, 0.001};
+    const char letter = *field;
+    int value = 0;
+    if (letter == 'y')
+        return ((width > 2 || !is_letter(field[width])) && take_format(span, "%Y", date)) ||
+               take_format(span, "%y", date);
+    if (strchr("MdE", letter))
+        return take_format(span,
+                           letter == 'E'   ? "%a"
+                           : letter == 'd' ? "%d"
+                           : width < 3     ? "%m"
+                                           : "%b",
+                           date);
     if (strchr("zZX", letter)) {
-        fields[ZONE] = take_zone(span);
+        *seconds -= take_zone(span);
         return true;
     }
-    const char *known = strchr(FIELD_LETTERS, letter);
-    int value;
-    const int digits = take_digits(span, binds ? MIN(width, 4) : 4, &value);
-    if (!known || !digits)
+    if (letter == 'a' && take_half_of_day(span, &value)) {
+        *seconds += value * 3600;
+        return true;
+    }
+    const char *known = strchr(letters, letter);
+    if (!known || !take_digits(span, is_letter(field[width]) ? MIN(width, 4) : 4, &value))
         return false;
-    if (letter == 'y' && width <= 2 && digits == 2)
-        value += value < CENTURY_PIVOT ? 2000 : 1900;
-    if (strchr("HkhK", letter))
-        fields[HOUR] += letter == 'h' ? value % 12 : letter == 'k' ? value % 24 : value;
-    else
-        fields[known - FIELD_LETTERS] = value;
+    value = letter == 'h' ? value % 12 : letter == 'k' ? value % 24 : value - (letter == 'D');
+    *seconds += value * units[known - letters];
     return true;
 }
 
 double date_parse_pattern(struct span span, const char *pattern) {
-    int fields[FIELDS] = {1970, 1, 1, 1};
+    char copy[LONGEST_PATTERN_DATE] = {0};
+    struct tm date = {.tm_year = 1970 - TM_BASE_YEAR, .tm_mday = 1};
+    double seconds = 0;
     bool quoted = false;
+    if (span.length >= sizeof copy)
+        return NAN;
+    span.text = memcpy(copy, span.text, span.length);
     for (int width = 1; *pattern; pattern += width, width = 1) {
         if (*pattern == '\'' && pattern[1] != '\'') {
             quoted = !quoted;
         } else if (!quoted && is_letter(*pattern)) {
             while (pattern[width] == *pattern)
                 width++;
-            if (!take_field(&span, *pattern, width, is_letter(pattern[width]), fields))
+            if (!take_field(&span, pattern, width, &date, &seconds))
                 return NAN;
         } else if (span_take(&span, (char[]){*pattern, '\0'}) || *pattern == ' ') {
             width += *pattern == '\'';
@@ -374,11 +375,7 @@ double date_parse_pattern(struct span span, const char *pattern) {
             return NAN;
         }
     }
-    const double seconds = fields[HOUR] * 3600.0 + fields[MINUTE] * 60 + fields[SECOND] -
-                           fields[ZONE] + fields[MILLISECOND] / 1000.0;
-    return span.length ? NAN
-                       : days_since_1970(fields[YEAR], fields[MONTH], fields[DAY]) +
-                             (fields[DAY_OF_YEAR] - 1) + seconds / SECONDS_A_DAY;
+    return span.length ? NAN : days_since_1970(date) + seconds / SECONDS_A_DAY;
 }
 
 double date_choose(struct date_readings readings, bool day_first) {
@@ -390,16 +387,13 @@ const char *date_spell(double days, char text[SPELLING_SIZE]) {
     const double day_length = SECONDS_A_DAY * 1000.0, instant = round(days * day_length);
     const double whole = floor(instant / day_length);
     text[0] = '\0';
-    if (!(whole >= -DAYS_BEFORE_1970 && whole <= days_since_1970(9999, 12, 31)))
+    if (!(whole >= FIRST_DAY && whole <= LAST_DAY))
         return text;
-    int year = (int)((whole + DAYS_BEFORE_1970) / 365.2425) + 2, month = 1;
-    while (days_since_1970(year, 1, 1) > whole)
-        year--;
-    int day = (int)(whole - days_since_1970(year, 1, 1)) + 1;
-    for (; month < 12 && day > month_length(year, month); month++)
-        day -= month_length(year, month);
+    const time_t noon = (time_t)((whole + 0.5) * SECONDS_A_DAY);
     const int time = (int)(instant - whole * day_length);
-    int length = snprintf(text, SPELLING_SIZE, "%04d-%02d-%02d", year, month, day);
+    struct tm date;
+    int length =
+        (int)strftime_l(text, SPELLING_SIZE, "%4Y-%m-%d", gmtime_r(&noon, &date), c_locale());
     if (time)
         length += snprintf(text + length, SPELLING_SIZE - (size_t)length, " %02d:%02d:%02d",
                            time / 3600000, time / 60000 % 60, time / 1000 % 60);

@@ -1,60 +1,17 @@
 #include "data/cells/numbers.h"
 
 #include "data/cells/dates.h"
+#include "data/cells/fold.h"
 
 #include <math.h>
 #include <stdio.h>
 
-enum { LONGEST_NUMBER = 400, LARGEST_EXPONENT = 9999, MOST_FLAGS = 3 };
-
-/* Reads the optional "e-12" at `text`, and scales `digits`. Returns where the number ends. */
-static const char *scale_digits(const char *text, uint64_t digits, long exponent, double *value) {
-    if (lower_case(*text) == 'e') {
-        const char *at = text + 1 + (text[1] == '-' || text[1] == '+');
-        const long sign = text[1] == '-' ? -1 : 1;
-        long written = 0;
-        for (; is_digit(*at); text = ++at)
-            written = MIN(written * 10 + (*at - '0'), LARGEST_EXPONENT);
-        exponent += sign * written;
-    }
-    exponent = CLAMP(exponent, -LARGEST_EXPONENT, LARGEST_EXPONENT);
-    *value = (double)digits;
-    for (; exponent > EXACT_POWERS; exponent -= EXACT_POWERS)
-        *value *= powers_of_ten[EXACT_POWERS];
-    for (; exponent < -EXACT_POWERS; exponent += EXACT_POWERS)
-        *value /= powers_of_ten[EXACT_POWERS];
-    *value = exponent < 0 ? *value / powers_of_ten[-exponent] : *value * powers_of_ten[exponent];
-    return text;
-}
-
-const char *number_scan_long(const char *text, char mark, double *value) {
-    const uint64_t full = 100000000000000000U; /* further digits only shift these */
-    if (!is_digit(*text) && !(*text == mark && is_digit(text[1])))
-        return NULL;
-    uint64_t digits = 0;
-    long exponent = 0;
-    for (bool fraction = false; is_digit(*text) || (*text == mark && !fraction); text++) {
-        if (*text == mark) {
-            fraction = true;
-        } else if (digits < full) {
-            digits = digits * 10 + (uint64_t)(*text - '0');
-            exponent -= fraction;
-        } else {
-            exponent += !fraction;
-        }
-    }
-    return scale_digits(text, digits, exponent, value);
-}
-
-static bool take_minus(struct span *span) {
-    return span_take(span, "-") || span_take(span, "−") || span_take(span, "–");
-}
+enum { MOST_FLAGS = 3 };
 
 static void take_unit(struct span *span, bool (*take)(struct span *, const char *)) {
     static const char *const units[] = {"US$", "R$", "$", "€", "£", "¥", "₹", "₩", "₽", "₺", "%"};
     for (size_t i = 0; i < COUNT_OF(units); i++) {
         if (take(span, units[i])) {
-            span_take_end(span, "\u202f");
             *span = span_trim(*span);
             return;
         }
@@ -67,15 +24,16 @@ static bool undress(struct span *span) {
     if (span->length > 2 && span->text[0] == '(' && span_take_end(span, ")"))
         negative = span_take(span, "(");
     if (span->length && !is_digit(span->text[0])) {
-        negative = negative || take_minus(span);
+        negative = negative || span_take(span, "-");
         if (!negative)
             span_take(span, "+");
         take_unit(span, span_take);
-        negative = negative || take_minus(span);
+        negative = negative || span_take(span, "-");
     }
     if (span->length && !is_digit(span->text[span->length - 1])) {
         take_unit(span, span_take_end);
-        negative = negative || span_take_end(span, "-");
+        if (!span_take_end(span, ".-") && !span_take_end(span, ",-")) /* a price without cents */
+            negative = negative || span_take_end(span, "-");
     }
     return negative;
 }
@@ -88,13 +46,8 @@ static size_t count_digits(struct span span) {
 }
 
 static bool take_group_mark(struct span *span, bool decimal_comma) {
-    static const char *const marks[] = {" ", "'", "’", "\u00a0", "\u202f", "\u2009"};
-    if (span_take(span, decimal_comma ? "." : ","))
-        return true;
-    for (size_t i = 0; span->length > 2 && i < COUNT_OF(marks); i++)
-        if (span_take(span, marks[i]))
-            return true;
-    return false;
+    return span_take(span, decimal_comma ? "." : ",") ||
+           (span->length > 2 && (span_take(span, " ") || span_take(span, "'")));
 }
 
 /* Copies the number without its thousands separators. Inner groups may have two digits, as in
@@ -118,9 +71,15 @@ static bool ungroup(struct span span, bool decimal_comma, char *plain) {
     }
 }
 
+bool number_is_percentage(struct span span) {
+    return memchr(span.text, '%', span.length) ||
+           memmem(span.text, span.length, "％", strlen("％"));
+}
+
 bool number_parse(struct span span, bool decimal_comma, double *value) {
     static const char *const infinities[] = {"inf", "infinity", "∞", NULL};
-    const struct span whole = span;
+    char folded[FOLDED_SIZE];
+    const struct span whole = span = span_plain(span, folded);
     const bool negative = undress(&span);
     if (!span.length || span.length >= LONGEST_NUMBER)
         return false;
@@ -170,6 +129,8 @@ struct span number_without_flags(struct span span) {
 bool number_needs_spelling(struct span span, double value) {
     if (number_is_percentage(span))
         return true;
+    char folded[FOLDED_SIZE];
+    span = span_plain(span, folded);
     const bool plus = span_take(&span, "+");
     span_take(&span, "-");
     return fabs(value) >= (plus ? 1e9 : LONGEST_INTEGER) && count_digits(span) == span.length;
@@ -191,28 +152,18 @@ bool number_vote(struct span span, struct decimal_votes *votes) {
     return point || comma;
 }
 
-/* printf writes the locale's decimal mark, which may be several bytes. */
-static void restore_point(char *text) {
-    char *mark = text + strspn(text, "-0123456789");
-    if (!*mark || is_letter(*mark))
-        return;
-    const char *rest = mark + strcspn(mark, "0123456789");
-    *mark = '.';
-    memmove(mark + 1, rest, strlen(rest) + 1);
-}
-
 const char *number_spell(double value, bool single, char text[SPELLING_SIZE]) {
     if (fabs(value) <= LONGEST_INTEGER && value == floor(value)) {
         (void)snprintf(text, SPELLING_SIZE, "%lld", (long long)value);
         return text;
     }
+    locale_t callers = uselocale(c_locale());
     for (int digits = single ? 6 : 15; digits <= 17; digits++) {
         (void)snprintf(text, SPELLING_SIZE, "%.*g", digits, value);
-        restore_point(text);
-        double back;
-        if (!number_scan(text, '.', &back) ||
-            (single ? (float)back == (float)value : back == value))
+        const double back = strtod(text, NULL);
+        if (single ? (float)back == (float)value : back == value)
             break;
     }
+    uselocale(callers);
     return text;
 }

@@ -2,11 +2,13 @@
 #ifndef SAEP_DATA_CELLS_NUMBERS_H
 #define SAEP_DATA_CELLS_NUMBERS_H
 
+#include "base/c_locale.h"
 #include "data/cells/spans.h"
 
 #include <endian.h>
+#include <stdlib.h>
 
-enum { SPELLING_SIZE = 40, EXACT_POWERS = 22, SAFE_DIGITS = 18 };
+enum { SPELLING_SIZE = 40, EXACT_POWERS = 22, SAFE_DIGITS = 19, LONGEST_NUMBER = 400 };
 
 /* Past these, a float and a double skip whole numbers. */
 #define LONGEST_FLOAT_INTEGER 0x1p24
@@ -17,7 +19,19 @@ static const double powers_of_ten[EXACT_POWERS + 1] = {
     1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
 
 /* As number_scan, after the sign, for any number of digits and any exponent. */
-const char *number_scan_long(const char *text, char mark, double *value);
+__attribute__((cold)) static inline const char *number_scan_long(const char *text, char mark,
+                                                                 double *value) {
+    char copy[LONGEST_NUMBER], *end;
+    size_t length = 0;
+    for (char c; length + 1 < sizeof copy && (c = text[length]); length++) {
+        if (c != mark && !strchr(DIGITS "eE+-", c))
+            break;
+        copy[length] = (char)(c == mark ? '.' : c);
+    }
+    copy[length] = '\0';
+    *value = strtod_l(copy, &end, c_locale());
+    return end == copy || *copy == '+' || *copy == '-' ? NULL : text + (end - copy);
+}
 
 static inline const char *scan_digits(const char *text, uint64_t *digits) {
     for (; is_digit(*text); text++)
@@ -49,28 +63,34 @@ static inline const char *scan_many_digits(const char *text, const char *limit, 
     return scan_digits(text, digits);
 }
 
-/* As number_scan, and quicker for knowing that the bytes before `limit` may be read. Inline,
- * because reading a large table spends most of its time here. */
+static inline ptrdiff_t leading_zeros(const char *text, char mark) {
+    return text[0] == '0' && text[1] == mark ? 1 + (text[2] == '0') * (1 + (text[3] == '0')) : 0;
+}
+
+/* As number_scan, and quicker for knowing that the bytes before `limit` may be read. Reading a
+ * large table spends most of its time here, so the usual forms do without strtod. */
 static inline const char *number_scan_within(const char *text, const char *limit, char mark,
                                              double *value) {
     static const double signs[] = {1, -1}; /* a branch on the sign would be a coin toss */
     const char *const start = text + (*text == '-');
-    const double sign = signs[start - text];
     uint64_t digits = 0;
-    const char *end = scan_digits(start, &digits), *fraction = end;
-    if (*end == mark)
-        end = scan_many_digits(++fraction, limit, &digits);
-    const ptrdiff_t places = end - fraction;
-    double size;
-    if (places > EXACT_POWERS || end - start > SAFE_DIGITS + 1 || (int64_t)digits < 0 ||
-        (!places && (end == start || end[-1] == mark)) || (*end | 0x20) == 'e') {
-        double careful = 0;
-        end = number_scan_long(start, mark, &careful);
-        size = careful;
-    } else {
-        size = (double)(int64_t)digits / powers_of_ten[places];
+    const char *const point = scan_digits(start, &digits), *end = point;
+    if (*point == mark)
+        end = scan_many_digits(point + 1, limit, &digits);
+    ptrdiff_t places = end - point - (end > point);
+    const ptrdiff_t count = point - start + places;
+    if ((*end | 0x20) == 'e' && (end[1] == '-' || end[1] == '+') && is_digit(end[2]) &&
+        is_digit(end[3]) && !is_digit(end[4])) {
+        places += (end[1] == '-' ? 1 : -1) * ((end[2] - '0') * 10 + end[3] - '0');
+        end += 4;
     }
-    *value = size * sign;
+    double size = 0;
+    if (!count || (count > SAFE_DIGITS && count - SAFE_DIGITS > leading_zeros(start, mark)) ||
+        (size_t)places > EXACT_POWERS || (*end | 0x20) == 'e')
+        end = number_scan_long(start, mark, &size);
+    else
+        size = (double)digits / powers_of_ten[places];
+    *value = size * signs[start - text];
     return end;
 }
 
@@ -84,9 +104,7 @@ static inline const char *number_scan(const char *text, char mark, double *value
  * negative, "inf", and a time such as 13:05, in seconds. The span is trimmed already. */
 bool number_parse(struct span span, bool decimal_comma, double *value);
 
-static inline bool number_is_percentage(struct span span) {
-    return memchr(span.text, '%', span.length);
-}
+bool number_is_percentage(struct span span);
 
 /* Whether the value alone would lose something: the digits of a long identifier, a phone number's
  * plus, or a percent sign, whose meaning is up to the column. */

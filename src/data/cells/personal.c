@@ -7,8 +7,6 @@
 
 enum { SAMPLE_SIZE = 128, TOKEN_LENGTH = 20, LONGEST_SHAPE = 64 };
 
-#define DIGITS "0123456789"
-#define CAPITALS "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 #define ALPHANUMERIC DIGITS CAPITALS "abcdefghijklmnopqrstuvwxyz"
 
 static size_t count_digits(const char *text, size_t length) {

@@ -1,8 +1,8 @@
 #include "data/cells/spans.h"
 
-static bool is_blank(char c) {
-    return (unsigned char)c <= ' ';
-}
+#include "data/cells/fold.h"
+
+#include <utf8proc.h>
 
 static bool is_no_break_space(const char *text) {
     return text[0] == '\xc2' && text[1] == '\xa0';
@@ -44,6 +44,13 @@ bool span_is_any(struct span span, const char *const *words) {
     return false;
 }
 
+bool span_take_any(struct span *span, const char *const *prefixes) {
+    for (; span->length && *prefixes; prefixes++)
+        if (lower_case(*span->text) == lower_case(**prefixes) && span_take(span, *prefixes))
+            return true;
+    return false;
+}
+
 bool span_take_end(struct span *span, const char *suffix) {
     const size_t length = strlen(suffix);
     if (length > span->length ||
@@ -57,6 +64,8 @@ bool span_is_missing(struct span span) {
     /* Exact spellings: "Na" and "Nan" are an element and a name. */
     static const char marks[][5] = {"NA",   "N/A", "n/a",  "NaN",  "nan", "NAN", "-nan", "null",
                                     "NULL", "?",   "#N/A", "<NA>", "NaT", "\\N", "Null"};
+    char folded[FOLDED_SIZE];
+    span = span_plain(span, folded);
     if (!span.length || span.length > 4)
         return !span.length;
     const char first = lower_case(span.text[0]);
@@ -73,6 +82,8 @@ bool span_is_missing(struct span span) {
 int span_truth(struct span span, bool loosely) {
     static const char *const words[] = {"false", "true", "0", "1", "0.0", "1.0",
                                         "no",    "yes",  "n", "y", "f",   "t"};
+    char folded[FOLDED_SIZE];
+    span = span_plain(span, folded);
     for (size_t i = 0; i < (loosely ? COUNT_OF(words) : COUNT_OF(words) / 2); i++)
         if (span_is(span, words[i]))
             return (int)(i % 2);
@@ -86,41 +97,10 @@ int span_shown(struct span span) {
     return (int)length;
 }
 
-static bool is_character(uint32_t code) {
-    return code <= 0x10ffff && (code < 0xd800 || code > 0xdfff);
-}
-
-size_t utf8_decode(struct span span, uint32_t *character) {
-    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
-    const unsigned char *bytes = (const unsigned char *)span.text;
-    *character = bytes[0];
-    if (bytes[0] < 0x80)
-        return 1;
-    const size_t length = 2 + (size_t)(bytes[0] >= 0xe0) + (size_t)(bytes[0] >= 0xf0);
-    if (bytes[0] < 0xc0 || bytes[0] >= 0xf8 || length > span.length)
-        return 0;
-    uint32_t code = bytes[0] & (0x7fU >> length);
-    for (size_t i = 1; i < length; i++) {
-        if ((bytes[i] & 0xc0) != 0x80)
-            return 0;
-        code = code << 6 | (bytes[i] & 0x3fU);
-    }
-    if (code < least[length] || !is_character(code))
-        return 0;
-    *character = code;
-    return length;
-}
-
 void utf8_add(struct buffer *text, uint32_t character) {
-    static const unsigned char leads[] = {0, 0, 0xc0, 0xe0, 0xf0};
-    uint32_t code = is_character(character) ? character : 0xfffd;
-    const size_t length =
-        1 + (size_t)(code >= 0x80) + (size_t)(code >= 0x800) + (size_t)(code >= 0x10000);
-    unsigned char bytes[4];
-    for (size_t i = length - 1; i > 0; i--, code >>= 6)
-        bytes[i] = (unsigned char)(0x80 | (code & 0x3f));
-    bytes[0] = (unsigned char)(leads[length] | code);
-    buffer_add(text, bytes, length);
+    uint8_t bytes[4];
+    const int32_t code = utf8proc_codepoint_valid((int32_t)character) ? (int32_t)character : 0xfffd;
+    buffer_add(text, bytes, (size_t)utf8proc_encode_char(code, bytes));
 }
 
 size_t utf8_valid_length(struct span span) {
@@ -134,28 +114,22 @@ size_t utf8_valid_length(struct span span) {
                 continue;
             }
         }
-        uint32_t character;
-        const size_t length = utf8_decode(span, &character);
-        if (!length)
+        const ptrdiff_t length =
+            utf8proc_iterate((const uint8_t *)span.text, (ptrdiff_t)span.length, &(int32_t){0});
+        if (length < 0)
             break;
-        span_skip(&span, length);
+        span_skip(&span, (size_t)length);
     }
     return whole - span.length;
 }
 
 void utf8_add_mended(struct buffer *text, struct span span) {
-    /* Where Windows-1252 differs from Latin-1: the bytes 0x80 to 0x9f. */
-    static const uint16_t windows[32] = {
-        0x20ac, 0xfffd, 0x201a, 0x0192, 0x201e, 0x2026, 0x2020, 0x2021, 0x02c6, 0x2030, 0x0160,
-        0x2039, 0x0152, 0xfffd, 0x017d, 0xfffd, 0xfffd, 0x2018, 0x2019, 0x201c, 0x201d, 0x2022,
-        0x2013, 0x2014, 0x02dc, 0x2122, 0x0161, 0x203a, 0x0153, 0xfffd, 0x017e, 0x0178};
     for (;;) {
         const size_t valid = utf8_valid_length(span);
         buffer_add(text, span.text, valid);
         if (valid == span.length)
             return;
-        const unsigned char byte = (unsigned char)span.text[valid];
-        utf8_add(text, (byte & 0xe0) == 0x80 ? windows[byte & 0x1f] : byte);
+        buffer_text(text, "\ufffd");
         span_skip(&span, valid + 1);
     }
 }

@@ -15,6 +15,13 @@ static inline struct span span_of(const char *text) {
     return (struct span){text, strlen(text)};
 }
 
+#define DIGITS "0123456789"
+#define CAPITALS "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+
+static inline bool is_blank(char c) {
+    return (unsigned char)c <= ' ';
+}
+
 static inline bool is_digit(char c) {
     return c >= '0' && c <= '9';
 }
@@ -40,6 +47,7 @@ bool span_is(struct span span, const char *word);
 bool span_is_any(struct span span, const char *const *words);
 bool span_take(struct span *span, const char *prefix);     /* removes it, if it is there */
 bool span_take_end(struct span *span, const char *suffix); /* likewise */
+bool span_take_any(struct span *span, const char *const *prefixes);
 
 /* Empty, "NA" and its like. The span is trimmed already. */
 bool span_is_missing(struct span span);
@@ -51,13 +59,10 @@ int span_truth(struct span span, bool loosely);
 int span_shown(struct span span);
 #define SHOWN(words) span_shown(span_of(words)), (words)
 
-/* The length of the valid character that `span` begins with, or 0. */
-size_t utf8_decode(struct span span, uint32_t *character);
-
 /* Surrogates and numbers beyond Unicode become U+FFFD. */
 void utf8_add(struct buffer *text, uint32_t character);
 
-/* Appends text, reading each byte that is not UTF-8 as Windows-1252. */
+/* Appends text, with U+FFFD for each byte that is not UTF-8. */
 void utf8_add_mended(struct buffer *text, struct span span);
 
 /* The length of the longest prefix that is valid. */

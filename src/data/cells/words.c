@@ -1,41 +1,13 @@
 #include "data/cells/words.h"
 
 #include "base/memory.h"
-#include "base/random.h"
 
 #include <string.h>
-
-static uint64_t load(const char *bytes, size_t size) {
-    uint64_t value = 0;
-    memcpy(&value, bytes, size);
-    return value;
-}
-
-/* The last eight bytes, or all of a shorter text in overlapping pieces, which spares a loop. */
-static inline uint64_t load_end(const char *text, size_t length) {
-    if (length >= 8)
-        return load(text + length - 8, 8);
-    if (length >= 4)
-        return load(text, 4) << 32 | load(text + length - 4, 4);
-    if (length == 0)
-        return 0;
-    return load(text, 1) << 24 | load(text + length / 2, 1) << 16 | load(text + length - 1, 1) << 8;
-}
+#include <xxhash.h>
 
 /* Only the half that a slot stores, so that growing needs no second look at the words. */
 static inline uint32_t hash_word(const char *text, size_t length) {
-    uint64_t hash = length;
-    for (size_t at = 0; at + 8 < length; at += 8)
-        hash = hash_scramble(hash ^ load(text + at, 8));
-    return (uint32_t)(hash_scramble(hash ^ load_end(text, length)) >> 32);
-}
-
-/* Most words are too short to be worth a call of memcmp. */
-static inline bool same_bytes(const char *first, const char *second, size_t length) {
-    for (size_t at = 0; at + 8 < length; at += 8)
-        if (load(first + at, 8) != load(second + at, 8))
-            return false;
-    return load_end(first, length) == load_end(second, length);
+    return (uint32_t)XXH3_64bits(text, length);
 }
 
 static size_t words_length(const struct words *words, size_t word) {
@@ -50,7 +22,7 @@ static inline uint64_t *find_slot(const struct words *words, uint32_t hash, cons
         uint64_t *slot = &words->slots[at & (words->slot_count - 1)];
         const uint32_t word = (uint32_t)*slot - 1;
         if (!*slot || (*slot >> 32 == hash && words_length(words, word) == length &&
-                       same_bytes(words_text(words, word), text, length)))
+                       memcmp(words_text(words, word), text, length) == 0))
             return slot;
     }
 }

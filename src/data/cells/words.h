@@ -10,7 +10,7 @@ struct words {
     struct buffer bytes; /* each word, then a 0 */
     size_t *starts;
     size_t count, capacity;
-    uint64_t *slots; /* open addressing: the hash's high half, then the word's number + 1 */
+    uint64_t *slots; /* open addressing: half of the hash, then the word's number + 1 */
     size_t slot_count;
 };
 

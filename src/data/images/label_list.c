@@ -6,7 +6,13 @@
 bool label_list_add(struct label_list *list, const char *text, size_t length) {
     struct buffer mended = {0};
     buffer_text(&mended, "");
-    utf8_add_mended(&mended, (struct span){text, length});
+    for (struct span rest = {text, length}; rest.length;) {
+        const size_t valid = utf8_valid_length(rest);
+        buffer_add(&mended, rest.text, valid);
+        if (!valid) /* U+FFFD would make one class of several */
+            utf8_add(&mended, (unsigned char)*rest.text);
+        span_skip(&rest, MAX(valid, 1));
+    }
     const uint32_t label =
         mended.failed ? NO_WORD : words_add(&list->texts, mended.bytes, mended.length);
     buffer_free(&mended);

@@ -129,7 +129,7 @@ static bool na_fits_in(struct column *column, struct span word) {
                                           "LATAM", "MENA", "ANZ",  NULL};
     static const char *const places[] = {"country", "region", "continent", "market", "iso", NULL};
     static const char *const answers[] = {"OK", "NO", "NG", "KO", NULL};
-    const bool capitals = strspn(word.text, "ABCDEFGHIJKLMNOPQRSTUVWXYZ") == word.length;
+    const bool capitals = strspn(word.text, CAPITALS) == word.length;
     const bool code = capitals && word.length == 2;
     column->code_words += code;
     if (capitals && column->words.count <= 16 && span_is_any(word, regions))

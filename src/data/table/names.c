@@ -2,44 +2,15 @@
 
 #include "base/memory.h"
 #include "base/spelling.h"
+#include "data/cells/fold.h"
 
 enum { NEAR_NAMES = 3, LISTED_BYTES = 500 };
 
-/* The Latin, Greek and Cyrillic letters, and full-width forms. */
-static uint32_t fold_character(uint32_t c) {
-    if (c >= 0xff01 && c <= 0xff5e)
-        c -= 0xff01 - '!';
-    if ((c >= 'A' && c <= 'Z') || (c >= 0xc0 && c <= 0xde && c != 0xd7) ||
-        (c >= 0x391 && c <= 0x3ab) || (c >= 0x410 && c <= 0x42f))
-        return c + 0x20;
-    if (c >= 0x400 && c <= 0x40f)
-        return c + 0x50;
-    if ((c >= 0x100 && c <= 0x137) || (c >= 0x14a && c <= 0x177))
-        return c | 1;
-    if ((c >= 0x139 && c <= 0x148) || (c >= 0x179 && c <= 0x17e))
-        return c + (c & 1);
-    return c == 0x3c2 ? 0x3c3 : c;
-}
-
-/* An accent is one character with its letter on most systems, and a second one on macOS. */
-static uint32_t drop_accent(uint32_t c) {
-    static const char letters[] = "aaaaaa ceeeeiiii nooooo  uuuuy y";
-    if (c >= 0x300 && c <= 0x36f)
-        return ' ';
-    return c >= 0xe0 && c <= 0xff && letters[c - 0xe0] != ' ' ? (uint32_t)letters[c - 0xe0] : c;
-}
-
 static void name_fold(struct span name, struct buffer *folded) {
+    char text[FOLDED_SIZE];
+    name = span_fold(name, FOLD_NAME, text);
     folded->length = 0;
-    buffer_add(folded, "", 0);
-    while (name.length) {
-        uint32_t character;
-        const size_t length = utf8_decode(name, &character);
-        span_skip(&name, MAX(length, 1));
-        character = drop_accent(fold_character(character));
-        if (character > ' ' && character != '_' && character != 0xa0)
-            utf8_add(folded, character);
-    }
+    buffer_add(folded, name.text, name.length);
 }
 
 bool names_warn_of_twins(const char *owner, char *const *texts, size_t count, struct run *run) {
