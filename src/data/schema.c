@@ -1,22 +1,13 @@
 #include "data/schema.h"
 
 #include "base/memory.h"
-
-#include <string.h>
+#include "base/sorting.h"
 
 long input_find_level(const struct input *input, const char *text) {
-    size_t low = 0, high = input->level_count;
-    while (low < high) {
-        const size_t middle = low + (high - low) / 2;
-        const int order = strcmp(text, input->levels[middle]);
-        if (order == 0)
-            return (long)middle;
-        if (order < 0)
-            high = middle;
-        else
-            low = middle + 1;
-    }
-    return -1;
+    if (!input->level_count)
+        return -1;
+    char **found = bsearch(&text, input->levels, input->level_count, sizeof text, texts_ascending);
+    return found ? found - input->levels : -1;
 }
 
 static void free_texts(char **texts, size_t count) {

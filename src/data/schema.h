@@ -3,9 +3,8 @@
 #define SAEP_DATA_SCHEMA_H
 
 #include "base/status.h"
+#include "data/input_kinds.h"
 #include "data/tasks.h"
-
-enum input_kind { INPUT_NUMBER, INPUT_CATEGORY, INPUT_DATE, INPUT_IMAGE };
 
 /* Channels last. A vector is 1 x 1 x channels. */
 struct shape {
@@ -37,6 +36,14 @@ struct input {
     bool used;
     float low, high;
 };
+
+static inline enum passing input_passing(const struct input *input) {
+    return kind_traits(input->kind)->passing;
+}
+
+static inline enum feature_set input_features(const struct input *input) {
+    return kind_traits(input->kind)->features;
+}
 
 struct schema {
     enum task task;

@@ -1,5 +1,6 @@
 /* What cells come to mean in their columns, from a file to a data set. */
 #include "base/random.h"
+#include "data/cells/spellings.h"
 #include "table_checks.h"
 
 #include <math.h>
@@ -88,6 +89,59 @@ static void a_level_has_many_spellings(void **state) {
            "b: category True True false True\ny: classes true 0 true 0", NULL);
     EXPECT(account_of_prediction("z,y\n00501,a\nnone,b\nM,a\n", "z\n501\n501.0\nNone\nm\n", NULL),
            "category 00501 00501 none -", "unseen");
+}
+
+static void texts_that_look_alike_are_one_value(void **state) {
+    (void)state;
+    const char *text = "c,y\nSa\u0303o Paulo,é\nSão Paulo,e\u0301\nSão Paulo,é\nSão\u00a0Paulo,b\n"
+                       "Ri\u200bo,ｂ\nRio,b\nRio,b\n\u200b,b\nＮ／Ａ,b\n";
+    const struct account *account = account_of_text(text, NULL);
+    EXPECT(account, "c: category São Paulo São Paulo São Paulo São Paulo Rio Rio Rio - -\n", NULL);
+    EXPECT(account, "y: classes é é é b b b b b b\n", NULL);
+    EXPECT(account_of_prediction(text, "\u200bｃ\nSA\u0303O  PAULO\nＲｉｏ\u3000\n", NULL),
+           "category São Paulo Rio\n", NULL);
+    EXPECT(account_of_evaluation(text, "c,y\nRio,e\u0301\n", FOR_EVALUATION), "classes é\n", NULL);
+    EXPECT(account_of_text("x,g,y\n1,José,a\n2,Ann,b\n3,Jose\u0301,a\n",
+                           WITH(.roles.group_column = "g")),
+           "a#0 b#1 a#0", NULL);
+    EXPECT(account_of_text("c,y\n10²,a\n102,b\nカ,a\nガ,b\n", NULL), "category 10² 102 カ ガ",
+           NULL);
+}
+
+static void case_counts_only_in_codes(void **state) {
+    (void)state;
+    const char *slips = "c,y\nyes,Äpfel\nYes,äpfel\nYes,äpfel\nNO,cat\nMaybe,Cat\nNo,cat\nNo,cat\n";
+    const struct account *account = account_of_text(slips, NULL);
+    EXPECT(account, "c: category Yes Yes Yes No Maybe No No\n", NULL);
+    EXPECT(account, "y: classes äpfel äpfel äpfel cat cat cat cat\n", "another spelling of 'cat'");
+    EXPECT(account_of_evaluation(slips, "c,y\nYES,CAT\n", FOR_EVALUATION), "Yes\ny: classes cat",
+           NULL);
+    EXPECT(account_of_text(slips, WITH(.roles.classes = "CAT,Äpfel")), "äpfel cat cat cat cat",
+           NULL);
+    EXPECT(account_of_text(slips, WITH(.roles.categorical = "y")), "Äpfel äpfel äpfel cat Cat",
+           "two values");
+    EXPECT(account_of_text("c,y\nY,a\ny,b\nY,a\nN,b\nn,a\n", NULL), "category Y Y Y N N", NULL);
+    EXPECT(account_of_text("c,x,y\nRed,1,a\nred,2,b\n", NULL), "", "constant (1): c");
+
+    const char *codes = "c,y\nAA,a\nAa,A\naa,b\nAA,B\n";
+    EXPECT(account_of_text(codes, NULL), "c: category AA Aa aa AA\ny: classes a A b B",
+           "two values");
+    EXPECT(account_of_text("c,y\nAaBb,a\nAaBB,b\naabb,a\n", NULL), "AaBb AaBB aabb", "two values");
+    EXPECT(account_of_evaluation("x,y\n1,AA\n2,BB\n", "x,y\n1,Aa\n", FOR_EVALUATION), "classes ?",
+           "unseen");
+}
+
+/* Older models may hold levels that are now merged. */
+static void an_exact_spelling_finds_its_own_level(void **state) {
+    (void)state;
+    char *const levels[] = {"Yes", "e\u0301te\u0301", "yes", "été"};
+    struct matcher matcher = {.by_value = true};
+    assert_true(matcher_add_all(&matcher, levels, COUNT_OF(levels)));
+    for (size_t i = 0; i < COUNT_OF(levels); i++)
+        assert_int_equal(matcher_find(&matcher, levels[i]), i);
+    assert_int_equal(matcher_find(&matcher, "YES"), 0);
+    assert_int_equal(matcher_find(&matcher, "yes\u200b"), 2);
+    matcher_free(&matcher);
 }
 
 static void add_flagged(struct row *row) {
@@ -226,6 +280,9 @@ int main(void) {
         cmocka_unit_test(percentages_take_their_column_s_scale),
         cmocka_unit_test(na_is_a_value_among_its_like),
         cmocka_unit_test(a_level_has_many_spellings),
+        cmocka_unit_test(texts_that_look_alike_are_one_value),
+        cmocka_unit_test(case_counts_only_in_codes),
+        cmocka_unit_test(an_exact_spelling_finds_its_own_level),
         cmocka_unit_test(flagged_measurements_are_numbers),
         cmocka_unit_test(rows_of_weight_0_are_absent),
         cmocka_unit_test(only_absurd_targets_are_left_out),

@@ -46,6 +46,17 @@ static void numbers_are_read_as_written(void **state) {
                  {"(7)", 0, -7},
                  {"7-", 0, -7},
                  {"−7", 0, -7},
+                 {"－１，２３４．５", 0, -1234.5},
+                 {"１２％", 0, 0.12},
+                 {"٤٢", 0, 42},
+                 {"\u200b4\u20602\u3000", 0, 42},
+                 {"1\u202f234,5", 1, 1234.5},
+                 {"10²", 0, NAN},
+                 {"12.–", 0, 12},
+                 {"12,- €", 1, 12},
+                 {"1,5e3", 1, 1500},
+                 {"2.5e+01", 0, 25},
+                 {"0.1000000000000000055511151231257827", 0, 0.1},
                  {"-Inf", 0, -INFINITY},
                  {"1e999", 0, INFINITY},
                  {"1e-999", 0, 0},
@@ -76,7 +87,11 @@ static void numbers_agree_with_strtod(void **state) {
     for (int i = 0; i < 20000; i++) {
         char text[400];
         const double number = random_normal(&random) * pow(10, random_below(&random, 60) - 30.0);
-        (void)snprintf(text, sizeof text, i % 2 ? "%.*g" : "%.*f", 1 + i % 23, number);
+        (void)snprintf(text, sizeof text,
+                       i % 3 == 0 ? "%.*e"
+                       : i % 2    ? "%.*g"
+                                  : "%.*f",
+                       1 + i % 23, number);
         double value;
         assert_true(number_parse(span_of(text), false, &value));
         assert_true((float)value == (float)strtod(text, NULL));
@@ -100,7 +115,7 @@ static void floats_are_surveyed_wherever_they_lie(void **state) {
         const size_t kind = place % COUNT_OF(odd);
         values[place] = odd[kind];
         struct survey survey = {0};
-        survey_floats(values, COUNT_OF(values), &survey);
+        profile_floats(values, COUNT_OF(values), &survey);
         assert_int_equal(survey.numbers, COUNT_OF(values) - (kind == 0));
         assert_int_equal(survey.infinite, kind == 1);
         assert_int_equal(survey.fractions, kind == 2 || kind == 3);
@@ -122,6 +137,14 @@ static void dates_are_read_as_written(void **state) {
         {"March 5, 2024", "2024-03-05", "2024-03-05"},
         {"1/31/2024 12:05 AM", "2024-01-31 00:05:00", ""},
         {"2024-01-01T00:30:00.25+01:00", "2023-12-31 23:30:00.250", "2023-12-31 23:30:00.250"},
+        {"２０２４／１／５", "2024-01-05", "2024-01-05"},
+        {"\u200e5\u00a0Jan\u00a02024", "2024-01-05", "2024-01-05"},
+        {"Thurs, 29 Feb 2024", "2024-02-29", "2024-02-29"},
+        {"0001-01-01", "0001-01-01", "0001-01-01"},
+        {"2024-01-45", "", ""},
+        {"1/2/3", "", ""},
+        {"31JAN24", "", ""},
+        {"2024-01 05", "", ""},
         {"2024Q3", "2024-07-01", "2024-07-01"},
         {"2024M02", "2024-02-01", "2024-02-01"},
         {"20240311", "2024-03-11", "2024-03-11"},
@@ -230,6 +253,16 @@ static void words_keep_their_numbers(void **state) {
     words_free(&words);
 }
 
+static void bytes_that_are_no_text_are_replaced(void **state) {
+    (void)state;
+    struct buffer text = {0};
+    utf8_add_mended(&text, span_of("é\xe9\x80 \xed\xa0\x80"));
+    utf8_add(&text, 0xd800);
+    utf8_add(&text, 0x732b);
+    assert_string_equal(text.bytes, "é\ufffd\ufffd \ufffd\ufffd\ufffd\ufffd猫");
+    buffer_free(&text);
+}
+
 static void lists_follow_csv(void **state) {
     (void)state;
     struct words items;
@@ -258,6 +291,7 @@ int main(void) {
         cmocka_unit_test(flags_are_no_part_of_a_number),
         cmocka_unit_test(a_column_rounds_only_where_that_is_harmless),
         cmocka_unit_test(words_keep_their_numbers),
+        cmocka_unit_test(bytes_that_are_no_text_are_replaced),
         cmocka_unit_test(lists_follow_csv),
         cmocka_unit_test(floats_are_surveyed_wherever_they_lie),
         cmocka_unit_test(identifiers_are_known_by_name)};

@@ -48,7 +48,7 @@ static void slips_do_not_change_a_kind(void **state) {
     EXPECT(account_of_text("x,y\n1,a\n-inf,b\n1e39,a\n4,b\n", NULL), "x: number 1 - - 4",
            "2 values infinite");
     EXPECT(account_of_text("x,y\n02,a\n3+,b\n02,a\n3+,b\n", NULL), "x: category 02 3+ 02", NULL);
-    EXPECT(account_of_text("x,y\nRed,a\nred,b\n", NULL), "", "'Red' and 'red' in x");
+    EXPECT(account_of_text("x,y\nRosé,a\nRose,b\n", NULL), "", "'Rose' and 'Rosé' in x count");
     EXPECT(of_rows("x,z,y", "2$ mm,2$,3$", 20, NULL), "", "have a unit, as in '100 mm'");
 }
 

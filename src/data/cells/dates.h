@@ -4,13 +4,12 @@
 
 #include "data/cells/numbers.h"
 
-/* 01/02/2024 has two readings; one that is no date is NaN. A time with an offset is moved to UTC.
- */
+/* 01/02/2024 has two readings; one that is no date is NaN. Times with a zone are moved to UTC. */
 struct date_readings {
     double month_first, day_first;
 };
 
-/* Whether there is any reading. The span is trimmed already. */
+/* Whether there is any reading. Both are set in any case. */
 bool date_parse(struct span span, struct date_readings *readings);
 
 /* By a pattern of Java's SimpleDateFormat, such as "HH:mm dd.MM.yyyy"; NaN if it does not fit. */

@@ -1,17 +1,16 @@
 #include "data/images/pixel_range.h"
 
 #include "base/memory.h"
+#include "base/sorting.h"
 
 #include <math.h>
 
-#define ODD_PICTURES                                                                               \
-    0.02               /* the share at each end, such as overexposed ones, that may be clipped     \
-                        */
-#define MARGIN 0.5     /* of the usual values' span, so that what lies beyond still stands out */
-#define WELL_USED 0.25 /* of a standard range, which is then kept */
-#define ROUNDING 0.001 /* of a byte's step */
-#define SLACK 0.1      /* resampling leaves floats a little outside their range */
-#define OTHER_UNIT 16  /* times a standard white: no longer a bright picture in the same unit */
+#define ODD_PICTURES 0.02 /* the share at each end, such as overexposed ones, to clip */
+#define MARGIN 0.5        /* of the usual values' span, so that what lies beyond still stands out */
+#define WELL_USED 0.25    /* of a standard range, which is then kept */
+#define ROUNDING 0.001    /* of a byte's step */
+#define SLACK 0.1         /* resampling leaves floats a little outside their range */
+#define OTHER_UNIT 16     /* times a standard white: no longer a bright picture in the same unit */
 
 static const float standard_whites[] = {1, 255, 65535};
 
@@ -52,11 +51,6 @@ void extent_add_row(struct extent *extent, const float *row, int width, int chan
     }
 }
 
-static int by_value(const void *first, const void *second) {
-    const float a = *(const float *)first, b = *(const float *)second;
-    return (a > b) - (a < b);
-}
-
 /* Narrows `range`, which begins as that of all values. Its ends are passed over, as they are often
  * padding, "no data" or saturation, far from the values that hold the detail. */
 static bool narrow(const struct extent *extents, size_t count, struct pixel_range *range) {
@@ -72,8 +66,8 @@ static bool narrow(const struct extent *extents, size_t count, struct pixel_rang
             highs[i] = extents[i].most;
         }
     }
-    qsort(lows, count, sizeof *lows, by_value);
-    qsort(highs, count, sizeof *highs, by_value);
+    qsort(lows, count, sizeof *lows, floats_ascending);
+    qsort(highs, count, sizeof *highs, floats_ascending);
     const size_t odd = (size_t)(ODD_PICTURES * (double)count + 0.5);
     const double low = lows[odd], high = highs[count - 1 - odd], margin = MARGIN * (high - low);
     if (low < high)

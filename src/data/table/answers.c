@@ -1,88 +1,58 @@
 #include "data/table/answers.h"
 
 #include "base/memory.h"
+#include "base/sorting.h"
 #include "data/table/conversion.h"
+#include "data/table/levels.h"
 #include "data/table/names.h"
-
-#include <math.h>
 
 enum { LISTED_BYTES = 300 };
 
-struct class {
-    const char *text;
-    double value;
-    size_t rows;
-};
-
-struct classes {
-    struct class *items;
-    size_t count, capacity;
-    struct matcher matcher;
-};
-
-static int by_text(const void *a, const void *b) {
-    return strcmp(((const struct class *)a)->text, ((const struct class *)b)->text);
+static int by_value(const void *first, const void *second) {
+    const struct level *a = first, *b = second;
+    return a->number == b->number ? strcmp(a->text, b->text) : COMPARE(a->number, b->number);
 }
 
-static int by_value(const void *a, const void *b) {
-    const double x = ((const struct class *)a)->value, y = ((const struct class *)b)->value;
-    return x == y ? by_text(a, b) : (x > y) - (x < y);
-}
-
-static saep_status collect_classes(const struct column *column, struct selection rows,
-                                   const struct matcher *chosen, struct classes *classes,
-                                   saep_error *error) {
-    struct survey survey;
-    saep_status status = survey_column(column, rows, &survey, error);
-    for (size_t word = 0; status == SAEP_OK && word < column->words.count; word++) {
-        const char *text = words_text(&column->words, word);
-        if (!survey.counts[word] || (chosen->keys.count && matcher_find(chosen, text) == NO_WORD))
-            continue;
-        const uint32_t known = matcher_find(&classes->matcher, text);
-        if (known < classes->count)
-            classes->items[known].rows += survey.counts[word];
-        else if (classes->count == MAX_CLASSES)
-            status = FAIL(error, SAEP_OVER_LIMIT,
-                          "the target has %zu distinct values, past the limit of 10,000 classes; "
-                          "check --target, or give numbers and --task regression",
-                          column->words.count);
-        else if (matcher_add(&classes->matcher, text, classes->count) &&
-                 memory_reserve(&classes->items, &classes->capacity, classes->count + 1,
-                                sizeof *classes->items))
-            classes->items[classes->count++] =
-                (struct class){text, word_number(column, word), survey.counts[word]};
-        else
-            status = FAIL_MEMORY(error);
-    }
-    free(survey.counts);
-    return status;
-}
-
-/* Leaves `chosen` empty where all classes are wanted. Free both after a failure too. */
-static saep_status parse_chosen(const struct roles *roles, struct words *names,
+/* Leaves `chosen` empty where all classes are wanted. Free it after a failure too. */
+static saep_status parse_chosen(const struct column *column, const struct roles *roles,
                                 struct matcher *chosen, saep_error *error) {
-    *chosen = (struct matcher){0};
-    TRY(list_parse(roles ? roles->classes : NULL, names, error));
-    for (size_t i = 0; i < names->count; i++)
-        if (!matcher_add(chosen, words_text(names, i), i))
-            return FAIL_MEMORY(error);
+    *chosen = (struct matcher){.exact_case = column->categorical};
+    TRY(list_parse(roles ? roles->classes : NULL, &chosen->texts, error));
+    return matcher_finish(chosen) ? SAEP_OK : FAIL_MEMORY(error);
+}
+
+static bool is_chosen(const struct matcher *chosen, const char *text) {
+    return !chosen->texts.count || matcher_find(chosen, text) != NO_WORD;
+}
+
+static saep_status check_chosen(const struct levels *classes, const struct matcher *chosen,
+                                saep_error *error) {
+    for (size_t name = 0; name < chosen->texts.count; name++) {
+        const struct spellings *alike = &chosen->steps[ALIKE_CASES];
+        bool found = false;
+        struct listing all = {0};
+        for (size_t i = 0; i < classes->count && !found; i++) {
+            const uint32_t match = matcher_find(chosen, classes->items[i].text);
+            found = match != NO_WORD && alike->group_of[match] == alike->group_of[name];
+            listing_add(&all, classes->items[i].text, LISTED_BYTES);
+        }
+        if (!found)
+            error_set(error, SAEP_BAD_USAGE, "--classes: no row has the class '%.*s'; there are %s",
+                      SHOWN(words_text(&chosen->texts, name)), listing_text(&all));
+        buffer_free(&all.text);
+        if (!found)
+            return SAEP_BAD_USAGE;
+    }
     return SAEP_OK;
 }
 
-static saep_status check_classes(const struct column *column, const struct classes *classes,
-                                 const struct words *chosen, const struct roles *roles,
-                                 saep_error *error) {
-    for (size_t i = 0; i < chosen->count; i++) {
-        if (matcher_find(&classes->matcher, words_text(chosen, i)) != NO_WORD)
-            continue;
-        struct listing all = {0};
-        for (size_t word = 0; word < column->words.count; word++)
-            listing_add(&all, words_text(&column->words, word), LISTED_BYTES);
-        error_set(error, SAEP_BAD_USAGE, "--classes: no row has the class '%.*s'; there are %s",
-                  SHOWN(words_text(chosen, i)), listing_text(&all));
-        buffer_free(&all.text);
-        return SAEP_BAD_USAGE;
-    }
+static saep_status check_count(const struct levels *classes, const struct roles *roles,
+                               saep_error *error) {
+    if (classes->count > MAX_CLASSES)
+        return FAIL(error, SAEP_OVER_LIMIT,
+                    "the target has %zu distinct values, past the limit of 10,000 classes; "
+                    "check --target, or give numbers and --task regression",
+                    classes->count);
     if (classes->count < 2)
         return FAIL(error, SAEP_BAD_DATA,
                     "the target has only one class, '%.*s'; learning needs rows of at least two",
@@ -95,34 +65,34 @@ static saep_status check_classes(const struct column *column, const struct class
     return SAEP_OK;
 }
 
-static saep_status store_classes(struct classes *classes, struct schema *schema,
-                                 saep_error *error) {
+/* Keeps the chosen classes, sorted. */
+static saep_status choose_classes(struct levels *classes, const struct matcher *chosen,
+                                  const struct roles *roles, saep_error *error) {
+    TRY(levels_merge(classes, chosen->exact_case, error));
+    TRY(check_chosen(classes, chosen, error));
+    size_t kept = 0;
     bool numbers = true;
-    for (size_t i = 0; i < classes->count; i++)
-        numbers = numbers && !isnan(classes->items[i].value);
-    if (classes->items)
-        qsort(classes->items, classes->count, sizeof *classes->items, numbers ? by_value : by_text);
-    schema->task = classes->count == 2 ? TASK_BINARY : TASK_MULTICLASS;
-    schema->classes = NEW(char *, classes->count);
-    if (!schema->classes)
-        return FAIL_MEMORY(error);
-    schema->class_count = (int)classes->count;
     for (size_t i = 0; i < classes->count; i++) {
-        schema->classes[i] = text_copy(classes->items[i].text);
-        if (!schema->classes[i])
-            return FAIL_MEMORY(error);
+        struct level class = classes->items[i];
+        if (!is_chosen(chosen, class.text))
+            continue;
+        class.number = word_number(classes->column, class.text);
+        numbers = numbers && !isnan(class.number);
+        classes->items[kept++] = class;
     }
-    return SAEP_OK;
+    classes->count = kept;
+    qsort(classes->items, kept, sizeof *classes->items, numbers ? by_value : texts_ascending);
+    return check_count(classes, roles, error);
 }
 
-static void say_classes(const struct classes *classes, bool guessed, struct run *run) {
+static void say_classes(const struct levels *classes, bool guessed, struct run *run) {
     struct listing all = {0};
     size_t rows = 0;
     for (size_t i = 0; i < classes->count; i++) {
         const size_t shown = all.shown;
         listing_add(&all, classes->items[i].text, LISTED_BYTES);
         if (all.shown > shown)
-            buffer_print(&all.text, " (%zu)", classes->items[i].rows);
+            buffer_print(&all.text, " (%u)", (unsigned)classes->items[i].rows);
         rows += classes->items[i].rows;
     }
     run_say(run, SAEP_EVENT_NOTE, "task: %s, with %zu classes: %s%s",
@@ -133,69 +103,66 @@ static void say_classes(const struct classes *classes, bool guessed, struct run 
     buffer_free(&all.text);
     if (classes->count > FEW_NUMBERS && classes->count * 2 > rows)
         run_say(run, SAEP_EVENT_WARNING, "most classes have one row only; is the target right?");
+    struct remark remark = {0};
+    levels_remark(classes, "the target", &remark);
+    remark_say(&remark, run);
+    buffer_free(&remark.text);
 }
 
 static saep_status infer_classes(const struct column *column, struct selection rows,
                                  const struct roles *roles, bool guessed, struct run *run,
                                  struct schema *schema, saep_error *error) {
-    struct column spare = {0};
-    struct classes classes = {0};
-    struct words names;
+    struct levels classes = {0};
     struct matcher chosen;
-    saep_status status = parse_chosen(roles, &names, &chosen, error);
+    size_t count = 0;
+    saep_status status = parse_chosen(column, roles, &chosen, error);
     if (status == SAEP_OK)
-        status = column_as_words(&column, &spare, error);
+        status = levels_count(column, rows, &classes, error);
     if (status == SAEP_OK)
-        status = collect_classes(column, rows, &chosen, &classes, error);
+        status = choose_classes(&classes, &chosen, roles, error);
     if (status == SAEP_OK)
-        status = check_classes(column, &classes, &names, roles, error);
+        status = levels_copy_texts(&classes, &schema->classes, &count, error);
+    schema->class_count = (int)count;
+    schema->task = count == 2 ? TASK_BINARY : TASK_MULTICLASS;
     if (status == SAEP_OK)
-        status = store_classes(&classes, schema, error);
-    if (status == SAEP_OK) {
         say_classes(&classes, guessed, run);
-        names_warn_of_twins("the target", schema->classes, classes.count, run);
-    }
-    free(classes.items);
-    matcher_free(&classes.matcher);
+    levels_free(&classes);
     matcher_free(&chosen);
-    words_free(&names);
-    column_free(&spare);
     return status;
 }
 
-static bool looks_like_amounts(const struct survey *survey, enum integers integers) {
-    if (!survey_is_numeric(survey) || survey->distinct_numbers <= 2)
+static bool looks_like_amounts(const struct survey *profile, enum integers integers) {
+    if (!survey_is_numeric(profile) || profile->distinct_numbers <= 2)
         return false;
-    if (survey->fractions || integers != INTEGERS_UNKNOWN)
-        return survey->fractions || integers == INTEGERS_AMOUNTS;
-    return survey->distinct_numbers > FEW_NUMBERS || survey->distinct_numbers * 2 > survey->numbers;
+    if (profile->fractions || integers != INTEGERS_UNKNOWN)
+        return profile->fractions || integers == INTEGERS_AMOUNTS;
+    return profile->distinct_numbers > FEW_NUMBERS ||
+           profile->distinct_numbers * 2 > profile->numbers;
 }
 
 saep_status answers_infer_rows(const struct column *column, struct selection rows,
                                enum integers integers, const struct roles *roles, struct run *run,
                                struct schema *schema, saep_error *error) {
-    struct survey survey;
-    TRY(survey_column(column, rows, &survey, error));
-    free(survey.counts);
-    if (!survey.numbers && !survey.others)
+    struct survey profile;
+    TRY(survey_column(column, rows, &profile, error));
+    free(profile.counts);
+    if (!profile.numbers && !profile.others)
         return FAIL(error, SAEP_BAD_DATA, "no row has a target: every value of it is missing");
     const bool open = !roles->task_given && !is_given(roles->classes) && !column->categorical;
-    if (open ? !looks_like_amounts(&survey, integers)
+    if (open ? !looks_like_amounts(&profile, integers)
              : !roles->task_given || task_most_classes(roles->task))
-        return infer_classes(column, rows, roles, open && !survey.others, run, schema, error);
+        return infer_classes(column, rows, roles, open && !profile.others, run, schema, error);
     if (is_given(roles->classes))
         return FAIL(error, SAEP_BAD_USAGE, "--classes does not go with --task regression");
-    if (!survey_is_numeric(&survey))
+    if (!survey_is_numeric(&profile))
         return FAIL(error, SAEP_BAD_DATA,
                     "--task regression needs numbers, but the target holds '%.*s'; leave --task "
                     "out to treat its values as classes",
-                    SHOWN(survey.example));
-    struct input values = {.kind = INPUT_NUMBER};
-    conversion_choose(column, rows, true, &values);
-    schema->conversion = values.conversion;
+                    SHOWN(profile.example));
+    schema->conversion = conversion_choose(column, rows, true);
     schema->task = roles->task_given ? roles->task : TASK_REGRESSION;
     run_say(run, SAEP_EVENT_NOTE, "task: regression%s",
-            open && !survey.fractions
+            open && !profile.fractions
                 ? "; if the target's whole numbers are classes, give --task multiclass"
                 : "");
     return SAEP_OK;
@@ -250,9 +217,8 @@ static saep_status encode_values(struct encoding *encoding, struct conversion co
 /* labels[words + 1]: the last is for a cell that was spelled "NA". */
 static saep_status label_words(const struct column *column, const struct schema *schema,
                                const struct roles *roles, int32_t *labels, saep_error *error) {
-    struct words names;
-    struct matcher chosen, classes = {0};
-    saep_status status = parse_chosen(roles, &names, &chosen, error);
+    struct matcher chosen, classes = {.exact_case = column->categorical};
+    saep_status status = parse_chosen(column, roles, &chosen, error);
     if (status == SAEP_OK &&
         !matcher_add_all(&classes, schema->classes, (size_t)schema->class_count))
         status = FAIL_MEMORY(error);
@@ -263,10 +229,9 @@ static saep_status label_words(const struct column *column, const struct schema 
         labels[word] = label == NO_WORD ? LABEL_UNSEEN : (int32_t)label;
         if (label == NO_WORD && (na || !column->categorical) && span_is_missing(span_of(text)))
             labels[word] = NO_LABEL;
-        else if (names.count && matcher_find(&chosen, text) == NO_WORD)
+        else if (!is_chosen(&chosen, text))
             labels[word] = NOT_CHOSEN;
     }
-    words_free(&names);
     matcher_free(&chosen);
     matcher_free(&classes);
     return status;
@@ -314,8 +279,8 @@ static void say_left_out(const struct encoding *encoding, bool classes, enum pur
                 plural(encoding->not_chosen));
     if (!encoding->unusable)
         return;
-    char spare[SPELLING_SIZE];
-    const char *example = column_text(encoding->column, encoding->example, spare);
+    char spelled[SPELLING_SIZE];
+    const char *example = column_text(encoding->column, encoding->example, spelled);
     run_say(run, SAEP_EVENT_WARNING, "%s %zu row%s whose target is %s, such as '%.*s'",
             classes && purpose == FOR_EVALUATION ? "counted as errors" : "skipped",
             encoding->unusable, plural(encoding->unusable),
@@ -326,19 +291,19 @@ saep_status answers_encode_rows(const struct column *column, const struct schema
                                 const struct roles *roles, enum purpose purpose, struct run *run,
                                 struct dataset *dataset, struct selection *rows,
                                 saep_error *error) {
-    struct column spare = {0};
+    struct column copy = {0};
     struct encoding encoding = {.column = column, .rows = *rows, .dataset = dataset};
     encoding.kept = dataset_allocate(dataset, column->rows, sizeof *encoding.kept);
     dataset->rows = 0;
     saep_status status = encoding.kept ? SAEP_OK : FAIL_MEMORY(error);
     if (status == SAEP_OK && schema->class_count)
-        status = column_as_words(&encoding.column, &spare, error);
+        status = column_as_words(&encoding.column, &copy, error);
     if (status == SAEP_OK)
         status = schema->class_count ? encode_labels(&encoding, schema, roles, purpose, error)
                                      : encode_values(&encoding, schema->conversion, error);
     if (status == SAEP_OK)
         say_left_out(&encoding, schema->class_count > 0, purpose, run);
-    column_free(&spare);
+    column_free(&copy);
     TRY(status);
     if (!dataset->rows)
         return FAIL(error, SAEP_BAD_DATA, "no row has a target that the model can be held to");

@@ -1,8 +1,7 @@
 #include "data/table/cast.h"
 
 #include "base/memory.h"
-
-#include <math.h>
+#include "data/table/levels.h"
 
 struct column *cast_find_target(struct name_index *index, const struct roles *roles,
                                 const struct schema *schema) {
@@ -17,12 +16,12 @@ struct column *cast_find_target(struct name_index *index, const struct roles *ro
 }
 
 static saep_status resolve_target(struct name_index *index, const struct roles *roles,
-                                  const struct schema *schema, struct cast *cast,
+                                  const struct schema *schema, struct cast *named,
                                   saep_error *error) {
-    cast->target = index->table->labels;
-    if (!cast->target)
-        cast->target = cast_find_target(index, roles, schema);
-    if (cast->target)
+    named->target = index->table->labels;
+    if (!named->target)
+        named->target = cast_find_target(index, roles, schema);
+    if (named->target)
         return buffer_status(&index->wanted, error);
     if (is_given(roles->target))
         return name_index_refuse(index, "--target", roles->target, SAEP_BAD_USAGE, error);
@@ -33,52 +32,53 @@ static saep_status resolve_target(struct name_index *index, const struct roles *
 }
 
 static saep_status resolve_role(struct name_index *index, const char *option, const char *name,
-                                const struct cast *cast, const struct column **column,
+                                const struct cast *named, const struct column **column,
                                 saep_error *error) {
     if (!is_given(name))
         return SAEP_OK;
     *column = name_index_choose(index, name);
     if (!*column)
         return name_index_refuse(index, option, name, SAEP_BAD_USAGE, error);
-    if (*column == cast->target)
+    if (*column == named->target)
         return FAIL(error, SAEP_BAD_USAGE, "%s '%.*s' is the target", option, SHOWN(name));
     return SAEP_OK;
 }
 
 saep_status cast_resolve(struct name_index *index, const struct roles *roles,
-                         const struct schema *schema, struct cast *cast, saep_error *error) {
-    *cast = (struct cast){.weights = index->table->weights};
-    TRY(resolve_target(index, roles, schema, cast, error));
+                         const struct schema *schema, struct cast *named, saep_error *error) {
+    *named = (struct cast){.weights = index->table->weights};
+    TRY(resolve_target(index, roles, schema, named, error));
     if (schema) {
-        if (!cast->weights && is_given(roles->weight_column))
-            cast->weights = name_index_choose(index, roles->weight_column);
+        if (!named->weights && is_given(roles->weight_column))
+            named->weights = name_index_choose(index, roles->weight_column);
         return buffer_status(&index->wanted, error);
     }
-    TRY(resolve_role(index, "--weight-column", roles->weight_column, cast, &cast->weights, error));
-    TRY(resolve_role(index, "--group-column", roles->group_column, cast, &cast->groups, error));
-    return resolve_role(index, "--time-column", roles->time_column, cast, &cast->times, error);
+    TRY(resolve_role(index, "--weight-column", roles->weight_column, named, &named->weights,
+                     error));
+    TRY(resolve_role(index, "--group-column", roles->group_column, named, &named->groups, error));
+    return resolve_role(index, "--time-column", roles->time_column, named, &named->times, error);
 }
 
 static saep_status refuse_cell(const struct column *column, size_t row, const char *what,
                                const char *wanted, saep_error *error) {
-    char spare[SPELLING_SIZE];
-    const char *text = column_text(column, row, spare);
+    char spelled[SPELLING_SIZE];
+    const char *text = column_text(column, row, spelled);
     return FAIL(error, SAEP_BAD_DATA, "row %zu: the %s is '%.*s'; it must be %s", row + 1, what,
                 SHOWN(*text ? text : "missing"), wanted);
 }
 
-saep_status cast_select(const struct cast *cast, struct run *run, struct dataset *dataset,
+saep_status cast_select(const struct cast *named, struct run *run, struct dataset *dataset,
                         struct selection *rows, saep_error *error) {
-    const size_t all = cast->target->rows;
+    const size_t all = named->target->rows;
     *rows = (struct selection){NULL, all};
-    if (!cast->weights)
+    if (!named->weights)
         return SAEP_OK;
     uint32_t *kept = dataset_allocate(dataset, all, sizeof *kept);
     if (!kept)
         return FAIL_MEMORY(error);
     size_t count = 0;
     for (size_t row = 0; row < all; row++)
-        if ((float)cell_number(cast->weights, row) != 0)
+        if ((float)cell_number(named->weights, row) != 0)
             kept[count++] = (uint32_t)row;
     if (count == all)
         return SAEP_OK;
@@ -108,26 +108,24 @@ static saep_status encode_weights(const struct column *column, struct selection 
 /* Numbered from 0 as they come. A row without a group is a group of its own. */
 static saep_status encode_groups(const struct column *column, struct selection rows,
                                  struct run *run, struct dataset *dataset, saep_error *error) {
-    const char *name = column->name;
-    struct column spare;
-    TRY(column_as_words(&column, &spare, error));
-    uint32_t *groups = dataset_allocate(dataset, rows.count, sizeof *groups);
-    uint32_t *numbers = NEW(uint32_t, column->words.count), count = 0;
-    const bool allocated = groups && numbers;
-    for (size_t i = 0; allocated && i < rows.count; i++) {
-        uint32_t alone = 0, *number = &alone;
-        if (!column_is_missing(column, selected(rows, i)))
-            number = &numbers[column->codes[selected(rows, i)]];
-        if (!*number)
-            *number = ++count;
-        groups[i] = *number - 1;
+    struct levels levels;
+    uint32_t *groups = dataset_allocate(dataset, rows.count, sizeof *groups), count = 0;
+    saep_status status = levels_count(column, rows, &levels, error);
+    if (status == SAEP_OK)
+        status = groups ? levels_merge(&levels, false, error) : FAIL_MEMORY(error);
+    for (size_t i = 0; status == SAEP_OK && i < rows.count; i++) {
+        const uint32_t word = column_word(levels.column, selected(rows, i));
+        struct level alone = {0};
+        struct level *level =
+            word == NO_WORD ? &alone : &levels.items[levels.spellings.group_of[word]];
+        if (level->number == 0)
+            level->number = ++count;
+        groups[i] = (uint32_t)level->number - 1;
     }
-    free(numbers);
-    column_free(&spare);
-    if (!allocated)
-        return FAIL_MEMORY(error);
+    levels_free(&levels);
+    TRY(status);
     dataset->groups = groups;
-    run_say(run, SAEP_EVENT_NOTE, "groups: %u, by '%.*s'", (unsigned)count, SHOWN(name));
+    run_say(run, SAEP_EVENT_NOTE, "groups: %u, by '%.*s'", (unsigned)count, SHOWN(column->name));
     return SAEP_OK;
 }
 
@@ -137,15 +135,12 @@ static saep_status encode_times(const struct column *column, struct selection ro
     double *times = dataset_allocate(dataset, rows.count, sizeof *times);
     if (!times)
         return FAIL_MEMORY(error);
-    const struct date_survey dates = survey_dates(column, NULL);
-    const bool day_first = dates_are_day_first(&dates, roles->date_order, column->decimal_comma);
+    const bool day_first = profile_dates(column, NULL, roles->date_order, SIZE_MAX).day_first;
     for (size_t i = 0; i < rows.count; i++) {
-        char spare[SPELLING_SIZE];
-        struct date_readings readings;
         const size_t row = selected(rows, i);
         times[i] = cell_number(column, row);
-        if (isnan(times[i]) && date_parse(span_of(column_text(column, row, spare)), &readings))
-            times[i] = date_choose(readings, day_first);
+        if (isnan(times[i]))
+            times[i] = cell_date(column, row, day_first);
         if (!isfinite(times[i]))
             return refuse_cell(column, row, "--time-column", "a date or a number", error);
     }
@@ -153,13 +148,13 @@ static saep_status encode_times(const struct column *column, struct selection ro
     return SAEP_OK;
 }
 
-saep_status cast_encode(const struct cast *cast, struct selection rows, const struct roles *roles,
+saep_status cast_encode(const struct cast *named, struct selection rows, const struct roles *roles,
                         struct run *run, struct dataset *dataset, saep_error *error) {
-    if (cast->weights)
-        TRY(encode_weights(cast->weights, rows, dataset, error));
-    if (cast->groups)
-        TRY(encode_groups(cast->groups, rows, run, dataset, error));
-    return cast->times ? encode_times(cast->times, rows, roles, dataset, error) : SAEP_OK;
+    if (named->weights)
+        TRY(encode_weights(named->weights, rows, dataset, error));
+    if (named->groups)
+        TRY(encode_groups(named->groups, rows, run, dataset, error));
+    return named->times ? encode_times(named->times, rows, roles, dataset, error) : SAEP_OK;
 }
 
 static void keep_spelling(struct column *column) {
@@ -201,7 +196,7 @@ static saep_status prepare_inputs(struct name_index *index, const struct schema 
             continue;
         const struct input *input = &schema->inputs[i];
         columns[i]->skipped = false;
-        columns[i]->as_text = input->kind != INPUT_NUMBER;
+        columns[i]->as_text = input_features(input) != FEATURES_KNOTS;
         columns[i]->verbatim = has_missing_spelling(input->levels, input->level_count);
         columns[i]->decimal_comma = input->decimal_comma;
         columns[i]->rounding = input->conversion.origin != 0 ? ROUND_NEVER : ROUND_ALWAYS;

@@ -20,14 +20,14 @@ struct column *cast_find_target(struct name_index *index, const struct roles *ro
 /* Without a schema, every column that the roles name must be there. With one, the data is held-out
  * or new: it needs only its target, and has no use for groups and times. */
 saep_status cast_resolve(struct name_index *index, const struct roles *roles,
-                         const struct schema *schema, struct cast *cast, saep_error *error);
+                         const struct schema *schema, struct cast *named, saep_error *error);
 
 /* The rows whose weight is not 0: the others are as if absent. The data set owns their list. */
-saep_status cast_select(const struct cast *cast, struct run *run, struct dataset *dataset,
+saep_status cast_select(const struct cast *named, struct run *run, struct dataset *dataset,
                         struct selection *rows, saep_error *error);
 
 /* Fills the data set's weights, groups and times. */
-saep_status cast_encode(const struct cast *cast, struct selection rows, const struct roles *roles,
+saep_status cast_encode(const struct cast *named, struct selection rows, const struct roles *roles,
                         struct run *run, struct dataset *dataset, saep_error *error);
 
 /* Before reading: marks the columns whose spelling matters as_text and, given a schema, those that

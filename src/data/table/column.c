@@ -280,11 +280,12 @@ static double spelled_number(const struct column *column, size_t row) {
     return is_long_integer(value) ? value : (float)value;
 }
 
-const char *column_text(const struct column *column, size_t row, char spare[SPELLING_SIZE]) {
+const char *column_text(const struct column *column, size_t row, char spelled[SPELLING_SIZE]) {
     if (is_word(column, row))
         return words_text(&column->words, column->codes[row]);
-    return column_is_missing(column, row) ? ""
-                                          : number_spell(spelled_number(column, row), true, spare);
+    return column_is_missing(column, row)
+               ? ""
+               : number_spell(spelled_number(column, row), true, spelled);
 }
 
 /* A word that is a number is added by value where the two columns differ in their decimal mark. */
@@ -311,6 +312,7 @@ saep_status column_append(struct column *column, const struct column *more, saep
 static saep_status copy_as_words(const struct column *column, struct column *copy,
                                  saep_error *error) {
     *copy = (struct column){.as_text = true,
+                            .categorical = column->categorical,
                             .has_na_value = column->has_na_value,
                             .decimal_comma = column->decimal_comma};
     /* Spelling a number is slow, so each distinct one is spelled once. */
@@ -341,12 +343,12 @@ static saep_status copy_as_words(const struct column *column, struct column *cop
     return FAIL_MEMORY(error);
 }
 
-saep_status column_as_words(const struct column **column, struct column *spare, saep_error *error) {
-    *spare = (struct column){0};
+saep_status column_as_words(const struct column **column, struct column *copy, saep_error *error) {
+    *copy = (struct column){0};
     if (!(*column)->numbers)
         return SAEP_OK;
-    TRY(copy_as_words(*column, spare, error));
-    *column = spare;
+    TRY(copy_as_words(*column, copy, error));
+    *column = copy;
     return SAEP_OK;
 }
 

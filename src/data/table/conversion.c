@@ -1,32 +1,27 @@
 #include "data/table/conversion.h"
 
-#include <stdlib.h>
+#include "base/sorting.h"
 
 enum { SAMPLE_SIZE = 256, ORIGIN_DIGITS = 15 /* as many as survive being written and read */ };
-
-int doubles_ascending(const void *first, const void *second) {
-    const double a = *(const double *)first, b = *(const double *)second;
-    return (a > b) - (a < b);
-}
 
 static bool is_percentage(const struct column *column, uint32_t word) {
     return word != NO_WORD && number_is_percentage(span_of(words_text(&column->words, word)));
 }
 
-double convert_word(const struct column *column, size_t word, struct conversion conversion) {
+double convert_word(const struct column *column, const char *word, struct conversion conversion) {
     double value = word_number(column, word);
     if (isnan(value)) {
-        const int truth = span_truth(span_trim(span_of(words_text(&column->words, word))), false);
+        const int truth = span_truth(span_trim(span_of(word)), false);
         value = truth < 0 ? NAN : (double)truth;
     }
-    return value * (conversion.percent_points && is_percentage(column, (uint32_t)word) ? 100 : 1) -
+    return value * (conversion.percent_points && number_is_percentage(span_of(word)) ? 100 : 1) -
            conversion.origin;
 }
 
 double convert_cell(const struct column *column, size_t row, struct conversion conversion) {
     const uint32_t word = column_word(column, row);
     return word == NO_WORD ? column_number(column, row) - conversion.origin
-                           : convert_word(column, word, conversion);
+                           : convert_word(column, words_text(&column->words, word), conversion);
 }
 
 /* Whether most plain numbers are too large for fractions, or for the column's own percentages. */
@@ -49,25 +44,23 @@ static bool holds_percent_points(const struct column *column, struct selection r
     return large * 2 > plains;
 }
 
-static double exact_value(const struct column *column, size_t row, const struct input *input) {
-    if (input->kind != INPUT_DATE)
-        return convert_cell(column, row, input->conversion);
-    char spare[SPELLING_SIZE];
-    struct date_readings readings;
-    return date_parse(span_trim(span_of(column_text(column, row, spare))), &readings)
-               ? date_choose(readings, input->day_first)
-               : NAN;
-}
+/* How a column's cells are read. */
+struct reading {
+    bool dates, day_first;
+    struct conversion conversion;
+};
 
 /* From each stretch of rows, the first value that differs from the last one taken. */
 static size_t sample_values(const struct column *column, struct selection rows,
-                            const struct input *input, double values[SAMPLE_SIZE]) {
+                            struct reading reading, double values[SAMPLE_SIZE]) {
     const size_t stretches = MIN(rows.count, SAMPLE_SIZE);
     size_t count = 0;
     for (size_t i = 0; i < stretches; i++) {
         const size_t end = sampled(rows.count, i + 1, stretches);
         for (size_t at = sampled(rows.count, i, stretches); at < end; at++) {
-            const double value = exact_value(column, selected(rows, at), input);
+            const size_t row = selected(rows, at);
+            const double value = reading.dates ? cell_date(column, row, reading.day_first)
+                                               : convert_cell(column, row, reading.conversion);
             if (isfinite((float)value) && (!count || value != values[count - 1])) {
                 values[count++] = value;
                 break;
@@ -112,17 +105,27 @@ static double choose_origin(double *values, size_t count, bool days) {
     return days ? floor(middle) : round_origin(middle, spread);
 }
 
-void conversion_choose(const struct column *column, struct selection rows, bool target,
-                       struct input *input) {
-    input->conversion = (struct conversion){.percent_points = input->kind == INPUT_NUMBER &&
-                                                              holds_percent_points(column, rows)};
+static double find_origin(const struct column *column, struct selection rows,
+                          struct reading reading, bool target) {
     if (!target && !column->rests && !column->codes)
-        return;
+        return 0;
     double values[SAMPLE_SIZE];
-    const size_t count = sample_values(column, rows, input, values);
+    const size_t count = sample_values(column, rows, reading, values);
     bool rounds = target;
     for (size_t i = 0; i < count; i++)
         rounds = rounds || (float)values[i] != values[i];
-    if (rounds)
-        input->conversion.origin = choose_origin(values, count, input->kind == INPUT_DATE);
+    return rounds ? choose_origin(values, count, reading.dates) : 0;
+}
+
+struct conversion conversion_choose(const struct column *column, struct selection rows,
+                                    bool target) {
+    struct conversion conversion = {.percent_points = holds_percent_points(column, rows)};
+    conversion.origin =
+        find_origin(column, rows, (struct reading){.conversion = conversion}, target);
+    return conversion;
+}
+
+double conversion_date_origin(const struct column *column, struct selection rows, bool day_first) {
+    return find_origin(column, rows, (struct reading){.dates = true, .day_first = day_first},
+                       false);
 }

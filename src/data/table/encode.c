@@ -1,35 +1,14 @@
 #include "data/table/encode.h"
 
 #include "base/memory.h"
-#include "data/cells/personal.h"
 #include "data/table/answers.h"
-#include "data/table/conversion.h"
+#include "data/table/kinds.h"
 
-#include <math.h>
-#include <stdio.h>
+enum { MOST_WARNINGS = 10, LISTED_BYTES = 600 };
 
-enum { EXAMPLE_SIZE = 64, MOST_WARNINGS = 10, LISTED_BYTES = 600 };
-
-/* Rows that must all be empty before that is news, for a column that was full and one that was not.
- */
+/* Rows that must all be empty for a warning, in a column that was full and in one that was not. */
 enum { EMPTY_ROWS = 5, EMPTY_SPARSE_ROWS = 300 };
 enum { FAR_DAYS = 3650 }; /* later dates are what a model is for */
-
-struct tally {
-    size_t unusable, infinite;
-    size_t rows, present, far; /* counted only for a finished model */
-    char example[EXAMPLE_SIZE];
-    char unsure[EXAMPLE_SIZE],
-        contrary[EXAMPLE_SIZE]; /* dates: both ways, and only the other way */
-    bool confirmed;             /* some date reads only in the order chosen */
-    struct matcher levels;      /* built at the first word that is no level */
-};
-
-static void remember(char example[EXAMPLE_SIZE], const char *text) {
-    if (!*example)
-        (void)snprintf(example, EXAMPLE_SIZE, "%.*s",
-                       SHOWN(text_is_personal(text) ? "(personal data)" : text));
-}
 
 static saep_status refuse_missing(const struct table_encoder *encoder,
                                   const struct name_index *index, saep_error *error) {
@@ -61,159 +40,67 @@ saep_status table_encoder_start(struct table_encoder *encoder, struct name_index
                                 const struct schema *schema, const struct roles *roles,
                                 saep_error *error) {
     struct column **columns = NEW(struct column *, schema->input_count);
-    *encoder = (struct table_encoder){schema, roles->date_order, (const struct column **)columns,
-                                      NEW(struct tally, schema->input_count)};
-    if (!columns || !encoder->tallies)
+    *encoder = (struct table_encoder){schema, (const struct column **)columns,
+                                      NEW(struct input_encoder, schema->input_count)};
+    if (!columns || !encoder->inputs)
         return FAIL_MEMORY(error);
+    for (size_t i = 0; i < schema->input_count; i++)
+        encoder->inputs[i] =
+            (struct input_encoder){&schema->inputs[i], roles->date_order, .levels.by_value = true};
     TRY(name_index_match(index, schema, columns, error));
     return refuse_missing(encoder, index, error);
 }
 
-static bool reads_day_first(const struct table_encoder *encoder, size_t input) {
-    return encoder->date_order == DATES_DETECT ? encoder->schema->inputs[input].day_first
-                                               : encoder->date_order == DATES_DAY_FIRST;
-}
-
-static double date_value(struct span word, bool day_first, struct tally *tally) {
-    struct date_readings readings;
-    if (!date_parse(word, &readings))
-        return NAN;
-    if (isnan(day_first ? readings.day_first : readings.month_first))
-        remember(tally->contrary, word.text);
-    else if (isnan(day_first ? readings.month_first : readings.day_first))
-        tally->confirmed = true;
-    else if (readings.day_first != readings.month_first)
-        remember(tally->unsure, word.text);
-    return date_choose(readings, day_first);
-}
-
-/* One spelling of a word in any case, of a whole number (501 for 00501), and of yes or no. */
-static const char *plain_level(const struct input *input, const char *text, bool decimal_comma,
-                               char spare[SPELLING_SIZE]) {
-    bool question = input->level_count <= 2;
-    for (size_t i = 0; question && i < input->level_count; i++)
-        question = span_truth(span_of(input->levels[i]), true) >= 0;
-    const int truth = question ? span_truth(span_of(text), true) : -1;
-    double value;
-    if (truth >= 0)
-        return truth ? "1" : "0";
-    if (number_parse(span_of(text), decimal_comma, &value) && value == floor(value) &&
-        fabs(value) < LONGEST_INTEGER)
-        return number_spell(value, false, spare);
-    const size_t length = strlen(text);
-    if (length < 2 || length >= SPELLING_SIZE) /* "a" and "A" are letters of an alphabet */
-        return text;
-    for (size_t i = 0; i <= length; i++)
-        spare[i] = lower_case(text[i]);
-    return spare;
-}
-
-static bool level_value(const struct input *input, const char *text, bool decimal_comma,
-                        struct tally *tally, float *value) {
-    char spare[SPELLING_SIZE];
-    long level = input_find_level(input, text);
-    if (level < 0) {
-        for (size_t i = tally->levels.keys.count ? 0 : input->level_count; i > 0; i--)
-            if (!matcher_add(&tally->levels, plain_level(input, input->levels[i - 1], false, spare),
-                             i - 1))
-                return false;
-        const uint32_t found =
-            matcher_find(&tally->levels, plain_level(input, text, decimal_comma, spare));
-        level = found == NO_WORD ? -1 : (long)found;
-    }
-    *value = level < 0 ? NAN : (float)level;
-    return true;
-}
-
-struct meaning {
-    float value;
-    bool missing; /* rather than unusable: a verbatim "NA" */
-};
-
-/* What each of the column's words stands for. */
-static bool read_words(struct table_encoder *encoder, size_t index, const struct column *column,
-                       struct meaning *meanings) {
-    const struct input *input = &encoder->schema->inputs[index];
-    struct tally *tally = &encoder->tallies[index];
-    struct buffer trimmed = {0};
-    bool read = true;
-    for (size_t word = 0; read && word < column->words.count; word++) {
-        struct span text = span_of(words_text(&column->words, word));
-        if (column->verbatim) {
-            text = span_trim(text);
-            trimmed.length = 0;
-            buffer_add(&trimmed, text.text, text.length);
-            text.text = trimmed.bytes;
-        }
-        meanings[word] = (struct meaning){NAN, false};
-        if (trimmed.failed)
-            read = false;
-        else if (input->kind == INPUT_CATEGORY)
-            read =
-                level_value(input, text.text, column->decimal_comma, tally, &meanings[word].value);
-        else if (input->kind == INPUT_DATE)
-            meanings[word].value =
-                (float)(date_value(text, reads_day_first(encoder, index), tally) -
-                        input->conversion.origin);
-        else
-            meanings[word].value = (float)convert_word(column, word, input->conversion);
-        meanings[word].missing = read && span_is_missing(text);
-    }
-    buffer_free(&trimmed);
-    return read;
-}
-
 /* Whether the column's own array already is what the data set needs. */
-static bool can_borrow(const struct column *column, const struct meaning *meanings,
-                       struct selection rows) {
+static bool can_borrow(const struct column *column, const float *meanings, struct selection rows) {
     if (rows.kept || !column->numbers)
         return false;
     for (size_t word = 0; word < column->words.count; word++)
-        if (!isnan(meanings[word].value))
+        if (!isnan(meanings[word]))
             return false;
-    struct survey survey = {0};
-    survey_floats(column->numbers, rows.count, &survey);
-    return !survey.infinite;
+    struct survey profile = {0};
+    profile_floats(column->numbers, rows.count, &profile);
+    return !profile.infinite;
 }
 
-/* With no `values`, only counts. */
-static void fill_values(const struct column *column, const struct input *input,
-                        const struct meaning *meanings, struct selection rows, struct tally *tally,
-                        float *values) {
-    const long na = input_find_level(input, "NA");
+/* `meanings` has each word's value. With no `values`, only counts. */
+static void fill_values(struct input_encoder *encoder, const struct column *column,
+                        const float *meanings, struct selection rows, float *values) {
+    const long na = input_find_level(encoder->input, "NA");
     for (size_t i = 0; i < rows.count; i++) {
         const size_t row = selected(rows, i);
         const uint32_t code = column_word(column, row);
-        float value = (float)(column_number(column, row) - input->conversion.origin);
+        float value = (float)(column_number(column, row) - encoder->input->conversion.origin);
         if (na >= 0 && column_was_na(column, row))
             value = (float)na;
         if (code != NO_WORD) {
-            value = meanings[code].value;
-            if (isnan(value) && !meanings[code].missing && !tally->unusable++)
-                remember(tally->example, words_text(&column->words, code));
+            const char *word = words_text(&column->words, code);
+            value = meanings[code];
+            if (isnan(value) && !span_is_missing(span_trim(span_of(word))) && !encoder->unusable++)
+                remember_example(encoder->example, word);
         }
-        tally->infinite += isinf(value) != 0;
+        encoder->infinite += isinf(value) != 0;
         if (values)
             values[i] = isinf(value) ? NAN : value;
     }
 }
 
 /* Far is beyond the training range by more than its width. */
-static void count_present(const struct input *input, const float *values, size_t rows,
-                          struct tally *tally) {
+static void count_present(struct input_encoder *encoder, const float *values, size_t rows) {
+    const struct input *input = encoder->input;
     const double width = (double)input->high - input->low;
-    const double margin = input->kind == INPUT_DATE ? MAX(width, FAR_DAYS)
-                          : width > 0               ? width
-                                                    : INFINITY;
+    const double margin = input_features(input) == FEATURES_CALENDAR ? MAX(width, FAR_DAYS)
+                          : width > 0                                ? width
+                                                                     : INFINITY;
     const float low = (float)(input->low - margin), high = (float)(input->high + margin);
     size_t present = 0, far = 0;
     for (size_t row = 0; row < rows; row++) {
         present += !isnan(values[row]);
         far += (values[row] < low) | (values[row] > high);
     }
-    tally->rows += rows;
-    tally->present += present;
-    tally->far += far;
+    encoder->rows += rows;
+    encoder->present += present;
+    encoder->far += far;
 }
 
 struct filling {
@@ -225,27 +112,32 @@ struct filling {
 
 static void fill_column(void *context, size_t index) {
     const struct filling *filling = context;
-    struct table_encoder *encoder = filling->encoder;
-    const struct column *column = encoder->columns[index];
-    const struct input *input = &encoder->schema->inputs[index];
-    struct column spare = {0};
-    if (input->kind != INPUT_NUMBER && column_as_words(&column, &spare, NULL) != SAEP_OK)
+    struct input_encoder *encoder = &filling->encoder->inputs[index];
+    const struct column *column = filling->encoder->columns[index];
+    const struct input *input = encoder->input;
+    struct column copy = {0};
+    if ((input->level_count && !encoder->levels.texts.count &&
+         !matcher_add_all(&encoder->levels, input->levels, input->level_count)) ||
+        (input_features(input) != FEATURES_KNOTS &&
+         column_as_words(&column, &copy, NULL) != SAEP_OK))
         return;
-    struct meaning *meanings = NEW(struct meaning, column->words.count);
-    if (meanings && read_words(encoder, index, column, meanings)) {
+    float *meanings = NEW(float, column->words.count);
+    if (meanings) {
+        for (size_t word = 0; word < column->words.count; word++)
+            meanings[word] = (float)kind_reader(input->kind)
+                                 ->value(encoder, column, words_text(&column->words, word));
         const bool borrow =
             input->conversion.origin == 0 && can_borrow(column, meanings, filling->rows);
         float *values = borrow ? NULL : NEW(float, filling->rows.count);
         filling->owned[index] = values;
         filling->columns[index] = borrow ? column->numbers : values;
         if (values || (borrow && column->codes))
-            fill_values(column, input, meanings, filling->rows, &encoder->tallies[index], values);
+            fill_values(encoder, column, meanings, filling->rows, values);
         if (input->used && filling->columns[index])
-            count_present(input, filling->columns[index], filling->rows.count,
-                          &encoder->tallies[index]);
+            count_present(encoder, filling->columns[index], filling->rows.count);
     }
     free(meanings);
-    column_free(&spare);
+    column_free(&copy);
 }
 
 saep_status table_encoder_fill(struct table_encoder *encoder, struct selection rows,
@@ -263,42 +155,34 @@ saep_status table_encoder_fill(struct table_encoder *encoder, struct selection r
     return SAEP_OK;
 }
 
-static void report_input(const struct table_encoder *encoder, size_t index, bool fitting,
-                         struct run *run) {
-    const struct input *input = &encoder->schema->inputs[index];
-    const struct tally *tally = &encoder->tallies[index];
-    const size_t cells = tally->unusable;
-    if (cells && input->kind != INPUT_CATEGORY)
+static void report_input(const struct input_encoder *encoder, bool fitting, struct run *run) {
+    const struct input *input = encoder->input;
+    const size_t cells = encoder->unusable;
+    if (cells && input_features(input) != FEATURES_LEVELS)
         run_say(run, SAEP_EVENT_WARNING,
-                "column '%.*s': %zu value%s not %s, such as '%s', taken as missing",
+                "column '%.*s': %zu value%s not a %s, such as '%s', taken as missing",
                 SHOWN(input->name), cells, cells == 1 ? " that is" : "s that are",
-                input->kind == INPUT_DATE ? "a date" : "a number", tally->example);
+                kind_traits(input->kind)->name, encoder->example);
     else if (cells)
         run_say(run, fitting ? SAEP_EVENT_NOTE : SAEP_EVENT_WARNING,
                 "column '%.*s': %zu row%s with a category %s, such as '%s', taken as missing",
                 SHOWN(input->name), cells, plural(cells),
-                fitting ? "too rare to learn" : "unseen or rare in training", tally->example);
-    if (tally->infinite)
+                fitting ? "too rare to learn" : "unseen or rare in training", encoder->example);
+    if (encoder->infinite)
         run_say(run, SAEP_EVENT_WARNING,
                 "column '%.*s': %zu value%s infinite or beyond float32, taken as missing",
-                SHOWN(input->name), tally->infinite, plural(tally->infinite));
-    if (*tally->contrary && *tally->unsure)
-        run_say(run, SAEP_EVENT_WARNING,
-                "column '%.*s': '%s' was read %s first, but '%s' cannot be; give --date-order "
-                "day-first or month-first",
-                SHOWN(input->name), tally->unsure,
-                reads_day_first(encoder, index) ? "day" : "month", tally->contrary);
+                SHOWN(input->name), encoder->infinite, plural(encoder->infinite));
 }
 
 static void report_drift(const struct table_encoder *encoder, struct run *run) {
     struct listing empty = {0}, far = {0};
     for (size_t i = 0; i < encoder->schema->input_count; i++) {
         const struct input *input = &encoder->schema->inputs[i];
-        const struct tally *tally = &encoder->tallies[i];
-        if (!tally->present && !tally->unusable && !tally->infinite &&
-            tally->rows >= (input->often_missing ? EMPTY_SPARSE_ROWS : EMPTY_ROWS))
+        const struct input_encoder *cells = &encoder->inputs[i];
+        if (!cells->present && !cells->unusable && !cells->infinite &&
+            cells->rows >= (input->often_missing ? EMPTY_SPARSE_ROWS : EMPTY_ROWS))
             listing_add(&empty, input->name, LISTED_BYTES);
-        if (tally->far * 4 > tally->present)
+        if (cells->far * 4 > cells->present)
             listing_add(&far, input->name, LISTED_BYTES);
     }
     if (empty.count)
@@ -316,17 +200,12 @@ void table_encoder_report(const struct table_encoder *encoder, bool fitting, str
     report_drift(encoder, run);
     size_t troubled = 0;
     for (size_t i = 0; i < encoder->schema->input_count; i++) {
-        const struct tally *tally = &encoder->tallies[i];
-        /* The model knows month first only as the custom, not as a fact of its training. */
-        if (!fitting && *tally->unsure && !*tally->contrary && !tally->confirmed &&
-            encoder->date_order == DATES_DETECT && !reads_day_first(encoder, i))
-            run_say(run, SAEP_EVENT_WARNING,
-                    "column '%.*s' is ambiguous: '%s' was read month first; give --date-order "
-                    "day-first or month-first",
-                    SHOWN(encoder->schema->inputs[i].name), tally->unsure);
-        if ((tally->unusable || tally->infinite || (*tally->contrary && *tally->unsure)) &&
-            ++troubled <= MOST_WARNINGS)
-            report_input(encoder, i, fitting, run);
+        const struct input_encoder *input = &encoder->inputs[i];
+        const struct kind_reader *reader = kind_reader(input->input->kind);
+        if ((input->unusable || input->infinite) && ++troubled <= MOST_WARNINGS)
+            report_input(input, fitting, run);
+        if (reader->report)
+            reader->report(input, fitting, run);
     }
     if (troubled > MOST_WARNINGS)
         run_say(run, SAEP_EVENT_WARNING, "%zu more columns have values that were taken as missing",
@@ -334,23 +213,23 @@ void table_encoder_report(const struct table_encoder *encoder, bool fitting, str
 }
 
 void table_encoder_free(struct table_encoder *encoder) {
-    for (size_t i = 0; encoder->tallies && i < encoder->schema->input_count; i++)
-        matcher_free(&encoder->tallies[i].levels);
-    free(encoder->tallies);
+    for (size_t i = 0; encoder->inputs && i < encoder->schema->input_count; i++)
+        matcher_free(&encoder->inputs[i].levels);
+    free(encoder->inputs);
     free(encoder->columns);
     *encoder = (struct table_encoder){0};
 }
 
-static saep_status encode_answers(struct name_index *index, const struct schema *schema,
+static saep_status encode_targets(struct name_index *index, const struct schema *schema,
                                   const struct roles *roles, enum purpose purpose, struct run *run,
                                   struct dataset *dataset, struct selection *rows,
                                   saep_error *error) {
-    struct cast cast;
-    TRY(cast_resolve(index, roles, schema, &cast, error));
+    struct cast named;
+    TRY(cast_resolve(index, roles, schema, &named, error));
     answers_say_unlabelled(run, index->table->unlabelled);
-    TRY(cast_select(&cast, run, dataset, rows, error));
-    TRY(answers_encode_rows(cast.target, schema, roles, purpose, run, dataset, rows, error));
-    return cast_encode(&cast, *rows, roles, run, dataset, error);
+    TRY(cast_select(&named, run, dataset, rows, error));
+    TRY(answers_encode_rows(named.target, schema, roles, purpose, run, dataset, rows, error));
+    return cast_encode(&named, *rows, roles, run, dataset, error);
 }
 
 saep_status table_encode(const struct table *table, const struct schema *schema,
@@ -363,7 +242,7 @@ saep_status table_encode(const struct table *table, const struct schema *schema,
     if (status == SAEP_OK)
         status = table_encoder_start(&encoder, &index, schema, roles, error);
     if (status == SAEP_OK && purpose != FOR_PREDICTION)
-        status = encode_answers(&index, schema, roles, purpose, run, dataset, &rows, error);
+        status = encode_targets(&index, schema, roles, purpose, run, dataset, &rows, error);
     if (status == SAEP_OK)
         status = table_encoder_fill(&encoder, rows, run, dataset, error);
     if (status == SAEP_OK)

@@ -7,9 +7,8 @@
 /* Encodes one table or many blocks of one, and counts the cells that it could not use. */
 struct table_encoder {
     const struct schema *schema;
-    enum date_order date_order;
     const struct column **columns; /* per input */
-    struct tally *tallies;         /* per input */
+    struct input_encoder *inputs;  /* per input */
 };
 
 /* Finds the schema's inputs in the table, or names those that it lacks. Free it in any case. */

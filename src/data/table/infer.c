@@ -7,17 +7,17 @@
 #include "data/table/leaks.h"
 #include "data/table/outliers.h"
 
-enum { LISTED_BYTES = 800, MOST_DOUBTS = 10, BYTES_BESIDE_LEVELS = 8192, MISSING_SAMPLE = 1000 };
+enum { LISTED_BYTES = 800, MOST_REMARKS = 10, BYTES_BESIDE_LEVELS = 8192, MISSING_SAMPLE = 1000 };
 
 struct inference {
     const struct table *table;
     const struct roles *roles;
     struct run *run;
     struct name_index index;
-    struct cast cast;
+    struct cast named;
     struct selection rows;
-    const struct targets *targets;
-    struct finding *findings; /* per column */
+    struct target_sample target;
+    struct inferred *findings; /* per column */
     atomic_bool out_of_memory;
 };
 
@@ -31,10 +31,10 @@ static saep_status mark_list(struct inference *inference, const char *list, bool
         const struct column *column = name_index_choose(&inference->index, name);
         if (!column)
             status = name_index_refuse(&inference->index, option, name, SAEP_BAD_USAGE, error);
-        else if (ignore && column == inference->cast.target)
+        else if (ignore && column == inference->named.target)
             status = FAIL(error, SAEP_BAD_USAGE, "--ignore '%.*s' is the target", SHOWN(name));
         else if (ignore)
-            inference->findings[column - inference->table->columns].verdict = VERDICT_IGNORED;
+            inference->findings[column - inference->table->columns].usage = COLUMN_IGNORED;
         else
             inference->findings[column - inference->table->columns].categorical = true;
     }
@@ -43,15 +43,15 @@ static saep_status mark_list(struct inference *inference, const char *list, bool
 }
 
 static saep_status mark_roles(struct inference *inference, saep_error *error) {
-    const struct cast *cast = &inference->cast;
-    TRY(cast_resolve(&inference->index, inference->roles, NULL, &inference->cast, error));
+    const struct cast *named = &inference->named;
+    TRY(cast_resolve(&inference->index, inference->roles, NULL, &inference->named, error));
     TRY(mark_list(inference, inference->roles->ignore, true, error));
     TRY(mark_list(inference, inference->roles->categorical, false, error));
     for (size_t i = 0; i < inference->table->column_count; i++) {
         const struct column *column = &inference->table->columns[i];
-        if (column == cast->target || column == cast->weights || column == cast->groups)
-            inference->findings[i].verdict = VERDICT_ROLE;
-        inference->findings[i].ordered = column == cast->times;
+        if (column == named->target || column == named->weights || column == named->groups)
+            inference->findings[i].usage = COLUMN_ROLE;
+        inference->findings[i].ordered = column == named->times;
     }
     return SAEP_OK;
 }
@@ -59,19 +59,19 @@ static saep_status mark_roles(struct inference *inference, saep_error *error) {
 static saep_status judge_integers(const struct inference *inference, const struct column *target,
                                   enum integers *integers, saep_error *error) {
     const struct table *table = inference->table;
-    struct survey survey;
+    struct survey profile;
     *integers = INTEGERS_UNKNOWN;
     if (inference->roles->task_given || target->categorical)
         return SAEP_OK;
-    TRY(survey_column(target, inference->rows, &survey, error));
-    free(survey.counts);
-    if (survey.fractions || !survey_is_numeric(&survey))
+    TRY(survey_column(target, inference->rows, &profile, error));
+    free(profile.counts);
+    if (profile.fractions || !survey_is_numeric(&profile))
         return SAEP_OK;
     bool *inputs = NEW(bool, table->column_count);
     if (!inputs)
         return FAIL_MEMORY(error);
     for (size_t i = 0; i < table->column_count; i++)
-        inputs[i] = inference->findings[i].verdict == VERDICT_INPUT;
+        inputs[i] = inference->findings[i].usage == COLUMN_USED;
     const saep_status status =
         integers_of_target(table, inputs, target, inference->rows, integers, error);
     free(inputs);
@@ -81,11 +81,11 @@ static saep_status judge_integers(const struct inference *inference, const struc
 static saep_status infer_target(struct inference *inference, struct schema *schema,
                                 struct dataset *dataset, saep_error *error) {
     const struct table *table = inference->table;
-    struct column target = *inference->cast.target;
-    const bool apart = inference->cast.target == table->labels;
+    struct column target = *inference->named.target;
+    const bool apart = inference->named.target == table->labels;
     if (!apart)
         target.categorical |=
-            inference->findings[inference->cast.target - table->columns].categorical;
+            inference->findings[inference->named.target - table->columns].categorical;
     if (target.name && !(apart && target.unnamed)) {
         schema->target = text_copy(target.name);
         if (!schema->target)
@@ -95,7 +95,7 @@ static saep_status infer_target(struct inference *inference, struct schema *sche
     answers_say_unlabelled(inference->run, table->unlabelled);
     struct selection *rows = &inference->rows;
     enum integers integers;
-    TRY(cast_select(&inference->cast, inference->run, dataset, rows, error));
+    TRY(cast_select(&inference->named, inference->run, dataset, rows, error));
     TRY(judge_integers(inference, &target, &integers, error));
     TRY(answers_infer_rows(&target, *rows, integers, inference->roles, inference->run, schema,
                            error));
@@ -104,37 +104,39 @@ static saep_status infer_target(struct inference *inference, struct schema *sche
     TRY(answers_encode_rows(&target, schema, inference->roles, FOR_TRAINING, inference->run,
                             dataset, rows, error));
     /* What is constant within a group would seem to be a code, and new groups would lose it. */
-    inference->targets =
-        inference->cast.groups || inference->roles->grouped ? NULL : &dataset->targets;
-    return cast_encode(&inference->cast, inference->rows, inference->roles, inference->run, dataset,
-                       error);
+    const bool grouped = inference->named.groups || inference->roles->grouped;
+    TRY(target_sample_create(table, *rows, grouped ? NULL : &dataset->targets, &inference->target,
+                             error));
+    return cast_encode(&inference->named, inference->rows, inference->roles, inference->run,
+                       dataset, error);
 }
 
 static void examine_column(void *context, size_t column) {
     struct inference *inference = context;
-    struct finding *finding = &inference->findings[column];
-    const struct kind_source source = {inference->table, inference->rows,
-                                       inference->roles->date_order, inference->targets};
-    if (finding->verdict == VERDICT_INPUT && !run_cancelled(inference->run) &&
-        kind_find(&source, column, finding, NULL) != SAEP_OK)
+    struct inferred *inferred = &inference->findings[column];
+    const struct kind_source source = {inference->table, &inference->table->columns[column],
+                                       inference->rows, inference->roles->date_order,
+                                       .target = &inference->target};
+    if (inferred->usage == COLUMN_USED && !run_cancelled(inference->run) &&
+        kind_find(source, inferred, NULL) != SAEP_OK)
         inference->out_of_memory = true;
 }
 
 static size_t count_inputs(const struct inference *inference) {
     size_t count = 0;
     for (size_t i = 0; i < inference->table->column_count; i++)
-        count += inference->findings[i].verdict == VERDICT_INPUT;
+        count += inference->findings[i].usage == COLUMN_USED;
     return count;
 }
 
-static void say_columns(const struct inference *inference, enum verdict verdict,
-                        enum input_kind kind, const char *title) {
+static void say_columns(const struct inference *inference, enum usage usage, enum input_kind kind,
+                        const char *title) {
     struct listing names = {0};
     for (size_t i = 0; i < inference->table->column_count; i++) {
-        const struct finding *finding = &inference->findings[i];
+        const struct inferred *inferred = &inference->findings[i];
         const struct column *column = &inference->table->columns[i];
-        if (finding->verdict == verdict && column != inference->cast.target &&
-            (verdict != VERDICT_INPUT || finding->input.kind == kind))
+        if (inferred->usage == usage && column != inference->named.target &&
+            (usage != COLUMN_USED || inferred->input.kind == kind))
             listing_add(&names, column->name, LISTED_BYTES);
     }
     if (names.count)
@@ -143,40 +145,26 @@ static void say_columns(const struct inference *inference, enum verdict verdict,
     buffer_free(&names.text);
 }
 
-static void say_findings(const struct inference *inference) {
-    static const char *const reasons[VERDICT_COUNT] = {
-        [VERDICT_EMPTY] = "left out as empty",
-        [VERDICT_CONSTANT] = "left out as constant",
-        [VERDICT_IDENTIFIER] = "left out as identifiers, different in every row",
-        [VERDICT_COUNTER] = "left out as row counters",
-        [VERDICT_RARE] = "left out as identifiers or free text, with no value in three rows",
-        [VERDICT_PERSONAL] =
+static void say_usage(const struct inference *inference) {
+    static const char *const reasons[USAGE_COUNT] = {
+        [COLUMN_EMPTY] = "left out as empty",
+        [COLUMN_CONSTANT] = "left out as constant",
+        [COLUMN_IDENTIFIER] = "left out as identifiers, different in every row",
+        [COLUMN_COUNTER] = "left out as row counters",
+        [COLUMN_RARE] = "left out as identifiers or free text, with no value in three rows",
+        [COLUMN_PERSONAL] =
             "left out as personal data, which a model would hold; --categorical keeps one",
-        [VERDICT_IGNORED] = "left out by --ignore",
-        [VERDICT_ROLE] = "left out as weights or groups"};
-    say_columns(inference, VERDICT_INPUT, INPUT_NUMBER, "numbers");
-    say_columns(inference, VERDICT_INPUT, INPUT_CATEGORY, "categories");
-    say_columns(inference, VERDICT_INPUT, INPUT_DATE, "dates");
-    for (int verdict = VERDICT_EMPTY; verdict < VERDICT_COUNT; verdict++)
-        say_columns(inference, (enum verdict)verdict, INPUT_NUMBER, reasons[verdict]);
-    for (size_t i = 0, doubts = 0; i < inference->table->column_count && doubts < MOST_DOUBTS;
-         i++) {
-        const struct finding *finding = &inference->findings[i];
-        const char *name = inference->table->columns[i].name;
-        doubts += finding->unsure_date || finding->with_unit ||
-                  names_warn_of_twins(name, finding->input.levels, finding->input.level_count,
-                                      inference->run);
-        if (finding->unsure_date)
-            run_say(inference->run, SAEP_EVENT_WARNING,
-                    "column '%.*s' is ambiguous: day and month cannot be told apart in '%.*s', "
-                    "which was read %s first; give --date-order day-first or month-first",
-                    SHOWN(name), SHOWN(finding->unsure_date),
-                    finding->input.day_first ? "day" : "month");
-        if (finding->with_unit)
-            run_say(inference->run, SAEP_EVENT_WARNING,
-                    "column '%.*s' is text, because its values have a unit, as in '%.*s'; remove "
-                    "the unit to use them as numbers",
-                    SHOWN(name), SHOWN(finding->with_unit));
+        [COLUMN_IGNORED] = "left out by --ignore",
+        [COLUMN_ROLE] = "left out as weights or groups"};
+    for (enum input_kind kind = 0; kind < INPUT_KIND_COUNT; kind++)
+        say_columns(inference, COLUMN_USED, kind, kind_traits(kind)->plural);
+    for (int usage = COLUMN_EMPTY; usage < USAGE_COUNT; usage++)
+        say_columns(inference, (enum usage)usage, INPUT_NUMBER, reasons[usage]);
+    size_t said[2] = {0}; /* notes and warnings */
+    for (size_t i = 0; i < inference->table->column_count; i++) {
+        const struct remark *remark = &inference->findings[i].remark;
+        if (remark->text.length && said[remark->warns]++ < MOST_REMARKS)
+            remark_say(remark, inference->run);
     }
 }
 
@@ -211,10 +199,10 @@ static saep_status infer_inputs(struct inference *inference, struct schema *sche
     TRY(run_check(inference->run, error));
     const bool alone = !count_inputs(inference);
     for (size_t i = 0; alone && i < columns; i++)
-        if (inference->findings[i].verdict == VERDICT_COUNTER)
-            inference->findings[i].verdict = VERDICT_INPUT;
+        if (inference->findings[i].usage == COLUMN_COUNTER)
+            inference->findings[i].usage = COLUMN_USED;
     settle_levels(inference);
-    say_findings(inference);
+    say_usage(inference);
     if (!count_inputs(inference))
         return FAIL(error, SAEP_BAD_DATA,
                     "no column is left to learn from in %zu row%s: beside the target, all are "
@@ -222,14 +210,14 @@ static saep_status infer_inputs(struct inference *inference, struct schema *sche
                     inference->rows.count, plural(inference->rows.count));
     schema->inputs = NEW(struct input, count_inputs(inference));
     for (size_t i = 0; i < columns; i++) {
-        struct finding *finding = &inference->findings[i];
-        if (finding->verdict != VERDICT_INPUT)
+        struct inferred *inferred = &inference->findings[i];
+        if (inferred->usage != COLUMN_USED)
             continue;
-        finding->input.name = text_copy(inference->table->columns[i].name);
-        if (!schema->inputs || !finding->input.name)
+        inferred->input.name = text_copy(inference->table->columns[i].name);
+        if (!schema->inputs || !inferred->input.name)
             return FAIL_MEMORY(error);
-        schema->inputs[schema->input_count++] = finding->input;
-        finding->input = (struct input){0};
+        schema->inputs[schema->input_count++] = inferred->input;
+        inferred->input = (struct input){0};
     }
     return SAEP_OK;
 }
@@ -238,7 +226,7 @@ saep_status table_infer(const struct table *table, const struct roles *roles, st
                         struct schema *schema, struct dataset *dataset, saep_error *error) {
     struct inference inference = {.table = table, .roles = roles, .run = run};
     struct table_encoder encoder = {0};
-    inference.findings = NEW(struct finding, table->column_count);
+    inference.findings = NEW(struct inferred, table->column_count);
     saep_status status =
         inference.findings ? name_index_build(table, &inference.index, error) : FAIL_MEMORY(error);
     if (status == SAEP_OK)
@@ -257,8 +245,9 @@ saep_status table_infer(const struct table *table, const struct roles *roles, st
         status = leaks_warn(schema, dataset, run, error);
     }
     for (size_t i = 0; inference.findings && i < table->column_count; i++)
-        input_free(&inference.findings[i].input);
+        inferred_free(&inference.findings[i]);
     free(inference.findings);
+    free(inference.target.features);
     table_encoder_free(&encoder);
     name_index_free(&inference.index);
     return status;

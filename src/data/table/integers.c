@@ -1,5 +1,6 @@
 #include "data/table/integers.h"
 
+#include "base/memory.h"
 #include "data/table/names.h"
 #include "data/table/order.h"
 
@@ -66,32 +67,39 @@ static bool is_shaped_as_codes(const struct grouping *grouping) {
 }
 
 /* Among hundreds of columns, only two halves of the classes are tried, for the time it takes. */
-static struct order order_by_target(struct grouping *grouping, const struct table *table,
-                                    const struct targets *targets) {
-    struct order order = {0};
+saep_status target_sample_create(const struct table *table, struct selection rows,
+                                 const struct targets *targets, struct target_sample *sample,
+                                 saep_error *error) {
     const int most = table->column_count > TARGET_INPUTS ? 2 : INDICATORS;
     const int features = !targets ? 0 : MAX(MIN(targets->classes, most) - 1, 1);
-    for (int feature = 0; feature < features; feature++) {
-        for (size_t i = 0; i < grouping->rows; i++) {
-            const size_t row = sampled(targets->rows, i, grouping->rows);
-            grouping->feature[i] = targets->classes
-                                       ? (double)(targets->labels[row] % most == feature)
-                                       : targets->values[row];
+    const size_t wanted = SAMPLED_CELLS / MAX(table->column_count, 1);
+    const size_t count = MIN(rows.count, CLAMP(wanted, LEAST_SAMPLED, MOST_SAMPLED));
+    *sample = (struct target_sample){count, 0, NEW(double, (size_t)features *count)};
+    for (int indicator = 0; sample->features && indicator < features; indicator++) {
+        double *feature = sample->features + sample->count * count;
+        for (size_t i = 0; i < count; i++) {
+            const size_t row = sampled(targets->rows, i, count);
+            feature[i] = targets->classes ? (double)(targets->labels[row] % most == indicator)
+                                          : targets->values[row];
         }
-        order_add(grouping, true, &order);
+        sample->count += order_standardise(feature, count);
     }
-    return order;
+    return sample->features ? SAEP_OK : FAIL_MEMORY(error);
 }
 
-static bool groups_are_codes(struct grouping *grouping, const struct table *table, bool named,
-                             bool whole_table, const struct targets *targets) {
+static bool most_rows_repeat(const struct grouping *grouping, bool whole_table) {
     size_t repeated = 0;
     for (size_t i = 0; i < grouping->count; i++)
         repeated +=
             grouping->groups[i].rows >= (whole_table ? 3 : 2) ? grouping->groups[i].rows : 0;
-    if (grouping->count < 2 || repeated * 2 <= grouping->present)
-        return false;
-    const struct order order = order_by_target(grouping, table, targets);
+    return grouping->count >= 2 && repeated * 2 > grouping->present;
+}
+
+static bool groups_are_codes(struct grouping *grouping, bool named,
+                             const struct target_sample *target) {
+    struct order order = {0};
+    for (size_t i = 0; i < target->count; i++)
+        order_add(grouping, target->features + i * target->rows, true, &order);
     if (named || is_shaped_as_codes(grouping))
         return order.shared - order.error <= (named ? 0.7 : 0.3) * order.variance;
     /* Mostly 0 is the mark of an amount, however irregular its effect. */
@@ -100,31 +108,31 @@ static bool groups_are_codes(struct grouping *grouping, const struct table *tabl
     return order.shared + 2 * order.error < 0.5 * order.variance;
 }
 
-saep_status integers_are_codes(const struct table *table, const struct column *column,
-                               struct selection rows, const struct survey *survey,
-                               const struct targets *targets, bool *codes, saep_error *error) {
+saep_status integers_are_codes(const struct column *column, struct selection rows,
+                               const struct survey *profile, const struct target_sample *target,
+                               bool *codes, saep_error *error) {
     const bool named = is_named_as_code(column->name);
     bool long_words = false;
     for (size_t word = 0; word < column->words.count && !long_words; word++)
-        long_words = fabs(word_number(column, word)) >= LONGEST_INTEGER;
+        long_words = fabs(word_number(column, words_text(&column->words, word))) >= LONGEST_INTEGER;
     *codes = false;
     if (name_has_word(column->name, AMOUNT_WORDS) ||
-        (!long_words && survey->distinct_numbers <= (named ? 2 : FEW_NUMBERS / 2)))
+        (!long_words && profile->distinct_numbers <= (named ? 2 : FEW_NUMBERS / 2)))
         return SAEP_OK;
     struct grouping grouping;
-    const size_t most = CLAMP(SAMPLED_CELLS / table->column_count, LEAST_SAMPLED, MOST_SAMPLED);
-    const saep_status status = grouping_create(column, rows, most, &grouping, error);
-    if (status == SAEP_OK)
-        *codes = groups_are_codes(&grouping, table, named, rows.count <= most, targets);
+    saep_status status = grouping_create(column, rows, target->rows, &grouping, error);
+    if (status == SAEP_OK && most_rows_repeat(&grouping, rows.count == target->rows)) {
+        status = grouping_sort(&grouping, error);
+        *codes = status == SAEP_OK && groups_are_codes(&grouping, named, target);
+    }
     grouping_free(&grouping);
     return status;
 }
 
 /* One that only rises or only falls counts the rows, which may be sorted by class. */
 static void add_input(struct grouping *grouping, const struct column *column, struct selection rows,
-                      struct order *order) {
+                      double *feature, struct order *order) {
     size_t numbers = 0, rises = 0, falls = 0;
-    double *feature = grouping->feature;
     for (size_t i = 0; i < grouping->rows; i++) {
         feature[i] = cell_number(column, selected(rows, sampled(rows.count, i, grouping->rows)));
         numbers += !isnan(feature[i]);
@@ -132,15 +140,16 @@ static void add_input(struct grouping *grouping, const struct column *column, st
         falls += i && feature[i] < feature[i - 1];
     }
     if (numbers * 2 > grouping->rows || !column->codes) {
-        if (rises && falls)
-            order_add(grouping, false, order);
+        if (rises && falls && order_standardise(feature, grouping->rows))
+            order_add(grouping, feature, false, order);
         return;
     }
     for (uint32_t word = 0; word < MIN(column->words.count, INDICATORS); word++) {
         for (size_t i = 0; i < grouping->rows; i++)
             feature[i] =
                 column->codes[selected(rows, sampled(rows.count, i, grouping->rows))] == word;
-        order_add(grouping, false, order);
+        if (order_standardise(feature, grouping->rows))
+            order_add(grouping, feature, false, order);
     }
 }
 
@@ -159,7 +168,8 @@ static bool has_one_peak(const struct grouping *grouping) {
 }
 
 static enum integers judge_target(struct grouping *grouping, const struct table *table,
-                                  const bool *inputs, struct selection rows, const char *name) {
+                                  const bool *inputs, struct selection rows, const char *name,
+                                  double *feature) {
     const size_t count = grouping->count;
     static const char *const counts[] = {"n", "num", "count", NULL};
     if (name_ends_in(name, AMOUNT_WORDS) || name_has_word(name, counts))
@@ -175,7 +185,7 @@ static enum integers judge_target(struct grouping *grouping, const struct table 
     for (size_t i = 0; i < columns; i++) {
         const size_t input = sampled(table->column_count, i, columns);
         if (inputs[input] && !name_is_identifier(table->columns[input].name))
-            add_input(grouping, &table->columns[input], rows, &order);
+            add_input(grouping, &table->columns[input], rows, feature, &order);
     }
     if (!few)
         return count <= MAX_CLASSES && order.shared + order.error < 0.5 * order.variance
@@ -190,9 +200,14 @@ saep_status integers_of_target(const struct table *table, const bool *inputs,
                                const struct column *target, struct selection rows,
                                enum integers *integers, saep_error *error) {
     struct grouping grouping;
-    const saep_status status = grouping_create(target, rows, TARGET_ROWS, &grouping, error);
+    saep_status status = grouping_create(target, rows, TARGET_ROWS, &grouping, error);
+    double *feature = NEW(double, grouping.rows);
     if (status == SAEP_OK)
-        *integers = judge_target(&grouping, table, inputs, rows, target->name ? target->name : "");
+        status = feature ? grouping_sort(&grouping, error) : FAIL_MEMORY(error);
+    if (status == SAEP_OK)
+        *integers =
+            judge_target(&grouping, table, inputs, rows, target->name ? target->name : "", feature);
+    free(feature);
     grouping_free(&grouping);
     return status;
 }

@@ -5,11 +5,22 @@
 #include "data/table/survey.h"
 #include "data/targets.h"
 
-/* Whether an input holds codes. `targets` is optional, with a row for each of `rows`; only what it
- * shows far beyond chance counts, so that the choice cannot flatter a held-out figure. */
-saep_status integers_are_codes(const struct table *table, const struct column *column,
-                               struct selection rows, const struct survey *survey,
-                               const struct targets *targets, bool *codes, saep_error *error);
+/* The target on a sample of the rows, as standardised features[count][rows]. */
+struct target_sample {
+    size_t rows, count;
+    double *features;
+};
+
+/* `targets` is optional, with a row for each of `rows`. Free `features` afterwards. */
+saep_status target_sample_create(const struct table *table, struct selection rows,
+                                 const struct targets *targets, struct target_sample *sample,
+                                 saep_error *error);
+
+/* Whether an input holds codes. Only what the target shows far beyond chance counts, so that the
+ * choice cannot flatter a held-out figure. */
+saep_status integers_are_codes(const struct column *column, struct selection rows,
+                               const struct survey *profile, const struct target_sample *target,
+                               bool *codes, saep_error *error);
 
 enum integers { INTEGERS_UNKNOWN, INTEGERS_AMOUNTS, INTEGERS_CODES };
 

@@ -1,43 +1,77 @@
-/* Deciding what one column is: a number, a category, a date, or of no use. */
+/* Deciding a column's kind, and what each file in data/kinds/ provides for that. */
 #ifndef SAEP_DATA_TABLE_KINDS_H
 #define SAEP_DATA_TABLE_KINDS_H
 
-#include "data/table/survey.h"
-#include "data/targets.h"
+#include "data/table/integers.h"
+#include "data/table/levels.h"
 
 enum { FEW_LEVELS = 32 }; /* up to this many, every value is a level */
+enum { EXAMPLE_SIZE = 64 };
 
-enum verdict {
-    VERDICT_INPUT,
-    VERDICT_EMPTY,
-    VERDICT_CONSTANT,
-    VERDICT_IDENTIFIER,
-    VERDICT_COUNTER, /* has its `input` all the same, for a table with nothing else */
-    VERDICT_RARE,
-    VERDICT_PERSONAL,
-    VERDICT_IGNORED,
-    VERDICT_ROLE,
-    VERDICT_COUNT
+enum usage {
+    COLUMN_USED,
+    COLUMN_EMPTY,
+    COLUMN_CONSTANT,
+    COLUMN_IDENTIFIER,
+    COLUMN_COUNTER, /* has its `input` all the same, for a table with nothing else */
+    COLUMN_RARE,
+    COLUMN_PERSONAL,
+    COLUMN_IGNORED,
+    COLUMN_ROLE,
+    USAGE_COUNT
 };
 
-struct finding {
+struct inferred {
     bool categorical; /* set beforehand: the user said so */
     bool ordered;     /* set beforehand: it is the time column */
-    enum verdict verdict;
-    struct input input;      /* without its name; the finding owns the levels, commonest first */
-    const char *unsure_date; /* a date of a column that never tells day from month */
-    const char *with_unit;   /* a cell of a column that is all numbers with one unit */
+    enum usage usage;
+    struct input input; /* without its name; it owns the levels, commonest first */
+    struct remark remark;
 };
 
 struct kind_source {
     const struct table *table;
+    const struct column *column;
     struct selection rows;
     enum date_order date_order;
-    const struct targets *targets; /* optional: see integers_are_codes */
+    const struct target_sample *target;
+    /* Set by kind_find. */
+    struct survey profile;
+    bool declared; /* a category, by the user or the format */
+    bool numeric;  /* undeclared, and nearly all numbers */
 };
 
-saep_status kind_find(const struct kind_source *source, size_t index, struct finding *finding,
-                      saep_error *error);
+/* One input while cells are encoded, and what could not be used of them. */
+struct input_encoder {
+    const struct input *input;
+    enum date_order date_order;
+    struct matcher levels;
+    size_t unusable, infinite;
+    size_t rows, present, far; /* counted only for a finished model */
+    char example[EXAMPLE_SIZE];
+    char unsure[EXAMPLE_SIZE], contrary[EXAMPLE_SIZE]; /* dates: both ways, only the other way */
+    bool confirmed; /* some date reads only in the order chosen */
+};
+
+struct kind_reader {
+    /* If the column is of this kind, sets `*found` and fills `inferred`. */
+    saep_status (*recognise)(const struct kind_source *source, struct inferred *inferred,
+                             bool *found, saep_error *error);
+    /* What one of the column's words is in a data set; NaN if it is unusable. */
+    double (*value)(struct input_encoder *encoder, const struct column *column, const char *word);
+    /* Optional: warnings of its own, after the last cell. */
+    void (*report)(const struct input_encoder *encoder, bool fitting, struct run *run);
+};
+
+#define DECLARE_READER(id, ...) extern const struct kind_reader id##_READER;
+INPUT_KINDS(DECLARE_READER)
+
+const struct kind_reader *kind_reader(enum input_kind kind);
+saep_status kind_find(struct kind_source source, struct inferred *inferred, saep_error *error);
+void inferred_free(struct inferred *inferred);
+
+/* Keeps the first text that it is given, unless that is personal data. */
+void remember_example(char example[EXAMPLE_SIZE], const char *text);
 
 /* Keeps as many of the commonest levels as fit in about `bytes` of a model, and sorts them. */
 void kind_settle_levels(struct input *input, size_t bytes);

@@ -2,9 +2,8 @@
 
 #include "base/memory.h"
 #include "base/random.h"
+#include "base/sorting.h"
 #include "data/table/names.h"
-
-#include <math.h>
 
 enum {
     MOST_SAMPLED = 1000, /* rows; fewer of a wide table, for the time they take */
@@ -16,14 +15,8 @@ enum {
 };
 
 struct pair {
-    float input, target;
+    float input, target; /* a missing input is infinite, as one more value */
 };
-
-/* A missing input sorts last, as one more value. */
-static int by_input(const void *a, const void *b) {
-    const float x = ((const struct pair *)a)->input, y = ((const struct pair *)b)->input;
-    return (x > y) - (x < y);
-}
 
 static bool is_nearly_linear(const struct pair *pairs, size_t count) {
     double x = 0, y = 0, xx = 0, yy = 0, xy = 0;
@@ -66,15 +59,10 @@ static size_t sampled_row(const struct dataset *dataset, size_t index, size_t co
     return index * dataset->rows / count + hash_scramble(index) % (dataset->rows / count);
 }
 
-static float target_at(const struct dataset *dataset, size_t row) {
-    return dataset->targets.classes ? (float)dataset->targets.labels[row]
-                                    : dataset->targets.values[row];
-}
-
 static bool targets_vary(const struct dataset *dataset, struct pair *pairs, size_t count) {
     for (size_t i = 0; i < count; i++)
-        pairs[i].input = target_at(dataset, sampled_row(dataset, i, count));
-    qsort(pairs, count, sizeof *pairs, by_input);
+        pairs[i].input = (float)targets_at(&dataset->targets, sampled_row(dataset, i, count));
+    qsort(pairs, count, sizeof *pairs, floats_ascending);
     size_t largest = 0;
     for (size_t start = 0, i = 0; i < count; i++) {
         start = pairs[i].input == pairs[start].input ? start : i;
@@ -96,10 +84,11 @@ saep_status leaks_warn(const struct schema *schema, const struct dataset *datase
         for (size_t i = 0; i < count; i++) {
             const size_t row = sampled_row(dataset, i, count);
             const float value = dataset->columns[input][row];
-            pairs[i] = (struct pair){isnan(value) ? INFINITY : value, target_at(dataset, row)};
+            pairs[i] = (struct pair){isnan(value) ? INFINITY : value,
+                                     (float)targets_at(&dataset->targets, row)};
         }
-        qsort(pairs, count, sizeof *pairs, by_input);
-        if (gives_away(pairs, count, schema->inputs[input].kind == INPUT_CATEGORY,
+        qsort(pairs, count, sizeof *pairs, floats_ascending);
+        if (gives_away(pairs, count, input_features(&schema->inputs[input]) == FEATURES_LEVELS,
                        schema->class_count))
             listing_add(&leaks, schema->inputs[input].name, LISTED_BYTES);
     }

@@ -13,30 +13,6 @@ static void name_fold(struct span name, struct buffer *folded) {
     buffer_add(folded, name.text, name.length);
 }
 
-bool names_warn_of_twins(const char *owner, char *const *texts, size_t count, struct run *run) {
-    struct words seen = {0};
-    struct buffer folded = {0};
-    bool warned = false;
-    for (size_t i = 0; i < count && seen.count == i; i++) {
-        struct span text = span_of(texts[i]);
-        span_take_end(&text, ".");
-        name_fold(text, &folded);
-        if (text.length < 2) /* "a" and "A" are letters of an alphabet */
-            buffer_print(&folded, " %s", texts[i]);
-        const uint32_t twin =
-            folded.failed ? NO_WORD : words_add(&seen, folded.bytes, folded.length);
-        warned = twin < i;
-        if (warned)
-            run_say(
-                run, SAEP_EVENT_WARNING,
-                "'%.*s' and '%.*s' in %.*s count as two values; spell them alike if they are one",
-                SHOWN(texts[twin]), SHOWN(texts[i]), SHOWN(owner));
-    }
-    words_free(&seen);
-    buffer_free(&folded);
-    return warned;
-}
-
 bool name_is_identifier(const char *name) {
     static const char *const names[] = {
         "id",       "index",      "idx",        "key",        "row",    "rowid",  "rowname",

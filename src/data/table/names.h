@@ -8,9 +8,6 @@
 
 #define UNNAMED_PREFIX "column_"
 
-/* "Yes" beside "yes" is more often a slip than two values. Says whether it warned. */
-bool names_warn_of_twins(const char *owner, char *const *texts, size_t count, struct run *run);
-
 /* "id", "user_id", "PassengerId" and their like. */
 bool name_is_identifier(const char *name);
 

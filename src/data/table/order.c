@@ -1,6 +1,8 @@
 #include "data/table/order.h"
 
 #include "base/memory.h"
+#include "base/random.h"
+#include "base/sorting.h"
 
 enum {
     MOST_WEIGHT = 20, /* of a group, so that a common value does not speak for all */
@@ -10,14 +12,13 @@ enum {
 
 static int by_value(const void *first, const void *second) {
     const struct group *a = first, *b = second;
-    return a->value == b->value ? (a->number > b->number) - (a->number < b->number)
-                                : (a->value > b->value) - (a->value < b->value);
+    return a->value == b->value ? COMPARE(a->number, b->number) : COMPARE(a->value, b->value);
 }
 
-static bool sort_groups(struct grouping *grouping) {
+saep_status grouping_sort(struct grouping *grouping, saep_error *error) {
     uint32_t *places = NEW(uint32_t, grouping->count);
     if (!places)
-        return false;
+        return FAIL_MEMORY(error);
     qsort(grouping->groups, grouping->count, sizeof *grouping->groups, by_value);
     for (size_t i = 0; i < grouping->count; i++)
         places[grouping->groups[i].number] = (uint32_t)i;
@@ -25,39 +26,52 @@ static bool sort_groups(struct grouping *grouping) {
         if (grouping->group_of[i] != NO_WORD)
             grouping->group_of[i] = places[grouping->group_of[i]];
     free(places);
-    return true;
+    return SAEP_OK;
+}
+
+/* `slots` is an open-addressed table of groups' numbers + 1, of which `mask` is the last place. */
+static inline uint32_t add_to_group(struct grouping *grouping, uint32_t *slots, size_t mask,
+                                    double value, uint32_t word) {
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    for (size_t at = (size_t)hash_scramble(bits + word);; at++) {
+        uint32_t *slot = &slots[at & mask];
+        if (!*slot) {
+            grouping->groups[grouping->count] =
+                (struct group){value, word, .number = (uint32_t)grouping->count};
+            *slot = (uint32_t)++grouping->count;
+        }
+        struct group *group = &grouping->groups[*slot - 1];
+        if (group->value == value && group->word == word) {
+            group->rows++;
+            return group->number;
+        }
+    }
 }
 
 saep_status grouping_create(const struct column *column, struct selection rows, size_t most_rows,
                             struct grouping *grouping, saep_error *error) {
-    const size_t count = MIN(rows.count, most_rows);
-    *grouping = (struct grouping){count, NEW(uint32_t, count), NEW(struct group, count),
-                                  .feature = NEW(double, count)};
-    struct words seen = {0};
-    bool made = grouping->group_of && grouping->groups && grouping->feature;
+    const size_t count = MIN(rows.count, most_rows),
+                 mask = SIZE_MAX >> __builtin_clzl(2 * count + 1);
+    *grouping = (struct grouping){count, NEW(uint32_t, count),
+                                  .groups = reallocarray(NULL, count + 1, sizeof(struct group))};
+    uint32_t *slots = NEW(uint32_t, mask + 1);
+    const bool made = grouping->group_of && grouping->groups && slots;
     for (size_t i = 0; made && i < count; i++) {
         const size_t row = selected(rows, sampled(rows.count, i, count));
         const double value = cell_number(column, row) + 0.0;
-        grouping->group_of[i] = NO_WORD;
-        if (!isfinite(value))
-            continue;
-        const double key[] = {value, column_word(column, row)}; /* long numbers differ as words */
-        const uint32_t at = grouping->group_of[i] = words_add(
-            &seen, (const char *)key, fabs(value) < LONGEST_INTEGER ? sizeof value : sizeof key);
-        made = at != NO_WORD;
-        if (made)
-            grouping->groups[at] = (struct group){value, grouping->groups[at].rows + 1, at, 0, 0};
-        grouping->present++;
+        const uint32_t word = fabs(value) < LONGEST_INTEGER ? NO_WORD : column_word(column, row);
+        grouping->group_of[i] =
+            isfinite(value) ? add_to_group(grouping, slots, mask, value, word) : NO_WORD;
+        grouping->present += isfinite(value) != 0;
     }
-    grouping->count = seen.count;
-    words_free(&seen);
-    return made && sort_groups(grouping) ? SAEP_OK : FAIL_MEMORY(error);
+    free(slots);
+    return made ? SAEP_OK : FAIL_MEMORY(error);
 }
 
 void grouping_free(struct grouping *grouping) {
     free(grouping->group_of);
     free(grouping->groups);
-    free(grouping->feature);
 }
 
 /* To mean 0 and variance 1, where a missing value lies at the mean. Gives the kurtosis. */
@@ -80,21 +94,26 @@ static double standardise(double *values, size_t count, double limit) {
     return fourth / (double)count;
 }
 
+bool order_standardise(double *feature, size_t rows) {
+    standardise(feature, rows, INFINITY);
+    return standardise(feature, rows, 3) * LEAST_TAIL <= (double)rows;
+}
+
 static double weight_of(const struct group *group) {
     return MIN(group->rows - 1, MOST_WEIGHT);
 }
 
 /* Leaves in `sum` each group's mean, and in `squares` the mean product of two of its rows, which
  * estimates the true mean's square without the noise. Both are about the groups' common mean. */
-static double average_groups(struct grouping *grouping) {
+static double average_groups(struct grouping *grouping, const double *feature) {
     struct group *const groups = grouping->groups, *const end = groups + grouping->count;
     for (struct group *group = groups; group < end; group++)
         group->sum = group->squares = 0;
     for (size_t i = 0; i < grouping->rows; i++) {
         if (grouping->group_of[i] == NO_WORD)
             continue;
-        groups[grouping->group_of[i]].sum += grouping->feature[i];
-        groups[grouping->group_of[i]].squares += grouping->feature[i] * grouping->feature[i];
+        groups[grouping->group_of[i]].sum += feature[i];
+        groups[grouping->group_of[i]].squares += feature[i] * feature[i];
     }
     double total = 0, mean = 0;
     for (struct group *group = groups; group < end; group++) {
@@ -135,11 +154,9 @@ static void add_neighbours(const struct grouping *grouping, double variance, str
     order->error += sqrt(noise) / total;
 }
 
-void order_add(struct grouping *grouping, bool broadly, struct order *order) {
-    standardise(grouping->feature, grouping->rows, INFINITY);
-    if (standardise(grouping->feature, grouping->rows, 3) * LEAST_TAIL > (double)grouping->rows)
-        return;
-    const double total = average_groups(grouping);
+void order_add(struct grouping *grouping, const double *feature, bool broadly,
+               struct order *order) {
+    const double total = average_groups(grouping, feature);
     double sum = 0, largest = 0, chance = 0, weights = 0, x = 0, xx = 0, xy = 0;
     for (const struct group *group = grouping->groups; group < grouping->groups + grouping->count;
          group++) {

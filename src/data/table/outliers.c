@@ -2,6 +2,7 @@
 
 #include "base/maths.h"
 #include "base/memory.h"
+#include "base/sorting.h"
 #include "data/table/conversion.h"
 #include "data/table/names.h"
 
@@ -80,9 +81,9 @@ static void leave_out(const struct column *target, const double *distances, doub
     struct listing values = {0};
     size_t count = 0;
     for (size_t i = 0; i < rows->count; i++) {
-        char spare[SPELLING_SIZE];
+        char spelled[SPELLING_SIZE];
         if (distances[i] > limit)
-            listing_add(&values, column_text(target, selected(*rows, i), spare), LISTED_BYTES);
+            listing_add(&values, column_text(target, selected(*rows, i), spelled), LISTED_BYTES);
         else
             kept[count++] = (uint32_t)selected(*rows, i);
     }

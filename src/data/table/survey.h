@@ -3,6 +3,7 @@
 #define SAEP_DATA_TABLE_SURVEY_H
 
 #include "data/cells/dates.h"
+#include "data/cells/spellings.h"
 #include "data/table/roles.h"
 #include "data/table/table.h"
 
@@ -33,45 +34,41 @@ struct survey {
     uint32_t *counts;    /* of each of the column's words */
 };
 
-/* Adds to the survey's `numbers`, `infinite` and `fractions`. */
-void survey_floats(const float *values, size_t count, struct survey *survey);
+/* Adds to the profile's `numbers`, `infinite` and `fractions`. */
+void profile_floats(const float *values, size_t count, struct survey *profile);
+
+/* How often each of the column's words occurs; NULL if memory runs out. */
+uint32_t *count_words(const struct column *column, struct selection rows);
 
 /* Free `counts` afterwards. */
-saep_status survey_column(const struct column *column, struct selection rows, struct survey *survey,
-                          saep_error *error);
+saep_status survey_column(const struct column *column, struct selection rows,
+                          struct survey *profile, saep_error *error);
 
 /* Whether the others are so few, or so alike, that they are slips in a column of numbers. */
-bool survey_is_numeric(const struct survey *survey);
+bool survey_is_numeric(const struct survey *profile);
 
-/* NaN if the word or cell is no number. A statistical flag after one is passed over. */
-double word_number(const struct column *column, size_t word);
-double cell_number(const struct column *column, size_t row);
+/* NaN if it is no number. A statistical flag after one is passed over. */
+double word_number(const struct column *column, const char *word);
 
-/* The words of a column that are dates. Examples are NULL where there is none. */
-struct date_survey {
-    size_t dates;                                 /* cells */
-    const char *day_first, *month_first, *unsure; /* dates that read only so, or both ways */
+static inline double cell_number(const struct column *column, size_t row) {
+    const uint32_t word = column_word(column, row);
+    return word == NO_WORD ? column_number(column, row)
+                           : word_number(column, words_text(&column->words, word));
+}
+
+/* Days since 1970, or NaN. */
+double cell_date(const struct column *column, size_t row, bool day_first);
+
+/* The words of a column that are dates. */
+struct date_profile {
+    size_t dates, others; /* cells */
+    size_t distinct_dates, distinct_others;
+    bool day_first;     /* as the user says, else as the dates show, else as is the custom */
+    const char *unsure; /* a date that reads both ways, where only custom decided; or NULL */
 };
 
-/* `counts` may be NULL: each word once. */
-struct date_survey survey_dates(const struct column *column, const uint32_t *counts);
-
-/* As the user says, else as the dates show, else as is the custom where commas are decimal. */
-bool dates_are_day_first(const struct date_survey *survey, enum date_order order,
-                         bool decimal_comma);
-
-/* Looks texts up among a schema's levels or classes, forgiving 1.0 for 1, and TRUE or 1 for true.
- */
-struct matcher {
-    struct words keys;
-    uint32_t *indexes;
-    size_t capacity;
-};
-
-/* The index that `text`, or a spelling of the same value, was added with; NO_WORD if none. */
-uint32_t matcher_find(const struct matcher *matcher, const char *text);
-bool matcher_add(struct matcher *matcher, const char *text, size_t index);
-bool matcher_add_all(struct matcher *matcher, char *const *texts, size_t count);
-void matcher_free(struct matcher *matcher);
+/* Stops once `others` passes `most_others`. `counts` may be NULL: each word once. */
+struct date_profile profile_dates(const struct column *column, const uint32_t *counts,
+                                  enum date_order order, size_t most_others);
 
 #endif

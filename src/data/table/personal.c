@@ -1,4 +1,4 @@
-#include "data/cells/personal.h"
+#include "data/table/personal.h"
 
 #include "data/table/names.h"
 
@@ -169,13 +169,13 @@ saep_status column_is_personal(const struct column *column, struct selection row
             at++;
         if (at == rows.count)
             break;
-        char spare[SPELLING_SIZE];
+        char spelled[SPELLING_SIZE];
         const size_t row = selected(rows, at), known = seen.count;
         if (fabs(column_number(column, row)) < 1e6) { /* spelling numbers is slow */
             small += column_number(column, row) > 0;
             continue;
         }
-        const char *text = column_text(column, row, spare);
+        const char *text = column_text(column, row, spelled);
         added = words_add(&seen, text, strlen(text)) != NO_WORD;
         found += seen.count > known && looks_personal(text, hints);
     }

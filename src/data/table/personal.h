@@ -1,6 +1,6 @@
 /* Addresses, account numbers and secrets, which a model would carry to whoever gets the file. */
-#ifndef SAEP_DATA_CELLS_PERSONAL_H
-#define SAEP_DATA_CELLS_PERSONAL_H
+#ifndef SAEP_DATA_TABLE_PERSONAL_H
+#define SAEP_DATA_TABLE_PERSONAL_H
 
 #include "data/table/survey.h"
 
