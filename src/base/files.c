@@ -1,5 +1,6 @@
 #include "base/files.h"
 
+#include "base/c_locale.h"
 #include "base/machine.h"
 #include "base/memory.h"
 
@@ -18,13 +19,8 @@ enum { READ_STEP = 1 << 16, NAME_TRIES = 1000, MAX_LINKS = 40 };
 saep_status file_failure(const char *action, const char *path, int cause, saep_error *error) {
     if (cause == ENOMEM)
         return FAIL_MEMORY(error);
-    char text[128];
-#ifdef __GLIBC__
-    const char *reason = strerror_r(cause, text, sizeof text);
-#else
-    const char *reason = strerror_r(cause, text, sizeof text) == 0 ? text : "unknown error";
-#endif
-    return FAIL(error, SAEP_BAD_FILE, "cannot %s %s: %s", action, path, reason);
+    return FAIL(error, SAEP_BAD_FILE, "cannot %s %s: %s", action, path,
+                strerror_l(cause, c_locale()));
 }
 
 static saep_status read_to_end(int file, const char *path, struct buffer *contents,
@@ -130,11 +126,6 @@ static int create_temporary(struct file_writer *to) {
     return 0;
 }
 
-static int open_in_place(struct file_writer *to) {
-    to->file = open(to->path, O_WRONLY | O_APPEND | O_CLOEXEC);
-    return to->file < 0 ? errno : 0;
-}
-
 static void discard(struct file_writer *writer) {
     if (writer->file >= 0)
         close(writer->file);
@@ -144,8 +135,7 @@ static void discard(struct file_writer *writer) {
 
 /* A closed pipe or a limit on file sizes must give an error, not end the caller's process. */
 static int write_all(int file, const char *bytes, size_t length) {
-    sigset_t fatal;
-    sigset_t callers;
+    sigset_t fatal, callers;
     sigemptyset(&fatal);
     sigaddset(&fatal, SIGPIPE);
     sigaddset(&fatal, SIGXFSZ);
@@ -174,8 +164,10 @@ saep_status file_writer_open(const char *path, struct file_writer **writer, saep
         return FAIL_MEMORY(error);
     to->file = -1;
     to->cause = find_destination(path, to);
-    if (to->cause == 0)
-        to->cause = written_in_place(to) ? open_in_place(to) : create_temporary(to);
+    if (to->cause == 0 && !written_in_place(to))
+        to->cause = create_temporary(to);
+    else if (to->cause == 0 && (to->file = open(to->path, O_WRONLY | O_APPEND | O_CLOEXEC)) < 0)
+        to->cause = errno;
     const saep_status status = writer_status(to, error);
     if (status != SAEP_OK) {
         file_writer_free(to);

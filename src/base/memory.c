@@ -30,7 +30,7 @@ void *memory_copy(const void *items, size_t count, size_t size) {
 }
 
 char *text_copy(const char *text) {
-    return memory_copy(text, strlen(text) + 1, 1);
+    return strdup(text);
 }
 
 bool memory_reserve(void *address, size_t *capacity, size_t count, size_t size) {

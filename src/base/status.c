@@ -1,11 +1,19 @@
 #include "base/status.h"
 
+#include "base/c_locale.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
 /* A message cut short must still be UTF-8. */
-static void drop_partial_character(char *text) {
+PRINTF_LIKE(3, 0)
+static void format_message(char *text, size_t size, const char *format, va_list values) {
+    locale_t callers = uselocale(c_locale());
+    const int length = vsnprintf(text, size, format, values);
+    uselocale(callers);
+    if (length < (int)size)
+        return;
     size_t end = strlen(text);
     while (end > 0 && ((unsigned char)text[end - 1] & 0xc0) == 0x80)
         end--;
@@ -19,10 +27,8 @@ void error_set(saep_error *error, saep_status status, const char *format, ...) {
     char message[sizeof error->message]; /* the arguments may quote the old message */
     va_list values;
     va_start(values, format);
-    const int length = vsnprintf(message, sizeof message, format, values);
+    format_message(message, sizeof message, format, values);
     va_end(values);
-    if (length >= (int)sizeof message)
-        drop_partial_character(message);
     error->status = status;
     memcpy(error->message, message, strlen(message) + 1);
 }
@@ -33,9 +39,7 @@ void error_prefix(saep_error *error, const char *format, ...) {
     char context[sizeof error->message / 2];
     va_list values;
     va_start(values, format);
-    const int length = vsnprintf(context, sizeof context, format, values);
+    format_message(context, sizeof context, format, values);
     va_end(values);
-    if (length >= (int)sizeof context)
-        drop_partial_character(context);
     error_set(error, error->status, "%s: %s", context, error->message);
 }

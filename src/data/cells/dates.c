@@ -117,7 +117,7 @@ static double take_date(struct span *span, const struct layout *layout) {
     for (size_t i = 0; i < COUNT_OF(layout->pieces) && layout->pieces[i]; i++) {
         if (i && !span_take_any(span, marks))
             return NAN;
-        *span = span_trim(*span);
+        span_take(span, " ");
         if (!take_format(span, layout->pieces[i], &date))
             return NAN;
         if (is_digit(span->text[-1]))
@@ -297,12 +297,20 @@ static bool read_date_first(struct span span, double seconds, struct date_readin
     return !isnan(days);
 }
 
+/* strptime is slow to find that a word names no month and no weekday. */
+static bool may_begin_a_date(struct span span) {
+    static const char *const names[] = {"jan", "feb", "ma",  "apr", "ju",  "aug",
+                                        "sep", "oct", "nov", "dec", "mon", "tue",
+                                        "wed", "thu", "fri", "sat", "sun", NULL};
+    return is_digit(*span.text) || span_take_any(&span, names);
+}
+
 bool date_parse(struct span span, struct date_readings *readings) {
     static const char *const weekday_endings[] = {"rs", "r", "s", NULL}; /* Thurs, Tues */
     char folded[FOLDED_SIZE];
     *readings = (struct date_readings){NAN, NAN};
     span = span_fold(span, FOLD_FORM, folded);
-    if (span.text != folded || !strpbrk(folded, DIGITS))
+    if (span.text != folded || !may_begin_a_date(span) || !strpbrk(folded, DIGITS))
         return false;
     if (is_letter(*folded) && take_format(&span, "%a", &(struct tm){0})) {
         span_take_any(&span, weekday_endings);

@@ -8,15 +8,8 @@
 
 enum { MOST_FLAGS = 3 };
 
-static void take_unit(struct span *span, bool (*take)(struct span *, const char *)) {
-    static const char *const units[] = {"US$", "R$", "$", "€", "£", "¥", "₹", "₩", "₽", "₺", "%"};
-    for (size_t i = 0; i < COUNT_OF(units); i++) {
-        if (take(span, units[i])) {
-            *span = span_trim(*span);
-            return;
-        }
-    }
-}
+static const char *const UNITS[] = {"US$", "R$", "$",   "€", "£", "¥",
+                                    "₹",   "₩",  "₽", "₺", "%", NULL};
 
 /* Strips the sign and the unit, and says whether the number is negative. */
 static bool undress(struct span *span) {
@@ -27,11 +20,16 @@ static bool undress(struct span *span) {
         negative = negative || span_take(span, "-");
         if (!negative)
             span_take(span, "+");
-        take_unit(span, span_take);
+        if (span_take_any(span, UNITS))
+            *span = span_trim(*span);
         negative = negative || span_take(span, "-");
     }
-    if (span->length && !is_digit(span->text[span->length - 1])) {
-        take_unit(span, span_take_end);
+    if (span->length && !is_digit(span->text[span->length - 1]) &&
+        !is_letter(span->text[span->length - 1])) {
+        const char *const *unit = UNITS;
+        while (*unit && !span_take_end(span, *unit))
+            unit++;
+        *span = span_trim(*span);
         if (!span_take_end(span, ".-") && !span_take_end(span, ",-")) /* a price without cents */
             negative = negative || span_take_end(span, "-");
     }

@@ -63,10 +63,6 @@ static inline const char *scan_many_digits(const char *text, const char *limit, 
     return scan_digits(text, digits);
 }
 
-static inline ptrdiff_t leading_zeros(const char *text, char mark) {
-    return text[0] == '0' && text[1] == mark ? 1 + (text[2] == '0') * (1 + (text[3] == '0')) : 0;
-}
-
 /* As number_scan, and quicker for knowing that the bytes before `limit` may be read. Reading a
  * large table spends most of its time here, so the usual forms do without strtod. */
 static inline const char *number_scan_within(const char *text, const char *limit, char mark,
@@ -75,18 +71,23 @@ static inline const char *number_scan_within(const char *text, const char *limit
     const char *const start = text + (*text == '-');
     uint64_t digits = 0;
     const char *const point = scan_digits(start, &digits), *end = point;
-    if (*point == mark)
+    ptrdiff_t places = 0;
+    if (*point == mark) {
         end = scan_many_digits(point + 1, limit, &digits);
-    ptrdiff_t places = end - point - (end > point);
-    const ptrdiff_t count = point - start + places;
+        places = end - point - 1;
+    }
+    size_t count = (size_t)(point - start + places);
+    if (count > SAFE_DIGITS && *start == '0' && start[1] == mark)
+        count -= 1 + strspn(start + 2, "0");
     if ((*end | 0x20) == 'e' && (end[1] == '-' || end[1] == '+') && is_digit(end[2]) &&
         is_digit(end[3]) && !is_digit(end[4])) {
         places += (end[1] == '-' ? 1 : -1) * ((end[2] - '0') * 10 + end[3] - '0');
         end += 4;
+    } else if ((*end | 0x20) == 'e') {
+        count = 0;
     }
     double size = 0;
-    if (!count || (count > SAFE_DIGITS && count - SAFE_DIGITS > leading_zeros(start, mark)) ||
-        (size_t)places > EXACT_POWERS || (*end | 0x20) == 'e')
+    if (count - 1 >= SAFE_DIGITS || (size_t)places > EXACT_POWERS)
         end = number_scan_long(start, mark, &size);
     else
         size = (double)digits / powers_of_ten[places];

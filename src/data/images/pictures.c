@@ -66,28 +66,18 @@ saep_status pictures_check_memory(uint64_t count, struct shape shape, saep_error
                 limit);
 }
 
-static int parse_side(const char **text) {
-    int side = 0;
-    for (; **text >= '0' && **text <= '9' && side <= MAX_WORKING_SIDE; ++*text)
-        side = side * 10 + (**text - '0');
-    return side <= MAX_WORKING_SIDE ? side : 0;
-}
-
 saep_status picture_size_parse(const char *text, struct shape *shape, saep_error *error) {
-    const char *rest = text;
-    const int height = parse_side(&rest);
-    int width = height;
-    if (*rest == 'x' || *rest == 'X') {
-        rest++;
-        width = parse_side(&rest);
-    }
-    if (height == 0 || width == 0 || *rest)
+    char *rest;
+    const long height = strtol(text, &rest, 10);
+    const long width = *rest == 'x' || *rest == 'X' ? strtol(rest + 1, &rest, 10) : height;
+    if (*rest || strpbrk(text, "+ ") || MIN(height, width) < 1 ||
+        MAX(height, width) > MAX_WORKING_SIDE)
         return FAIL(error, SAEP_BAD_USAGE,
                     "'%s' is not an image size; give N or HEIGHTxWIDTH, each from 1 to %d, such as "
                     "48 or 48x64",
                     text, MAX_WORKING_SIDE);
-    shape->height = height;
-    shape->width = width;
+    shape->height = (int)height;
+    shape->width = (int)width;
     return SAEP_OK;
 }
 

@@ -7,29 +7,23 @@
 
 enum { FIRST_REVIEW = 128 }; /* rows */
 
-/* Both arrays have cells of four bytes. */
-static bool resize(void *address, size_t cells) {
-    void *items;
-    memcpy(&items, address, sizeof items);
-    size_t capacity = 0;
-    return !items || memory_reserve(address, &capacity, cells, sizeof(float));
-}
-
 bool column_reserve(struct column *column, size_t rows) {
     if (rows <= column->capacity)
         return true;
     const size_t capacity = MAX(rows, column->capacity + column->capacity / 2);
-    if (!resize(&column->numbers, capacity) || !resize(&column->codes, capacity))
+    if ((column->numbers &&
+         !memory_reserve(&column->numbers, &(size_t){0}, capacity, sizeof(float))) ||
+        (column->codes &&
+         !memory_reserve(&column->codes, &(size_t){0}, capacity, sizeof(uint32_t))))
         return false;
     column->capacity = capacity;
     return true;
 }
 
 static bool need_numbers(struct column *column) {
-    size_t capacity = 0;
     if (column->numbers)
         return true;
-    if (!memory_reserve(&column->numbers, &capacity, column->capacity + 1, sizeof(float)))
+    if (!memory_reserve(&column->numbers, &(size_t){0}, column->capacity + 1, sizeof(float)))
         return false;
     for (size_t row = 0; row < column->rows; row++)
         column->numbers[row] = NAN;
@@ -37,10 +31,9 @@ static bool need_numbers(struct column *column) {
 }
 
 static bool need_codes(struct column *column) {
-    size_t capacity = 0;
     if (column->codes)
         return true;
-    if (!memory_reserve(&column->codes, &capacity, column->capacity + 1, sizeof(uint32_t)))
+    if (!memory_reserve(&column->codes, &(size_t){0}, column->capacity + 1, sizeof(uint32_t)))
         return false;
     memset(column->codes, 0xff, column->rows * sizeof *column->codes);
     return true;
@@ -65,8 +58,7 @@ static bool is_long_integer(double value) {
            value == floor(value);
 }
 
-/* Rounding is harmless where nearly all numbers differ from the one before in their first digits.
- */
+/* Rounding is harmless where nearly all numbers differ early from the one before. */
 static bool needs_rests(const struct column *column) {
     size_t close = 0, changes = 0;
     double last = NAN;
@@ -266,12 +258,8 @@ void column_move(struct column *column, size_t from, size_t to) {
         column->na_cells.bytes[to] = (char)column_was_na(column, from);
 }
 
-static bool is_word(const struct column *column, size_t row) {
-    return column_word(column, row) != NO_WORD;
-}
-
 bool column_is_missing(const struct column *column, size_t row) {
-    return !is_word(column, row) && (!column->numbers || isnan(column->numbers[row]));
+    return column_word(column, row) == NO_WORD && (!column->numbers || isnan(column->numbers[row]));
 }
 
 /* Fractions are rounded whether or not the column does, so that other rows change no spelling. */
@@ -281,7 +269,7 @@ static double spelled_number(const struct column *column, size_t row) {
 }
 
 const char *column_text(const struct column *column, size_t row, char spelled[SPELLING_SIZE]) {
-    if (is_word(column, row))
+    if (column_word(column, row) != NO_WORD)
         return words_text(&column->words, column->codes[row]);
     return column_is_missing(column, row)
                ? ""
@@ -290,7 +278,7 @@ const char *column_text(const struct column *column, size_t row, char spelled[SP
 
 /* A word that is a number is added by value where the two columns differ in their decimal mark. */
 static bool add_cell(struct column *column, const struct column *from, size_t row) {
-    if (!is_word(from, row))
+    if (column_word(from, row) == NO_WORD)
         return column_was_na(from, row) ? column_add_text(column, "NA", 2)
                                         : column_add_number(column, column_number(from, row));
     const struct span word = span_of(words_text(&from->words, from->codes[row]));
@@ -309,12 +297,14 @@ saep_status column_append(struct column *column, const struct column *more, saep
     return added ? SAEP_OK : FAIL_MEMORY(error);
 }
 
-static saep_status copy_as_words(const struct column *column, struct column *copy,
-                                 saep_error *error) {
+saep_status column_as_words(const struct column **source, struct column *copy, saep_error *error) {
+    const struct column *column = *source;
     *copy = (struct column){.as_text = true,
                             .categorical = column->categorical,
                             .has_na_value = column->has_na_value,
                             .decimal_comma = column->decimal_comma};
+    if (!column->numbers)
+        return SAEP_OK;
     /* Spelling a number is slow, so each distinct one is spelled once. */
     struct words seen = {0};
     uint32_t *codes = NULL;
@@ -337,18 +327,11 @@ static saep_status copy_as_words(const struct column *column, struct column *cop
     }
     words_free(&seen);
     free(codes);
-    if (added)
-        return SAEP_OK;
-    column_free(copy);
-    return FAIL_MEMORY(error);
-}
-
-saep_status column_as_words(const struct column **column, struct column *copy, saep_error *error) {
-    *copy = (struct column){0};
-    if (!(*column)->numbers)
-        return SAEP_OK;
-    TRY(copy_as_words(*column, copy, error));
-    *column = copy;
+    if (!added) {
+        column_free(copy);
+        return FAIL_MEMORY(error);
+    }
+    *source = copy;
     return SAEP_OK;
 }
 

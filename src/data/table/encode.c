@@ -116,12 +116,11 @@ static void fill_column(void *context, size_t index) {
     const struct column *column = filling->encoder->columns[index];
     const struct input *input = encoder->input;
     struct column copy = {0};
-    if ((input->level_count && !encoder->levels.texts.count &&
-         !matcher_add_all(&encoder->levels, input->levels, input->level_count)) ||
-        (input_features(input) != FEATURES_KNOTS &&
-         column_as_words(&column, &copy, NULL) != SAEP_OK))
-        return;
-    float *meanings = NEW(float, column->words.count);
+    const bool ready = (!input->level_count || encoder->levels.texts.count ||
+                        matcher_add_all(&encoder->levels, input->levels, input->level_count)) &&
+                       (input_features(input) == FEATURES_KNOTS ||
+                        column_as_words(&column, &copy, NULL) == SAEP_OK);
+    float *meanings = ready ? NEW(float, column->words.count) : NULL;
     if (meanings) {
         for (size_t word = 0; word < column->words.count; word++)
             meanings[word] = (float)kind_reader(input->kind)

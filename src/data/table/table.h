@@ -108,9 +108,9 @@ bool column_is_missing(const struct column *column, size_t row);
 /* A cell as text; "" if it is missing. The result may be `spelled`. */
 const char *column_text(const struct column *column, size_t row, char spelled[SPELLING_SIZE]);
 
-/* Makes every cell a word: where some are numbers, points `*column` to `copy`, which the
+/* Makes every cell a word: where some are numbers, points `*source` to `copy`, which the
  * caller frees in any case. */
-saep_status column_as_words(const struct column **column, struct column *copy, saep_error *error);
+saep_status column_as_words(const struct column **source, struct column *copy, saep_error *error);
 saep_status column_append(struct column *column, const struct column *more, saep_error *error);
 void column_clear(struct column *column); /* keeps the name and the flags */
 void column_free(struct column *column);
