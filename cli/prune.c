@@ -158,8 +158,8 @@ const struct command prune_command = {
     .usage = "MODEL --data DATA -o SMALLER [options]\nPREDICTIONS... --labels FILE [options]",
     .details =
         "Applies a pruner to a finished ensemble, and shows each step's scores and the loss at "
-        "each size. Prune on rows that the members did not train on. The figures on those rows are "
-        "optimistic afterwards; --test gives honest ones.\n"
+        "each size. Prune on rows that the members did not train on. For the figures after "
+        "pruning, each of those rows is predicted by members that the other rows chose.\n"
         "A file of predictions is one member, from any tool: a row per example, and a column per "
         "class, or one column of classes, of values or of the second class's scores. Columns are "
         "matched to classes by their headers, or else in the classes' sorted order. With such "

@@ -97,7 +97,7 @@ static void print_curve(const json_t *curve) {
         low = fmin(low, number_at(point, "loss"));
         high = fmax(high, number_at(point, "loss"));
     }
-    print_heading("Loss against size");
+    print_heading("Loss against size, on the rows that choose");
     char alignment[8] = "r";
     struct grid grid = {.alignment = alignment, .columns = 2};
     for (int i = 0; i < 4; i++)
@@ -152,6 +152,15 @@ static void print_kept(const json_t *report, int count, const char *const *names
     print("\n");
 }
 
+/* Either end of each metric's interval, as METRICS. */
+static json_t *bounds_of(const json_t *figures, size_t end) {
+    json_t *bounds = json_object_get(figures, "interval") ? json_object() : NULL, *pair;
+    const char *key;
+    json_object_foreach(json_object_get(figures, "interval"), key, pair)
+        json_object_set(bounds, key, json_array_get(pair, end));
+    return bounds;
+}
+
 saep_status print_pruning(const struct call *call, char *json, const char *const *names,
                           saep_error *error) {
     json_t *report;
@@ -159,8 +168,12 @@ saep_status print_pruning(const struct call *call, char *json, const char *const
     if (!report)
         return status;
     const json_t *test = json_object_get(report, "test");
+    const json_t *after = json_object_get(report, "after");
+    json_t *low = bounds_of(after, 0), *high = bounds_of(after, 1);
     const struct metrics_row rows[] = {{"before", json_object_get(report, "before")},
-                                       {"after", json_object_get(report, "after")},
+                                       {"after, held out", after},
+                                       {"  95% interval, from", low},
+                                       {"  to", high},
                                        {"test, before", json_object_get(test, "before")},
                                        {"test, after", json_object_get(test, "after")}};
     const int count = (int)number_at(rows[0].metrics, "size");
@@ -172,8 +185,10 @@ saep_status print_pruning(const struct call *call, char *json, const char *const
     const char *output = call_option(call, "output");
     if (!names)
         print("\n%s: %s, from %s\n", output ? output : "Not saved (give -o)",
-              as_bytes(number_at(rows[1].metrics, "bytes")).text,
+              as_bytes(number_at(after, "bytes")).text,
               as_bytes(number_at(rows[0].metrics, "bytes")).text);
+    json_decref(low);
+    json_decref(high);
     json_decref(report);
     return SAEP_OK;
 }

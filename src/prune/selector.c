@@ -15,6 +15,11 @@ const char *pruner_name(size_t index) {
     return index < COUNT_OF(TABLE) ? TABLE[index]->name : NULL;
 }
 
+const char *score_kind_name(enum score_kind kind) {
+    static const char *const NAMES[] = {"logits", "probabilities", "labels"};
+    return NAMES[kind];
+}
+
 static saep_status find_pruner(const char *name, const struct pruner **pruner, saep_error *error) {
     for (size_t i = 0; i < COUNT_OF(TABLE); i++) {
         *pruner = TABLE[i];
@@ -39,7 +44,6 @@ saep_status selector_create(const struct targets *targets, const struct selector
         return FAIL_MEMORY(error);
     made->targets = *targets;
     made->settings = *settings;
-    made->settings.pruner = pruner->name;
     made->settings.type = settings->type ? settings->type : task_type(targets->task);
     if (!targets->classes)
         made->settings.objective = made->settings.prune_on = MEASURE_LOSS;
@@ -124,8 +128,9 @@ bool selector_removes(const struct selector *selector) {
     return selector->pruner->score != NULL;
 }
 
-const char *selector_score_meaning(const struct selector *selector) {
-    return selector->pruner->meaning;
+const char *selector_pruner(const struct selector *selector, const char **score_meaning) {
+    *score_meaning = selector->pruner->meaning;
+    return selector->pruner->name;
 }
 
 void selector_watch(struct selector *selector, struct watcher watcher) {

@@ -8,6 +8,8 @@
 enum measure { MEASURE_LOSS, MEASURE_ERROR };
 enum score_kind { SCORES_LOGITS, SCORES_PROBABILITIES, SCORES_LABELS }; /* regression: logits */
 
+const char *score_kind_name(enum score_kind kind);
+
 struct selector_settings {
     const char *pruner;
     bool learned_weights;
@@ -50,10 +52,12 @@ struct constraint {
     void *context;
 };
 
+enum { REASON_SIZE = 160 };
+
 struct prune_step {
-    double *scores;   /* the caller's room, one per member before the step */
-    int victim;       /* its place in the ensemble before the step, or -1 */
-    char reason[160]; /* for people: why it went, or why nothing did */
+    double *scores;           /* the caller's room, one per member before the step */
+    int victim;               /* its place in the ensemble before the step, or -1 */
+    char reason[REASON_SIZE]; /* for people: why it went, or why nothing did */
 };
 
 /* Holds the base models, what was derived from them, and the best ensemble that the stop rules have
@@ -94,8 +98,8 @@ bool selector_chooses_afresh(const struct selector *selector);
 /* Whether it has a rule for removing one member; selector_prune gives the others backward's. */
 bool selector_removes(const struct selector *selector);
 
-/* What the pruner's scores are, for people. */
-const char *selector_score_meaning(const struct selector *selector);
+/* The pruner's name, and for people what its scores are. */
+const char *selector_pruner(const struct selector *selector, const char **score_meaning);
 
 /* Removes at most one member of a weighed ensemble, and weighs it again. Below three members, or
  * when the stop rule objects, it removes none, unless `force`. `key` seeds PRS. */

@@ -1,347 +1,209 @@
-/* Applies a pruner to a finished ensemble, and keeps the account: steps, curve and metrics. */
 #include "run/prune.h"
 
-#include "base/json.h"
 #include "base/memory.h"
 #include "base/random.h"
-#include "model/model.h"
-#include "task/metrics_json.h"
+#include "io/tables/predictions.h"
+#include "model/subset.h"
+#include "run/source.h"
 
 #include <math.h>
-#include <string.h>
 
-/* The best ensemble of one size that the pruner passed through. */
-struct point {
-    bool reached;
-    struct outcome selection, test;
-    size_t steps; /* that led to it */
+/* ---- The options ---- */
+
+struct limits {
+    const struct model *model; /* NULL for files of predictions */
+    size_t members, bytes;     /* 0: no limit */
+    saep_status status;        /* `fits` cannot fail, so a failure waits here */
 };
 
-struct account {
-    const struct pruning *pruning;
-    struct selector_settings settings;
-    struct selector *selector, *tester; /* `tester` holds the test rows, if any */
-    struct ensemble everyone, scratch;
-    double *scores;
-    struct point *curve; /* by size */
-    json_t *steps;
-};
-
-const char *score_kind_name(enum score_kind kind) {
-    static const char *const NAMES[] = {"logits", "probabilities", "labels"};
-    return NAMES[kind];
+static saep_status subset_bytes(const struct model *model, const int *ids, int count, size_t *bytes,
+                                saep_error *error) {
+    struct model *subset;
+    TRY(model_subset(model, ids, NULL, count, &subset, error));
+    const saep_status status = model_file_bytes(subset, bytes, error);
+    model_free(subset);
+    return status;
 }
-
-/* ---- Setting up ---- */
-
-static bool has_equal_weights(const struct model *model) {
-    for (int i = 1; model && i < model->member_count; i++)
-        if (model->members[i].weight != model->members[0].weight)
-            return false;
-    return true;
-}
-
-static saep_status settle(const struct pruning *pruning, struct selector_settings *settings,
-                          saep_error *error) {
-    const saep_options *options = pruning->options;
-    const int count = pruning->selection.count;
-    *settings = options_selector_settings(options);
-    settings->scores = pruning->scores;
-    settings->finished = true;
-    settings->keep = (int)option_number(options, "keep");
-    if (!option_was_set(options, "weights"))
-        settings->learned_weights = !has_equal_weights(pruning->model);
-    if (!option_was_set(options, "prune-on") && pruning->scores == SCORES_LABELS)
-        settings->prune_on = MEASURE_ERROR;
-    if (!option_was_set(options, "objective") && pruning->scores == SCORES_LABELS)
-        settings->objective = MEASURE_ERROR;
-    if (settings->keep > count)
-        return FAIL(error, SAEP_BAD_USAGE, "--keep is %d, but the ensemble has only %d member%s",
-                    settings->keep, count, count == 1 ? "" : "s");
-    return SAEP_OK;
-}
-
-static saep_status enrol(const struct evidence *evidence, const struct selector_settings *settings,
-                         struct selector **selector, saep_error *error) {
-    TRY(selector_create(&evidence->targets, settings, selector, error));
-    for (int i = 0, id; i < evidence->count; i++)
-        TRY(selector_add(*selector, evidence->members[i], &id, error));
-    return SAEP_OK;
-}
-
-static saep_status account_open(struct account *account, saep_error *error) {
-    const struct pruning *pruning = account->pruning;
-    const int count = pruning->selection.count;
-    TRY(settle(pruning, &account->settings, error));
-    TRY(enrol(&pruning->selection, &account->settings, &account->selector, error));
-    if (pruning->test.count)
-        TRY(enrol(&pruning->test, &account->settings, &account->tester, error));
-    TRY(ensemble_create(count, &account->everyone, error));
-    TRY(ensemble_create(count, &account->scratch, error));
-    account->everyone.size = count;
-    for (int i = 0; i < count; i++) {
-        account->everyone.ids[i] = i;
-        account->everyone.weights[i] =
-            pruning->model ? pruning->model->members[i].weight : 1.0 / count;
-    }
-    account->scores = NEW(double, (size_t)count);
-    account->curve = NEW(struct point, (size_t)count + 1);
-    account->steps = json_array();
-    return account->scores && account->curve && account->steps ? SAEP_OK : FAIL_MEMORY(error);
-}
-
-static void account_close(struct account *account) {
-    selector_free(account->selector);
-    selector_free(account->tester);
-    ensemble_free(&account->everyone);
-    ensemble_free(&account->scratch);
-    free(account->scores);
-    free(account->curve);
-    json_decref(account->steps);
-}
-
-/* ---- The account ---- */
-
-static json_t *list_ids(const struct ensemble *ensemble) {
-    json_t *list = json_array();
-    for (int i = 0; i < ensemble->size; i++)
-        list = array_with(list, json_integer(ensemble->ids[i]));
-    return list;
-}
-
-static json_t *list_reals(const double *reals, int count) {
-    json_t *list = json_array();
-    for (int i = 0; i < count; i++)
-        list = array_with(list, json_real(reals[i]));
-    return list;
-}
-
-static json_t *index_or_null(int index) {
-    return index < 0 ? json_null() : json_integer(index);
-}
-
-/* Takes `step` over, and completes it with the scores of the members. */
-static saep_status add_step(struct account *account, json_t *step, const struct ensemble *members,
-                            const double *scores, saep_error *error) {
-    const bool failed = json_array_append_new(account->steps, step) != 0 ||
-                        json_object_set_new(step, "members", list_ids(members)) != 0 ||
-                        json_object_set_new(step, "scores", list_reals(scores, members->size)) != 0;
-    return failed ? FAIL_MEMORY(error) : SAEP_OK;
-}
-
-static saep_status add_point(struct account *account, const struct ensemble *ensemble,
-                             saep_error *error) {
-    struct run *run = account->pruning->run;
-    struct point point = {.reached = true, .steps = json_array_size(account->steps)};
-    struct point *place = &account->curve[ensemble->size];
-    TRY(selector_assess(account->selector, run, ensemble, &point.selection, error));
-    run_advance(run, 1);
-    if (place->reached && place->selection.loss <= point.selection.loss * (1 + 5e-7))
-        return SAEP_OK;
-    if (account->tester)
-        TRY(selector_assess(account->tester, run, ensemble, &point.test, error));
-    *place = point;
-    return SAEP_OK;
-}
-
-/* ---- Pruning ---- */
 
 static bool fits(void *context, const int *ids, int count) {
-    const struct pruning *pruning = ((const struct account *)context)->pruning;
-    const double most = option_number(pruning->options, "max-members");
-    const struct constraint *more = &pruning->constraint;
-    return (most == 0 || count <= most) && (!more->fits || more->fits(more->context, ids, count));
+    struct limits *limits = context;
+    if (limits->members && (size_t)count > limits->members)
+        return false;
+    size_t bytes = 0;
+    if (limits->bytes && limits->status == SAEP_OK)
+        limits->status = subset_bytes(limits->model, ids, count, &bytes, NULL);
+    return bytes <= limits->bytes;
 }
 
-static saep_status remove_one(struct account *account, struct ensemble *ensemble, bool force,
-                              struct prune_step *step, saep_error *error) {
-    const uint64_t seed = hash_text(0, saep_options_get(account->pruning->options, "seed"));
-    step->scores = account->scores;
-    return selector_prune(account->selector, account->pruning->run, ensemble,
-                          hash_mix(seed, (uint64_t)ensemble->size), force, step, error);
-}
-
-static saep_status prune_by_removal(struct account *account, struct ensemble *kept,
-                                    saep_error *error) {
-    struct ensemble *other = &account->scratch;
-    const int keep = account->settings.keep;
-    struct prune_step step = {0};
-    double objective;
-    run_stage(account->pruning->run, "pruning", 0, 1, (uint64_t)account->everyone.size);
-    ensemble_copy(kept, &account->everyone);
-    TRY(selector_weigh(account->selector, account->pruning->run, kept, &objective, error));
-    TRY(add_point(account, kept, error));
-    while (kept->size > MAX(keep, 1) && step.victim >= 0) {
-        ensemble_copy(other, kept);
-        TRY(remove_one(account, kept, keep || !fits(account, kept->ids, kept->size), &step, error));
-        const int pruned = step.victim < 0 ? -1 : other->ids[step.victim];
-        TRY(add_step(account,
-                     json_pack("{so ss}", "pruned", index_or_null(pruned), "reason", step.reason),
-                     other, account->scores, error));
-        TRY(add_point(account, kept, error));
+static saep_status check_bytes(const struct limits *limits, saep_error *error) {
+    size_t least = SIZE_MAX, bytes;
+    for (int i = 0; i < limits->model->member_count; i++) {
+        TRY(subset_bytes(limits->model, &i, 1, &bytes, error));
+        least = MIN(least, bytes);
     }
-    /* The rest of the curve shows what a smaller --keep would cost. */
-    ensemble_copy(other, kept);
-    while (other->size > 1 && strcmp(account->settings.pruner, "none") != 0) {
-        TRY(remove_one(account, other, true, &step, error));
-        TRY(add_point(account, other, error));
-    }
-    return SAEP_OK;
-}
-
-static saep_status see_growth(void *context, const struct ensemble *ensemble, int added,
-                              const double *scores, saep_error *error) {
-    struct account *account = context;
-    if (added >= 0 || json_array_size(account->steps) == 0)
-        TRY(add_step(account, json_pack("{sn so}", "pruned", "added", index_or_null(added)),
-                     &account->everyone, scores, error));
-    return add_point(account, ensemble, error);
-}
-
-static saep_status prune_by_choice(struct account *account, struct ensemble *kept,
-                                   saep_error *error) {
-    const struct pruning *pruning = account->pruning;
-    const bool limited = pruning->constraint.fits || option_number(pruning->options, "max-members");
-    run_stage(pruning->run, "choosing members", 0, 1, 0);
-    selector_watch(account->selector, (struct watcher){see_growth, account});
-    TRY(selector_choose(account->selector, pruning->run,
-                        (struct constraint){limited ? fits : NULL, account}, kept, account->scores,
-                        error));
-    if (kept->size == 0)
+    if (least <= limits->bytes)
         return SAEP_OK;
-    /* Steps past the chosen ensemble were only for the curve. */
-    struct point *point = &account->curve[kept->size];
-    while (point->reached && !account->settings.learned_weights && !limited &&
-           json_array_size(account->steps) > point->steps)
-        (void)json_array_remove(account->steps, json_array_size(account->steps) - 1);
-    point->reached = false;
-    return add_point(account, kept, error);
-}
-
-static saep_status check_limits(struct account *account, const struct ensemble *kept,
-                                saep_error *error) {
-    if (kept->size >= MAX(account->settings.keep, 1) && fits(account, kept->ids, kept->size))
-        return SAEP_OK;
-    if (account->settings.keep)
-        return FAIL(error, SAEP_OVER_LIMIT,
-                    "%s found no %d members within the budget; lower --keep, or raise the budget",
-                    account->settings.pruner, account->settings.keep);
     return FAIL(error, SAEP_OVER_LIMIT,
-                "the last member that %s left is over the budget; raise that, or use --pruner "
-                "greedy, which takes only what fits",
-                account->settings.pruner);
+                "--max-bytes is %zu, but the smallest member alone makes a file of %zu bytes",
+                limits->bytes, least);
 }
 
-/* ---- The report ---- */
-
-static saep_status measure(const struct account *account, bool on_test,
-                           const struct ensemble *ensemble, json_t **metrics, saep_error *error) {
-    const struct pruning *pruning = account->pruning;
-    const struct targets *targets = on_test ? &pruning->test.targets : &pruning->selection.targets;
-    struct selector *selector = on_test ? account->tester : account->selector;
-    double disagreement;
-    TRY(run_check(pruning->run, error));
-    TRY(selector_disagreement(selector, ensemble, &disagreement, NULL, error));
-    float *outputs = NEW_FLOATS(targets->rows * (size_t)targets_outputs(targets));
-    if (!outputs)
-        return FAIL_MEMORY(error);
-    selector_combine(selector, ensemble, outputs);
-    if (targets->classes && pruning->scores == SCORES_LOGITS)
-        logits_to_probabilities(outputs, targets->rows, targets->classes, 1);
-    for (size_t row = 0; !targets->classes && pruning->model && row < targets->rows; row++)
-        outputs[row] = CLAMP(outputs[row], pruning->model->low, pruning->model->high);
-    const saep_status status = metrics_report(targets, outputs, metrics, error);
-    free(outputs);
-    TRY(status);
-    if (json_object_set_new(*metrics, "size", json_integer(ensemble->size)) != 0 ||
-        json_object_set_new(*metrics, "disagreement", json_real(disagreement)) != 0)
-        return FAIL_MEMORY(error);
-    return SAEP_OK;
+static struct selector_settings settings_for(const saep_options *options, enum score_kind scores,
+                                             const struct ensemble *whole) {
+    struct selector_settings settings = options_selector_settings(options);
+    settings.scores = scores;
+    settings.finished = true;
+    settings.keep = (int)option_number(options, "keep");
+    for (int i = 1; i < whole->size && !option_was_set(options, "weights"); i++)
+        settings.learned_weights |= whole->weights[i] != whole->weights[0];
+    if (!option_was_set(options, "prune-on") && scores == SCORES_LABELS)
+        settings.prune_on = MEASURE_ERROR;
+    if (!option_was_set(options, "objective") && scores == SCORES_LABELS)
+        settings.objective = MEASURE_ERROR;
+    return settings;
 }
 
-static saep_status add_metrics(const struct account *account, bool on_test,
-                               const struct ensemble *kept, json_t *object, saep_error *error) {
-    for (int after = 0; after < 2; after++) {
-        json_t *metrics = NULL;
-        saep_status status =
-            measure(account, on_test, after ? kept : &account->everyone, &metrics, error);
-        if (status == SAEP_OK && json_object_set(object, after ? "after" : "before", metrics) != 0)
-            status = FAIL_MEMORY(error);
-        json_decref(metrics);
-        TRY(status);
+/* `model` is NULL for files of predictions. */
+static saep_status prune(const struct member_outputs *selection, const struct member_outputs *test,
+                         const struct model *model, const saep_options *options, struct run *run,
+                         struct pruning *pruning, saep_error *error) {
+    const int count = (int)selection->count, keep = (int)option_number(options, "keep");
+    if (keep > count)
+        return FAIL(error, SAEP_BAD_USAGE, "--keep is %d, but the ensemble has only %d member%s",
+                    keep, count, count == 1 ? "" : "s");
+    struct limits limits = {model, (size_t)option_number(options, "max-members"),
+                            model ? (size_t)option_number(options, "max-bytes") : 0, SAEP_OK};
+    if (limits.bytes)
+        TRY(check_bytes(&limits, error));
+    struct finished finished = {
+        .constraint = {limits.members || limits.bytes ? fits : NULL, &limits},
+        .seed = hash_text(0, saep_options_get(options, "seed")),
+        .selection = {selection->dataset.targets, selection->members},
+        .test = {test->dataset.targets, test->members},
+        .calibrate = model != NULL,
+        .low = model ? model->low : -INFINITY,
+        .high = model ? model->high : INFINITY};
+    TRY(ensemble_create(count, &finished.whole, error));
+    for (int i = 0; i < count; i++) {
+        finished.whole.ids[finished.whole.size++] = i;
+        finished.whole.weights[i] = model ? model->members[i].weight : 1.0 / count;
+    }
+    finished.settings = settings_for(options, selection->scores, &finished.whole);
+    saep_status status = pruning_select(&finished, run, true, pruning, error);
+    if (status == SAEP_OK)
+        status = pruning_measure(&finished, run, pruning, error);
+    ensemble_free(&finished.whole);
+    return limits.status == SAEP_OK ? status : FAIL_MEMORY(error);
+}
+
+/* ---- A model ---- */
+
+/* The outputs carry the model's scale and shift, so that their loss is the model's own. */
+static saep_status run_members(const saep_model *handle, const saep_data *data,
+                               const saep_options *options, struct run *run,
+                               struct reading **reading, struct member_outputs *result,
+                               saep_error *error) {
+    const struct model *model = handle->model;
+    TRY(data_read_as(data, &model->schema, options, run, reading, error));
+    const struct dataset *dataset = reading_dataset(*reading);
+    const size_t count = result->count = (size_t)model->member_count;
+    const size_t floats = dataset->rows * (size_t)schema_outputs(&model->schema);
+    float *outputs = dataset_allocate(&result->dataset, count, floats * sizeof(float));
+    result->members = dataset_allocate(&result->dataset, count, sizeof *result->members);
+    result->dataset.targets = dataset->targets;
+    if (!outputs || !result->members)
+        return FAIL_MEMORY(error);
+    run_stage(run, "running the members", 0, 1, dataset->rows);
+    TRY(predictor_members(handle->predictor, run, dataset, outputs, error));
+    for (size_t i = 0; i < count * floats; i++)
+        outputs[i] = outputs[i] * model->scale + model->shift;
+    for (size_t i = 0; i < count; i++) {
+        struct base_model *member = &result->members[i];
+        *member = (struct base_model){outputs + i * floats, .depth = model->members[i].depth};
+        TRY(member_parameters(model, &model->members[i], &member->parameters, error));
+        if (!option_equals(options, "preset", "paper"))
+            member->cost = (double)(member->parameters * precision_weight_bytes(model->precision));
     }
     return SAEP_OK;
 }
 
-/* `rate` is NULL in regression. */
-static json_t *with_outcome(json_t *item, const char *loss, const char *rate,
-                            struct outcome outcome) {
-    item = object_with(item, loss, isfinite(outcome.loss) ? json_real(outcome.loss) : json_null());
-    return rate ? object_with(item, rate, json_real(outcome.error)) : item;
+/* The option "test", whose labels, if they come apart, are in "test-labels". */
+static saep_status open_test(const saep_options *options, saep_data **data, saep_options **own,
+                             saep_error *error) {
+    TRY(saep_data_open(saep_options_get(options, "test"), data, error));
+    TRY(options_copy(options, own, error));
+    return saep_options_set(*own, "labels", saep_options_get(options, "test-labels"), error);
 }
 
-static json_t *curve_of(const struct account *account, int kept) {
-    const bool classes = account->pruning->selection.targets.classes > 0;
-    json_t *curve = json_array();
-    for (int size = 1; size <= account->everyone.size; size++) {
-        const struct point *point = &account->curve[size];
-        if (!point->reached)
-            continue;
-        json_t *item = json_pack("{si sb}", "size", size, "kept", size == kept);
-        item = with_outcome(item, "loss", classes ? "error" : NULL, point->selection);
-        if (account->tester)
-            item = with_outcome(item, "test_loss", classes ? "test_error" : NULL, point->test);
-        curve = array_with(curve, item);
-    }
-    return curve;
+static saep_status shrink(const struct model *model, struct pruning *pruning, saep_model **smaller,
+                          saep_error *error) {
+    const struct ensemble *kept = &pruning->kept;
+    struct model *subset;
+    TRY(model_subset(model, kept->ids, kept->weights, kept->size, &subset, error));
+    subset->scale = (float)(pruning->calibration.scale * model->scale);
+    subset->shift = (float)(pruning->calibration.scale * model->shift + pruning->calibration.shift);
+    TRY(model_handle_create(subset, smaller, error));
+    TRY(model_file_bytes(model, &pruning->before.bytes, error));
+    return model_file_bytes(subset, &pruning->after.bytes, error);
 }
 
-static saep_status write_report(const struct account *account, const struct ensemble *kept,
-                                json_t **report, saep_error *error) {
-    const struct pruning *pruning = account->pruning;
-    const struct schema *schema = pruning->schema;
-    *report = json_pack("{ss ss ss so so sO so s[]}", "pruner", account->settings.pruner, "scores",
-                        schema->class_count ? score_kind_name(pruning->scores) : "values",
-                        "score_meaning", selector_score_meaning(account->selector), "kept",
-                        list_ids(kept), "weights", list_reals(kept->weights, kept->size), "steps",
-                        account->steps, "curve", curve_of(account, kept->size), "classes");
-    if (!*report)
+saep_status prune_model(const saep_model *handle, const saep_data *data,
+                        const saep_options *options, struct run *run, struct pruning *pruning,
+                        saep_model **smaller, saep_error *error) {
+    struct member_outputs selection = {0}, test = {0};
+    struct reading *reading = NULL, *test_reading = NULL;
+    saep_data *test_data = NULL;
+    saep_options *test_options = NULL;
+    saep_status status = run_members(handle, data, options, run, &reading, &selection, error);
+    if (status == SAEP_OK && saep_options_get(options, "test"))
+        status = open_test(options, &test_data, &test_options, error);
+    if (status == SAEP_OK && test_data)
+        status = run_members(handle, test_data, test_options, run, &test_reading, &test, error);
+    if (status == SAEP_OK)
+        status = prune(&selection, &test, handle->model, options, run, pruning, error);
+    dataset_free(&selection.dataset);
+    dataset_free(&test.dataset);
+    reading_free(reading);
+    reading_free(test_reading);
+    saep_options_free(test_options);
+    saep_data_free(test_data);
+    return status == SAEP_OK ? shrink(handle->model, pruning, smaller, error) : status;
+}
+
+/* ---- Files of predictions ---- */
+
+static saep_status read_files(struct prediction_files files, const saep_data *const *members,
+                              const saep_data *labels, struct run *run,
+                              struct member_outputs *result, saep_error *error) {
+    if (!(files.sources = NEW(struct prediction_source, files.count + 1)))
         return FAIL_MEMORY(error);
-    for (int i = 0; i < schema->class_count; i++)
-        if (json_array_append_new(json_object_get(*report, "classes"),
-                                  json_string(schema->classes[i])) != 0)
-            return FAIL_MEMORY(error);
-    run_stage(pruning->run, "measuring", 0, 1, 0);
-    TRY(add_metrics(account, false, kept, *report, error));
-    if (!account->tester) {
-        run_say(pruning->run, SAEP_EVENT_WARNING,
-                "the members were chosen on these same rows, so the figures after pruning are "
-                "optimistic; give --test for honest ones");
-        return SAEP_OK;
+    for (size_t i = 0; i <= files.count; i++) {
+        const saep_data *data = i < files.count ? members[i] : labels;
+        files.sources[i] = (struct prediction_source){.path = data->path, .table = data->raw.table};
     }
-    if (json_object_set_new(*report, "test", json_object()) != 0)
-        return FAIL_MEMORY(error);
-    return add_metrics(account, true, kept, json_object_get(*report, "test"), error);
+    files.has_values = labels->has_values;
+    const saep_status status = predictions_read(&files, run, result, error);
+    free(files.sources);
+    return status;
 }
 
-saep_status pruning_run(const struct pruning *pruning, struct ensemble *kept, json_t **report,
+saep_status prune_files(const struct member_files *files, const saep_options *options,
+                        struct run *run, struct pruning *pruning, struct schema *schema,
                         saep_error *error) {
-    struct account account = {.pruning = pruning};
-    *report = NULL;
-    saep_status status = ensemble_create(pruning->selection.count, kept, error);
+    struct prediction_files request = {.count = files->count,
+                                       .scores_given = option_was_set(options, "scores"),
+                                       .scores = (enum score_kind)option_number(options, "scores")};
+    TRY(options_read_settings(options, NULL, &request.settings, error));
+    struct member_outputs selection = {0}, test = {0};
+    saep_status status = read_files(request, files->members, files->labels, run, &selection, error);
+    request.like = &selection;
+    if (status == SAEP_OK && files->test_members)
+        status = read_files(request, files->test_members, files->test_labels, run, &test, error);
     if (status == SAEP_OK)
-        status = account_open(&account, error);
-    if (status == SAEP_OK)
-        status = selector_removes(account.selector) ? prune_by_removal(&account, kept, error)
-                                                    : prune_by_choice(&account, kept, error);
-    if (status == SAEP_OK)
-        status = check_limits(&account, kept, error);
-    if (status == SAEP_OK)
-        status = write_report(&account, kept, report, error);
-    account_close(&account);
-    if (status != SAEP_OK) {
-        json_decref(*report);
-        *report = NULL;
-    }
+        status = prune(&selection, &test, NULL, options, run, pruning, error);
+    *schema = selection.schema;
+    schema_free(&test.schema);
+    dataset_free(&selection.dataset);
+    dataset_free(&test.dataset);
     return status;
 }

@@ -65,9 +65,10 @@ def test_the_report_is_true_of_the_kept_members(saep, logits, pruner, weights):
     members, labels, command = logits
     for keep in ((), ("--keep", 1), ("--keep", 4)):
         report = saep.json(*command, "--pruner", pruner, "--weights", weights, *keep)
-        kept, after = report["kept"], report["after"]
+        kept, after = report["kept"], report["in_sample"]
         assert kept == sorted(set(kept))
         assert after["size"] == len(kept) == (keep[1] if keep else len(kept))
+        assert report["after"]["size"] == len(kept)
         assert sum(report["weights"]) == pytest.approx(1)
         loss = loss_of(members[kept], labels, report["weights"])
         assert after["log_loss"] == pytest.approx(loss, abs=1e-5)
@@ -290,7 +291,7 @@ def test_regression_with_weights_and_missing_targets(saep, tmp_path):
     assert report["kept"] == [0, 1, 2]
     known = ~np.isnan(values)
     squares = (members[:3].mean(axis=0) - values)[known] ** 2
-    assert report["after"]["rmse"] == pytest.approx(
+    assert report["in_sample"]["rmse"] == pytest.approx(
         np.average(squares, weights=weights[known]) ** 0.5
     )
 
@@ -300,9 +301,8 @@ def test_regression_with_weights_and_missing_targets(saep, tmp_path):
     assert report["before"]["disagreement"] == pytest.approx(np.mean(shares))
 
 
-def test_test_rows_give_honest_figures(saep, logits, tmp_path):
+def test_test_rows_choose_nothing(saep, logits, tmp_path):
     *_, command = logits
-    assert "optimistic" in saep(*command).stderr
     members, labels = make_members(rows=150, seed=1)
     listed = save(tmp_path / "test", members, labels)
     report = saep.json(*command, "--test", tmp_path / "test")
@@ -313,15 +313,94 @@ def test_test_rows_give_honest_figures(saep, logits, tmp_path):
     as_list = ["--test", ",".join(map(str, listed[1:-2])), "--test-labels", listed[-1]]
     assert saep.json(*command, *as_list) == report
     done = saep(*command, *as_list)
-    assert "optimistic" not in done.stderr
     for text in (
         "Steps of greedy",
         "Loss against size",
         "< kept",
         "member0.npy",
+        "95% interval",
         "test, after",
     ):
         assert text in done.stdout
+
+
+def test_the_best_of_many_guesses_is_reported_as_chance(saep, tmp_path):
+    reports = []
+    for seed in range(50):
+        random = np.random.default_rng(seed)
+        members, labels = random.normal(size=(30, 80, 2)), random.integers(0, 2, 80)
+        if seed % 2:  # a copy of a row must not vouch for it
+            members, labels = np.tile(members, (1, 3, 1)), np.tile(labels, 3)
+        reports.append(saep.json(*save(tmp_path, members, labels)))
+    for half in (reports[::2], reports[1::2]):
+        assert np.mean([report["in_sample"]["auc"] for report in half]) > 0.65
+        assert np.mean([report["after"]["auc"] for report in half]) == pytest.approx(0.5, abs=0.05)
+    intervals = [report["after"]["interval"]["auc"] for report in reports]
+    assert sum(low < 0.5 < high for low, high in intervals) >= 41
+
+
+@pytest.mark.parametrize("rows", [3000, 24000])
+@pytest.mark.parametrize("kind", ["logits", "votes"])
+def test_held_out_figures_cover_every_row_in_any_order(saep, tmp_path, rows, kind):
+    members, labels = make_members(count=4, rows=rows)
+    members = members.argmax(axis=2) if kind == "votes" else members
+    report = saep.json(*save(tmp_path, members, labels), "--pruner", "top", "--keep", 1)
+    after, accuracy = report["after"], report["in_sample"]["accuracy"]
+    assert after["confusion"] == report["in_sample"]["confusion"]  # the best is beyond doubt
+    low, high = after["interval"]["accuracy"]
+    width = 2 * 1.96 * np.sqrt(accuracy * (1 - accuracy) / rows)
+    assert low < accuracy < high and 0.6 * width < high - low < 1.6 * width
+    order = np.argsort(labels)
+    command = save(tmp_path, members[:, order], labels[order])
+    assert saep.json(*command, "--pruner", "top", "--keep", 1)["after"] == after
+
+
+def test_one_row_has_no_held_out_figures(saep, tmp_path):
+    command = save(tmp_path, [np.array([1.5]), np.array([2.5])], np.array([1.25]))
+    assert saep.json(*command)["after"] == {"rows": 0, "size": 1, "disagreement": 0}
+    assert "Kept 1 of 2" in saep(*command).stdout
+
+
+@pytest.mark.parametrize("pruner", ["pie", "greedy"])
+@pytest.mark.parametrize("kind", ["scores", "votes", "values"])
+def test_rows_of_weight_0_are_as_if_absent(saep, tmp_path, pruner, kind):
+    members, labels = make_members(count=4)
+    weights = np.random.default_rng(1).integers(0, 3, len(labels))
+    used = weights > 0
+    if kind == "values":
+        members, labels = members[:, :, 0] + labels, np.where(used, labels + members[0, :, 1], 1e9)
+    else:
+        labels = np.where(used, NAMES[labels], "void")
+    if kind == "votes":
+        frames = [
+            pd.DataFrame({"guess": np.where(used, NAMES[m.argmax(1)], "elk")}) for m in members
+        ]
+    else:
+        members[1:, ~used] = np.nan
+        frames = list(members)
+    table = pd.DataFrame({"y": labels, "w": weights})
+    options = ("--target", "y", "--weight-column", "w", "--pruner", pruner)
+    whole = saep.json(*save(tmp_path / "a", frames, table), *options)
+    rest = saep.json(
+        *save(tmp_path / "b", [frame[used] for frame in frames], table[used]), *options
+    )
+    assert whole == rest
+    assert whole["before"]["rows"] == used.sum()
+
+
+@pytest.mark.parametrize("as_csv", [False, True])
+def test_large_values_keep_their_digits(saep, tmp_path, as_csv):
+    random = np.random.default_rng(0)
+    values = 1.7e9 + 100 * random.normal(size=(2, 300))
+    members = values + np.array([1, 1, 30])[:, None, None] * random.normal(size=(3, 2, 300))
+    wrap = (lambda column: pd.DataFrame({"when": column})) if as_csv else np.asarray
+    save(tmp_path / "test", [wrap(m) for m in members[:, 1]], wrap(values[1]))
+    command = save(tmp_path, [wrap(m) for m in members[:, 0]], wrap(values[0]))
+    report = saep.json(*command, "--pruner", "pap", "--test", tmp_path / "test")
+    assert report["kept"] == [0, 1]
+    errors = np.sqrt(np.mean((members[:2].mean(axis=0) - values) ** 2, axis=1))
+    found = [report["after"]["rmse"], report["test"]["after"]["rmse"]]
+    assert found == pytest.approx(errors, rel=1e-4)
 
 
 def spoiled(member, value):
@@ -412,7 +491,7 @@ def test_a_model_gets_smaller(saep, tables, tmp_path, task):
     key = "rmse" if task == "regression" else "log_loss"
     for figures, model, rows in (
         (report["before"], large, data),
-        (report["after"], small, data),
+        (report["in_sample"], small, data),
         (report["test"]["after"], small, tables[task]),
     ):
         assert figures[key] == pytest.approx(saep.json("evaluate", model, rows)[key], rel=1e-4)
@@ -422,6 +501,37 @@ def test_a_model_gets_smaller(saep, tables, tmp_path, task):
         saep(*command, "--pruner", pruner, "--max-bytes", budget)
         assert small.stat().st_size <= budget
     assert "smallest member" in saep(*command, "--max-bytes", 100, status=1).stderr
+
+
+@pytest.mark.parametrize("task", ["binary", "regression"])
+def test_a_pruned_model_is_calibrated_anew(saep, tmp_path, task):
+    """The rows to prune on have a weaker signal than the training rows, and values are higher."""
+    random = np.random.default_rng(0)
+    for name, strength, shift in (("train", 4, 0), ("prune", 1, 1)):
+        x = random.normal(size=4000)
+        y = strength * x + random.logistic(size=len(x))
+        y = np.where(y > 0, "yes", "no") if task == "binary" else y + shift
+        pd.DataFrame({"x": x, "y": y}).to_csv(tmp_path / f"{name}.csv", index=False)
+    large, small, data = tmp_path / "large", tmp_path / "small", tmp_path / "prune.csv"
+    saep("fit", tmp_path / "train.csv", "--target", "y", *saep.TINY, "-o", large)
+    report = saep.json("prune", large, "--data", data, "--keep", 1, "-o", small)
+    if task == "binary":
+        key, best = "log_loss", metrics.log_loss(y, 1 / (1 + np.exp(-x)))
+    else:
+        key, best = "rmse", np.sqrt(np.mean((x + 1 - y) ** 2))
+    assert report["before"][key] > 1.3 * best
+    assert saep.json("evaluate", small, data)[key] == pytest.approx(best, rel=0.03)
+    assert report["after"][key] == pytest.approx(best, rel=0.03)
+
+
+def test_members_are_charged_their_bytes_except_as_in_the_paper(saep, tables, tmp_path):
+    model, data = tmp_path / "model", tables["multiclass-test"]
+    fit = ("fit", tables["multiclass"], "--target", "answer", *saep.TINY_PAPER, "--pruner", "none")
+    sizes = np.array([m["parameters"] for m in saep.json(*fit, "-o", model)["members"]])
+    assert len(set(sizes)) > 1
+    command = ("prune", model, "--data", data, "--pruner", "pie")
+    alike = saep.json(*command, "--preset", "paper")["steps"][0]["scores"]
+    assert saep.json(*command)["steps"][0]["scores"] == pytest.approx(sizes.mean() / sizes * alike)
 
 
 def test_what_predict_writes_can_be_pruned(saep, models, tables, tmp_path):

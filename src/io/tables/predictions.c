@@ -1,406 +1,468 @@
 #include "io/tables/predictions.h"
 
+#include "base/machine.h"
 #include "base/memory.h"
-#include "data/table/names.h"
+#include "base/random.h"
+#include "data/table/answers.h"
+#include "data/table/cast.h"
+#include "io/images/array.h"
 #include "io/labels.h"
+#include "io/tables/score_sheet.h"
 
 #include <math.h>
-#include <stdio.h>
+#include <sys/stat.h>
 
-enum { LISTED_BYTES = 200, MOST_PREFIX = 64, COPIED_ROWS = 256 };
+struct reader {
+    const struct prediction_files *files;
+    struct run *run;
+    struct member_outputs *result;
+    struct prediction_source *members, *labels;
+    struct cast cast;                 /* the labels and their weights */
+    struct column made, made_weights; /* where no column holds them as they are */
+    struct join join; /* of the first member, whose rows all follow, to the labels */
+    struct score_terms terms;
+    bool votes;     /* the first member holds only those */
+    void **outputs; /* each member's, owned by the result */
+    atomic_size_t first_failure;
+};
 
-/* The logit of a probability that was saved as the logarithm of 0; and the most that sums safely.
- */
-static const float LEAST_LOGIT = -100, LARGEST_SCORE = 1e30F;
+/* ---- Tables ---- */
 
-/* ---- Finding the columns ---- */
-
-/* Tools often save these beside the scores. */
-static bool is_no_score(const struct score_sheet *sheet, const struct column *column) {
-    static const char *const NAMES[] = {"prediction", "label", "target", "y_true", NULL};
-    return column_is_index(sheet->table, column) || join_has_key(&sheet->join, 1, column) ||
-           (sheet->table->column_count > 1 && span_is_any(span_of(column->name), NAMES));
-}
-
-/* pandas names columns 0, 1, 2, ..., which no reader can tell from a row without the row count. */
-static bool starts_with_header(const struct table *table, size_t rows) {
-    if (!table->headless || table->rows != rows + 1)
-        return false;
-    double last = NAN;
-    for (size_t i = 0; i < table->column_count; i++) {
-        const double number = cell_number(&table->columns[i], 0);
-        if (!column_is_index(table, &table->columns[i]) &&
-            (number != floor(number) || number == last ||
-             (table->column_count == 1 && number != 0)))
-            return false;
-        last = number;
+static saep_status load(const struct reader *reader, struct prediction_source *source,
+                        saep_error *error) {
+    if (source->path && !source->table) {
+        struct read_settings settings = reader->files->settings;
+        settings.labels = NULL;
+        settings.drop_unlabelled = false;
+        settings.every_row = true;
+        if (source != reader->labels)
+            settings.roles = (struct roles){0};
+        TRY(load_path(source->path, &settings, NULL, &source->raw, NULL, error));
+        source->table = source->raw.table;
     }
-    return true;
+    return source->table ? SAEP_OK : FAIL(error, SAEP_BAD_DATA, "it holds pictures, not a table");
 }
 
-static const char *header_of(const struct score_sheet *sheet, size_t index) {
-    const struct column *column = &sheet->table->columns[index];
-    if (sheet->first_row)
-        return column_text(column, 0, sheet->spellings[index]);
-    return column->unnamed ? "" : column->name;
-}
-
-/* Takes the columns whose headers begin with the prefix, and counts the classes among the rest of
- * those headers. `found` is room for a flag per class. */
-static size_t take_prefixed(struct score_sheet *sheet, struct span prefix,
-                            const struct matcher *classes, bool *found, size_t class_count) {
-    size_t matches = 0;
-    memset(found, 0, class_count * sizeof *found);
-    sheet->count = 0;
-    for (size_t i = 0; i < sheet->table->column_count; i++) {
-        const struct column *column = &sheet->table->columns[i];
-        const char *header = header_of(sheet, i);
-        if (strncmp(header, prefix.text, prefix.length) != 0)
-            continue;
-        const uint32_t label = matcher_find(classes, header + prefix.length);
-        const bool remark = label == NO_WORD && column->rows > sheet->first_row &&
-                            isnan(cell_number(column, sheet->first_row));
-        if (remark || (label == NO_WORD && is_no_score(sheet, column)))
-            continue;
-        sheet->columns[sheet->count] = column;
-        sheet->names[sheet->count++] = header + prefix.length;
-        if (label != NO_WORD && !found[label]) {
-            found[label] = true;
-            matches++;
-        }
-    }
-    return matches;
-}
-
-/* Tries the headers whole, then without each prefix of the middle and last ones ("p_", "logit").
- * Leaves the columns of the best try in the sheet, and returns how many classes it named. */
-static size_t match_header(struct score_sheet *sheet, const struct matcher *classes, bool *found,
-                           size_t class_count) {
-    const size_t last = sheet->table->column_count - 1;
-    struct span best = {"", 0};
-    size_t most = take_prefixed(sheet, best, classes, found, class_count);
-    for (size_t i = 0; i < 2; i++) {
-        const char *header = header_of(sheet, i ? last / 2 : last);
-        for (size_t length = 1; length < MIN(strlen(header), (size_t)MOST_PREFIX); length++) {
-            /* A prefix ends at a mark, or where a number begins. */
-            if (most == class_count || is_digit(header[length - 1]) ||
-                (is_letter(header[length - 1]) && !is_digit(header[length])))
-                continue;
-            const struct span prefix = {header, length};
-            const size_t matches = take_prefixed(sheet, prefix, classes, found, class_count);
-            best = matches > most ? prefix : best;
-            most = MAX(most, matches);
-        }
-    }
-    return take_prefixed(sheet, best, classes, found, class_count);
-}
-
-/* Every column but an index; or "prediction" alone, which is what `saep predict` writes. */
-static void take_unnamed(struct score_sheet *sheet) {
-    free((void *)sheet->names);
-    sheet->names = NULL;
-    sheet->count = 0;
-    for (size_t i = 0; i < sheet->table->column_count; i++) {
-        const struct column *column = &sheet->table->columns[i];
-        if (span_is(span_of(header_of(sheet, i)), "prediction")) {
-            sheet->columns[0] = column;
-            sheet->count = 1;
-            return;
-        }
-        if (!is_no_score(sheet, column))
-            sheet->columns[sheet->count++] = column;
-    }
-}
-
-static saep_status find_columns(struct score_sheet *sheet, const struct schema *schema,
-                                const struct matcher *classes, bool *found, saep_error *error) {
-    const size_t count = (size_t)schema->class_count;
-    const size_t matches = count ? match_header(sheet, classes, found, count) : 0;
-    if (count && matches == count && sheet->count > 1)
-        return SAEP_OK;
-    /* Numbered columns may count from 0 where the classes count from 1; words cannot so differ. */
-    size_t missing = 0, named = 0;
-    while (missing < count && found[missing])
-        missing++;
-    while (named < count && !found[named])
-        named++;
-    double number;
-    if (matches && missing < count && sheet->count > 1 &&
-        !number_parse(span_of(schema->classes[named]), false, &number))
-        return FAIL(
-            error, SAEP_BAD_DATA,
-            "its header has a column for the class '%.*s' but none for '%.*s'; every member "
-            "needs a column for each class",
-            SHOWN(schema->classes[named]), SHOWN(schema->classes[missing]));
-    /* "p_no" is of that class, but "0" and "model_0" only number a column. */
-    if (count == 2 && found[0] && sheet->count == 1) {
-        struct span header = span_of(sheet->columns[0]->name);
-        sheet->of_first_class = !is_digit(*schema->classes[0]) || span_take(&header, "p_") ||
-                                span_take(&header, "prob");
-    }
-    const struct column *only = sheet->columns[0];
-    take_unnamed(sheet);
-    sheet->of_first_class &= sheet->count == 1 && sheet->columns[0] == only;
-    return sheet->count ? SAEP_OK : FAIL(error, SAEP_BAD_DATA, "it has no column of predictions");
-}
-
-saep_status score_sheet_open(struct score_sheet *sheet, size_t rows, const struct schema *schema,
-                             saep_error *error) {
-    const struct table *table = sheet->table;
-    sheet->first_row = !sheet->join.rows && starts_with_header(table, rows);
-    if (table->rows - sheet->first_row != rows || table->column_count == 0)
-        return FAIL(error, SAEP_BAD_DATA,
-                    "it has %zu row%s, but %s %zu; each member needs a row per label%s",
-                    table->rows, plural(table->rows),
-                    sheet->join.key_count ? "the first member has" : "the labels have", rows,
-                    table->rows + 1 == rows || table->rows == rows + 1
-                        ? " (was a header taken for a row? Give every column a name in words)"
-                        : "");
-    sheet->columns = NEW(const struct column *, table->column_count);
-    sheet->names = NEW(const char *, table->column_count);
-    sheet->spellings = memory_zeroed(table->column_count, SPELLING_SIZE);
-    bool *found = NEW(bool, (size_t)schema->class_count);
-    struct matcher classes = {0};
-    const bool ready = sheet->columns && sheet->names && sheet->spellings && found &&
-                       matcher_add_all(&classes, schema->classes, (size_t)schema->class_count);
-    const saep_status status =
-        ready ? find_columns(sheet, schema, &classes, found, error) : FAIL_MEMORY(error);
-    matcher_free(&classes);
-    free(found);
+/* Makes sure that a failure's message names its source. */
+static saep_status blame(const struct reader *reader, const struct prediction_source *source,
+                         saep_status status, saep_error *error) {
+    const char *test = reader->files->like ? "test " : "";
+    if (status == SAEP_OK || !error || (source->path && strstr(error->message, source->path)))
+        return status;
+    if (source->path)
+        error_prefix(error, "%s", source->path);
+    else if (source == reader->labels)
+        error_prefix(error, "the %slabels", test);
+    else
+        error_prefix(error, "%smember %td", test, source - reader->members);
     return status;
 }
 
-void score_sheet_close(struct score_sheet *sheet) {
-    free((void *)sheet->columns);
-    free((void *)sheet->names);
-    free(sheet->spellings);
-    free(sheet->join.rows);
-    *sheet = (struct score_sheet){0};
-}
-
-/* ---- Reading them ---- */
-
-static saep_status refuse_classes(const struct schema *schema, const char *problem,
-                                  saep_error *error) {
-    struct listing classes = {0};
-    for (int i = 0; i < schema->class_count; i++)
-        listing_add(&classes, schema->classes[i], LISTED_BYTES);
-    error_set(error, SAEP_BAD_DATA, "%s, but there are %d classes: %s", problem,
-              schema->class_count, listing_text(&classes));
-    buffer_free(&classes.text);
-    return SAEP_BAD_DATA;
-}
-
-static saep_status refuse_cell(const struct column *column, size_t row, size_t first_row,
-                               const char *wanted, saep_error *error) {
+/* A member shares a key with the first or, if that goes by the labels' order, with those. */
+static saep_status join_member(const struct reader *reader, const struct table *table,
+                               struct join *join, saep_error *error) {
+    const struct table *first = reader->members->table, *labels = reader->labels->table;
+    if (table == first) {
+        *join = (struct join){.key_count = reader->join.key_count};
+        memcpy(join->keys[1], reader->join.keys[0], sizeof join->keys[1]);
+        return SAEP_OK;
+    }
+    *join = (struct join){{first, table},
+                          {"the first member", "this one"},
+                          .numbers_need_name = !reader->join.key_count};
+    TRY(join_find(join, error));
+    if (!join->key_count && !reader->join.key_count && labels) {
+        *join = (struct join){
+            {labels, table}, {"the labels", "this member"}, .numbers_need_name = true};
+        TRY(join_find(join, error));
+    }
+    if (!join->key_count && reader->join.rows)
+        return FAIL(error, SAEP_BAD_DATA,
+                    "it lacks the column '%.*s', by which the first member is joined to the labels",
+                    SHOWN(reader->join.keys[0][0]->name));
     char spare[SPELLING_SIZE];
-    const char *text = column_text(column, row, spare);
-    return FAIL(error, SAEP_BAD_DATA, "row %zu of the column '%.*s' %s%.*s%s, where %s belongs",
-                row + 1 - first_row, SHOWN(column->name), *text ? "holds '" : "is missing or NaN",
-                SHOWN(text), *text ? "'" : "", wanted);
-}
-
-saep_status score_sheet_holds_votes(const struct score_sheet *sheet,
-                                    const struct score_terms *terms, bool *votes,
-                                    saep_error *error) {
-    *votes = false;
-    if (sheet->count > 1 || !terms->schema->class_count)
-        return SAEP_OK;
-    struct survey survey;
-    TRY(survey_column(sheet->columns[0], (struct selection){NULL, sheet->table->rows}, &survey,
-                      error));
-    free(survey.counts);
-    const bool scores = terms->scores_given && terms->scores != SCORES_LABELS;
-    *votes = survey.others > survey.numbers || (!survey.fractions && !scores);
+    if (join->missing)
+        return FAIL(error, SAEP_BAD_DATA, "it lacks %zu of the keys in %s, such as '%.*s'",
+                    join->missing, join->names[0],
+                    SHOWN(column_text(join->keys[0][0], join->first_missing, spare)));
     return SAEP_OK;
 }
 
-bool score_sheet_names_classes(const struct score_sheet *sheet, const struct matcher *classes,
-                               int count) {
-    bool some = false, all = true, indexes = true;
-    for (size_t row = sheet->first_row; row < sheet->table->rows; row++) {
-        char spare[SPELLING_SIZE];
-        const bool known =
-            matcher_find(classes, column_text(sheet->columns[0], row, spare)) != NO_WORD;
-        const double number = cell_number(sheet->columns[0], row);
-        some |= known;
-        all &= known;
-        indexes &= number >= 0 && number < count;
-        if (some && !indexes)
-            return true;
-    }
-    return all;
-}
-
-/* Votes may count through the sorted classes, as NumPy's argmax does. */
-static saep_status read_votes(const struct score_sheet *sheet, const struct score_terms *terms,
-                              const struct matcher *classes, int32_t *votes, saep_error *error) {
-    const struct column *column = sheet->columns[0];
-    const bool named = score_sheet_names_classes(sheet, classes, terms->schema->class_count);
-    for (size_t i = 0; i < terms->rows.count; i++) {
-        const size_t row = score_sheet_row(sheet, selected(terms->rows, i));
-        char spare[SPELLING_SIZE];
-        const double number = named ? matcher_find(classes, column_text(column, row, spare))
-                                    : cell_number(column, row);
-        if (!(number >= 0 && number < terms->schema->class_count && number == floor(number)))
-            return refuse_cell(column, row, sheet->first_row, "one of the labels' classes", error);
-        votes[i] = (int32_t)number;
-    }
-    return SAEP_OK;
-}
-
-/* places[i] is the class of the sheet's column i. */
-static saep_status place_columns(const struct score_sheet *sheet, const struct schema *schema,
-                                 const struct matcher *classes, size_t *places, saep_error *error) {
-    const size_t width = (size_t)schema_outputs(schema);
-    if (sheet->count > 1 && !schema->class_count)
-        return FAIL(error, SAEP_BAD_DATA,
-                    "it has %zu columns, but a regression has one value a row", sheet->count);
-    if (sheet->count != width && !(sheet->count == 1 && width == 2)) {
-        char problem[64];
-        (void)snprintf(problem, sizeof problem, "it has %zu column%s of scores", sheet->count,
-                       plural(sheet->count));
-        return refuse_classes(schema, problem, error);
-    }
-    for (size_t i = 0; i < sheet->count; i++)
-        places[i] = sheet->names            ? matcher_find(classes, sheet->names[i])
-                    : sheet->of_first_class ? 0
-                                            : i + width - sheet->count;
-    return SAEP_OK;
-}
-
-/* A few rows of every column at a time, so that the rows being filled stay in cache. */
-static saep_status copy_scores(const struct score_sheet *sheet, const struct score_terms *terms,
-                               const size_t *places, float *outputs, saep_error *error) {
-    const size_t width = (size_t)schema_outputs(terms->schema);
-    for (size_t start = 0; start < terms->rows.count; start += COPIED_ROWS)
-        for (size_t c = 0; c < sheet->count; c++) {
-            const struct column *column = sheet->columns[c];
-            for (size_t i = start; i < MIN(start + COPIED_ROWS, terms->rows.count); i++) {
-                const size_t row = score_sheet_row(sheet, selected(terms->rows, i));
-                float score = column->numbers ? column->numbers[row] : NAN;
-                if (!(fabsf(score) <= LARGEST_SCORE)) {
-                    const double number = cell_number(column, row);
-                    const bool impossible = number < -LARGEST_SCORE && width > 1;
-                    if (!impossible && !(fabs(number) <= LARGEST_SCORE))
-                        return refuse_cell(column, row, sheet->first_row, "a finite number", error);
-                    score = impossible ? LEAST_LOGIT : (float)number;
-                }
-                outputs[i * width + places[c]] = score;
-            }
-        }
-    return SAEP_OK;
-}
-
-/* Probabilities that were saved with two decimals still sum to 1 within this. */
-static bool sums_to_one(const float *row, size_t width, double *sum) {
-    *sum = 0;
-    for (size_t c = 0; c < width; c++)
-        *sum += row[c];
-    return fabs(*sum - 1) <= MIN(0.1, 0.0051 * (double)width);
-}
-
-/* The first score outside 0 to 1, or NULL. */
-static const float *find_improbable(const float *outputs, size_t count) {
-    for (size_t i = 0; i < count; i++)
-        if (outputs[i] < 0 || outputs[i] > 1 + 1e-5F)
-            return outputs + i;
-    return NULL;
-}
-
-/* Divides the scores by their rows' sum if that is the same in all, as with percentages or counts.
- */
-static void scale_shares(float *outputs, size_t rows, size_t width) {
-    double first, sum;
-    if (!rows || sums_to_one(outputs, width, &first) || first < 2)
-        return;
-    for (size_t i = 0; i < rows * width; i++)
-        if (outputs[i] < 0 || (i % width == 0 && (sums_to_one(outputs + i, width, &sum) ||
-                                                  fabs(sum - first) > 0.02 * first)))
-            return;
-    for (size_t i = 0; i < rows * width; i++)
-        outputs[i] = (float)(outputs[i] / first);
-}
-
-static enum score_kind detect_kind(const float *outputs, size_t rows, size_t width) {
-    if (find_improbable(outputs, rows * width))
-        return SCORES_LOGITS;
-    double sum;
-    for (size_t i = 0; i < rows * width; i++)
-        if ((outputs[i] != 0 && outputs[i] != 1) ||
-            (i % width == 0 && !sums_to_one(outputs + i, width, &sum)))
-            return SCORES_PROBABILITIES;
-    return SCORES_LABELS;
-}
-
-/* Makes scores what they are taken for. One class against the rest need not sum to 1. */
-static saep_status impose_kind(const struct score_terms *terms, enum score_kind kind,
-                               float *outputs, saep_error *error) {
-    const size_t width = (size_t)terms->schema->class_count, rows = terms->rows.count;
-    const float *stray = find_improbable(outputs, rows * width);
-    if (kind == SCORES_PROBABILITIES && stray)
-        return FAIL(error, SAEP_BAD_DATA,
-                    "row %zu has a score outside 0 to 1, so these are not probabilities; give "
-                    "--scores logits",
-                    selected(terms->rows, (size_t)(stray - outputs) / width) + 1);
-    for (size_t row = 0; kind != SCORES_LOGITS && row < rows; row++, outputs += width) {
-        size_t vote = 0;
-        double sum;
-        const bool whole = sums_to_one(outputs, width, &sum);
-        for (size_t c = 1; c < width; c++)
-            vote = outputs[c] > outputs[vote] ? c : vote;
-        for (size_t c = 0; c < width; c++)
-            if (kind == SCORES_LABELS)
-                outputs[c] = (float)(c == vote);
-            else if (!whole && sum > 0)
-                outputs[c] = (float)(outputs[c] / sum);
-    }
-    return SAEP_OK;
-}
-
-static saep_status read_scores(const struct score_sheet *sheet, const struct score_terms *terms,
-                               const size_t *places, struct predictions *predictions,
+static saep_status open_member(struct reader *reader, size_t index, struct score_sheet *sheet,
                                saep_error *error) {
-    const size_t width = (size_t)schema_outputs(terms->schema), rows = terms->rows.count;
-    float *outputs = predictions->outputs = NEW(float, rows *width);
-    if (!outputs)
-        return FAIL_MEMORY(error);
-    TRY(copy_scores(sheet, terms, places, outputs, error));
-    predictions->kind = SCORES_LOGITS;
-    if (width == 1)
+    *sheet = (struct score_sheet){.terms = &reader->terms};
+    TRY(load(reader, &reader->members[index], error));
+    sheet->table = reader->members[index].table;
+    TRY(join_member(reader, sheet->table, &sheet->join, error));
+    return score_sheet_open(sheet, error);
+}
+
+static saep_status add_text(struct column *column, const char *text, saep_error *error) {
+    return column_add_text(column, text, strlen(text)) ? SAEP_OK : FAIL_MEMORY(error);
+}
+
+/* ---- The labels ---- */
+
+static saep_status find_named(const struct table *table, const char *option, const char *name,
+                              const struct column **column, saep_error *error) {
+    if (!is_given(name))
         return SAEP_OK;
-    /* One column is the second class's probability, or its log-odds. */
-    if (sheet->count == 1 && !(terms->scores_given && terms->scores == SCORES_LOGITS) &&
-        !find_improbable(outputs, 2 * rows))
-        for (size_t row = 0; row < rows; row++)
-            outputs[2 * row + 1 - places[0]] = MAX(0, 1 - outputs[2 * row + places[0]]);
-    if (sheet->count > 1 && !(terms->scores_given && terms->scores == SCORES_LOGITS))
-        scale_shares(outputs, rows, width);
-    predictions->kind = terms->scores_given ? terms->scores : detect_kind(outputs, rows, width);
-    return terms->scores_given || predictions->kind == SCORES_PROBABILITIES
-               ? impose_kind(terms, predictions->kind, outputs, error)
+    struct name_index index;
+    saep_status status = name_index_build(table, &index, error);
+    if (status == SAEP_OK)
+        *column = name_index_choose(&index, name);
+    if (status == SAEP_OK && !*column)
+        status = name_index_refuse(&index, option, name, SAEP_BAD_USAGE, error);
+    name_index_free(&index);
+    return status;
+}
+
+static saep_status read_idx_list(struct stream *stream, struct label_list *list,
+                                 saep_error *error) {
+    const unsigned char *head;
+    size_t length;
+    TRY(stream_peek(stream, ARRAY_HEAD_BYTES, &head, &length, error));
+    if (!idx_recognise(head, length))
+        return SAEP_OK;
+    struct picture_array array;
+    TRY(array_read_header(stream, &array, error));
+    return array.kind == ARRAY_LABELS ? array_read_labels(stream, &array, list, error) : SAEP_OK;
+}
+
+/* Leaves `column` empty if the file is anything but IDX labels. */
+static saep_status read_idx(const char *path, struct column *column, saep_error *error) {
+    struct stat file; /* a pipe could not be read again as a table */
+    if (strcmp(path, "-") == 0 || stat(path, &file) != 0 || !S_ISREG(file.st_mode))
+        return SAEP_OK;
+    struct stream *stream;
+    struct label_list list = {0};
+    TRY(stream_open(path, &stream, error));
+    saep_status status = read_idx_list(stream, &list, error);
+    for (size_t i = 0; status == SAEP_OK && i < list.count; i++)
+        status = add_text(column, words_text(&list.texts, list.labels[i]), error);
+    label_list_free(&list);
+    stream_close(stream);
+    return status;
+}
+
+static saep_status find_labels(struct reader *reader, saep_error *error) {
+    const struct roles *roles = &reader->files->settings.roles;
+    struct cast *cast = &reader->cast;
+    if (reader->labels->path && !is_given(roles->target) && !is_given(roles->weight_column))
+        TRY(read_idx(reader->labels->path, &reader->made, error));
+    cast->target = &reader->made;
+    if (reader->made.rows)
+        return SAEP_OK;
+    TRY(load(reader, reader->labels, error));
+    const struct table *first = reader->members->table, *table = reader->labels->table;
+    const struct column *labels = table->labels;
+    cast->weights = table->weights;
+    TRY(find_named(table, "--target", roles->target, &labels, error));
+    TRY(find_named(table, "--weight-column", roles->weight_column, &cast->weights, error));
+    struct join *join = &reader->join;
+    *join = (struct join){{first, table}, {"the first member", "the labels"}, .excluded = labels};
+    TRY(join_find(join, error));
+    if (!labels && !(labels = labels_only_column(table, join, cast->weights)))
+        return labels_from_one_hot(table, &reader->made, error);
+    if (!join->rows) {
+        cast->target = labels;
+        return SAEP_OK;
+    }
+    run_say(reader->run, first->rows == table->rows ? SAEP_EVENT_NOTE : SAEP_EVENT_WARNING,
+            "joined %zu predictions to %zu labels by the column '%.*s'", first->rows, table->rows,
+            SHOWN(join->keys[0][0]->name));
+    if (cast->weights) {
+        TRY(join_column(join, cast->weights, &reader->made_weights, error));
+        cast->weights = &reader->made_weights;
+    }
+    return join_column(join, labels, &reader->made, error);
+}
+
+/* Whether the first row is 0, 1, 2, ...: the header that pandas gives to unnamed columns. */
+static bool counts_its_columns(const struct table *table, size_t least) {
+    size_t count = 0;
+    for (size_t i = 0; table->headless && table->rows > 0 && i < table->column_count; i++)
+        if (!column_is_index(table, &table->columns[i]) &&
+            cell_number(&table->columns[i], 0) != (double)count++)
+            return false;
+    return count >= least;
+}
+
+/* A first label of 0 is such a header only where the first member's rows say so. */
+static saep_status drop_counting_header(struct reader *reader, saep_error *error) {
+    const struct table *table = reader->labels->raw.table, *member = reader->members->table;
+    if (!table || reader->cast.weights || reader->made.rows || !counts_its_columns(table, 1) ||
+        !(member->rows + 1 == table->rows ||
+          (member->rows == table->rows && counts_its_columns(member, 3))))
+        return SAEP_OK;
+    char spare[SPELLING_SIZE];
+    for (size_t row = 1; row < table->rows; row++)
+        TRY(add_text(&reader->made, column_text(reader->cast.target, row, spare), error));
+    reader->cast.target = &reader->made;
+    run_say(reader->run, SAEP_EVENT_NOTE, "%s: its first line, 0, is taken as a header",
+            reader->labels->path);
+    return SAEP_OK;
+}
+
+static saep_status read_labels(struct reader *reader, saep_error *error) {
+    TRY(find_labels(reader, error));
+    TRY(drop_counting_header(reader, error));
+    reader->terms.labels = reader->cast.target->rows;
+    return cast_select(&reader->cast, reader->run, &reader->result->dataset, &reader->terms.rows,
+                       error);
+}
+
+static saep_status encode_labels(struct reader *reader, saep_error *error) {
+    struct member_outputs *result = reader->result;
+    TRY(answers_encode_rows(reader->cast.target, &result->schema, NULL, FOR_EVALUATION, reader->run,
+                            &result->dataset, &reader->terms.rows, error));
+    return cast_encode(&reader->cast, reader->terms.rows, &reader->files->settings.roles,
+                       reader->run, &result->dataset, error);
+}
+
+/* ---- The task and the classes ---- */
+
+/* Whole amounts are mostly missed, but narrowly; a wrong vote is no nearer than another row's. */
+static bool misses_narrowly(const struct column *labels, const struct score_sheet *sheet) {
+    const struct selection rows = sheet->terms->rows;
+    double own = 0, other = 0;
+    size_t misses = 0;
+    for (size_t i = 0; i < rows.count; i++) {
+        const double label = cell_number(labels, selected(rows, i));
+        const size_t far = sheet->rows[hash_mix(0, i) % rows.count];
+        const double miss = fabs(cell_number(sheet->columns[0], sheet->rows[i]) - label);
+        const double chance = fabs(cell_number(sheet->columns[0], far) - label);
+        if (miss > 0 && !isnan(chance)) {
+            misses++;
+            own += miss;
+            other += chance;
+        }
+    }
+    return misses * 2 > rows.count && own < 0.75 * other;
+}
+
+/* Whether the labels are values, where nobody says. */
+static saep_status guess_values(struct reader *reader, bool *values, saep_error *error) {
+    const struct column *column = reader->cast.target;
+    struct survey labels;
+    TRY(survey_column(column, reader->terms.rows, &labels, error));
+    free(labels.counts);
+    struct score_sheet first;
+    const saep_status status = open_member(reader, 0, &first, error);
+    *values = status == SAEP_OK && first.count == 1 && survey_is_numeric(&labels) &&
+              (labels.fractions || (labels.distinct_numbers > 2 && first.fractions) ||
+               (labels.distinct_numbers > FEW_NUMBERS && misses_narrowly(column, &first)));
+    score_sheet_close(&first);
+    return blame(reader, reader->members, status, error);
+}
+
+/* Adds each distinct text of those rows. */
+static saep_status add_names(struct column *names, const struct column *column,
+                             struct selection rows, saep_error *error) {
+    struct column spare = {0};
+    struct survey survey = {0};
+    saep_status status = column_as_words(&column, &spare, error);
+    if (status == SAEP_OK)
+        status = survey_column(column, rows, &survey, error);
+    for (size_t word = 0; status == SAEP_OK && word < column->words.count; word++)
+        if (survey.counts[word])
+            status = add_text(names, words_text(&column->words, word), error);
+    free(survey.counts);
+    column_free(&spare);
+    return status;
+}
+
+static saep_status sort_classes(struct reader *reader, const struct column *names,
+                                saep_error *error) {
+    const struct roles roles = {.task_given = true, .task = TASK_MULTICLASS};
+    struct schema *schema = &reader->result->schema;
+    schema_free(schema);
+    matcher_free(&reader->terms.classes);
+    *schema = (struct schema){0};
+    reader->terms.classes = (struct matcher){0};
+    TRY(answers_infer(names, &roles, NULL, schema, error));
+    return matcher_add_all(&reader->terms.classes, schema->classes, (size_t)schema->class_count)
+               ? SAEP_OK
+               : FAIL_MEMORY(error);
+}
+
+/* Labels that count from 0 may lack some of the columns' numbers. */
+static saep_status add_column_numbers(const struct schema *schema, size_t count,
+                                      struct column *names, saep_error *error) {
+    for (int i = 0; i < schema->class_count; i++) {
+        double number;
+        if (!number_parse(span_of(schema->classes[i]), false, &number) || number != floor(number) ||
+            number < 0 || number >= (double)count)
+            return SAEP_OK;
+    }
+    for (size_t i = 0; i < count; i++)
+        if (!column_add_number(names, (double)i))
+            return FAIL_MEMORY(error);
+    return SAEP_OK;
+}
+
+/* Adds the classes that a member has and the labels lack. */
+static saep_status add_members_classes(const struct score_sheet *sheet, struct column *names,
+                                       saep_error *error) {
+    const struct score_terms *terms = sheet->terms;
+    if (sheet->spells_classes)
+        return add_names(names, sheet->columns[0],
+                         (struct selection){sheet->rows, terms->rows.count}, error);
+    for (size_t i = 0; sheet->names && i < sheet->count; i++)
+        TRY(add_text(names, sheet->names[i], error));
+    return !sheet->names && sheet->count > (size_t)terms->schema->class_count
+               ? add_column_numbers(terms->schema, sheet->count, names, error)
                : SAEP_OK;
 }
 
-saep_status score_sheet_read(const struct score_sheet *sheet, const struct score_terms *terms,
-                             struct predictions *predictions, saep_error *error) {
-    const struct schema *schema = terms->schema;
-    bool votes;
-    TRY(score_sheet_holds_votes(sheet, terms, &votes, error));
-    struct matcher classes = {0};
-    size_t *places = NEW(size_t, sheet->count);
-    predictions->kind = SCORES_LABELS;
-    predictions->votes = votes ? NEW(int32_t, terms->rows.count) : NULL;
-    saep_status status = SAEP_OK;
-    if (!places || (votes && !predictions->votes) ||
-        !matcher_add_all(&classes, schema->classes, (size_t)schema->class_count))
-        status = FAIL_MEMORY(error);
-    if (status == SAEP_OK)
-        status = votes ? read_votes(sheet, terms, &classes, predictions->votes, error)
-                       : place_columns(sheet, schema, &classes, places, error);
-    if (status == SAEP_OK && !votes)
-        status = read_scores(sheet, terms, places, predictions, error);
-    matcher_free(&classes);
-    free(places);
+static saep_status find_classes(struct reader *reader, struct column *names, saep_error *error) {
+    const struct member_outputs *like = reader->files->like;
+    const struct schema *schema = &reader->result->schema;
+    for (int i = 0; like && i < like->schema.class_count; i++)
+        TRY(add_text(names, like->schema.classes[i], error));
+    TRY(add_names(names, reader->cast.target, reader->terms.rows, error));
+    TRY(blame(reader, reader->labels, sort_classes(reader, names, error), error));
+    const int labelled = schema->class_count;
+    bool votes = true; /* a member of scores shows every class; one of votes may not */
+    for (size_t i = 0; votes && i < reader->files->count; i++) {
+        TRY(run_check(reader->run, error));
+        struct score_sheet sheet;
+        saep_status status = open_member(reader, i, &sheet, error);
+        if (status == SAEP_OK)
+            status = add_members_classes(&sheet, names, error);
+        votes = sheet.votes;
+        reader->votes |= votes;
+        score_sheet_close(&sheet);
+        TRY(blame(reader, &reader->members[i], status, error));
+    }
+    TRY(blame(reader, reader->members, sort_classes(reader, names, error), error));
+    if (schema->class_count > labelled)
+        run_say(reader->run, SAEP_EVENT_WARNING,
+                "the members predict %d classes, of which the labels have only %d",
+                schema->class_count, labelled);
+    return SAEP_OK;
+}
+
+static saep_status find_task(struct reader *reader, saep_error *error) {
+    const struct prediction_files *files = reader->files;
+    const struct roles *given = &files->settings.roles;
+    struct schema *schema = &reader->result->schema;
+    if (files->like && !files->like->schema.class_count)
+        return schema_copy(&files->like->schema, schema, error);
+    const bool open = !files->like && !given->task_given;
+    bool values = open ? files->has_values : !files->like && !task_most_classes(given->task);
+    if (open && !values && !files->scores_given && !reader->cast.target->categorical)
+        TRY(guess_values(reader, &values, error));
+    const struct roles roles = {.task_given = true, .task = open ? TASK_REGRESSION : given->task};
+    if (values)
+        return blame(reader, reader->labels,
+                     answers_infer_rows(reader->cast.target, reader->terms.rows, INTEGERS_UNKNOWN,
+                                        &roles, NULL, schema, error),
+                     error);
+    struct column names = {.as_text = true, .verbatim = true};
+    const saep_status status = find_classes(reader, &names, error);
+    column_free(&names);
+    return status;
+}
+
+/* ---- The members ---- */
+
+static saep_status read_sheet(struct reader *reader, size_t index, struct score_sheet *sheet,
+                              saep_error *error) {
+    TRY(open_member(reader, index, sheet, error));
+    const size_t size = sheet->votes ? sizeof(int32_t)
+                                     : sizeof(float) * (size_t)schema_outputs(reader->terms.schema);
+    void *outputs = reader->outputs[index] = memory_zeroed(reader->terms.rows.count, size);
+    if (!outputs)
+        return FAIL_MEMORY(error);
+    reader->result->members[index] = sheet->votes ? (struct base_model){.votes = outputs}
+                                                  : (struct base_model){.outputs = outputs};
+    reader->members[index].scores = SCORES_LABELS;
+    return sheet->votes ? score_sheet_read_votes(sheet, outputs, error)
+                        : score_sheet_read(sheet, outputs, &reader->members[index].scores, error);
+}
+
+static void read_member(void *context, size_t index) {
+    struct reader *reader = context;
+    struct prediction_source *member = &reader->members[index];
+    if (index > reader->first_failure || run_cancelled(reader->run))
+        return;
+    struct score_sheet sheet;
+    member->failure.status = read_sheet(reader, index, &sheet, &member->failure);
+    score_sheet_close(&sheet);
+    if (index) /* the others are joined to the first */
+        raw_free(&member->raw);
+    if (member->failure.status != SAEP_OK && index < reader->first_failure)
+        reader->first_failure = index; /* a race only costs reading: the earliest is reported */
+    run_advance(reader->run, 1);
+}
+
+/* Votes are probabilities too, but neither can be averaged with logits. */
+static saep_status admit(const struct prediction_source *member, enum score_kind first,
+                         enum score_kind *scores, saep_error *error) {
+    if (member->failure.status != SAEP_OK)
+        return FAIL(error, member->failure.status, "%s", member->failure.message);
+    if ((member->scores == SCORES_LOGITS) != (first == SCORES_LOGITS))
+        return FAIL(error, SAEP_BAD_DATA,
+                    "it holds %s, but the first member holds %s; convert one, or give --scores to "
+                    "read them all alike",
+                    score_kind_name(member->scores), score_kind_name(first));
+    *scores = member->scores == SCORES_PROBABILITIES ? member->scores : *scores;
+    return SAEP_OK;
+}
+
+static saep_status read_members(struct reader *reader, saep_error *error) {
+    struct member_outputs *result = reader->result;
+    const struct member_outputs *like = reader->files->like;
+    const size_t count = result->count = reader->first_failure = reader->files->count;
+    const size_t rows = result->dataset.rows;
+    const double width = schema_outputs(&result->schema);
+    /* Holding rows out copies a quarter of many rows. */
+    const double bytes = (double)rows * sizeof(float) *
+                         ((reader->votes ? 1 : width) * 1.25 * (double)count + 3 * width);
+    if (bytes > (double)machine_memory())
+        return FAIL(
+            error, SAEP_OVER_LIMIT,
+            "the predictions need %.0f MB, and there are %zu MB of memory; prune on fewer rows",
+            bytes / (1 << 20), machine_memory() >> 20);
+    if (!(result->members = dataset_allocate(&result->dataset, count, sizeof *result->members)) ||
+        !(reader->outputs = dataset_adopt(&result->dataset, count)))
+        return FAIL_MEMORY(error);
+    run_stage(reader->run, "reading predictions", 0, 1, count);
+    run_each(reader->run, count, read_member, reader);
+    TRY(run_check(reader->run, error));
+    const enum score_kind first = result->scores = like ? like->scores : reader->members->scores;
+    for (struct prediction_source *member = reader->members; member < reader->labels; member++)
+        TRY(blame(reader, member, admit(member, first, &result->scores, error), error));
+    run_say(reader->run, SAEP_EVENT_NOTE, "read %zu member%s: %s on %zu %srow%s", count,
+            plural(count), result->schema.class_count ? score_kind_name(result->scores) : "values",
+            rows, like ? "test " : "", plural(rows));
+    return SAEP_OK;
+}
+
+static saep_status read_all(struct reader *reader, saep_error *error) {
+    TRY(blame(reader, reader->members, load(reader, reader->members, error), error));
+    TRY(blame(reader, reader->labels, read_labels(reader, error), error));
+    TRY(find_task(reader, error));
+    TRY(blame(reader, reader->labels, encode_labels(reader, error), error));
+    return read_members(reader, error);
+}
+
+saep_status predictions_read(const struct prediction_files *files, struct run *run,
+                             struct member_outputs *result, saep_error *error) {
+    struct reader reader = {
+        files,
+        run,
+        result,
+        files->sources,
+        files->sources + files->count,
+        .terms = {&result->schema, .scores_given = files->scores_given, .scores = files->scores}};
+    const saep_status status = read_all(&reader, error);
+    for (size_t i = 0; i <= files->count; i++)
+        raw_free(&files->sources[i].raw);
+    column_free(&reader.made);
+    column_free(&reader.made_weights);
+    matcher_free(&reader.terms.classes);
+    free(reader.join.rows);
     return status;
 }

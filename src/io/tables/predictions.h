@@ -1,58 +1,39 @@
-/* One member's table of predictions, from whatever tool: finding its columns and reading them. */
+/* Anyone's ensemble: a table of predictions for each member, and one of labels. */
 #ifndef SAEP_IO_TABLES_PREDICTIONS_H
 #define SAEP_IO_TABLES_PREDICTIONS_H
 
-#include "data/table/survey.h"
-#include "io/tables/join.h"
+#include "io/load.h"
 #include "prune/selector.h"
 
-struct score_sheet {
-    const struct table *table;
-    struct join join; /* in which the table is the second */
-    size_t first_row; /* 1 where a header of numbers was read as a row */
-    /* The columns that hold predictions, and what their headers say beyond a common prefix. */
-    const struct column **columns;
-    const char **names; /* NULL: the columns go by their order */
+struct member_outputs {
+    struct schema schema;   /* the task, and the classes or the values' conversion */
+    struct dataset dataset; /* has the targets, and owns the members and their outputs */
+    struct base_model *members;
     size_t count;
-    bool of_first_class;              /* the only column is, and not of the second */
-    char (*spellings)[SPELLING_SIZE]; /* of a header of numbers */
-};
-
-/* Set the table and the join first. `schema` has the classes known so far, if any; the table must
- * have `rows` rows of predictions. Close the sheet after a failure too. */
-saep_status score_sheet_open(struct score_sheet *sheet, size_t rows, const struct schema *schema,
-                             saep_error *error);
-void score_sheet_close(struct score_sheet *sheet);
-
-/* The table's row for a label's. */
-static inline size_t score_sheet_row(const struct score_sheet *sheet, size_t row) {
-    return sheet->join.rows ? sheet->join.rows[row] : row + sheet->first_row;
-}
-
-/* What a sheet is read for. */
-struct score_terms {
-    const struct schema *schema;
-    struct selection rows;
-    bool scores_given;
     enum score_kind scores;
 };
 
-/* Whether the sheet is one column of classes rather than of scores. */
-saep_status score_sheet_holds_votes(const struct score_sheet *sheet,
-                                    const struct score_terms *terms, bool *votes,
-                                    saep_error *error);
-
-/* Whether its one column spells classes, rather than counting through the `count` of them. */
-bool score_sheet_names_classes(const struct score_sheet *sheet, const struct matcher *classes,
-                               int count);
-
-/* One of the arrays is set; the caller frees both, after a failure too. */
-struct predictions {
-    float *outputs;
-    int32_t *votes;
-    enum score_kind kind;
+/* A path, or a table in memory; the rest is zero, for the reader. */
+struct prediction_source {
+    const char *path;
+    const struct table *table;
+    struct raw raw;
+    enum score_kind scores;
+    saep_error failure;
 };
-saep_status score_sheet_read(const struct score_sheet *sheet, const struct score_terms *terms,
-                             struct predictions *predictions, saep_error *error);
+
+struct prediction_files {
+    struct prediction_source *sources; /* the members, then the labels */
+    size_t count;                      /* of members */
+    struct read_settings settings;
+    bool has_values; /* the labels are for regression, however few they are */
+    bool scores_given;
+    enum score_kind scores;
+    const struct member_outputs *like; /* for test rows: whose task and classes they share */
+};
+
+/* Into a zeroed result; free its schema and data set after a failure too. */
+saep_status predictions_read(const struct prediction_files *files, struct run *run,
+                             struct member_outputs *result, saep_error *error);
 
 #endif
