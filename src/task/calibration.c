@@ -6,15 +6,13 @@
 
 enum { MOST_STEPS = 30, ENOUGH_OUTPUTS = 1 << 18 }; /* more would not move one number */
 
-/* A normal prior on the scale's logarithm, as 1 / its variance: a factor of 1.4 is one deviation.
- */
+/* A normal prior on the scale's logarithm, as 1 / its variance: a factor of 1.4 is a deviation. */
 static const double TEMPERATURE_PRIOR = 8;
 
 /* The line is fitted as if this many more rows, spread like the outputs, were predicted exactly. */
 static const double LINE_PRIOR_ROWS = 20;
 
-/* What turns weights into counts of rows: unequal weights hold less evidence. 0 if there is none.
- */
+/* Turns weights into effective rows, of which unequal weights make fewer; 0 if all are 0. */
 static double rows_per_weight(const struct targets *targets) {
     double sum = 0, squares = 0;
     for (size_t row = 0; row < targets->rows; row++) {
@@ -50,13 +48,13 @@ static void differentiate(const struct targets *targets, const float *logits, do
 
 /* Newton's method, kept within a shrinking bracket. */
 struct calibration fit_temperature(const struct targets *targets, const float *logits) {
-    const double evidence = rows_per_weight(targets);
+    const double to_rows = rows_per_weight(targets);
     double scale = 1, low = 1.0 / 64, high = 64;
     for (int step = 0; step < MOST_STEPS; step++) {
         double slope, curvature;
         differentiate(targets, logits, scale, &slope, &curvature);
-        slope = evidence * slope + TEMPERATURE_PRIOR * maths_log(scale) / scale;
-        curvature = evidence * curvature + TEMPERATURE_PRIOR / (scale * scale);
+        slope = to_rows * slope + TEMPERATURE_PRIOR * maths_log(scale) / scale;
+        curvature = to_rows * curvature + TEMPERATURE_PRIOR / (scale * scale);
         if (!isfinite(slope) || !isfinite(curvature))
             return (struct calibration){1, 0};
         *(slope > 0 ? &high : &low) = scale;
@@ -69,10 +67,10 @@ struct calibration fit_temperature(const struct targets *targets, const float *l
 }
 
 struct calibration fit_line(const struct targets *targets, const float *outputs) {
-    const double evidence = rows_per_weight(targets);
+    const double to_rows = rows_per_weight(targets);
     double rows = 0, mean = 0, bias = 0, spread = 0, trend = 0;
     for (size_t row = 0; row < targets->rows; row++) {
-        const double weight = evidence * weight_of_row(targets, row);
+        const double weight = to_rows * weight_of_row(targets, row);
         rows += weight;
         mean += weight * outputs[row];
         bias += weight * ((double)targets->values[row] - outputs[row]);
@@ -80,7 +78,7 @@ struct calibration fit_line(const struct targets *targets, const float *outputs)
     mean /= rows;
     bias /= rows;
     for (size_t row = 0; row < targets->rows; row++) {
-        const double weight = evidence * weight_of_row(targets, row), off = outputs[row] - mean;
+        const double weight = to_rows * weight_of_row(targets, row), off = outputs[row] - mean;
         spread += weight * off * off;
         trend += weight * off * ((double)targets->values[row] - outputs[row] - bias);
     }

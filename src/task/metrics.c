@@ -29,7 +29,7 @@ struct ranked {
 };
 
 /* One class against the rest. */
-struct contest {
+struct one_vs_rest {
     size_t first, count; /* its rows among the ranked */
     double lost;         /* the weight of the pairs in which another row scores higher; ties half */
 };
@@ -53,10 +53,9 @@ static size_t count_below(const struct ranked *sorted, size_t count, float score
     return low;
 }
 
-/* Sorts the rows of the classes from `first` on. below[i] is the weight of those before the i-th.
- */
+/* Sorts the rows of the classes from `first` on. below[i] is the weight of those before i. */
 static void rank_rows(const struct predictions *predictions, int first, struct ranked *ranked,
-                      double *below, struct contest *contests) {
+                      double *below, struct one_vs_rest *classes) {
     const struct targets *targets = predictions->targets;
     size_t count = 0;
     for (size_t row = 0; row < targets->rows; row++) {
@@ -68,8 +67,8 @@ static void rank_rows(const struct predictions *predictions, int first, struct r
     }
     qsort(ranked, count, sizeof *ranked, compare_ranked);
     for (size_t i = 0; i < count; i++) {
-        struct contest *contest = &contests[ranked[i].label];
-        contest->first = contest->count++ ? contest->first : i;
+        struct one_vs_rest *class = &classes[ranked[i].label];
+        class->first = class->count++ ? class->first : i;
         below[i + 1] = below[i] + weight_of_row(targets, ranked[i].row);
     }
 }
@@ -77,31 +76,31 @@ static void rank_rows(const struct predictions *predictions, int first, struct r
 /* The mean chance that a row of a class outscores one of another; NaN if no class has both kinds.
  * The scores are read once, in the order that they lie in memory. */
 static double mean_auc(const struct predictions *predictions, struct ranked *ranked, double *below,
-                       struct contest *contests) {
+                       struct one_vs_rest *classes) {
     const struct targets *targets = predictions->targets;
     const int first = targets->classes == 2;
     double total = 0, sum = 0, count = 0;
-    rank_rows(predictions, first, ranked, below, contests);
+    rank_rows(predictions, first, ranked, below, classes);
     for (size_t row = 0; row < targets->rows; row++) {
         const float *scores = predictions->values + row * predictions->stride;
         total += weight_of_row(targets, row);
         for (int c = first; c < targets->classes; c++) {
-            struct contest *contest = &contests[c];
-            const struct ranked *own = ranked + contest->first;
-            if (!contest->count || scores[c] < own->score || c == targets->labels[row])
+            struct one_vs_rest *class = &classes[c];
+            const struct ranked *own = ranked + class->first;
+            if (!class->count || scores[c] < own->score || c == targets->labels[row])
                 continue;
-            const double *lower = below + contest->first;
-            const size_t under = count_below(own, contest->count, scores[c], false);
-            const bool tied = under < contest->count && own[under].score == scores[c];
-            const size_t level = tied ? count_below(own, contest->count, scores[c], true) : under;
-            contest->lost +=
+            const double *lower = below + class->first;
+            const size_t under = count_below(own, class->count, scores[c], false);
+            const bool tied = under < class->count && own[under].score == scores[c];
+            const size_t level = tied ? count_below(own, class->count, scores[c], true) : under;
+            class->lost +=
                 weight_of_row(targets, row) * ((lower[under] + lower[level]) / 2 - lower[0]);
         }
     }
     for (int c = first; c < targets->classes; c++) {
-        const double own = below[contests[c].first + contests[c].count] - below[contests[c].first];
+        const double own = below[classes[c].first + classes[c].count] - below[classes[c].first];
         if (own > 0 && total - own > 1e-12 * total) {
-            sum += 1 - contests[c].lost / (own * (total - own));
+            sum += 1 - classes[c].lost / (own * (total - own));
             count++;
         }
     }
@@ -112,13 +111,13 @@ static saep_status measure_auc(const struct predictions *predictions, double *au
                                saep_error *error) {
     struct ranked *ranked = NEW(struct ranked, predictions->targets->rows);
     double *below = NEW(double, predictions->targets->rows + 1);
-    struct contest *contests = NEW(struct contest, (size_t)predictions->targets->classes);
-    const bool ready = ranked && below && contests;
+    struct one_vs_rest *classes = NEW(struct one_vs_rest, (size_t)predictions->targets->classes);
+    const bool ready = ranked && below && classes;
     if (ready)
-        *auc = mean_auc(predictions, ranked, below, contests);
+        *auc = mean_auc(predictions, ranked, below, classes);
     free(ranked);
     free(below);
-    free(contests);
+    free(classes);
     return ready ? SAEP_OK : FAIL_MEMORY(error);
 }
 

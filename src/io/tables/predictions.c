@@ -414,8 +414,7 @@ static saep_status admit(const struct prediction_source *member, enum score_kind
 static saep_status read_members(struct reader *reader, saep_error *error) {
     struct member_outputs *result = reader->result;
     const struct member_outputs *like = reader->files->like;
-    const size_t count = result->count = reader->first_failure = reader->files->count;
-    const size_t rows = result->dataset.rows;
+    const size_t count = result->count = reader->files->count, rows = result->dataset.rows;
     const double width = schema_outputs(&result->schema);
     /* Holding rows out copies a quarter of many rows. */
     const double bytes = (double)rows * sizeof(float) *
@@ -428,6 +427,7 @@ static saep_status read_members(struct reader *reader, saep_error *error) {
     if (!(result->members = dataset_allocate(&result->dataset, count, sizeof *result->members)) ||
         !(reader->outputs = dataset_adopt(&result->dataset, count)))
         return FAIL_MEMORY(error);
+    reader->first_failure = count;
     run_stage(reader->run, "reading predictions", 0, 1, count);
     run_each(reader->run, count, read_member, reader);
     TRY(run_check(reader->run, error));
