@@ -10,10 +10,16 @@
 
 /* ---- The options ---- */
 
+enum { REMEMBERED_SUBSETS = 2048 };
+
 struct limits {
     const struct model *model; /* NULL for files of predictions */
     size_t members, bytes;     /* 0: no limit */
     saep_status status;        /* `fits` cannot fail, so a failure waits here */
+    struct subset_size {
+        uint64_t key;
+        size_t bytes;
+    } known[REMEMBERED_SUBSETS]; /* each costs a copy of the model, and is asked for many times */
 };
 
 static saep_status subset_bytes(const struct model *model, const int *ids, int count, size_t *bytes,
@@ -29,10 +35,14 @@ static bool fits(void *context, const int *ids, int count) {
     struct limits *limits = context;
     if (limits->members && (size_t)count > limits->members)
         return false;
-    size_t bytes = 0;
-    if (limits->bytes && limits->status == SAEP_OK)
-        limits->status = subset_bytes(limits->model, ids, count, &bytes, NULL);
-    return bytes <= limits->bytes;
+    if (!limits->bytes || limits->status != SAEP_OK)
+        return true;
+    const uint64_t key = hash_bytes(0, ids, (size_t)count * sizeof *ids);
+    struct subset_size *size = &limits->known[key % REMEMBERED_SUBSETS];
+    if (size->key != key)
+        limits->status = subset_bytes(limits->model, ids, count, &size->bytes, NULL);
+    size->key = key;
+    return size->bytes <= limits->bytes;
 }
 
 static saep_status check_bytes(const struct limits *limits, saep_error *error) {
@@ -72,7 +82,7 @@ static saep_status prune(const struct member_outputs *selection, const struct me
         return FAIL(error, SAEP_BAD_USAGE, "--keep is %d, but the ensemble has only %d member%s",
                     keep, count, count == 1 ? "" : "s");
     struct limits limits = {model, (size_t)option_number(options, "max-members"),
-                            model ? (size_t)option_number(options, "max-bytes") : 0, SAEP_OK};
+                            model ? (size_t)option_number(options, "max-bytes") : 0, .status = SAEP_OK};
     if (limits.bytes)
         TRY(check_bytes(&limits, error));
     struct finished finished = {
