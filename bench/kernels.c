@@ -89,9 +89,12 @@ static bool time_case(const struct shape_case *c) {
     struct learner learner = {0};
     const bool made = builder.status == SAEP_OK && learner_create(&job, &learner, NULL) == SAEP_OK;
     if (made) {
-        shard_forward(learner.shards, (size_t)c->rows, (struct dropouts){0});
-        shard_backward(learner.shards, true);
-        time_pass(c, &learner.shards->passes[top]);
+        const struct workspace shard = {&learner.engine, learner.shards->memory, (size_t)c->rows,
+                                        .fresh = true};
+        engine_forward(&shard);
+        engine_backward(&shard);
+        const struct pass pass = engine_pass(&shard, top);
+        time_pass(c, &pass);
     }
     learner_free(&learner);
     network_free(&builder.network);

@@ -31,7 +31,7 @@ FUNCTION void advance(floats memory, operation op, word next, word shuffles) {
         control->rows_done += control->sweeping;
     } else if (control->steps_done < control->steps) {
         control->learning = op->rows;
-        control->now = control->moments[control->steps_done++];
+        control->now = control->schedule[control->steps_done++];
         control->step++;
         control->next = next;
         control->shuffles = shuffles;

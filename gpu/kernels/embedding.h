@@ -29,7 +29,7 @@ FUNCTION void embed(floats memory, operation op, word item) {
     const word slot = (word)position;
     const float part = position - slot;
     const floats low = INPUT(2) + f->weight + slot * f->width + (output - f->output);
-    bend(memory, op, item, part > 0 ? *low + part * (low[f->width] - *low) : *low);
+    apply_activation(memory, op, item, part > 0 ? *low + part * (low[f->width] - *low) : *low);
 }
 
 /* Each weight looks through the batch, as atomic additions would have no fixed order.

@@ -33,7 +33,7 @@ FUNCTION void gather_positions(floats memory, operation op, word item) {
 }
 
 /* What dropout multiplies a value by. */
-FUNCTION float survival(floats memory, operation op, word item) {
+FUNCTION float dropout_factor(floats memory, operation op, word item) {
     const float dropout = op->layer.dropout * CONTROL->now.fade;
     const word threshold = (word)(dropout * 16777216.0F), width = op->layer.width;
     if (!threshold)
@@ -46,17 +46,17 @@ FUNCTION float survival(floats memory, operation op, word item) {
 }
 
 /* The activation and dropout. aside: the slopes, if they are wanted. */
-FUNCTION void bend(floats memory, operation op, word item, float x) {
+FUNCTION void apply_activation(floats memory, operation op, word item, float x) {
     float y = x, slope = 1;
-    if (op->layer.curve == OP_RELU) {
+    if (op->layer.activation == OP_RELU) {
         y = relu(x);
         slope = x > 0;
-    } else if (op->layer.curve != OP_LINE) {
+    } else if (op->layer.activation != OP_IDENTITY) {
         const float share = 1 / (1 + exp(-x));
-        y = op->layer.curve == OP_SILU ? x * share : share;
-        slope = y * (1 - share) + (op->layer.curve == OP_SILU ? share : 0);
+        y = op->layer.activation == OP_SILU ? x * share : share;
+        slope = y * (1 - share) + (op->layer.activation == OP_SILU ? share : 0);
     }
-    const float kept = survival(memory, op, item);
+    const float kept = dropout_factor(memory, op, item);
     memory[op->out + item] = y * kept;
     if (op->aside)
         memory[op->aside + item] = slope * kept;
@@ -64,7 +64,8 @@ FUNCTION void bend(floats memory, operation op, word item, float x) {
 
 /* in: a product's parts, biases. */
 FUNCTION void activate(floats memory, operation op, word item) {
-    bend(memory, op, item, sum_of_parts(memory, op, item) + INPUT(1)[item % op->picture.channels]);
+    apply_activation(memory, op, item,
+                     sum_of_parts(memory, op, item) + INPUT(1)[item % op->picture.channels]);
 }
 
 /* in: one array, or two. */

@@ -7,31 +7,30 @@ FUNCTION float output_of(floats memory, operation op, word row, word k) {
     return INPUT(3)[DRAWN(row)->place * op->loss.width + k] + op->loss.share * own;
 }
 
-struct softmax {
-    float largest, total;
-};
-
-FUNCTION struct softmax softmax_of(floats memory, operation op, word row) {
-    struct softmax softmax = {output_of(memory, op, row, 0), 0};
-    for (word k = 1; k < op->loss.classes; k++)
-        softmax.largest = fmax(softmax.largest, output_of(memory, op, row, k));
-    for (word k = 0; k < op->loss.classes; k++)
-        softmax.total += exp(output_of(memory, op, row, k) - softmax.largest);
-    return softmax;
+/* The first row also leaves an output for the host, which watches for divergence. */
+FUNCTION float row_weight(floats memory, operation op, word row) {
+    if (row == 0)
+        CONTROL->probe = INPUT(0)[0];
+    return op->loss.scale * (op->in[2] ? INPUT(2)[DRAWN(row)->row] : 1);
 }
 
-FUNCTION void loss_gradient(floats memory, operation op, word row) {
-    const word example = DRAWN(row)->row, classes = op->loss.classes;
-    const float weight = op->loss.scale * (op->in[2] ? INPUT(2)[example] : 1);
-    const struct softmax softmax = softmax_of(memory, op, row);
-    if (row == 0)
-        CONTROL->alarm = INPUT(0)[0];
-    if (!classes)
-        put(memory, op, row, weight * (output_of(memory, op, row, 0) - INPUT(1)[example]));
+FUNCTION void squared_gradient(floats memory, operation op, word row) {
+    const float miss = output_of(memory, op, row, 0) - INPUT(1)[DRAWN(row)->row];
+    put(memory, op, row, row_weight(memory, op, row) * miss);
+}
+
+FUNCTION void softmax_gradient(floats memory, operation op, word row) {
+    const word label = AT(word, op->in[1])[DRAWN(row)->row], classes = op->loss.width;
+    const float weight = row_weight(memory, op, row);
+    float largest = output_of(memory, op, row, 0), total = 0;
+    for (word k = 1; k < classes; k++)
+        largest = fmax(largest, output_of(memory, op, row, k));
+    for (word k = 0; k < classes; k++)
+        total += exp(output_of(memory, op, row, k) - largest);
     for (word k = 0; k < classes; k++) {
-        const float wanted = op->loss.smoothing / classes +
-                             (k == AT(word, op->in[1])[example] ? 1 - op->loss.smoothing : 0);
-        const float given = exp(output_of(memory, op, row, k) - softmax.largest) / softmax.total;
+        const float wanted =
+            op->loss.smoothing / classes + (k == label ? 1 - op->loss.smoothing : 0);
+        const float given = exp(output_of(memory, op, row, k) - largest) / total;
         put(memory, op, row * classes + k, weight * (given - wanted));
     }
 }
@@ -47,7 +46,7 @@ FUNCTION void emit(floats memory, operation op, word item) {
  * aside: velocities, then squares or, for Muon, the direction that is to be orthogonalised. */
 FUNCTION void update(floats memory, operation op, word item) {
     const struct op_update u = op->update;
-    const struct op_moment now = CONTROL->now;
+    const struct op_rates now = CONTROL->now;
     const floats velocity = memory + op->aside + item, second = velocity + op->items;
     const float gradient = sum_of_parts(memory, op, item);
     float direction = gradient;
@@ -59,7 +58,7 @@ FUNCTION void update(floats memory, operation op, word item) {
         direction *= (u.rule == RULE_ADAM ? now.correction : 1) / sqrt(*second + u.epsilon);
     }
     float value = memory[op->out + item] * (1 - now.rate * now.fade * u.decay);
-    if (u.rule == RULE_LOOK_AHEAD)
+    if (u.rule == RULE_NESTEROV)
         *second = gradient + u.momentum * direction;
     else
         value -= now.rate * u.rate * direction;

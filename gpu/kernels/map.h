@@ -28,7 +28,8 @@ KERNEL void map(floats memory, word owners) {
         CASE(OP_SHAPE_GRADIENT, shape_gradient);
         CASE(OP_SCALE_GRADIENT, scale_gradient);
         CASE(OP_TABLES, make_tables);
-        CASE(OP_LOSS_GRADIENT, loss_gradient);
+        CASE(OP_SOFTMAX_GRADIENT, softmax_gradient);
+        CASE(OP_SQUARED_GRADIENT, squared_gradient);
         CASE(OP_EMIT, emit);
         CASE(OP_UPDATE, update);
         CASE(OP_SQUARES, column_squares);

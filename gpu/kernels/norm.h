@@ -65,7 +65,7 @@ FUNCTION void normalise(floats memory, operation op, word item) {
     const word channels = op->picture.channels, channel = item % channels;
     const word pair = 2 * slice_of(memory, op, item) * channels + channel;
     const float y = standardised(memory, op, item, pair) + INPUT(2)[channel];
-    memory[op->out + item] = op->layer.curve == OP_RELU ? relu(y) : y;
+    memory[op->out + item] = op->layer.activation == OP_RELU ? relu(y) : y;
 }
 
 /* dx = scale * (g - mean(g) - x * mean(g x)). in[2]: g. in[3]: the slices' backward sums. */

@@ -4,19 +4,26 @@
 
 #include "kernels/isa.h"
 
-enum curve { CURVE_LINE, CURVE_RELU, CURVE_SIGMOID, CURVE_SILU };
+/* SiLU is x * sigmoid(x). */
+enum activation {
+    ACTIVATION_NONE,
+    ACTIVATION_RELU,
+    ACTIVATION_SIGMOID,
+    ACTIVATION_SILU,
+    ACTIVATION_COUNT
+};
 
-/* values = curve(values), with a share `dropout` zeroed and the others scaled up to make up for
- * it. `slopes`, if given, gets each value's derivative. */
-struct bend {
-    enum curve curve;
+/* An activation, and then dropout: that share of the values is zeroed, and the others are scaled up
+ * to make up for it. `slopes`, if given, gets each value's derivative. */
+struct nonlinearity {
+    enum activation activation;
     float dropout;
     uint32_t key;
     float *slopes;
 };
 
 struct elementwise_kernels {
-    void (*bend)(const struct bend *bend, float *values, size_t count);
+    void (*activate)(const struct nonlinearity *how, float *values, size_t count);
     void (*from_pixels)(const uint8_t *pixels, float *values, size_t count); /* / 255 */
     void (*exponentiate)(float *values, size_t count);
     /* sums = a + factor * b; any two may be the same array */

@@ -11,41 +11,42 @@ INLINE ivec random_lanes(uint32_t key, size_t index) {
     return (ivec)(((bits ^ (bits >> 13)) * 0xc2b2ae35U) >> 8);
 }
 
-INLINE void bend_as(enum curve curve, struct bend bend, float *values, size_t count) {
-    const int32_t threshold = (int32_t)(bend.dropout * 0x1p24F);
-    const vec one = vec_all(1), boost = vec_all(1 / (1 - bend.dropout));
+INLINE void activate_as(enum activation activation, struct nonlinearity how, float *values,
+                        size_t count) {
+    const int32_t threshold = (int32_t)(how.dropout * 0x1p24F);
+    const vec one = vec_all(1), boost = vec_all(1 / (1 - how.dropout));
     EACH_VECTOR(i, left, count, {
         const vec x = vec_load_left(values + i, left);
         vec y = x;
         vec slope = one;
-        if (curve == CURVE_RELU) {
+        if (activation == ACTIVATION_RELU) {
             y = vec_max(vec_all(0), x);
             slope = vec_where(x > 0, one);
-        } else if (curve != CURVE_LINE) {
+        } else if (activation != ACTIVATION_NONE) {
             const vec share = vec_sigmoid(x);
-            y = curve == CURVE_SILU ? x * share : share;
-            slope = vec_fma(y, one - share, curve == CURVE_SILU ? share : vec_all(0));
+            y = activation == ACTIVATION_SILU ? x * share : share;
+            slope = vec_fma(y, one - share, activation == ACTIVATION_SILU ? share : vec_all(0));
         }
         if (threshold > 0) {
-            const vec kept = vec_where(random_lanes(bend.key, i) >= threshold, boost);
+            const vec kept = vec_where(random_lanes(how.key, i) >= threshold, boost);
             y *= kept;
             slope *= kept;
         }
         vec_store_left(values + i, y, left);
-        if (bend.slopes)
-            vec_store_left(bend.slopes + i, slope, left);
+        if (how.slopes)
+            vec_store_left(how.slopes + i, slope, left);
     });
 }
 
-static void bend(const struct bend *how, float *values, size_t count) {
-    if (how->curve == CURVE_RELU)
-        bend_as(CURVE_RELU, *how, values, count);
-    else if (how->curve == CURVE_SIGMOID)
-        bend_as(CURVE_SIGMOID, *how, values, count);
-    else if (how->curve == CURVE_SILU)
-        bend_as(CURVE_SILU, *how, values, count);
+static void activate(const struct nonlinearity *how, float *values, size_t count) {
+    if (how->activation == ACTIVATION_RELU)
+        activate_as(ACTIVATION_RELU, *how, values, count);
+    else if (how->activation == ACTIVATION_SIGMOID)
+        activate_as(ACTIVATION_SIGMOID, *how, values, count);
+    else if (how->activation == ACTIVATION_SILU)
+        activate_as(ACTIVATION_SILU, *how, values, count);
     else
-        bend_as(CURVE_LINE, *how, values, count);
+        activate_as(ACTIVATION_NONE, *how, values, count);
 }
 
 static void from_pixels(const uint8_t *pixels, float *values, size_t count) {
@@ -114,4 +115,4 @@ static void sum_columns(const float *values, size_t rows, size_t columns, float 
 }
 
 const struct elementwise_kernels ISA_NAME(elementwise_kernels) = {
-    bend, from_pixels, exponentiate, add, scale, multiply, dot, gate, sum_columns};
+    activate, from_pixels, exponentiate, add, scale, multiply, dot, gate, sum_columns};

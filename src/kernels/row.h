@@ -3,7 +3,7 @@
 #ifndef SAEP_KERNELS_ROW_H
 #define SAEP_KERNELS_ROW_H
 
-#include "kernels/isa.h"
+#include "kernels/elementwise.h"
 
 enum {
     ROW_PAD = 16,          /* floats: a layer's outputs are padded to a multiple of this */
@@ -16,7 +16,6 @@ enum {
  * halves of floats, two to a lane, since a shift or a mask widens those in half the instructions.
  */
 enum row_storage { ROW_F32, ROW_F16, ROW_PAIRS };
-enum row_activation { ROW_LINEAR, ROW_RELU, ROW_SIGMOID, ROW_SILU };
 
 /* Every layer reads and writes values[count][stride]; a place is an index into one row. */
 struct row_block {
@@ -32,7 +31,7 @@ struct row_dense {
     void *weights;
     float *scales, *biases; /* padded */
     enum row_storage storage;
-    enum row_activation activation;
+    enum activation activation;
     bool narrow; /* needs adjacent places, followed by finite padding */
     bool sparse; /* needs adjacent places; inputs that are 0 are passed over */
 };
@@ -65,7 +64,6 @@ struct row_kernels {
     bool widens_f16;
     void (*dense)(const struct row_dense *layer, const struct row_block *block);
     void (*embed)(const struct row_embed *layer, const struct row_block *block);
-    void (*pixels)(const uint8_t *pixels, size_t count, float *values); /* over 255 */
     void (*softmax)(float *logits, size_t count);
 };
 

@@ -54,16 +54,16 @@ static size_t weight_index(const struct row_dense *layer, size_t k, size_t unit)
            within;
 }
 
-static vec smooth(vec x, enum row_activation activation) {
-    return vec_sigmoid(x) * (activation == ROW_SILU ? x : vec_all(1));
+static vec sigmoid_or_silu(vec x, enum activation activation) {
+    return vec_sigmoid(x) * (activation == ACTIVATION_SILU ? x : vec_all(1));
 }
 
 INLINE void finish(const struct row_dense *layer, size_t unit, vec sum, float *row) {
     vec x = vec_fma(sum, vec_load(layer->scales + unit), vec_load(layer->biases + unit));
-    if (layer->activation == ROW_RELU)
+    if (layer->activation == ACTIVATION_RELU)
         x = vec_max(x, vec_all(0));
-    else if (layer->activation != ROW_LINEAR)
-        x = smooth(x, layer->activation);
+    else if (layer->activation != ACTIVATION_NONE)
+        x = sigmoid_or_silu(x, layer->activation);
     vec_store(row + layer->out + unit, x);
 }
 
@@ -76,10 +76,11 @@ struct pass {
     size_t listed;
 };
 
-/* How a pass is done. These are constants wherever they are used, so the sums stay in registers. */
-enum manner { ROW_WHOLE, ROW_LISTED, ROW_HALVED, TILE };
+/* How a pass takes its inputs. These are constants wherever they are used, so the sums stay in
+ * registers. */
+enum order { ROW_WHOLE, ROW_LISTED, ROW_HALVED, TILE };
 struct form {
-    enum manner manner;
+    enum order order;
     enum row_storage storage;
     size_t vectors;
 };
@@ -103,7 +104,7 @@ INLINE void row_panel(const struct pass *pass, struct form form) {
     const char *weights = input_weights(pass, form, 0);
     const size_t step = (size_t)(input_weights(pass, form, 1) - weights), half = layer->inputs / 2;
     vec sums[VECTORS] = {0}, later[VECTORS] = {0};
-    if (form.manner == ROW_LISTED) {
+    if (form.order == ROW_LISTED) {
         in += places[0];
         UNROLL_TWICE
         for (size_t i = 0; i < pass->listed; i++) {
@@ -111,7 +112,7 @@ INLINE void row_panel(const struct pass *pass, struct form form) {
             __asm__("" : "+r"(own)); /* an indexed address would cost x86 a micro-op per load */
             add_input(form, in[pass->list[i]], own, sums);
         }
-    } else if (form.manner == ROW_WHOLE) {
+    } else if (form.order == ROW_WHOLE) {
         UNROLL_TWICE
         for (size_t k = 0; k < layer->inputs; k++, weights += step)
             add_input(form, in[places[k]], weights, sums);
@@ -128,7 +129,7 @@ INLINE void row_panel(const struct pass *pass, struct form form) {
     UNROLL
     for (size_t v = 0; v < form.vectors; v++)
         finish(layer, pass->unit + v * LANES,
-               form.manner == ROW_HALVED ? sums[v] + later[v] : sums[v], pass->values);
+               form.order == ROW_HALVED ? sums[v] + later[v] : sums[v], pass->values);
 }
 
 /* totals[TILE_ROWS][VECTORS] = the sums over inputs `first` to `end` - 1 */
@@ -169,32 +170,31 @@ INLINE void tile_panel(const struct pass *pass, struct form form) {
 }
 
 INLINE void panel_in_form(const struct pass *pass, struct form form) {
-    if (form.manner == TILE)
+    if (form.order == TILE)
         tile_panel(pass, form);
     else
         row_panel(pass, form);
 }
 
-INLINE void panel_of_storage(const struct pass *pass, enum manner manner,
-                             enum row_storage storage) {
+INLINE void panel_of_storage(const struct pass *pass, enum order order, enum row_storage storage) {
     const size_t vectors = panel_vectors(pass->layer, pass->unit);
     if (vectors == VECTORS || VECTORS * LANES == ROW_PAD)
-        panel_in_form(pass, (struct form){manner, storage, VECTORS});
+        panel_in_form(pass, (struct form){order, storage, VECTORS});
     else if (vectors == 2 || LANES < ROW_PAD)
-        panel_in_form(pass, (struct form){manner, storage, 2});
+        panel_in_form(pass, (struct form){order, storage, 2});
     else if (vectors == 3)
-        panel_in_form(pass, (struct form){manner, storage, 3});
+        panel_in_form(pass, (struct form){order, storage, 3});
     else
-        panel_in_form(pass, (struct form){manner, storage, 1});
+        panel_in_form(pass, (struct form){order, storage, 1});
 }
 
-INLINE void panel(const struct pass *pass, enum manner manner) {
+INLINE void panel(const struct pass *pass, enum order order) {
     if (pass->layer->storage == ROW_PAIRS)
-        panel_of_storage(pass, manner, ROW_PAIRS);
+        panel_of_storage(pass, order, ROW_PAIRS);
     else if (pass->layer->storage == ROW_F16 && WIDENS_F16)
-        panel_of_storage(pass, manner, ROW_F16);
+        panel_of_storage(pass, order, ROW_F16);
     else
-        panel_of_storage(pass, manner, ROW_F32);
+        panel_of_storage(pass, order, ROW_F32);
 }
 
 /* Without branches, since which inputs are 0 cannot be foreseen. */
@@ -219,9 +219,9 @@ static size_t list_not_zero(const float *in, size_t inputs, uint32_t *list) {
     return count;
 }
 
-INLINE void row_panels(struct pass pass, enum manner manner) {
+INLINE void row_panels(struct pass pass, enum order order) {
     for (; pass.unit < pass.layer->units; pass.unit += PANEL)
-        panel(&pass, manner);
+        panel(&pass, order);
 }
 
 static void sparse_row(const struct row_dense *layer, float *row) {
@@ -265,7 +265,7 @@ static void narrow_row(const struct row_dense *layer, float *row) {
     float *out = row + layer->out;
     for (size_t unit = 0; unit < ROW_PAD; unit += LANES)
         vec_store(out + unit, vec_all(0));
-    const bool linear = layer->activation == ROW_LINEAR;
+    const bool linear = layer->activation == ACTIVATION_NONE;
     for (size_t unit = 0; unit < layer->units; unit++)
         out[unit] = dot(row + layer->places[0], weights + unit * inputs, inputs) +
                     (linear ? layer->biases[unit] : 0);
@@ -335,15 +335,6 @@ static void embed(const struct row_embed *layer, const struct row_block *block) 
     }
 }
 
-static void scale_pixels(const uint8_t *pixels, size_t count, float *values) {
-    const float scale = 1.0F / 255;
-    size_t i = 0;
-    for (; i + LANES <= count; i += LANES)
-        vec_store(values + i, vec_from_bytes(pixels + i) * scale);
-    for (; i < count; i++)
-        values[i] = (float)pixels[i] * scale;
-}
-
 static void softmax(float *logits, size_t count) {
     float largest = logits[0], sum = 0;
     for (size_t i = 1; i < count; i++)
@@ -359,5 +350,5 @@ static void softmax(float *logits, size_t count) {
         logits[i] /= sum;
 }
 
-const struct row_kernels ISA_NAME(row_kernels) = {weight_index, positions,    WIDENS_F16, dense,
-                                                  embed,        scale_pixels, softmax};
+const struct row_kernels ISA_NAME(row_kernels) = {weight_index, positions, WIDENS_F16,
+                                                  dense,        embed,     softmax};

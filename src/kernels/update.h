@@ -4,6 +4,13 @@
 
 #include "kernels/isa.h"
 
+enum update_rule {
+    UPDATE_MOMENTUM, /* v = momentum * v + g; w -= rate * v */
+    UPDATE_RMSPROP,  /* s = decay * s + (1 - decay) * g^2; w -= rate * g / sqrt(s) */
+    UPDATE_ADAM,     /* as RMSProp, with v = momentum * v + (1 - momentum) * g in place of g */
+    UPDATE_NESTEROV  /* for Muon: v = momentum * v + g; g += momentum * v; w only shrinks */
+};
+
 struct update {
     size_t count;
     float *weights, *gradients;
@@ -16,14 +23,7 @@ struct update {
 #define UPDATE_EPSILON 1e-16F /* under the root */
 
 struct update_kernels {
-    /* v = momentum * v + g; w -= rate * v */
-    void (*momentum)(const struct update *update);
-    /* s = decay * s + (1 - decay) * g^2; w -= rate * g / sqrt(s) */
-    void (*rmsprop)(const struct update *update);
-    /* as rmsprop, with v = momentum * v + (1 - momentum) * g in place of g */
-    void (*adam)(const struct update *update);
-    /* v = momentum * v + g; g += momentum * v; w only shrinks */
-    void (*look_ahead)(const struct update *update);
+    void (*step)(enum update_rule rule, const struct update *update);
 };
 
 ISA_DECLARE(update_kernels);

@@ -10,25 +10,23 @@ INLINE vec inverse_root(vec x) {
     return y * vec_fma(half * y, y, vec_all(1.5F));
 }
 
-enum rule { MOMENTUM, RMSPROP, ADAM, LOOK_AHEAD };
-
-INLINE void step(enum rule rule, struct update u) {
+INLINE void step_by(enum update_rule rule, struct update u) {
     EACH_VECTOR(i, left, u.count, {
         const vec gradient = vec_load_left(u.gradients + i, left);
         vec direction = gradient;
-        if (rule != RMSPROP) {
+        if (rule != UPDATE_RMSPROP) {
             direction = vec_fma(vec_all(u.momentum), vec_load_left(u.velocities + i, left),
-                                rule == ADAM ? gradient * (1 - u.momentum) : gradient);
+                                rule == UPDATE_ADAM ? gradient * (1 - u.momentum) : gradient);
             vec_store_left(u.velocities + i, direction, left);
         }
-        if (rule == RMSPROP || rule == ADAM) {
+        if (rule == UPDATE_RMSPROP || rule == UPDATE_ADAM) {
             const vec square = vec_fma(gradient * (1 - u.square_decay), gradient,
                                        vec_load_left(u.squares + i, left) * u.square_decay);
             vec_store_left(u.squares + i, square, left);
             direction *= inverse_root(square + UPDATE_EPSILON);
         }
         vec weight = vec_load_left(u.weights + i, left) * u.shrink;
-        if (rule == LOOK_AHEAD)
+        if (rule == UPDATE_NESTEROV)
             vec_store_left(u.gradients + i, vec_fma(vec_all(u.momentum), direction, gradient),
                            left);
         else
@@ -37,20 +35,15 @@ INLINE void step(enum rule rule, struct update u) {
     });
 }
 
-static void momentum(const struct update *update) {
-    step(MOMENTUM, *update);
+static void step(enum update_rule rule, const struct update *update) {
+    if (rule == UPDATE_MOMENTUM)
+        step_by(UPDATE_MOMENTUM, *update);
+    else if (rule == UPDATE_RMSPROP)
+        step_by(UPDATE_RMSPROP, *update);
+    else if (rule == UPDATE_ADAM)
+        step_by(UPDATE_ADAM, *update);
+    else
+        step_by(UPDATE_NESTEROV, *update);
 }
 
-static void rmsprop(const struct update *update) {
-    step(RMSPROP, *update);
-}
-
-static void adam(const struct update *update) {
-    step(ADAM, *update);
-}
-
-static void look_ahead(const struct update *update) {
-    step(LOOK_AHEAD, *update);
-}
-
-const struct update_kernels ISA_NAME(update_kernels) = {momentum, rmsprop, adam, look_ahead};
+const struct update_kernels ISA_NAME(update_kernels) = {step};

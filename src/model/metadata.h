@@ -9,9 +9,7 @@
 #define INPUT_LETTERS "ncdi"
 #define POINTS_LETTER 'p' /* for n, where 12% is 12 */
 #define PART_LETTERS "vmdwh"
-#define LAYER_LETTERS "edcpgan"
 #define ACTIVATION_LETTERS "-rsu"
-_Static_assert(sizeof LAYER_LETTERS - 1 == LAYER_KIND_COUNT, "each kind of layer needs a letter");
 
 /* Adds `,"key":"text"` for each. */
 void metadata_write(const struct model *model, struct buffer *header);

@@ -2,6 +2,7 @@
 #include "base/memory.h"
 #include "data/cells/numbers.h"
 #include "model/metadata.h"
+#include "net/layer.h"
 
 #include <limits.h>
 #include <string.h>
@@ -170,16 +171,16 @@ static saep_status read_features(const char *at, struct features *features, saep
 static saep_status read_layer(const char **at, struct network *network, saep_error *error) {
     const int index = network->layer_count;
     struct layer_plan plan = {0};
-    const int kind = take_letter(at, LAYER_LETTERS, -1);
-    if (kind < 0)
+    while (plan.kind < LAYER_KIND_COUNT && !take(at, LAYER_TYPES[plan.kind]->letter))
+        plan.kind++;
+    if (plan.kind == LAYER_KIND_COUNT)
         return FAIL(error, SAEP_BAD_MODEL, "layer %d is of an unknown kind", index);
-    plan.kind = kind;
     plan.units = take_number(at);
     plan.activation = take_letter(at, ACTIVATION_LETTERS, ACTIVATION_NONE);
     int *sources = NEW(int, count_marks(*at, '<', " \"") + 1);
     if (!sources)
         return FAIL_MEMORY(error);
-    sources[0] = plan.kind == LAYER_EMBED ? NETWORK_INPUT : index - 1;
+    sources[0] = LAYER_TYPES[plan.kind]->embeds ? NETWORK_INPUT : index - 1;
     while (take(at, '<')) {
         const int back = take_number(at);
         sources[plan.source_count++] = back ? index - back : NETWORK_INPUT;

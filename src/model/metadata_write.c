@@ -1,5 +1,6 @@
 #include "model/metadata.h"
 #include "model/names.h"
+#include "net/layer.h"
 
 #include <string.h>
 
@@ -7,7 +8,7 @@ static void add_letter(struct buffer *header, char letter) {
     buffer_add(header, &letter, 1);
 }
 
-static void metadata_add_number(struct buffer *header, size_t number) {
+static void add_number(struct buffer *header, size_t number) {
     char digits[20];
     size_t first = sizeof digits;
     do
@@ -18,7 +19,7 @@ static void metadata_add_number(struct buffer *header, size_t number) {
 
 static void add_marked(struct buffer *header, const char *mark, int number) {
     buffer_text(header, mark);
-    metadata_add_number(header, (size_t)MAX(number, 0));
+    add_number(header, (size_t)MAX(number, 0));
 }
 
 /* Escapes as %XX what JSON or our own separators would take amiss. */
@@ -106,7 +107,7 @@ static void add_features(const struct features *features, struct buffer *header)
 
 /* A source is counted backwards, and 0 is the input. */
 static void add_sources(const struct layer *layer, int index, struct buffer *header) {
-    const int usual = layer->kind == LAYER_EMBED ? NETWORK_INPUT : index - 1;
+    const int usual = layer_type(layer)->embeds ? NETWORK_INPUT : index - 1;
     if (layer->source_count == 1 && layer->sources[0] == usual)
         return;
     for (int i = 0; i < layer->source_count; i++)
@@ -118,7 +119,7 @@ static void add_layers(const struct network *network, struct buffer *header) {
     for (int i = 0, round = 0; i < network->layer_count; i++) {
         const struct layer *layer = &network->layers[i];
         buffer_text(header, i ? " " : "");
-        add_letter(header, LAYER_LETTERS[layer->kind]);
+        add_letter(header, layer_type(layer)->letter);
         if (layer->weight_count)
             add_marked(header, "", layer->units);
         if (layer->activation != ACTIVATION_NONE)
@@ -144,7 +145,7 @@ static void add_members(const struct model *model, struct buffer *header) {
 
 void metadata_write(const struct model *model, struct buffer *header) {
     buffer_text(header, ",\"rows\":\"");
-    metadata_add_number(header, model->rows);
+    add_number(header, model->rows);
     add_key(header, "precision");
     buffer_text(header, precision_name(model->precision));
     add_schema(&model->schema, header);

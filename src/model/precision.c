@@ -1,6 +1,7 @@
 #include "model/precision.h"
 
 #include "base/memory.h"
+#include "net/layer.h"
 
 #include <math.h>
 #include <string.h>
@@ -65,13 +66,13 @@ struct group {
 static size_t group_count(const struct network *network, const struct layer *layer) {
     if (!layer->weight_count)
         return 0;
-    return (size_t)(layer->kind == LAYER_EMBED ? network->input.channels : layer->units);
+    return (size_t)(layer_type(layer)->embeds ? network->input.channels : layer->units);
 }
 
 static struct group group_after(const struct network *network, const struct layer *layer,
                                 size_t index, struct group previous) {
     const size_t units = (size_t)layer->units;
-    if (layer->kind != LAYER_EMBED)
+    if (!layer_type(layer)->embeds)
         return (struct group){index, layer->weight_count / units, units};
     const int slots = network->slots[index];
     return (struct group){previous.first + previous.count,

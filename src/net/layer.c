@@ -2,69 +2,71 @@
 
 #include <string.h>
 
-struct needs layer_needs(const struct network *network, const struct layer *layer, size_t rows,
-                         bool training) {
-    struct needs needs = {0};
-    if (layer_type(layer)->needs)
-        needs = layer_type(layer)->needs(network, layer, rows, training);
-    needs.gradient = MAX(needs.gradient, layer->weight_count);
-    if (!training)
-        needs.gradient = needs.saved = 0;
-    return (struct needs){whole_lines(needs.packed), whole_lines(needs.gradient),
-                          whole_lines(needs.scratch), whole_lines(needs.saved)};
+static int window_places(struct window_axis axis, int length) {
+    const int room = length + 2 * axis.padding - axis.size;
+    return room < 0 ? 0 : room / axis.stride + 1;
 }
 
-bool layer_pools(const struct network *network, const struct layer *layer) {
-    const int index = (int)(layer - network->layers);
-    if (layer->kind != LAYER_CONVOLUTION || layer->activation > ACTIVATION_RELU ||
-        index + 1 == network->layer_count || layer[1].kind != LAYER_MAX_POOL ||
-        layer[1].sources[0] != index)
-        return false;
-    for (int i = index + 2; i < network->layer_count; i++)
-        for (int k = 0; k < network->layers[i].source_count; k++)
-            if (network->layers[i].sources[k] == index)
-                return false;
-    return true;
+void layer_slide(const struct network *network, struct layer *layer, struct window window,
+                 int channels) {
+    const struct shape in = network_source_shape(network, layer->sources[0]);
+    layer->window = window;
+    layer->shape = (struct shape){window_places(window.down, in.height),
+                                  window_places(window.across, in.width), channels};
+}
+
+float layer_dropout(const struct network *network, const struct layer *layer, float embedding,
+                    float hidden) {
+    if (!layer_type(layer)->drops_out || layer == &network->layers[network->layer_count - 1])
+        return 0;
+    return layer_type(layer)->embeds ? embedding : hidden;
 }
 
 static size_t output_count(const struct pass *pass) {
-    return pass->rows * shape_size(pass->layer[pass->pooled].shape);
+    return pass->rows *
+           shape_size(pass->layer[layer_absorbs_next(pass->network, pass->layer)].shape);
 }
 
-bool activation_is_fused(const struct pass *pass) {
-    return pass->layer->activation == ACTIVATION_RELU && pass->dropout == 0;
-}
-
-static bool needs_bending(const struct pass *pass) {
+static bool keeps_slopes(const struct pass *pass) {
     return pass->dropout > 0 || pass->layer->activation > ACTIVATION_RELU;
 }
 
 void activation_forward(const struct pass *pass) {
-    static const enum curve CURVES[ACTIVATION_COUNT] = {CURVE_LINE, CURVE_RELU, CURVE_SIGMOID,
-                                                        CURVE_SILU};
-    const struct bend bend = {CURVES[pass->layer->activation], pass->dropout, pass->key,
-                              pass->saved};
-    if (needs_bending(pass))
-        pass->kernels->elementwise->bend(&bend, pass->output, output_count(pass));
+    const struct nonlinearity how = {pass->layer->activation, pass->dropout, pass->key,
+                                     pass->saved};
+    if (keeps_slopes(pass))
+        pass->kernels->elementwise->activate(&how, pass->output, output_count(pass));
 }
 
 void activation_backward(const struct pass *pass) {
     const struct elementwise_kernels *kernels = pass->kernels->elementwise;
-    if (needs_bending(pass))
+    if (keeps_slopes(pass))
         kernels->multiply(pass->saved, pass->output_gradient, pass->output_gradient,
                           output_count(pass));
     else if (activation_is_fused(pass))
         kernels->gate(pass->output, pass->output_gradient, output_count(pass));
 }
 
+/* Backward goes from the last layer, so the last reader of a layer sets its gradient. */
+bool gradient_accumulates(const struct pass *pass, int source) {
+    const struct layer *layers = pass->network->layers;
+    const int *sources = pass->layer->sources;
+    bool again = false;
+    for (int earlier = 0; earlier < source; earlier++)
+        again |= sources[earlier] == sources[source];
+    return pass_source(pass, source)->trained &&
+           (again || &layers[layers[sources[source]].last_reader] != pass->layer);
+}
+
 float *gradient_destination(const struct pass *pass, int source) {
-    return pass->adds[source] ? pass->scratch : pass->input_gradients[source];
+    float *own = pass_input_gradient(pass, source);
+    return own && !gradient_accumulates(pass, source) ? own : pass->scratch;
 }
 
 void gradient_deliver(const struct pass *pass, int source, const float *gradient) {
-    float *to = pass->input_gradients[source];
+    float *to = pass_input_gradient(pass, source);
     const size_t count = pass->rows * shape_size(pass_source_shape(pass, source));
-    if (to && pass->adds[source])
+    if (to && gradient_accumulates(pass, source))
         pass->kernels->elementwise->add(to, 1, gradient, to, count);
     else if (to && to != gradient)
         memcpy(to, gradient, count * sizeof(float));

@@ -1,13 +1,14 @@
-/* What each kind of layer provides: one file each, and a row in network.c. */
+/* What a kind of layer provides, and what helps it to. */
 #ifndef SAEP_NET_LAYER_H
 #define SAEP_NET_LAYER_H
 
 #include "kernels/kernels.h"
-#include "net/network.h"
+#include "net/cost.h"
+#include "net/plan.h"
 
 enum { MOST_SOURCES = 256 };
 
-/* Floats, each a multiple of 16 once layer_needs has returned them. */
+/* In floats. */
 struct needs {
     size_t packed;   /* the weights in the kernels' layout, where they are not used as they are */
     size_t gradient; /* the weights' gradient in the kernels' layout, where that is larger */
@@ -15,56 +16,81 @@ struct needs {
     size_t saved;    /* from forward to backward */
 };
 
-/* One layer's work on some rows. The fields from `saved` on are for training alone. */
+/* One layer's work on some rows. The fields from `saved` on are 0 unless the layer is trained. */
 struct pass {
     const struct kernels *kernels;
     const struct network *network;
     const struct layer *layer;
+    const struct step *steps; /* the plan's */
     size_t rows;
-    const float *const *inputs; /* per source */
-    float *output;
+    bool trained;
+    float *values, *output; /* all layers', and its own */
     float *packed, *scratch;
-    bool pooled; /* see layer_pools: a convolution and its pool both have it, and one output */
 
-    float *saved; /* NULL outside training */
+    float *saved;
+    float *gradients, *output_gradient; /* likewise; backward may overwrite its own */
+    float *weight_gradient, *bias_gradient;
     float dropout;
     uint32_t key;
-    float *output_gradient;        /* backward may overwrite it */
-    float *const *input_gradients; /* per source; NULL where none is wanted */
-    const bool *adds;              /* per source: its gradient holds another reader's part */
-    float *weight_gradient, *bias_gradient;
     bool fresh; /* the weights' gradient is set, not added to; biases' always add */
 };
 
 struct layer_type {
     const char *name;
+    char letter; /* in the model file, which depends on it */
     int least_sources, most_sources;
-    bool activates;
-    /* Sets the shape and the counts, or says what is wrong. */
-    const char *(*plan)(const struct network *network, struct layer *layer);
+    /* Sets the shape, the window and the counts, or says what is wrong. */
+    const char *(*measure)(const struct network *network, struct layer *layer);
+    void (*cost)(const struct network *network, const struct layer *layer, struct cost *cost);
     void (*forward)(const struct pass *pass);
     void (*backward)(const struct pass *pass);
+
     /* The rest is optional. */
-    struct needs (*needs)(const struct network *network, const struct layer *layer, size_t rows,
-                          bool training);
+    bool activates, drops_out;
+    bool embeds; /* it reads a table's positions; its weights are lookups, not [inputs][units] */
+    struct needs (*needs)(const struct pass *pass); /* of a pass that has no memory yet */
     void (*pack)(const struct pass *pass);
     /* The weights' gradient in their own layout: in `room`, or where it is. */
     float *(*unpack_gradient)(const struct pass *pass, float *room);
+    /* Whether it does the next layer's work too, and writes that one's output in place of its own.
+     */
+    bool (*absorbs_next)(const struct network *network, const struct layer *layer);
+    /* For a layer that only training has. Adds a forward pass's `share` to statistics[2][biases],
+     * by which it is then folded into the layer that network_without_norms names. */
+    void (*observe)(const struct pass *pass, double share, double *statistics);
+    void (*fold)(const struct layer *layer, const double *statistics, struct layer *into);
 };
 
-extern const struct layer_type EMBED_LAYER, DENSE_LAYER, CONVOLUTION_LAYER, MAX_POOL_LAYER,
-    GLOBAL_MEAN_LAYER, ADD_LAYER, NORM_LAYER;
+#define DECLARE_LAYER(name) extern const struct layer_type name##_LAYER;
+LAYERS(DECLARE_LAYER)
+extern const struct layer_type *const LAYER_TYPES[LAYER_KIND_COUNT];
 
-const struct layer_type *layer_type(const struct layer *layer);
-struct needs layer_needs(const struct network *network, const struct layer *layer, size_t rows,
-                         bool training);
+static inline const struct layer_type *layer_type(const struct layer *layer) {
+    return LAYER_TYPES[layer->kind];
+}
 
-/* Whether this is a convolution that only the max pool after it reads. It then does the pool's work
- * too, and its own output, four times as large, is never stored. */
-bool layer_pools(const struct network *network, const struct layer *layer);
+static inline bool layer_absorbs_next(const struct network *network, const struct layer *layer) {
+    return layer_type(layer)->absorbs_next && layer_type(layer)->absorbs_next(network, layer);
+}
 
-/* Whether a convolution goes tap by tap, and not through Winograd's transforms. */
-bool convolution_is_direct(const struct network *network, const struct layer *layer);
+static inline bool layer_is_hidden_matrix(const struct network *network,
+                                          const struct layer *layer) {
+    return layer->weight_count && !layer_type(layer)->embeds &&
+           layer != &network->layers[network->layer_count - 1];
+}
+
+/* For `measure`: gives the layer the window, and the shape that sliding it over the source gives.
+ */
+void layer_slide(const struct network *network, struct layer *layer, struct window window,
+                 int channels);
+
+/* Which of the two rates of dropout a layer in training has, if either. */
+float layer_dropout(const struct network *network, const struct layer *layer, float embedding,
+                    float hidden);
+
+/* How kernels/row.h computes a dense layer: as dot products; passing over inputs that are 0. */
+bool dense_row_is_narrow(const struct network *network, const struct layer *layer);
+bool dense_row_is_sparse(const struct network *network, const struct layer *layer);
 
 static inline size_t whole_lines(size_t floats) {
     return (floats + 15) & ~(size_t)15;
@@ -74,14 +100,33 @@ static inline struct shape pass_source_shape(const struct pass *pass, int source
     return network_source_shape(pass->network, pass->layer->sources[source]);
 }
 
-/* For layers whose kernel applies a plain ReLU itself: whether it should, and what is left to do
- * for other activations and for dropout, which keep rows * shape slopes in `saved`. */
-bool activation_is_fused(const struct pass *pass);
-void activation_forward(const struct pass *pass);
-void activation_backward(const struct pass *pass);
+static inline const struct step *pass_source(const struct pass *pass, int source) {
+    return &pass->steps[pass->layer->sources[source]];
+}
+
+static inline const float *pass_input(const struct pass *pass, int source) {
+    return pass->values + pass->rows * pass_source(pass, source)->offset;
+}
+
+/* NULL where none is wanted. */
+static inline float *pass_input_gradient(const struct pass *pass, int source) {
+    const struct step *step = pass_source(pass, source);
+    return step->trained ? pass->gradients + pass->rows * step->offset : NULL;
+}
+
+/* Whether that gradient already holds another reader's part. */
+bool gradient_accumulates(const struct pass *pass, int source);
 
 /* Where to write a source's whole gradient, and then adding it in if it had to go to scratch. */
 float *gradient_destination(const struct pass *pass, int source);
 void gradient_deliver(const struct pass *pass, int source, const float *gradient);
+
+/* For layers whose kernel applies a plain ReLU itself: whether it should, and what is left to do
+ * for other activations and for dropout, which keep rows * shape slopes in `saved`. */
+static inline bool activation_is_fused(const struct pass *pass) {
+    return pass->layer->activation == ACTIVATION_RELU && pass->dropout == 0;
+}
+void activation_forward(const struct pass *pass);
+void activation_backward(const struct pass *pass);
 
 #endif

@@ -5,25 +5,14 @@
 
 #include <string.h>
 
-static const struct layer_type *const TYPES[LAYER_KIND_COUNT] = {
-    [LAYER_EMBED] = &EMBED_LAYER,
-    [LAYER_DENSE] = &DENSE_LAYER,
-    [LAYER_CONVOLUTION] = &CONVOLUTION_LAYER,
-    [LAYER_MAX_POOL] = &MAX_POOL_LAYER,
-    [LAYER_GLOBAL_MEAN] = &GLOBAL_MEAN_LAYER,
-    [LAYER_ADD] = &ADD_LAYER,
-    [LAYER_NORM] = &NORM_LAYER,
-};
+#define LAYER_ADDRESS(name) &name##_LAYER,
+const struct layer_type *const LAYER_TYPES[LAYER_KIND_COUNT] = {LAYERS(LAYER_ADDRESS)};
 
 /* Far beyond any real network, and small enough that no product of sizes overflows. */
 enum { MOST_UNITS = 1 << 16, MOST_SLOTS = 1 << 24, MOST_VALUES = 1 << 28 };
 
-const struct layer_type *layer_type(const struct layer *layer) {
-    return TYPES[layer->kind];
-}
-
 const char *layer_kind_name(enum layer_kind kind) {
-    return TYPES[kind]->name;
+    return LAYER_TYPES[kind]->name;
 }
 
 const char *activation_name(enum activation activation) {
@@ -51,10 +40,6 @@ saep_status network_create(struct shape input, const int *slots, struct network 
     return network->slots ? SAEP_OK : FAIL_MEMORY(error);
 }
 
-struct shape network_source_shape(const struct network *network, int source) {
-    return source == NETWORK_INPUT ? network->input : network->layers[source].shape;
-}
-
 static const char *fault_of(const struct network *network, struct layer *layer) {
     if ((unsigned)layer->kind >= LAYER_KIND_COUNT ||
         (unsigned)layer->activation >= ACTIVATION_COUNT)
@@ -69,10 +54,10 @@ static const char *fault_of(const struct network *network, struct layer *layer) 
     for (int i = 0; i < layer->source_count; i++) {
         if (layer->sources[i] < NETWORK_INPUT || layer->sources[i] >= network->layer_count)
             return "it reads a layer that does not come before it";
-        if (layer->sources[i] == NETWORK_INPUT && network->slots && layer->kind != LAYER_EMBED)
+        if (layer->sources[i] == NETWORK_INPUT && network->slots && !type->embeds)
             return "only an embedding may read a table's features";
     }
-    const char *fault = type->plan(network, layer);
+    const char *fault = type->measure(network, layer);
     if (!fault && (!shape_is_sound(layer->shape) || layer->weight_count > MOST_VALUES))
         return "it is empty or too large";
     return fault;
@@ -90,6 +75,9 @@ saep_status network_append(struct network *network, struct layer_plan plan, saep
     layer.sources = memory_copy(plan.sources, (size_t)plan.source_count, sizeof(int));
     if (!layer.sources)
         return FAIL_MEMORY(error);
+    for (int i = 0; i < plan.source_count; i++)
+        if (plan.sources[i] != NETWORK_INPUT)
+            network->layers[plan.sources[i]].last_reader = network->layer_count;
     network->layers[network->layer_count++] = layer;
     return SAEP_OK;
 }
@@ -98,6 +86,16 @@ saep_status layer_allocate(struct layer *layer, saep_error *error) {
     layer->weights = NEW_FLOATS(layer->weight_count);
     layer->biases = NEW_FLOATS(layer->bias_count);
     return layer->weights && layer->biases ? SAEP_OK : FAIL_MEMORY(error);
+}
+
+saep_status layer_copy_parameters(struct layer *to, const struct layer *from, saep_error *error) {
+    if (!from->weights)
+        return SAEP_OK;
+    TRY(layer_allocate(to, error));
+    memcpy(to->weights, from->weights, to->weight_count * sizeof(float));
+    if (to->bias_count)
+        memcpy(to->biases, from->biases, to->bias_count * sizeof(float));
+    return SAEP_OK;
 }
 
 saep_status network_append_copy(struct network *into, const struct layer *layer, const int *places,
@@ -112,13 +110,7 @@ saep_status network_append_copy(struct network *into, const struct layer *layer,
     struct layer *copy = &into->layers[into->layer_count - 1];
     copy->origin = layer->origin;
     copy->round = layer->round;
-    if (!layer->weights)
-        return SAEP_OK;
-    TRY(layer_allocate(copy, error));
-    memcpy(copy->weights, layer->weights, copy->weight_count * sizeof(float));
-    if (layer->bias_count)
-        memcpy(copy->biases, layer->biases, copy->bias_count * sizeof(float));
-    return SAEP_OK;
+    return layer_copy_parameters(copy, layer, error);
 }
 
 static int find_origin(const struct network *network, uint64_t origin) {
@@ -154,55 +146,11 @@ saep_status network_merge(struct network *into, const struct network *from, int 
     return status;
 }
 
-/* The convolution that layer `place` is or pools, or -1. */
-static int convolution_behind(const struct network *network, int place) {
-    if (place != NETWORK_INPUT && network->layers[place].kind == LAYER_MAX_POOL)
-        place = network->layers[place].sources[0];
-    return place != NETWORK_INPUT && network->layers[place].kind == LAYER_CONVOLUTION ? place : -1;
-}
-
-saep_status network_without_norms(const struct network *network, struct network *plain, int *folded,
-                                  saep_error *error) {
-    TRY(network_create(network->input, network->slots, plain, error));
-    int *places = NEW(int, (size_t)network->layer_count);
-    saep_status status = places ? SAEP_OK : FAIL_MEMORY(error);
-    for (int i = 0; status == SAEP_OK && i < network->layer_count; i++) {
-        const struct layer *layer = &network->layers[i];
-        if (layer->kind != LAYER_NORM) {
-            places[i] = plain->layer_count;
-            status = network_append_copy(plain, layer, places, error);
-            continue;
-        }
-        places[i] = layer->sources[0] == NETWORK_INPUT ? NETWORK_INPUT : places[layer->sources[0]];
-        const int convolution = convolution_behind(plain, places[i]);
-        if (convolution < 0)
-            status =
-                FAIL(error, SAEP_BAD_USAGE, "batch norm must follow a convolution or its pool");
-        else
-            plain->layers[convolution].activation = layer->activation;
-        if (folded)
-            folded[i] = convolution;
-    }
-    free(places);
-    return status;
-}
-
 size_t network_parameters(const struct network *network) {
     size_t count = 0;
     for (int i = 0; i < network->layer_count; i++)
         count += network->layers[i].weight_count + network->layers[i].bias_count;
     return count;
-}
-
-double network_products(const struct network *network) {
-    double products = 0;
-    for (int i = 0; i < network->layer_count; i++) {
-        const struct layer *layer = &network->layers[i];
-        products += layer->kind == LAYER_EMBED
-                        ? layer->shape.channels
-                        : (double)layer->weight_count * layer->shape.height * layer->shape.width;
-    }
-    return products;
 }
 
 void network_free(struct network *network) {

@@ -3,31 +3,20 @@
 #define SAEP_NET_NETWORK_H
 
 #include "data/schema.h"
+#include "kernels/elementwise.h"
 
-enum layer_kind {
-    /* Reads the input, a position p per feature, and concatenates for each feature
-     * table[i] + t * (table[i + 1] - table[i]) with i = floor(p), t = p - i.
-     * Weights: the features' tables in order, each [slots][embedding_width]. */
-    LAYER_EMBED,
-    /* Reads its sources flattened and concatenated. Weights [inputs][units], and biases. */
-    LAYER_DENSE,
-    /* 3 x 3, stride 1, zero-padded to the same size. Weights [3][3][inputs][units], and biases. */
-    LAYER_CONVOLUTION,
-    LAYER_MAX_POOL,    /* 2 x 2, stride 2; an odd last row or column is dropped */
-    LAYER_GLOBAL_MEAN, /* over height and width */
-    LAYER_ADD,         /* two sources of one shape */
-    LAYER_NORM,        /* batch norm; training only, folded into its convolution afterwards */
-    LAYER_KIND_COUNT
-};
+/* A kind of layer is a row here, and a file in layers/ that defines NAME_LAYER. */
+#define LAYERS(ROW)                                                                                \
+    ROW(EMBED)                                                                                     \
+    ROW(DENSE)                                                                                     \
+    ROW(CONVOLUTION)                                                                               \
+    ROW(MAX_POOL)                                                                                  \
+    ROW(GLOBAL_MEAN)                                                                               \
+    ROW(ADD)                                                                                       \
+    ROW(NORM)
 
-/* Applied last, by dense, convolution and norm layers. SiLU is x * sigmoid(x). */
-enum activation {
-    ACTIVATION_NONE,
-    ACTIVATION_RELU,
-    ACTIVATION_SIGMOID,
-    ACTIVATION_SILU,
-    ACTIVATION_COUNT
-};
+#define LAYER_ENUMERATOR(name) LAYER_##name,
+enum layer_kind { LAYERS(LAYER_ENUMERATOR) LAYER_KIND_COUNT };
 
 /* As a source: pixels / 255, or a table's positions, which only an embedding may read. */
 #define NETWORK_INPUT (-1)
@@ -41,12 +30,21 @@ struct layer_plan {
     const int *sources;
 };
 
+/* The inputs that one output sees. An axis is padded with zeros at both ends. */
+struct window {
+    struct window_axis {
+        int size, stride, padding;
+    } down, across;
+};
+
 struct layer {
     enum layer_kind kind;
     enum activation activation;
     int units, source_count;
     int *sources;
-    struct shape shape; /* of the output */
+    struct shape shape;   /* of the output */
+    struct window window; /* all 0 unless the layer slides one over its input */
+    int last_reader;      /* 0: no layer reads it */
     size_t weight_count, bias_count;
     float *weights, *biases; /* NULL until trained or loaded; in training, such a layer is frozen */
     uint64_t origin;         /* not 0: layers with the same origin are the same layer */
@@ -66,6 +64,25 @@ static inline int embedding_width(int slots, int units) {
     return MAX(1, MIN(units, slots - 2));
 }
 
+/* A feature's table[slots][width] in an embedding, and where its weights and its outputs begin. */
+struct lookup {
+    int feature;
+    size_t slots, width, weight, output;
+};
+
+/* Moves on to the next feature, or from a zeroed lookup to the first. False after the last. */
+static inline bool next_lookup(const struct network *network, const struct layer *layer,
+                               struct lookup *at) {
+    at->feature += at->slots > 0;
+    at->weight += at->slots * at->width;
+    at->output += at->width;
+    if (at->feature == network->input.channels)
+        return false;
+    at->slots = (size_t)network->slots[at->feature];
+    at->width = (size_t)embedding_width(network->slots[at->feature], layer->units);
+    return true;
+}
+
 saep_status network_create(struct shape input, const int *slots, struct network *network,
                            saep_error *error);
 
@@ -73,8 +90,9 @@ saep_status network_create(struct shape input, const int *slots, struct network 
  * a file: SAEP_BAD_MODEL names what is wrong. */
 saep_status network_append(struct network *network, struct layer_plan plan, saep_error *error);
 
-/* Gives the layer zeroed weights and biases. */
+/* Gives the layer weights and biases: zeros, or copies of those of its like, if that has any. */
 saep_status layer_allocate(struct layer *layer, saep_error *error);
+saep_status layer_copy_parameters(struct layer *to, const struct layer *from, saep_error *error);
 
 /* Appends a copy of another network's layer, whose source i is layer places[i] here. */
 saep_status network_append_copy(struct network *into, const struct layer *layer, const int *places,
@@ -90,9 +108,12 @@ saep_status network_merge(struct network *into, const struct network *from, int 
 saep_status network_without_norms(const struct network *network, struct network *plain, int *folded,
                                   saep_error *error);
 
-struct shape network_source_shape(const struct network *network, int source);
+static inline struct shape network_source_shape(const struct network *network, int source) {
+    return source == NETWORK_INPUT ? network->input : network->layers[source].shape;
+}
+
 size_t network_parameters(const struct network *network);
-double network_products(const struct network *network); /* multiply-adds for one row */
+double network_products(const struct network *network); /* as in cost.h */
 void network_free(struct network *network);
 
 /* Names in files and messages: "dense", "relu". */

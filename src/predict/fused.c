@@ -1,170 +1,105 @@
 #include "predict/fused.h"
 
 #include "base/memory.h"
+#include "net/layer.h"
 
 #include <string.h>
 
-_Static_assert((int)ROW_RELU == ACTIVATION_RELU && (int)ROW_SIGMOID == ACTIVATION_SIGMOID &&
-                   (int)ROW_SILU == ACTIVATION_SILU && ACTIVATION_COUNT == 4,
-               "activations are cast");
-
-struct layer_use {
-    int last_reader; /* 0: none */
-    int step;        /* counting from 1; 0: not placed yet */
-    int next;        /* the next layer of its step, or -1 */
-};
-
-struct planner {
-    const struct network *network;
-    enum precision precision;
-    struct fused *fused;
-    struct layer_use *uses;
-    size_t next_output;         /* outputs lie after the input, */
-    size_t hidden, next_hidden; /* and hidden layers after those */
-    int busy_until;             /* the last layer that reads a hidden one placed so far */
-};
-
-bool fused_suits(const struct network *network) {
-    for (int i = 0; i < network->layer_count; i++) {
-        const enum layer_kind kind = network->layers[i].kind;
-        bool read = false;
-        for (int j = i + 1; kind == LAYER_EMBED && !read && j < network->layer_count; j++)
-            for (int s = 0; s < network->layers[j].source_count; s++)
-                read |= network->layers[j].sources[s] == i;
-        if (kind != LAYER_DENSE && !read)
-            return false;
-    }
-    return true;
-}
-
-static bool reads_adjacent_places(const struct network *network, const struct layer *layer) {
-    return layer->source_count == 1 && (layer->sources[0] == NETWORK_INPUT ||
-                                        network->layers[layer->sources[0]].kind == LAYER_DENSE);
-}
-
-bool fused_is_narrow(const struct network *network, const struct layer *layer) {
-    return layer->units <= ROW_NARROW && reads_adjacent_places(network, layer);
-}
-
-bool fused_is_sparse(const struct network *network, const struct layer *layer) {
-    const int source = layer->sources[0];
-    return reads_adjacent_places(network, layer) &&
-           layer->weight_count / (size_t)layer->units <= ROW_MOST_SPARSE &&
-           (source == NETWORK_INPUT || network->layers[source].activation == ACTIVATION_RELU);
-}
-
-static size_t take_places(struct planner *planner, int layer, size_t count) {
-    size_t *next = planner->uses[layer].last_reader ? &planner->next_hidden : &planner->next_output;
-    const size_t first = *next;
-    *next += row_padded(count);
-    planner->fused->stride = MAX(planner->fused->stride, *next);
-    return first;
-}
-
-static bool reads_pixels(const struct planner *planner, int index) {
-    const struct layer *layer = &planner->network->layers[index];
-    return layer->kind == LAYER_DENSE && layer->source_count == 1 &&
-           layer->sources[0] == NETWORK_INPUT && layer->units > ROW_NARROW &&
-           planner->uses[index].last_reader;
-}
-
-/* Chains the layers that are computed in one step with `first`. */
-static void gather(struct planner *planner, int first) {
-    const struct layer *layers = planner->network->layers;
-    const bool embeds = layers[first].kind == LAYER_EMBED, wide = reads_pixels(planner, first);
-    int last = first, width = 0;
-    for (int i = first; i < planner->network->layer_count; i++) {
-        const bool joins = embeds ? layers[i].kind == LAYER_EMBED
-                                  : wide && reads_pixels(planner, i) &&
-                                        layers[i].activation == layers[first].activation;
-        if (i > first && !embeds && !wide)
-            break;
-        if (i > first && !joins)
+static void group_embeddings(struct plan *plan, int host) {
+    const struct layer *layers = plan->network->layers;
+    plan->steps[host].size += ROW_PAD; /* the kernel writes whole vectors */
+    for (int i = host + 1, width = layers[host].units; i < plan->network->layer_count; i++) {
+        if (layers[i].kind != LAYER_EMBED)
             continue;
-        if (i > first && embeds && layers[i].units > ROW_PAD - width)
-            break;
-        width += embeds ? layers[i].units : 0;
-        planner->uses[last].next = i;
-        planner->uses[i].next = -1;
-        planner->uses[i].step = planner->fused->step_count;
-        planner->busy_until = MAX(planner->busy_until, planner->uses[i].last_reader);
-        last = i;
+        if ((width += layers[i].units) > ROW_PAD)
+            return;
+        plan->steps[i].host = host;
     }
 }
 
-static size_t width_in(const struct network *network, int layer, size_t feature) {
+static size_t width_in(const struct network *network, int layer, int feature) {
     return (size_t)embedding_width(network->slots[feature], network->layers[layer].units);
 }
 
-/* Where an embedding's values lie among those of its step, for one feature. */
-static size_t column_of(const struct planner *planner, int layer, size_t feature) {
-    size_t after = 0;
-    for (int i = layer; i >= 0; i = planner->uses[i].next)
-        after += width_in(planner->network, i, feature);
-    return planner->fused->steps[planner->uses[layer].step - 1].embed.lookups[feature].width -
-           after;
+/* A feature's values lie side by side for all embeddings of a host. How many come before `layer`?
+ */
+static size_t column_of(const struct plan *plan, int host, int layer, int feature) {
+    size_t column = 0;
+    for (int i = host; i < layer; i++)
+        column += plan->steps[i].host == host ? width_in(plan->network, i, feature) : 0;
+    return column;
 }
 
-static void fill_tables(const struct planner *planner, int layer, struct row_embed *embed) {
-    const float *from = planner->network->layers[layer].weights;
-    for (size_t f = 0; f < embed->features; f++) {
-        const size_t width = width_in(planner->network, layer, f);
-        float *to = embed->tables + embed->lookups[f].table + column_of(planner, layer, f);
-        for (int slot = 0; slot < planner->network->slots[f]; slot++, from += width)
-            memcpy(to + (size_t)slot * embed->lookups[f].width, from, width * sizeof(float));
+static void fill_tables(const struct plan *plan, int layer, const struct row_embed *embed) {
+    const struct layer *own = &plan->network->layers[layer];
+    for (struct lookup at = {0}; next_lookup(plan->network, own, &at);) {
+        const struct row_lookup *lookup = &embed->lookups[at.feature];
+        float *to = embed->tables + lookup->table +
+                    column_of(plan, plan->steps[layer].host, layer, at.feature);
+        for (size_t slot = 0; slot < at.slots; slot++)
+            memcpy(to + slot * lookup->width, own->weights + at.weight + slot * at.width,
+                   at.width * sizeof(float));
     }
 }
 
-static saep_status plan_embed(struct planner *planner, int first, struct row_embed *embed,
-                              saep_error *error) {
-    const struct network *network = planner->network;
+static saep_status prepare_embeddings(struct fused *fused, int host, saep_error *error) {
+    const struct plan *plan = &fused->plan;
+    const struct network *network = plan->network;
+    struct row_embed *embed = &fused->layers[host].embed;
     embed->features = (size_t)network->input.channels;
-    embed->lookups = NEW(struct row_lookup, embed->features);
-    if (!embed->lookups)
+    if (!(embed->lookups = NEW(struct row_lookup, embed->features)))
         return FAIL_MEMORY(error);
-    size_t floats = 0, places = 0, widest = 0;
-    for (size_t f = 0; f < embed->features; f++) {
-        size_t width = 0;
-        for (int i = first; i >= 0; i = planner->uses[i].next)
-            width += width_in(network, i, f);
-        embed->lookups[f] =
-            (struct row_lookup){floats, (uint32_t)width, (uint32_t)(planner->next_hidden + places)};
-        floats += width * (size_t)network->slots[f];
-        places += width;
+    size_t floats = 0, place = plan->steps[host].offset, widest = 0;
+    for (int feature = 0; feature < network->input.channels; feature++) {
+        const size_t width = column_of(plan, host, network->layer_count, feature);
+        embed->lookups[feature] = (struct row_lookup){floats, (uint32_t)width, (uint32_t)place};
+        floats += width * (size_t)network->slots[feature];
+        place += width;
         widest = MAX(widest, width);
     }
-    take_places(planner, first, places + ROW_PAD);
-    embed->tables = NEW_FLOATS(floats + widest + ROW_PAD);
-    if (!embed->tables)
+    if (!(embed->tables = NEW_FLOATS(floats + widest + ROW_PAD)))
         return FAIL_MEMORY(error);
-    for (int i = first; i >= 0; i = planner->uses[i].next)
-        fill_tables(planner, i, embed);
+    for (int i = host; i < network->layer_count; i++)
+        if (plan->steps[i].host == host)
+            fill_tables(plan, i, embed);
     return SAEP_OK;
 }
 
-static void fill_places(const struct planner *planner, const struct layer *layer, uint32_t *place) {
-    const struct network *network = planner->network;
-    for (int s = 0; s < layer->source_count; s++) {
-        const int source = layer->sources[s];
-        if (source == NETWORK_INPUT || network->layers[source].kind != LAYER_EMBED) {
-            const size_t first = source == NETWORK_INPUT ? 0 : planner->fused->outputs[source];
-            for (size_t k = 0; k < shape_size(network_source_shape(network, source)); k++)
-                *place++ = (uint32_t)(first + k);
-            continue;
-        }
-        const struct row_embed *embed =
-            &planner->fused->steps[planner->uses[source].step - 1].embed;
-        for (size_t f = 0; f < embed->features; f++) {
-            const size_t first = embed->lookups[f].out + column_of(planner, source, f);
-            for (size_t k = 0; k < width_in(network, source, f); k++)
-                *place++ = (uint32_t)(first + k);
-        }
-    }
+static bool reads_pixels(const struct layer *layer) {
+    return layer->source_count == 1 && layer->sources[0] == NETWORK_INPUT &&
+           layer->kind == LAYER_DENSE && layer->units > ROW_NARROW && layer->last_reader;
 }
 
-static enum precision storage_precision(const struct planner *planner, bool narrow) {
-    const bool widened = planner->precision != PRECISION_F16 || planner->fused->kernels->widens_f16;
-    return widened && !narrow ? planner->precision : PRECISION_F32;
+static void group_dense(struct plan *plan, int host) {
+    const struct layer *layers = plan->network->layers;
+    for (int i = host; reads_pixels(&layers[host]) && i < plan->network->layer_count; i++)
+        if (reads_pixels(&layers[i]) && layers[i].activation == layers[host].activation) {
+            plan->steps[i].host = host;
+            plan->steps[i].size = row_padded(plan->steps[i].size);
+        }
+}
+
+/* Lists where each value of a source lies, and returns the list's end. */
+static uint32_t *list_places(const struct fused *fused, int source, uint32_t *place) {
+    const struct plan *plan = &fused->plan;
+    const int host = plan->steps[source].host;
+    if (source == NETWORK_INPUT || !fused->layers[host].embed.features) {
+        for (size_t k = 0; k < shape_size(network_source_shape(plan->network, source)); k++)
+            *place++ = (uint32_t)(plan->steps[source].offset + k);
+        return place;
+    }
+    for (int feature = 0; feature < plan->network->input.channels; feature++) {
+        const size_t first =
+            fused->layers[host].embed.lookups[feature].out + column_of(plan, host, source, feature);
+        for (size_t k = 0; k < width_in(plan->network, source, feature); k++)
+            *place++ = (uint32_t)(first + k);
+    }
+    return place;
+}
+
+static enum precision storage_precision(const struct fused *fused, bool narrow) {
+    const bool widened = fused->precision != PRECISION_F16 || fused->kernels->widens_f16;
+    return widened && !narrow ? fused->precision : PRECISION_F32;
 }
 
 static size_t storage_bytes(enum row_storage storage) {
@@ -181,16 +116,16 @@ static void put_weight(const struct stored *stored, size_t index, char *to) {
     memcpy(to, (const char *)&step + sizeof(uint16_t), sizeof(uint16_t));
 }
 
-/* Copies a layer into the step's units from `column` on. */
-static saep_status fill_weights(const struct planner *planner, int index, size_t column,
+/* Copies a layer into its host's units, from `column` on. */
+static saep_status fill_weights(const struct fused *fused, int index, size_t column,
                                 struct row_dense *dense, saep_error *error) {
-    const struct row_kernels *kernels = planner->fused->kernels;
-    const struct layer *layer = &planner->network->layers[index];
+    const struct row_kernels *kernels = fused->kernels;
+    const struct network *network = fused->plan.network;
+    const struct layer *layer = &network->layers[index];
     const size_t units = (size_t)layer->units, bytes = storage_bytes(dense->storage);
     struct stored stored;
-    const saep_status status =
-        stored_create(planner->network, index, index + 1, storage_precision(planner, dense->narrow),
-                      &stored, error);
+    const saep_status status = stored_create(
+        network, index, index + 1, storage_precision(fused, dense->narrow), &stored, error);
     for (size_t unit = 0; status == SAEP_OK && unit < units; unit++) {
         const size_t at = column + unit;
         const size_t first =
@@ -206,98 +141,90 @@ static saep_status fill_weights(const struct planner *planner, int index, size_t
     return status;
 }
 
-static saep_status plan_dense(struct planner *planner, int first, struct row_dense *dense,
-                              saep_error *error) {
+static saep_status prepare_dense(struct fused *fused, int host, saep_error *error) {
     static const enum row_storage STORAGES[PRECISION_COUNT] = {ROW_F32, ROW_F16, ROW_PAIRS};
-    const struct layer *layers = planner->network->layers, *layer = &layers[first];
-    dense->narrow = fused_is_narrow(planner->network, layer);
-    dense->activation = (enum row_activation)layer->activation;
-    dense->inputs = layer->weight_count / (size_t)layer->units;
-    for (int i = first; i >= 0; i = planner->uses[i].next) {
-        planner->fused->outputs[i] = take_places(planner, i, (size_t)layers[i].units);
-        dense->units = row_padded(dense->units) + (size_t)layers[i].units;
-    }
-    dense->out = planner->fused->outputs[first];
-    dense->sparse = fused_is_sparse(planner->network, layer);
-    dense->storage = STORAGES[storage_precision(planner, dense->narrow)];
-    const size_t padded = row_padded(dense->units);
-    dense->weights = memory_aligned(dense->narrow ? dense->units * row_padded(dense->inputs)
-                                                  : (padded + ROW_PAD) * dense->inputs,
-                                    storage_bytes(dense->storage));
-    dense->places = NEW(uint32_t, dense->inputs);
-    dense->scales = NEW_FLOATS(2 * padded);
+    const struct network *network = fused->plan.network;
+    const struct step *steps = fused->plan.steps;
+    const struct layer *layer = &network->layers[host];
+    struct row_dense *dense = &fused->layers[host].dense;
+    const size_t inputs = layer->weight_count / (size_t)layer->units, padded = steps[host].span;
+    const bool narrow = dense_row_is_narrow(network, layer);
+    *dense = (struct row_dense){inputs,
+                                narrow ? (size_t)layer->units : padded,
+                                steps[host].offset,
+                                .places = NEW(uint32_t, inputs),
+                                .scales = NEW_FLOATS(2 * padded),
+                                .storage = STORAGES[storage_precision(fused, narrow)],
+                                .activation = layer->activation,
+                                .narrow = narrow,
+                                .sparse = dense_row_is_sparse(network, layer)};
+    dense->weights =
+        memory_aligned(narrow ? dense->units * row_padded(inputs) : (padded + ROW_PAD) * inputs,
+                       storage_bytes(dense->storage));
     if (!dense->weights || !dense->places || !dense->scales)
         return FAIL_MEMORY(error);
     dense->biases = dense->scales + padded;
-    fill_places(planner, layer, dense->places);
-    for (int i = first; i >= 0; i = planner->uses[i].next)
-        TRY(fill_weights(planner, i, planner->fused->outputs[i] - dense->out, dense, error));
+    uint32_t *place = dense->places;
+    for (int i = 0; i < layer->source_count; i++)
+        place = list_places(fused, layer->sources[i], place);
+    for (int i = host; i < network->layer_count; i++)
+        if (steps[i].host == host)
+            TRY(fill_weights(fused, i, steps[i].offset - dense->out, dense, error));
     return SAEP_OK;
 }
 
-static saep_status plan_steps(struct planner *planner, saep_error *error) {
-    const struct network *network = planner->network;
-    struct fused *fused = planner->fused;
-    for (int i = 0; i < network->layer_count; i++)
-        for (int s = 0; s < network->layers[i].source_count; s++)
-            if (network->layers[i].sources[s] != NETWORK_INPUT)
-                planner->uses[network->layers[i].sources[s]].last_reader = i;
-    planner->hidden = planner->next_output = row_padded(shape_size(network->input));
-    for (int i = 0; i < network->layer_count; i++)
-        if (!planner->uses[i].last_reader)
-            planner->hidden += row_padded(shape_size(network->layers[i].shape));
+static const struct {
+    void (*group)(struct plan *plan, int host); /* gives it the later layers that it can compute */
+    saep_status (*prepare)(struct fused *fused, int host, saep_error *error);
+} ROW_LAYERS[LAYER_KIND_COUNT] = {[LAYER_EMBED] = {group_embeddings, prepare_embeddings},
+                                  [LAYER_DENSE] = {group_dense, prepare_dense}};
+
+bool fused_suits(const struct network *network) {
     for (int i = 0; i < network->layer_count; i++) {
-        if (planner->uses[i].step)
-            continue;
-        if (i == 0 || i > planner->busy_until)
-            planner->next_hidden = planner->hidden;
-        struct fused_step *step = &fused->steps[fused->step_count++];
-        gather(planner, i);
-        TRY(network->layers[i].kind == LAYER_EMBED ? plan_embed(planner, i, &step->embed, error)
-                                                   : plan_dense(planner, i, &step->dense, error));
+        const struct layer *layer = &network->layers[i];
+        if (!ROW_LAYERS[layer->kind].prepare || (layer_type(layer)->embeds && !layer->last_reader))
+            return false;
     }
-    fused->stride |= ROW_PAD; /* an odd number of cache lines spreads the rows over the cache */
-    return SAEP_OK;
+    return true;
 }
 
 saep_status fused_create(const struct network *network, enum precision precision,
                          struct fused *fused, saep_error *error) {
-    const size_t count = (size_t)network->layer_count;
     const enum isa isa = isa_current();
-    *fused = (struct fused){.kernels = ISA_SELECT(row_kernels, isa),
-                            .steps = NEW(struct fused_step, count),
-                            .outputs = NEW(size_t, count)};
-    struct planner planner = {.network = network,
-                              .precision = precision,
-                              .fused = fused,
-                              .uses = NEW(struct layer_use, count)};
-    const saep_status status = fused->steps && fused->outputs && planner.uses
-                                   ? plan_steps(&planner, error)
-                                   : FAIL_MEMORY(error);
-    free(planner.uses);
-    return status;
+    *fused = (struct fused){ISA_SELECT(row_kernels, isa), precision,
+                            .layers = NEW(struct fused_layer, (size_t)network->layer_count)};
+    struct plan *plan = &fused->plan;
+    TRY(fused->layers ? plan_start(network, false, plan, error) : FAIL_MEMORY(error));
+    for (int i = 0; i < network->layer_count; i++)
+        if (plan->steps[i].host == i)
+            ROW_LAYERS[network->layers[i].kind].group(plan, i);
+    plan_place(plan, KEEP_UNREAD, ROW_PAD);
+    fused->stride =
+        plan->row_floats | ROW_PAD; /* an odd number of lines spreads rows over the cache */
+    for (int i = 0; i < network->layer_count; i++)
+        if (plan->steps[i].host == i)
+            TRY(ROW_LAYERS[network->layers[i].kind].prepare(fused, i, error));
+    return SAEP_OK;
 }
 
 void fused_run(const struct fused *fused, float *values, size_t rows) {
     const struct row_block block = {values, rows, fused->stride};
-    for (int i = 0; i < fused->step_count; i++) {
-        const struct fused_step *step = &fused->steps[i];
-        if (step->embed.features)
-            fused->kernels->embed(&step->embed, &block);
-        else
-            fused->kernels->dense(&step->dense, &block);
-    }
+    const struct fused_layer *end = fused->layers + fused->plan.network->layer_count;
+    for (const struct fused_layer *layer = fused->layers; layer < end; layer++)
+        if (layer->dense.units)
+            fused->kernels->dense(&layer->dense, &block);
+        else if (layer->embed.features)
+            fused->kernels->embed(&layer->embed, &block);
 }
 
 void fused_free(struct fused *fused) {
-    for (int i = 0; i < fused->step_count; i++) {
-        free(fused->steps[i].embed.lookups);
-        free(fused->steps[i].embed.tables);
-        free(fused->steps[i].dense.places);
-        free(fused->steps[i].dense.weights);
-        free(fused->steps[i].dense.scales);
+    for (int i = 0; fused->plan.steps && i < fused->plan.network->layer_count; i++) {
+        free(fused->layers[i].embed.lookups);
+        free(fused->layers[i].embed.tables);
+        free(fused->layers[i].dense.places);
+        free(fused->layers[i].dense.weights);
+        free(fused->layers[i].dense.scales);
     }
-    free(fused->steps);
-    free(fused->outputs);
-    *fused = (struct fused){0};
+    free(fused->layers);
+    plan_free(&fused->plan);
 }

@@ -2,129 +2,63 @@
  * costs are fitted to the times of a few random models that differ in their mix. */
 #include "predict/latency.h"
 
-#include "net/layer.h"
+#include "net/cost.h"
 #include "predict/fused.h"
 #include "predict/synthetic.h"
 
 #include <math.h>
 
+/* In the order of --latency-calibration. All but the first and TERM_SPILLED are net/cost.h's. */
 enum term {
     TERM_CALL,
-    TERM_FEATURE, /* finding a position */
-    TERM_LOOKUP,  /* sixteen values of an embedding */
-    TERM_LAYER,   /* starting and finishing a dense layer */
-    TERM_SMOOTH,  /* sixteen sigmoids */
-    TERM_DOT,     /* sixteen products of a narrow layer */
-    TERM_INPUT,   /* fetching an input for up to 64 units */
-    TERM_WIDE,    /* sixteen products of another; one term per precision */
+    TERM_FEATURE,
+    TERM_LOOKUP,
+    TERM_LAYER,
+    TERM_SIGMOID,
+    TERM_DOT,
+    TERM_INPUT,
+    TERM_WIDE,                                  /* one term per precision */
     TERM_SPILLED = TERM_WIDE + PRECISION_COUNT, /* a kilobyte read from beyond the core's cache */
-    TERM_CONVOLUTION, /* a thousand products that Winograd's whole tiles stand for */
-    TERM_DIRECT,      /* a thousand products of a direct convolution */
-    TERM_FILTER,      /* a thousand weights of Winograd's: few tiles wait for them */
-    TERM_VALUE,       /* a thousand values into or out of its transforms, or of another layer */
-    TERM_HEAD,        /* a thousand products of a dense layer beside convolutions */
+    TERM_WINOGRAD,                              /* from here on in thousands */
+    TERM_DIRECT,
+    TERM_FILTER,
+    TERM_VALUE,
+    TERM_DENSE,
     TERM_COUNT
 };
 _Static_assert(TERM_COUNT == LATENCY_TERMS, "one cost for each term");
 
-enum { PANEL = 64, DOT_OVERHEAD = 6 };
-static const double ACTIVE_SHARE = 0.5; /* of the outputs of a ReLU; all pixels count as lit */
-static const double PLAIN_VALUE = 0.2;  /* adding or pooling one, beside transforming it */
 static const double CACHED_BYTES = 600e3, SPILLED_BYTES = 1600e3;
-
-static double held_bytes(enum precision precision) {
-    return precision == PRECISION_F32 ? 4 : 2;
-}
 
 static double spilled_kilobytes(struct latency latency) {
     const double excess = (latency.bytes_held - CACHED_BYTES) / (SPILLED_BYTES - CACHED_BYTES);
     return latency.bytes_read / 1000 * CLAMP(excess, 0, 1);
 }
 
-/* Gives the bytes of weights that a row reads. */
-static double count_dense(const struct network *network, const struct layer *layer,
-                          enum precision precision, double *work) {
-    const size_t inputs = layer->weight_count / (size_t)layer->units;
-    const size_t units = row_padded((size_t)layer->units);
-    work[TERM_LAYER] += 1;
-    work[TERM_SMOOTH] += layer->activation > ACTIVATION_RELU ? (double)units / ROW_PAD : 0;
-    if (fused_is_narrow(network, layer)) {
-        work[TERM_DOT] += layer->units * ((double)row_padded(inputs) / ROW_PAD + DOT_OVERHEAD);
-        return (double)layer->weight_count * sizeof(float);
-    }
-    const bool pixels = layer->sources[0] == NETWORK_INPUT;
-    const double active =
-        (double)inputs *
-        (fused_is_sparse(network, layer) && !pixels && units > ROW_THIN ? ACTIVE_SHARE : 1);
-    const double vectors = active * (double)units / ROW_PAD;
-    work[TERM_INPUT] += active * (pixels ? (double)units / PANEL : ceil((double)units / PANEL));
-    work[TERM_WIDE + precision] += vectors;
-    return vectors * ROW_PAD * held_bytes(precision);
-}
-
-static struct latency count_fused(const struct network *network, enum precision precision,
-                                  double *work) {
-    double held = 0, read = 0;
-    int room = 0; /* in the current group of embeddings */
-    for (int i = 0; i < network->layer_count; i++) {
-        const struct layer *layer = &network->layers[i];
-        if (layer->kind == LAYER_DENSE) {
-            read += count_dense(network, layer, precision, work);
-            held += (double)layer->weight_count * held_bytes(precision);
-            continue;
-        }
-        if (layer->units > room) {
-            room = (int)row_padded((size_t)layer->units);
-            work[TERM_LOOKUP] += (double)network->input.channels * room / ROW_PAD;
-        }
-        room -= layer->units;
-    }
-    return (struct latency){0, read, held};
-}
-
-/* Gives the floats of weights as the kernels hold them. */
-static double count_convolution(const struct network *network, const struct layer *layer,
-                                double *work) {
-    const struct shape in = network_source_shape(network, layer->sources[0]);
-    const double units = (double)row_padded((size_t)layer->units);
-    const double taps = (double)layer->weight_count / layer->units * units / 1000;
-    if (convolution_is_direct(network, layer)) {
-        work[TERM_DIRECT] += taps * in.height * in.width;
-        return (double)layer->weight_count;
-    }
-    const double side = WINOGRAD_TILE;
-    const double pixels = ceil(in.height / side) * ceil(in.width / side) * side * side;
-    work[TERM_CONVOLUTION] += taps * pixels;
-    work[TERM_FILTER] += taps;
-    work[TERM_VALUE] += pixels * ((double)row_padded((size_t)in.channels) + units) / 1000;
-    return (double)WINOGRAD_PLANES * in.channels * layer->units;
-}
-
-static struct latency count_general(const struct network *network, double *work) {
-    double floats = 0;
-    for (const struct layer *layer = network->layers;
-         layer < network->layers + network->layer_count; layer++) {
-        if (layer->kind == LAYER_CONVOLUTION) {
-            floats += count_convolution(network, layer, work);
-        } else if (layer->kind == LAYER_DENSE) {
-            work[TERM_HEAD] += (double)layer->weight_count / 1000;
-            floats += (double)layer->weight_count;
-        } else if (layer == network->layers || !layer_pools(network, layer - 1)) {
-            work[TERM_VALUE] +=
-                PLAIN_VALUE * (double)shape_size(network_source_shape(network, layer->sources[0])) /
-                1000;
-        }
-    }
-    return (struct latency){0, floats * sizeof(float), floats * sizeof(float)};
-}
-
 /* Fills in all terms but TERM_SPILLED, and gives the bytes that it follows from. */
 static struct latency count_work(const struct network *network, enum precision precision,
                                  double *work) {
+    const struct cost cost = network_cost(network);
     work[TERM_CALL] = 1;
-    work[TERM_FEATURE] = network->slots ? network->input.channels : 0;
-    return fused_suits(network) ? count_fused(network, precision, work)
-                                : count_general(network, work);
+    work[TERM_FEATURE] = cost.features;
+    if (!fused_suits(network)) {
+        work[TERM_WINOGRAD] = cost.batch.winograd / 1000;
+        work[TERM_DIRECT] = cost.batch.direct / 1000;
+        work[TERM_FILTER] = cost.batch.filters / 1000;
+        work[TERM_VALUE] = cost.batch.values / 1000;
+        work[TERM_DENSE] = cost.dense_weights / 1000;
+        const double bytes = (cost.batch.weights + cost.dense_weights) * sizeof(float);
+        return (struct latency){0, bytes, bytes};
+    }
+    work[TERM_LOOKUP] = cost.row.lookups;
+    work[TERM_LAYER] = cost.row.layers;
+    work[TERM_SIGMOID] = cost.row.sigmoids;
+    work[TERM_DOT] = cost.row.dots;
+    work[TERM_INPUT] = cost.row.inputs;
+    work[TERM_WIDE + precision] = cost.row.products;
+    const double held = precision == PRECISION_F32 ? sizeof(float) : sizeof(uint16_t);
+    const double read = cost.row.dot_weights * sizeof(float) + cost.row.products * ROW_PAD * held;
+    return (struct latency){0, read, cost.dense_weights * held};
 }
 
 static double total(const double *costs, const double *work) {

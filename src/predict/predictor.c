@@ -1,9 +1,10 @@
 #include "predict/predictor.h"
 
 #include "base/memory.h"
-#include "net/inference.h"
+#include "net/engine.h"
 #include "predict/encoder.h"
 #include "predict/fused.h"
+#include "task/task.h"
 
 #include <string.h>
 
@@ -17,9 +18,8 @@ enum {
 
 /* A network's last layer. */
 struct head {
-    int layer;
+    size_t offset;             /* in the plan */
     float of_member, of_model; /* its shares */
-    size_t place;              /* when fused */
 };
 
 struct predictor {
@@ -28,9 +28,11 @@ struct predictor {
     size_t head_count;
     const struct row_kernels *kernels;
     struct encoder encoder;
-    struct fused fused;          /* for embeddings and dense layers; */
-    struct inference *inference; /* for all else */
-    size_t block_rows;
+    struct fused fused;   /* for embeddings and dense layers, with a stride; */
+    struct engine engine; /* for all else */
+    const struct elementwise_kernels *elementwise;
+    enum link link;
+    size_t block_rows, block_floats;
     _Atomic(float *) *pool;
 };
 
@@ -46,23 +48,16 @@ struct request {
     atomic_bool out_of_memory;
 };
 
-/* Rows from `first` on, and the memory they are worked in: the input, then the layers. */
+/* Rows from `first` on, and the memory they are worked in. A head's values for a row are at
+ * work[offset * spread + row * stride]: the row kernels keep a row together, the others a layer. */
 struct block {
-    size_t first, rows;
-    float *work;
+    size_t first;
+    const float *work;
+    size_t spread, stride;
 };
 
-static size_t input_floats(const struct predictor *predictor, size_t rows) {
-    return row_padded(rows * shape_size(predictor->model->network.input));
-}
-
-static size_t work_floats(const struct predictor *predictor, size_t rows) {
-    if (!predictor->inference)
-        return rows * predictor->fused.stride;
-    return input_floats(predictor, rows) + inference_workspace(predictor->inference, rows);
-}
-
-static saep_status list_heads(struct predictor *predictor, saep_error *error) {
+static saep_status list_heads(struct predictor *predictor, const struct plan *plan,
+                              saep_error *error) {
     const struct model *model = predictor->model;
     for (int i = 0; i < model->member_count; i++)
         predictor->head_count += (size_t)model->members[i].head_count;
@@ -70,10 +65,9 @@ static saep_status list_heads(struct predictor *predictor, saep_error *error) {
     for (int i = 0; head && i < model->member_count; i++) {
         const struct member *member = &model->members[i];
         for (int k = 0; k < member->head_count; k++)
-            *head++ = (struct head){
-                member->heads[k], 1 / (float)member->head_count,
-                (float)(member->weight / member->head_count),
-                predictor->inference ? 0 : predictor->fused.outputs[member->heads[k]]};
+            *head++ =
+                (struct head){plan->steps[member->heads[k]].offset, 1 / (float)member->head_count,
+                              (float)(member->weight / member->head_count)};
     }
     return head ? SAEP_OK : FAIL_MEMORY(error);
 }
@@ -82,19 +76,23 @@ static saep_status prepare(struct predictor *predictor, saep_error *error) {
     const struct model *model = predictor->model;
     const enum isa isa = isa_current();
     predictor->kernels = ISA_SELECT(row_kernels, isa);
+    predictor->elementwise = ISA_SELECT(elementwise_kernels, isa);
+    predictor->link = task_type(model->schema.task)->link;
     predictor->pool = memory_zeroed(POOL_SIZE, sizeof *predictor->pool);
     if (!predictor->pool)
         return FAIL_MEMORY(error);
     TRY(encoder_create(model, predictor->kernels, &predictor->encoder, error));
     if (!fused_suits(&model->network)) {
-        TRY(inference_create(&model->network, &predictor->inference, error));
-        predictor->block_rows = inference_block_rows(predictor->inference);
-        return list_heads(predictor, error);
+        TRY(engine_create(&model->network, 0, &predictor->engine, error));
+        predictor->block_rows = predictor->engine.rows;
+        predictor->block_floats = predictor->engine.floats;
+        return list_heads(predictor, &predictor->engine.plan, error);
     }
     TRY(fused_create(&model->network, model->precision, &predictor->fused, error));
     const size_t fit = BLOCK_FLOATS / predictor->fused.stride / TILE_ROWS * TILE_ROWS;
     predictor->block_rows = CLAMP(fit, TILE_ROWS, MOST_BLOCK_ROWS);
-    return list_heads(predictor, error);
+    predictor->block_floats = predictor->block_rows * predictor->fused.stride;
+    return list_heads(predictor, &predictor->fused.plan, error);
 }
 
 saep_status predictor_create(const struct model *model, struct predictor **predictor,
@@ -120,7 +118,7 @@ void predictor_free(struct predictor *predictor) {
     free(predictor->heads);
     encoder_free(&predictor->encoder);
     fused_free(&predictor->fused);
-    inference_free(predictor->inference);
+    engine_free(&predictor->engine);
     free(predictor);
 }
 
@@ -133,7 +131,7 @@ static float *take_workspace(const struct predictor *predictor) {
         if (work)
             return work;
     }
-    return NEW_FLOATS(work_floats(predictor, predictor->block_rows));
+    return NEW_FLOATS(predictor->block_floats);
 }
 
 static void return_workspace(const struct predictor *predictor, float *work) {
@@ -151,8 +149,8 @@ static void fill_input(const struct request *request, size_t row, float *input) 
     const struct raw_rows *raw = &request->raw;
     const size_t size = shape_size(predictor->model->network.input);
     if (!predictor->model->features.count) {
-        predictor->kernels->pixels(raw->pixels + row * size, size, input);
-        if (!predictor->inference)
+        predictor->elementwise->from_pixels(raw->pixels + row * size, input, size);
+        if (predictor->fused.stride)
             memset(input + size, 0, (row_padded(size) - size) * sizeof *input);
     } else if (request->columns) {
         encoder_columns(encoder, request->columns, row, input);
@@ -161,13 +159,8 @@ static void fill_input(const struct request *request, size_t row, float *input) 
     }
 }
 
-static inline const float *head_values(const struct predictor *predictor, const struct head *head,
-                                       struct block block, size_t row) {
-    if (!predictor->inference)
-        return block.work + row * predictor->fused.stride + head->place;
-    return inference_output(predictor->inference, head->layer, block.rows,
-                            block.work + input_floats(predictor, block.rows)) +
-           row * (size_t)schema_outputs(&predictor->model->schema);
+static inline const float *head_values(const struct head *head, struct block block, size_t row) {
+    return block.work + head->offset * block.spread + row * block.stride;
 }
 
 static void write_members(const struct request *request, struct block block, size_t row) {
@@ -179,7 +172,7 @@ static void write_members(const struct request *request, struct block block, siz
         memset(sums, 0, outputs * sizeof *sums);
         for (const struct head *end = head + model->members[i].head_count; head < end; head++)
             for (size_t k = 0; k < outputs; k++)
-                sums[k] += head->of_member * head_values(request->predictor, head, block, row)[k];
+                sums[k] += head->of_member * head_values(head, block, row)[k];
     }
 }
 
@@ -192,27 +185,32 @@ static void write_result(const struct request *request, struct block block, size
     for (size_t k = 0; k < outputs; k++) {
         float sum = 0;
         for (const struct head *head = predictor->heads; head < end; head++)
-            sum += head->of_model * head_values(predictor, head, block, row)[k];
+            sum += head->of_model * head_values(head, block, row)[k];
         result[k] = model->scale * sum + model->shift;
     }
-    if (model->schema.class_count)
+    switch (predictor->link) {
+    case LINK_SOFTMAX:
         predictor->kernels->softmax(result, outputs);
-    else
+        break;
+    case LINK_CLAMP:
         *result = CLAMP(*result, model->low, model->high);
+    }
 }
 
-static void predict_block(const struct request *request, struct block block) {
+static void predict_block(const struct request *request, size_t first, size_t rows, float *work) {
     const struct predictor *predictor = request->predictor;
-    const size_t stride = predictor->inference ? shape_size(predictor->model->network.input)
-                                               : predictor->fused.stride;
-    for (size_t row = 0; row < block.rows; row++)
-        fill_input(request, block.first + row, block.work + row * stride);
-    if (predictor->inference)
-        inference_run(predictor->inference, block.work, block.rows,
-                      block.work + input_floats(predictor, block.rows));
+    const struct model *model = predictor->model;
+    const size_t fused = predictor->fused.stride;
+    for (size_t row = 0; row < rows; row++)
+        fill_input(request, first + row,
+                   work + row * (fused ? fused : shape_size(model->network.input)));
+    if (fused)
+        fused_run(&predictor->fused, work, rows);
     else
-        fused_run(&predictor->fused, block.work, block.rows);
-    for (size_t row = 0; row < block.rows; row++)
+        engine_forward(&(struct workspace){&predictor->engine, work, .rows = rows});
+    const struct block block = {first, work, fused ? 1 : rows,
+                                fused ? fused : (size_t)schema_outputs(&model->schema)};
+    for (size_t row = 0; row < rows; row++)
         (request->by_member ? write_members : write_result)(request, block, row);
 }
 
@@ -224,13 +222,13 @@ static void predict_task(void *context, size_t index) {
     _Alignas(64) float stack[STACK_FLOATS];
     const size_t first = index * predictor->block_rows;
     const size_t rows = MIN(predictor->block_rows, request->raw.count - first);
-    const bool small = !predictor->inference && work_floats(predictor, rows) <= STACK_FLOATS;
+    const bool small = predictor->fused.stride && rows * predictor->fused.stride <= STACK_FLOATS;
     float *work = small ? stack : take_workspace(predictor);
     if (!work) {
         request->out_of_memory = true;
         return;
     }
-    predict_block(request, (struct block){first, rows, work});
+    predict_block(request, first, rows, work);
     if (!small)
         return_workspace(predictor, work);
     run_advance(request->run, rows);

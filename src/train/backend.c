@@ -1,6 +1,6 @@
 #include "train/backend.h"
 
-#include "train/device/device.h"
+#include "base/machine.h"
 
 #include <string.h>
 
@@ -16,7 +16,14 @@ saep_status backend_find(const char *name, enum backend_kind *kind, saep_error *
     return FAIL(error, SAEP_UNAVAILABLE, "there is no %s back end; use --device cpu", name);
 }
 
-saep_status backend_run_jobs(struct device *device, struct run *run, const struct job_batch *batch,
-                             saep_error *error) {
-    return device ? device_run_jobs(device, run, batch, error) : cpu_run_jobs(run, batch, error);
+double batch_deadline(const struct job_batch *batch, size_t first, size_t count, size_t stride) {
+    const double now = machine_seconds();
+    if (batch->deadline <= now)
+        return batch->deadline;
+    double own = 0, all = 0;
+    for (size_t i = first; i < batch->count; i += stride) {
+        all += MAX(job_work(batch->jobs[i]), 1);
+        own = i < first + count ? all : own;
+    }
+    return now + (batch->deadline - now) * own / all;
 }

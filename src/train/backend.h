@@ -16,19 +16,18 @@ struct job_batch {
     void *context;
 };
 
-/* Trains the jobs, longest first, and reports job_work units through run_advance. */
+/* When `count` jobs from `first` on should end, if every `stride`-th job from there shares their
+ * time. */
+double batch_deadline(const struct job_batch *batch, size_t first, size_t count, size_t stride);
+
+/* Trains the jobs, starting them in order, and reports job_work units through run_advance. */
 saep_status cpu_run_jobs(struct run *run, const struct job_batch *batch, saep_error *error);
 
 /* What `--device` names. All but the first are plug-ins: see device/device.h. */
 enum backend_kind { BACKEND_CPU, BACKEND_CUDA, BACKEND_OPENCL, BACKEND_COUNT };
 
 const char *backend_name(enum backend_kind kind);
-saep_status backend_find(const char *name, enum backend_kind *kind,
-                         saep_error *error); /* NULL: cpu */
-
-/* On the device, or on the processor if that is NULL. */
-struct device;
-saep_status backend_run_jobs(struct device *device, struct run *run, const struct job_batch *batch,
-                             saep_error *error);
+/* A NULL name means the processor. */
+saep_status backend_find(const char *name, enum backend_kind *kind, saep_error *error);
 
 #endif

@@ -8,25 +8,15 @@
 /* What a job gets when the time is already up; 0 would mean no limit. */
 #define LEAST_SECONDS 1e-6
 
-static int longest_first(const void *left, const void *right) {
-    const struct pending_job *a = left, *b = right;
-    if (a->work != b->work)
-        return a->work > b->work ? -1 : 1;
-    return (a->place > b->place) - (a->place < b->place);
-}
-
 saep_status dispatch_jobs(const struct runner_settings *settings, enum backend_kind backend,
                           struct run *run, const struct job_batch *batch, saep_error *error) {
     struct saep_jobs jobs = {.run = run, .backend = backend, .batch = batch, .count = batch->count};
     if (!(jobs.items = NEW(struct pending_job, jobs.count)))
         return FAIL_MEMORY(error);
     for (size_t i = 0; i < jobs.count; i++) {
-        const struct job *job = batch->jobs[i];
-        jobs.items[i] = (struct pending_job){.job = job, .place = i, .work = job_work(job)};
+        jobs.items[i] = (struct pending_job){batch->jobs[i], .work = job_work(batch->jobs[i])};
         jobs.work_left += jobs.items[i].work;
     }
-    qsort(jobs.items, jobs.count, sizeof *jobs.items, longest_first);
-
     saep_error reported = {.message = "the dispatcher failed"};
     saep_status status = settings->dispatcher(&jobs, settings->dispatcher_user, &reported);
     if (status != SAEP_OK && status != SAEP_MORE)
@@ -41,7 +31,7 @@ saep_status dispatch_jobs(const struct runner_settings *settings, enum backend_k
 }
 
 /* The job's part of the time left, if the other unfinished jobs are to end by the deadline too. */
-static double constraint(const struct saep_jobs *jobs, double work, int at_once) {
+static double seconds_allowed(const struct saep_jobs *jobs, double work, int at_once) {
     if (jobs->batch->deadline == 0)
         return 0;
     const double share = work * at_once / MAX(jobs->work_left, 1);
@@ -51,7 +41,7 @@ static double constraint(const struct saep_jobs *jobs, double work, int at_once)
 saep_status dispatch_take(struct saep_jobs *jobs, size_t index, int at_once, struct buffer *message,
                           saep_error *error) {
     const struct pending_job *item = &jobs->items[index];
-    return job_write(item->job, jobs->backend, constraint(jobs, item->work, MAX(at_once, 1)),
+    return job_write(item->job, jobs->backend, seconds_allowed(jobs, item->work, MAX(at_once, 1)),
                      message, error);
 }
 
@@ -62,7 +52,7 @@ saep_status dispatch_finish(struct saep_jobs *jobs, size_t index, const void *by
         return SAEP_OK;
     struct job_result *result;
     TRY(result_read(bytes, length, item->job, &result, error));
-    TRY(jobs->batch->finished(jobs->batch->context, item->place, result, error));
+    TRY(jobs->batch->finished(jobs->batch->context, index, result, error));
     item->finished = true;
     jobs->finished++;
     jobs->work_left -= item->work;
@@ -89,7 +79,7 @@ static saep_status run_on(enum backend_kind backend, struct shared_device *share
         status = device_open(backend, &shared->device, error);
     }
     if (status == SAEP_OK)
-        status = device_run_jobs(shared->device, run, batch, error);
+        status = backend_run_jobs(shared->device, run, batch, error);
     pthread_mutex_unlock(&shared->lock);
     return status;
 }

@@ -1,4 +1,4 @@
-/* The back end that leaves the running of jobs to the caller, and the far side of it. */
+/* The back end that leaves the running of jobs to the caller, and the worker that runs them. */
 #ifndef SAEP_TRAIN_DISPATCH_H
 #define SAEP_TRAIN_DISPATCH_H
 
@@ -9,7 +9,6 @@
 
 struct pending_job {
     const struct job *job;
-    size_t place; /* in the batch */
     double work;
     bool finished;
 };
@@ -18,7 +17,7 @@ struct saep_jobs {
     struct run *run;
     enum backend_kind backend;
     const struct job_batch *batch;
-    struct pending_job *items; /* longest first */
+    struct pending_job *items;
     size_t count, finished;
     double work_left;
 };

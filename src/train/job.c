@@ -3,11 +3,7 @@
 #include "base/memory.h"
 #include "base/random.h"
 
-static const uint64_t REVISIONS[LAYER_KIND_COUNT] = {[LAYER_CONVOLUTION] = 1};
-
 static uint64_t hash_layer(uint64_t key, const struct layer *layer) {
-    if (REVISIONS[layer->kind])
-        key = hash_mix(key, REVISIONS[layer->kind]);
     const int32_t plan[] = {layer->kind, layer->activation, layer->units, layer->round};
     key = hash_bytes(key, plan, sizeof plan);
     key = hash_bytes(key, layer->sources, (size_t)layer->source_count * sizeof(int));
@@ -26,8 +22,7 @@ void job_seal(struct job *job) {
     key = hash_bytes(key, job->train.items, job->train.count * sizeof(uint32_t));
     key = hash_bytes(key, job->held.items, job->held.count * sizeof(uint32_t));
     if (job->offsets) {
-        const size_t count = job->train.count * (size_t)targets_outputs(&job->examples->targets);
-        key = hash_bytes(key, job->offsets, count * sizeof(float));
+        key = hash_bytes(key, job->offsets, job_outputs(job, job->train) * sizeof(float));
         key = hash_bytes(key, &job->share, sizeof job->share);
     }
     job->key = key;
@@ -37,8 +32,8 @@ saep_status job_check(const struct job *job, saep_error *error) {
     const struct network *network = &job->network;
     const struct layer *head =
         network->layer_count ? &network->layers[network->layer_count - 1] : NULL;
-    if (!head || head->weights || head->kind != LAYER_DENSE || job->train.count == 0 ||
-        head->units != targets_outputs(&job->examples->targets))
+    if (!head || head->weights || !head->bias_count || job->train.count == 0 ||
+        shape_size(head->shape) != (size_t)targets_outputs(&job->examples->targets))
         return FAIL(error, SAEP_BAD_USAGE, "a job's network does not suit its rows");
     return recipe_check(&job->recipe, error);
 }
@@ -52,6 +47,13 @@ double job_work(const struct job *job) {
     const struct recipe *recipe = &job->recipe;
     const double trained = (double)(recipe->stop ? recipe->stop : recipe->steps) * recipe->batch;
     return job_row_work(&job->network) * (3 * trained + (double)job->held.count);
+}
+
+struct job_result *job_result_create(const struct job *job) {
+    struct job_result *result = NEW(struct job_result, 1);
+    if (result)
+        *result = (struct job_result){.references = 1, .key = job->key};
+    return result;
 }
 
 struct job_result *job_result_retain(struct job_result *result) {

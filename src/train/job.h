@@ -7,8 +7,7 @@
 #include "net/network.h"
 #include "train/recipe.h"
 
-/* Raised whenever the same job would give other bytes, so that old checkpoints are not reused. A
- * change to one kind of layer raises its revision in job.c instead, which spares other jobs. */
+/* Raised whenever the same job would give other bytes, so that old checkpoints are not reused. */
 #define NUMERIC_VERSION 2
 
 /* The rows that jobs index, as a network reads them. The struct owns nothing. */
@@ -42,7 +41,12 @@ static inline void job_free(struct job *job) {
     network_free(&job->network);
 }
 
-/* Sets `key` to a hash of the other fields and the code's numeric versions. */
+/* How many outputs these rows have in all. */
+static inline size_t job_outputs(const struct job *job, struct rows rows) {
+    return rows.count * (size_t)targets_outputs(&job->examples->targets);
+}
+
+/* Sets `key` to a hash of the other fields and NUMERIC_VERSION. */
 void job_seal(struct job *job);
 
 /* Whether the network suits the rows, and the recipe is in range. */
@@ -65,6 +69,7 @@ struct job_result {
     double seconds; /* of all threads together */
 };
 
+struct job_result *job_result_create(const struct job *job); /* empty; NULL without memory */
 struct job_result *job_result_retain(struct job_result *result);
 void job_result_release(struct job_result *result); /* NULL is fine */
 

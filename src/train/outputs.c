@@ -1,66 +1,62 @@
 #include "train/outputs.h"
 
 #include "base/memory.h"
-#include "net/inference.h"
-#include "net/layer.h"
 #include "train/sgd/gather.h"
 
 #include <string.h>
 
 enum { MOST_PARTS = 16, LEAST_PART_WORK = 50 * 1000 * 1000 };
 
+void workspace_outputs(struct run *run, struct workspace workspace, const struct examples *examples,
+                       struct rows rows, float *outputs) {
+    const struct engine *engine = workspace.engine;
+    for (size_t first = 0; first < rows.count && !run_cancelled(run); first += workspace.rows) {
+        workspace.rows = MIN(engine->rows, rows.count - first);
+        gather_rows(&engine->kernels, examples, (struct rows){rows.items + first, workspace.rows},
+                    workspace.memory);
+        engine_forward(&workspace);
+        const struct pass head = engine_pass(&workspace, engine->plan.network->layer_count - 1);
+        const size_t width = shape_size(head.layer->shape);
+        memcpy(outputs + first * width, head.output, head.rows * width * sizeof(float));
+    }
+}
+
 struct outputs_task {
     struct run *run;
-    const struct inference *inference;
     const struct examples *examples;
     struct rows rows;
-    int head;
-    size_t width, part_rows;
+    size_t parts;
     float *outputs;
+    struct engine engine;
     atomic_bool failed;
 };
 
 static void output_part(void *context, size_t part) {
     struct outputs_task *task = context;
-    const struct kernels kernels = kernels_for(isa_current());
-    const size_t block = inference_block_rows(task->inference);
-    const size_t inputs = whole_lines(block * shape_size(task->examples->shape));
-    float *memory = NEW_FLOATS(inputs + inference_workspace(task->inference, block));
-    if (!memory) {
-        atomic_store(&task->failed, true);
-        return;
-    }
-    const size_t end = MIN(task->rows.count, (part + 1) * task->part_rows);
-    for (size_t row = part * task->part_rows; row < end && !run_cancelled(task->run);
-         row += block) {
-        const size_t count = MIN(block, end - row);
-        gather_rows(&kernels, task->examples, (struct rows){task->rows.items + row, count}, memory);
-        inference_run(task->inference, memory, count, memory + inputs);
-        memcpy(task->outputs + row * task->width,
-               inference_output(task->inference, task->head, count, memory + inputs),
-               count * task->width * sizeof(float));
-    }
-    free(memory);
+    const size_t first = task->rows.count * part / task->parts,
+                 end = task->rows.count * (part + 1) / task->parts;
+    const struct workspace workspace = {&task->engine, .memory = NEW_FLOATS(task->engine.floats)};
+    if (workspace.memory)
+        workspace_outputs(task->run, workspace, task->examples,
+                          (struct rows){task->rows.items + first, end - first},
+                          task->outputs +
+                              first * (size_t)targets_outputs(&task->examples->targets));
+    else
+        task->failed = true;
+    free(workspace.memory);
 }
 
 saep_status network_outputs(struct run *run, const struct network *network,
                             const struct examples *examples, struct rows rows, float *outputs,
                             saep_error *error) {
-    struct inference *inference;
-    TRY(inference_create(network, &inference, error));
     const double work = job_row_work(network) * (double)rows.count;
-    const size_t parts = (size_t)CLAMP(work / LEAST_PART_WORK, 1, MOST_PARTS);
-    const int head = network->layer_count - 1;
-    struct outputs_task task = {run,
-                                inference,
-                                examples,
-                                rows,
-                                head,
-                                shape_size(network->layers[head].shape),
-                                (rows.count + parts - 1) / parts,
-                                outputs,
-                                false};
-    run_each(run, parts, output_part, &task);
-    inference_free(inference);
+    struct outputs_task task = {run, examples, rows,
+                                (size_t)CLAMP(work / LEAST_PART_WORK, 1, MOST_PARTS),
+                                .outputs = outputs};
+    const saep_status status = engine_create(network, 0, &task.engine, error);
+    if (status == SAEP_OK && rows.count)
+        run_each(run, task.parts, output_part, &task);
+    engine_free(&task.engine);
+    TRY(status);
     return task.failed ? FAIL_MEMORY(error) : run_check(run, error);
 }

@@ -73,7 +73,6 @@ static saep_status reuse(struct remainder *rest, struct run *run, saep_error *er
             run_advance(run, (uint64_t)job_work(batch->jobs[i]));
             TRY(batch->finished(batch->context, i, result, error));
         } else {
-            rest->jobs[rest->count] = batch->jobs[i];
             rest->places[rest->count++] = i;
         }
     }
@@ -94,8 +93,18 @@ static saep_status store_and_pass_on(void *context, size_t index, struct job_res
     return rest->batch->finished(rest->batch->context, rest->places[index], result, error);
 }
 
+static int longest_first(const void *first, const void *second, void *batch) {
+    const size_t a = *(const size_t *)first, b = *(const size_t *)second;
+    const struct job *const *jobs = ((const struct job_batch *)batch)->jobs;
+    const double more = job_work(jobs[a]) - job_work(jobs[b]);
+    return more != 0 ? (more < 0) - (more > 0) : (a > b) - (a < b);
+}
+
 static saep_status train(struct remainder *rest, struct run *run, saep_error *error) {
     struct runner *runner = rest->runner;
+    qsort_r(rest->places, rest->count, sizeof *rest->places, longest_first, (void *)rest->batch);
+    for (size_t i = 0; i < rest->count; i++)
+        rest->jobs[i] = rest->batch->jobs[rest->places[i]];
     if (runner->device && runner->counts.trained == 0)
         run_say(run, SAEP_EVENT_NOTE, "training on %s (%s)", runner->device->name,
                 backend_name(runner->backend));

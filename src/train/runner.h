@@ -23,8 +23,8 @@ saep_status runner_create(const struct runner_settings *settings, struct runner 
                           saep_error *error);
 void runner_free(struct runner *runner); /* NULL is fine */
 
-/* As cpu_run_jobs, for sealed jobs. Each result is stored before `finished` hears of it. Call it
- * from the thread that started the run. */
+/* As cpu_run_jobs, for sealed jobs, longest first. Each result is stored before `finished` hears of
+ * it. Call it from the thread that started the run. */
 saep_status runner_run(struct runner *runner, struct run *run, const struct job_batch *batch,
                        saep_error *error);
 

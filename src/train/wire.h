@@ -7,36 +7,37 @@
 
 enum wire_kind { WIRE_EXAMPLES, WIRE_JOB, WIRE_RESULT };
 
-/* `message` starts empty. On failure wire_end releases it. */
-void wire_begin(struct buffer *message, enum wire_kind kind);
-void wire_put(struct buffer *message, uint64_t word);
-void wire_put_real(struct buffer *message, double real);
-void wire_put_array(struct buffer *message, const void *items, size_t count, size_t size);
-saep_status wire_end(struct buffer *message, saep_error *error);
-
-/* A fault sticks and later reads give 0 or NULL, so a reader checks only before it uses a value. */
-struct wire_reader {
+/* It writes to `out`, or without one reads. A reader's fault sticks and later reads give 0 or NULL,
+ * so it checks only before it uses a value. */
+struct wire {
     enum wire_kind kind;
+    struct buffer *out;
     const char *next, *end;
     bool failed;
 };
 
-/* Checks the kind, the versions and the checksum. */
-saep_status wire_open(const void *bytes, size_t length, enum wire_kind kind,
-                      struct wire_reader *reader, saep_error *error);
-uint64_t wire_get(struct wire_reader *reader, uint64_t most);
-int wire_get_int(struct wire_reader *reader);
-double wire_get_real(struct wire_reader *reader);
+/* Writing. `message` starts empty, and on failure wire_end releases it. */
+struct wire wire_begin(struct buffer *message, enum wire_kind kind);
+saep_status wire_end(struct wire *wire, saep_error *error);
 
-/* Points into the message, a multiple of 8 bytes from its start. NULL if the writer's array was
- * NULL, which is a fault for a `required` one that has items. */
-const void *wire_get_array(struct wire_reader *reader, size_t count, size_t size, bool required);
+/* Reading. Checks the kind, the versions and the checksum. */
+saep_status wire_open(const void *bytes, size_t length, enum wire_kind kind, struct wire *wire,
+                      saep_error *error);
+
+/* These write the value and return it, or return what they read, so that one function describes a
+ * message for both directions. */
+uint64_t wire_word(struct wire *wire, uint64_t value, uint64_t most);
+double wire_real(struct wire *wire, double value);
+
+/* What is read points into the message, a multiple of 8 bytes from its start. It is NULL if the
+ * writer's array was NULL, which is a fault for a `required` one that has items. */
+void *wire_array(struct wire *wire, const void *items, size_t count, size_t size, bool required);
+
+#define WIRE_WORD(wire, field, most) ((field) = wire_word(wire, (uint64_t)(field), most))
+#define WIRE_ARRAY(wire, field, count, required)                                                   \
+    ((field) = wire_array(wire, field, count, sizeof *(field), required))
 
 /* SAEP_BAD_DATA, naming `what`, if a read failed or `holds` is false. */
-saep_status wire_check(const struct wire_reader *reader, bool holds, const char *what,
-                       saep_error *error);
-
-/* Fails unless everything was read. */
-saep_status wire_close(const struct wire_reader *reader, saep_error *error);
+saep_status wire_check(const struct wire *wire, bool holds, const char *what, saep_error *error);
 
 #endif

@@ -3,14 +3,14 @@
 #include "base/memory.h"
 #include "base/random.h"
 #include "suite.h"
-#include "train/sgd/early_stop.h"
+#include "train/device/device_job.h"
 
 #include <math.h>
 #include <string.h>
 
 enum { OPTIMIZERS = OPTIMIZER_MUON + 1, MOST_JOBS = 32 };
 
-struct crowd {
+struct mixture {
     struct sample_job sample_jobs[MOST_JOBS];
     const struct job *jobs[MOST_JOBS];
     float *offsets[MOST_JOBS];
@@ -53,47 +53,48 @@ static struct recipe random_recipe(struct recipe recipe, enum optimizer optimize
 }
 
 /* Every network under every optimiser. */
-static struct crowd *crowd_create(void) {
-    struct crowd *crowd = NEW(struct crowd, 1);
+static struct mixture *mixture_create(void) {
+    struct mixture *mixture = NEW(struct mixture, 1);
     struct random random = {5, 0};
-    crowd->count = NETWORK_COUNT * OPTIMIZERS;
-    for (size_t i = 0; i < crowd->count; i++) {
+    mixture->count = NETWORK_COUNT * OPTIMIZERS;
+    for (size_t i = 0; i < mixture->count; i++) {
         struct sample_job_plan plan = NETWORKS[i / OPTIMIZERS];
         plan.train = i % 5 ? 150 : 30;
         plan.held = i == 1 ? 0 : i == 2 ? 2100 : 23;
         plan.recipe = random_recipe(plan.recipe, (enum optimizer)(i % OPTIMIZERS), &random);
         plan.recipe.checks = plan.shape.width == 1 ? (int32_t)(i % 4) : 0;
-        OK(sample_job_create(&plan, i, &crowd->sample_jobs[i], &last_error));
-        struct job *job = &crowd->sample_jobs[i].job;
+        OK(sample_job_create(&plan, i, &mixture->sample_jobs[i], &last_error));
+        struct job *job = &mixture->sample_jobs[i].job;
         if (i % 3 == 0) {
             const size_t count = plan.train * (size_t)MAX(1, plan.classes);
-            job->offsets = crowd->offsets[i] = NEW_FLOATS(count);
+            job->offsets = mixture->offsets[i] = NEW_FLOATS(count);
             job->share = 0.6F;
             for (size_t k = 0; k < count; k++)
-                crowd->offsets[i][k] = (float)random_normal(&random);
+                mixture->offsets[i][k] = (float)random_normal(&random);
         }
         if (i % 7 == 0)
             freeze_first_layer(&job->network, &random);
         if (i % 5 == 1)
-            crowd->sample_jobs[i].examples.targets.weights = NULL;
+            mixture->sample_jobs[i].examples.targets.weights = NULL;
         job_seal(job);
-        crowd->jobs[i] = job;
+        mixture->jobs[i] = job;
     }
-    return crowd;
+    return mixture;
 }
 
-static void crowd_free(struct crowd *crowd) {
-    for (size_t i = 0; i < crowd->count; i++) {
-        sample_job_free(&crowd->sample_jobs[i]);
-        free(crowd->offsets[i]);
+static void mixture_free(struct mixture *mixture) {
+    for (size_t i = 0; i < mixture->count; i++) {
+        sample_job_free(&mixture->sample_jobs[i]);
+        free(mixture->offsets[i]);
     }
-    free(crowd);
+    free(mixture);
 }
 
-static void crowd_train(struct device *device, struct crowd *crowd, struct job_result **results) {
+static void mixture_train(struct device *device, struct mixture *mixture,
+                          struct job_result **results) {
     struct run *run;
     OK(run_start(&(struct run_settings){.threads = 2}, &run, &last_error));
-    const struct job_batch batch = sample_job_batch(crowd->jobs, crowd->count, results);
+    const struct job_batch batch = sample_job_batch(mixture->jobs, mixture->count, results);
     OK(backend_run_jobs(device, run, &batch, &last_error));
     run_end(run);
 }
@@ -116,16 +117,16 @@ static void compare_results(const struct job *job, const struct job_result *expe
 }
 
 void test_recipes_against_the_processor(struct device *device) {
-    struct crowd *crowd = crowd_create();
+    struct mixture *mixture = mixture_create();
     struct job_result *found[MOST_JOBS];
-    crowd_train(device, crowd, found);
-    for (size_t i = 0; i < crowd->count; i++) {
-        struct job_result *expected = train(NULL, crowd->jobs[i]);
-        compare_results(crowd->jobs[i], expected, found[i]);
+    mixture_train(device, mixture, found);
+    for (size_t i = 0; i < mixture->count; i++) {
+        struct job_result *expected = train(NULL, mixture->jobs[i]);
+        compare_results(mixture->jobs[i], expected, found[i]);
         job_result_release(expected);
         job_result_release(found[i]);
     }
-    crowd_free(crowd);
+    mixture_free(mixture);
 }
 
 static bool same_outputs(const struct job_result *a, const struct job_result *b) {
@@ -133,23 +134,23 @@ static bool same_outputs(const struct job_result *a, const struct job_result *b)
            memcmp(a->outputs, b->outputs, a->output_count * sizeof(float)) == 0;
 }
 
-void test_company_and_turns_change_nothing(struct device *device) {
+void test_grouping_changes_nothing(struct device *device) {
     enum { WORDS_FOR_A_FEW = 1500 * 1000 };
-    struct crowd *crowd = crowd_create();
-    struct job_result *together[MOST_JOBS], *in_turns[MOST_JOBS];
+    struct mixture *mixture = mixture_create();
+    struct job_result *together[MOST_JOBS], *in_groups[MOST_JOBS];
     struct device small = device ? *device : (struct device){0};
     small.words = WORDS_FOR_A_FEW;
-    crowd_train(device, crowd, together);
-    crowd_train(device ? &small : NULL, crowd, in_turns);
-    for (size_t i = 0; i < crowd->count; i++) {
-        struct job_result *alone = i % 5 ? NULL : train(device, crowd->jobs[i]);
-        REQUIRE(same_outputs(together[i], in_turns[i]) &&
+    mixture_train(device, mixture, together);
+    mixture_train(device ? &small : NULL, mixture, in_groups);
+    for (size_t i = 0; i < mixture->count; i++) {
+        struct job_result *alone = i % 5 ? NULL : train(device, mixture->jobs[i]);
+        REQUIRE(same_outputs(together[i], in_groups[i]) &&
                 (!alone || same_outputs(together[i], alone)));
         job_result_release(alone);
         job_result_release(together[i]);
-        job_result_release(in_turns[i]);
+        job_result_release(in_groups[i]);
     }
-    crowd_free(crowd);
+    mixture_free(mixture);
 }
 
 static void create_small(struct sample_job *sample_job, int steps, float rate) {
@@ -296,6 +297,9 @@ void test_refusals(struct device *device) {
     REQUIRE(backend_run_jobs(device, NULL, &batch, &last_error) == SAEP_BAD_FILE);
     REQUIRE(calls == 1 && strstr(last_error.message, "no room for it"));
     if (device) {
+        enum op_kind op;
+        REQUIRE(device_loss(LOSS_OF_PROBABILITIES, &op, &last_error) == SAEP_UNAVAILABLE);
+        REQUIRE(strstr(last_error.message, "--device cpu"));
         struct device tiny = *device;
         tiny.words = 1000;
         REQUIRE(run_one(&tiny, NULL, &sample_job.job, 0, &result) == SAEP_NO_MEMORY && !result);

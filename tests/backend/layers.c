@@ -141,40 +141,43 @@ void test_gradients_against_differences(struct device *device) {
 
 static float *fetched(struct job_group *group, word at, size_t count) {
     float *values = NEW_FLOATS(count);
-    plan_read(&group->plan, at, values, count * sizeof(float));
-    OK(group->plan.status);
+    graph_read(&group->graph, at, values, count * sizeof(float));
+    OK(group->graph.status);
     return values;
 }
 
 /* Runs the processor's layers on the device's input, and from the gradient of its head. */
 static void follow_step(struct job_group *group, const struct learner *twin) {
     const struct device_job *device_job = group->device_jobs;
-    const struct shard *shard = twin->shards;
-    const size_t rows = (size_t)twin->job->recipe.batch;
-    plan_read(&group->plan, device_job->input, shard->input,
-              rows * shape_size(twin->network.input) * sizeof(float));
-    shard_forward(shard, rows, (struct dropouts){0});
-    plan_read(&group->plan, device_job->layers[shard->layer_count - 1].gradient,
-              shard_head(shard)->output_gradient,
-              rows * shape_size(shard_head(shard)->layer->shape) * sizeof(float));
-    shard_backward(shard, true);
+    struct workspace *shard = twin->shards;
+    const int last = twin->network.layer_count - 1;
+    shard->rows = (size_t)twin->job->recipe.batch;
+    shard->fresh = true;
+    graph_read(&group->graph, device_job->input, shard->memory,
+               shard->rows * shape_size(twin->network.input) * sizeof(float));
+    engine_forward(shard);
+    const struct pass head = engine_pass(shard, last);
+    graph_read(&group->graph, device_job->layers[last].gradient, head.output_gradient,
+               shard->rows * shape_size(head.layer->shape) * sizeof(float));
+    engine_backward(shard);
 }
 
 /* The processor keeps nothing between a convolution and its pool, and neither batch norm nor a
  * first convolution applies its ReLU to the gradient in place. */
-static void compare_values(struct job_group *group, const struct pass *pass, int index) {
-    const struct layer *layer = pass->layer;
-    if (pass->pooled && layer->kind == LAYER_CONVOLUTION)
+static void compare_values(struct job_group *group, struct pass pass, int index) {
+    const struct layer *layer = pass.layer;
+    const bool pooled = pass.steps[index].host != index;
+    if (!pass.steps[index].size)
         return;
-    const size_t count = pass->rows * shape_size(layer->shape);
+    const size_t count = pass.rows * shape_size(layer->shape);
     float *outputs = fetched(group, group->device_jobs->layers[index].output, count);
     float *gradients = fetched(group, group->device_jobs->layers[index].gradient, count);
-    require_close("outputs", index, pass->output, outputs, count);
-    for (size_t i = 0; layer[-pass->pooled].activation == ACTIVATION_RELU && i < count; i++) {
-        pass->output_gradient[i] *= pass->output[i] > 0;
-        gradients[i] *= !pass->pooled || pass->output[i] > 0;
+    require_close("outputs", index, pass.output, outputs, count);
+    for (size_t i = 0; layer[-pooled].activation == ACTIVATION_RELU && i < count; i++) {
+        pass.output_gradient[i] *= pass.output[i] > 0;
+        gradients[i] *= !pooled || pass.output[i] > 0;
     }
-    require_close("gradients", index, pass->output_gradient, gradients, count);
+    require_close("gradients", index, pass.output_gradient, gradients, count);
     free(outputs);
     free(gradients);
 }
@@ -183,7 +186,7 @@ static void compare_layer(struct job_group *group, const struct learner *twin, i
     const struct layer *layer = &twin->network.layers[index],
                        *moved = &group->device_jobs->learner.network.layers[index];
     const size_t weights = layer->weight_count, all = weights + layer->bias_count;
-    compare_values(group, &twin->shards->passes[index], index);
+    compare_values(group, engine_pass(twin->shards, index), index);
 
     /* Weights and biases are judged together, as the biases before a batch norm have no gradient.
      */
@@ -192,7 +195,7 @@ static void compare_layer(struct job_group *group, const struct learner *twin, i
         expected[i] = i < weights ? layer->weights[i] : layer->biases[i - weights];
         found[i] = expected[i] - (i < weights ? moved->weights[i] : moved->biases[i - weights]);
     }
-    learner_update(twin, index, (struct moment){1, 1, 1});
+    learner_update(twin, index, (struct rates){1, 1, 1});
     for (size_t i = 0; i < all; i++)
         expected[i] -= i < weights ? layer->weights[i] : layer->biases[i - weights];
     require_close("the parameters' gradients", index, expected, found, all);

@@ -15,7 +15,7 @@ static const struct {
     TEST(gradients_against_differences, false),
     TEST(every_layer_against_the_processor, true),
     TEST(recipes_against_the_processor, false),
-    TEST(company_and_turns_change_nothing, false),
+    TEST(grouping_changes_nothing, false),
     TEST(checks_keep_the_best_weights, false),
     TEST(deadlines, false),
     TEST(divergence, false),

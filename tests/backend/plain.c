@@ -1,4 +1,4 @@
-/* The layers as net/network.h defines them, with none of the library's arithmetic. */
+/* The layers as net/layers/ defines them, with none of the library's arithmetic. */
 #include "base/memory.h"
 #include "suite.h"
 

@@ -30,7 +30,7 @@ void test_outputs_against_plain_loops(struct device *device);
 void test_gradients_against_differences(struct device *device);
 void test_every_layer_against_the_processor(struct device *device);
 void test_recipes_against_the_processor(struct device *device);
-void test_company_and_turns_change_nothing(struct device *device);
+void test_grouping_changes_nothing(struct device *device);
 void test_checks_keep_the_best_weights(struct device *device);
 void test_deadlines(struct device *device);
 void test_divergence(struct device *device);

@@ -26,7 +26,7 @@ struct trial {
     struct examples examples;
     struct builder builder;
     struct learner learner;
-    struct dropouts dropouts;
+    struct workspace shard;
 };
 
 static struct builder *begin(struct trial *t, struct shape shape, int classes) {
@@ -67,24 +67,22 @@ static struct builder *begin(struct trial *t, struct shape shape, int classes) {
 /* Weights may have been changed from outside, so whatever derives from them is made again. */
 static double loss(struct trial *t, bool with_gradient) {
     const struct learner *learner = &t->learner;
-    const struct shard *shard = learner->shards;
-    for (int i = 0; i < shard->layer_count; i++) {
-        const struct layer *layer = shard->passes[i].layer;
-        if (layer->kind == LAYER_EMBED)
-            embedding_tables(&learner->kernels, &learner->layer_states[i].embedding,
-                             layer->weights);
-        if (layer_type(layer)->pack)
-            layer_type(layer)->pack(&shard->passes[i]);
+    const struct kernels *kernels = &learner->engine.kernels;
+    for (int i = 0; i < learner->network.layer_count; i++) {
+        const struct layer *layer = &learner->network.layers[i];
+        float *scratch = NEW_FLOATS(layer->weight_count);
+        embedding_tables(kernels, &learner->layers[i].embedding, layer->weights);
+        engine_pack(&learner->engine, i, scratch);
+        free(scratch);
     }
-    const struct pass *head = shard_head(shard);
-    const struct scoring scoring = {
-        &learner->kernels, &t->examples.targets, {t->rows, ROWS}, head->output};
-    gather_rows(&learner->kernels, &t->examples, scoring.rows, shard->input);
-    shard_forward(shard, ROWS, t->dropouts);
-    const double sum = task_type(scoring.targets->task)->loss(&scoring, head->output_gradient);
+    const struct pass head = engine_pass(&t->shard, learner->network.layer_count - 1);
+    const struct scoring scoring = {kernels, &t->examples.targets, {t->rows, ROWS}, head.output};
+    gather_rows(kernels, &t->examples, scoring.rows, t->shard.memory);
+    engine_forward(&t->shard);
+    const double sum = task_type(scoring.targets->task)->loss(&scoring, head.output_gradient);
     if (with_gradient) {
-        task_type(scoring.targets->task)->gradient(&scoring, 0, 1, head->output_gradient);
-        shard_backward(shard, true);
+        task_type(scoring.targets->task)->gradient(&scoring, 0, 1, head.output_gradient);
+        engine_backward(&t->shard);
     }
     return sum;
 }
@@ -124,22 +122,25 @@ static void check(struct trial *t, int top) {
     job.recipe.slice = ROWS;
     job.recipe.embedding = (struct embedding_recipe){4, 0.5F, 1, 0.3F, .category_size = 1};
     OK(learner_create(&job, &t->learner, NULL));
+    t->shard.engine = &t->learner.engine;
+    t->shard.memory = t->learner.shards->memory;
+    t->shard.rows = ROWS;
+    t->shard.fresh = true;
     loss(t, true);
     for (int i = 0; i < t->learner.network.layer_count; i++) {
-        const struct pass *pass = &t->learner.shards->passes[i];
-        const struct layer_state *layer_state = &t->learner.layer_states[i];
-        const struct embedding *embedding = &layer_state->embedding;
-        if (pass->layer->kind == LAYER_EMBED) {
-            embedding_gradients(pass->kernels, embedding, pass->weight_gradient);
+        const struct pass pass = engine_pass(&t->shard, i);
+        const struct embedding *embedding = &t->learner.layers[i].embedding;
+        if (pass.layer->kind == LAYER_EMBED) {
+            embedding_gradients(pass.kernels, embedding, pass.weight_gradient);
             check_array(t, embedding->shapes.values, embedding->shapes.gradients,
                         embedding->shapes.count);
             check_array(t, embedding->scales.values, embedding->scales.gradients,
                         embedding->scales.count);
             continue;
         }
-        check_array(t, pass->layer->weights, learner_gradient(&t->learner, i),
-                    pass->layer->weight_count);
-        check_array(t, pass->layer->biases, pass->bias_gradient, pass->layer->bias_count);
+        check_array(t, pass.layer->weights, learner_gradient(&t->learner, i),
+                    pass.layer->weight_count);
+        check_array(t, pass.layer->biases, pass.bias_gradient, pass.layer->bias_count);
     }
     learner_free(&t->learner);
     network_free(&t->builder.network);
@@ -158,7 +159,7 @@ static void dense_layers_with_each_activation(void **state) {
 static void embeddings_with_dropout_in_regression(void **state) {
     (void)state;
     for (int units = 1; units <= 9; units += units < 4 ? 1 : 5) {
-        struct trial t = {.dropouts = {0.1F, 0.3F, 5}};
+        struct trial t = {.shard = {.embedding_dropout = 0.1F, .dropout = 0.3F, .key = 5}};
         struct builder *b = begin(&t, (struct shape){1, 1, FEATURES}, 0);
         check(&t, build_on(b, build_input(b, units), LAYER_DENSE, 18, ACTIVATION_SILU));
     }
@@ -198,7 +199,7 @@ static void convolutions_that_pool(void **state) {
         const int sources[] = {build_on(b, top, LAYER_MAX_POOL, 0, ACTIVATION_NONE), top};
         const int last = build_layer(
             b, (struct layer_plan){LAYER_DENSE, ACTIVATION_SILU, 4, 1 + shared, sources});
-        assert_int_equal(layer_pools(&b->network, &b->network.layers[top]), !shared);
+        assert_int_equal(layer_absorbs_next(&b->network, &b->network.layers[top]), !shared);
         check(&t, last);
     }
 }

@@ -264,34 +264,35 @@ static void check_direct(struct bench *bench) {
         expect(bench, slopes[i], wanted[i], 1e-5);
 }
 
-static double plain_curve(enum curve curve, double x) {
+static double plain_activation(enum activation activation, double x) {
     const double share = 1 / (1 + exp(-x));
-    return curve == CURVE_LINE      ? x
-           : curve == CURVE_RELU    ? fmax(x, 0)
-           : curve == CURVE_SIGMOID ? share
-                                    : x * share;
+    return activation == ACTIVATION_NONE      ? x
+           : activation == ACTIVATION_RELU    ? fmax(x, 0)
+           : activation == ACTIVATION_SIGMOID ? share
+                                              : x * share;
 }
 
-static void check_bend(struct bench *bench) {
+static void check_activation(struct bench *bench) {
     const size_t count = 400 + size_up_to(bench, 40);
     const float *x = noise(bench, count);
     float *y = twin(bench, x, count);
-    const struct bend bend = {(enum curve)random_below(&bench->random, 4),
-                              (float)random_below(&bench->random, 2) / 4,
-                              (uint32_t)random_bits(&bench->random), noise(bench, count)};
-    bench->kernels.elementwise->bend(&bend, y, count);
+    const struct nonlinearity how = {(enum activation)random_below(&bench->random, 4),
+                                     (float)random_below(&bench->random, 2) / 4,
+                                     (uint32_t)random_bits(&bench->random), noise(bench, count)};
+    bench->kernels.elementwise->activate(&how, y, count);
     double alive = 0, dropped = 0;
     for (size_t i = 0; i < count; i++) {
-        const double value = plain_curve(bend.curve, x[i]);
-        const double slope =
-            (plain_curve(bend.curve, x[i] + 1e-7) - plain_curve(bend.curve, x[i] - 1e-7)) / 2e-7;
-        const double kept = y[i] == 0 ? 0 : 1 / (1 - bend.dropout);
+        const double value = plain_activation(how.activation, x[i]);
+        const double slope = (plain_activation(how.activation, x[i] + 1e-7) -
+                              plain_activation(how.activation, x[i] - 1e-7)) /
+                             2e-7;
+        const double kept = y[i] == 0 ? 0 : 1 / (1 - how.dropout);
         alive += value != 0;
         dropped += value != 0 && y[i] == 0;
         expect(bench, y[i], value * kept, 1e-6);
-        expect(bench, bend.slopes[i], slope * kept, 1e-5);
+        expect(bench, how.slopes[i], slope * kept, 1e-5);
     }
-    assert_true(fabs(dropped / alive - bend.dropout) <= 0.45 * bend.dropout);
+    assert_true(fabs(dropped / alive - how.dropout) <= 0.45 * how.dropout);
 }
 
 static void check_elementwise(struct bench *bench) {
@@ -389,9 +390,6 @@ static void check_norm(struct bench *bench) {
 }
 
 static void check_update(struct bench *bench) {
-    const struct update_kernels *kernels = bench->kernels.update;
-    void (*const rules[])(const struct update *) = {kernels->momentum, kernels->rmsprop,
-                                                    kernels->adam, kernels->look_ahead};
     const size_t count = size_up_to(bench, 50), rule = random_below(&bench->random, 4);
     const float *w = noise(bench, count), *g = noise(bench, count), *v = noise(bench, count);
     float *s = noise(bench, count);
@@ -405,7 +403,7 @@ static void check_update(struct bench *bench) {
                              0.75F,
                              0.875F,
                              0.9375F};
-    rules[rule](&u);
+    bench->kernels.update->step((enum update_rule)rule, &u);
     for (size_t i = 0; i < count; i++) {
         const double velocity = 0.875 * v[i] + (rule == 2 ? 0.125 : 1) * g[i];
         const double root = sqrt(0.9375 * s[i] + 0.0625 * g[i] * g[i]);
@@ -453,7 +451,7 @@ int main(void) {
         CHECK(check_product, 300),
         CHECK(check_winograd, 25),
         CHECK(check_winograd_adjoints, 25),
-        CHECK(check_bend, 24),
+        CHECK(check_activation, 24),
         CHECK(check_elementwise, 60),
         CHECK(check_pooling, 30),
         CHECK(check_norm, 20),

@@ -1,7 +1,7 @@
 #include "base/memory.h"
 #include "kernels/isa.h"
 #include "model/subset.h"
-#include "net/inference.h"
+#include "net/engine.h"
 #include "predict/latency.h"
 #include "sample_models.h"
 
@@ -77,23 +77,24 @@ static void end_trial(struct trial *trial) {
 }
 
 /* By the layers that training uses, and the formula in model.h. */
-static void assert_row_is_right(const struct trial *trial, const struct inference *inference,
+static void assert_row_is_right(const struct trial *trial, const struct engine *engine,
                                 size_t row) {
     const struct model *model = trial->model;
     const size_t size = shape_size(model->network.input);
-    float *input = NEW_FLOATS(size), *work = NEW_FLOATS(inference_workspace(inference, 1));
+    float *input = NEW_FLOATS(engine->floats);
+    const struct workspace workspace = {engine, input, .rows = 1};
     for (size_t i = 0; i < size; i++)
         input[i] = model->features.count
                        ? feature_position(&model->features.items[i],
                                           trial->cells[model->features.items[i].input][row])
                        : (float)trial->raw.pixels[row * size + i] / 255;
-    inference_run(inference, input, 1, work);
+    engine_forward(&workspace);
     double sums[MOST_OUTPUTS] = {0}, total = 0;
     for (size_t k = 0; k < trial->outputs; k++) {
         for (int layer = 0; layer < model->network.layer_count; layer++)
             if (model_layer_share(model, layer) > 0)
-                sums[k] += model_layer_share(model, layer) *
-                           inference_output(inference, layer, 1, work)[k];
+                sums[k] +=
+                    model_layer_share(model, layer) * engine_pass(&workspace, layer).output[k];
         sums[k] = model->scale * sums[k] + model->shift;
         total += exp(sums[k]);
     }
@@ -103,7 +104,6 @@ static void assert_row_is_right(const struct trial *trial, const struct inferenc
         assert_true(fabs(trial->results[row * trial->outputs + k] - wanted) < 1e-5);
     }
     free(input);
-    free(work);
 }
 
 /* Gives NULL if each row alone has the bits that it had among the others. */
@@ -133,11 +133,11 @@ static void every_kernel_set_predicts_rightly(void **state) {
                 continue;
             setenv("SAEP_ISA", isa_name(isa), 1);
             struct trial *trial = start_trial(sample_model(i % SAMPLE_COUNT, i / SAMPLE_COUNT));
-            struct inference *inference;
-            OK(inference_create(&trial->model->network, &inference, NULL));
+            struct engine engine;
+            OK(engine_create(&trial->model->network, 0, &engine, NULL));
             for (size_t row = 0; row < ROWS; row++)
-                assert_row_is_right(trial, inference, row);
-            inference_free(inference);
+                assert_row_is_right(trial, &engine, row);
+            engine_free(&engine);
             assert_null(predict_singly(trial));
             if (first_fused) /* all sets with a fused multiply-add give the same bits */
                 assert_memory_equal(trial->results, first_fused->results, sizeof trial->results);

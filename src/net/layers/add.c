@@ -1,6 +1,7 @@
+/* The sum of two sources of one shape. */
 #include "net/layer.h"
 
-static const char *plan(const struct network *network, struct layer *layer) {
+static const char *measure(const struct network *network, struct layer *layer) {
     const struct shape a = network_source_shape(network, layer->sources[0]);
     const struct shape b = network_source_shape(network, layer->sources[1]);
     layer->shape = a;
@@ -9,7 +10,7 @@ static const char *plan(const struct network *network, struct layer *layer) {
 }
 
 static void forward(const struct pass *pass) {
-    pass->kernels->elementwise->add(pass->inputs[0], 1, pass->inputs[1], pass->output,
+    pass->kernels->elementwise->add(pass_input(pass, 0), 1, pass_input(pass, 1), pass->output,
                                     pass->rows * shape_size(pass->layer->shape));
 }
 
@@ -18,4 +19,5 @@ static void backward(const struct pass *pass) {
     gradient_deliver(pass, 1, pass->output_gradient);
 }
 
-const struct layer_type ADD_LAYER = {"add", 2, 2, false, plan, forward, backward, NULL, NULL, NULL};
+const struct layer_type ADD_LAYER = {
+    "add", 'a', 2, 2, measure, cost_of_reading, forward, .backward = backward};

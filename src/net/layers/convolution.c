@@ -1,6 +1,6 @@
-/* 3 x 3 convolution. A picture's few channels are convolved directly; anything else goes through
- * Winograd's transforms, a block of tiles at a time. `saved` has the slopes or the pool's winners.
- */
+/* 3 x 3, zero-padded to the same size, with weights[3][3][inputs][units] and biases. A picture's
+ * few channels are convolved directly; anything else goes through Winograd's transforms, a block of
+ * tiles at a time. `saved` has the slopes, or the winners of a pool that it absorbs. */
 #include "net/layer.h"
 
 #include <string.h>
@@ -9,6 +9,8 @@ enum {
     TAPS = 9,
     BLOCK_FLOATS = 48 * 1024 /* a block's planes should stay in the second-level cache */
 };
+
+static const double TRAINING_SHARE = 0.3; /* of a dense product's time */
 
 struct geometry {
     size_t height, width, inputs, units;
@@ -27,15 +29,18 @@ static struct tiles tiles_of(const struct geometry *g, size_t channels) {
                           .plane_stride = plane_stride(g->block_tiles * whole_lines(channels))};
 }
 
-bool convolution_is_direct(const struct network *network, const struct layer *layer) {
-    return layer->sources[0] == NETWORK_INPUT && network->input.channels <= DIRECT_CHANNELS;
+/* A max pool that alone reads it: the convolution's own output, four times as large, is not stored.
+ */
+static bool absorbs_next(const struct network *network, const struct layer *layer) {
+    return &network->layers[layer->last_reader] == layer + 1 && layer[1].kind == LAYER_MAX_POOL &&
+           layer->activation <= ACTIVATION_RELU;
 }
 
 static struct geometry geometry_of(const struct network *network, const struct layer *layer) {
     const struct shape in = network_source_shape(network, layer->sources[0]);
     struct geometry g = {(size_t)in.height, (size_t)in.width, (size_t)in.channels,
                          .units = (size_t)layer->units};
-    g.direct = convolution_is_direct(network, layer);
+    g.direct = layer->sources[0] == NETWORK_INPUT && g.inputs <= DIRECT_CHANNELS;
     g.picture_tiles = ((g.height + 3) / WINOGRAD_TILE) * ((g.width + 3) / WINOGRAD_TILE);
     const size_t fitting = BLOCK_FLOATS / (WINOGRAD_PLANES * (g.inputs + g.units));
     g.block_tiles = CLAMP(fitting & ~(size_t)7, 32, 64);
@@ -47,32 +52,47 @@ static struct geometry geometry_of(const struct network *network, const struct l
 
 static struct geometry geometry_of_pass(const struct pass *pass) {
     struct geometry g = geometry_of(pass->network, pass->layer);
-    g.out.pooled = pass->pooled;
+    g.out.pooled = absorbs_next(pass->network, pass->layer);
     g.out.winners = pass->saved;
     return g;
 }
 
-static const char *plan(const struct network *network, struct layer *layer) {
+static const char *measure(const struct network *network, struct layer *layer) {
     const struct shape in = network_source_shape(network, layer->sources[0]);
-    layer->shape = (struct shape){in.height, in.width, layer->units};
+    layer_slide(network, layer, (struct window){{3, 1, 1}, {3, 1, 1}}, layer->units);
     layer->weight_count = TAPS * (size_t)in.channels * (size_t)layer->units;
     layer->bias_count = (size_t)layer->units;
     return NULL;
 }
 
-static struct needs needs(const struct network *network, const struct layer *layer, size_t rows,
-                          bool training) {
+static void cost(const struct network *network, const struct layer *layer, struct cost *cost) {
     const struct geometry g = geometry_of(network, layer);
-    const size_t planes = WINOGRAD_PLANES * g.weight_plane;
-    const size_t saved = layer_pools(network, layer)           ? rows * shape_size(layer[1].shape)
-                         : layer->activation > ACTIVATION_RELU ? rows * shape_size(layer->shape)
-                                                               : 0;
+    const double pixels = (double)(g.height * g.width), weights = (double)layer->weight_count;
+    const double taps = TAPS * (double)(g.inputs * g.out.tile_stride);
+    const double tiled = (double)g.picture_tiles * WINOGRAD_TILE * WINOGRAD_TILE;
+    cost->products += weights * pixels;
+    cost->trained_products += TRAINING_SHARE * weights * pixels;
+    cost->batch.weights += g.direct ? weights : weights / TAPS * WINOGRAD_PLANES;
+    if (g.direct) {
+        cost->batch.direct += taps * pixels;
+        return;
+    }
+    cost->batch.winograd += taps * tiled;
+    cost->batch.filters += taps;
+    cost->batch.values += tiled * (double)(g.in.tile_stride + g.out.tile_stride);
+}
+
+static struct needs needs(const struct pass *pass) {
+    const struct layer *layer = pass->layer;
+    const struct geometry g = geometry_of_pass(pass);
+    const bool saves = g.out.pooled || layer->activation > ACTIVATION_RELU;
+    const size_t saved = saves ? pass->rows * shape_size(layer[g.out.pooled].shape) : 0;
     if (g.direct)
         return (struct needs){.scratch = direct_scratch(g.height, g.width, g.inputs),
                               .saved = saved};
-    const size_t block = WINOGRAD_PLANES * (g.in.plane_stride + g.out.plane_stride);
-    return (struct needs){training ? 2 * planes : planes, planes, MAX(block, layer->weight_count),
-                          saved};
+    const size_t planes = WINOGRAD_PLANES * g.weight_plane;
+    return (struct needs){pass->trained ? 2 * planes : planes, planes,
+                          WINOGRAD_PLANES * (g.in.plane_stride + g.out.plane_stride), saved};
 }
 
 /* The planes of the weights and, in training, those of their transposes. */
@@ -82,7 +102,7 @@ static void pack(const struct pass *pass) {
     if (g.direct)
         return;
     pass->kernels->winograd->weights(pass->layer->weights, tap, pass->packed, g.weight_plane);
-    if (!pass->saved || !pass->input_gradients[0])
+    if (!pass_source(pass, 0)->trained)
         return;
     for (size_t at = 0; at < TAPS * tap; at += tap)
         pass->kernels->product->transpose(pass->layer->weights + at, g.inputs, g.units,
@@ -102,9 +122,9 @@ static float *unpack_gradient(const struct pass *pass, float *room) {
 
 static struct direct direct_of(const struct pass *pass, const struct geometry *g) {
     return (struct direct){pass->rows,    g->height,    g->width,
-                           g->inputs,     g->units,     pass->inputs[0],
+                           g->inputs,     g->units,     pass_input(pass, 0),
                            pass->scratch, pass->output, activation_is_fused(pass),
-                           pass->pooled,  pass->saved};
+                           g->out.pooled, pass->saved};
 }
 
 static void forward_direct(const struct pass *pass, const struct geometry *g) {
@@ -144,7 +164,7 @@ static void forward_tiles(const struct pass *pass, struct geometry *g) {
     const struct winograd_kernels *winograd = pass->kernels->winograd;
     float *in = pass->scratch, *out = in + WINOGRAD_PLANES * g->in.plane_stride;
     while (next_block(g, pass->rows)) {
-        winograd->input(&g->in, pass->inputs[0], in);
+        winograd->input(&g->in, pass_input(pass, 0), in);
         multiply_planes(pass,
                         (struct product){g->in.count, g->units, g->inputs, in, g->in.tile_stride, 1,
                                          pass->packed, g->units, out, .c_row = g->out.tile_stride},
@@ -160,9 +180,9 @@ static void backward_tiles(const struct pass *pass, struct geometry *g) {
     const struct winograd_kernels *winograd = pass->kernels->winograd;
     const float *transposed = pass->packed + WINOGRAD_PLANES * g->weight_plane;
     float *in = pass->scratch, *out = in + WINOGRAD_PLANES * g->in.plane_stride;
-    float *input_gradient = pass->input_gradients[0];
+    float *input_gradient = pass_input_gradient(pass, 0);
     const size_t picture = g->height * g->width * g->inputs;
-    size_t cleared = pass->adds[0] ? pass->rows : 0;
+    size_t cleared = gradient_accumulates(pass, 0) ? pass->rows : 0;
     activation_backward(pass);
     while (next_block(g, pass->rows)) {
         winograd->output_adjoint(&g->out, pass->output_gradient, out);
@@ -170,7 +190,7 @@ static void backward_tiles(const struct pass *pass, struct geometry *g) {
         for (size_t tile = 0; tile < g->out.count; tile++, sums += g->out.tile_stride)
             pass->kernels->elementwise->add(pass->bias_gradient, 1, sums, pass->bias_gradient,
                                             g->units);
-        winograd->input(&g->in, pass->inputs[0], in);
+        winograd->input(&g->in, pass_input(pass, 0), in);
         multiply_planes(pass,
                         (struct product){g->inputs, g->units, g->in.count, in, 1, g->in.tile_stride,
                                          out, g->out.tile_stride, pass->weight_gradient, g->units,
@@ -205,5 +225,16 @@ static void backward(const struct pass *pass) {
         backward_tiles(pass, &g);
 }
 
-const struct layer_type CONVOLUTION_LAYER = {"convolution", 1,        1,     true, plan,
-                                             forward,       backward, needs, pack, unpack_gradient};
+const struct layer_type CONVOLUTION_LAYER = {"convolution",
+                                             'c',
+                                             1,
+                                             1,
+                                             measure,
+                                             cost,
+                                             forward,
+                                             backward,
+                                             .activates = true,
+                                             .needs = needs,
+                                             .pack = pack,
+                                             .unpack_gradient = unpack_gradient,
+                                             .absorbs_next = absorbs_next};

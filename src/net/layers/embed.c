@@ -1,4 +1,6 @@
-/* Each feature's position looks up a row of its table, or a blend of two neighbouring rows. */
+/* Reads a position p for each feature, and concatenates table[i] + t * (table[i + 1] - table[i])
+ * with i = floor(p) and t = p - i. The weights are the features' tables in order. */
+#include "kernels/row.h"
 #include "net/layer.h"
 
 #include <limits.h>
@@ -7,25 +9,29 @@
 /* Rows are handled four values at a time. */
 typedef float quad __attribute__((vector_size(16), aligned(4), may_alias));
 
-static const char *plan(const struct network *network, struct layer *layer) {
+static const char *measure(const struct network *network, struct layer *layer) {
     if (!network->slots || layer->sources[0] != NETWORK_INPUT)
         return "an embedding must read a table's features";
-    size_t outputs = 0;
-    for (int i = 0; i < network->input.channels; i++) {
-        const size_t width = (size_t)embedding_width(network->slots[i], layer->units);
-        outputs += width;
-        layer->weight_count += width * (size_t)network->slots[i];
-    }
-    if (outputs > INT_MAX)
-        return "it is too large";
-    layer->shape = (struct shape){1, 1, (int)outputs};
+    struct lookup end = {0};
+    while (next_lookup(network, layer, &end))
+        continue;
+    layer->weight_count = end.weight;
+    layer->shape = (struct shape){1, 1, (int)MIN(end.output, INT_MAX)};
     return NULL;
 }
 
-static struct needs needs(const struct network *network, const struct layer *layer, size_t rows,
-                          bool training) {
-    (void)network, (void)training;
-    return (struct needs){.saved = rows * (size_t)layer->shape.channels};
+static void cost(const struct network *network, const struct layer *layer, struct cost *cost) {
+    cost->products += layer->shape.channels;
+    cost_of_reading(network, layer, cost);
+    if (layer->units > cost->row.lookup_room) {
+        cost->row.lookup_room = (int)row_padded((size_t)layer->units);
+        cost->row.lookups += cost->features * cost->row.lookup_room / ROW_PAD;
+    }
+    cost->row.lookup_room -= layer->units;
+}
+
+static struct needs needs(const struct pass *pass) {
+    return (struct needs){.saved = pass->rows * (size_t)pass->layer->shape.channels};
 }
 
 /* One feature, down all rows. */
@@ -86,11 +92,7 @@ INLINE void scatter(struct column column, const float *gradient, float *table) {
     }
 }
 
-struct offsets {
-    size_t weight, output;
-};
-
-INLINE void visit(const struct pass *pass, struct column column, size_t width, struct offsets at,
+INLINE void visit(const struct pass *pass, struct column column, size_t width, struct lookup at,
                   bool forwards) {
     column.width = width;
     if (forwards)
@@ -100,26 +102,20 @@ INLINE void visit(const struct pass *pass, struct column column, size_t width, s
 }
 
 INLINE void each_feature(const struct pass *pass, bool forwards) {
-    const struct network *network = pass->network;
-    struct column column = {pass->rows, 0, (size_t)network->input.channels,
-                            (size_t)pass->layer->shape.channels, pass->inputs[0]};
-    struct offsets at = {0};
-    for (size_t i = 0; i < column.features; i++, column.positions++) {
-        const size_t width = (size_t)embedding_width(network->slots[i], pass->layer->units);
+    struct column column = {pass->rows, 0, (size_t)pass->network->input.channels,
+                            (size_t)pass->layer->shape.channels, pass_input(pass, 0)};
+    for (struct lookup at = {0}; next_lookup(pass->network, pass->layer, &at); column.positions++)
         /* With a constant width the loops over it disappear. */
-        if (width == 4)
+        if (at.width == 4)
             visit(pass, column, 4, at, forwards);
-        else if (width == 1)
+        else if (at.width == 1)
             visit(pass, column, 1, at, forwards);
-        else if (width == 2)
+        else if (at.width == 2)
             visit(pass, column, 2, at, forwards);
-        else if (width == 3)
+        else if (at.width == 3)
             visit(pass, column, 3, at, forwards);
         else
-            visit(pass, column, width, at, forwards);
-        at.weight += width * (size_t)network->slots[i];
-        at.output += width;
-    }
+            visit(pass, column, at.width, at, forwards);
 }
 
 static void forward(const struct pass *pass) {
@@ -134,5 +130,6 @@ static void backward(const struct pass *pass) {
     each_feature(pass, false);
 }
 
-const struct layer_type EMBED_LAYER = {"embed", 1,        1,     false, plan,
-                                       forward, backward, needs, NULL,  NULL};
+const struct layer_type EMBED_LAYER = {
+    "embed",        'e',           1, 1, measure, cost, forward, backward, .drops_out = true,
+    .embeds = true, .needs = needs};

@@ -1,8 +1,9 @@
+/* Each channel's mean over height and width. */
 #include "net/layer.h"
 
 #include <string.h>
 
-static const char *plan(const struct network *network, struct layer *layer) {
+static const char *measure(const struct network *network, struct layer *layer) {
     layer->shape = (struct shape){1, 1, network_source_shape(network, layer->sources[0]).channels};
     return NULL;
 }
@@ -16,22 +17,22 @@ static void forward(const struct pass *pass) {
     const size_t pixels = pixel_count(pass), channels = (size_t)pass->layer->shape.channels;
     memset(pass->output, 0, pass->rows * channels * sizeof(float));
     for (size_t row = 0; row < pass->rows; row++)
-        pass->kernels->elementwise->sum_columns(pass->inputs[0] + row * pixels * channels, pixels,
-                                                channels, pass->output + row * channels);
+        pass->kernels->elementwise->sum_columns(pass_input(pass, 0) + row * pixels * channels,
+                                                pixels, channels, pass->output + row * channels);
     for (size_t i = 0; i < pass->rows * channels; i++)
         pass->output[i] *= 1 / (float)pixels;
 }
 
 static void backward(const struct pass *pass) {
     const size_t pixels = pixel_count(pass), channels = (size_t)pass->layer->shape.channels;
-    float *to = pass->input_gradients[0];
-    if (!pass->adds[0])
+    float *to = pass_input_gradient(pass, 0);
+    if (to && !gradient_accumulates(pass, 0))
         memset(to, 0, pass->rows * pixels * channels * sizeof(float));
-    for (size_t row = 0; row < pass->rows; row++)
+    for (size_t row = 0; to && row < pass->rows; row++)
         for (size_t pixel = 0; pixel < pixels; pixel++, to += channels)
             pass->kernels->elementwise->add(to, 1 / (float)pixels,
                                             pass->output_gradient + row * channels, to, channels);
 }
 
-const struct layer_type GLOBAL_MEAN_LAYER = {"global_mean", 1,        1,    false, plan,
-                                             forward,       backward, NULL, NULL,  NULL};
+const struct layer_type GLOBAL_MEAN_LAYER = {
+    "global_mean", 'g', 1, 1, measure, cost_of_reading, forward, .backward = backward};

@@ -1,18 +1,16 @@
+/* The largest of each 2 x 2, dropping an odd last row or column. `saved` has the winners. */
 #include "net/layer.h"
 
-static const char *plan(const struct network *network, struct layer *layer) {
-    const struct shape in = network_source_shape(network, layer->sources[0]);
-    layer->shape = (struct shape){in.height / 2, in.width / 2, in.channels};
-    return in.height < 2 || in.width < 2 ? "its input is too small to pool" : NULL;
+static const char *measure(const struct network *network, struct layer *layer) {
+    const int channels = network_source_shape(network, layer->sources[0]).channels;
+    layer_slide(network, layer, (struct window){{2, 2, 0}, {2, 2, 0}}, channels);
+    return shape_size(layer->shape) ? NULL : "its input is too small to pool";
 }
 
-static struct needs needs(const struct network *network, const struct layer *layer, size_t rows,
-                          bool training) {
-    if (layer > network->layers && layer_pools(network, layer - 1))
-        return (struct needs){0};
-    const size_t inputs = rows * shape_size(network_source_shape(network, layer->sources[0]));
-    return (struct needs){.scratch = training ? inputs : 0,
-                          .saved = rows * shape_size(layer->shape)};
+static struct needs needs(const struct pass *pass) {
+    const size_t inputs = pass->rows * shape_size(pass_source_shape(pass, 0));
+    return (struct needs){.scratch = pass->trained ? inputs : 0,
+                          .saved = pass->rows * shape_size(pass->layer->shape)};
 }
 
 static struct pooling pooling_of(const struct pass *pass) {
@@ -22,13 +20,10 @@ static struct pooling pooling_of(const struct pass *pass) {
 
 static void forward(const struct pass *pass) {
     const struct pooling pooling = pooling_of(pass);
-    if (!pass->pooled)
-        pass->kernels->spatial->max_pool(&pooling, pass->inputs[0], pass->output, pass->saved);
+    pass->kernels->spatial->max_pool(&pooling, pass_input(pass, 0), pass->output, pass->saved);
 }
 
 static void backward(const struct pass *pass) {
-    if (pass->pooled)
-        return;
     const struct pooling pooling = pooling_of(pass);
     float *gradient = gradient_destination(pass, 0);
     pass->kernels->spatial->max_pool_gradient(&pooling, pass->output_gradient, pass->saved,
@@ -36,5 +31,5 @@ static void backward(const struct pass *pass) {
     gradient_deliver(pass, 0, gradient);
 }
 
-const struct layer_type MAX_POOL_LAYER = {"max_pool", 1,        1,     false, plan,
-                                          forward,    backward, needs, NULL,  NULL};
+const struct layer_type MAX_POOL_LAYER = {
+    "max_pool", 'p', 1, 1, measure, cost_of_reading, forward, backward, .needs = needs};

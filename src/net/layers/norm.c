@@ -1,18 +1,19 @@
 /* Batch norm with a shift but no learned scale. The scale being positive, it commutes with a max
  * pool, so it can be folded into the convolution before one. `saved` has means, then scales. */
+#include "base/memory.h"
 #include "net/layer.h"
 
-static const char *plan(const struct network *network, struct layer *layer) {
+#include <math.h>
+
+static const char *measure(const struct network *network, struct layer *layer) {
     layer->shape = network_source_shape(network, layer->sources[0]);
     layer->bias_count = (size_t)layer->shape.channels;
     return layer->activation > ACTIVATION_RELU ? "only ReLU may follow it" : NULL;
 }
 
-static struct needs needs(const struct network *network, const struct layer *layer, size_t rows,
-                          bool training) {
-    (void)network, (void)training;
-    return (struct needs){.scratch = rows * shape_size(layer->shape),
-                          .saved = 2 * layer->bias_count};
+static struct needs needs(const struct pass *pass) {
+    return (struct needs){.scratch = pass->rows * shape_size(pass->layer->shape),
+                          .saved = 2 * pass->layer->bias_count};
 }
 
 static struct norm norm_of(const struct pass *pass) {
@@ -22,21 +23,86 @@ static struct norm norm_of(const struct pass *pass) {
                          pass->saved,
                          pass->saved + layer->bias_count,
                          layer->biases,
-                         layer->activation == ACTIVATION_RELU};
+                         .relu = layer->activation == ACTIVATION_RELU};
 }
 
 static void forward(const struct pass *pass) {
     const struct norm norm = norm_of(pass);
-    pass->kernels->spatial->normalise(&norm, pass->inputs[0], pass->output);
+    pass->kernels->spatial->normalise(&norm, pass_input(pass, 0), pass->output);
 }
 
 static void backward(const struct pass *pass) {
     const struct norm norm = norm_of(pass);
-    float *gradient = pass->input_gradients[0] ? gradient_destination(pass, 0) : pass->scratch;
-    pass->kernels->spatial->normalise_gradient(&norm, pass->inputs[0], pass->output_gradient,
+    float *gradient = gradient_destination(pass, 0);
+    pass->kernels->spatial->normalise_gradient(&norm, pass_input(pass, 0), pass->output_gradient,
                                                pass->bias_gradient, gradient);
     gradient_deliver(pass, 0, gradient);
 }
 
-const struct layer_type NORM_LAYER = {"norm",  1,        1,     true, plan,
-                                      forward, backward, needs, NULL, NULL};
+/* Per channel the mean, then the mean square. */
+static void observe(const struct pass *pass, double share, double *statistics) {
+    const struct norm norm = norm_of(pass);
+    for (size_t i = 0; i < norm.channels; i++) {
+        const double mean = norm.means[i], scale = norm.scales[i];
+        statistics[i] += share * mean;
+        statistics[norm.channels + i] += share * (mean * mean + 1 / (scale * scale));
+    }
+}
+
+static void fold(const struct layer *layer, const double *statistics, struct layer *into) {
+    const size_t units = into->bias_count;
+    for (size_t unit = 0; unit < units; unit++) {
+        const double mean = statistics[unit];
+        const double scale = 1 / sqrt(MAX(NORM_EPSILON, statistics[units + unit] - mean * mean));
+        for (size_t i = unit; i < into->weight_count; i += units)
+            into->weights[i] = (float)(into->weights[i] * scale);
+        into->biases[unit] = (float)((into->biases[unit] - mean) * scale + layer->biases[unit]);
+    }
+}
+
+const struct layer_type NORM_LAYER = {"norm",
+                                      'n',
+                                      1,
+                                      1,
+                                      measure,
+                                      cost_of_reading,
+                                      forward,
+                                      backward,
+                                      .activates = true,
+                                      .needs = needs,
+                                      .observe = observe,
+                                      .fold = fold};
+
+/* The convolution that layer `place` is or pools, or -1. */
+static int convolution_behind(const struct network *network, int place) {
+    if (place != NETWORK_INPUT && network->layers[place].kind == LAYER_MAX_POOL)
+        place = network->layers[place].sources[0];
+    const struct layer *layer = place == NETWORK_INPUT ? NULL : &network->layers[place];
+    return layer && layer->window.down.size && layer->weight_count ? place : -1;
+}
+
+saep_status network_without_norms(const struct network *network, struct network *plain, int *folded,
+                                  saep_error *error) {
+    TRY(network_create(network->input, network->slots, plain, error));
+    int *places = NEW(int, (size_t)network->layer_count);
+    saep_status status = places ? SAEP_OK : FAIL_MEMORY(error);
+    for (int i = 0; status == SAEP_OK && i < network->layer_count; i++) {
+        const struct layer *layer = &network->layers[i];
+        if (layer->kind != LAYER_NORM) {
+            places[i] = plain->layer_count;
+            status = network_append_copy(plain, layer, places, error);
+            continue;
+        }
+        places[i] = layer->sources[0] == NETWORK_INPUT ? NETWORK_INPUT : places[layer->sources[0]];
+        const int convolution = convolution_behind(plain, places[i]);
+        if (convolution < 0)
+            status =
+                FAIL(error, SAEP_BAD_USAGE, "batch norm must follow a convolution or its pool");
+        else
+            plain->layers[convolution].activation = layer->activation;
+        if (folded)
+            folded[i] = convolution;
+    }
+    free(places);
+    return status;
+}

@@ -1,5 +1,7 @@
 #include "search/spaces/builder.h"
 
+#include "net/cost.h"
+
 int build_layer(struct builder *builder, struct layer_plan plan) {
     struct network *network = &builder->network;
     if (builder->status == SAEP_OK)
@@ -34,21 +36,12 @@ struct shape built_shape(const struct builder *builder, int layer) {
 
 /* Fitted to timings of both spaces. */
 static const double VALUE_COST = 60, FEATURE_COST = 400, PARAMETER_COST = 60, MUON_COST = 12,
-                    STEP_COST = 2e5, CONVOLUTION_SHARE = 0.3, PIXEL_VALUE_COST = 150;
+                    STEP_COST = 2e5, PRODUCT_COST = 6, PIXEL_VALUE_COST = 150;
 
 double step_cost(const struct network *network, const struct recipe *recipe) {
-    double row = network->slots ? FEATURE_COST * network->input.channels : 0, fixed = STEP_COST;
-    for (int i = 0; i < network->layer_count; i++) {
-        const struct layer *layer = &network->layers[i];
-        const double pixels = (double)layer->shape.height * layer->shape.width;
-        const double weights = (double)layer->weight_count;
-        row += (pixels > 1 ? PIXEL_VALUE_COST : VALUE_COST) * pixels * layer->shape.channels;
-        fixed += PARAMETER_COST * weights;
-        if (layer->kind == LAYER_EMBED)
-            continue;
-        row += 6 * weights * pixels * (layer->kind == LAYER_CONVOLUTION ? CONVOLUTION_SHARE : 1);
-        if (recipe->optimizer == OPTIMIZER_MUON && i < network->layer_count - 1)
-            fixed += MUON_COST * weights * layer->units;
-    }
-    return fixed + row * recipe->batch;
+    const struct cost cost = network_cost(network);
+    const double row = FEATURE_COST * cost.features + VALUE_COST * cost.values +
+                       PIXEL_VALUE_COST * cost.pixel_values + PRODUCT_COST * cost.trained_products;
+    const double muon = recipe->optimizer == OPTIMIZER_MUON ? MUON_COST * cost.muon_products : 0;
+    return STEP_COST + PARAMETER_COST * cost.weights + muon + row * recipe->batch;
 }

@@ -1,4 +1,4 @@
-/* A batch of jobs, in as few turns as the device's memory allows. */
+/* A batch of jobs, in as few groups as the device's memory allows. */
 #include "base/machine.h"
 #include "base/memory.h"
 #include "train/device/job_group.h"
@@ -45,29 +45,21 @@ static double work_of(const struct queue *queue, size_t count) {
     return MAX(work, 1);
 }
 
-/* A turn's share of the time left. */
-static double deadline_for(const struct queue *queue, size_t count) {
-    const double deadline = queue->batch->deadline, now = machine_seconds();
-    if (deadline <= now)
-        return deadline;
-    return now + (deadline - now) * work_of(queue, count) /
-                     work_of(queue, queue->batch->count - queue->done);
-}
-
-static saep_status take_turn(struct queue *queue, saep_error *error) {
+static saep_status run_group(struct queue *queue, saep_error *error) {
     const double began = machine_seconds();
     struct job_group group = {.device_jobs = queue->device_jobs + queue->done};
     size_t words = 0;
     TRY(admit(queue, &group, &words, error));
     saep_status status = group_begin(&group, queue->device, words, error);
     if (status == SAEP_OK)
-        status = group_train(&group, queue->run, deadline_for(queue, group.count));
+        status = group_train(&group, queue->run,
+                             batch_deadline(queue->batch, queue->done, group.count, 1));
     if (status == SAEP_OK)
         status = group_finish(&group, queue->run);
     group_free(&group);
     const double seconds_per_work = (machine_seconds() - began) / work_of(queue, group.count);
     for (size_t i = 0; status == SAEP_OK && i < group.count; i++, queue->done++) {
-        struct job_result *result = job_result_retain(group.device_jobs[i].result);
+        struct job_result *result = job_result_retain(group.device_jobs[i].learner.result);
         result->seconds = seconds_per_work * job_work(queue->batch->jobs[queue->done]);
         device_job_free(&group.device_jobs[i]);
         status = queue->batch->finished(queue->batch->context, queue->done, result, error);
@@ -75,15 +67,17 @@ static saep_status take_turn(struct queue *queue, saep_error *error) {
     return status;
 }
 
-saep_status device_run_jobs(struct device *device, struct run *run, const struct job_batch *batch,
-                            saep_error *error) {
+saep_status backend_run_jobs(struct device *device, struct run *run, const struct job_batch *batch,
+                             saep_error *error) {
+    if (!device)
+        return cpu_run_jobs(run, batch, error);
     struct queue queue = {device, run, batch, NEW(struct device_job, batch->count), 0, 0};
     if (!queue.device_jobs)
         return FAIL_MEMORY(error);
     saep_error cause = {0};
     saep_status status = SAEP_OK;
     while (status == SAEP_OK && queue.done < batch->count)
-        status = take_turn(&queue, &cause);
+        status = run_group(&queue, &cause);
     for (size_t i = queue.done; i < queue.created; i++)
         device_job_free(&queue.device_jobs[i]);
     free(queue.device_jobs);

@@ -11,7 +11,7 @@ struct device {
     struct host *host;
     enum backend_kind kind;
     char name[256]; /* of the hardware */
-    size_t words;   /* that a turn may take */
+    size_t words;   /* that a group of jobs may take */
 };
 
 /* device_find only loads the plug-in and names the hardware. device_open also readies the kernels,
@@ -22,8 +22,9 @@ void device_close(struct device *device); /* NULL is fine */
 
 saep_status device_self_check(struct device *device, saep_error *error);
 
-/* As cpu_run_jobs. Jobs that fit in memory together share their launches; others wait a group. */
-saep_status device_run_jobs(struct device *device, struct run *run, const struct job_batch *batch,
-                            saep_error *error);
+/* As cpu_run_jobs, which it is for a NULL device. Jobs that fit in memory together form a group,
+ * and share their launches. */
+saep_status backend_run_jobs(struct device *device, struct run *run, const struct job_batch *batch,
+                             saep_error *error);
 
 #endif

@@ -2,10 +2,8 @@
 
 #include "base/machine.h"
 #include "base/memory.h"
-#include "train/sgd/finish.h"
 
 #include <math.h>
-#include <pthread.h>
 
 /* Between bursts the host sees to progress, cancellation, deadlines and divergence. */
 static const double BURST_SECONDS = 0.05;
@@ -22,46 +20,46 @@ static size_t first_with_examples(const struct device_job *device_jobs, size_t i
 }
 
 size_t group_words_of_last(const struct device_job *device_jobs, size_t count) {
-    struct plan plan = plan_measure(NULL);
+    struct graph graph = graph_measure(NULL);
     if (first_with_examples(device_jobs, count - 1) == count - 1)
-        examples_place(&plan, examples_of(&device_jobs[count - 1]));
-    return plan.used + device_jobs[count - 1].words;
+        examples_place(&graph, examples_of(&device_jobs[count - 1]));
+    return graph.used + device_jobs[count - 1].words;
 }
 
 saep_status group_begin(struct job_group *group, struct device *device, size_t words,
                         saep_error *error) {
     enum { CONTROL_WORDS = sizeof(struct control) / sizeof(word) };
-    struct plan *plan = &group->plan;
-    *plan = plan_begin(device, words, error);
-    group->controls = plan_host_zeros(plan, group->count, sizeof(struct control));
-    const word controls = plan_zeros(plan, group->count * CONTROL_WORDS);
+    struct graph *graph = &group->graph;
+    *graph = graph_begin(device, words, error);
+    group->controls = graph_host_zeros(graph, group->count, sizeof(struct control));
+    const word controls = graph_zeros(graph, group->count * CONTROL_WORDS);
     for (size_t i = 0; group->controls && i < group->count; i++) {
         struct device_job *device_job = &group->device_jobs[i];
         const size_t first = first_with_examples(group->device_jobs, i);
-        device_job->examples = first == i ? examples_place(plan, examples_of(device_job))
+        device_job->examples = first == i ? examples_place(graph, examples_of(device_job))
                                           : group->device_jobs[first].examples;
         device_job->control = controls + (word)i * CONTROL_WORDS;
-        device_job_plan_training(plan, device_job);
+        device_job_plan_training(graph, device_job);
     }
     for (int program = 0; program < PROGRAM_COUNT; program++)
-        plan_record(plan, program);
-    return plan->status;
+        graph_record(graph, program);
+    return graph->status;
 }
 
 void group_free(struct job_group *group) {
-    plan_free(&group->plan);
+    graph_free(&group->graph);
     free(group->controls);
 }
 
 static void send_controls(struct job_group *group) {
-    plan_write(&group->plan, group->device_jobs->control, group->controls,
-               group->count * sizeof(struct control));
+    graph_write(&group->graph, group->device_jobs->control, group->controls,
+                group->count * sizeof(struct control));
 }
 
 /* Also waits for the device. */
 static void fetch_controls(struct job_group *group) {
-    plan_read(&group->plan, group->device_jobs->control, group->controls,
-              group->count * sizeof(struct control));
+    graph_read(&group->graph, group->device_jobs->control, group->controls,
+               group->count * sizeof(struct control));
 }
 
 /* How many more of something fit in a burst, after `count` of them took so long. */
@@ -70,9 +68,9 @@ static word next_burst(word count, double seconds) {
 }
 
 static saep_status check_run(struct job_group *group, struct run *run) {
-    if (group->plan.status == SAEP_OK)
-        group->plan.status = run_check(run, group->plan.error);
-    return group->plan.status;
+    if (group->graph.status == SAEP_OK)
+        group->graph.status = run_check(run, group->graph.error);
+    return group->graph.status;
 }
 
 /* Runs the sweep until each job has had the rows that its control, as sent, asks for. */
@@ -83,7 +81,7 @@ static saep_status sweep(struct job_group *group, struct run *run) {
     for (word burst = 1; blocks > 0;) {
         const double began = machine_seconds();
         burst = MIN(burst, blocks);
-        plan_replay(&group->plan, PROGRAM_SWEEP, burst);
+        graph_replay(&group->graph, PROGRAM_SWEEP, burst);
         fetch_controls(group);
         TRY(check_run(group, run));
         blocks -= burst;
@@ -95,49 +93,41 @@ static saep_status sweep(struct job_group *group, struct run *run) {
 /* A job's burst ends early at a check. Its deadline goes by when the steps are expected to end. */
 static void order_steps(struct device_job *device_job, struct control *control, word burst,
                         double step_seconds) {
-    struct scheduler *scheduler = &device_job->scheduler;
+    struct scheduler *scheduler = &device_job->learner.scheduler;
     const double now = machine_seconds();
     control->steps = control->steps_done = control->rows = control->rows_done = 0;
     while (control->steps < burst && !control->rows && scheduler_goes_on(scheduler) &&
-           isfinite(control->alarm)) {
-        const struct moment moment = scheduler_begin_step(scheduler);
-        control->moments[control->steps++] =
-            (struct op_moment){moment.rate, moment.fade, moment.correction};
+           isfinite(control->probe)) {
+        const struct rates rates = scheduler_begin_step(scheduler);
+        control->schedule[control->steps++] =
+            (struct op_rates){rates.rate, rates.fade, rates.correction};
         if (scheduler_end_step(scheduler, now + control->steps * step_seconds))
             control->rows = (word)device_job->learner.job->held.count;
     }
 }
 
-static void fetch_weights(struct plan *plan, const struct device_job *device_job) {
+static void fetch_weights(struct graph *graph, const struct device_job *device_job) {
     for (int i = 0; i < device_job->learner.network.layer_count; i++) {
         const struct layer *layer = &device_job->learner.network.layers[i];
         const struct placed_layer *placed = &device_job->layers[i];
-        if (!device_job->learner.trainable[i])
+        if (!learner_trains(&device_job->learner, i))
             continue;
-        plan_read(plan, placed->weights, layer->weights, layer->weight_count * sizeof(float));
-        plan_read(plan, placed->biases, layer->biases, layer->bias_count * sizeof(float));
+        graph_read(graph, placed->weights, layer->weights, layer->weight_count * sizeof(float));
+        graph_read(graph, placed->biases, layer->biases, layer->bias_count * sizeof(float));
     }
 }
 
-static void check(struct plan *plan, struct device_job *device_job) {
-    const struct job *job = device_job->learner.job;
-    plan_read(plan, device_job->outputs, device_job->stop.latest,
-              job->held.count * (size_t)targets_outputs(&job->examples->targets) * sizeof(float));
-    if (early_stop_check(&device_job->stop, device_job->scheduler.step))
-        fetch_weights(plan, device_job);
-}
-
-static void end_training(struct plan *plan, const struct device_job *device_job) {
-    const int best_step = device_job->stop.best_step;
-    device_job->result->best_step = best_step ? best_step : device_job->scheduler.step;
-    device_job->result->hurried = device_job->scheduler.hurried;
-    if (!best_step)
-        fetch_weights(plan, device_job);
+static void check(struct graph *graph, struct device_job *device_job) {
+    struct learner *learner = &device_job->learner;
+    graph_read(graph, device_job->outputs, learner->stop.latest,
+               job_outputs(learner->job, learner->job->held) * sizeof(float));
+    if (early_stop_check(&learner->stop, learner->scheduler.step))
+        fetch_weights(graph, device_job);
 }
 
 saep_status group_train(struct job_group *group, struct run *run, double deadline) {
     for (size_t i = 0; i < group->count; i++)
-        group->device_jobs[i].scheduler =
+        group->device_jobs[i].learner.scheduler =
             scheduler_start(group->device_jobs[i].learner.job, deadline);
     double step_seconds = 0;
     for (word burst = 1;;) {
@@ -148,14 +138,14 @@ saep_status group_train(struct job_group *group, struct run *run, double deadlin
         for (size_t i = 0; i < group->count; i++) {
             order_steps(&group->device_jobs[i], &group->controls[i], burst, step_seconds);
             steps = MAX(steps, group->controls[i].steps);
-            work += group->controls[i].steps * group->device_jobs[i].scheduler.step_work;
+            work += group->controls[i].steps * group->device_jobs[i].learner.scheduler.step_work;
             checks |= group->controls[i].rows > 0;
         }
         if (steps == 0)
             break;
         const double began = machine_seconds();
         send_controls(group);
-        plan_replay(&group->plan, PROGRAM_STEP, steps);
+        graph_replay(&group->graph, PROGRAM_STEP, steps);
         fetch_controls(group);
         step_seconds = (machine_seconds() - began) / steps;
         burst = next_burst(burst, burst * step_seconds);
@@ -164,57 +154,45 @@ saep_status group_train(struct job_group *group, struct run *run, double deadlin
             TRY(sweep(group, run));
         for (size_t i = 0; i < group->count; i++)
             if (group->controls[i].rows)
-                check(&group->plan, &group->device_jobs[i]);
+                check(&group->graph, &group->device_jobs[i]);
     }
     for (size_t i = 0; i < group->count; i++)
-        end_training(&group->plan, &group->device_jobs[i]);
-    return group->plan.status;
+        if (!group->device_jobs[i].learner.stop.best_step)
+            fetch_weights(&group->graph, &group->device_jobs[i]);
+    return group->graph.status;
 }
 
-struct folding {
-    struct job_group *group;
-    pthread_mutex_t lock;
-};
-
-static void fold(void *context, size_t index) {
-    struct folding *folding = context;
-    struct plan *plan = &folding->group->plan;
-    const struct device_job *device_job = &folding->group->device_jobs[index];
+/* Leaves in the job's control the rows that the last sweep must give it. */
+static void finish(void *context, size_t index) {
+    struct job_group *group = context;
+    const struct learner *learner = &group->device_jobs[index].learner;
+    bool wants_outputs = false;
     saep_error error;
-    learner_repack(&device_job->learner);
-    const saep_status status =
-        finish_network(&device_job->learner, &device_job->stop, device_job->result, &error);
-    pthread_mutex_lock(&folding->lock);
-    if (status != SAEP_OK)
-        plan->status = FAIL(plan->error, status, "%s", error.message);
-    pthread_mutex_unlock(&folding->lock);
+    const saep_status status = learner_finish(learner, &wants_outputs, &error);
+    group->controls[index] =
+        (struct control){.rows = wants_outputs ? (word)learner->job->held.count : 0};
+    if (status != SAEP_OK && !atomic_exchange(&group->failed, true))
+        group->graph.status = FAIL(group->graph.error, status, "%s", error.message);
 }
 
 saep_status group_finish(struct job_group *group, struct run *run) {
-    struct plan *plan = &group->plan;
-    struct folding folding = {group, PTHREAD_MUTEX_INITIALIZER};
-    run_each(run, group->count, fold, &folding);
-    pthread_mutex_destroy(&folding.lock);
-    TRY(plan->status);
-    for (size_t i = 0; i < group->count; i++) {
-        struct device_job *device_job = &group->device_jobs[i];
-        const bool wanted = device_job->result->output_count && !device_job->stop.best_step;
-        const size_t rows = wanted ? device_job->learner.job->held.count : 0;
-        group->controls[i] = (struct control){.rows = (word)rows};
-        if (rows)
-            device_job_plan_outputs(plan, device_job, &device_job->result->network);
-    }
-    plan_record(plan, PROGRAM_SWEEP);
+    struct graph *graph = &group->graph;
+    run_each(run, group->count, finish, group);
+    TRY(graph->status);
+    for (size_t i = 0; i < group->count; i++)
+        if (group->controls[i].rows)
+            device_job_plan_outputs(graph, &group->device_jobs[i],
+                                    &group->device_jobs[i].learner.result->network);
+    graph_record(graph, PROGRAM_SWEEP);
     send_controls(group);
     TRY(sweep(group, run));
     for (size_t i = 0; i < group->count; i++) {
-        const struct job *job = group->device_jobs[i].learner.job;
-        struct job_result *result = group->device_jobs[i].result;
+        const struct device_job *device_job = &group->device_jobs[i];
+        const struct job_result *result = device_job->learner.result;
         if (group->controls[i].rows)
-            plan_read(plan, group->device_jobs[i].outputs, result->outputs,
-                      result->output_count * sizeof(float));
-        finish_outputs(result);
-        run_advance(run, (uint64_t)(job_row_work(&job->network) * (double)job->held.count));
+            graph_read(graph, device_job->outputs, result->outputs,
+                       result->output_count * sizeof(float));
+        learner_close(&device_job->learner, run);
     }
-    return plan->status;
+    return graph->status;
 }

@@ -7,15 +7,16 @@
 struct job_group {
     struct device_job *device_jobs; /* borrowed */
     size_t count;
-    struct plan plan;
+    struct graph graph;
     struct control *controls; /* the host's copies */
+    atomic_bool failed;       /* so that only one thread reports */
 };
 
 /* What the last of these adds to the others' memory: examples are placed once. */
 size_t group_words_of_last(const struct device_job *device_jobs, size_t count);
 
-/* In this order; free the turn even after a failure. Training leaves each learner its final
- * weights, and graduating completes each result. Failures go to the `error` given first, which is
+/* In this order; free the group even after a failure. Training leaves each learner its final
+ * weights, and finishing completes each result. Failures go to the `error` given first, which is
  * not NULL. */
 saep_status group_begin(struct job_group *group, struct device *device, size_t words,
                         saep_error *error);

@@ -10,7 +10,7 @@ enum {
     TILE_ROWS = 64, /* of the part of a product that one group of threads computes */
     TILE_COLUMNS = 32,
     TILE_DEPTH = 16,
-    MOST_BURST = 64, /* steps between two words from the host */
+    MOST_BURST = 64, /* steps between two orders from the host */
     OP_INPUTS = 5
 };
 
@@ -38,14 +38,15 @@ enum op_kind {
     OP_SHAPE_GRADIENT,
     OP_SCALE_GRADIENT,
     OP_TABLES,
-    OP_LOSS_GRADIENT,
+    OP_SOFTMAX_GRADIENT,
+    OP_SQUARED_GRADIENT,
     OP_EMIT,
     OP_UPDATE,
     OP_SQUARES,
     OP_MUON_FACTOR
 };
 
-struct op_moment {
+struct op_rates {
     float rate, fade, correction;
 };
 
@@ -55,8 +56,8 @@ struct control {
     word rows, rows_done;    /* of the sweep over held rows that follows it */
     word learning, sweeping; /* how many rows the present step, or block of the sweep, has */
     word step, next, shuffles;
-    float alarm; /* an output of the last step */
-    struct op_moment now, moments[MOST_BURST];
+    float probe; /* an output of the last step */
+    struct op_rates now, schedule[MOST_BURST];
 };
 
 /* A row of a batch. */
@@ -101,11 +102,12 @@ struct op_product {
     word part_depth;
 };
 
-enum op_curve { OP_LINE, OP_RELU, OP_SIGMOID, OP_SILU };
+/* These follow enum activation, and the first rules enum update_rule. */
+enum op_activation { OP_IDENTITY, OP_RELU, OP_SIGMOID, OP_SILU };
 
 struct op_layer {
     word width; /* of a row's output */
-    word curve, index;
+    word activation, index;
     float dropout;
     word features; /* of an embedding */
 };
@@ -117,11 +119,11 @@ struct op_norm {
 };
 
 struct op_loss {
-    word classes, width;
+    word width;
     float share, scale, smoothing;
 };
 
-enum op_rule { RULE_MOMENTUM, RULE_RMSPROP, RULE_ADAM, RULE_LOOK_AHEAD, RULE_PLAIN };
+enum op_rule { RULE_MOMENTUM, RULE_RMSPROP, RULE_ADAM, RULE_NESTEROV, RULE_PLAIN };
 
 /* The rate, the decay and the sparsity are relative to the step's rate. */
 struct op_update {

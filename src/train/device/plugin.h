@@ -7,7 +7,7 @@
 #include <saep.h>
 
 /* Raised with any change to this file or to ops.h. */
-enum { PLUGIN_VERSION = 2 };
+enum { PLUGIN_VERSION = 3 };
 
 enum program { PROGRAM_STEP, PROGRAM_SWEEP, PROGRAM_COUNT };
 

@@ -56,7 +56,7 @@ saep_status device_self_check(struct device *device, saep_error *error) {
     if (status == SAEP_OK)
         status = cpu_run_jobs(NULL, &on_cpu, error);
     if (status == SAEP_OK)
-        status = device_run_jobs(device, NULL, &on_device, error);
+        status = backend_run_jobs(device, NULL, &on_device, error);
     for (size_t i = 0; i < COUNT; i++) {
         if (status == SAEP_OK)
             status = compare(device, expected[i], found[i], error);

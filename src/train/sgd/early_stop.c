@@ -10,7 +10,7 @@ enum { CHUNK_ROWS = 64 };
 
 saep_status early_stop_create(const struct job *job, struct early_stop *stop, saep_error *error) {
     const size_t width = (size_t)targets_outputs(&job->examples->targets);
-    const size_t count = job->recipe.checks ? job->held.count * width : 0;
+    const size_t count = job->recipe.checks ? job_outputs(job, job->held) : 0;
     *stop = (struct early_stop){job, NEW_FLOATS(count), NEW_FLOATS(count),
                                 NEW_FLOATS(count ? CHUNK_ROWS * width : 0), .lowest = INFINITY};
     for (int block = 0; block < STOP_BLOCKS; block++)

@@ -22,7 +22,7 @@ struct early_stop {
 saep_status early_stop_create(const struct job *job, struct early_stop *stop, saep_error *error);
 void early_stop_free(struct early_stop *stop);
 
-/* Judges `latest`, and says whether the weights of this step are the best so far. */
+/* Scores `latest`, and says whether the weights of this step are the best so far. */
 bool early_stop_check(struct early_stop *stop, int step);
 
 #endif

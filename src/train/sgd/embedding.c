@@ -139,8 +139,13 @@ void embedding_gradients(const struct kernels *kernels, const struct embedding *
     }
 }
 
-void embedding_sparsify(const struct embedding *embedding, float amount) {
+void embedding_step(const struct kernels *kernels, const struct recipe *recipe, struct rates rates,
+                    const struct embedding *embedding, float *gradient) {
+    embedding_gradients(kernels, embedding, gradient);
+    tensor_step(kernels, recipe, rates, &embedding->shapes, embedding->shapes.gradients);
+    tensor_step(kernels, recipe, rates, &embedding->scales, embedding->scales.gradients);
+    const float pull = rates.rate * recipe->embedding.scale_rate * recipe->embedding.sparsity;
     float *scales = embedding->scales.values;
     for (size_t i = 0; i < embedding->feature_count; i++)
-        scales[i] -= CLAMP(scales[i], -amount, amount);
+        scales[i] -= CLAMP(scales[i], -pull, pull);
 }

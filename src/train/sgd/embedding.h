@@ -33,7 +33,8 @@ void embedding_tables(const struct kernels *kernels, const struct embedding *emb
 void embedding_gradients(const struct kernels *kernels, const struct embedding *embedding,
                          float *gradient);
 
-/* Moves each scale towards 0 by `amount`. */
-void embedding_sparsify(const struct embedding *embedding, float amount);
+/* One step along the tables' gradient. The recipe's sparsity then pulls each scale towards 0. */
+void embedding_step(const struct kernels *kernels, const struct recipe *recipe, struct rates rates,
+                    const struct embedding *embedding, float *gradient);
 
 #endif

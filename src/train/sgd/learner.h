@@ -1,42 +1,57 @@
-/* A network in training: its weights, its optimiser's state and its shards. */
+/* A job in training, whichever back end takes its steps: the weights, the optimiser's state, the
+ * schedule and the result to come. */
 #ifndef SAEP_TRAIN_SGD_LEARNER_H
 #define SAEP_TRAIN_SGD_LEARNER_H
 
+#include "net/engine.h"
+#include "train/sgd/early_stop.h"
 #include "train/sgd/embedding.h"
-#include "train/sgd/shard.h"
+#include "train/sgd/scheduler.h"
 
 struct layer_state {
     struct tensor weights, biases;
-    struct embedding embedding; /* of an embedding layer, in place of those two */
-    size_t gradient_count;      /* in the kernels' layout */
+    struct embedding embedding; /* of a layer that embeds, in place of those two */
     float *kept;                /* weights, then biases */
+    double *statistics;         /* of a layer that folds */
 };
 
+/* Points into itself, so it must not be copied. */
 struct learner {
     const struct job *job;
-    struct kernels kernels;
     struct network network;
-    struct layer_state *layer_states; /* these three are per layer */
-    bool *trainable;
-    float **packed;
-    struct shard *shards;
+    struct engine engine;
+    struct layer_state *layers;
+    struct workspace *shards; /* each is one thread's share of a step */
+    struct scheduler scheduler;
+    struct early_stop stop;
+    struct job_result *result; /* retain it to keep it */
 };
 
 /* Free it even if this fails. */
 saep_status learner_create(const struct job *job, struct learner *learner, saep_error *error);
 void learner_free(struct learner *learner);
 
-/* The first shard's gradient of a layer's weights, in their own layout. */
+static inline bool learner_trains(const struct learner *learner, int layer) {
+    return learner->engine.plan.steps[layer].trained;
+}
+
+/* Sums the shards' gradients of a layer in order, into the first shard's. Gives the weights', in
+ * their own layout. */
 float *learner_gradient(const struct learner *learner, int layer);
 
-/* Sums the shards' gradients in order and takes a step, for one layer. Layers may go at once. */
-void learner_update(const struct learner *learner, int layer, struct moment moment);
+/* Takes a step for one layer. Layers may go at once. */
+void learner_update(const struct learner *learner, int layer, struct rates rates);
 
-/* After the network's weights were set from outside, and before a shard uses them. */
-void learner_repack(const struct learner *learner);
+/* Sets the weights aside, or else returns to them. */
+void learner_keep(const struct learner *learner, bool aside);
 
-/* Setting the weights aside, and returning to them once training is over. */
-void learner_keep(const struct learner *learner);
-void learner_restore(const struct learner *learner);
+/* ---- In finish.c: from the final weights to the result ---- */
+
+/* Gives the result its network, with batch norm folded in, or sets `diverged`. `*wants_outputs`
+ * says whether the back end must then fill in the held rows' outputs. */
+saep_status learner_finish(const struct learner *learner, bool *wants_outputs, saep_error *error);
+
+/* Last of all: empties a result that has diverged, and reports the held rows' work. */
+void learner_close(const struct learner *learner, struct run *run);
 
 #endif

@@ -19,11 +19,11 @@ struct scheduler scheduler_start(const struct job *job, double deadline) {
     return scheduler;
 }
 
-struct moment scheduler_begin_step(struct scheduler *scheduler) {
+struct rates scheduler_begin_step(struct scheduler *scheduler) {
     const struct recipe *recipe = &scheduler->job->recipe;
     scheduler->momentum_power *= recipe->momentum;
     scheduler->square_power *= recipe->square_decay;
-    return (struct moment){
+    return (struct rates){
         recipe->rate * recipe_rate_factor(recipe, scheduler->progress),
         recipe_fade_factor(recipe, scheduler->progress),
         (float)(sqrt(1 - scheduler->square_power) / (1 - scheduler->momentum_power))};

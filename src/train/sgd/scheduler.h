@@ -23,7 +23,7 @@ static inline bool scheduler_goes_on(const struct scheduler *scheduler) {
 
 /* Call these in turn for each step. The second is given the time at which the step ends, skips
  * ahead if that is late, and says whether the held rows are due to be checked. */
-struct moment scheduler_begin_step(struct scheduler *scheduler);
+struct rates scheduler_begin_step(struct scheduler *scheduler);
 bool scheduler_end_step(struct scheduler *scheduler, double now);
 
 #endif

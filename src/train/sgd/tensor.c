@@ -5,15 +5,19 @@
 #include <math.h>
 #include <string.h>
 
-bool tensor_uses_muon(const struct tensor *tensor, const struct recipe *recipe) {
-    return recipe->optimizer == OPTIMIZER_MUON && tensor->columns > 0;
+enum update_rule tensor_rule(const struct tensor *tensor, const struct recipe *recipe) {
+    static const enum update_rule RULES[] = {UPDATE_MOMENTUM, UPDATE_RMSPROP, UPDATE_ADAM,
+                                             UPDATE_ADAM};
+    return recipe->optimizer == OPTIMIZER_MUON && tensor->columns ? UPDATE_NESTEROV
+                                                                  : RULES[recipe->optimizer];
 }
 
 saep_status tensor_prepare(struct tensor *tensor, const struct recipe *recipe, saep_error *error) {
-    const bool muon = tensor_uses_muon(tensor, recipe);
-    const bool has_squares = !muon && recipe->optimizer != OPTIMIZER_MOMENTUM;
+    const enum update_rule rule = tensor_rule(tensor, recipe);
+    const bool muon = rule == UPDATE_NESTEROV,
+               has_squares = rule == UPDATE_RMSPROP || rule == UPDATE_ADAM;
     tensor->gradients = NEW_FLOATS(tensor->count);
-    tensor->velocities = NEW_FLOATS(recipe->optimizer != OPTIMIZER_RMSPROP ? tensor->count : 0);
+    tensor->velocities = NEW_FLOATS(rule != UPDATE_RMSPROP ? tensor->count : 0);
     tensor->squares = NEW_FLOATS(has_squares ? tensor->count : 0);
     tensor->scratch = NEW_FLOATS(muon ? tensor->count + 2 * tensor->columns * tensor->columns : 0);
     const bool made = tensor->gradients && tensor->velocities && tensor->squares && tensor->scratch;
@@ -64,23 +68,17 @@ static float *orthogonalise(const struct kernels *kernels, const struct tensor *
     return x;
 }
 
-void tensor_step(const struct kernels *kernels, const struct recipe *recipe, struct moment moment,
+void tensor_step(const struct kernels *kernels, const struct recipe *recipe, struct rates rates,
                  const struct tensor *tensor, float *gradients) {
-    const float decay = moment.rate * moment.fade * recipe->weight_decay * tensor->decay;
+    const float decay = rates.rate * rates.fade * recipe->weight_decay * tensor->decay;
     struct update update = {tensor->count,      tensor->values,   gradients,
-                            tensor->velocities, tensor->squares,  moment.rate * tensor->rate,
+                            tensor->velocities, tensor->squares,  rates.rate * tensor->rate,
                             1 - decay,          recipe->momentum, recipe->square_decay};
-    if (tensor_uses_muon(tensor, recipe)) {
-        kernels->update->look_ahead(&update);
-        kernels->elementwise->add(tensor->values, -moment.rate * recipe->muon_rate,
+    const enum update_rule rule = tensor_rule(tensor, recipe);
+    update.rate *= rule == UPDATE_ADAM ? rates.correction : 1;
+    kernels->update->step(rule, &update);
+    if (rule == UPDATE_NESTEROV)
+        kernels->elementwise->add(tensor->values, -rates.rate * recipe->muon_rate,
                                   orthogonalise(kernels, tensor, gradients), tensor->values,
                                   tensor->count);
-    } else if (recipe->optimizer == OPTIMIZER_MOMENTUM) {
-        kernels->update->momentum(&update);
-    } else if (recipe->optimizer == OPTIMIZER_RMSPROP) {
-        kernels->update->rmsprop(&update);
-    } else {
-        update.rate *= moment.correction;
-        kernels->update->adam(&update);
-    }
 }

@@ -14,8 +14,8 @@ struct tensor {
     float *scratch;
 };
 
-/* Where training stands. */
-struct moment {
+/* What the schedule gives one step. */
+struct rates {
     float rate, fade;
     float correction; /* of Adam's averages, which start at 0 */
 };
@@ -26,14 +26,14 @@ enum { MUON_ITERATIONS = 3 };
 #define MUON_B (-4.7750F)
 #define MUON_C 2.0315F
 
-bool tensor_uses_muon(const struct tensor *tensor, const struct recipe *recipe);
+enum update_rule tensor_rule(const struct tensor *tensor, const struct recipe *recipe);
 
 /* Allocates what the optimiser needs, given the count and the columns. */
 saep_status tensor_prepare(struct tensor *tensor, const struct recipe *recipe, saep_error *error);
 void tensor_free(struct tensor *tensor);
 
 /* One step along `gradients`, which it may overwrite. */
-void tensor_step(const struct kernels *kernels, const struct recipe *recipe, struct moment moment,
+void tensor_step(const struct kernels *kernels, const struct recipe *recipe, struct rates rates,
                  const struct tensor *tensor, float *gradients);
 
 #endif

@@ -3,15 +3,13 @@
 #include "base/machine.h"
 #include "base/memory.h"
 #include "task/task.h"
-#include "train/sgd/early_stop.h"
-#include "train/sgd/finish.h"
+#include "train/outputs.h"
 #include "train/sgd/gather.h"
-#include "train/sgd/scheduler.h"
+#include "train/sgd/learner.h"
 
 #include <math.h>
-#include <string.h>
 
-enum { STEPS_BETWEEN_ALARMS = 16 };
+enum { STEPS_BETWEEN_PROBES = 16 };
 
 struct trainer {
     struct run *run;
@@ -22,10 +20,8 @@ struct trainer {
     size_t next;
     struct random shuffler;
     uint32_t *places, *rows;
-
-    struct scheduler scheduler;
-    struct moment moment;
-    struct early_stop stop;
+    struct rates rates;
+    float probe; /* an output of the last step */
     _Atomic uint64_t shard_nanoseconds;
 };
 
@@ -47,28 +43,26 @@ static void join_ensemble(const struct job *job, const uint32_t *places, const s
                                         head->output + i * width, head->output + i * width, width);
 }
 
-static void learn_slice(const struct trainer *trainer, const struct shard *shard, size_t first,
-                        size_t count, bool fresh) {
+/* Forward, the loss's gradient and backward, for the shard's rows of the batch from `first` on. */
+static void learn_slice(const struct trainer *trainer, struct workspace *shard, size_t first) {
     const struct job *job = trainer->job;
     const struct recipe *recipe = &job->recipe;
-    const struct kernels *kernels = &trainer->learner.kernels;
-    const struct rows rows = {trainer->rows + first, count};
-    const uint64_t key = hash_mix(hash_mix(~job->seed, (uint64_t)trainer->scheduler.step), first);
+    const struct kernels *kernels = &shard->engine->kernels;
+    const struct rows rows = {trainer->rows + first, shard->rows};
+    shard->key = hash_mix(hash_mix(~job->seed, (uint64_t)trainer->learner.scheduler.step), first);
     if (job->examples->pixels && (recipe->shift || recipe->flip))
-        gather_augmented(kernels, job, rows, ~key, shard->input);
+        gather_augmented(kernels, job, rows, ~shard->key, shard->memory);
     else
-        gather_rows(kernels, job->examples, rows, shard->input);
-    const float fade = trainer->moment.fade;
-    shard_forward(shard, count,
-                  (struct dropouts){recipe->embedding.dropout * fade, recipe->dropout * fade, key});
-    const struct pass *head = shard_head(shard);
+        gather_rows(kernels, job->examples, rows, shard->memory);
+    engine_forward(shard);
+    const struct pass head = engine_pass(shard, trainer->learner.network.layer_count - 1);
     if (job->offsets)
-        join_ensemble(job, trainer->places + first, head);
+        join_ensemble(job, trainer->places + first, &head);
     task_type(job->examples->targets.task)
-        ->gradient(&(struct scoring){kernels, &job->examples->targets, rows, head->output},
+        ->gradient(&(struct scoring){kernels, &job->examples->targets, rows, head.output},
                    recipe->smoothing, (job->offsets ? job->share : 1) / (float)recipe->batch,
-                   head->output_gradient);
-    shard_backward(shard, fresh);
+                   head.output_gradient);
+    engine_backward(shard);
 }
 
 static void learn_shard(void *context, size_t shard) {
@@ -77,9 +71,16 @@ static void learn_shard(void *context, size_t shard) {
     const size_t batch = (size_t)recipe->batch, shards = (size_t)recipe->shards;
     const size_t start = batch * shard / shards, end = batch * (shard + 1) / shards;
     const double began = machine_seconds();
-    for (size_t first = start; first < end; first += (size_t)recipe->slice)
-        learn_slice(trainer, &trainer->learner.shards[shard], first,
-                    MIN((size_t)recipe->slice, end - first), first == start);
+    struct workspace workspace = trainer->learner.shards[shard];
+    workspace.embedding_dropout = recipe->embedding.dropout * trainer->rates.fade;
+    workspace.dropout = recipe->dropout * trainer->rates.fade;
+    for (size_t first = start; first < end; first += workspace.rows) {
+        workspace.rows = MIN((size_t)recipe->slice, end - first);
+        workspace.fresh = first == start;
+        learn_slice(trainer, &workspace, first);
+    }
+    if (shard == 0)
+        trainer->probe = *engine_pass(&workspace, trainer->learner.network.layer_count - 1).output;
     atomic_fetch_add(&trainer->shard_nanoseconds, (uint64_t)((machine_seconds() - began) * 1e9));
 }
 
@@ -87,58 +88,58 @@ static void learn_shard(void *context, size_t shard) {
 static void update_layer(void *context, size_t index) {
     const struct trainer *trainer = context;
     learner_update(&trainer->learner, trainer->learner.network.layer_count - 1 - (int)index,
-                   trainer->moment);
+                   trainer->rates);
 }
 
 /* Returns the seconds that other threads saved this one. */
 static double take_step(struct trainer *trainer) {
     const struct recipe *recipe = &trainer->job->recipe;
-    trainer->moment = scheduler_begin_step(&trainer->scheduler);
+    trainer->rates = scheduler_begin_step(&trainer->learner.scheduler);
     draw_batch(trainer);
-    struct run *helpers = recipe->shards > 1 ? trainer->run : NULL;
+    struct run *others = recipe->shards > 1 ? trainer->run : NULL;
     const double began = machine_seconds();
-    run_each(helpers, (size_t)recipe->shards, learn_shard, trainer);
+    run_each(others, (size_t)recipe->shards, learn_shard, trainer);
     const double waited = machine_seconds() - began;
-    run_each(helpers, (size_t)trainer->learner.network.layer_count, update_layer, trainer);
+    run_each(others, (size_t)trainer->learner.network.layer_count, update_layer, trainer);
     return (double)atomic_exchange(&trainer->shard_nanoseconds, 0) * 1e-9 - waited;
 }
 
-static void check(struct trainer *trainer) {
+static saep_status run_schedule(struct trainer *trainer, double deadline, saep_error *error) {
     const struct job *job = trainer->job;
-    const struct shard *shard = &trainer->learner.shards[0];
-    const size_t slice = (size_t)job->recipe.slice;
-    const size_t width = (size_t)targets_outputs(&job->examples->targets);
-    for (size_t first = 0; first < job->held.count; first += slice) {
-        const struct rows rows = {job->held.items + first, MIN(slice, job->held.count - first)};
-        gather_rows(&trainer->learner.kernels, job->examples, rows, shard->input);
-        shard_forward(shard, rows.count, (struct dropouts){0});
-        memcpy(trainer->stop.latest + first * width, shard_head(shard)->output,
-               rows.count * width * sizeof(float));
-    }
-    if (early_stop_check(&trainer->stop, trainer->scheduler.step))
-        learner_keep(&trainer->learner);
-}
-
-static bool has_blown_up(const struct trainer *trainer) {
-    return trainer->scheduler.step % STEPS_BETWEEN_ALARMS == 0 &&
-           !isfinite(shard_head(&trainer->learner.shards[0])->output[0]);
-}
-
-static saep_status run_schedule(struct trainer *trainer, double deadline, struct job_result *result,
-                                saep_error *error) {
-    struct scheduler *scheduler = &trainer->scheduler;
-    *scheduler = scheduler_start(trainer->job, deadline);
-    while (scheduler_goes_on(scheduler) && !has_blown_up(trainer)) {
+    struct learner *learner = &trainer->learner;
+    struct scheduler *scheduler = &learner->scheduler;
+    *scheduler = scheduler_start(job, deadline);
+    while (scheduler_goes_on(scheduler) &&
+           (scheduler->step % STEPS_BETWEEN_PROBES || isfinite(trainer->probe))) {
         TRY(run_check(trainer->run, error));
-        result->seconds += take_step(trainer);
+        learner->result->seconds += take_step(trainer);
         run_advance(trainer->run, (uint64_t)scheduler->step_work);
-        if (scheduler_end_step(scheduler, machine_seconds()))
-            check(trainer);
+        if (!scheduler_end_step(scheduler, machine_seconds()))
+            continue;
+        workspace_outputs(NULL, *learner->shards, job->examples, job->held, learner->stop.latest);
+        if (early_stop_check(&learner->stop, scheduler->step))
+            learner_keep(learner, true);
     }
-    result->hurried = scheduler->hurried;
-    result->best_step = trainer->stop.best_step ? trainer->stop.best_step : scheduler->step;
-    if (trainer->stop.best_step)
-        learner_restore(&trainer->learner);
+    if (learner->stop.best_step)
+        learner_keep(learner, false);
+    return SAEP_OK;
+}
+
+static saep_status train(struct trainer *trainer, double deadline, saep_error *error) {
+    const struct job *job = trainer->job;
+    struct learner *learner = &trainer->learner;
+    if (!(trainer->places = NEW(uint32_t, 2 * (size_t)job->recipe.batch)))
+        return FAIL_MEMORY(error);
+    trainer->rows = trainer->places + job->recipe.batch;
+    TRY(rows_all(job->train.count, &trainer->order, error));
+    TRY(learner_create(job, learner, error));
+    TRY(run_schedule(trainer, deadline, error));
+    bool wants_outputs;
+    TRY(learner_finish(learner, &wants_outputs, error));
+    if (wants_outputs)
+        TRY(network_outputs(trainer->run, &learner->result->network, job->examples, job->held,
+                            learner->result->outputs, error));
+    learner_close(learner, trainer->run);
     return SAEP_OK;
 }
 
@@ -146,34 +147,14 @@ saep_status train_job(struct run *run, const struct job *job, double deadline,
                       struct job_result **result, saep_error *error) {
     TRY(job_check(job, error));
     const double began = machine_seconds();
-    struct trainer trainer = {run, job, .shuffler = {hash_scramble(job->seed), 0},
-                              .places = NEW(uint32_t, 2 * (size_t)job->recipe.batch)};
-    struct job_result *made = NEW(struct job_result, 1);
-    saep_status status = made && trainer.places ? SAEP_OK : FAIL_MEMORY(error);
-    if (made)
-        *made = (struct job_result){.references = 1, .key = job->key};
+    struct trainer trainer = {run, job, .shuffler = {hash_scramble(job->seed), 0}};
+    const saep_status status = train(&trainer, deadline, error);
     if (status == SAEP_OK) {
-        trainer.rows = trainer.places + job->recipe.batch;
-        status = rows_all(job->train.count, &trainer.order, error);
+        *result = job_result_retain(trainer.learner.result);
+        (*result)->seconds += machine_seconds() - began;
     }
-    if (status == SAEP_OK)
-        status = learner_create(job, &trainer.learner, error);
-    if (status == SAEP_OK)
-        status = early_stop_create(job, &trainer.stop, error);
-    if (status == SAEP_OK)
-        status = run_schedule(&trainer, deadline, made, error);
-    if (status == SAEP_OK)
-        status = finish_job(run, &trainer.learner, &trainer.stop, made, error);
-    early_stop_free(&trainer.stop);
     learner_free(&trainer.learner);
     rows_free(&trainer.order);
     free(trainer.places);
-    if (status != SAEP_OK) {
-        job_result_release(made);
-        return status;
-    }
-    run_advance(run, (uint64_t)(job_row_work(&job->network) * (double)job->held.count));
-    made->seconds += machine_seconds() - began;
-    *result = made;
-    return SAEP_OK;
+    return status;
 }

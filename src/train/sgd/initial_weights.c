@@ -1,4 +1,4 @@
-#include "train/sgd/start.h"
+#include "train/sgd/initial_weights.h"
 
 #include <math.h>
 
@@ -6,18 +6,19 @@
 static const float IDENTITY_NOISE = 0.5F;
 
 static void lean_to_identity(const struct layer *layer, size_t inputs) {
-    enum { TAPS = 9, CENTRE = 4, FEW_CHANNELS = 4 };
-    const size_t channels = inputs / TAPS, units = (size_t)layer->units;
+    enum { FEW_CHANNELS = 4 };
+    const size_t taps = (size_t)layer->window.down.size * (size_t)layer->window.across.size;
+    const size_t channels = inputs / taps, units = (size_t)layer->units;
     if (channels <= FEW_CHANNELS)
         return;
     for (size_t unit = 0; unit < MIN(channels, units); unit++) {
         for (size_t input = 0; input < inputs; input++)
             layer->weights[input * units + unit] *= IDENTITY_NOISE;
-        layer->weights[(CENTRE * channels + unit) * units + unit] += 1;
+        layer->weights[(taps / 2 * channels + unit) * units + unit] += 1;
     }
 }
 
-float start_weights(const struct layer *layer, enum start start, struct random *random) {
+float initial_weights(const struct layer *layer, enum start start, struct random *random) {
     const size_t inputs = layer->weight_count / (size_t)layer->units;
     const double deviation = sqrt((start == START_HE ? 2 : 1) / (double)inputs);
     const double limit = start == START_GLOROT ? sqrt(6 / (double)(inputs + (size_t)layer->units))
@@ -25,7 +26,7 @@ float start_weights(const struct layer *layer, enum start start, struct random *
     for (size_t i = 0; i < layer->weight_count; i++)
         layer->weights[i] = (float)(start == START_HE ? deviation * random_normal(random)
                                                       : limit * (2 * random_uniform(random) - 1));
-    if (start == START_IDENTITY && layer->kind == LAYER_CONVOLUTION)
+    if (start == START_IDENTITY && layer->window.down.size)
         lean_to_identity(layer, inputs);
     return start >= START_UNIT ? (float)deviation : 1;
 }

@@ -1,0 +1,204 @@
+#include "train/device/graph.h"
+
+#include "base/memory.h"
+
+#include <string.h>
+
+enum { LINE_WORDS = 32, OP_WORDS = sizeof(struct op) / sizeof(word) };
+
+/* Launches have numbers: 0 draws, then odd ones map and even ones multiply. */
+struct region {
+    word at;
+    int written[PROGRAM_COUNT], read[PROGRAM_COUNT]; /* by which launch, last */
+};
+
+struct placed_op {
+    struct op op;
+    int launch;
+};
+
+static size_t whole_device_lines(size_t words) {
+    return (words + LINE_WORDS - 1) / LINE_WORDS * LINE_WORDS;
+}
+
+static bool is_live(const struct graph *graph) {
+    return graph->device && graph->status == SAEP_OK;
+}
+
+struct graph graph_measure(saep_error *error) {
+    return (struct graph){.used = LINE_WORDS, .error = error};
+}
+
+struct graph graph_begin(struct device *device, size_t words, saep_error *error) {
+    return (struct graph){device, LINE_WORDS, words,
+                          device->plugin->reserve(device->host, words * sizeof(word), error),
+                          .error = error};
+}
+
+void graph_free(struct graph *graph) {
+    if (graph->device)
+        (void)graph->device->plugin->reserve(graph->device->host, 0, graph->error);
+    for (int i = 0; i < PROGRAM_COUNT; i++) {
+        free(graph->programs[i].ops);
+        free(graph->programs[i].launches);
+    }
+    free(graph->regions);
+}
+
+void *graph_host_zeros(struct graph *graph, size_t count, size_t size) {
+    void *items = graph->status == SAEP_OK ? memory_zeroed(count, size) : NULL;
+    if (!items && graph->status == SAEP_OK)
+        graph->status = FAIL_MEMORY(graph->error);
+    return items;
+}
+
+word graph_zeros(struct graph *graph, size_t words) {
+    const word at = (word)graph->used;
+    graph->used += whole_device_lines(MAX(words, 1));
+    if (!is_live(graph))
+        return MAX(at, 1);
+    if (graph->used > graph->limit)
+        graph->status =
+            FAIL(graph->error, SAEP_NO_MEMORY, "a job outgrew its memory on the device");
+    else if (!memory_reserve(&graph->regions, &graph->region_capacity, graph->region_count + 1,
+                             sizeof *graph->regions))
+        graph->status = FAIL_MEMORY(graph->error);
+    else
+        graph->regions[graph->region_count++] = (struct region){.at = at};
+    return at;
+}
+
+void graph_write(struct graph *graph, word at, const void *from, size_t bytes) {
+    if (is_live(graph) && bytes)
+        graph->status =
+            graph->device->plugin->write(graph->device->host, at, from, bytes, graph->error);
+}
+
+void graph_read(struct graph *graph, word at, void *to, size_t bytes) {
+    if (is_live(graph) && bytes)
+        graph->status =
+            graph->device->plugin->read(graph->device->host, at, to, bytes, graph->error);
+}
+
+word graph_store(struct graph *graph, const void *items, size_t count, size_t size) {
+    if (!items)
+        return 0;
+    const word at = graph_zeros(graph, (count * size + sizeof(word) - 1) / sizeof(word));
+    graph_write(graph, at, items, count * size);
+    return at;
+}
+
+static struct region *region_of(const struct graph *graph, word address) {
+    size_t low = 0, high = graph->region_count;
+    while (high - low > 1) {
+        const size_t middle = (low + high) / 2;
+        if (graph->regions[middle].at <= address)
+            low = middle;
+        else
+            high = middle;
+    }
+    return &graph->regions[low];
+}
+
+static enum kernel_name kernel_of(const struct op *op) {
+    return op->kind < OP_PRODUCT    ? KERNEL_DRAW
+           : op->kind == OP_PRODUCT ? KERNEL_MULTIPLY
+                                    : KERNEL_MAP;
+}
+
+static word group_count(const struct op *op) {
+    if (op->kind != OP_PRODUCT)
+        return divide_up(op->items, GROUP_THREADS);
+    return op->parts * divide_up(op->product.rows + op->product.ones, TILE_ROWS) *
+           divide_up(op->product.columns, TILE_COLUMNS);
+}
+
+static int first_launch(const struct graph *graph, enum program program, const struct op *op) {
+    if (kernel_of(op) == KERNEL_DRAW)
+        return 0;
+    enum { READS = OP_INPUTS + 1 };
+    word arrays[READS + 2] = {[OP_INPUTS] = op->slopes, op->out, op->aside};
+    memcpy(arrays, op->in, sizeof op->in);
+    int launch = 1;
+    for (size_t i = 0; i < COUNT_OF(arrays); i++) {
+        const struct region *region = region_of(graph, arrays[i]);
+        if (arrays[i])
+            launch = MAX(launch,
+                         1 + MAX(region->written[program], i < READS ? 0 : region->read[program]));
+    }
+    launch += (launch % 2 == 1) != (kernel_of(op) == KERNEL_MAP);
+    for (size_t i = 0; i < COUNT_OF(arrays); i++) {
+        struct region *region = region_of(graph, arrays[i]);
+        int *last = i < READS ? &region->read[program] : &region->written[program];
+        if (arrays[i])
+            *last = MAX(*last, launch);
+    }
+    return launch;
+}
+
+void graph_add(struct graph *graph, enum program program, struct op op) {
+    struct op_list *list = &graph->programs[program];
+    if (group_count(&op) == 0)
+        return;
+    if (!graph->device) /* what graph_record will take for it, at most */
+        graph_zeros(graph, OP_WORDS + group_count(&op));
+    if (!is_live(graph))
+        return;
+    if (memory_reserve(&list->ops, &list->capacity, list->count + 1, sizeof *list->ops))
+        list->ops[list->count++] = (struct placed_op){op, first_launch(graph, program, &op)};
+    else
+        graph->status = FAIL_MEMORY(graph->error);
+}
+
+/* The table that goes to `at` has the ops, then for each launch each group's op. */
+static void fill_table(struct op_list *list, int launches, word at, word *table) {
+    size_t next = list->count * OP_WORDS;
+    for (int number = 0; number < launches; number++) {
+        struct launch launch = {.owners = at + (word)next};
+        for (size_t i = 0; i < list->count; i++) {
+            struct op *op = &list->ops[i].op;
+            if (list->ops[i].launch != number)
+                continue;
+            op->first_group = launch.groups;
+            memcpy(table + i * OP_WORDS, op, sizeof *op);
+            launch.kernel = kernel_of(op);
+            launch.groups += group_count(op);
+            for (word group = op->first_group; group < launch.groups; group++)
+                table[next++] = at + (word)(i * OP_WORDS);
+        }
+        if (launch.groups)
+            list->launches[list->launch_count++] = launch;
+    }
+}
+
+void graph_record(struct graph *graph, enum program program) {
+    struct op_list *list = &graph->programs[program];
+    list->launch_count = 0;
+    if (!is_live(graph) || list->count == 0)
+        return;
+    size_t words = 0;
+    int launches = 0;
+    for (size_t i = 0; i < list->count; i++) {
+        words += OP_WORDS + group_count(&list->ops[i].op);
+        launches = MAX(launches, list->ops[i].launch + 1);
+    }
+    const word at = graph_zeros(graph, words);
+    free(list->launches);
+    list->launches = graph_host_zeros(graph, (size_t)launches, sizeof(struct launch));
+    word *table = graph_host_zeros(graph, words, sizeof(word));
+    if (table && list->launches) {
+        fill_table(list, launches, at, table);
+        graph_write(graph, at, table, words * sizeof(word));
+    }
+    free(table);
+    list->count = 0;
+    if (is_live(graph))
+        graph->status = graph->device->plugin->record(graph->device->host, program, list->launches,
+                                                      list->launch_count, graph->error);
+}
+
+void graph_replay(struct graph *graph, enum program program, word times) {
+    if (is_live(graph) && times && graph->programs[program].launch_count)
+        graph->status =
+            graph->device->plugin->replay(graph->device->host, program, times, graph->error);
+}
