@@ -9,6 +9,7 @@ function(add_objects name)
 endfunction()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} src/*.c)
+list(FILTER sources EXCLUDE REGEX "^src/export/c/runtime/")
 set(simd_sources ${sources})
 list(FILTER simd_sources INCLUDE REGEX "\\.simd\\.c$")
 set(predict_sources ${sources})
@@ -24,6 +25,21 @@ foreach(isa IN LISTS isas)
   string(TOUPPER ${isa} upper)
   target_compile_definitions(saep_${isa} PRIVATE SIMD_${upper})
 endforeach()
+
+# The C export's runtime goes into the library as text. With the tests it is also compiled, a file at
+# a time and beside a stand-in for a model's tables, so that warnings and the linter reach it.
+include(cmake/embed.cmake)
+file(GLOB runtime CONFIGURE_DEPENDS src/export/c/runtime/*.[ch])
+embed_files(generated/c_runtime.h ${runtime})
+target_include_directories(saep_objects PRIVATE ${PROJECT_BINARY_DIR}/generated)
+if(SAEP_TESTS AND NOT SKBUILD)
+  add_library(saep_c_runtime OBJECT ${runtime})
+  set_target_properties(saep_c_runtime PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
+  target_include_directories(saep_c_runtime PRIVATE src)
+  target_compile_options(saep_c_runtime PRIVATE -pedantic -Wconversion -Wdouble-promotion
+                         -Wno-unused-function -Wno-missing-prototypes
+                         -include${PROJECT_SOURCE_DIR}/tests/unit/sample_export.h)
+endif()
 
 add_library(saep_internal STATIC ${objects})
 target_include_directories(saep_internal PUBLIC include src)

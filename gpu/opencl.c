@@ -63,9 +63,11 @@ static saep_status host_open(struct host **host, char *name, size_t name_size, s
 }
 
 static saep_status compile(struct host *host, saep_error *error) {
-    const char *text = (const char *)KERNEL_TEXT;
+    const char *texts[COUNT_OF(EMBEDDED)];
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        texts[i] = EMBEDDED[i].text;
     cl_int code;
-    host->program = clCreateProgramWithSource(host->context, 1, &text, NULL, &code);
+    host->program = clCreateProgramWithSource(host->context, COUNT_OF(texts), texts, NULL, &code);
     TRY(checked(code, "reading the kernels", error));
     code = clBuildProgram(host->program, 1, &host->device, "-cl-std=CL1.2 -cl-denorms-are-zero -w",
                           NULL, NULL);

@@ -21,7 +21,4 @@ static inline float origin_tail(struct conversion conversion) {
     return (float)(conversion.origin - origin_head(conversion));
 }
 
-/* Calendar parts are taken of days within this many of 1970, as in data/features/features.c. */
-#define EXPORT_MOST_DAYS 1e7F
-
 #endif

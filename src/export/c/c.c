@@ -1,41 +1,8 @@
 #include "base/files.h"
 #include "export/c/parts.h"
 #include "export/export.h"
-#include "model/names.h"
 
 #include <string.h>
-
-void c_add_template(struct buffer *out, const char *text, const char *prefix) {
-    for (; *text; text++) {
-        if (*text == '$')
-            buffer_text(out, prefix);
-        else if (*text != '@')
-            buffer_add(out, text, 1);
-        for (const char *at = prefix; *text == '@' && *at; at++)
-            buffer_add(out, (char[]){c_capital(*at)}, 1);
-    }
-}
-
-/* U+2028 to U+202F and U+2060 to U+206F break lines or turn the text around; compilers warn. */
-static bool changes_layout(const unsigned char *bytes) {
-    return bytes[0] == 0xe2 && ((bytes[1] == 0x80 && bytes[2] >= 0xa8 && bytes[2] < 0xb0) ||
-                                (bytes[1] == 0x81 && bytes[2] >= 0xa0 && bytes[2] < 0xb0));
-}
-
-void c_add_comment(struct buffer *out, const char *name) {
-    for (size_t length; *name; name += length) {
-        length = (size_t)name_character_bytes(name);
-        if (!length || (unsigned char)*name < ' ' || changes_layout((const unsigned char *)name)) {
-            buffer_text(out, "_");
-            length = MAX(length, 1);
-            continue;
-        }
-        buffer_add(out, name, length);
-        /* Neither a comment's mark nor a trigraph may form. */
-        if (!strncmp(name, "*/", 2) || !strncmp(name, "/*", 2) || !strncmp(name, "??", 2))
-            buffer_text(out, " ");
-    }
-}
 
 static void add_identifier(struct buffer *out, const char *text, size_t length) {
     buffer_text(out, length && !(*text >= '0' && *text <= '9') ? "" : length ? "model_" : "model");
@@ -61,42 +28,40 @@ static saep_status choose_names(const char *path, const char *name, struct buffe
     return SAEP_OK;
 }
 
-static saep_status write_pair(const struct model *model, const char *path, const char *header_path,
-                              const char *prefix, saep_error *error) {
-    const char *slash = strrchr(header_path, '/');
+static bool has_origins(const struct schema *schema) {
+    bool any = schema->conversion.origin != 0;
+    for (size_t i = 0; i < schema->input_count; i++)
+        any = any || schema->inputs[i].conversion.origin != 0;
+    return any;
+}
 
-    struct buffer source = {0}, header = {0};
-    struct c_needs needs = {0};
-    buffer_print(&source,
+static saep_status write_pair(struct c_export *export, const char *path, const char *header_path,
+                              saep_error *error) {
+    const char *slash = strrchr(header_path, '/');
+    buffer_print(&export->source,
                  "/* A model exported by saep " SAEP_VERSION
                  ". Its header says how to call it. */\n"
-                 "#include \"%s\"\n\n#include <stddef.h>\n#include <stdint.h>\n",
+                 "#include \"%s\"\n",
                  slash ? slash + 1 : header_path);
-    saep_status status = c_tables_write(model, &source, &needs, error);
-    c_code_write(model, prefix, &source);
-    if (status == SAEP_OK)
-        status = buffer_status(&source, error);
-    if (status == SAEP_OK)
-        status = c_header_write(model, prefix, needs, &header, error);
+    TRY(c_write_source(export, error));
+    c_write_header(export);
+    TRY(buffer_status(&export->source, error));
+    TRY(buffer_status(&export->header, error));
     /* Both or neither, as far as can be known beforehand. */
-    if (status == SAEP_OK)
-        status = file_check_writable(header_path, error);
-    if (status == SAEP_OK)
-        status = file_write(path, source.bytes, source.length, error);
-    if (status == SAEP_OK)
-        status = file_write(header_path, header.bytes, header.length, error);
-    buffer_free(&source);
-    buffer_free(&header);
-    return status;
+    TRY(file_check_writable(header_path, error));
+    TRY(file_write(path, export->source.bytes, export->source.length, error));
+    return file_write(header_path, export->header.bytes, export->header.length, error);
 }
 
 saep_status export_c(const struct model *model, const char *path, const char *name,
                      saep_error *error) {
-    TRY(c_code_check(model, error));
     struct buffer header_path = {0}, prefix = {0};
     saep_status status = choose_names(path, name, &header_path, &prefix, error);
+    struct c_export export = {model, prefix.bytes, .has_origins = has_origins(&model->schema)};
     if (status == SAEP_OK)
-        status = write_pair(model, path, header_path.bytes, prefix.bytes, error);
+        status = write_pair(&export, path, header_path.bytes, error);
+    buffer_free(&export.source);
+    buffer_free(&export.header);
     buffer_free(&header_path);
     buffer_free(&prefix);
     return status;

@@ -1,44 +1,38 @@
-/* The parts of the C export. Its source is constant tables and the few loops that walk them. */
+/* The parts of the C export. Its source is constant tables, and the files of runtime/ that walk
+ * them. */
 #ifndef SAEP_EXPORT_C_PARTS_H
 #define SAEP_EXPORT_C_PARTS_H
 
 #include "base/buffer.h"
 #include "model/model.h"
 
-/* What the header says about the source. */
-struct c_needs {
-    size_t work_floats;
-    size_t table_bytes;
+/* One export in the making. */
+struct c_export {
+    const struct model *model;
+    const char *prefix;
+    bool has_origins; /* then it has a function of relative values, inside the usual one */
+    struct buffer source, header;
+    size_t work_floats, table_bytes; /* for the header to tell */
 };
 
-saep_status c_header_write(const struct model *model, const char *prefix, struct c_needs needs,
-                           struct buffer *header, saep_error *error);
+/* The source has the tables within it, and must come before the header. It refuses a layer that the
+ * runtime lacks. */
+saep_status c_write_source(struct c_export *export, saep_error *error);
+saep_status c_write_tables(struct c_export *export, saep_error *error);
+void c_write_header(struct c_export *export);
 
-/* The constants. */
-saep_status c_tables_write(const struct model *model, struct buffer *source, struct c_needs *needs,
-                           saep_error *error);
+/* ---- text.c ---- */
 
-/* Refuses a model with a layer for which there is no code. */
-saep_status c_code_check(const struct model *model, saep_error *error);
+/* Adds the text, with the prefix in place of each `model_`, and in capitals of `MODEL_`. */
+void c_add_prefixed(struct buffer *out, const char *text, const char *prefix);
 
-/* The functions: only those that the model uses, since compilers warn of the others. */
-void c_code_write(const struct model *model, const char *prefix, struct buffer *source);
-
-/* Such a model is run by a function of relative values, around which the usual one is built. */
-bool c_has_origins(const struct schema *schema);
-
-/* Adds `text`, with the prefix for each `$` and the prefix in capitals for each `@`. */
-void c_add_template(struct buffer *out, const char *text, const char *prefix);
+void c_add_capitals(struct buffer *out, const char *text);
 
 /* Adds a name from the data so that it can stand in a comment. */
 void c_add_comment(struct buffer *out, const char *name);
 
 static inline bool c_is_letter_or_digit(char c) {
     return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9');
-}
-
-static inline char c_capital(char c) {
-    return c >= 'a' && c <= 'z' ? (char)(c - 'a' + 'A') : c;
 }
 
 #endif

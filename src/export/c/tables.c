@@ -1,7 +1,7 @@
-#include "base/memory.h"
 #include "export/c/parts.h"
 #include "export/export.h"
 #include "model/subset.h"
+#include "net/layer.h"
 
 #include <float.h>
 #include <math.h>
@@ -12,16 +12,10 @@ enum { LINE_WIDTH = 96 };
 /* Writes arrays, one at a time. */
 struct tables {
     struct buffer *out;
-    struct c_needs *needs;
     size_t line_start, item_bytes, items;
+    size_t bytes;   /* of all arrays */
     size_t largest; /* word */
 };
-
-static void add_float(struct buffer *out, float value) {
-    const float finite = CLAMP(value, -FLT_MAX, FLT_MAX);
-    const bool whole = fabsf(finite) < 1e9F && finite == floorf(finite);
-    buffer_print(out, whole ? "%.1ff" : "%.9gf", (double)finite);
-}
 
 static void new_line(struct tables *tables) {
     tables->line_start = tables->out->length;
@@ -39,7 +33,7 @@ static void next_item(struct tables *tables) {
     if (!tables->line_start || tables->out->length - tables->line_start > LINE_WIDTH - 16)
         new_line(tables);
     buffer_text(tables->out, " ");
-    tables->needs->table_bytes += tables->item_bytes;
+    tables->bytes += tables->item_bytes;
     tables->items++;
 }
 
@@ -49,9 +43,10 @@ static void add_integer(struct tables *tables, long value) {
 }
 
 static void add_real(struct tables *tables, float value) {
+    const float finite = CLAMP(value, -FLT_MAX, FLT_MAX);
+    const bool whole = fabsf(finite) < 1e9F && finite == floorf(finite);
     next_item(tables);
-    add_float(tables->out, value);
-    buffer_text(tables->out, ",");
+    buffer_print(tables->out, whole ? "%.1ff," : "%.9gf,", (double)finite);
 }
 
 static void add_word(struct tables *tables, size_t value) {
@@ -59,12 +54,11 @@ static void add_word(struct tables *tables, size_t value) {
     add_integer(tables, (long)value);
 }
 
-/* Starts a line with one of the source's own constants: the name in capitals. */
+/* One of runtime/constants.h. */
 static void add_named(struct tables *tables, const char *kind, const char *name) {
     next_item(tables);
     buffer_text(tables->out, kind);
-    for (; *name; name++)
-        buffer_add(tables->out, (char[]){c_capital(*name)}, 1);
+    c_add_capitals(tables->out, name);
     buffer_text(tables->out, ",");
 }
 
@@ -173,53 +167,34 @@ static void write_features(const struct model *model, struct tables *tables) {
     close_array(tables);
 }
 
-/* The floats of `work` that a layer's output has until its last reader is done. */
-struct span_in_use {
-    size_t place, size;
-    int last_reader;
-};
-
-/* spans[0] is the input's and spans[1 + layer] a layer's. Each takes the lowest place free. */
-static size_t place_layers(const struct network *network, struct span_in_use *spans) {
-    for (int i = 0; i < network->layer_count; i++)
-        for (int s = 0; s < network->layers[i].source_count; s++)
-            spans[1 + network->layers[i].sources[s]].last_reader = i;
-    size_t end = spans[0].size = shape_size(network->input);
-    for (int i = 0; i < network->layer_count; i++) {
-        struct span_in_use *span = &spans[1 + i];
-        span->size = shape_size(network->layers[i].shape);
-        for (const struct span_in_use *other = spans; other < span;) {
-            const bool clash = other->last_reader >= i && other->place < span->place + span->size &&
-                               span->place < other->place + other->size;
-            span->place = clash ? other->place + other->size : span->place;
-            other = clash ? spans : other + 1;
-        }
-        end = MAX(end, span->place + span->size);
-    }
-    return end;
+static void add_step(struct tables *tables, const char *name) {
+    new_line(tables);
+    next_item(tables);
+    buffer_print(tables->out, "STEP_%s,", name);
 }
 
-static void write_step(const struct network *network, int index, const struct span_in_use *spans,
-                       struct tables *tables) {
-    static const char *const KINDS[] = {"embed", "dense", "convolve", "pool", "mean", "add"};
-    static const char *const ACTIVATIONS[ACTIVATION_COUNT] = {"none", "relu", "sigmoid", "silu"};
-    const struct layer *layer = &network->layers[index];
-    const struct shape from = network_source_shape(network, layer->sources[0]);
-    new_line(tables);
-    add_named(tables, "STEP_", KINDS[layer->kind]);
-    add_word(tables, spans[1 + index].place);
+/* After its place, a layer has its units if it has weights, and its activation if it takes one. If
+ * its sources vary in number there follow their count and each one's place and size; if it embeds,
+ * nothing; else their places, and the first one's height, width and channels. */
+static void write_layer(const struct plan *plan, int index, struct tables *tables) {
+    const struct layer *layer = &plan->network->layers[index];
+    const struct layer_type *type = layer_type(layer);
+    const bool counted = type->least_sources < type->most_sources;
+    add_step(tables, type->name);
+    add_word(tables, plan->steps[index].offset);
     if (layer->weight_count)
         add_word(tables, (size_t)layer->units);
-    if (layer->kind == LAYER_DENSE || layer->kind == LAYER_CONVOLUTION)
-        add_named(tables, "APPLY_", ACTIVATIONS[layer->activation]);
-    if (layer->kind == LAYER_DENSE)
+    if (type->activates)
+        add_named(tables, "APPLY_", activation_name(layer->activation));
+    if (counted)
         add_word(tables, (size_t)layer->source_count);
-    for (int s = 0; layer->kind != LAYER_EMBED && s < layer->source_count; s++) {
-        add_word(tables, spans[1 + layer->sources[s]].place);
-        if (layer->kind == LAYER_DENSE)
-            add_word(tables, spans[1 + layer->sources[s]].size);
+    for (int i = 0; !type->embeds && i < layer->source_count; i++) {
+        add_word(tables, plan->steps[layer->sources[i]].offset);
+        if (counted)
+            add_word(tables, plan->steps[layer->sources[i]].size);
     }
-    if (layer->kind != LAYER_DENSE && layer->kind != LAYER_EMBED) {
+    if (!counted && !type->embeds) {
+        const struct shape from = network_source_shape(plan->network, layer->sources[0]);
         add_word(tables, (size_t)from.height);
         add_word(tables, (size_t)from.width);
         add_word(tables, (size_t)from.channels);
@@ -227,8 +202,8 @@ static void write_step(const struct network *network, int index, const struct sp
 }
 
 /* Everything made of words, whose width is `word_bytes`. */
-static void write_words(const struct model *model, const struct span_in_use *spans,
-                        size_t word_bytes, struct tables *tables) {
+static void write_words(const struct model *model, const struct plan *plan, size_t word_bytes,
+                        struct tables *tables) {
     buffer_print(tables->out, "\ntypedef uint%zu_t word;\n", 8 * word_bytes);
     tables->item_bytes = word_bytes;
     if (model->features.count)
@@ -236,25 +211,18 @@ static void write_words(const struct model *model, const struct span_in_use *spa
     open_array(tables, "Each step, where in `work` it writes, and what its function reads.",
                "word STEPS", word_bytes);
     for (int i = 0; i < model->network.layer_count; i++) {
-        write_step(&model->network, i, spans, tables);
+        write_layer(plan, i, tables);
         if (model_layer_share(model, i) == 0)
             continue;
-        add_named(tables, "STEP_", "output");
-        add_word(tables, spans[1 + i].place);
+        add_step(tables, "output");
+        add_word(tables, plan->steps[i].offset);
     }
-    new_line(tables);
-    add_named(tables, "STEP_", "end");
+    add_step(tables, "end");
     close_array(tables);
 }
 
 static void write_constants(const struct model *model, struct tables *tables) {
-    buffer_text(
-        tables->out,
-        "\nenum { TAKE_VALUE, TAKE_MONTH, TAKE_DAY, TAKE_WEEKDAY, TAKE_HOUR, TAKE_LEVEL };\n"
-        "enum { APPLY_NONE, APPLY_RELU, APPLY_SIGMOID, APPLY_SILU };\n"
-        "enum { STEP_EMBED, STEP_DENSE, STEP_CONVOLVE, STEP_POOL, STEP_MEAN, STEP_ADD, "
-        "STEP_OUTPUT, STEP_END };\n");
-    open_array(tables, "What each STEP_OUTPUT counts for.", "float SHARES", sizeof(float));
+    open_array(tables, "What each STEP_output counts for.", "float SHARES", sizeof(float));
     for (int i = 0; i < model->network.layer_count; i++)
         if (model_layer_share(model, i) != 0)
             add_real(tables, model_layer_share(model, i));
@@ -269,7 +237,8 @@ static void write_constants(const struct model *model, struct tables *tables) {
 }
 
 /* The numbers less their origins get room at the end of `work`. */
-static void write_origins(const struct schema *schema, struct tables *tables) {
+static void write_origins(struct c_export *export, struct tables *tables) {
+    const struct schema *schema = &export->model->schema;
     open_array(tables, "The target's origin, then each number's, as sums of two floats.",
                "float ORIGINS", sizeof(float));
     add_real(tables, origin_head(schema->conversion));
@@ -280,28 +249,29 @@ static void write_origins(const struct schema *schema, struct tables *tables) {
             continue;
         add_real(tables, origin_head(input->conversion));
         add_real(tables, origin_tail(input->conversion));
-        tables->needs->work_floats++;
+        export->work_floats++;
     }
     close_array(tables);
 }
 
-saep_status c_tables_write(const struct model *model, struct buffer *source, struct c_needs *needs,
-                           saep_error *error) {
-    struct span_in_use *spans = NEW(struct span_in_use, (size_t)model->network.layer_count + 1);
-    if (!spans)
-        return FAIL_MEMORY(error);
-    needs->work_floats = place_layers(&model->network, spans);
-
-    /* A dry run finds the largest word. */
-    struct tables trial = {.out = &(struct buffer){.failed = true}, .needs = &(struct c_needs){0}};
-    write_words(model, spans, sizeof(uint32_t), &trial);
-
-    struct tables tables = {.out = source, .needs = needs};
-    write_constants(model, &tables);
-    if (c_has_origins(&model->schema))
-        write_origins(&model->schema, &tables);
-    write_words(model, spans, trial.largest > UINT16_MAX ? 4 : 2, &tables);
-    free(spans);
-    write_knots_and_names(model, &tables);
-    return write_parameters(model, &tables, error);
+saep_status c_write_tables(struct c_export *export, saep_error *error) {
+    const struct model *model = export->model;
+    struct tables tables = {.out = &export->source},
+                  trial = {.out = &(struct buffer){.failed = true}};
+    struct plan plan;
+    saep_status status = plan_start(&model->network, false, &plan, error);
+    if (status == SAEP_OK) {
+        plan_place(&plan, KEEP_NONE, 1); /* a head is added to the sum at once */
+        export->work_floats = plan.row_floats;
+        write_constants(model, &tables);
+        if (export->has_origins)
+            write_origins(export, &tables);
+        write_words(model, &plan, sizeof(uint32_t), &trial); /* to find the largest */
+        write_words(model, &plan, trial.largest > UINT16_MAX ? 4 : 2, &tables);
+        write_knots_and_names(model, &tables);
+        status = write_parameters(model, &tables, error);
+    }
+    export->table_bytes = tables.bytes;
+    plan_free(&plan);
+    return status;
 }

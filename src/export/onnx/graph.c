@@ -119,8 +119,8 @@ int onnx_floats(struct onnx_graph *graph, const float *values, struct onnx_dims 
     return add_tensor(graph, values, ONNX_FLOAT, dims);
 }
 
-int onnx_integers(struct onnx_graph *graph, const int64_t *values, struct onnx_dims dims) {
-    return add_tensor(graph, values, ONNX_INT64, dims);
+int onnx_list(struct onnx_graph *graph, const int64_t *values, int64_t count) {
+    return add_tensor(graph, values, ONNX_INT64, (struct onnx_dims){1, {count}});
 }
 
 int onnx_float(struct onnx_graph *graph, float value) {
@@ -128,7 +128,7 @@ int onnx_float(struct onnx_graph *graph, float value) {
 }
 
 int onnx_integer(struct onnx_graph *graph, int64_t value) {
-    return onnx_integers(graph, &value, (struct onnx_dims){0});
+    return add_tensor(graph, &value, ONNX_INT64, (struct onnx_dims){0});
 }
 
 static void set_attribute(struct onnx_graph *graph, const char *name, int type,
@@ -150,10 +150,6 @@ void onnx_set_integers(struct onnx_graph *graph, const char *name, const int64_t
     for (size_t i = 0; i < count; i++)
         put_integer(&attribute, ATTRIBUTE_INTS, values ? values[i] : (int64_t)i);
     set_attribute(graph, name, TYPE_INTS, &attribute);
-}
-
-void onnx_set_range(struct onnx_graph *graph, const char *name, size_t count) {
-    onnx_set_integers(graph, name, NULL, count);
 }
 
 void onnx_set_texts(struct onnx_graph *graph, const char *name, char *const *texts, size_t count) {
@@ -186,6 +182,11 @@ int onnx_node(struct onnx_graph *graph, const char *operation, const int *inputs
 int onnx_cast(struct onnx_graph *graph, int value, enum onnx_type type) {
     onnx_set_integer(graph, "to", type);
     return ONNX(graph, "Cast", value);
+}
+
+int onnx_clip(struct onnx_graph *graph, int value, float low, float high) {
+    const int least = onnx_float(graph, low);
+    return ONNX(graph, "Clip", value, least, onnx_float(graph, high));
 }
 
 int onnx_concatenate(struct onnx_graph *graph, const int *values, size_t count) {

@@ -29,15 +29,14 @@ int onnx_port(struct onnx_graph *graph, bool output, const char *name, enum onnx
 bool onnx_has_port(const struct onnx_graph *graph, const char *name);
 
 int onnx_floats(struct onnx_graph *graph, const float *values, struct onnx_dims dims);
-int onnx_integers(struct onnx_graph *graph, const int64_t *values, struct onnx_dims dims);
+int onnx_list(struct onnx_graph *graph, const int64_t *values, int64_t count);
 int onnx_float(struct onnx_graph *graph, float value);
 int onnx_integer(struct onnx_graph *graph, int64_t value);
 
-/* Attributes, which go to the very next node. */
+/* Attributes, which go to the very next node. NULL for integers gives 0, 1, 2 and so on. */
 void onnx_set_integer(struct onnx_graph *graph, const char *name, int64_t value);
 void onnx_set_integers(struct onnx_graph *graph, const char *name, const int64_t *values,
                        size_t count);
-void onnx_set_range(struct onnx_graph *graph, const char *name, size_t count); /* 0, 1, ... */
 void onnx_set_texts(struct onnx_graph *graph, const char *name, char *const *texts, size_t count);
 
 /* Adds a node and gives its result. */
@@ -46,6 +45,7 @@ int onnx_node(struct onnx_graph *graph, const char *operation, const int *inputs
     onnx_node(graph, operation, (const int[]){__VA_ARGS__}, COUNT_OF(((const int[]){__VA_ARGS__})))
 
 int onnx_cast(struct onnx_graph *graph, int value, enum onnx_type type);
+int onnx_clip(struct onnx_graph *graph, int value, float low, float high);
 int onnx_concatenate(struct onnx_graph *graph, const int *values, size_t count); /* along axis 1 */
 void onnx_give(struct onnx_graph *graph, int value, int output);
 

@@ -5,10 +5,10 @@
 #include "model/names.h"
 
 #include <math.h>
-#include <string.h>
 
-/* Inputs and outputs share one set of names, so a column called "prediction" gains an underscore.
- */
+static const float FURTHEST_DAY = 1e7F; /* from 1970, as in data/features/features.c */
+
+/* Inputs and outputs share their names, so a column called "prediction" gains an underscore. */
 static int declare_input(struct onnx_graph *graph, const struct input *input) {
     struct buffer name = {0};
     name_add_readable(&name, input->name);
@@ -58,8 +58,7 @@ static int month_or_day(struct onnx_graph *graph, int days, enum feature_part pa
 static int calendar_part(struct onnx_graph *graph, int date, enum feature_part part) {
     const int missing = is_missing(graph, date);
     const int known = ONNX(graph, "Where", missing, onnx_float(graph, 0), date);
-    const int earliest = onnx_float(graph, -EXPORT_MOST_DAYS);
-    const int days = ONNX(graph, "Clip", known, earliest, onnx_float(graph, EXPORT_MOST_DAYS));
+    const int days = onnx_clip(graph, known, -FURTHEST_DAY, FURTHEST_DAY);
     const int whole = ONNX(graph, "Floor", days);
     int value;
     if (part == PART_HOUR) {
@@ -80,7 +79,7 @@ static int level_position(struct onnx_graph *graph, const struct input *input, i
     char *const none[] = {(char[]){0}};
     const size_t count = MAX(input->level_count, 1);
     onnx_set_texts(graph, "keys_strings", input->level_count ? input->levels : none, count);
-    onnx_set_range(graph, "values_int64s", count);
+    onnx_set_integers(graph, "values_int64s", NULL, count);
     onnx_set_integer(graph, "default_int64", (int64_t)input->level_count);
     return ONNX(graph, "LabelEncoder", text);
 }
@@ -112,7 +111,7 @@ static int search_knots(struct onnx_graph *graph, const struct knots *all, int n
     int value = ONNX(graph, "Max", ONNX(graph, "Where", missing, least, numbers), least);
     value = ONNX(graph, "Min", value, onnx_floats(graph, all->most, each));
     const int knots = onnx_floats(graph, all->knots, table);
-    const int firsts = onnx_integers(graph, all->firsts, each);
+    const int firsts = onnx_list(graph, all->firsts, all->count);
     int index = firsts;
     for (int64_t step = all->span / 2; step > 0; step /= 2) {
         const int further = by_integer(graph, "Add", index, step);
@@ -182,7 +181,7 @@ static saep_status find_positions(struct onnx_graph *graph, const struct model *
             onnx_cast(graph, onnx_concatenate(graph, columns + numbers, levels), ONNX_FLOAT);
     *positions = onnx_concatenate(graph, groups, group_count);
     if (numbers && levels) {
-        const int indexes = onnx_integers(graph, order, (struct onnx_dims){1, {features->count}});
+        const int indexes = onnx_list(graph, order, features->count);
         onnx_set_integer(graph, "axis", 1);
         *positions = ONNX(graph, "Gather", *positions, indexes);
     }
@@ -200,10 +199,10 @@ saep_status onnx_table_inputs(struct onnx_graph *graph, const struct model *mode
     if (status == SAEP_OK) {
         for (int i = 0; i < count; i++)
             integers[i] = i ? integers[i - 1] + model->features.items[i - 1].slots : 0;
-        const int firsts = onnx_integers(graph, integers, (struct onnx_dims){1, {count}});
+        const int firsts = onnx_list(graph, integers, count);
         const int whole = ONNX(graph, "Floor", positions);
         const int rest = ONNX(graph, "Sub", positions, whole);
-        const int axis = onnx_integers(graph, (int64_t[]){2}, (struct onnx_dims){1, {1}});
+        const int axis = onnx_list(graph, (int64_t[]){2}, 1);
         lookup->low = ONNX(graph, "Add", onnx_cast(graph, whole, ONNX_INT64), firsts);
         lookup->high = by_integer(graph, "Add", lookup->low, 1);
         lookup->rest = ONNX(graph, "Unsqueeze", rest, axis);
@@ -211,36 +210,4 @@ saep_status onnx_table_inputs(struct onnx_graph *graph, const struct model *mode
     free(columns);
     free(integers);
     return status;
-}
-
-int onnx_embedding_width(const struct network *network, const struct layer *layer) {
-    int width = 1;
-    for (int i = 0; i < network->input.channels; i++)
-        width = MAX(width, embedding_width(network->slots[i], layer->units));
-    return width;
-}
-
-saep_status onnx_embed(struct onnx_graph *graph, const struct network *network,
-                       const struct layer *layer, struct onnx_lookup lookup, int *value,
-                       saep_error *error) {
-    const size_t padded = (size_t)onnx_embedding_width(network, layer);
-    size_t rows = 1; /* one more, for `high` past the last slot */
-    for (int i = 0; i < network->input.channels; i++)
-        rows += (size_t)network->slots[i];
-    float *floats = memory_zeroed(rows, padded * sizeof(float)), *to = floats;
-    if (!floats)
-        return FAIL_MEMORY(error);
-    const float *from = layer->weights;
-    for (int i = 0; i < network->input.channels; i++) {
-        const size_t width = (size_t)embedding_width(network->slots[i], layer->units);
-        for (int slot = 0; slot < network->slots[i]; slot++, from += width, to += padded)
-            memcpy(to, from, width * sizeof *to);
-    }
-    const int table =
-        onnx_floats(graph, floats, (struct onnx_dims){2, {(int64_t)rows, (int64_t)padded}});
-    free(floats);
-    const int low = ONNX(graph, "Gather", table, lookup.low);
-    const int rise = ONNX(graph, "Sub", ONNX(graph, "Gather", table, lookup.high), low);
-    *value = ONNX(graph, "Flatten", ONNX(graph, "Add", low, ONNX(graph, "Mul", rise, lookup.rest)));
-    return SAEP_OK;
 }

@@ -1,4 +1,4 @@
-/* A table's preprocessing and embeddings as ONNX nodes. */
+/* A table's preprocessing as ONNX nodes. */
 #ifndef SAEP_EXPORT_ONNX_TABLE_H
 #define SAEP_EXPORT_ONNX_TABLE_H
 
@@ -14,13 +14,5 @@ struct onnx_lookup {
 /* Declares the inputs, and so comes before all nodes. */
 saep_status onnx_table_inputs(struct onnx_graph *graph, const struct model *model,
                               struct onnx_lookup *lookup, saep_error *error);
-
-/* The width that all of an embedding's features are padded to. */
-int onnx_embedding_width(const struct network *network, const struct layer *layer);
-
-/* *value is [N][features * padded width]. */
-saep_status onnx_embed(struct onnx_graph *graph, const struct network *network,
-                       const struct layer *layer, struct onnx_lookup lookup, int *value,
-                       saep_error *error);
 
 #endif

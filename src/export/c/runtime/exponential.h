@@ -1,0 +1,14 @@
+#pragma once
+#include "bits.h"
+
+/* To seven digits, for x up to 0. */
+static float exponential(float x) {
+    if (!(x > -80.0f))
+        return 0.0f;
+    const int twos = (int)(x * 1.44269504f - 0.5f);
+    const float rest = x - (float)twos * 0.693359375f + (float)twos * 2.12194440e-4f;
+    float sum = 1.0f;
+    for (int n = 7; n > 0; n--)
+        sum = 1.0f + sum * rest / (float)n;
+    return sum * from_bits((uint32_t)(twos + 127) << 23);
+}

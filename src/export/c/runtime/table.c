@@ -1,0 +1,58 @@
+#include "run.h"
+
+/* The place of `text` among the next `count` levels, or else `count`. Moves past them all. */
+static size_t find_level(const unsigned char **levels, size_t count, const char *text) {
+    size_t found = count;
+    for (size_t i = 0; i < count; i++) {
+        const unsigned char *level = *levels, *wanted = (const unsigned char *)text;
+        for (; wanted && *level && *level == *wanted; wanted++)
+            level++;
+        if (wanted && *level == *wanted)
+            found = i;
+        while (*level)
+            level++;
+        *levels = level + 1;
+    }
+    return found;
+}
+
+/* Where a number lies among `count` knots; `count` if it is missing. */
+static float find_position(const float *knots, size_t count, float value, word part) {
+    if (!(value >= -3.40282347e38f && value <= 3.40282347e38f))
+        return (float)count;
+#ifdef READS_DATES
+    if (part != TAKE_VALUE)
+        value = calendar(value, part);
+#else
+    (void)part;
+#endif
+    size_t i = 0;
+    while (i + 1 < count && knots[i + 1] <= value)
+        i++;
+    if (i + 1 == count || value <= knots[i])
+        return (float)i;
+    /* Halves, so that no difference overflows. */
+    return (float)i + (0.5f * value - 0.5f * knots[i]) / (0.5f * knots[i + 1] - 0.5f * knots[i]);
+}
+
+void PREDICT(const float *numbers, const char *const *categories, float *out, float *work) {
+    const float *knots = KNOTS;
+    const unsigned char *levels = LEVELS;
+    for (size_t i = 0; i < sizeof FEATURES / sizeof *FEATURES / 3; i++) {
+        const word part = FEATURES[3 * i], input = FEATURES[3 * i + 1];
+        const size_t count = (size_t)FEATURES[3 * i + 2] - 1;
+        if (part == TAKE_LEVEL) {
+            work[i] = (float)find_level(&levels, count, categories ? categories[input] : NULL);
+        } else {
+            work[i] = numbers ? find_position(knots, count, numbers[input], part) : (float)count;
+            knots += count;
+        }
+    }
+    run(work, out);
+    LINK(out);
+}
+
+void model_predict(const float *numbers, const char *const *categories, float *out) {
+    float work[MODEL_WORK_FLOATS];
+    model_predict_in(numbers, categories, out, work);
+}

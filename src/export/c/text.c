@@ -1,0 +1,42 @@
+/* Names in the exported text. */
+#include "export/c/parts.h"
+#include "model/names.h"
+
+#include <string.h>
+
+void c_add_capitals(struct buffer *out, const char *text) {
+    for (; *text; text++)
+        buffer_add(out, (char[]){*text >= 'a' && *text <= 'z' ? (char)(*text - 'a' + 'A') : *text},
+                   1);
+}
+
+void c_add_prefixed(struct buffer *out, const char *text, const char *prefix) {
+    for (; *text; text++) {
+        if (!strncmp(text, "model_", 6) || !strncmp(text, "MODEL_", 6)) {
+            (*text == 'm' ? buffer_text : c_add_capitals)(out, prefix);
+            text += strlen("model");
+        }
+        buffer_add(out, text, 1);
+    }
+}
+
+/* U+2028 to U+202F and U+2060 to U+206F break lines or turn the text around; compilers warn. */
+static bool changes_layout(const unsigned char *bytes) {
+    return bytes[0] == 0xe2 && ((bytes[1] == 0x80 && bytes[2] >= 0xa8 && bytes[2] < 0xb0) ||
+                                (bytes[1] == 0x81 && bytes[2] >= 0xa0 && bytes[2] < 0xb0));
+}
+
+void c_add_comment(struct buffer *out, const char *name) {
+    for (size_t length; *name; name += length) {
+        length = (size_t)name_character_bytes(name);
+        if (!length || (unsigned char)*name < ' ' || changes_layout((const unsigned char *)name)) {
+            buffer_text(out, "_");
+            length = MAX(length, 1);
+            continue;
+        }
+        buffer_add(out, name, length);
+        /* Neither a comment's mark nor a trigraph may form. */
+        if (!strncmp(name, "*/", 2) || !strncmp(name, "/*", 2) || !strncmp(name, "??", 2))
+            buffer_text(out, " ");
+    }
+}

@@ -1,0 +1,171 @@
+#include "export/onnx/layers.h"
+
+#include "base/memory.h"
+#include "net/layer.h"
+
+#include <string.h>
+
+static int transpose(struct onnx_graph *graph, int value, const int64_t order[4]) {
+    onnx_set_integers(graph, "perm", order, 4);
+    return ONNX(graph, "Transpose", value);
+}
+
+int onnx_flat(struct onnx_network *writer, int source) {
+    struct onnx_graph *graph = writer->graph;
+    struct onnx_forms *forms = &writer->forms[source];
+    if (!forms->flat && forms->padded) {
+        const int columns =
+            onnx_list(graph, forms->columns, writer->network->layers[source].shape.channels);
+        onnx_set_integer(graph, "axis", 1);
+        forms->flat = ONNX(graph, "Gather", forms->padded, columns);
+    }
+    if (!forms->flat)
+        forms->flat =
+            ONNX(graph, "Flatten", transpose(graph, forms->planes, (int64_t[]){0, 2, 3, 1}));
+    return forms->flat;
+}
+
+static int planes_of(struct onnx_network *writer, int source) {
+    struct onnx_graph *graph = writer->graph;
+    if (!writer->forms[source].planes) {
+        const struct shape shape = network_source_shape(writer->network, source);
+        const int64_t sizes[] = {-1, shape.height, shape.width, shape.channels};
+        const int flat = onnx_flat(writer, source);
+        const int points = ONNX(graph, "Reshape", flat, onnx_list(graph, sizes, 4));
+        writer->forms[source].planes = transpose(graph, points, (int64_t[]){0, 3, 1, 2});
+    }
+    return writer->forms[source].planes;
+}
+
+static int activate(struct onnx_graph *graph, int value, enum activation activation) {
+    if (activation == ACTIVATION_NONE)
+        return value;
+    const int applied = ONNX(graph, activation == ACTIVATION_RELU ? "Relu" : "Sigmoid", value);
+    return activation == ACTIVATION_SILU ? ONNX(graph, "Mul", value, applied) : applied;
+}
+
+static void set_window(struct onnx_graph *graph, struct window window) {
+    const struct window_axis y = window.down, x = window.across;
+    onnx_set_integers(graph, "kernel_shape", (int64_t[]){y.size, x.size}, 2);
+    onnx_set_integers(graph, "strides", (int64_t[]){y.stride, x.stride}, 2);
+    onnx_set_integers(graph, "pads", (int64_t[]){y.padding, x.padding, y.padding, x.padding}, 4);
+}
+
+/* The tables are padded to one width and laid end to end, with a spare row for `high` past the
+ * last. */
+static bool embed(struct onnx_network *writer, const struct layer *layer, struct onnx_forms *out) {
+    struct onnx_graph *graph = writer->graph;
+    size_t width = 0, rows = 1;
+    for (struct lookup at = {0}; next_lookup(writer->network, layer, &at); rows += at.slots)
+        width = MAX(width, at.width);
+    float *floats = memory_zeroed(rows, width * sizeof(float)), *to = floats;
+    out->columns = floats ? NEW(int64_t, (size_t)layer->shape.channels) : NULL;
+    for (struct lookup at = {0}; out->columns && next_lookup(writer->network, layer, &at);) {
+        for (size_t slot = 0; slot < at.slots; slot++, to += width)
+            memcpy(to, layer->weights + at.weight + slot * at.width, at.width * sizeof *to);
+        for (size_t k = 0; k < at.width; k++)
+            out->columns[at.output + k] = out->padded_size + (int64_t)k;
+        out->padded_size += (int64_t)width;
+    }
+    const int table = onnx_floats(
+        graph, floats, (struct onnx_dims){2, {floats ? (int64_t)rows : 0, (int64_t)width}});
+    free(floats);
+    const int low = ONNX(graph, "Gather", table, writer->lookup.low);
+    const int rise = ONNX(graph, "Sub", ONNX(graph, "Gather", table, writer->lookup.high), low);
+    out->padded = ONNX(graph, "Flatten",
+                       ONNX(graph, "Add", low, ONNX(graph, "Mul", rise, writer->lookup.rest)));
+    return out->columns != NULL;
+}
+
+static int64_t dense_inputs(const struct onnx_network *writer, int source) {
+    const struct onnx_forms *forms = &writer->forms[source];
+    return forms->padded ? forms->padded_size
+                         : (int64_t)shape_size(network_source_shape(writer->network, source));
+}
+
+/* The matrix has rows of zeros for its sources' padding. */
+static bool dense(struct onnx_network *writer, const struct layer *layer, struct onnx_forms *out) {
+    struct onnx_graph *graph = writer->graph;
+    const size_t units = (size_t)layer->units;
+    int64_t inputs = 0;
+    for (int i = 0; i < layer->source_count; i++)
+        inputs += dense_inputs(writer, layer->sources[i]);
+    float *matrix = memory_zeroed((size_t)inputs, units * sizeof *matrix), *to = matrix;
+    if (!matrix)
+        return false;
+    int values[MOST_SOURCES];
+    const float *from = layer->weights;
+    for (int i = 0; i < layer->source_count; i++) {
+        const int source = layer->sources[i];
+        const struct onnx_forms *in = &writer->forms[source];
+        for (size_t k = 0; k < shape_size(network_source_shape(writer->network, source));
+             k++, from += units)
+            memcpy(to + (in->padded ? (size_t)in->columns[k] : k) * units, from,
+                   units * sizeof *from);
+        to += (size_t)dense_inputs(writer, source) * units;
+        values[i] = in->padded ? in->padded : onnx_flat(writer, source);
+    }
+    const int in = onnx_concatenate(graph, values, (size_t)layer->source_count);
+    const int weights = onnx_floats(graph, matrix, (struct onnx_dims){2, {inputs, layer->units}});
+    free(matrix);
+    const int biases = onnx_floats(graph, layer->biases, (struct onnx_dims){1, {layer->units}});
+    out->flat = activate(graph, ONNX(graph, "Gemm", in, weights, biases), layer->activation);
+    return true;
+}
+
+static bool convolution(struct onnx_network *writer, const struct layer *layer,
+                        struct onnx_forms *out) {
+    struct onnx_graph *graph = writer->graph;
+    const int height = layer->window.down.size, width = layer->window.across.size;
+    const size_t taps = (size_t)height * (size_t)width;
+    const size_t units = (size_t)layer->units, channels = layer->weight_count / units / taps;
+    float *filters = NEW(float, layer->weight_count); /* [units][channels][height][width] */
+    if (!filters)
+        return false;
+    for (size_t i = 0; i < layer->weight_count; i++) {
+        const size_t unit = i % units, channel = i / units % channels, tap = i / units / channels;
+        filters[(unit * channels + channel) * taps + tap] = layer->weights[i];
+    }
+    const int weights = onnx_floats(
+        graph, filters, (struct onnx_dims){4, {layer->units, (int64_t)channels, height, width}});
+    free(filters);
+    const int biases = onnx_floats(graph, layer->biases, (struct onnx_dims){1, {layer->units}});
+    const int in = planes_of(writer, layer->sources[0]);
+    set_window(graph, layer->window);
+    out->planes = activate(graph, ONNX(graph, "Conv", in, weights, biases), layer->activation);
+    return true;
+}
+
+/* A layer has a function, which is false without memory; or is one operator on its sources' planes.
+ */
+static const struct {
+    bool (*add)(struct onnx_network *writer, const struct layer *layer, struct onnx_forms *out);
+    const char *operation;
+} ONNX_LAYERS[LAYER_KIND_COUNT] = {
+    [LAYER_EMBED] = {.add = embed},
+    [LAYER_DENSE] = {.add = dense},
+    [LAYER_CONVOLUTION] = {.add = convolution},
+    [LAYER_MAX_POOL] = {.operation = "MaxPool"},
+    [LAYER_GLOBAL_MEAN] = {.operation = "GlobalAveragePool"},
+    [LAYER_ADD] = {.operation = "Add"},
+};
+
+saep_status onnx_add_layer(struct onnx_network *writer, int index, saep_error *error) {
+    const struct layer *layer = &writer->network->layers[index];
+    struct onnx_forms *out = &writer->forms[index];
+    if (ONNX_LAYERS[layer->kind].add)
+        return ONNX_LAYERS[layer->kind].add(writer, layer, out) ? SAEP_OK : FAIL_MEMORY(error);
+    if (!ONNX_LAYERS[layer->kind].operation)
+        return FAIL(error, SAEP_UNAVAILABLE, "cannot export a %s layer to ONNX",
+                    layer_kind_name(layer->kind));
+    int values[MOST_SOURCES];
+    for (int i = 0; i < layer->source_count; i++)
+        values[i] = planes_of(writer, layer->sources[i]);
+    if (layer->window.down.size)
+        set_window(writer->graph, layer->window);
+    out->planes = onnx_node(writer->graph, ONNX_LAYERS[layer->kind].operation, values,
+                            (size_t)layer->source_count);
+    if (layer->shape.height * layer->shape.width == 1) /* needs no transposition */
+        out->flat = ONNX(writer->graph, "Flatten", out->planes);
+    return SAEP_OK;
+}

@@ -1,0 +1,29 @@
+/* A network's layers as ONNX nodes. */
+#ifndef SAEP_EXPORT_ONNX_LAYERS_H
+#define SAEP_EXPORT_ONNX_LAYERS_H
+
+#include "export/onnx/table.h"
+
+/* A layer's output in either form, each made when first wanted; 0 until then. */
+struct onnx_forms {
+    int flat;   /* [N][height * width * channels] */
+    int planes; /* [N][channels][height][width] */
+    /* Optional: it is [N][padded_size], with value i in column columns[i]. Dense layers read that.
+     */
+    int padded;
+    int64_t padded_size, *columns;
+};
+
+struct onnx_network {
+    struct onnx_graph *graph;
+    const struct network *network;
+    struct onnx_forms *forms; /* by source, so from NETWORK_INPUT */
+    struct onnx_lookup lookup;
+};
+
+/* Refuses a kind of layer that has no nodes. */
+saep_status onnx_add_layer(struct onnx_network *writer, int index, saep_error *error);
+
+int onnx_flat(struct onnx_network *writer, int source);
+
+#endif

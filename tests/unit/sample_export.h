@@ -1,0 +1,34 @@
+/* What the C export writes before its runtime, as declarations, so that the runtime compiles alone.
+ */
+#ifndef SAEP_TESTS_SAMPLE_EXPORT_H
+#define SAEP_TESTS_SAMPLE_EXPORT_H
+
+#include "export/c/runtime/constants.h"
+
+enum { MODEL_NUMBERS = 2, MODEL_OUTPUTS = 3, MODEL_WORK_FLOATS = 64 };
+enum { MODEL_HEIGHT = 4, MODEL_WIDTH = 4, MODEL_CHANNELS = 3 };
+enum { STEP_end, STEP_output };
+
+typedef uint16_t word;
+typedef int8_t weight_type;
+typedef uint16_t bias_type;
+
+extern const word FEATURES[6], STEPS[];
+extern const float SHARES[], FINISH[], ORIGINS[], KNOTS[];
+extern const unsigned char LEVELS[], CLASSES[];
+extern const weight_type WEIGHTS[];
+extern const bias_type BIASES[];
+extern const uint16_t SCALES[];
+
+/* These take a table's row or a picture, whichever file is compiled. */
+#define model_predict_relative(...) any_function(0, __VA_ARGS__)
+void any_function(int first, ...);
+
+#define EACH_LAYER(RUN)
+#define LINK(out) any_function(0, out)
+#define PREDICT model_predict_in
+
+#include "export/c/runtime/calendar.h"
+#include "export/c/runtime/int8.h"
+
+#endif

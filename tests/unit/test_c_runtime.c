@@ -1,0 +1,73 @@
+/* The arithmetic that the C export brings along, against the C library's. */
+#include "sample_export.h"
+
+#include "export/c/runtime/sums.h"
+
+#include <math.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <time.h>
+
+#include <cmocka.h>
+
+const uint16_t SCALES[] = {0x3f00, 0x4000}; /* 0.5 and 2 */
+
+static void exponentials_have_seven_digits(void **state) {
+    (void)state;
+    for (int step = 0; step < 80000; step++) {
+        const float x = (float)step / -1000;
+        assert_true(fabs(exponential(x) / exp((double)x) - 1) < 3e-7);
+    }
+    assert_true(exponential(-1e30F) == 0 && exponential(NAN) == 0);
+}
+
+static void every_finite_half_is_read_exactly(void **state) {
+    (void)state;
+    for (int bits = 0; bits < 0x7c00; bits++) {
+        const int exponent = bits >> 10, fraction = bits & 0x3ff;
+        const double wanted =
+            exponent ? ldexp(1024 + fraction, exponent - 25) : ldexp(fraction, -24);
+        assert_true(from_half((uint16_t)bits) == wanted &&
+                    from_half((uint16_t)(bits | 0x8000)) == -wanted);
+    }
+}
+
+static void the_calendar_is_the_c_librarys(void **state) {
+    (void)state;
+    for (int day = -200000; day <= 200000; day++) {
+        const float days = (float)day + 0.25F;
+        struct tm date;
+        assert_non_null(gmtime_r(&(time_t){(time_t)day * 86400}, &date));
+        assert_true(calendar(days, TAKE_MONTH) == date.tm_mon + 1 &&
+                    calendar(days, TAKE_DAY) == date.tm_mday);
+        assert_true(calendar(days, TAKE_WEEKDAY) == (date.tm_wday + 6) % 7 &&
+                    calendar(days, TAKE_HOUR) == 6);
+    }
+}
+
+static void sums_are_scaled_shifted_and_activated(void **state) {
+    (void)state;
+    const weight_type weights[] = {2, -1, 100, 100, 4, 1};
+    const bias_type biases[] = {0x3c00, 0xbc00}; /* 1 and -1 */
+    const double sums[] = {0.5 * (3 * 2 - 4) + 1, 2 * (-3 - 1) - 1};
+    for (word activation = APPLY_NONE; activation <= APPLY_SILU; activation++) {
+        float out[2] = {0};
+        accumulate((const float[]){3, 0, -1}, 3, weights, 2, out);
+        complete(&(struct cursor){.bias = biases}, 1, 2, activation, out);
+        for (int unit = 0; unit < 2; unit++) {
+            const double x = sums[unit],
+                         wanted[] = {x, fmax(x, 0), 1 / (1 + exp(-x)), x / (1 + exp(-x))};
+            assert_true(fabs(out[unit] - wanted[activation]) < 1e-6);
+        }
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(exponentials_have_seven_digits),
+        cmocka_unit_test(every_finite_half_is_read_exactly),
+        cmocka_unit_test(the_calendar_is_the_c_librarys),
+        cmocka_unit_test(sums_are_scaled_shifted_and_activated),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
