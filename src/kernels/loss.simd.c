@@ -1,5 +1,4 @@
-/* A lane is a row: tiles are transposed, so that two classes fill a vector as well as a thousand.
- */
+/* A lane is a row: tiles are transposed, so two classes fill a vector as well as a thousand. */
 #include "kernels/loss.h"
 #include "kernels/simd.h"
 

@@ -13,8 +13,7 @@ enum {
 };
 
 /* Weights stay narrow in the cache, and are widened in registers. int8 steps are held as the upper
- * halves of floats, two to a lane, since a shift or a mask widens those in half the instructions.
- */
+ * halves of floats, two to a lane, which a shift or a mask widens in half the instructions. */
 enum row_storage { ROW_F32, ROW_F16, ROW_PAIRS };
 
 /* Every layer reads and writes values[count][stride]; a place is an index into one row. */

@@ -20,8 +20,7 @@ struct norm {
 #define NORM_EPSILON 1e-5F
 
 struct spatial_kernels {
-    /* `winners`, if given, gets which of the four inputs (0 to 3, in reading order) each came from.
-     */
+    /* `winners`, if given, gets each output's place among its inputs: 0 to 3, in reading order. */
     void (*max_pool)(const struct pooling *pooling, const float *input, float *output,
                      float *winners);
     void (*max_pool_gradient)(const struct pooling *pooling, const float *output_gradient,

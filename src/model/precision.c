@@ -58,9 +58,9 @@ float stored_scale(const struct stored *stored, size_t index) {
     return scale_to_float(scale);
 }
 
-/* Weights that share a scale. */
+/* Weights that share a scale: a unit's, or in an embedding a feature's. */
 struct group {
-    size_t first, count, stride;
+    size_t first, end, stride;
 };
 
 static size_t group_count(const struct network *network, const struct layer *layer) {
@@ -69,31 +69,43 @@ static size_t group_count(const struct network *network, const struct layer *lay
     return (size_t)(layer_type(layer)->embeds ? network->input.channels : layer->units);
 }
 
-static struct group group_after(const struct network *network, const struct layer *layer,
-                                size_t index, struct group previous) {
-    const size_t units = (size_t)layer->units;
-    if (!layer_type(layer)->embeds)
-        return (struct group){index, layer->weight_count / units, units};
-    const int slots = network->slots[index];
-    return (struct group){previous.first + previous.count,
-                          (size_t)slots * (size_t)embedding_width(slots, layer->units), 1};
+static struct group next_group(const struct network *network, const struct layer *layer,
+                               size_t index, struct lookup *at) {
+    if (layer_type(layer)->embeds && next_lookup(network, layer, at))
+        return (struct group){at->weight, at->weight + at->slots * at->width, 1};
+    return (struct group){index, layer->weight_count, (size_t)layer->units};
 }
 
 /* A scale is within 1/257 of largest / 127, so the largest weight always becomes 127, and a second
  * rounding finds the same scale. */
-static uint16_t quantise(const float *weights, struct group group, int8_t *steps) {
-    const size_t end = group.first + group.count * group.stride;
+static uint16_t scale_of(const float *weights, struct group group) {
     float largest = 0;
-    for (size_t i = group.first; i < end; i += group.stride)
+    for (size_t i = group.first; i < group.end; i += group.stride)
         largest = MAX(largest, fabsf(weights[i]));
     const float wanted = MIN(largest / INT8_LIMIT, 0x1p120F);
-    const uint16_t scale = wanted < 0x1p-100F ? 0 : (uint16_t)shift_rounding(bits_of(wanted), 16);
-    const float step = scale ? scale_to_float(scale) : 1;
-    for (size_t i = group.first; i < end; i += group.stride) {
-        const float ratio = CLAMP(weights[i] / step, -INT8_LIMIT, INT8_LIMIT);
-        steps[i] = (int8_t)(ratio + copysignf(0.5F, ratio));
+    return wanted < 0x1p-100F ? 0 : (uint16_t)shift_rounding(bits_of(wanted), 16);
+}
+
+static int8_t quantise(float weight, uint16_t scale) {
+    const float ratio =
+        CLAMP(weight / (scale ? scale_to_float(scale) : 1), -INT8_LIMIT, INT8_LIMIT);
+    return (int8_t)(ratio + copysignf(0.5F, ratio));
+}
+
+void layer_round(const struct network *network, const struct layer *layer,
+                 enum precision precision) {
+    for (size_t i = 0; precision != PRECISION_F32 && i < layer->bias_count; i++)
+        layer->biases[i] = half_to_float(half_from_float(layer->biases[i]));
+    for (size_t i = 0; precision == PRECISION_F16 && i < layer->weight_count; i++)
+        layer->weights[i] = half_to_float(half_from_float(layer->weights[i]));
+    struct lookup at = {0};
+    for (size_t index = 0; precision == PRECISION_INT8 && index < group_count(network, layer);
+         index++) {
+        const struct group group = next_group(network, layer, index, &at);
+        const uint16_t scale = scale_of(layer->weights, group);
+        for (size_t i = group.first; i < group.end; i += group.stride)
+            layer->weights[i] = (float)quantise(layer->weights[i], scale) * scale_to_float(scale);
     }
-    return scale;
 }
 
 static void store_reals(const float *values, size_t count, size_t bytes, unsigned char *to) {
@@ -123,10 +135,12 @@ static void store_layer(const struct network *network, const struct layer *layer
                     to->weights);
         return;
     }
-    struct group group = {0};
+    struct lookup at = {0};
     for (size_t index = 0; index < group_count(network, layer); index++) {
-        group = group_after(network, layer, index, group);
-        const uint16_t scale = quantise(layer->weights, group, (int8_t *)to->weights);
+        const struct group group = next_group(network, layer, index, &at);
+        const uint16_t scale = scale_of(layer->weights, group);
+        for (size_t i = group.first; i < group.end; i += group.stride)
+            to->weights[i] = (unsigned char)quantise(layer->weights[i], scale);
         memcpy(to->scales + index * sizeof scale, &scale, sizeof scale);
     }
 }
@@ -140,11 +154,11 @@ static void restore_layer(const struct network *network, const struct stored *fr
                       layer->weights);
         return;
     }
-    struct group group = {0};
+    struct lookup at = {0};
     for (size_t index = 0; index < group_count(network, layer); index++) {
-        group = group_after(network, layer, index, group);
+        const struct group group = next_group(network, layer, index, &at);
         const float scale = stored_scale(from, index);
-        for (size_t n = 0, i = group.first; n < group.count; n++, i += group.stride)
+        for (size_t i = group.first; i < group.end; i += group.stride)
             layer->weights[i] = (float)(int8_t)from->weights[i] * scale;
     }
 }
@@ -214,15 +228,10 @@ saep_status stored_restore(const struct stored *stored, struct network *network,
 }
 
 saep_status network_round(struct network *network, enum precision precision, saep_error *error) {
-    saep_status status = SAEP_OK;
-    for (int i = 0; status == SAEP_OK && i < network->layer_count; i++) {
-        if (precision == PRECISION_F32 || !network->layers[i].weights)
-            continue;
-        struct stored stored;
-        status = stored_create(network, i, i + 1, precision, &stored, error);
-        if (status == SAEP_OK)
-            status = stored_restore(&stored, network, i, i + 1, error);
-        stored_free(&stored);
-    }
-    return status;
+    for (int i = 0; precision != PRECISION_F32 && i < network->layer_count; i++)
+        if (network->layers[i].weights) {
+            TRY(check_finite(&network->layers[i], i, error));
+            layer_round(network, &network->layers[i], precision);
+        }
+    return SAEP_OK;
 }

@@ -12,6 +12,10 @@ const char *precision_name(enum precision precision);
  * and saving then loses nothing. Layers without weights are passed over. */
 saep_status network_round(struct network *network, enum precision precision, saep_error *error);
 
+/* The same for one layer, whose parameters must be finite. */
+void layer_round(const struct network *network, const struct layer *layer,
+                 enum precision precision);
+
 static inline size_t precision_weight_bytes(enum precision precision) {
     return precision == PRECISION_F32 ? 4 : precision == PRECISION_F16 ? 2 : 1;
 }

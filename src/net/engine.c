@@ -25,8 +25,7 @@ static size_t take(size_t *used, size_t floats) {
     return *used - whole_lines(floats);
 }
 
-/* A workspace has the values, in training their gradients, each layer's buffers, and the scratch.
- */
+/* A workspace has the values, any gradients of them, each layer's buffers, and the scratch. */
 static saep_status place_buffers(struct engine *engine, bool training, saep_error *error) {
     size_t packed = 0, scratch = 0;
     engine->floats = (training ? 2 : 1) * engine->rows * engine->plan.row_floats;
@@ -91,27 +90,37 @@ void engine_pack(const struct engine *engine, int layer, float *scratch) {
         layer_type(pass.layer)->pack(&pass);
 }
 
+/* Every field is given: clearing the struct first costs a small network 1% of its time. */
 struct pass engine_pass(const struct workspace *workspace, int layer) {
     const struct engine *engine = workspace->engine;
     const struct buffers *buffers = &engine->buffers[layer];
-    struct pass pass = pass_without_memory(engine, layer, workspace->rows);
-    const size_t offset = pass.rows * pass.steps[layer].offset;
-    pass.values = workspace->memory;
-    pass.output = pass.values + offset;
-    pass.packed = engine->packed + buffers->packed;
-    pass.scratch = workspace->memory + engine->scratch;
-    if (!pass.trained)
-        return pass;
-    pass.saved = workspace->memory + buffers->saved;
-    pass.gradients = pass.values + engine->rows * engine->plan.row_floats;
-    pass.output_gradient = pass.gradients + offset;
-    pass.weight_gradient = workspace->memory + buffers->weight_gradient;
-    pass.bias_gradient = workspace->memory + buffers->bias_gradient;
-    pass.dropout =
-        layer_dropout(pass.network, pass.layer, workspace->embedding_dropout, workspace->dropout);
-    pass.key = pass.dropout > 0 ? (uint32_t)hash_mix(workspace->key, (uint64_t)layer) : 0;
-    pass.fresh = workspace->fresh;
-    return pass;
+    const struct network *network = engine->plan.network;
+    const struct step *steps = engine->plan.steps;
+    const size_t offset = workspace->rows * steps[layer].offset;
+    const bool trained = steps[layer].trained;
+    float *memory = workspace->memory, *gradients = memory + engine->rows * engine->plan.row_floats;
+    const float dropout = trained ? layer_dropout(network, &network->layers[layer],
+                                                  workspace->embedding_dropout, workspace->dropout)
+                                  : 0;
+    return (struct pass){&engine->kernels,
+                         network,
+                         &network->layers[layer],
+                         steps,
+                         workspace->rows,
+                         trained,
+                         memory,
+                         memory + offset,
+                         engine->packed + buffers->packed,
+                         memory + engine->scratch,
+                         .saved = trained ? memory + buffers->saved : NULL,
+                         .gradients = trained ? gradients : NULL,
+                         .output_gradient = trained ? gradients + offset : NULL,
+                         .weight_gradient = trained ? memory + buffers->weight_gradient : NULL,
+                         .bias_gradient = trained ? memory + buffers->bias_gradient : NULL,
+                         .dropout = dropout,
+                         .key =
+                             dropout > 0 ? (uint32_t)hash_mix(workspace->key, (uint64_t)layer) : 0,
+                         .fresh = trained && workspace->fresh};
 }
 
 void engine_forward(const struct workspace *workspace) {

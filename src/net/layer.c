@@ -15,13 +15,6 @@ void layer_slide(const struct network *network, struct layer *layer, struct wind
                                   window_places(window.across, in.width), channels};
 }
 
-float layer_dropout(const struct network *network, const struct layer *layer, float embedding,
-                    float hidden) {
-    if (!layer_type(layer)->drops_out || layer == &network->layers[network->layer_count - 1])
-        return 0;
-    return layer_type(layer)->embeds ? embedding : hidden;
-}
-
 static size_t output_count(const struct pass *pass) {
     return pass->rows *
            shape_size(pass->layer[layer_absorbs_next(pass->network, pass->layer)].shape);

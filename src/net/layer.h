@@ -52,8 +52,7 @@ struct layer_type {
     void (*pack)(const struct pass *pass);
     /* The weights' gradient in their own layout: in `room`, or where it is. */
     float *(*unpack_gradient)(const struct pass *pass, float *room);
-    /* Whether it does the next layer's work too, and writes that one's output in place of its own.
-     */
+    /* Whether it does the next layer's work too, and writes only that one's output. */
     bool (*absorbs_next)(const struct network *network, const struct layer *layer);
     /* For a layer that only training has. Adds a forward pass's `share` to statistics[2][biases],
      * by which it is then folded into the layer that network_without_norms names. */
@@ -79,14 +78,17 @@ static inline bool layer_is_hidden_matrix(const struct network *network,
            layer != &network->layers[network->layer_count - 1];
 }
 
-/* For `measure`: gives the layer the window, and the shape that sliding it over the source gives.
- */
+/* For `measure`: sets the window, and the shape that sliding it over the source gives. */
 void layer_slide(const struct network *network, struct layer *layer, struct window window,
                  int channels);
 
 /* Which of the two rates of dropout a layer in training has, if either. */
-float layer_dropout(const struct network *network, const struct layer *layer, float embedding,
-                    float hidden);
+static inline float layer_dropout(const struct network *network, const struct layer *layer,
+                                  float embedding, float hidden) {
+    if (!layer_type(layer)->drops_out || layer == &network->layers[network->layer_count - 1])
+        return 0;
+    return layer_type(layer)->embeds ? embedding : hidden;
+}
 
 /* How kernels/row.h computes a dense layer: as dot products; passing over inputs that are 0. */
 bool dense_row_is_narrow(const struct network *network, const struct layer *layer);

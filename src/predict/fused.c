@@ -21,8 +21,7 @@ static size_t width_in(const struct network *network, int layer, int feature) {
     return (size_t)embedding_width(network->slots[feature], network->layers[layer].units);
 }
 
-/* A feature's values lie side by side for all embeddings of a host. How many come before `layer`?
- */
+/* A host's embeddings have a feature's values side by side. This many come before `layer`'s. */
 static size_t column_of(const struct plan *plan, int host, int layer, int feature) {
     size_t column = 0;
     for (int i = host; i < layer; i++)

@@ -26,8 +26,7 @@ saep_status synthetic_rows(const struct model *model, size_t count, struct raw_r
                            saep_error *error);
 void synthetic_rows_free(struct raw_rows *rows);
 
-/* Microseconds for one row at a time: the best of as many passes over the rows as fit in `seconds`.
- */
+/* Microseconds for one row at a time: the best of the passes that fit in `seconds`. */
 saep_status time_single_rows(const struct model *model, const struct raw_rows *rows, double seconds,
                              double *microseconds, saep_error *error);
 

@@ -1,8 +1,5 @@
 #include "train/recipe.h"
 
-#include "base/maths.h"
-
-static const double WARM_SHARE = 0.1, TRIANGLE_PEAK = 0.1, FIRST_RATE = 0.05;
 enum { MOST_BATCH = 1 << 20, MOST_SHARDS = 64, MOST_WAVES = 64, MOST_SHIFT = 1 << 10 };
 
 struct recipe recipe_plain(enum optimizer optimizer) {
@@ -37,32 +34,4 @@ saep_status recipe_check(const struct recipe *r, saep_error *error) {
     if (known && sized && shares)
         return SAEP_OK;
     return FAIL(error, SAEP_BAD_USAGE, "a job's recipe is out of range");
-}
-
-static double half_cosine(double progress) {
-    return (1 + maths_cos(PI * progress)) / 2;
-}
-
-static double ramp(double progress) {
-    return FIRST_RATE + (1 - FIRST_RATE) * progress;
-}
-
-float recipe_rate_factor(const struct recipe *recipe, double progress) {
-    switch (recipe->schedule) {
-    case SCHEDULE_COSINE:
-        return (float)half_cosine(progress);
-    case SCHEDULE_WARM_COSINE:
-        return (float)(progress < WARM_SHARE
-                           ? ramp(progress / WARM_SHARE)
-                           : half_cosine((progress - WARM_SHARE) / (1 - WARM_SHARE)));
-    case SCHEDULE_TRIANGLE:
-        return (float)(progress < TRIANGLE_PEAK ? ramp(progress / TRIANGLE_PEAK)
-                                                : (1 - progress) / (1 - TRIANGLE_PEAK));
-    default:
-        return 1;
-    }
-}
-
-float recipe_fade_factor(const struct recipe *recipe, double progress) {
-    return progress < 0.5 ? 1 : (float)(1 - recipe->fade * (1 - half_cosine(2 * progress - 1)));
 }

@@ -28,7 +28,7 @@ struct embedding_recipe {
 struct recipe {
     int32_t optimizer, schedule, start;
     int32_t steps, batch;
-    /* A batch is dealt to `shards`, which may run at once, and each takes its rows a `slice` at a
+    /* A batch is split into `shards`, which may run at once, and each takes its rows a `slice` at a
      * time. Both fix the order of sums, and a slice is what batch norm sees. */
     int32_t shards, slice;
     int32_t checks;      /* looks at the held rows; the best weights seen are kept */
@@ -46,9 +46,5 @@ struct recipe {
 struct recipe recipe_plain(enum optimizer optimizer);
 
 saep_status recipe_check(const struct recipe *recipe, saep_error *error);
-
-/* Factors at a point of training, from 0 to 1. */
-float recipe_rate_factor(const struct recipe *recipe, double progress);
-float recipe_fade_factor(const struct recipe *recipe, double progress);
 
 #endif

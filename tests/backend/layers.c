@@ -3,29 +3,23 @@
 #include "suite.h"
 #include "train/device/job_group.h"
 
+#define EMBEDDING                                                                                  \
+    .waves = 3, .wave_size = 1, .wave_fall = 1, .local_size = 0.3F, .category_size = 1, .rate = 1, \
+    .scale_rate = 1, .decay = 0.5F
 #define ONE_STEP(rows)                                                                             \
     {                                                                                              \
         OPTIMIZER_MOMENTUM, SCHEDULE_CONSTANT, START_HE,                                           \
             .steps = 1, .batch = (rows), .shards = 1, .slice = (rows), .rate = 1, .bias_rate = 1,  \
             .muon_rate = 1, .embedding = {                                                         \
-                3,                                                                                 \
-                1,                                                                                 \
-                1,                                                                                 \
-                0.3F,                                                                              \
-                1,                                                                                 \
-                1,                                                                                 \
-                1,                                                                                 \
-                0.5F,                                                                              \
-                0,                                                                                 \
-                0                                                                                  \
+                EMBEDDING                                                                          \
             }                                                                                      \
     }
-#define DENSE(count, curve)                                                                        \
-    { LAYER_DENSE, ACTIVATION_##curve, .units = (count) }
-#define CONVOLUTION(count, curve)                                                                  \
-    { LAYER_CONVOLUTION, ACTIVATION_##curve, .units = (count) }
-#define NORM(curve)                                                                                \
-    { LAYER_NORM, .activation = ACTIVATION_##curve }
+#define DENSE(count, function)                                                                     \
+    { LAYER_DENSE, ACTIVATION_##function, .units = (count) }
+#define CONVOLUTION(count, function)                                                               \
+    { LAYER_CONVOLUTION, ACTIVATION_##function, .units = (count) }
+#define NORM(function)                                                                             \
+    { LAYER_NORM, .activation = ACTIVATION_##function }
 
 const struct sample_job_plan NETWORKS[] = {
     {{1, 1, 9},

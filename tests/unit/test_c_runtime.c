@@ -50,10 +50,10 @@ static void sums_are_scaled_shifted_and_activated(void **state) {
     const weight_type weights[] = {2, -1, 100, 100, 4, 1};
     const bias_type biases[] = {0x3c00, 0xbc00}; /* 1 and -1 */
     const double sums[] = {0.5 * (3 * 2 - 4) + 1, 2 * (-3 - 1) - 1};
-    for (word activation = APPLY_NONE; activation <= APPLY_SILU; activation++) {
+    for (int activation = APPLY_NONE; activation <= APPLY_SILU; activation++) {
         float out[2] = {0};
         accumulate((const float[]){3, 0, -1}, 3, weights, 2, out);
-        complete(&(struct cursor){.bias = biases}, 1, 2, activation, out);
+        complete(&(struct cursor){.bias = biases}, 1, 2, (word)activation, out);
         for (int unit = 0; unit < 2; unit++) {
             const double x = sums[unit],
                          wanted[] = {x, fmax(x, 0), 1 / (1 + exp(-x)), x / (1 + exp(-x))};

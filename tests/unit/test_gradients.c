@@ -120,7 +120,8 @@ static void check(struct trial *t, int top) {
     OK(t->builder.status);
     struct job job = {&t->examples, t->builder.network, recipe_plain(OPTIMIZER_ADAM), .seed = 3};
     job.recipe.slice = ROWS;
-    job.recipe.embedding = (struct embedding_recipe){4, 0.5F, 1, 0.3F, .category_size = 1};
+    job.recipe.embedding = (struct embedding_recipe){
+        .waves = 4, .wave_size = 0.5F, .wave_fall = 1, .local_size = 0.3F, .category_size = 1};
     OK(learner_create(&job, &t->learner, NULL));
     t->shard.engine = &t->learner.engine;
     t->shard.memory = t->learner.shards->memory;
@@ -217,6 +218,15 @@ static void a_residual_stage_with_batch_norm(void **state) {
     check(&t, build_on(b, top, LAYER_GLOBAL_MEAN, 0, ACTIVATION_NONE));
 }
 
+static void layers_without_weights_may_read_the_input(void **state) {
+    (void)state;
+    struct trial t = {0};
+    struct builder *b = begin(&t, (struct shape){4, 5, 2}, CLASSES);
+    const int pool = build_on(b, NETWORK_INPUT, LAYER_MAX_POOL, 0, ACTIVATION_NONE);
+    const int sources[] = {pool, build_on(b, NETWORK_INPUT, LAYER_GLOBAL_MEAN, 0, ACTIVATION_NONE)};
+    check(&t, build_layer(b, (struct layer_plan){LAYER_DENSE, ACTIVATION_SILU, 4, 2, sources}));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(dense_layers_with_each_activation),
@@ -225,6 +235,7 @@ int main(void) {
         cmocka_unit_test(convolutions_and_pools),
         cmocka_unit_test(convolutions_that_pool),
         cmocka_unit_test(a_residual_stage_with_batch_norm),
+        cmocka_unit_test(layers_without_weights_may_read_the_input),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

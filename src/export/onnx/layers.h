@@ -8,8 +8,7 @@
 struct onnx_forms {
     int flat;   /* [N][height * width * channels] */
     int planes; /* [N][channels][height][width] */
-    /* Optional: it is [N][padded_size], with value i in column columns[i]. Dense layers read that.
-     */
+    /* Optional: [N][padded_size], with value i at columns[i]. Dense layers read this form. */
     int padded;
     int64_t padded_size, *columns;
 };

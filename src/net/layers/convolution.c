@@ -29,8 +29,7 @@ static struct tiles tiles_of(const struct geometry *g, size_t channels) {
                           .plane_stride = plane_stride(g->block_tiles * whole_lines(channels))};
 }
 
-/* A max pool that alone reads it: the convolution's own output, four times as large, is not stored.
- */
+/* A max pool that alone reads it. Its own output, four times as large, is then never stored. */
 static bool absorbs_next(const struct network *network, const struct layer *layer) {
     return &network->layers[layer->last_reader] == layer + 1 && layer[1].kind == LAYER_MAX_POOL &&
            layer->activation <= ACTIVATION_RELU;

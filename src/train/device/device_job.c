@@ -165,9 +165,9 @@ void device_job_plan_outputs(struct graph *graph, struct device_job *device_job,
 static word block_rows(const struct learner *learner) {
     const size_t slice = (size_t)learner->job->recipe.slice,
                  held = MAX(1, learner->job->held.count);
-    size_t row_words = 0;
-    for (int i = NETWORK_INPUT; i < learner->network.layer_count; i++)
-        row_words += shape_size(network_source_shape(&learner->network, i));
+    size_t row_words = shape_size(learner->network.input);
+    for (int i = 0; i < learner->network.layer_count; i++)
+        row_words += shape_size(learner->network.layers[i].shape);
     const size_t blocks = divide_up(held, CLAMP(BLOCK_WORDS / row_words, 1, MOST_BLOCK_ROWS));
     return divide_up(divide_up(held, blocks), slice) * (word)slice;
 }

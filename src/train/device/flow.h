@@ -1,4 +1,4 @@
-/* Turning some rows' way through a network, and the step that follows, into ops. */
+/* A flow is one pass of some rows through a network, as a device's ops. */
 #ifndef SAEP_TRAIN_DEVICE_FLOW_H
 #define SAEP_TRAIN_DEVICE_FLOW_H
 

@@ -24,7 +24,14 @@ static const struct sample_job_plan PLANS[] = {
      8,
      {OPTIMIZER_MUON, SCHEDULE_COSINE, START_UNIT, .steps = 3, .batch = 16, .shards = 1,
       .slice = 16, .checks = 1, .rate = 0.05F, .bias_rate = 1, .muon_rate = 2, .momentum = 0.9F,
-      .square_decay = 0.9F, .dropout = 0.2F, .embedding = {2, 1, 1, 0.1F, 1, 1, 1, 0, 0, 0}},
+      .square_decay = 0.9F, .dropout = 0.2F,
+      .embedding = {.waves = 2,
+                    .wave_size = 1,
+                    .wave_fall = 1,
+                    .local_size = 0.1F,
+                    .category_size = 1,
+                    .rate = 1,
+                    .scale_rate = 1}},
      {{LAYER_EMBED, .units = 2}, {LAYER_DENSE, ACTIVATION_SILU, .units = 6}}},
 };
 enum { COUNT = COUNT_OF(PLANS) };

@@ -1,4 +1,4 @@
-/* A job's way through its schedule, whichever back end takes the steps. */
+/* The learning rate's schedule, which a deadline compresses, and when to check the held rows. */
 #ifndef SAEP_TRAIN_SGD_SCHEDULER_H
 #define SAEP_TRAIN_SGD_SCHEDULER_H
 
