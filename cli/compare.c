@@ -151,7 +151,7 @@ static saep_status run_study(const struct call *call, saep_data *const *data, sa
         status = saep_study_check_folder(call_option(call, "output"), error);
     for (bool more = status == SAEP_OK; more; more = status == SAEP_MORE)
         status = saep_study_step(study, error);
-    saep_error later; /* the first failure is the one to tell */
+    saep_error later; /* the first failure is the one to report */
     const saep_status delivered =
         deliver(call, study, status == SAEP_OK, status == SAEP_OK ? error : &later);
     saep_study_free(study);

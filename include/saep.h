@@ -130,8 +130,7 @@ SAEP_API saep_status saep_data_from_arrow(const struct ArrowSchema *schema,
 SAEP_API saep_status saep_data_from_arrow_stream(struct ArrowArrayStream *stream, saep_data **data,
                                                  saep_error *error);
 
-/* Answers given apart from the inputs, one per row: classes as indexes into `names` (-1: none)...
- */
+/* Answers apart from the inputs, one per row: classes as indexes into `names` (-1: none)... */
 SAEP_API saep_status saep_data_set_labels(saep_data *data, const int32_t *labels, size_t rows,
                                           const char *const *names, size_t name_count,
                                           saep_error *error);
@@ -172,8 +171,7 @@ SAEP_API saep_status saep_search_step(saep_search *search, saep_error *error);
  * thread and from a signal handler. Stepping again resumes. */
 SAEP_API void saep_search_cancel(saep_search *search);
 
-/* The best ensemble so far, which outlives the search. SAEP_CANCELLED before the first round ends.
- */
+/* The best ensemble so far, which outlives the search. SAEP_CANCELLED before a round has ended. */
 SAEP_API saep_status saep_search_model(saep_search *search, saep_model **model, saep_error *error);
 
 /* saep_model_describe of `model`, with "seconds", and "test" where there is a test part and the
@@ -394,9 +392,10 @@ SAEP_API void saep_output_free(saep_output *output); /* discards what was not co
 /* Fails as writing `path` would, without touching it: for asking before long work. */
 SAEP_API saep_status saep_output_check(const char *path, saep_error *error);
 
+typedef void (*saep_sink)(const char *bytes, size_t length, void *user);
+
 /* Passes `text` to `sink`, in pieces, as one field of a CSV row: quoted where it must be, and after
  * an apostrophe if a spreadsheet would run it as a formula. Returns whether it added that. */
-typedef void (*saep_sink)(const char *bytes, size_t length, void *user);
 SAEP_API int saep_csv_field(const char *text, int keep_formulas, saep_sink sink, void *user);
 
 #ifdef __cplusplus

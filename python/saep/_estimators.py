@@ -169,7 +169,7 @@ class SAEPEstimator(Parameters, BaseEstimator):
 
     @property
     def history_(self) -> list[dict[str, Any]]:
-        """For each round: its candidates, the one added, the pruner's scores and its victim."""
+        """For each round: its candidates, the one added, the pruner's scores and the one pruned."""
         return list(self._fitted.description["rounds"])
 
     @property

@@ -44,7 +44,7 @@ def parameter_help() -> str:
     entries = options_of("fit") | {
         "n_jobs": "Threads: None or -1 for all usable cores; no result depends on it",
         "quiet": "Draw no progress bar",
-        "verbose": "Print what was read, and each round's account",
+        "verbose": "Print what was read, and a summary of each round",
     }
     lines = ["Parameters", "----------"]
     for name in Parameters.__dataclass_fields__:

@@ -1,6 +1,7 @@
 /* Making saep_data handles. */
 #include "run/source.h"
 
+#include "api/checks.h"
 #include "base/memory.h"
 
 #include <string.h>
@@ -28,7 +29,7 @@ static saep_status hand_out(saep_status status, saep_data filled, saep_data **da
 }
 
 saep_status saep_data_open(const char *path, saep_data **data, saep_error *error) {
-    *data = NULL;
+    REQUIRE_PLACE(data);
     if (!path || !*path)
         return FAIL(error, SAEP_BAD_USAGE, "the data's path is empty");
     const saep_data filled = {.path = text_copy(path)};
@@ -37,6 +38,7 @@ saep_status saep_data_open(const char *path, saep_data **data, saep_error *error
 
 saep_status saep_data_from_matrix(const float *values, size_t rows, size_t columns,
                                   const char *const *names, saep_data **data, saep_error *error) {
+    REQUIRE_PLACE(data);
     saep_data filled = {0};
     const saep_status status = !values && rows && columns
                                    ? FAIL(error, SAEP_BAD_USAGE, "the matrix is NULL")
@@ -68,6 +70,7 @@ static saep_status copy_doubles(const double *values, size_t rows, size_t column
 
 saep_status saep_data_from_doubles(const double *values, size_t rows, size_t columns,
                                    const char *const *names, saep_data **data, saep_error *error) {
+    REQUIRE_PLACE(data);
     const saep_data filled = {.raw.table = NEW(struct table, 1)};
     return hand_out(filled.raw.table
                         ? copy_doubles(values, rows, columns, names, filled.raw.table, error)
@@ -77,7 +80,7 @@ saep_status saep_data_from_doubles(const double *values, size_t rows, size_t col
 
 saep_status saep_data_from_pixels(const uint8_t *pixels, size_t rows, int height, int width,
                                   int channels, saep_data **data, saep_error *error) {
-    *data = NULL;
+    REQUIRE_PLACE(data);
     if (!pixels || rows == 0)
         return FAIL(error, SAEP_BAD_DATA, "there are no pictures");
     if (height < 1 || width < 1 || channels < 1 || channels > 4)
@@ -92,6 +95,7 @@ saep_status saep_data_from_pixels(const uint8_t *pixels, size_t rows, int height
 
 saep_status saep_data_from_arrow(const struct ArrowSchema *schema, const struct ArrowArray *array,
                                  saep_data **data, saep_error *error) {
+    REQUIRE_PLACE(data);
     saep_data filled = {0};
     const saep_status status =
         load_arrow(schema, array, &(struct read_settings){0}, &filled.raw, error);
@@ -100,6 +104,7 @@ saep_status saep_data_from_arrow(const struct ArrowSchema *schema, const struct 
 
 saep_status saep_data_from_arrow_stream(struct ArrowArrayStream *stream, saep_data **data,
                                         saep_error *error) {
+    REQUIRE_PLACE(data);
     saep_data filled = {0};
     const saep_status status =
         load_arrow_stream(stream, &(struct read_settings){0}, &filled.raw, error);
@@ -123,6 +128,7 @@ static saep_status attach(saep_data *data, struct column *slot, struct column *c
 
 saep_status saep_data_set_labels(saep_data *data, const int32_t *labels, size_t rows,
                                  const char *const *names, size_t name_count, saep_error *error) {
+    REQUIRE(data && (labels || !rows) && (names || !name_count));
     for (size_t row = 0; row < rows; row++)
         if (labels[row] < -1 || (labels[row] >= 0 && (size_t)labels[row] >= name_count))
             return FAIL(error, SAEP_BAD_DATA, "row %zu has the label %d, but there are %zu names",
@@ -148,6 +154,7 @@ static saep_status attach_numbers(saep_data *data, struct column *slot, const do
 
 saep_status saep_data_set_values(saep_data *data, const double *values, size_t rows,
                                  saep_error *error) {
+    REQUIRE(data && (values || !rows));
     TRY(attach_numbers(data, &data->labels, values, rows, error));
     data->has_values = true;
     return SAEP_OK;
@@ -155,12 +162,14 @@ saep_status saep_data_set_values(saep_data *data, const double *values, size_t r
 
 saep_status saep_data_set_weights(saep_data *data, const double *weights, size_t rows,
                                   saep_error *error) {
+    REQUIRE(data && (weights || !rows));
     return attach_numbers(data, &data->weights, weights, rows, error);
 }
 
 /* Groups are numbered as they first appear, as those of a column are. */
 saep_status saep_data_set_groups(saep_data *data, const int32_t *groups, size_t rows,
                                  saep_error *error) {
+    REQUIRE(data && (groups || !rows));
     struct words seen = {0};
     uint32_t *numbers = NEW(uint32_t, rows);
     bool filled = numbers != NULL;

@@ -1,4 +1,4 @@
-/* Files written whole, for front ends. */
+/* For front ends: files written whole, and fields of CSV. */
 #include "base/files.h"
 #include "report/csv.h"
 

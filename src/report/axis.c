@@ -44,12 +44,12 @@ static double tick_value(const struct axis *axis, int tick) {
 static void draw_tick_label(struct panel *panel, const struct axis *axis, double value,
                             struct point at, enum anchor anchor) {
     const int decimals = (int)fmax(0, ceil(-log10(axis->step) - 1e-9));
-    const struct lettering lettering = {.anchor = anchor, .faint = true};
+    const struct text_style style = {.anchor = anchor, .faint = true};
     const char *sign = value < 0 ? "−" : "";
     if (decimals > 5 || axis->step >= 1e5)
-        draw_text(panel, at, lettering, "%s%.3g", sign, fabs(value));
+        draw_text(panel, at, style, "%s%.3g", sign, fabs(value));
     else
-        draw_text(panel, at, lettering, "%s%.*f", sign, decimals, fabs(value));
+        draw_text(panel, at, style, "%s%.*f", sign, decimals, fabs(value));
 }
 
 struct axis draw_vertical_axis(struct panel *panel, struct range range, double least_step) {
@@ -77,6 +77,6 @@ void draw_horizontal_axis(struct panel *panel, const struct axis *axis, double t
         draw_line(panel, (struct point){axis->from, bottom}, (struct point){axis->to, bottom},
                   base_line);
     draw_text(panel, (struct point){(axis->from + axis->to) / 2, bottom + 31},
-              (struct lettering){.anchor = ANCHOR_MIDDLE}, "%s", title);
+              (struct text_style){.anchor = ANCHOR_MIDDLE}, "%s", title);
     panel->height = bottom + 42;
 }

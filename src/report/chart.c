@@ -22,7 +22,7 @@ struct panel *chart_panel(struct chart *chart, const char *format, ...) {
     va_end(values);
     if (!panel->title.failed)
         draw_text(panel, (struct point){2, 12},
-                  (struct lettering){.bold = true, .room = PANEL_WIDTH * 0.9}, "%s",
+                  (struct text_style){.bold = true, .room = PANEL_WIDTH * 0.9}, "%s",
                   panel->title.bytes);
     return panel;
 }
@@ -109,7 +109,7 @@ const char *palette(int index) {
     return colours[(size_t)index % PALETTE_SIZE];
 }
 
-void draw_text(struct panel *panel, struct point at, struct lettering lettering, const char *format,
+void draw_text(struct panel *panel, struct point at, struct text_style style, const char *format,
                ...) {
     static const char *const anchors[] = {"", " text-anchor=\"middle\"", " text-anchor=\"end\""};
     struct buffer text = {0}, *out = &panel->body;
@@ -120,13 +120,13 @@ void draw_text(struct panel *panel, struct point at, struct lettering lettering,
     out->failed |= text.failed;
     if (!out->failed) {
         buffer_print(out, "<text x=\"%.1f\" y=\"%.1f\" fill=\"" INK "\"%s%s%s", at.x,
-                     at.y + 0.35 * FONT_SIZE, anchors[lettering.anchor],
-                     lettering.faint ? " opacity=\".75\"" : "",
-                     lettering.bold ? " font-weight=\"bold\"" : "");
-        if (lettering.angle != 0)
-            buffer_print(out, " transform=\"rotate(%g %.1f %.1f)\"", lettering.angle, at.x, at.y);
+                     at.y + 0.35 * FONT_SIZE, anchors[style.anchor],
+                     style.faint ? " opacity=\".75\"" : "",
+                     style.bold ? " font-weight=\"bold\"" : "");
+        if (style.angle != 0)
+            buffer_print(out, " transform=\"rotate(%g %.1f %.1f)\"", style.angle, at.x, at.y);
         buffer_text(out, ">");
-        const double ems = lettering.room > 0 ? lettering.room / FONT_SIZE : INFINITY;
+        const double ems = style.room > 0 ? style.room / FONT_SIZE : INFINITY;
         markup_fitted(out, text.bytes, ems);
         if (text_ems(text.bytes) > ems + 0.01) {
             buffer_text(out, "<title>");
@@ -183,7 +183,7 @@ struct point draw_legend_entry(struct panel *panel, const char *label) {
     }
     const struct point symbol = {panel->legend_x + 5, panel->top - LEGEND_LINE + 5};
     draw_text(panel, (struct point){symbol.x + 9, symbol.y},
-              (struct lettering){.room = LEGEND_LABEL_ROOM}, "%s", label);
+              (struct text_style){.room = LEGEND_LABEL_ROOM}, "%s", label);
     panel->legend_x += width;
     return symbol;
 }

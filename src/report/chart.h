@@ -38,7 +38,7 @@ struct point {
 enum anchor { ANCHOR_START, ANCHOR_MIDDLE, ANCHOR_END };
 
 /* Text is centred on the point's height. */
-struct lettering {
+struct text_style {
     enum anchor anchor;
     double angle;
     double room; /* longer text is cut short, and shown whole on hovering; 0: any length */
@@ -58,7 +58,7 @@ struct mark {
 };
 
 const char *palette(int index);
-void draw_text(struct panel *panel, struct point at, struct lettering lettering, const char *format,
+void draw_text(struct panel *panel, struct point at, struct text_style style, const char *format,
                ...) PRINTF_LIKE(4, 5);
 void draw_stroke_attributes(struct panel *panel, struct stroke stroke);
 void draw_line(struct panel *panel, struct point from, struct point to, struct stroke stroke);

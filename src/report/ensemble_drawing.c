@@ -143,7 +143,7 @@ static void draw_block(struct panel *panel, struct point at, double width, struc
         buffer_text(&panel->body, tinted ? "/>\n" : " class=\"paper\" fill=\"#fff\"/>\n");
     }
     draw_text(panel, at,
-              (struct lettering){.anchor = ANCHOR_MIDDLE, .room = width - 4, .faint = edge.dashed},
+              (struct text_style){.anchor = ANCHOR_MIDDLE, .room = width - 4, .faint = edge.dashed},
               "%s", label);
 }
 
@@ -206,7 +206,7 @@ static void draw_pruned(const struct drawing *drawing, int index) {
 static void draw_column(const struct drawing *drawing, int index) {
     const struct column *column = &drawing->columns[index];
     const struct point foot = centre(drawing, index, 0);
-    const struct lettering plain = {.anchor = ANCHOR_MIDDLE, .faint = !column->member};
+    const struct text_style plain = {.anchor = ANCHOR_MIDDLE, .faint = !column->member};
     draw_text(drawing->panel, (struct point){foot.x, foot.y + 25}, plain, "round %d",
               column->round);
     const struct point below = {foot.x, foot.y + 40};
@@ -221,7 +221,7 @@ static void draw_column(const struct drawing *drawing, int index) {
     draw_line(
         drawing->panel, centre(drawing, index, column->height), (struct point){foot.x, OUTPUT_Y},
         (struct stroke){column_colour(drawing, index), 1 + 5 * CLAMP(weight, 0, 1), 1, false});
-    draw_text(drawing->panel, (struct point){foot.x + 7, OUTPUT_Y + 28}, (struct lettering){0},
+    draw_text(drawing->panel, (struct point){foot.x + 7, OUTPUT_Y + 28}, (struct text_style){0},
               "× %.2f", weight);
 }
 

@@ -21,7 +21,7 @@ static double draw_row_labels(struct panel *panel, const struct results *results
         width = fmax(width, text_ems(method_of(results, ranking, i)->label) * FONT_SIZE);
     for (int i = 0; i < ranking->count; i++)
         draw_text(panel, (struct point){width + 4, row_middle(panel->top, i)},
-                  (struct lettering){.anchor = ANCHOR_END}, "%s",
+                  (struct text_style){.anchor = ANCHOR_END}, "%s",
                   method_of(results, ranking, i)->label);
     return width + 14;
 }
@@ -62,7 +62,7 @@ static void friedman_panel(const struct results *results, const struct ranking *
                       palette(mark.style));
         draw_mark(panel, (struct point){axis_at(&axis, average), y}, mark);
         draw_text(panel, (struct point){PANEL_WIDTH - 2, y},
-                  (struct lettering){.anchor = ANCHOR_END}, "%.2f", average);
+                  (struct text_style){.anchor = ANCHOR_END}, "%.2f", average);
     }
 }
 
@@ -92,7 +92,7 @@ static void aggregated_panel(const struct results *results, const struct ranking
                           (struct point){fmax(width - 0.7, 0.7 * width), 14}, data);
         }
         draw_text(panel, (struct point){PANEL_WIDTH - 2, y},
-                  (struct lettering){.anchor = ANCHOR_END}, "%.1f", sum);
+                  (struct text_style){.anchor = ANCHOR_END}, "%.1f", sum);
     }
     panel->top = panel->height + 4;
     for (int data = 0; data < results->data_count; data++) {

@@ -50,17 +50,17 @@ static void draw_data_names(struct panel *panel, const struct results *results,
     for (int data = 0; data < results->data_count; data++)
         widest = fmax(widest, text_ems(results->data[data].name) * FONT_SIZE);
     const bool level = widest <= slot - 6 || slot > NAME_ROOM;
-    const struct lettering lettering =
-        level ? (struct lettering){.anchor = ANCHOR_MIDDLE, .room = slot - 6}
-              : (struct lettering){.anchor = ANCHOR_END, .angle = -55, .room = NAME_ROOM};
+    const struct text_style style =
+        level ? (struct text_style){.anchor = ANCHOR_MIDDLE, .room = slot - 6}
+              : (struct text_style){.anchor = ANCHOR_END, .angle = -55, .room = NAME_ROOM};
     const int stride = (int)ceil(FONT_SIZE / slot);
     for (int data = 0; data < results->data_count; data += stride) {
         const double left = PLOT_LEFT + data * slot;
         if (data % 2)
             draw_box(panel, (struct point){left, vertical->to}, (struct point){slot, PLOT_HEIGHT},
                      INK, 0.04);
-        draw_text(panel, (struct point){left + slot / 2, vertical->from + (level ? 14 : 9)},
-                  lettering, "%s", results->data[data].name);
+        draw_text(panel, (struct point){left + slot / 2, vertical->from + (level ? 14 : 9)}, style,
+                  "%s", results->data[data].name);
     }
     panel->height = vertical->from + (level ? 26 : 18 + 0.82 * fmin(widest, NAME_ROOM));
 }

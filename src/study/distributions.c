@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-/* log(Gamma(halves / 2)). lgamma would write to a global. */
+/* log(Gamma(halves / 2)). Plain lgamma would write to a global. */
 static double log_gamma_halves(int halves) {
     int sign;
     return lgamma_r(0.5 * halves, &sign);

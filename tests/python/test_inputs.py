@@ -129,8 +129,8 @@ def test_pictures(tiny):
     pixels = (random.integers(0, 100, (200, 8, 8)) + 150 * y[:, None, None]).astype(np.uint8)
     model = SAEPClassifier(**tiny | {"space": "cnn", "steps": 100}).fit(pixels, y)
     assert model.score(pixels, y) > 0.95
-    for twin in (pixels[..., None], pixels / 255, pixels.astype(int), np.asfortranarray(pixels)):
-        assert_array_equal(model.predict_proba(twin), model.predict_proba(pixels))
+    for copy in (pixels[..., None], pixels / 255, pixels.astype(int), np.asfortranarray(pixels)):
+        assert_array_equal(model.predict_proba(copy), model.predict_proba(pixels))
     with pytest.raises(ValueError, match="a value outside 0 to"):
         model.predict(pixels - 100.0)
     narrow = pixels.astype(np.uint16) + 30000

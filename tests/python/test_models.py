@@ -20,9 +20,9 @@ from sklearn.exceptions import NotFittedError
 def test_a_model_survives_pickling_and_its_file(table, fitted, command, tmp_path):
     frame, y = table
     fitted.save(tmp_path / "m.saep")
-    for twin in (pickle.loads(pickle.dumps(fitted)), saep.load(tmp_path / "m.saep")):
-        assert_array_equal(twin.predict_proba(frame), fitted.predict_proba(frame))
-        assert twin.members_ == fitted.members_
+    for copy in (pickle.loads(pickle.dumps(fitted)), saep.load(tmp_path / "m.saep")):
+        assert_array_equal(copy.predict_proba(frame), fitted.predict_proba(frame))
+        assert copy.members_ == fitted.members_
     shown = command("show", tmp_path / "m.saep")
     assert [member.weight for member in fitted.members_] == [m["weight"] for m in shown["members"]]
     assert (fitted.history_, fitted.disagreement_) == (shown["rounds"], shown["disagreement"])
@@ -32,8 +32,8 @@ def test_a_model_survives_pickling_and_its_file(table, fitted, command, tmp_path
 def test_skops_needs_to_trust_only_the_estimator(table, fitted):
     skops = pytest.importorskip("skops.io")
     contents = skops.dumps(fitted)
-    twin = skops.loads(contents, trusted=["saep._estimators.SAEPClassifier"])
-    assert_array_equal(twin.predict_proba(table[0]), fitted.predict_proba(table[0]))
+    copy = skops.loads(contents, trusted=["saep._estimators.SAEPClassifier"])
+    assert_array_equal(copy.predict_proba(table[0]), fitted.predict_proba(table[0]))
 
 
 def test_probabilities_sum_to_one_as_doubles(table, fitted):
@@ -42,7 +42,7 @@ def test_probabilities_sum_to_one_as_doubles(table, fitted):
 
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 def test_a_fork_while_another_thread_describes_a_model(fitted, monkeypatch):
-    busy, twin = (pickle.loads(pickle.dumps(fitted)) for _ in range(2))
+    busy, copy = (pickle.loads(pickle.dumps(fitted)) for _ in range(2))
     describe, inside, forked = _model.call_for_json, threading.Event(), threading.Event()
 
     def slowly(*arguments):
@@ -55,7 +55,7 @@ def test_a_fork_while_another_thread_describes_a_model(fitted, monkeypatch):
     thread = threading.Thread(target=lambda: busy.history_)
     thread.start()
     inside.wait()
-    child = multiprocessing.get_context("fork").Process(target=lambda: twin.members_[0].layers)
+    child = multiprocessing.get_context("fork").Process(target=lambda: copy.members_[0].layers)
     child.start()
     forked.set()
     thread.join()
