@@ -36,8 +36,8 @@ struct layout {
 };
 
 static size_t knot_count(const struct model *model, const struct feature *feature) {
-    const bool category = model->schema.inputs[feature->input].kind == INPUT_CATEGORY;
-    return category ? 0 : (size_t)feature->slots - 1;
+    const enum input_kind kind = model->schema.inputs[feature->input].kind;
+    return kind_traits(kind)->features == FEATURES_LEVELS ? 0 : (size_t)feature->slots - 1;
 }
 
 static struct layout lay_out(const struct model *model, size_t history_bytes) {

@@ -32,18 +32,20 @@ static bool input_is_sound(const struct input *input, bool picture) {
     for (size_t i = 1; i < input->level_count; i++)
         if (strcmp(input->levels[i - 1], input->levels[i]) >= 0)
             return false;
-    return picture == (input->kind == INPUT_IMAGE) &&
-           origin_is_sound(input->conversion, !picture && input->kind != INPUT_CATEGORY) &&
-           (input->kind == INPUT_CATEGORY || !input->level_count);
+    const struct kind_traits *kind = kind_traits(input->kind);
+    return picture == (kind->passing == PASSED_AS_PIXELS) &&
+           origin_is_sound(input->conversion, kind->passing == PASSED_AS_NUMBER) &&
+           (kind->features == FEATURES_LEVELS || !input->level_count);
 }
 
 static bool feature_is_sound(const struct feature *feature, const struct schema *schema) {
     if (feature->input < 0 || (size_t)feature->input >= schema->input_count)
         return false;
     const struct input *input = &schema->inputs[feature->input];
-    if (input->kind == INPUT_CATEGORY)
+    const enum feature_set set = kind_traits(input->kind)->features;
+    if (set == FEATURES_LEVELS)
         return feature->part == PART_VALUE && (size_t)feature->slots == input->level_count + 1;
-    return feature->slots >= 2 && (feature->part == PART_VALUE || input->kind == INPUT_DATE);
+    return feature->slots >= 2 && (feature->part == PART_VALUE || set == FEATURES_CALENDAR);
 }
 
 saep_status model_check_inputs(const struct model *model, saep_error *error) {

@@ -1,8 +1,8 @@
 /* Finding an option, and checking a value for it. */
+#include "base/c_locale.h"
 #include "base/spelling.h"
 #include "options/table.h"
 
-#include <locale.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -101,12 +101,8 @@ static saep_status parse_switch(const struct option *option, const char *text, d
 }
 
 const char *option_scan_number(const char *text, double *value) {
-    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    if (!plain)
-        return NULL;
     char *end;
-    *value = strtod_l(text, &end, plain);
-    freelocale(plain);
+    *value = strtod_l(text, &end, c_locale());
     /* strtod also reads "nan", "inf" and hexadecimal. */
     return end > text && end <= text + strspn(text, "+-.0123456789eE") ? end : NULL;
 }

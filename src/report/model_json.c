@@ -26,17 +26,12 @@ static json_t *with_keys(json_t *object, json_t *more) {
     return NULL;
 }
 
-const char *input_kind_word(enum input_kind kind) {
-    static const char *const NAMES[] = {"number", "category", "date", "image"};
-    return NAMES[kind];
-}
-
 static json_t *input_json(const struct schema *schema, const struct input *input) {
-    json_t *item =
-        json_pack("{so ss}", "name", name_json(input->name), "kind", input_kind_word(input->kind));
-    if (input->kind == INPUT_CATEGORY)
+    const struct kind_traits *kind = kind_traits(input->kind);
+    json_t *item = json_pack("{so ss}", "name", name_json(input->name), "kind", kind->name);
+    if (kind->features == FEATURES_LEVELS)
         item = object_with(item, "levels", names_json(input->levels, input->level_count));
-    if (input->kind == INPUT_IMAGE)
+    if (kind->passing == PASSED_AS_PIXELS)
         item = with_keys(item, json_pack("{si si si}", "height", schema->image.height, "width",
                                          schema->image.width, "channels", schema->image.channels));
     if (schema->black < schema->white)
@@ -61,7 +56,7 @@ static json_t *layer_json(const struct layer *layer) {
                      array_of_integers(layer->sources, (size_t)layer->source_count), "round",
                      layer->round, "shape", layer->shape.height, layer->shape.width,
                      layer->shape.channels, "parameters",
-                     (json_int_t)(layer->weight_count + layer->bias_count));
+                     (json_int_t)layer->weight_count + (json_int_t)layer->bias_count);
 }
 
 /* From a copy, which has the file's digits, so that `fit` and `show` print the same. */

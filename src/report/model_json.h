@@ -7,6 +7,5 @@
 #include <jansson.h>
 
 saep_status model_describe(const struct model *model, json_t **description, saep_error *error);
-const char *input_kind_word(enum input_kind kind);
 
 #endif

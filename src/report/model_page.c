@@ -2,7 +2,6 @@
 #include "model/subset.h"
 #include "report/grid.h"
 #include "report/model_figures.h"
-#include "report/model_json.h"
 #include "report/page.h"
 #include "report/reports.h"
 
@@ -208,7 +207,7 @@ static void add_inputs(struct buffer *out, const struct schema *schema) {
     for (size_t i = 0; i < MIN(schema->input_count, INPUTS_LISTED); i++) {
         const struct input *input = &schema->inputs[i];
         grid_cell(&grid, CELL_PLAIN, "%s", input->name);
-        grid_cell(&grid, CELL_PLAIN, "%s", input_kind_word(input->kind));
+        grid_cell(&grid, CELL_PLAIN, "%s", kind_traits(input->kind)->name);
         grid_cell(&grid, CELL_PLAIN, input->level_count ? "%zu" : "—", input->level_count);
     }
     if (schema->input_count > INPUTS_LISTED)

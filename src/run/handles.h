@@ -35,6 +35,7 @@ saep_status reading_append(struct reading *reading, const struct reading *more, 
 void reading_free(struct reading *reading); /* NULL is fine */
 
 /* Hands `value` to the caller as text, and releases it. NULL counts as a failed allocation. */
+// NOLINTNEXTLINE(readability-redundant-declaration): report/json.h is above the pruning code
 saep_status answer_json(json_t *value, char **text, saep_error *error);
 
 #endif

@@ -10,10 +10,10 @@ static saep_status lay_out(saep_model *handle, saep_error *error) {
         return FAIL_MEMORY(error);
     size_t numbers = 0, categories = 0;
     for (size_t i = 0; i < schema->input_count; i++)
-        if (schema->inputs[i].kind == INPUT_NUMBER || schema->inputs[i].kind == INPUT_DATE)
+        if (kind_traits(schema->inputs[i].kind)->passing == PASSED_AS_NUMBER)
             names[numbers++] = schema->inputs[i].name;
     for (size_t i = 0; i < schema->input_count; i++)
-        if (schema->inputs[i].kind == INPUT_CATEGORY)
+        if (kind_traits(schema->inputs[i].kind)->passing == PASSED_AS_TEXT)
             names[numbers + categories++] = schema->inputs[i].name;
     handle->layout =
         (saep_layout){.number_count = numbers,
