@@ -1,6 +1,4 @@
 /* A model, its fit and its evaluation as JSON. */
-#include "report/model_json.h"
-
 #include "model/history_json.h"
 #include "model/subset.h"
 #include "report/reports.h"
@@ -87,11 +85,6 @@ json_t *model_json(const struct model *model) {
         "precision", precision_name(model->precision), "disagreement", model->disagreement,
         "inputs", inputs, "members", members, "layers", layers, "rounds");
     return with_keys(with_origin(all, schema->conversion), stored_history_json(model->history));
-}
-
-saep_status model_describe(const struct model *model, json_t **description, saep_error *error) {
-    *description = model_json(model);
-    return *description ? SAEP_OK : FAIL_MEMORY(error);
 }
 
 json_t *fit_json(const struct model *model, const struct fit_result *result) {

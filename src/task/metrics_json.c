@@ -82,12 +82,3 @@ bool metrics_from_json(const json_t *object, struct metrics *metrics) {
         metrics->residuals[i] = read_count(json_array_get(json_object_get(residuals, "counts"), i));
     return read_confusion(json_object_get(object, "confusion"), metrics);
 }
-
-saep_status metrics_report(const struct targets *targets, const float *predictions,
-                           json_t **metrics, saep_error *error) {
-    struct metrics measured;
-    const saep_status status = metrics_measure(targets, predictions, true, &measured, error);
-    *metrics = status == SAEP_OK ? metrics_to_json(&measured) : NULL;
-    metrics_free(&measured);
-    return *metrics ? SAEP_OK : FAIL_MEMORY(error);
-}

@@ -3,16 +3,12 @@
 #define SAEP_TASK_METRICS_JSON_H
 
 #include "base/json_numbers.h"
-#include "task/task.h"
+#include "task/metrics.h"
 
 json_t *metrics_to_json(const struct metrics *metrics); /* NULL if memory runs out */
 
 /* Fills zeroed metrics from any JSON, leaving out what has the wrong shape. False if memory runs
  * out. */
 bool metrics_from_json(const json_t *object, struct metrics *metrics);
-
-/* Measures and prints in one call. */
-saep_status metrics_report(const struct targets *targets, const float *predictions,
-                           json_t **metrics, saep_error *error);
 
 #endif
