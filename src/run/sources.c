@@ -4,6 +4,7 @@
 #include "run/commands.h"
 #include "run/source.h"
 
+#include <stdio.h>
 #include <string.h>
 
 /* A path's last part without its extensions: "iris" of "data/iris.csv.gz". */
