@@ -9,7 +9,7 @@
 #include <endian.h>
 #include <math.h>
 
-enum { SLICES = 32 };
+enum { SLICES = 32, FLOAT_DIGITS = 7 /* a float holds any integer of so many */ };
 
 /* Where one column's cells go; with neither array, nowhere. */
 struct lane {
@@ -18,6 +18,8 @@ struct lane {
     struct span *cells; /* as written; in a column of numbers only those that are words */
     char mark;          /* decimal */
     bool plain;         /* store_plain applies */
+    unsigned char watched, own_watched; /* marks; the second is `mark`, if that is among them */
+    atomic_uchar seen;
     atomic_bool has_words;
 };
 
@@ -37,7 +39,16 @@ static inline bool store_number(struct lane *lane, size_t row, double value) {
            (lane->rests && fabs(value) < LONGEST_INTEGER);
 }
 
+static void note_marks(struct lane *lane, struct span text) {
+    const unsigned marks = (memchr(text.text, '.', text.length) ? MARK_POINT : 0) |
+                           (memchr(text.text, ',', text.length) ? MARK_COMMA : 0);
+    if (marks & lane->watched & ~lane->seen && number_vote(text, &(struct decimal_votes){0}))
+        lane->seen |= marks;
+}
+
 static void store_field(struct lane *lane, size_t row, struct span field) {
+    if (lane->watched)
+        note_marks(lane, field_peek(field));
     if (!lane->numbers) {
         if (lane->cells)
             lane->cells[row] = field;
@@ -69,6 +80,20 @@ static const char *plain_field_end(const char *at, const char *end, char separat
     return at;
 }
 
+/* A column that still watches for its mark has mostly whole numbers, which need no division. */
+static inline const char *store_whole(struct lane *lane, size_t row, const char *at,
+                                      const char *end, char separator) {
+    uint64_t digits = 0;
+    const char *start = at + (*at == '-'), *after = scan_digits(start, &digits);
+    if (after > start && after - start <= FLOAT_DIGITS && (*after == separator || after == end)) {
+        lane->numbers[row] = (float)(int)digits * (float)(1 - 2 * (start - at));
+        return after;
+    }
+    if (*after == lane->mark && !(lane->seen & lane->own_watched))
+        lane->seen |= lane->own_watched;
+    return NULL;
+}
+
 /* Stores the common kinds of field quickly. Returns where the field ends, or NULL for another. */
 static inline const char *store_plain(struct lane *lane, size_t row, const char *at,
                                       const char *end, char separator) {
@@ -85,8 +110,11 @@ static inline const char *store_plain(struct lane *lane, size_t row, const char 
         lane->cells[row].length = 0;
         return at;
     }
+    const char *after = lane->own_watched ? store_whole(lane, row, at, end, separator) : NULL;
+    if (after)
+        return after;
     double value;
-    const char *after = number_scan_within(at, end, lane->mark, &value);
+    after = number_scan_within(at, end, lane->mark, &value);
     return after && (*after == separator || after == end) && store_number(lane, row, value) ? after
                                                                                             : NULL;
 }
@@ -153,13 +181,18 @@ static bool lay_lanes(struct batch *batch, struct table *table) {
     for (size_t i = 0; i < table->column_count; i++) {
         struct column *column = &table->columns[i];
         struct lane *lane = &batch->lanes[i];
+        column->rows = table->rows; /* forgets an earlier parse of this batch */
         if (!column_extend(column, table->rows + batch->count) || !column_expect_rests(column))
             return false;
         lane->rests = column->rests ? column->rests + table->rows : NULL;
         lane->numbers = column->numbers ? column->numbers + table->rows : NULL;
         lane->cells = column->skipped ? NULL : batch->cells + i * batch->count;
         lane->mark = column->decimal_comma ? ',' : '.';
-        lane->plain = lane->mark != batch->separator && batch->separator != ' ';
+        lane->watched = batch->watched[i];
+        lane->own_watched = lane->watched & (column->decimal_comma ? MARK_COMMA : MARK_POINT);
+        lane->seen = 0;
+        lane->plain = lane->mark != batch->separator && batch->separator != ' ' &&
+                      (lane->numbers || !lane->watched);
         lane->has_words = lane->cells && !lane->numbers;
     }
     return true;
@@ -167,8 +200,6 @@ static bool lay_lanes(struct batch *batch, struct table *table) {
 
 saep_status batch_parse(struct batch *batch, struct table *table, struct run *run,
                         saep_error *error) {
-    if (!batch->count)
-        return SAEP_OK;
     if (!lay_lanes(batch, table))
         return FAIL_MEMORY(error);
     struct parsing parsing = {.batch = batch, .table = table};
@@ -178,6 +209,24 @@ saep_status batch_parse(struct batch *batch, struct table *table, struct run *ru
         if (batch->ragged != SIZE_MAX)
             return SAEP_BAD_DATA;
     }
+    return SAEP_OK;
+}
+
+bool batch_saw_watched_mark(const struct batch *batch, size_t width) {
+    for (size_t i = 0; i < width; i++)
+        if (batch->lanes[i].seen & batch->watched[i])
+            return true;
+    return false;
+}
+
+saep_status batch_store(struct batch *batch, struct table *table, struct run *run,
+                        saep_error *error) {
+    for (size_t i = 0; i < table->column_count; i++)
+        if (batch->lanes[i].numbers &&
+            (!table->columns[i].numbers ||
+             (batch->lanes[i].mark == ',') != table->columns[i].decimal_comma))
+            TRY(batch_parse(batch, table, run, error));
+    struct parsing parsing = {.batch = batch, .table = table};
     run_each(run, table->column_count, store_words, &parsing);
     table->rows += batch->count;
     return parsing.out_of_memory ? FAIL_MEMORY(error) : SAEP_OK;

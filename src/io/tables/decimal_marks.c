@@ -2,18 +2,16 @@
 
 #include "base/memory.h"
 #include "data/table/names.h"
-#include "io/bytes/text.h"
 #include "io/tables/records.h"
 
 #include <math.h>
 #include <stdio.h>
 
-enum { POINT = 1, COMMA = 2 };
 enum {
     SETTLING_LEAD = 10, /* of cells that read only one way */
     FIRM = 3,           /* fewer cells may be slips */
     MOST_VOTING_WORDS = 1 << 16,
-    SLICES = 32
+    PREVIEWED_RECORDS = 100
 };
 
 enum scale { ANY_SCALE, UNITS, THOUSANDS }; /* of 1,234 and 1.234 alike */
@@ -49,11 +47,11 @@ static enum scale scale_of(const struct input *input) {
 static bool reads_comma(const struct decimal_marks *marks, const struct mark_evidence *column,
                         int mark) {
     const char separator = marks->batch->separator;
-    if (separator == ',' && mark == POINT && !marks->batch->pad)
+    if (separator == ',' && mark == MARK_POINT && !marks->batch->pad)
         return false;
     if (column->scale != ANY_SCALE)
-        return (column->scale == UNITS) == (mark == COMMA);
-    return column->trained_comma || (separator == ';' && mark == COMMA);
+        return (column->scale == UNITS) == (mark == MARK_COMMA);
+    return column->trained_comma || (separator == ';' && mark == MARK_COMMA);
 }
 
 static void count_cell(const struct decimal_marks *marks, struct mark_evidence *column,
@@ -69,7 +67,7 @@ static void count_cell(const struct decimal_marks *marks, struct mark_evidence *
     column->bare += bare && votes.unsure.length;
     if (!votes.unsure.length || (bare && !column->input))
         return;
-    const bool comma = reads_comma(marks, column, point ? POINT : COMMA);
+    const bool comma = reads_comma(marks, column, point ? MARK_POINT : MARK_COMMA);
     column->mixed |= *column->unsure && comma != column->input_comma;
     column->input_comma = comma;
     if (!*column->unsure)
@@ -123,15 +121,17 @@ static unsigned char marks_to_watch(const struct decimal_marks *marks, size_t in
     if (column->skipped)
         return 0;
     if (marks->reader->settings->decimal != DECIMAL_DETECT)
-        return marks->batch->pad && !evidence->marked ? POINT | COMMA : 0;
+        return marks->batch->pad && !evidence->marked ? MARK_POINT | MARK_COMMA : 0;
     if (column->as_text && !evidence->input) /* its words are counted at the end */
         return 0;
     if (!is_settled(evidence))
-        return POINT | COMMA;
+        return MARK_POINT | MARK_COMMA;
     if (!evidence->input) /* a model must remember points that group thousands */
-        return column->decimal_comma && !evidence->dotted ? POINT : 0;
-    return (unsigned char)(POINT * (reads_comma(marks, evidence, POINT) != column->decimal_comma) |
-                           COMMA * (reads_comma(marks, evidence, COMMA) != column->decimal_comma));
+        return column->decimal_comma && !evidence->dotted ? MARK_POINT : 0;
+    return (unsigned char)(MARK_POINT *
+                               (reads_comma(marks, evidence, MARK_POINT) != column->decimal_comma) |
+                           MARK_COMMA *
+                               (reads_comma(marks, evidence, MARK_COMMA) != column->decimal_comma));
 }
 
 static void decide(struct decimal_marks *marks) {
@@ -149,7 +149,7 @@ saep_status decimal_marks_start(struct decimal_marks *marks, struct table_reader
     const struct schema *schema = reader->settings->schema;
     const size_t width = reader->table.column_count, count = schema ? schema->input_count : 0;
     *marks = (struct decimal_marks){reader, batch, NEW(struct mark_evidence, width),
-                                    NEW(unsigned char, width + 1)};
+                                    .watched = NEW(unsigned char, width)};
     struct column **inputs = NEW(struct column *, count);
     struct name_index index = {0};
     saep_status status = marks->columns && marks->watched && inputs ? SAEP_OK : FAIL_MEMORY(error);
@@ -168,82 +168,6 @@ saep_status decimal_marks_start(struct decimal_marks *marks, struct table_reader
     name_index_free(&index);
     free((void *)inputs);
     return status;
-}
-
-static const uint64_t ones = 0x0101010101010101U;
-
-/* 1 in each of the eight bytes that is `wanted`. */
-static inline uint64_t find_bytes(uint64_t bytes, char wanted) {
-    bytes ^= ones * (unsigned char)wanted;
-    return ~(((bytes & ones * 127) + ones * 127) | bytes) >> 7 & ones;
-}
-
-/* Whether a watched column may have a mark. A whole file may pass here, so it takes eight bytes at
- * a time: multiplying by `ones` gives each byte the sum of those up to it. */
-static bool may_have_news(const struct decimal_marks *marks, struct span record) {
-    const char separator = marks->batch->separator;
-    const size_t width = marks->reader->table.column_count;
-    if (separator == ' ')
-        return memchr(record.text, ',', record.length) || memchr(record.text, '.', record.length);
-    const bool has_quotes = memchr(record.text, '"', record.length);
-    uint64_t quoted = 0;
-    unsigned news = 0;
-    for (size_t at = 0, field = 0; at < record.length; at += sizeof(uint64_t)) {
-        uint64_t bytes = 0;
-        if (record.length < sizeof bytes) {
-            for (size_t i = record.length; i-- > 0;)
-                bytes = bytes << 8 | (unsigned char)record.text[i];
-        } else {
-            const size_t start = MIN(at, record.length - sizeof bytes);
-            memcpy(&bytes, record.text + start, sizeof bytes);
-            bytes = le64toh(bytes) >> 8 * (at - start);
-        }
-        if (has_quotes)
-            quoted = (find_bytes(bytes, '"') + (quoted >> 56)) * ones & ones;
-        const uint64_t ends = find_bytes(bytes, separator) & ~quoted, passed = ends * ones;
-        uint64_t found = find_bytes(bytes | ones * ('.' ^ ','), '.') & ~ends;
-        do { /* no branch on whether there is one mark or none */
-            const int place = __builtin_ctzll(found | 1ULL << 56);
-            const unsigned mark = (bytes >> place & 255) == '.' ? POINT : COMMA;
-            news |= marks->watched[MIN(field + (passed >> place & 255), width)] & mark * !!found;
-        } while (found &= found - 1);
-        field += passed >> 56;
-    }
-    return news || quoted >> 56;
-}
-
-struct search {
-    const struct decimal_marks *marks;
-    bool found[SLICES];
-};
-
-static void search_slice(void *context, size_t slice) {
-    struct search *search = context;
-    const struct batch *batch = search->marks->batch;
-    size_t row = slice * batch->count / SLICES;
-    while (row < (slice + 1) * batch->count / SLICES &&
-           !may_have_news(search->marks, batch->records[row]))
-        row++;
-    search->found[slice] = row < (slice + 1) * batch->count / SLICES;
-}
-
-/* Between commas, only a quoted comma can speak against the point. */
-static bool is_worth_searching(const struct decimal_marks *marks) {
-    const struct batch *batch = marks->batch;
-    const struct table *table = &marks->reader->table;
-    bool watching = false, points = batch->separator == ',' && !batch->pad;
-    for (size_t i = 0; i < table->column_count; i++) {
-        watching |= marks->watched[i] > 0;
-        points &= !marks->watched[i] || !table->columns[i].decimal_comma;
-    }
-    if (!watching || !batch->count)
-        return false;
-    const struct span first = batch->records[0], last = batch->records[batch->count - 1];
-    if (!points || !first.length || !last.length)
-        return true;
-    const struct span all = {first.text, (size_t)(last.text - first.text) + last.length};
-    return memchr(all.text, '"', all.length) &&
-           text_count(all, ',') != batch->count * (table->column_count - 1);
 }
 
 static void count_record(struct decimal_marks *marks, struct span record) {
@@ -265,18 +189,29 @@ static void count_record(struct decimal_marks *marks, struct span record) {
     }
 }
 
-static saep_status keep_as_text(struct column *column, saep_error *error) {
+void decimal_marks_preview(struct decimal_marks *marks) {
+    marks->counted = 0;
+    if (marks->begun)
+        return;
+    marks->begun = true;
+    while (marks->counted < MIN(marks->batch->count, PREVIEWED_RECORDS))
+        count_record(marks, marks->batch->records[marks->counted++]);
+    decide(marks);
+}
+
+/* Only the first `rows` are stored for good. */
+static saep_status keep_as_text(struct column *column, size_t rows, saep_error *error) {
+    if (column->as_text)
+        return SAEP_OK;
+    column->rows = rows;
     const struct column *words = column;
     struct column copy;
     TRY(column_as_words(&words, &copy, error));
-    if (words != column) {
-        copy.name = column->name;
-        copy.unnamed = column->unnamed;
-        column->name = NULL;
-        column_free(column);
-        *column = copy;
-    }
-    column->as_text = true;
+    copy.name = column->name;
+    copy.unnamed = column->unnamed;
+    column->name = NULL;
+    column_free(column);
+    *column = copy;
     return SAEP_OK;
 }
 
@@ -292,16 +227,10 @@ static bool is_contradicted(const struct decimal_marks *marks, const struct mark
 }
 
 saep_status decimal_marks_review(struct decimal_marks *marks, saep_error *error) {
-    if (!is_worth_searching(marks))
-        return SAEP_OK;
     const struct batch *batch = marks->batch;
-    struct search search = {.marks = marks};
-    run_each(marks->reader->run, SLICES, search_slice, &search);
-    for (size_t slice = 0; slice < SLICES; slice++)
-        for (size_t row = slice * batch->count / SLICES;
-             search.found[slice] && row < (slice + 1) * batch->count / SLICES; row++)
-            if (may_have_news(marks, batch->records[row]))
-                count_record(marks, batch->records[row]);
+    while (marks->counted < batch->count &&
+           batch_saw_watched_mark(batch, marks->reader->table.column_count))
+        count_record(marks, batch->records[marks->counted++]);
     const struct majorities all = count_columns(marks);
     for (size_t i = 0; i < marks->reader->table.column_count; i++) {
         const struct mark_evidence *evidence = &marks->columns[i];
@@ -315,7 +244,7 @@ saep_status decimal_marks_review(struct decimal_marks *marks, saep_error *error)
                         SHOWN(column->name), evidence->unsure,
                         evidence->input_comma ? "comma" : "point");
         if (!evidence->input && !is_settled(evidence))
-            TRY(keep_as_text(column, error));
+            TRY(keep_as_text(column, marks->reader->table.rows, error));
     }
     decide(marks);
     return SAEP_OK;

@@ -13,14 +13,19 @@ struct decimal_marks {
     struct table_reader *reader;
     const struct batch *batch;
     struct mark_evidence *columns;
-    unsigned char *watched; /* per column, then 0: the marks that are still news */
+    unsigned char *watched; /* per column: the marks that are still news */
+    size_t counted;         /* records of the batch */
+    bool begun;
 };
 
 /* Once the columns and the batch are prepared. Free the marks after a failure too. */
 saep_status decimal_marks_start(struct decimal_marks *marks, struct table_reader *reader,
                                 const struct batch *batch, saep_error *error);
 
-/* Before each batch is parsed. */
+/* Before a batch is parsed. The first records settle most columns, which spares parsing twice. */
+void decimal_marks_preview(struct decimal_marks *marks);
+
+/* Once a batch is parsed, and before it is stored. */
 saep_status decimal_marks_review(struct decimal_marks *marks, saep_error *error);
 
 /* After the last. */

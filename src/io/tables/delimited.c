@@ -170,6 +170,16 @@ static saep_status refuse_ragged(const struct table_reader *reader, saep_error *
                 record.text, advice);
 }
 
+static saep_status add_batch(struct table_reader *reader, saep_error *error) {
+    struct delimited *delimited = reader->state;
+    delimited->batch.watched = delimited->marks.watched;
+    decimal_marks_preview(&delimited->marks);
+    const saep_status status = batch_parse(&delimited->batch, &reader->table, reader->run, error);
+    TRY(status == SAEP_BAD_DATA ? refuse_ragged(reader, error) : status);
+    TRY(decimal_marks_review(&delimited->marks, error));
+    return batch_store(&delimited->batch, &reader->table, reader->run, error);
+}
+
 static void say_last_notes(const struct table_reader *reader) {
     const struct delimited *delimited = reader->state;
     if (delimited->headers_skipped)
@@ -199,10 +209,8 @@ static saep_status next_rows(struct table_reader *reader, saep_error *error) {
                                    text_line(text, text_rest(text).text));
     if (reader->ended && !settle_last_rows(delimited))
         return FAIL_MEMORY(error);
-    TRY(decimal_marks_review(&delimited->marks, error));
-    const saep_status status = batch_parse(&delimited->batch, &reader->table, reader->run, error);
-    if (status != SAEP_OK)
-        return status == SAEP_BAD_DATA ? refuse_ragged(reader, error) : status;
+    if (delimited->batch.count)
+        TRY(add_batch(reader, error));
     reader->fraction = text_fraction(text);
     if (reader->ended) {
         decimal_marks_finish(&delimited->marks);
