@@ -1,16 +1,15 @@
-/* Reading for prediction: a table a batch at a time, pictures all at once. */
+/* Reading for prediction: a table a batch at a time, other kinds all at once. */
 #include "base/memory.h"
-#include "data/images/pictures.h"
 #include "data/table/encode.h"
-#include "io/load.h"
-#include "io/tables/sets.h"
+#include "io/kind.h"
+#include "io/source.h"
 
 struct block_reader {
     struct read_settings settings;
-    struct table_set set;
+    struct data_source source;
     struct table_reader rows;
     struct table_encoder encoder;
-    struct raw pictures;
+    struct raw whole;
     struct column files;
     const struct column **kept;
     struct block block;
@@ -37,13 +36,7 @@ static saep_status find_kept(struct block_reader *reader, struct name_index *ind
 
 static saep_status open_table(struct block_reader *reader, saep_error *error) {
     const struct read_settings *settings = &reader->settings;
-    if (shape_size(settings->schema->image))
-        return FAIL(error, SAEP_BAD_DATA,
-                    "%s: the model reads pictures, but this is none of PNG, JPEG, BMP, TIFF, WebP, "
-                    "IDX, CIFAR and "
-                    "NPY pictures",
-                    reader->set.path);
-    TRY(table_set_open(&reader->set, true, &reader->rows, error));
+    TRY(source_open_table(&reader->source, &reader->rows, error));
     struct name_index index;
     saep_status status = name_index_build(&reader->rows.table, &index, error);
     if (status == SAEP_OK)
@@ -52,31 +45,25 @@ static saep_status open_table(struct block_reader *reader, saep_error *error) {
     if (status == SAEP_OK)
         status = find_kept(reader, &index, error);
     name_index_free(&index);
-    if (status != SAEP_OK)
-        error_prefix(error, "%s", reader->set.name.bytes);
-    return status;
+    return error_blame(reader->source.name, status, error);
 }
 
-static saep_status open_pictures(struct block_reader *reader, saep_error *error) {
+static saep_status open_whole(struct block_reader *reader, saep_error *error) {
+    const struct data_kind *kind = reader->source.kind;
     const char *keep = reader->settings.roles.keep_columns;
-    TRY(load_pictures(reader->set.path, &reader->settings, true, reader->rows.run, NULL,
-                      &reader->pictures, error));
-    const struct pictures *pictures = reader->pictures.pictures;
-    if (is_given(keep) && (!pictures->names || strcmp(keep, "file") != 0))
-        return FAIL(error, SAEP_BAD_USAGE, "--keep-columns: these pictures have no column '%.*s'",
-                    SHOWN(keep));
-    if (!pictures->names)
+    TRY(kind->load(&reader->source, &reader->settings, PART_TO_PREDICT, &reader->whole, error));
+    const struct raw_facts facts = raw_facts(&reader->whole);
+    reader->block.unreadable = facts.unreadable;
+    if (is_given(keep) && (!facts.files || strcmp(keep, "file") != 0))
+        return FAIL(error, SAEP_BAD_USAGE, "--keep-columns: these %s have no column '%.*s'",
+                    kind->name, SHOWN(keep));
+    if (!facts.files)
         return SAEP_OK;
     reader->files = (struct column){.name = text_copy("file"), .as_text = true, .verbatim = true};
     reader->kept = NEW(const struct column *, 1);
-    struct buffer name = {0};
     bool added = reader->files.name && reader->kept;
-    for (size_t i = 0; added && i < pictures->count; i++) {
-        name.length = 0;
-        utf8_add_mended(&name, span_of(pictures->names[i]));
-        added = !name.failed && column_add_text(&reader->files, name.bytes, name.length);
-    }
-    buffer_free(&name);
+    for (size_t i = 0; added && i < facts.rows; i++)
+        added = column_add_text(&reader->files, facts.files[i], strlen(facts.files[i]));
     if (!added)
         return FAIL_MEMORY(error);
     reader->kept[reader->block.kept_count++] = &reader->files;
@@ -90,10 +77,10 @@ saep_status block_reader_open(const char *path, const struct read_settings *sett
     if (!opened)
         return FAIL_MEMORY(error);
     opened->settings = *settings;
-    opened->rows = (struct table_reader){.settings = &opened->settings, .run = run};
-    saep_status status = table_set_find(path, &opened->set, error);
+    opened->rows = (struct table_reader){.settings = &opened->settings, .run = run, .test = true};
+    saep_status status = source_open(path, settings, run, &opened->source, error);
     if (status == SAEP_OK)
-        status = opened->set.pictures ? open_pictures(opened, error) : open_table(opened, error);
+        status = (opened->source.kind == &table_kind ? open_table : open_whole)(opened, error);
     opened->block.kept = opened->kept;
     if (status == SAEP_OK)
         *reader = opened;
@@ -123,16 +110,11 @@ saep_status block_reader_next(struct block_reader *reader, const struct block **
     *block = &reader->block;
     if (reader->finished)
         return SAEP_OK;
-    if (reader->set.pictures) {
-        reader->finished = true;
-        reader->block.unreadable = reader->pictures.pictures->corrupt;
-        return raw_encode(&reader->pictures, reader->settings.schema, NULL, FOR_PREDICTION,
-                          reader->rows.run, &reader->block.dataset, error);
-    }
-    const saep_status status = next_table_block(reader, error);
-    if (status != SAEP_OK)
-        error_prefix(error, "%s", reader->set.name.bytes);
-    return status;
+    if (reader->source.kind == &table_kind)
+        return error_blame(reader->source.name, next_table_block(reader, error), error);
+    reader->finished = true;
+    return raw_encode(&reader->whole, reader->settings.schema, NULL, FOR_PREDICTION,
+                      reader->rows.run, &reader->block.dataset, error);
 }
 
 void block_reader_close(struct block_reader *reader) {
@@ -141,8 +123,8 @@ void block_reader_close(struct block_reader *reader) {
     dataset_free(&reader->block.dataset);
     table_encoder_free(&reader->encoder);
     table_reader_close(&reader->rows);
-    table_set_close(&reader->set);
-    raw_free(&reader->pictures);
+    source_close(&reader->source);
+    raw_free(&reader->whole);
     column_free(&reader->files);
     free(reader->kept);
     free(reader);

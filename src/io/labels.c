@@ -2,93 +2,28 @@
 
 #include "base/memory.h"
 #include "data/table/cast.h"
-#include "data/table/survey.h"
-#include "io/images/labels.h"
-#include "io/images/sets.h"
-#include "io/tables/sets.h"
+#include "io/file_names.h"
+#include "io/images/array.h"
+#include "io/kind.h"
+#include "io/source.h"
 
-#include <math.h>
-
-saep_status labels_of_pictures(const struct pictures *pictures, struct column *column,
-                               saep_error *error) {
-    *column = (struct column){.as_text = true, .verbatim = true, .categorical = true};
-    for (size_t i = 0; i < pictures->count; i++) {
-        const char *text = pictures->label_texts[pictures->labels[i]];
-        if (!column_add_text(column, text, strlen(text)))
-            return FAIL_MEMORY(error);
-    }
-    return SAEP_OK;
-}
-
-bool column_is_index(const struct table *table, const struct column *column) {
-    if (table->column_count < 2)
-        return false;
-    if (column->words.count >= MAX(table->rows, FEW_NUMBERS) && isnan(cell_number(column, 0)))
-        return true;
-    if (!table->headless)
-        return (column->unnamed && column == table->columns) || name_is_identifier(column->name) ||
-               strncmp(column->name, "Unnamed: ", strlen("Unnamed: ")) == 0;
-    return column == table->columns && table->rows > 1 && column_is_missing(column, 0) &&
-           !column_is_missing(column, 1);
-}
-
-const struct column *labels_only_column(const struct table *table, const struct join *join,
-                                        const struct column *other) {
-    const struct column *found = NULL;
-    for (const struct column *column = table->columns;
-         column < table->columns + table->column_count; column++) {
-        /* Beside the key, "class_id" is the labels. */
-        if (column == other || join_has_key(join, 1, column) ||
-            (join->key_count + 1 != table->column_count && column_is_index(table, column)))
-            continue;
-        if (found)
-            return NULL;
-        found = column;
-    }
-    return found;
-}
-
-/* The column of the row's only 1 among 0s, or NULL. */
-static const struct column *hot_column(const struct table *table, size_t row) {
-    const struct column *hot = NULL;
-    for (size_t i = 0; i < table->column_count; i++) {
-        const double cell = cell_number(&table->columns[i], row);
-        if (cell != 0 && (cell != 1 || hot))
-            return NULL;
-        hot = cell == 1 ? &table->columns[i] : hot;
-    }
-    return hot;
-}
-
-saep_status labels_from_one_hot(const struct table *table, struct column *labels,
-                                saep_error *error) {
-    labels->categorical = true;
-    for (size_t row = 0; row < table->rows; row++) {
-        const struct column *hot = hot_column(table, row);
-        if (!hot)
-            return FAIL(error, SAEP_BAD_DATA, "it has %zu columns; name the labels' with --target",
-                        table->column_count);
-        if (!(hot->unnamed ? column_add_number(labels, (double)(hot - table->columns))
-                           : column_add_text(labels, hot->name, strlen(hot->name))))
-            return FAIL_MEMORY(error);
-    }
-    return SAEP_OK;
-}
-
-/* The file was read as if it had no header. One row too many shows that it has, and so does a
- * known name. */
-static bool has_header(const struct table *table, const struct raw *raw, const char *target) {
+/* The file was read as if it had no header. A known name shows that it has. */
+static bool starts_with_names(const struct table *table, const struct raw *raw,
+                              const char *target) {
+    double position = 0;
+    const bool named = is_given(target) && !(number_parse(span_of(target), false, &position) &&
+                                             position <= (double)table->column_count);
     for (size_t i = 0; table->rows && table->column_count > 1 && i < table->column_count; i++) {
         char spare[SPELLING_SIZE];
         const struct span cell = span_of(column_text(&table->columns[i], 0, spare));
         for (size_t j = 0; raw->table && j < raw->table->column_count; j++)
             if (!is_digit(*cell.text) && span_is(cell, raw->table->columns[j].name))
                 return true;
-        if ((is_given(target) && !is_digit(*target) && span_is(cell, target)) ||
-            (i == 0 && (!cell.length || name_is_identifier(cell.text))))
+        const bool identifier = name_is_identifier(cell.text) && !strpbrk(cell.text, "0123456789");
+        if ((named && span_is(cell, target)) || (i == 0 && (!cell.length || identifier)))
             return true;
     }
-    return table->rows == raw_rows(raw) + 1;
+    return false;
 }
 
 static saep_status lift_header(struct table *table, saep_error *error) {
@@ -112,7 +47,7 @@ static saep_status lift_header(struct table *table, saep_error *error) {
 
 /* NULL where no name says which it is. A model's target need not be there. */
 static saep_status find_target(struct table *table, const struct read_settings *settings,
-                               struct column **column, saep_error *error) {
+                               const struct column **column, saep_error *error) {
     const char *target = settings->roles.target;
     *column = table->labels ? table->labels : table->column_count == 1 ? table->columns : NULL;
     if (*column)
@@ -127,61 +62,72 @@ static saep_status find_target(struct table *table, const struct read_settings *
     return status;
 }
 
-static saep_status give_column(struct table *table, const struct join *join, struct column *column,
-                               struct raw *raw, saep_error *error) {
+static saep_status join_by_key(struct join *join, struct run *run, saep_error *error) {
+    TRY(join_find(join, error));
+    if (join->key_count)
+        run_say(run, SAEP_EVENT_NOTE, "joined the labels by the column '%.*s'%s",
+                SHOWN(join->keys[0][0]->name), join->key_count > 1 ? " and others" : "");
+    char spare[SPELLING_SIZE];
+    if (join->missing)
+        run_say(run, SAEP_EVENT_WARNING, "the labels lack %zu of the data's keys, such as '%.*s'",
+                join->missing, SHOWN(column_text(join->keys[0][0], join->first_missing, spare)));
+    return SAEP_OK;
+}
+
+/* `rows` is this part's share of the join's. */
+static saep_status give_labels(const struct join *join, const uint32_t *rows, struct raw *raw,
+                               saep_error *error) {
+    const struct column *labels =
+        join->excluded ? join->excluded : labels_only_column(join->tables[1], join, NULL);
+    if (labels && !rows)
+        return raw_set_labels(raw, (struct column *)labels, error);
     struct column made = {0};
-    saep_status status = SAEP_OK;
-    if (!column)
-        column = (struct column *)labels_only_column(table, join, NULL);
-    if (!column)
-        status = labels_from_one_hot(table, &made, error);
-    else if (join->rows)
-        status = join_column(join, column, &made, error);
+    saep_status status = labels ? column_gather(labels, rows, raw_rows(raw), &made, error)
+                                : labels_from_one_hot(join->tables[1], &made, error);
     if (status == SAEP_OK)
-        status = raw_set_labels(raw, column && !join->rows ? column : &made, error);
+        status = raw_set_labels(raw, &made, error);
     column_free(&made);
     return status;
 }
 
 static saep_status attach_table(struct table_reader *reader, const struct read_settings *settings,
-                                struct raw *raw, struct raw *test, saep_error *error) {
+                                struct raw *raw, struct raw *test, struct join *join,
+                                saep_error *error) {
     struct table *table = &reader->table;
     TRY(table_reader_finish(reader, error));
-    bool joined;
-    TRY(picture_labels_join(table, settings->roles.target, reader->run, raw, test, &joined, error));
-    if (joined)
-        return SAEP_OK;
-    if (reader->delimited && has_header(table, raw, settings->roles.target))
+    const bool delimited = reader->format == &delimited_format;
+    if (delimited && starts_with_names(table, raw, settings->roles.target))
         TRY(lift_header(table, error));
-    struct column *column;
-    TRY(find_target(table, settings, &column, error));
-    struct join join = {{raw->table, table}, {"the data", "the labels"}, .excluded = column};
+    struct column *target;
+    TRY(table_find_target(table, settings, &target, error));
+    join->excluded = target;
+    if (raw_facts(raw).files)
+        TRY(join_file_names(join, settings->roles.target, raw, test, reader->run, error));
+    /* Among rows that name no files, one too many is a header. */
+    if (delimited && table->headless && !join->rows && table->rows == raw_rows(raw) + 1)
+        TRY(lift_header(table, error));
+    if (!join->rows)
+        TRY(find_target(table, settings, &join->excluded, error));
     if (raw->table)
-        TRY(join_find(&join, error));
-    if (join.key_count)
-        run_say(reader->run, SAEP_EVENT_NOTE, "joined the labels by the column '%.*s'%s",
-                SHOWN(join.keys[0][0]->name), join.key_count > 1 ? " and others" : "");
-    char spare[SPELLING_SIZE];
-    if (join.missing)
-        run_say(reader->run, SAEP_EVENT_WARNING,
-                "the labels lack %zu of the data's keys, such as '%.*s'", join.missing,
-                SHOWN(column_text(join.keys[0][0], join.first_missing, spare)));
-    const saep_status status = give_column(table, &join, column, raw, error);
-    free(join.rows);
-    return status;
+        TRY(join_by_key(join, reader->run, error));
+    TRY(give_labels(join, join->rows, raw, error));
+    for (size_t i = 0; test && join->rows && i < raw_rows(test); i++)
+        if (join->rows[raw_rows(raw) + i] != NO_ROW)
+            return give_labels(join, join->rows + raw_rows(raw), test, error);
+    return SAEP_OK;
 }
 
-static saep_status attach_idx(const char *path, struct raw *raw, saep_error *error) {
-    struct pictures holder = {.count = raw_rows(raw)};
-    struct column column = {0};
-    saep_status status = picture_labels_read(path, &holder, error);
+static saep_status attach_array(struct collection *file, struct raw *raw, saep_error *error) {
+    struct stream *stream = NULL;
+    struct column column = {.as_text = true, .verbatim = true, .categorical = true};
+    saep_status status = collection_read(file, NULL, &stream, error);
     if (status == SAEP_OK)
-        status = labels_of_pictures(&holder, &column, error);
+        status = array_read_column(stream, raw_rows(raw), &column, error);
     if (status == SAEP_OK)
         status = raw_set_labels(raw, &column, error);
     column_free(&column);
-    pictures_free(&holder);
-    return status;
+    stream_close(stream);
+    return error_blame(file->path, status, error);
 }
 
 saep_status labels_attach(const struct read_settings *settings, struct run *run, struct raw *raw,
@@ -190,17 +136,17 @@ saep_status labels_attach(const struct read_settings *settings, struct run *run,
                                       .encoding = settings->encoding,
                                       .decimal = settings->decimal};
     struct table_reader reader = {.settings = &own, .run = run, .labels = true};
-    struct table_set set;
-    saep_status status = table_set_find(settings->labels, &set, error);
+    struct join join = {{raw->table, &reader.table}, .names = {"the data", "the labels"}};
+    struct data_source source;
+    saep_status status = source_open(settings->labels, &own, run, &source, error);
     if (status == SAEP_OK)
-        status = set.pictures ? attach_idx(settings->labels, raw, error)
-                              : table_set_open(&set, false, &reader, error);
-    if (status == SAEP_OK && !set.pictures) {
-        status = attach_table(&reader, settings, raw, test, error);
-        if (status != SAEP_OK)
-            error_prefix(error, "%s", set.name.bytes);
-    }
+        status = source.kind == &table_kind ? source_open_table(&source, &reader, error)
+                                            : attach_array(&source.files, raw, error);
+    if (status == SAEP_OK && source.kind == &table_kind)
+        status = error_blame(source.name, attach_table(&reader, settings, raw, test, &join, error),
+                             error);
+    free(join.rows);
     table_reader_close(&reader);
-    table_set_close(&set);
+    source_close(&source);
     return status;
 }

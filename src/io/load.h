@@ -17,14 +17,11 @@ struct ArrowArrayStream;
 struct raw {
     struct table *table;
     struct pictures *pictures;
-    struct table *apart; /* no columns: the labels and weights given apart from pictures */
+    struct table *apart; /* no columns: the labels and weights of data that is no table */
     char *name;          /* for messages; may be NULL */
 };
 
-static inline bool raw_present(const struct raw *raw) {
-    return raw->table || raw->pictures;
-}
-
+bool raw_present(const struct raw *raw);
 size_t raw_rows(const struct raw *raw);
 void raw_free(struct raw *raw);
 
@@ -34,11 +31,6 @@ void raw_free(struct raw *raw);
  */
 saep_status load_path(const char *path, const struct read_settings *settings, struct run *run,
                       struct raw *first, struct raw *test, saep_error *error);
-
-/* As load_path, for DATA that is known to be pictures, into outputs that are zeroed already; free
- * them after a failure too. `keep_corrupt`: see struct picture_request. */
-saep_status load_pictures(const char *path, const struct read_settings *settings, bool keep_corrupt,
-                          struct run *run, struct raw *first, struct raw *test, saep_error *error);
 
 /* From memory; everything is copied. values[rows][columns], NaN is missing; `names` may be NULL. */
 saep_status load_matrix(const float *values, size_t rows, size_t columns, const char *const *names,

@@ -139,6 +139,18 @@ def test_an_archive_holds_a_training_and_a_test_part(saep, tmp_path):
     assert len(saep.rows("predict", model, tmp_path / "set.tgz")) == 30
 
 
+@pytest.mark.parametrize("name", ["out.csv", "test_answers.csv"])
+@pytest.mark.parametrize("options", [(), ("--proba", "--keep-columns", "id")])
+def test_predict_passes_over_its_own_output_in_a_folder(saep, clean, tmp_path, name, options):
+    model, _ = clean
+    expected = saep("predict", model, write_csv(tmp_path / "new.csv", TABLE), *options).stdout
+    for _ in range(2):
+        saep("predict", model, tmp_path, *options, "-o", tmp_path / name)
+        assert (tmp_path / name).read_text() == expected
+    write_csv(tmp_path / "own.csv", {"prediction": [1], "signal": [2]})
+    assert "several tables" in saep("predict", model, tmp_path, *options, status=1).stderr
+
+
 @pytest.mark.parametrize(("kind", "order"), [("<f2", "C"), (">f8", "F"), ("<i8", "C"), ("U4", "F")])
 def test_arrays_match_their_text(saep, tmp_path, kind, order):
     values = np.random.default_rng(0).integers(-99, 99, (60, 3))

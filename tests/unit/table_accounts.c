@@ -219,7 +219,6 @@ void exercise_table(const void *bytes, size_t length) {
             check_promises(&schema, &dataset);
         dataset_free(&dataset);
         table_reader_close(&reader);
-        stream_close(reader.stream);
         settings.schema = &schema;
         settings.roles.keep_columns = "1";
     }

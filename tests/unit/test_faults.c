@@ -9,7 +9,9 @@
 #include "picture_writers.h"
 #include "scratch.h"
 
+#include <dlfcn.h>
 #include <errno.h>
+#include <fts.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -83,6 +85,15 @@ REPLACED void *realloc(void *memory, size_t size) {
 REPLACED void free(void *memory) {
     live -= memory != NULL;
     REAL(free)(memory);
+}
+
+/* glibc's does not check one of its allocations. */
+REPLACED FTS *fts_open(char *const *paths, int options,
+                       int (*order)(const FTSENT **, const FTSENT **)) {
+    const long left = atomic_exchange(&countdown, 0);
+    FTS *walk = ((__typeof__(fts_open) *)dlsym(RTLD_NEXT, "fts_open"))(paths, options, order);
+    countdown = left;
+    return walk;
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)
 

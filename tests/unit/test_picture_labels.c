@@ -1,6 +1,7 @@
 #include "base/memory.h"
 #include "data/images/pictures.h"
-#include "io/images/labels.h"
+#include "io/labels.h"
+#include "scratch.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -18,21 +19,14 @@ static struct raw pictures_named(const char *names) {
     return raw;
 }
 
-/* Each row ends in a space. A header is still a row. */
-static struct table table_of(const char *cells) {
-    struct table table = {0};
-    size_t width = 1;
-    for (const char *at = cells; *at != ' '; at++)
-        width += *at == ',';
-    assert_int_equal(table_start(&table, width, NULL), SAEP_OK);
-    for (size_t i = 0; *cells; i++, cells += strcspn(cells, ", ") + 1) {
-        table.columns[i % width].as_text = true;
-        assert_true(column_add_text(&table.columns[i % width], cells, strcspn(cells, ", ")));
-    }
-    table.rows = table.columns[0].rows;
-    table.headless = true;
-    assert_int_equal(table_settle_names(&table, NULL), SAEP_OK);
-    return table;
+/* Each row ends in a space. */
+static const char *labels_file(const char *cells) {
+    char *text = text_copy(cells);
+    for (char *at = text; (at = strchr(at, ' '));)
+        *at = '\n';
+    const char *path = scratch_text("labels.csv", text);
+    free(text);
+    return path;
 }
 
 static void add_labels(const struct raw *raw, struct buffer *text) {
@@ -57,9 +51,10 @@ static void rows_find_their_pictures(void **state) {
         {"0.png 1.png", "", ",f,y 0,1.png,b 1,0.png,a ", NULL, "a;b;"},
         {"x.png y.png", "", "f,age,kind y,1,b x,2,a ", "Kind", "a;b;"},
         {"train/x.png train/y.png", "test/z.png", "f,kind z,c y,b x,a ", NULL, "a;b;c;"},
-        {"train/1.png train/2.png", "test/1.png", "f,y 2.png,b 1.png,a ", NULL, "a;b;"},
-        {"0.png 1.png", "", ",y 0,a 1,b ", "y", "?;?;"},
-        {"0.png 1.png 2.png 3.png", "", "age,y 1,a 0,b 1,c 0,d ", "y", "?;?;?;?;"},
+        {"train/1.png train/2.png", "test/1.png", "f,y 2.png,b 1.png,a ", NULL, "a;b;?;"},
+        {"1.png 0.png", "", ",y 0,a 1,b ", "y", "a;b;"},
+        {"0.png 1.png 2.png 3.png", "", "age,y 1,a 0,b 1,c 0,d ", "y", "a;b;c;d;"},
+        {"id_1.png id_2.png", "", "id_2,b id_1,a id_3,c ", NULL, "a;b;"},
         {"x.png y.png", "", "f,age,kind y,1,b x,2,a ", NULL, "say with --target"},
         {"x.png y.png", "", "f,kind y,b x,a ", "sort", "no column 'sort'"},
         {"x.png y.png", "", "f,kind y,b x,a x,b ", NULL, "x.png has two labels"},
@@ -67,21 +62,18 @@ static void rows_find_their_pictures(void **state) {
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct raw raw = pictures_named(cases[i].pictures), test = pictures_named(cases[i].test);
-        struct table table = table_of(cases[i].cells);
+        const struct read_settings settings = {.roles.target = cases[i].target,
+                                               .labels = labels_file(cases[i].cells)};
         struct buffer labels = {0};
         saep_error error;
-        bool joined;
-        if (picture_labels_join(&table, cases[i].target, NULL, &raw, &test, &joined, &error) ==
-            SAEP_OK) {
+        if (labels_attach(&settings, NULL, &raw, &test, &error) == SAEP_OK) {
             add_labels(&raw, &labels);
             add_labels(&test, &labels);
             assert_string_equal(labels.bytes, cases[i].expected);
-            assert_int_equal(joined, *cases[i].expected != '?');
         } else if (!strstr(error.message, cases[i].expected)) {
             fail_msg("%s: %s", cases[i].cells, error.message);
         }
         buffer_free(&labels);
-        table_free(&table);
         raw_free(&raw);
         raw_free(&test);
     }
@@ -89,5 +81,5 @@ static void rows_find_their_pictures(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(rows_find_their_pictures)};
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, NULL, scratch_remove);
 }

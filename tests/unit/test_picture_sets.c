@@ -1,6 +1,7 @@
 #include "base/files.h"
 #include "base/memory.h"
 #include "io/images/sets.h"
+#include "io/kind.h"
 #include "picture_writers.h"
 #include "scratch.h"
 
@@ -134,11 +135,11 @@ static void paths_give_parts_and_classes(void **state) {
         {NAMES("Training/cat/a.png", "val/dog/b.png", "Test/dog/c.png", "more/d.png"), "cat dog",
          "dog"},
         {NAMES("seg_train/seg_train/cat/a.png", "seg_test/seg_test/dog/b.png"), "cat", "dog"},
-        {NAMES("train/cat/a.png", "train/dog/b.png", "test/c.png"), "cat dog", ""},
+        {NAMES("train/cat/a.png", "train/dog/b.png", "test/c.png"), "cat dog", "-"},
         {NAMES("train/a.png", "car/b.png", "test_tube/c.png"), "car test_tube train", ""},
         {NAMES("cat/a.png", "cat/._b.png", "__MACOSX/cat/c.png", ".git/d.png"), "cat", ""},
         {NAMES("train/cat/images/a.png", "train/dog/images/b.png", "test/images/c.png"), "cat dog",
-         ""},
+         "-"},
         {NAMES("train/cat/images/a.png", "train/dog/images/b.png", "test/dog/images/c.png"),
          "cat dog", "dog"},
         {NAMES("train/cat/a.png", "train/dog/b.png", "test/1/dog/c.png", "test/2/cat/d.png"),
@@ -275,13 +276,14 @@ static void idx_files_pair_up(void **state) {
 
     must_read("data/train-images-idx3-ubyte", (struct picture_request){0});
     assert_labels(&set.main, "- - -");
-    assert_int_equal(
-        picture_labels_read(scratch_path("data/t10k-labels-idx1-ubyte"), &set.main, NULL),
-        SAEP_BAD_DATA);
-    assert_int_equal(
-        picture_labels_read(scratch_path("data/train-labels-idx1-ubyte"), &set.main, NULL),
-        SAEP_OK);
-    assert_labels(&set.main, "10 11 12");
+    struct raw raw;
+    const char *images = scratch_path("data/train-images-idx3-ubyte");
+    struct read_settings settings = {.labels = scratch_path("data/t10k-labels-idx1-ubyte")};
+    assert_int_equal(load_path(images, &settings, NULL, &raw, NULL, NULL), SAEP_BAD_DATA);
+    settings.labels = scratch_path("data/train-labels-idx1-ubyte");
+    assert_int_equal(load_path(images, &settings, NULL, &raw, NULL, NULL), SAEP_OK);
+    assert_string_equal(column_text(raw.apart->labels, 2, (char[SPELLING_SIZE]){0}), "12");
+    raw_free(&raw);
 
     assert_refused("data/t10k-labels-idx1-ubyte", SAEP_BAD_DATA, "--labels");
     scratch_buffer("data/t10k-labels-idx1-ubyte", encode_idx(bytes, 1, SIDES(2)));
@@ -331,7 +333,7 @@ static void cifar_batches_join(void **state) {
     must_read("hundred.bin", (struct picture_request){0});
     assert_labels(&set.main, "99 1");
     static const char zeros[3073];
-    assert_false(picture_set_recognises(zeros, sizeof zeros));
+    assert_false(picture_kind.recognise((const void *)zeros, sizeof zeros));
 }
 
 static void npy_layouts_and_types_agree(void **state) {
@@ -358,7 +360,7 @@ static void npy_layouts_and_types_agree(void **state) {
     scratch_buffer("data/y.npy", encode_npy("'descr': '|S3', 'fortran_order': False, 'shape': (2,)",
                                             "ox\0cat", 6));
     for (size_t i = 0; i < COUNT_OF(files); i++) {
-        assert_true(picture_set_recognises(files[i].bytes, files[i].length));
+        assert_true(picture_kind.recognise((const void *)files[i].bytes, files[i].length));
         scratch_buffer("data/x.npy", files[i]);
         must_read("data", (struct picture_request){0});
         assert_memory_equal(&set.main.shape, &shape, sizeof shape);

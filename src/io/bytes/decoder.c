@@ -1,8 +1,6 @@
-#include "io/bytes/decoder.h"
-
+/* Turns text in another encoding into UTF-8. */
 #include "base/memory.h"
-#include "data/cells/spans.h"
-#include "data/table/roles.h"
+#include "io/bytes/stream.h"
 
 #include <errno.h>
 #include <iconv.h>
@@ -11,8 +9,7 @@ enum { STEP = 1 << 16 };
 
 struct decoder {
     struct stream *stream;
-    iconv_t converter; /* NULL for UTF-8, which is only checked: iconv is slower than the whole of
-                          parsing */
+    iconv_t converter;
     struct span unread, ready;
     bool stopped;
     char in[STEP], out[STEP];
@@ -20,11 +17,6 @@ struct decoder {
 
 static void convert(struct decoder *decoder) {
     struct span *unread = &decoder->unread;
-    if (!decoder->converter) {
-        decoder->ready = (struct span){unread->text, utf8_valid_length(*unread)};
-        span_skip(unread, decoder->ready.length);
-        return;
-    }
     /* Without input, iconv gives up a letter that it held back for its accent. */
     char *in = unread->length ? (char *)unread->text : NULL, *out = decoder->out;
     size_t left = unread->length, room = STEP;
@@ -62,10 +54,8 @@ static saep_status read_decoded(void *state, void *bytes, size_t wanted, size_t 
 }
 
 static void close_decoder(void *state) {
-    struct decoder *decoder = state;
-    if (decoder->converter)
-        iconv_close(decoder->converter);
-    free(decoder);
+    iconv_close(((struct decoder *)state)->converter);
+    free(state);
 }
 
 saep_status stream_decode(struct stream *stream, const char *encoding, saep_error *error) {
@@ -73,8 +63,7 @@ saep_status stream_decode(struct stream *stream, const char *encoding, saep_erro
     if (!decoder)
         return FAIL_MEMORY(error);
     decoder->unread.text = decoder->in;
-    if (is_given(encoding) && !span_is(span_of(encoding), "UTF-8"))
-        decoder->converter = iconv_open("UTF-8", encoding);
+    decoder->converter = iconv_open("UTF-8", encoding);
     if ((intptr_t)decoder->converter == -1) {
         const bool unknown = errno != ENOMEM;
         free(decoder);
@@ -83,6 +72,6 @@ saep_status stream_decode(struct stream *stream, const char *encoding, saep_erro
                               SHOWN(encoding))
                        : FAIL_MEMORY(error);
     }
-    const struct source source = {read_decoded, close_decoder, decoder, 0};
+    const struct source source = {read_decoded, close_decoder, .state = decoder};
     return stream_filter(stream, source, &decoder->stream, error);
 }

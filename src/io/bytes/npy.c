@@ -1,20 +1,11 @@
 #include "io/bytes/npy.h"
 
-#include "data/cells/spans.h"
-
 #include <math.h>
 
-enum { MAGIC_LENGTH = 6, LONGEST_HEADER = 12 + (1 << 16), LONGEST_ITEM = 1 << 20 };
+enum { MAGIC_LENGTH = 6, LONGEST_ITEM = 1 << 20 };
 
 bool npy_recognise(const unsigned char *head, size_t length) {
     return length >= MAGIC_LENGTH && memcmp(head, "\x93NUMPY", MAGIC_LENGTH) == 0;
-}
-
-static uint64_t read_bits(const unsigned char *bytes, size_t size, bool big_endian) {
-    uint64_t bits = 0;
-    for (size_t i = 0; i < size; i++)
-        bits = bits << 8 | bytes[big_endian ? i : size - 1 - i];
-    return bits;
 }
 
 /* What follows 'key': in the header, which is a Python dictionary. */
@@ -88,7 +79,7 @@ static saep_status parse_shape(struct span value, struct npy *npy, saep_error *e
     return FAIL(error, SAEP_BAD_DATA, "its NPY header is corrupt: the shape cannot be read");
 }
 
-saep_status npy_parse_header(const unsigned char *head, size_t got, struct npy *npy, size_t *length,
+saep_status npy_parse_header(const unsigned char *head, size_t got, struct npy *npy,
                              saep_error *error) {
     *npy = (struct npy){0};
     if (got < 12 || !npy_recognise(head, got))
@@ -97,8 +88,8 @@ saep_status npy_parse_header(const unsigned char *head, size_t got, struct npy *
         return FAIL(error, SAEP_BAD_DATA, "it is NPY version %d; versions 1 to 3 are read",
                     head[6]);
     const size_t start = head[6] == 1 ? 10 : 12;
-    const size_t size = (size_t)read_bits(head + 8, start - 8, false);
-    *length = start + size;
+    const size_t size = (size_t)bytes_integer(head + 8, start - 8, false);
+    npy->start = start + size;
     if (got - start < size)
         return FAIL(error, SAEP_BAD_DATA, "its NPY header is truncated or corrupt");
     const struct span header = {(const char *)head + start, size};
@@ -110,11 +101,38 @@ saep_status npy_parse_header(const unsigned char *head, size_t got, struct npy *
 
 saep_status npy_read_header(struct stream *stream, struct npy *npy, saep_error *error) {
     const unsigned char *head;
-    size_t got, length;
-    TRY(stream_peek(stream, LONGEST_HEADER, &head, &got, error));
-    TRY(npy_parse_header(head, got, npy, &length, error));
-    for (char skipped[128]; length; length -= MIN(length, sizeof skipped))
-        TRY(stream_read_exactly(stream, skipped, MIN(length, sizeof skipped), error));
+    size_t got;
+    TRY(stream_peek(stream, HEAD_BYTES, &head, &got, error));
+    TRY(npy_parse_header(head, got, npy, error));
+    stream_consume(stream, npy->start);
+    return SAEP_OK;
+}
+
+saep_status array_records_read(struct array_records *records, size_t most, saep_error *error) {
+    records->done += records->count;
+    const size_t wanted = MIN(most, records->claimed - records->done);
+    size_t got;
+    records->bytes.length = 0;
+    TRY(stream_read_more(records->stream, &records->bytes, wanted * records->size, &got, error));
+    records->count = got / records->size;
+    const size_t total = records->done + records->count;
+    records->ended = records->count < wanted || total == records->claimed;
+    if (records->claimed == SIZE_MAX && got % records->size)
+        return FAIL(error, SAEP_BAD_DATA, "it is truncated after %zu %s; fetch or write it again",
+                    total, records->what);
+    if (records->claimed == SIZE_MAX || !records->ended)
+        return SAEP_OK;
+    /* Reaching the end also checks a compressed file's checksum. */
+    TRY(stream_read(records->stream, &(char){0}, 1, &got, error));
+    if (total < records->claimed)
+        return FAIL(error, SAEP_BAD_DATA,
+                    "it is truncated after %zu of the %zu %s that its header promises; fetch or "
+                    "write it again",
+                    total, records->claimed, records->what);
+    if (got)
+        return FAIL(error, SAEP_BAD_DATA,
+                    "it goes on after the %zu %s that its header promises; fetch or write it again",
+                    total, records->what);
     return SAEP_OK;
 }
 
@@ -127,7 +145,7 @@ static double from_half(uint64_t bits) {
 }
 
 double npy_number(const struct npy *npy, const void *item) {
-    const uint64_t bits = read_bits(item, npy->item_size, npy->big_endian);
+    const uint64_t bits = bytes_integer(item, npy->item_size, npy->big_endian);
     if (npy->type == 'i') {
         const uint64_t sign = (uint64_t)1 << (npy->item_size * 8 - 1);
         return (double)(int64_t)((bits ^ sign) - sign);
@@ -144,6 +162,16 @@ double npy_number(const struct npy *npy, const void *item) {
     return npy->item_size == 4 ? single : wide;
 }
 
+/* A double would round a long integer. */
+bool npy_add_number(const struct npy *npy, const void *item, struct column *column) {
+    if (npy->type != 'f' && npy->item_size == sizeof(uint64_t))
+        return column_add_integer(column, bytes_integer(item, npy->item_size, npy->big_endian),
+                                  npy->type == 'i');
+    const double value = npy_number(npy, item);
+    return npy->type == 'b' ? column_add_boolean(column, value != 0)
+                            : column_add_number(column, value);
+}
+
 void npy_text(const struct npy *npy, const void *item, struct buffer *text) {
     buffer_add(text, "", 0);
     if (npy->type == 'S') {
@@ -151,7 +179,8 @@ void npy_text(const struct npy *npy, const void *item, struct buffer *text) {
         return;
     }
     for (size_t at = 0; at < npy->item_size; at += 4) {
-        const uint64_t character = read_bits((const unsigned char *)item + at, 4, npy->big_endian);
+        const uint64_t character =
+            bytes_integer((const unsigned char *)item + at, 4, npy->big_endian);
         if (!character)
             break;
         utf8_add(text, (uint32_t)character);

@@ -1,8 +1,27 @@
 #include "io/bytes/packed.h"
 
-#include <string.h>
+#include "base/machine.h"
+#include "base/memory.h"
+
+#include <archive.h>
+#include <archive_entry.h>
+#include <errno.h>
+#include <locale.h>
 
 enum { TAR_BLOCK = 512, TAR_SIGNATURE_AT = 257 };
+
+struct packed {
+    struct archive *archive;
+    struct stream *stream;
+    const char *what;   /* for messages */
+    saep_error failure; /* of the stream */
+    locale_t utf8;   /* libarchive gives names in the locale's encoding; 0 if it is not installed */
+    double expanded; /* the members so far, with their headers */
+    double limit;
+    uint64_t size, given; /* of the present member */
+    bool size_binds;
+    unsigned char input[PACKED_STEP];
+};
 
 bool packed_recognises(const unsigned char *head, size_t length) {
     return (length >= 4 && memcmp(head, "PK\3\4", 4) == 0) ||
@@ -10,99 +29,67 @@ bool packed_recognises(const unsigned char *head, size_t length) {
            (length >= TAR_BLOCK && memcmp(head + TAR_SIGNATURE_AT, "ustar", 5) == 0);
 }
 
-#include "base/machine.h"
-#include "base/memory.h"
-#include "io/bytes/feed.h"
+static la_ssize_t read_stream(struct archive *archive, void *state, const void **bytes) {
+    (void)archive;
+    struct packed *packed = state;
+    size_t got;
+    *bytes = packed->input;
+    if (stream_read(packed->stream, packed->input, PACKED_STEP, &got, &packed->failure) != SAEP_OK)
+        return ARCHIVE_FATAL;
+    return (la_ssize_t)got;
+}
 
-#include <archive_entry.h>
-#include <errno.h>
-#include <locale.h>
-#include <sys/stat.h>
-
-enum { READ_BYTES = 1 << 16 };
-
-struct packed {
-    struct feed feed; /* with a stream only if the archive is compressed */
-    locale_t utf8;   /* libarchive gives names in the locale's encoding; 0 if it is not installed */
-    double bytes;    /* of the archive itself */
-    double expanded; /* the members so far, with their headers */
-    double limit;
-    uint64_t size, given; /* of the present member */
-    bool size_binds;
-};
+static la_int64_t seek_stream(struct archive *archive, void *state, la_int64_t offset, int whence) {
+    (void)archive;
+    const int64_t place = stream_seek(((struct packed *)state)->stream, offset, whence);
+    return place < 0 ? ARCHIVE_FATAL : place;
+}
 
 static saep_status archive_failure(const struct packed *packed, saep_error *error) {
-    return feed_refuse(&packed->feed, "the archive", error);
+    if (packed->failure.status != SAEP_OK)
+        return FAIL(error, packed->failure.status, "%s", packed->failure.message);
+    if (archive_errno(packed->archive) == ENOMEM)
+        return FAIL_MEMORY(error);
+    const char *cause = archive_error_string(packed->archive);
+    return FAIL(error, SAEP_BAD_DATA, "%s is truncated or corrupt (%s); copy or download it again",
+                packed->what, cause ? cause : "no more is known");
 }
 
-/* libarchive's own gzip filter ignores the checksum, and a tar file has none for its members, so a
- * stream decompresses. An archive that is not compressed goes without, so that libarchive can seek.
- */
-static saep_status start_archive(struct packed *packed, const char *path, const void *bytes,
-                                 size_t length, saep_error *error) {
-    struct feed *feed = &packed->feed;
-    TRY(path ? stream_open(path, &feed->stream, error)
-             : stream_open_memory(bytes, length, &feed->stream, error));
-    if (!stream_is_compressed(feed->stream)) {
-        stream_close(feed->stream);
-        feed->stream = NULL;
-    }
+saep_status packed_open(struct stream *stream, struct packed **packed, saep_error *error) {
+    struct packed *made = *packed = NEW(struct packed, 1);
+    if (!made)
+        return FAIL_MEMORY(error);
+    made->stream = stream;
+    made->what = "the archive";
+    made->limit = (double)machine_memory() / 4 + BOMB_RATIO * (double)stream_size(stream);
     errno = 0;
-    packed->utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
-    if (!packed->utf8 && errno == ENOMEM)
+    made->utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+    if ((!made->utf8 && errno == ENOMEM) || !(made->archive = archive_read_new()) ||
+        archive_read_support_format_tar(made->archive) != ARCHIVE_OK ||
+        archive_read_support_format_zip(made->archive) != ARCHIVE_OK ||
+        archive_read_support_format_7zip(made->archive) != ARCHIVE_OK)
         return FAIL_MEMORY(error);
-    feed->archive = archive_read_new();
-    if (!feed->archive || archive_read_support_format_tar(feed->archive) != ARCHIVE_OK ||
-        archive_read_support_format_zip(feed->archive) != ARCHIVE_OK ||
-        archive_read_support_format_7zip(feed->archive) != ARCHIVE_OK)
-        return FAIL_MEMORY(error);
-    const int result = feed->stream ? feed_open(feed)
-                       : path       ? archive_read_open_filename(feed->archive, path, READ_BYTES)
-                                    : archive_read_open_memory(feed->archive, bytes, length);
-    return result == ARCHIVE_OK ? SAEP_OK : archive_failure(packed, error);
-}
-
-static saep_status open_either(const char *path, const void *bytes, size_t length,
-                               struct packed **packed, saep_error *error) {
-    struct packed *opened = NEW(struct packed, 1);
-    *packed = NULL;
-    if (!opened)
-        return FAIL_MEMORY(error);
-    struct stat about;
-    opened->bytes = path && stat(path, &about) == 0 ? (double)about.st_size : (double)length;
-    opened->limit = (double)machine_memory() / 4 + BOMB_RATIO * opened->bytes;
-    const saep_status status = start_archive(opened, path, bytes, length, error);
-    if (status == SAEP_OK)
-        *packed = opened;
-    else
-        packed_close(opened);
-    return status;
-}
-
-saep_status packed_open(const char *path, struct packed **packed, saep_error *error) {
-    return open_either(path, NULL, 0, packed, error);
-}
-
-saep_status packed_open_memory(const void *bytes, size_t length, struct packed **packed,
-                               saep_error *error) {
-    return open_either(NULL, bytes, length, packed, error);
+    if (stream_can_seek(stream))
+        archive_read_set_seek_callback(made->archive, seek_stream);
+    return archive_read_open(made->archive, made, NULL, read_stream, NULL) == ARCHIVE_OK
+               ? SAEP_OK
+               : archive_failure(made, error);
 }
 
 void packed_close(struct packed *packed) {
     if (!packed)
         return;
-    archive_read_free(packed->feed.archive);
-    stream_close(packed->feed.stream);
+    archive_read_free(packed->archive);
     if (packed->utf8)
         freelocale(packed->utf8);
     free(packed);
 }
 
-uint64_t packed_position(const struct packed *packed) {
-    if (packed->feed.stream)
-        return (uint64_t)(MAX(stream_fraction(packed->feed.stream), 0) * packed->bytes);
-    const la_int64_t position = archive_filter_bytes(packed->feed.archive, -1);
-    return (uint64_t)MAX(position, 0);
+/* A compressed archive's checksum counts only once its end is reached. */
+static saep_status finish(struct packed *packed, saep_error *error) {
+    for (size_t got = !stream_can_seek(packed->stream); got;)
+        TRY(stream_read(packed->stream, packed->input, PACKED_STEP, &got, error));
+    return SAEP_OK;
 }
 
 static saep_status expand(struct packed *packed, double bytes, saep_error *error) {
@@ -120,9 +107,9 @@ static saep_status next_file(struct packed *packed, struct packed_member *member
                              saep_error *error) {
     struct archive_entry *entry = NULL;
     do {
-        const int result = archive_read_next_header(packed->feed.archive, &entry);
+        const int result = archive_read_next_header(packed->archive, &entry);
         if (result == ARCHIVE_EOF)
-            return packed->feed.stream ? stream_skip_rest(packed->feed.stream, error) : SAEP_OK;
+            return finish(packed, error);
         if (result != ARCHIVE_OK && result != ARCHIVE_WARN)
             return archive_failure(packed, error);
         packed->size = (uint64_t)MAX(archive_entry_size(entry), 0);
@@ -133,7 +120,8 @@ static saep_status next_file(struct packed *packed, struct packed_member *member
                     "the archive is encrypted; unpack it and give the folder");
     packed->given = 0;
     /* Some programs write only the low 32 bits of a large member's size. */
-    packed->size_binds = archive_entry_size_is_set(entry) && BOMB_RATIO * packed->bytes < 0x1p32;
+    packed->size_binds =
+        archive_entry_size_is_set(entry) && stream_size(packed->stream) < UINT32_MAX / BOMB_RATIO;
     member->name = archive_entry_pathname(entry);
     member->size = packed->size;
     member->link = archive_entry_filetype(entry) != AE_IFREG || archive_entry_hardlink(entry);
@@ -151,15 +139,19 @@ saep_status packed_next(struct packed *packed, struct packed_member *member, sae
     return status;
 }
 
-/* Here a warning, such as a wrong checksum, does concern the bytes. libarchive compares a member
- * with its claimed size only at its end, which a bomb may put off for long. */
+/* Here a warning, such as a wrong checksum, does concern the bytes. */
+static saep_status read_data(void *state, void *bytes, size_t wanted, size_t *got,
+                             saep_error *error) {
+    const la_ssize_t length = archive_read_data(((struct packed *)state)->archive, bytes, wanted);
+    *got = (size_t)MAX(length, 0);
+    return length < 0 ? archive_failure(state, error) : SAEP_OK;
+}
+
+/* libarchive compares a member with its claimed size only at its end, which a bomb may put off. */
 static saep_status read_member(void *state, void *bytes, size_t wanted, size_t *got,
                                saep_error *error) {
     struct packed *packed = state;
-    const la_ssize_t length = archive_read_data(packed->feed.archive, bytes, wanted);
-    *got = (size_t)MAX(length, 0);
-    if (length < 0)
-        return archive_failure(packed, error);
+    TRY(read_data(packed, bytes, wanted, got, error));
     packed->given += *got;
     if (packed->given <= packed->size)
         return SAEP_OK;
@@ -173,4 +165,36 @@ static saep_status read_member(void *state, void *bytes, size_t wanted, size_t *
 
 struct source packed_source(struct packed *packed) {
     return (struct source){.read = read_member, .state = packed, .size = packed->size};
+}
+
+static void close_filter(void *state) {
+    packed_close(state);
+}
+
+saep_status stream_unpack(struct stream *stream, saep_error *error) {
+    /* Only those that libarchive was built with: for the others it would start a program. */
+    static const struct {
+        const char *(*version)(void);
+        int (*enable)(struct archive *archive);
+    } filters[] = {{archive_liblzma_version, archive_read_support_filter_xz},
+                   {archive_bzlib_version, archive_read_support_filter_bzip2},
+                   {archive_libzstd_version, archive_read_support_filter_zstd},
+                   {archive_liblz4_version, archive_read_support_filter_lz4}};
+    struct packed *packed = NEW(struct packed, 1);
+    if (!packed)
+        return FAIL_MEMORY(error);
+    packed->what = "its compressed data";
+    TRY(stream_filter(stream, (struct source){read_data, close_filter, .state = packed},
+                      &packed->stream, error));
+    struct archive *archive = packed->archive = archive_read_new();
+    if (!archive || archive_read_support_format_raw(archive) != ARCHIVE_OK)
+        return FAIL_MEMORY(error);
+    for (size_t i = 0; i < COUNT_OF(filters); i++)
+        if (filters[i].version() && filters[i].enable(archive) != ARCHIVE_OK)
+            return FAIL_MEMORY(error);
+    struct archive_entry *entry;
+    if (archive_read_open(archive, packed, NULL, read_stream, NULL) != ARCHIVE_OK ||
+        archive_read_next_header(archive, &entry) != ARCHIVE_OK)
+        return archive_failure(packed, error);
+    return SAEP_OK;
 }

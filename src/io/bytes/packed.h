@@ -1,5 +1,5 @@
-/* The members of a zip, tar or 7z archive, compressed or not, one after another. Nothing is
- * unpacked to disk. Callers put the archive's path before the messages. */
+/* All use of libarchive: the members of a zip, tar or 7z archive, one after another, and the
+ * compressions other than gzip. Nothing is unpacked to disk. */
 #ifndef SAEP_IO_BYTES_PACKED_H
 #define SAEP_IO_BYTES_PACKED_H
 
@@ -16,10 +16,9 @@ struct packed_member {
 /* By the first bytes, once decompressed. */
 bool packed_recognises(const unsigned char *head, size_t length);
 
-saep_status packed_open(const char *path, struct packed **packed, saep_error *error);
-saep_status packed_open_memory(const void *bytes, size_t length, struct packed **packed,
-                               saep_error *error); /* borrows the bytes */
-void packed_close(struct packed *packed);          /* takes NULL */
+/* Borrows the stream. Close the archive after a failure too. */
+saep_status packed_open(struct stream *stream, struct packed **packed, saep_error *error);
+void packed_close(struct packed *packed); /* takes NULL */
 
 /* Passes over folders, and over what is unread of the member before. */
 saep_status packed_next(struct packed *packed, struct packed_member *member, saep_error *error);
@@ -27,7 +26,7 @@ saep_status packed_next(struct packed *packed, struct packed_member *member, sae
 /* The present member's bytes. */
 struct source packed_source(struct packed *packed);
 
-/* How many of the archive's own bytes have been used. */
-uint64_t packed_position(const struct packed *packed);
+/* From here on the stream gives what its bzip2, xz, zstd or lz4 data holds. */
+saep_status stream_unpack(struct stream *stream, saep_error *error);
 
 #endif

@@ -1,15 +1,9 @@
 #include "io/bytes/stream.h"
 
-#include "base/files.h"
 #include "base/machine.h"
 #include "base/memory.h"
-#include "io/bytes/compression.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
+#include <stdio.h>
 
 enum {
     STEP = 1 << 16,
@@ -61,7 +55,7 @@ static saep_status pull(struct stream *stream, unsigned char *bytes, size_t want
 
 saep_status stream_peek(struct stream *stream, size_t wanted, const unsigned char **bytes,
                         size_t *got, saep_error *error) {
-    if (stream->start && stream->end - stream->start < wanted) {
+    if (stream->start && stream->end - stream->start < wanted && !stream->ended) {
         memmove(stream->ahead, stream->ahead + stream->start, stream->end - stream->start);
         stream->end -= stream->start;
         stream->start = 0;
@@ -80,6 +74,10 @@ saep_status stream_peek(struct stream *stream, size_t wanted, const unsigned cha
     return SAEP_OK;
 }
 
+void stream_consume(struct stream *stream, size_t peeked) {
+    stream->start += peeked;
+}
+
 saep_status stream_read(struct stream *stream, void *bytes, size_t wanted, size_t *got,
                         saep_error *error) {
     const size_t ready = MIN(wanted, stream->end - stream->start);
@@ -91,17 +89,6 @@ saep_status stream_read(struct stream *stream, void *bytes, size_t wanted, size_
         TRY(pull(stream, (unsigned char *)bytes + ready, wanted - ready, got, error));
     *got += ready;
     return SAEP_OK;
-}
-
-saep_status stream_read_exactly(struct stream *stream, void *bytes, size_t length,
-                                saep_error *error) {
-    size_t got;
-    TRY(stream_read(stream, bytes, length, &got, error));
-    return got == length ? SAEP_OK
-                         : FAIL(error, SAEP_BAD_DATA,
-                                "it is truncated: it ends after %llu bytes, before the data that "
-                                "its header announces",
-                                (unsigned long long)stream->pulled);
 }
 
 saep_status stream_read_more(struct stream *stream, struct buffer *contents, size_t wanted,
@@ -131,154 +118,75 @@ saep_status stream_read_rest(struct stream *stream, struct buffer *contents, sae
     return SAEP_OK;
 }
 
-saep_status stream_skip_rest(struct stream *stream, saep_error *error) {
-    unsigned char skipped[PACKED_STEP];
-    for (size_t got = sizeof skipped; got == sizeof skipped;)
-        TRY(stream_read(stream, skipped, sizeof skipped, &got, error));
-    return SAEP_OK;
+static uint64_t position(const struct stream *stream) {
+    return stream->pulled - (stream->end - stream->start);
 }
 
-saep_status stream_check_end(struct stream *stream, size_t claimed, const char *what,
-                             saep_error *error) {
-    char byte = 0;
-    size_t got = 0;
-    TRY(stream_read(stream, &byte, 1, &got, error));
-    if (got == 0)
-        return SAEP_OK;
-    return FAIL(error, SAEP_BAD_DATA,
-                "the file goes on after the %zu %s that its header promises; fetch or write it "
-                "again",
-                claimed, what);
+bool stream_can_seek(const struct stream *stream) {
+    return stream->source.seek || !stream->source.read;
 }
 
-bool stream_is_compressed(const struct stream *stream) {
-    return stream->packed;
+int64_t stream_seek(struct stream *stream, int64_t offset, int whence) {
+    const uint64_t size = stream->source.size;
+    const uint64_t place = (whence == SEEK_END   ? size
+                            : whence == SEEK_CUR ? position(stream)
+                                                 : 0) +
+                           (uint64_t)offset;
+    if (place > size || (stream->source.seek && !stream->source.seek(stream->source.state, place)))
+        return -1;
+    if (stream->source.read) {
+        stream->start = stream->end = 0;
+        stream->pulled = place;
+        stream->ended = false;
+    } else {
+        stream->start = place;
+    }
+    return (int64_t)place;
+}
+
+static const struct stream *lowest(const struct stream *stream) {
+    return stream->packed ? lowest(stream->packed) : stream;
+}
+
+uint64_t stream_size(const struct stream *stream) {
+    return lowest(stream)->source.size;
 }
 
 double stream_fraction(const struct stream *stream) {
-    while (stream->packed)
-        stream = stream->packed;
-    const double used = (double)(stream->pulled - (stream->end - stream->start));
-    return stream->source.size ? MIN(used / (double)stream->source.size, 1) : -1;
+    const double size = (double)stream_size(stream);
+    return size > 0 ? MIN((double)position(lowest(stream)) / size, 1) : -1;
 }
 
 void stream_close(struct stream *stream) {
-    while (stream) {
-        struct stream *packed = stream->packed;
-        if (stream->source.close)
-            stream->source.close(stream->source.state);
+    if (!stream)
+        return;
+    if (stream->source.close)
+        stream->source.close(stream->source.state);
+    if (stream->source.read)
         free(stream->ahead);
-        free(stream);
-        stream = packed;
-    }
+    stream_close(stream->packed);
+    free(stream);
 }
 
-/* Puts a new stream on top of `*stream`, which may be NULL. */
-static saep_status push_source(struct source source, struct stream **stream, saep_error *error) {
-    struct stream *top = NEW(struct stream, 1);
-    if (!top) {
-        if (source.close)
-            source.close(source.state);
-        return FAIL_MEMORY(error);
+saep_status stream_create(struct source source, struct stream **stream, saep_error *error) {
+    struct stream made = {.source = source};
+    if (!source.read) { /* memory is as if it had all been peeked at */
+        made.ahead = source.state;
+        made.pulled = made.end = source.size;
+        made.ended = true;
     }
-    *top = (struct stream){.source = source, .packed = *stream};
-    *stream = top;
-    return SAEP_OK;
+    *stream = memory_copy(&made, 1, sizeof made);
+    if (!*stream && source.close)
+        source.close(source.state);
+    return *stream ? SAEP_OK : FAIL_MEMORY(error);
 }
 
 saep_status stream_filter(struct stream *stream, struct source filter, struct stream **inner,
                           saep_error *error) {
-    *inner = memory_copy(stream, 1, sizeof *stream);
-    if (!*inner) {
-        filter.close(filter.state);
-        return FAIL_MEMORY(error);
-    }
-    *stream = (struct stream){.source = filter, .packed = *inner};
+    struct stream *made;
+    TRY(stream_create(filter, &made, error));
+    *inner = made;
+    *made = *stream;
+    *stream = (struct stream){.source = filter, .packed = made};
     return SAEP_OK;
-}
-
-static saep_status stack_up(struct source source, struct stream **stream, saep_error *error) {
-    TRY(push_source(source, stream, error));
-    const unsigned char *head;
-    size_t length;
-    TRY(stream_peek(*stream, COMPRESSION_HEAD, &head, &length, error));
-    const struct compression *compression = compression_recognise(head, length);
-    if (!compression)
-        return SAEP_OK;
-    TRY(compression->open(*stream, &source, error));
-    return push_source(source, stream, error);
-}
-
-saep_status stream_open_source(struct source source, struct stream **stream, saep_error *error) {
-    *stream = NULL;
-    const saep_status status = stack_up(source, stream, error);
-    if (status != SAEP_OK) {
-        stream_close(*stream);
-        *stream = NULL;
-    }
-    return status;
-}
-
-struct memory_source {
-    const unsigned char *bytes;
-    size_t left;
-};
-
-static saep_status read_memory(void *state, void *bytes, size_t wanted, size_t *got,
-                               saep_error *error) {
-    (void)error;
-    struct memory_source *memory = state;
-    *got = MIN(wanted, memory->left);
-    if (*got) {
-        memcpy(bytes, memory->bytes, *got);
-        memory->bytes += *got;
-        memory->left -= *got;
-    }
-    return SAEP_OK;
-}
-
-saep_status stream_open_memory(const void *bytes, size_t length, struct stream **stream,
-                               saep_error *error) {
-    struct memory_source *memory = NEW(struct memory_source, 1);
-    *stream = NULL;
-    if (!memory)
-        return FAIL_MEMORY(error);
-    *memory = (struct memory_source){bytes, length};
-    return stream_open_source((struct source){read_memory, free, memory, length}, stream, error);
-}
-
-static saep_status read_file(void *state, void *bytes, size_t wanted, size_t *got,
-                             saep_error *error) {
-    ssize_t length;
-    do
-        length = read(*(int *)state, bytes, wanted);
-    while (length < 0 && errno == EINTR);
-    *got = length < 0 ? 0 : (size_t)length;
-    return length < 0 ? file_failure("read", "it", errno, error) : SAEP_OK;
-}
-
-static void close_file(void *state) {
-    close(*(int *)state);
-    free(state);
-}
-
-saep_status stream_open(const char *path, struct stream **stream, saep_error *error) {
-    *stream = NULL;
-    int *file = NEW(int, 1);
-    if (!file)
-        return FAIL_MEMORY(error);
-    *file = strcmp(path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-                                   : open(path, O_RDONLY | O_CLOEXEC);
-    if (*file < 0) {
-        const saep_status status = file_failure("open", path, errno, error);
-        free(file);
-        return status;
-    }
-    struct stat facts;
-    const bool sized = fstat(*file, &facts) == 0 && S_ISREG(facts.st_mode);
-    const struct source source = {read_file, close_file, file, sized ? (uint64_t)facts.st_size : 0};
-    const saep_status status = stream_open_source(source, stream, error);
-    if (status != SAEP_OK)
-        error_prefix(error, "%s", path);
-    return status;
 }

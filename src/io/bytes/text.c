@@ -1,12 +1,10 @@
 #include "io/bytes/text.h"
 
-#include "io/bytes/decoder.h"
-
-enum { HEAD_BYTES = 4096, LEAST_READ = 1 << 16 };
+enum { TELLING_BYTES = 4096, LEAST_READ = 1 << 16 };
 
 static saep_status refuse_binary(struct span head, saep_error *error) {
     size_t controls = 0;
-    head.length = MIN(head.length, HEAD_BYTES);
+    head.length = MIN(head.length, TELLING_BYTES);
     for (size_t i = 0; i < head.length; i++) {
         const unsigned char byte = (unsigned char)head.text[i];
         controls += byte < ' ' && byte != '\t' && byte != '\n' && byte != '\x1b';
@@ -50,23 +48,38 @@ static void unify_line_ends(struct text *text, size_t start) {
     text->window.length = (size_t)(to - text->window.bytes);
 }
 
-size_t text_count(struct span span, char byte) {
+static size_t count_lines(struct span span) {
     enum { PIECE = 128 }; /* a fixed length, which compilers turn into vector code */
     size_t count = 0;
     for (; span.length >= PIECE; span_skip(&span, PIECE)) {
         unsigned char found = 0;
         for (int i = 0; i < PIECE; i++)
-            found += span.text[i] == byte;
+            found += span.text[i] == '\n';
         count += found;
     }
     for (size_t i = 0; i < span.length; i++)
-        count += span.text[i] == byte;
+        count += span.text[i] == '\n';
     return count;
 }
 
 size_t text_line(const struct text *text, const char *place) {
     const struct span before = {text->window.bytes, (size_t)(place - text->window.bytes)};
-    return (size_t)text->past_lines + 1 + text_count(before, '\n');
+    return (size_t)text->past_lines + 1 + count_lines(before);
+}
+
+/* The window may end within a character. */
+static saep_status check_encoding(struct text *text, saep_error *error) {
+    enum { LONGEST_CHARACTER = 4 };
+    struct span rest = {text->window.bytes, text->window.length};
+    span_skip(&rest, text->checked);
+    span_skip(&rest, utf8_valid_length(rest));
+    text->checked = text->window.length - rest.length;
+    if (!rest.length || (!text->ended && rest.length < LONGEST_CHARACTER && !count_lines(rest)))
+        return SAEP_OK;
+    return FAIL(error, SAEP_BAD_DATA,
+                "line %zu has bytes that are not valid text; unless it is UTF-8, name the file's "
+                "encoding with --encoding, such as windows-1252, UTF-16 or Shift_JIS",
+                text_line(text, rest.text));
 }
 
 saep_status text_fill(struct text *text, size_t wanted, saep_error *error) {
@@ -77,6 +90,7 @@ saep_status text_fill(struct text *text, size_t wanted, saep_error *error) {
         text->past_lines = text_line(text, window->bytes + text->at) - 1;
         text->past_bytes += text->at;
         window->length -= text->at;
+        text->checked -= text->at;
         memmove(window->bytes, window->bytes + text->at, window->length);
         text->at = 0;
     }
@@ -88,11 +102,7 @@ saep_status text_fill(struct text *text, size_t wanted, saep_error *error) {
         text->ended = got < step;
         unify_line_ends(text, start);
     }
-    if (window->length && window->bytes[window->length - 1] == *UNDECODABLE)
-        return FAIL(error, SAEP_BAD_DATA,
-                    "line %zu has bytes that are not valid text; unless it is UTF-8, name the "
-                    "file's encoding with --encoding, such as windows-1252, UTF-16 or Shift_JIS",
-                    text_line(text, window->bytes + window->length));
+    TRY(check_encoding(text, error));
     if (text->ended && window->length && window->bytes[window->length - 1] != '\n')
         buffer_text(window, "\n");
     return buffer_status(window, error);

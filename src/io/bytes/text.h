@@ -2,7 +2,6 @@
 #ifndef SAEP_IO_BYTES_TEXT_H
 #define SAEP_IO_BYTES_TEXT_H
 
-#include "data/cells/spans.h"
 #include "io/bytes/stream.h"
 
 enum { WINDOW_BYTES = 2 << 20, MAX_RECORD = 64 << 20 };
@@ -11,7 +10,8 @@ enum { WINDOW_BYTES = 2 << 20, MAX_RECORD = 64 << 20 };
 struct text {
     struct stream *stream;
     struct buffer window;
-    size_t at; /* in the window: what is before it is consumed */
+    size_t at;      /* in the window: what is before it is consumed */
+    size_t checked; /* what is before this is valid */
     bool ended;
     bool after_return;
     uint64_t past_bytes, past_lines; /* that have left the window */
@@ -38,8 +38,6 @@ static inline struct span text_rest(const struct text *text) {
 static inline void text_consume(struct text *text, const char *up_to) {
     text->at = (size_t)(up_to - text->window.bytes);
 }
-
-size_t text_count(struct span span, char byte);
 
 /* The line, from 1, of a place in the window. */
 size_t text_line(const struct text *text, const char *place);

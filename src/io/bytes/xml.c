@@ -1,9 +1,10 @@
 #include "io/bytes/xml.h"
 
-#include "io/bytes/packed.h"
 #include "io/bytes/text.h"
 
-enum { SHEET_RATIO = 200 };
+#include <expat.h>
+
+enum { SHEET_RATIO = 200, STEP = 1 << 16, DEEPEST = 100 };
 
 static const char *local_name(const char *name) {
     const char *colon = strchr(name, ':');
@@ -16,10 +17,6 @@ const char *xml_attribute(const char **attributes, const char *name) {
             return attributes[1];
     return "";
 }
-
-#include <expat.h>
-
-enum { STEP = 1 << 16, DEEPEST = 100 };
 
 struct walk {
     struct xml *xml;
@@ -90,8 +87,22 @@ static saep_status feed(struct walk *walk, struct source source, struct run *run
     return SAEP_OK;
 }
 
-static saep_status parse(struct source source, struct run *run, struct xml *xml,
-                         saep_error *error) {
+saep_status xml_walk(struct collection *archive, const char *member, struct xml *xml,
+                     saep_error *error) {
+    const struct collected *file = NULL;
+    for (size_t i = 0; !file && i < archive->count; i++)
+        file = span_is(span_of(archive->files[i].name), member) ? &archive->files[i] : NULL;
+    xml->found = file;
+    xml->error = error;
+    if (!file)
+        return SAEP_OK;
+    /* Real sheets number their cells, and shrink by 10 to 50 times. */
+    if (file->size > MAX_RECORD && file->size / SHEET_RATIO > archive->whole.length)
+        return FAIL(error, SAEP_OVER_LIMIT,
+                    "its %s expands past the limit of %d times the workbook's size", member,
+                    SHEET_RATIO);
+    struct source source;
+    TRY(collection_find_member(archive, file, &source, error));
     struct walk walk = {.xml = xml, .parser = XML_ParserCreate(NULL)};
     if (!walk.parser)
         return FAIL_MEMORY(error);
@@ -99,30 +110,8 @@ static saep_status parse(struct source source, struct run *run, struct xml *xml,
     XML_SetElementHandler(walk.parser, on_open, on_close);
     XML_SetCharacterDataHandler(walk.parser, on_text);
     XML_SetStartDoctypeDeclHandler(walk.parser, on_doctype);
-    const saep_status status = feed(&walk, source, run, error);
+    const saep_status status = feed(&walk, source, archive->run, error);
     XML_ParserFree(walk.parser);
-    return status;
-}
-
-saep_status xml_walk(const struct buffer *archive, const char *member, struct run *run,
-                     struct xml *xml, saep_error *error) {
-    struct packed *packed;
-    TRY(packed_open_memory(archive->bytes, archive->length, &packed, error));
-    struct packed_member entry;
-    saep_status status;
-    do
-        status = packed_next(packed, &entry, error);
-    while (status == SAEP_OK && entry.name && !span_is(span_of(entry.name), member));
-    xml->found = status == SAEP_OK && entry.name;
-    xml->error = error;
-    /* Real sheets number their cells, and shrink by 10 to 50 times. */
-    if (xml->found && entry.size > MAX_RECORD && entry.size / SHEET_RATIO > archive->length)
-        status = FAIL(error, SAEP_OVER_LIMIT,
-                      "its %s expands past the limit of %d times the workbook's size", member,
-                      SHEET_RATIO);
-    else if (xml->found)
-        status = parse(packed_source(packed), run, xml, error);
     buffer_free(&xml->text);
-    packed_close(packed);
     return status;
 }

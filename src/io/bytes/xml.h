@@ -1,9 +1,8 @@
-/* Walks an XML member of a zip archive that is in memory. Names lose their prefixes. */
+/* Walks an XML member of a zip archive that is in memory and listed. Names lose their prefixes. */
 #ifndef SAEP_IO_BYTES_XML_H
 #define SAEP_IO_BYTES_XML_H
 
-#include "base/buffer.h"
-#include "base/run.h"
+#include "io/bytes/collection.h"
 
 struct xml {
     void *context;
@@ -15,10 +14,14 @@ struct xml {
     bool found; /* whether the archive has the member */
 };
 
-saep_status xml_walk(const struct buffer *archive, const char *member, struct run *run,
-                     struct xml *xml, saep_error *error);
+saep_status xml_walk(struct collection *archive, const char *member, struct xml *xml,
+                     saep_error *error);
 
 /* "" where it is absent. */
 const char *xml_attribute(const char **attributes, const char *name);
+
+static inline bool xml_is(const char *name, const char *wanted) {
+    return strcmp(name, wanted) == 0;
+}
 
 #endif

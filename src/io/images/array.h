@@ -1,12 +1,11 @@
-/* Files that hold many pictures of one shape, or their labels: IDX, CIFAR's batches and NPY. A
- * format only describes its layout; it is one file and one row of the table in picture_array.c. */
+/* Files that hold many pictures of one shape, or their labels: IDX, CIFAR's batches and NPY. */
 #ifndef SAEP_IO_IMAGES_ARRAY_H
 #define SAEP_IO_IMAGES_ARRAY_H
 
 #include "data/images/label_list.h"
 #include "io/bytes/npy.h"
 
-enum { ARRAY_HEAD_BYTES = 1 << 16 }; /* enough to tell the formats apart */
+enum { ARRAY_HEAD_BYTES = HEAD_BYTES, CIFAR_BATCH = 10000 /* pictures, as a rule */ };
 
 enum array_kind { ARRAY_OTHER, ARRAY_PICTURES, ARRAY_LABELS };
 
@@ -42,12 +41,16 @@ saep_status array_read_pictures(struct run *run, struct stream *stream,
 saep_status array_read_labels(struct stream *stream, const struct picture_array *array,
                               struct label_list *labels, saep_error *error);
 
-/* The formats. */
-bool idx_recognise(const unsigned char *head, size_t length);
-saep_status idx_read_header(struct stream *stream, struct picture_array *array, saep_error *error);
-bool cifar_recognise(const unsigned char *head, size_t length);
-saep_status cifar_read_header(struct stream *stream, struct picture_array *array,
+/* Appends the labels of a file that must be a list of one for each row. */
+saep_status array_read_column(struct stream *stream, size_t rows, struct column *column,
                               saep_error *error);
+
+bool idx_recognise(const unsigned char *head, size_t length);
+saep_status idx_parse_header(const unsigned char *head, size_t length, struct npy *items,
+                             saep_error *error);
+
+/* Leaves `label_bytes` 0 for a file that is no batch. */
+void cifar_describe(const unsigned char *head, size_t length, struct picture_array *array);
 
 /* The file that names the classes of CIFAR batches such as this, one on each line. */
 const char *cifar_names_file(const struct picture_array *array);

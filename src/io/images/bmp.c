@@ -1,6 +1,5 @@
 #include "io/images/file.h"
 
-#include <endian.h>
 #include <errno.h>
 #include <limits.h>
 #include <string.h>
@@ -19,10 +18,7 @@
 enum { PIXELS_AT = 10, HEADER_SIZE_AT = 14, DEPTH_AT = 28, METHOD_AT = 30, WINDOWS_HEADER = 40 };
 
 static uint32_t field(const struct buffer *file, size_t at) {
-    uint32_t value = 0;
-    if (at + sizeof value <= file->length)
-        memcpy(&value, file->bytes + at, sizeof value);
-    return le32toh(value);
+    return at + 4 <= file->length ? (uint32_t)bytes_integer(file->bytes + at, 4, false) : 0;
 }
 
 static saep_status read_file(struct decoding *decoding, const struct buffer *file) {
@@ -55,6 +51,8 @@ static saep_status read_file(struct decoding *decoding, const struct buffer *fil
     return status;
 }
 
-saep_status decode_bmp(struct decoding *decoding) {
-    return decoding_from_memory(decoding, read_file);
-}
+const struct picture_format bmp_format = {
+    .extensions = ".bmp",
+    .signatures = {SIGNATURE("BM.............\0\0\0")}, /* a table may begin with "BMI" */
+    .decode_whole = read_file,
+};

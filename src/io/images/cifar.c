@@ -14,7 +14,7 @@ static bool half_is_zero(const unsigned char *head, size_t length) {
 
 static bool labels_fit(const unsigned char *head, size_t length, size_t label_bytes) {
     const size_t record = label_bytes + PICTURE_BYTES;
-    if (length < ARRAY_HEAD_BYTES && (length == 0 || length % record != 0))
+    if (length < HEAD_BYTES && (length == 0 || length % record != 0))
         return false;
     for (size_t at = 0; at + label_bytes <= length; at += record)
         if (label_bytes == 1 ? head[at] >= 10 : head[at] >= 20 || head[at + 1] >= 100)
@@ -22,19 +22,11 @@ static bool labels_fit(const unsigned char *head, size_t length, size_t label_by
     return !half_is_zero(head, length);
 }
 
-bool cifar_recognise(const unsigned char *head, size_t length) {
-    return labels_fit(head, length, 1) || labels_fit(head, length, 2);
-}
-
-saep_status cifar_read_header(struct stream *stream, struct picture_array *array,
-                              saep_error *error) {
-    const unsigned char *head = NULL;
-    size_t length = 0;
-    TRY(stream_peek(stream, ARRAY_HEAD_BYTES, &head, &length, error));
-    array->label_bytes = labels_fit(head, length, 1) ? 1 : 2;
-    array->items =
-        (struct npy){.type = 'u', .item_size = 1, .dimensions = 4, .shape = {0, 3, SIDE, SIDE}};
-    return SAEP_OK;
+void cifar_describe(const unsigned char *head, size_t length, struct picture_array *array) {
+    array->label_bytes = labels_fit(head, length, 1) ? 1 : labels_fit(head, length, 2) ? 2 : 0;
+    if (array->label_bytes)
+        array->items =
+            (struct npy){.type = 'u', .item_size = 1, .dimensions = 4, .shape = {0, 3, SIDE, SIDE}};
 }
 
 const char *cifar_names_file(const struct picture_array *array) {

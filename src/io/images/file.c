@@ -2,40 +2,34 @@
 
 #include "base/machine.h"
 #include "base/memory.h"
+#include "io/names.h"
 
 enum { FEW_BYTES = 1 << 25 }; /* not worth asking how much memory there is */
 
-struct picture_format {
-    const char *signature; /* "." is any byte */
-    size_t length;
-    saep_status (*decode)(struct decoding *decoding);
-};
+#define POINT_TO(name, title) &name##_format,
+static const struct picture_format *const formats[] = {PICTURE_FORMATS(POINT_TO)};
 
-#define FORMAT(signature, decode)                                                                  \
-    { signature, sizeof(signature) - 1, decode }
-
-static const struct picture_format formats[] = {
-    FORMAT("\x89PNG\r\n\x1a\n", decode_png),
-    FORMAT("\xff\xd8\xff", decode_jpeg),
-    FORMAT("BM.............\0\0\0", decode_bmp), /* a table may begin with "BMI" */
-    FORMAT("II*\0", decode_tiff),
-    FORMAT("MM\0*", decode_tiff),
-    FORMAT("II+\0", decode_tiff),
-    FORMAT("MM\0+", decode_tiff),
-    FORMAT("RIFF....WEBP", decode_webp),
-};
+static bool begins_with(const unsigned char *head, size_t length, struct span signature) {
+    size_t at = 0;
+    while (at < MIN(length, signature.length) &&
+           (signature.text[at] == '.' || signature.text[at] == (char)head[at]))
+        at++;
+    return at && at == signature.length;
+}
 
 static const struct picture_format *find_format(const unsigned char *head, size_t length) {
-    for (size_t i = 0; i < COUNT_OF(formats); i++) {
-        const unsigned char *signature = (const unsigned char *)formats[i].signature;
-        size_t at = 0;
-        while (at < MIN(length, formats[i].length) &&
-               (signature[at] == '.' || signature[at] == head[at]))
-            at++;
-        if (at == formats[i].length)
-            return &formats[i];
-    }
+    for (size_t i = 0; i < COUNT_OF(formats); i++)
+        for (size_t j = 0; j < COUNT_OF(formats[i]->signatures); j++)
+            if (begins_with(head, length, formats[i]->signatures[j]))
+                return formats[i];
     return NULL;
+}
+
+bool picture_file_is_named(const char *name) {
+    for (size_t i = 0; i < COUNT_OF(formats); i++)
+        if (has_extension(name, formats[i]->extensions))
+            return true;
+    return false;
 }
 
 bool picture_file_recognises(const unsigned char *head, size_t length) {
@@ -49,12 +43,18 @@ saep_status picture_file_decode(struct decoding *decoding) {
     const struct picture_format *format = find_format(head, length);
     if (!format)
         return FAIL(decoding->error, SAEP_BAD_DATA, "%s",
-                    length ? "it is not PNG, JPEG, BMP, TIFF or WebP; convert it to one of them"
+                    length ? "it is none of " PICTURE_FORMAT_TITLES "so convert it to one of them"
                            : "the file is empty");
     decoding->resizer = (struct resizer){.to = decoding->to, .pixels = decoding->pixels};
     decoding->samples = NULL;
     decoding->bytes = NULL;
-    const saep_status status = format->decode(decoding);
+    struct buffer file = {0};
+    saep_status status = format->decode
+                             ? format->decode(decoding)
+                             : stream_read_rest(decoding->stream, &file, decoding->error);
+    if (status == SAEP_OK && !format->decode)
+        status = format->decode_whole(decoding, &file);
+    buffer_free(&file);
     if (status == SAEP_OK && decoding->pixels)
         resizer_finish(&decoding->resizer);
     resizer_free(&decoding->resizer);
@@ -100,17 +100,6 @@ void decoding_add_samples(struct decoding *decoding, int y, int first, int step)
     pixel_scale_apply(decoding->scale, decoding->samples, (size_t)count, rows.channels,
                       decoding->bytes);
     resizer_add(&decoding->resizer, y, decoding->bytes, first, step);
-}
-
-saep_status decoding_from_memory(struct decoding *decoding,
-                                 saep_status (*read)(struct decoding *,
-                                                     const struct buffer *file)) {
-    struct buffer file = {0};
-    saep_status status = stream_read_rest(decoding->stream, &file, decoding->error);
-    if (status == SAEP_OK)
-        status = read(decoding, &file);
-    buffer_free(&file);
-    return status;
 }
 
 saep_status decoding_check_memory(const struct decoding *decoding, double bytes) {

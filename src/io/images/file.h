@@ -1,10 +1,22 @@
-/* Files that hold one picture. A format is one file and one row of the table in picture_file.c. */
+/* Files that hold one picture. */
 #ifndef SAEP_IO_IMAGES_FILE_H
 #define SAEP_IO_IMAGES_FILE_H
 
 #include "data/images/pictures.h"
 #include "data/images/resize.h"
 #include "io/bytes/stream.h"
+
+/* Each is NAME_format, in a file of its own. */
+#define PICTURE_FORMATS(ROW)                                                                       \
+    ROW(png, "PNG")                                                                                \
+    ROW(jpeg, "JPEG")                                                                              \
+    ROW(bmp, "BMP")                                                                                \
+    ROW(tiff, "TIFF")                                                                              \
+    ROW(webp, "WebP")
+
+/* For messages: "PNG, JPEG, ..., ". */
+#define LIST_FORMAT(name, title) title ", "
+#define PICTURE_FORMAT_TITLES PICTURE_FORMATS(LIST_FORMAT)
 
 enum { ROWS_PER_CHECK = 32 /* for cancellation */, SIGNATURE_BYTES = 18 };
 
@@ -24,7 +36,22 @@ struct decoding {
     uint8_t *bytes;
 };
 
+#define SIGNATURE(bytes)                                                                           \
+    { bytes, sizeof(bytes) - 1 }
+
+struct picture_format {
+    const char *extensions;    /* ".a .b". Content decides; a name only hints at pictures */
+    struct span signatures[4]; /* of up to SIGNATURE_BYTES, in which "." is any byte */
+    /* One of these: for the stream, or for a library that needs the whole file at once. */
+    saep_status (*decode)(struct decoding *decoding);
+    saep_status (*decode_whole)(struct decoding *decoding, const struct buffer *file);
+};
+
+#define DECLARE_PICTURE_FORMAT(name, title) extern const struct picture_format name##_format;
+PICTURE_FORMATS(DECLARE_PICTURE_FORMAT)
+
 bool picture_file_recognises(const unsigned char *head, size_t length);
+bool picture_file_is_named(const char *name);
 
 /* SAEP_BAD_DATA means that this file is corrupt. */
 saep_status picture_file_decode(struct decoding *decoding);
@@ -42,18 +69,10 @@ static inline bool decoding_wants_rows(const struct decoding *decoding) {
 saep_status decoding_start_samples(struct decoding *decoding, struct shape rows);
 void decoding_add_samples(struct decoding *decoding, int y, int first, int step);
 
-/* For libraries that need the whole file, or give the whole picture, at once. */
-saep_status decoding_from_memory(struct decoding *decoding,
-                                 saep_status (*read)(struct decoding *, const struct buffer *file));
+/* For libraries that give the whole picture at once. */
 saep_status decoding_check_memory(const struct decoding *decoding, double bytes);
 saep_status decoding_add_whole(struct decoding *decoding, const uint8_t *pixels,
                                struct shape shape);
-
-saep_status decode_bmp(struct decoding *decoding);
-saep_status decode_tiff(struct decoding *decoding);
-saep_status decode_webp(struct decoding *decoding);
-saep_status decode_png(struct decoding *decoding);
-saep_status decode_jpeg(struct decoding *decoding);
 
 /* From EXIF's TIFF structure; 1, upright, if it is absent or broken. */
 int exif_orientation(const unsigned char *bytes, size_t length);

@@ -1,7 +1,6 @@
 /* The parts and classes of picture files, by the folders that they lie in. */
 #include "base/memory.h"
-#include "data/cells/spans.h"
-#include "io/images/layout.h"
+#include "io/images/reading.h"
 
 /* The files from `first` to `end`, whose names share `skip` bytes of folders. */
 struct range {
@@ -43,9 +42,9 @@ static void skip_wrappers(struct range *range) {
     }
 }
 
-static void set_label(struct finding *finding, const char *folder) {
-    finding->label_length = MAX(folder_length(folder), 1) - 1;
-    finding->label = finding->label_length ? folder : NULL;
+/* Without its slash; empty if there is none. */
+static struct span first_folder(const char *name) {
+    return (struct span){name, MAX(folder_length(name), 1) - 1};
 }
 
 /* Large sets file their classes by initial: "a/abbey/", "a/airport/", "b/bakery/". */
@@ -66,7 +65,7 @@ static void label_range(struct range range, enum part part) {
     for (size_t i = range.first; i < range.end; i++)
         if (rest_of(&range, i)) {
             finding_of(range.collection, i)->part = part;
-            set_label(finding_of(range.collection, i), rest_of(&range, i));
+            finding_of(range.collection, i)->label = first_folder(rest_of(&range, i));
         }
 }
 
@@ -79,7 +78,7 @@ static bool has_parts(const struct range *all) {
         const size_t length = name ? folder_length(name) : 0;
         if (length == 0)
             continue;
-        const enum part part = picture_part_named(name, length);
+        const enum part part = part_named(first_folder(name));
         present |= 1U << part;
         train_has_classes |= part == PART_TRAIN && folder_length(name + length) > 0;
     }
@@ -99,25 +98,24 @@ static void label_parts(const struct range *all) {
                strncmp(collection->files[end].name, name - all->skip, all->skip + length) == 0)
             end++;
         label_range((struct range){collection, first, end, all->skip + length},
-                    picture_part_named(name, length));
+                    part_named(first_folder(name)));
     }
 }
 
 static enum part part_within_class(const struct finding *finding) {
-    const char *rest = finding->label + finding->label_length + 1;
-    return picture_part_named(rest, folder_length(rest));
+    return part_named(first_folder(finding->label.text + finding->label.length + 1));
 }
 
 /* As in "cat/train/" and "cat/test/". */
 static void find_parts_within_classes(const struct collection *collection) {
     unsigned present = 0;
     for (size_t i = 0; i < collection->count; i++)
-        if (finding_of(collection, i)->label)
+        if (finding_of(collection, i)->label.length)
             present |= 1U << part_within_class(finding_of(collection, i));
     if (present & 1U << PART_NONE || !has_two_parts(present))
         return;
     for (size_t i = 0; i < collection->count; i++)
-        if (finding_of(collection, i)->label)
+        if (finding_of(collection, i)->label.length)
             finding_of(collection, i)->part = part_within_class(finding_of(collection, i));
 }
 
@@ -128,19 +126,20 @@ static void match_classes(const struct range *all, enum part part, const struct 
     bool nameless = true;
     for (size_t i = all->first; i < all->end; i++) {
         struct finding *finding = finding_of(all->collection, i);
-        if (finding->part != part || !finding->label)
+        if (finding->part != part || !finding->label.length)
             continue;
         const char *folder = rest_of(all, i) + folder_length(rest_of(all, i));
-        bool known = words_find(classes, finding->label, finding->label_length) != NO_WORD;
+        bool known = words_find(classes, finding->label.text, finding->label.length) != NO_WORD;
         for (size_t length; !known && (length = folder_length(folder)); folder += length)
             if ((known = words_find(classes, folder, length - 1) != NO_WORD))
-                set_label(finding, folder);
+                finding->label = first_folder(folder);
         first = first ? first : finding;
-        nameless &= !known && strncmp(finding->label, first->label, first->label_length + 1) == 0;
+        nameless &=
+            !known && strncmp(finding->label.text, first->label.text, first->label.length + 1) == 0;
     }
     for (size_t i = all->first; nameless && i < all->end; i++)
         if (finding_of(all->collection, i)->part == part)
-            set_label(finding_of(all->collection, i), "");
+            finding_of(all->collection, i)->label.length = 0;
 }
 
 static saep_status match_parts(const struct range *all, saep_error *error) {
@@ -148,8 +147,8 @@ static saep_status match_parts(const struct range *all, saep_error *error) {
     bool added = true;
     for (size_t i = all->first; added && i < all->end; i++) {
         const struct finding *finding = finding_of(all->collection, i);
-        if (finding->part == PART_TRAIN && finding->label)
-            added = words_add(&classes, finding->label, finding->label_length) != NO_WORD;
+        if (finding->part == PART_TRAIN && finding->label.length)
+            added = words_add(&classes, finding->label.text, finding->label.length) != NO_WORD;
     }
     for (enum part part = PART_TEST; classes.count > 1 && part <= PART_VALIDATION; part++)
         match_classes(all, part, &classes);
@@ -181,11 +180,9 @@ static saep_status annotate(const struct collection *collection, const struct co
         struct finding *finding = finding_of(collection, i);
         const char *name = collection->files[i].name;
         const uint32_t word = words_find(&names, base_name(name), strlen(base_name(name)));
-        if (word != NO_WORD && finding->content == CONTENT_PICTURE && !finding->label &&
-            strncmp(name, file->name, folder) == 0) {
-            finding->label = labels[word];
-            finding->label_length = strcspn(labels[word], "\t\r\n");
-        }
+        if (word != NO_WORD && finding->content == CONTENT_PICTURE && !finding->label.length &&
+            strncmp(name, file->name, folder) == 0)
+            finding->label = (struct span){labels[word], strcspn(labels[word], "\t\r\n")};
     }
     words_free(&names);
     free(labels);
@@ -197,7 +194,7 @@ static saep_status read_text(void *context, struct collected *file, struct strea
     (void)context;
     struct finding *finding = file->note;
     finding->part = PART_TRAIN; /* not among the files left out */
-    return stream ? stream_read_rest(stream, &finding->text, error) : error->status;
+    return stream_read_rest(stream, &finding->text, error);
 }
 
 /* Tiny ImageNet gives its validation part's classes so. */
@@ -206,36 +203,39 @@ static saep_status read_annotations(struct collection *collection, saep_error *e
         struct span name = span_of(collection->files[i].name);
         collection->files[i].wanted = span_take_end(&name, "_annotations.txt");
     }
-    collection->visitor = read_text;
-    TRY(collection_visit(collection, error));
+    TRY(collection_visit(collection, read_text, NULL, false, error));
     for (size_t i = 0; i < collection->count; i++)
         if (finding_of(collection, i)->text.length)
             TRY(annotate(collection, &collection->files[i], error));
     return SAEP_OK;
 }
 
-/* Where only the validation part has classes, it stands in for the test part. */
+/* The search holds rows out by itself, so a validation part trains unless it is all there is to
+ * test on, or all that has classes. */
 static void settle_validation(const struct collection *collection, bool needs_classes) {
     unsigned present = 0, labelled = 0;
     for (size_t i = 0; i < collection->count; i++) {
         const struct finding *finding = finding_of(collection, i);
         present |= 1U << finding->part;
-        labelled |= finding->label ? 1U << finding->part : 0;
+        labelled |= finding->label.length ? 1U << finding->part : 0;
     }
     const bool stands_in =
         labelled & 1U << PART_VALIDATION && !(labelled & 1U << PART_TEST) && needs_classes;
-    bool said = false;
+    const bool trains = present & 1U << PART_TEST && !stands_in;
+    if (present & 1U << PART_VALIDATION)
+        run_say(collection->run, SAEP_EVENT_NOTE, "%s: the validation part counts as %s",
+                collection->path, trains ? "training data" : "the test part");
     for (size_t i = 0; i < collection->count; i++) {
         struct finding *finding = finding_of(collection, i);
         if (finding->part == PART_TEST && stands_in)
             finding->content = CONTENT_OTHER;
         else if (finding->part == PART_VALIDATION)
-            finding->part =
-                validation_part(collection, present & 1U << PART_TEST && !stands_in, &said);
+            finding->part = trains ? PART_TRAIN : PART_TEST;
     }
 }
 
-saep_status layout_pictures(struct collection *collection, bool needs_classes, saep_error *error) {
+saep_status layout_pictures(struct picture_reading *reading, saep_error *error) {
+    struct collection *collection = &reading->collection;
     struct range all = {collection, 0, collection->count, 0};
     skip_wrappers(&all);
     if (has_parts(&all)) {
@@ -246,6 +246,6 @@ saep_status layout_pictures(struct collection *collection, bool needs_classes, s
         label_range(all, PART_TRAIN);
         find_parts_within_classes(collection);
     }
-    settle_validation(collection, needs_classes);
+    settle_validation(collection, reading->needs_classes);
     return SAEP_OK;
 }

@@ -200,7 +200,7 @@ static saep_status read_guarded(struct jpeg_reader *reader) {
     return reader->decoding->pixels ? read_rows(reader) : SAEP_OK;
 }
 
-saep_status decode_jpeg(struct decoding *decoding) {
+static saep_status decode(struct decoding *decoding) {
     struct jpeg_reader reader = {.decoding = decoding};
     reader.jpeg.err = jpeg_std_error(&reader.errors);
     reader.jpeg.client_data = &reader;
@@ -210,3 +210,9 @@ saep_status decode_jpeg(struct decoding *decoding) {
     jpeg_destroy_decompress(&reader.jpeg);
     return status;
 }
+
+const struct picture_format jpeg_format = {
+    .extensions = ".jpg .jpeg .jfif",
+    .signatures = {SIGNATURE("\xff\xd8\xff")},
+    .decode = decode,
+};

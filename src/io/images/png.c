@@ -126,7 +126,7 @@ static saep_status read_guarded(struct png_reader *reader) {
     return decoding_wants_rows(reader->decoding) ? read_rows(reader) : SAEP_OK;
 }
 
-saep_status decode_png(struct decoding *decoding) {
+static saep_status decode(struct decoding *decoding) {
     struct png_reader reader = {.decoding = decoding};
     reader.png = png_create_read_struct_2(PNG_LIBPNG_VER_STRING, &reader, on_error, on_warning,
                                           &reader, allocate, release);
@@ -137,3 +137,9 @@ saep_status decode_png(struct decoding *decoding) {
     free(reader.row);
     return out_of_memory ? FAIL_MEMORY(decoding->error) : status;
 }
+
+const struct picture_format png_format = {
+    .extensions = ".png",
+    .signatures = {SIGNATURE("\x89PNG\r\n\x1a\n")},
+    .decode = decode,
+};

@@ -1,9 +1,36 @@
-/* One call of picture_set_read, once its files are laid out. */
+/* One call of picture_set_read: what each file is, and what its path says of it. */
 #ifndef SAEP_IO_IMAGES_READING_H
 #define SAEP_IO_IMAGES_READING_H
 
-#include "io/images/layout.h"
+#include "io/bytes/collection.h"
+#include "io/images/array.h"
 #include "io/images/sets.h"
+#include "io/names.h"
+
+enum content { CONTENT_OTHER, CONTENT_PICTURE, CONTENT_ARRAY, CONTENT_LABELS };
+
+/* A file of many pictures, or of labels. */
+struct array_file {
+    struct picture_array header;
+    struct pictures pictures;
+    struct label_list labels;
+};
+
+/* A collected file's note. */
+struct finding {
+    enum content content;
+    struct shape shape;       /* 0 if the header could not be read */
+    struct extent extent;     /* at first only its type */
+    struct array_file *array; /* for CONTENT_ARRAY and CONTENT_LABELS */
+    enum part part;           /* PART_NONE: left out. Never PART_VALIDATION once laid out */
+    struct span label;        /* the class, within a file's name or `text`; empty: it has none */
+    size_t row;
+    struct buffer text; /* of a file of annotations */
+};
+
+static inline struct finding *finding_of(const struct collection *collection, size_t index) {
+    return collection->files[index].note;
+}
 
 struct picture_reading {
     struct collection collection;
@@ -12,17 +39,9 @@ struct picture_reading {
     enum part main_part;  /* the one that goes into `set->main` */
     struct shape typical; /* of the main part's pictures, as they are in their files */
     struct pixel_range range;
+    bool chooses_range;
+    bool needs_classes; /* a picture is of no use unless its folder gives it a class */
 };
-
-/* Only a model's shape has channels. */
-static inline bool reading_chooses_range(const struct picture_reading *reading) {
-    return reading->request->sizing.shape.channels == 0;
-}
-
-/* Whether a picture is of no use unless its folder gives it a class. */
-static inline bool reading_needs_classes(const struct picture_reading *reading) {
-    return !reading->request->keep_corrupt && !reading->request->labels_apart;
-}
 
 /* Where a part's pictures go; NULL if they are not wanted. */
 static inline struct pictures *reading_pictures(const struct picture_reading *reading,
@@ -32,8 +51,15 @@ static inline struct pictures *reading_pictures(const struct picture_reading *re
     return part == PART_TEST ? &reading->set->test : NULL;
 }
 
-/* For a visitor: keeps what is only this file's fault as its problem, and passes on the rest. */
-saep_status finding_keep_problem(struct finding *finding, saep_status status, saep_error *error);
+/* `present` has a bit for each part. */
+static inline bool has_two_parts(unsigned present) {
+    return (present & 1U << PART_TRAIN) && (present & (1U << PART_TEST | 1U << PART_VALIDATION));
+}
+
+/* These give each file of their kind its part, and each picture its class. Without a second part,
+ * all is PART_TRAIN. */
+saep_status layout_pictures(struct picture_reading *reading, saep_error *error);
+saep_status layout_arrays(struct picture_reading *reading, saep_error *error);
 
 /* Each sets `typical`, chooses the working shape and fills the set. */
 saep_status read_picture_files(struct picture_reading *reading, saep_error *error);

@@ -1,11 +1,10 @@
 /* A set of pictures that each have a file. */
 #include "base/memory.h"
-#include "data/cells/spans.h"
+#include "data/table/names.h"
 #include "io/images/file.h"
 #include "io/images/reading.h"
 
 #include <math.h>
-#include <string.h>
 
 enum { MAX_NAMED = 100 }; /* corrupt files; a longer list would bury everything else */
 
@@ -16,15 +15,13 @@ static struct finding *picture_in(const struct collection *collection, size_t in
 }
 
 static int by_area(const void *first, const void *second) {
-    const struct shape *a = first;
-    const struct shape *b = second;
+    const struct shape *a = first, *b = second;
     const int64_t difference = (int64_t)a->height * a->width - (int64_t)b->height * b->width;
     return (difference > 0) - (difference < 0);
 }
 
 static int by_aspect(const void *first, const void *second) {
-    const struct shape *a = first;
-    const struct shape *b = second;
+    const struct shape *a = first, *b = second;
     const int64_t difference = (int64_t)a->height * b->width - (int64_t)b->height * a->width;
     return (difference > 0) - (difference < 0);
 }
@@ -39,7 +36,7 @@ static saep_status find_typical(struct picture_reading *reading, size_t *count, 
     *count = 0;
     for (size_t i = 0; i < collection->count; i++) {
         const struct finding *finding = picture_in(collection, i, reading->main_part);
-        if (finding && !finding->problem) {
+        if (finding && !collection->files[i].problem) {
             shapes[(*count)++] = finding->shape;
             typical.channels = MAX(typical.channels, finding->shape.channels);
         }
@@ -58,71 +55,56 @@ static saep_status find_typical(struct picture_reading *reading, size_t *count, 
 }
 
 /* Pictures beside the classes' folders have no class: only predicting can use them. */
-static void drop_unlabelled(const struct picture_reading *reading, enum part part) {
+static void number_rows(const struct picture_reading *reading, enum part part) {
     const struct collection *collection = &reading->collection;
     bool labelled = false;
-    for (size_t i = 0; i < collection->count; i++)
-        labelled |= picture_in(collection, i, part) && finding_of(collection, i)->label;
+    for (size_t i = 0; reading->needs_classes && i < collection->count; i++)
+        labelled |= picture_in(collection, i, part) && finding_of(collection, i)->label.length;
     size_t dropped = 0;
     const char *example = NULL;
-    for (size_t i = 0; labelled && reading_needs_classes(reading) && i < collection->count; i++) {
+    for (size_t i = 0; i < collection->count; i++) {
         struct finding *finding = picture_in(collection, i, part);
-        if (finding && !finding->label) {
+        if (finding && labelled && !finding->label.length) {
             finding->content = CONTENT_OTHER; /* so that its part stays, and it is said only here */
             example = dropped++ ? example : collection->files[i].name;
+        } else if (finding) {
+            finding->row = reading_pictures(reading, part)->count++;
         }
     }
     if (dropped)
         run_say(collection->run, SAEP_EVENT_WARNING,
                 "%s: skipped %zu picture%s in no class's folder, such as %s", collection->path,
-                dropped, dropped == 1 ? "" : "s", example);
+                dropped, plural(dropped), example);
 }
 
-static void number_rows(const struct picture_reading *reading, enum part part) {
-    const struct collection *collection = &reading->collection;
-    struct pictures *pictures = reading_pictures(reading, part);
-    for (size_t i = 0; i < collection->count; i++) {
-        struct finding *finding = picture_in(collection, i, part);
-        if (finding)
-            finding->row = pictures->count++;
-    }
+static bool has_row(const struct picture_reading *reading, const struct collected *file) {
+    const struct finding *finding = file->note;
+    return finding->content == CONTENT_PICTURE && reading_pictures(reading, finding->part);
 }
 
-static bool is_usable(const struct picture_reading *reading, const struct finding *finding) {
-    return finding->content == CONTENT_PICTURE && !finding->problem &&
-           reading_pictures(reading, finding->part);
-}
-
-static saep_status measure_file(void *context, struct collected *file, struct stream *stream,
+static saep_status measure_file(void *run, struct collected *file, struct stream *stream,
                                 saep_error *error) {
-    const struct picture_reading *reading = context;
     struct finding *finding = file->note;
-    struct decoding decoding = {.stream = stream,
-                                .run = reading->collection.run,
-                                .error = error,
-                                .extent = &finding->extent};
-    return finding_keep_problem(finding, stream ? picture_file_decode(&decoding) : error->status,
-                                error);
+    return picture_file_decode(&(struct decoding){stream, run, error, .extent = &finding->extent});
 }
 
 static saep_status measure_files(struct picture_reading *reading, saep_error *error) {
     struct collection *collection = &reading->collection;
     size_t count = 0;
     for (size_t i = 0; i < collection->count; i++) {
-        const struct finding *finding = finding_of(collection, i);
-        collection->files[i].wanted =
-            is_usable(reading, finding) && finding->extent.type != SAMPLE_BYTE;
-        count += collection->files[i].wanted;
+        struct collected *file = &collection->files[i];
+        file->wanted = has_row(reading, file) && !file->problem &&
+                       finding_of(collection, i)->extent.type != SAMPLE_BYTE;
+        count += file->wanted;
     }
-    collection->visitor = measure_file;
-    TRY(collection_visit(collection, error));
-    if (!reading_chooses_range(reading))
+    TRY(collection_visit(collection, measure_file, collection->run, true, error));
+    if (!reading->chooses_range)
         return SAEP_OK;
     struct extent *extents = NEW(struct extent, count);
     count = 0;
     for (size_t i = 0; extents && i < collection->count; i++) {
         const struct finding *finding = picture_in(collection, i, reading->main_part);
-        if (finding && !finding->problem && finding->extent.type != SAMPLE_BYTE)
+        if (finding && !collection->files[i].problem && finding->extent.type != SAMPLE_BYTE)
             extents[count++] = finding->extent;
     }
     const bool chosen = extents && pixel_range_choose(extents, count, &reading->range);
@@ -142,13 +124,10 @@ static saep_status decode_file(void *context, struct collected *file, struct str
         .pixels = pictures->pixels + finding->row * shape_size(pictures->shape),
         .to = pictures->shape,
     };
-    saep_status status = stream ? SAEP_OK : error->status;
-    if (status == SAEP_OK && finding->extent.type != SAMPLE_BYTE)
-        status = pixel_scale_find(reading->range, &finding->extent, &decoding.scale, error);
-    if (status == SAEP_OK)
-        status = picture_file_decode(&decoding);
-    run_advance(reading->collection.run, 1);
-    return finding_keep_problem(finding, status, error);
+    run_advance(decoding.run, 1);
+    if (finding->extent.type != SAMPLE_BYTE)
+        TRY(pixel_scale_find(reading->range, &finding->extent, &decoding.scale, error));
+    return picture_file_decode(&decoding);
 }
 
 static void report_corrupt(const struct picture_reading *reading) {
@@ -156,13 +135,10 @@ static void report_corrupt(const struct picture_reading *reading) {
     const char *fate = reading->request->keep_corrupt ? "no prediction for" : "skipped";
     size_t count = 0;
     for (size_t i = 0; i < collection->count; i++) {
-        const struct finding *finding = finding_of(collection, i);
-        if (finding->content != CONTENT_PICTURE || !finding->problem ||
-            !reading_pictures(reading, finding->part) || ++count > MAX_NAMED)
-            continue;
-        saep_error problem;
-        (void)finding_failure(collection, i, &problem);
-        run_say(collection->run, SAEP_EVENT_WARNING, "%s %s", fate, problem.message);
+        const struct collected *file = &collection->files[i];
+        if (has_row(reading, file) && file->problem && ++count <= MAX_NAMED)
+            run_say(collection->run, SAEP_EVENT_WARNING, "%s %s: %s", fate, file->path,
+                    file->problem);
     }
     if (count > MAX_NAMED)
         run_say(collection->run, SAEP_EVENT_WARNING, "%s %zu more pictures that cannot be read",
@@ -175,16 +151,16 @@ static bool settle_row(struct pictures *pictures, const struct collected *file,
     const struct finding *finding = file->note;
     const size_t length = shape_size(pictures->shape);
     const size_t row = pictures->count++;
-    if (finding->problem)
+    if (file->problem)
         memset(pictures->pixels + row * length, 0, length);
     else if (row != finding->row)
         memcpy(pictures->pixels + row * length, pictures->pixels + finding->row * length, length);
-    pictures->corrupt[row] = finding->problem != NULL;
+    pictures->corrupt[row] = file->problem != NULL;
     struct buffer name = {0};
-    utf8_add_mended(&name, (struct span){file->name, strlen(file->name)});
+    utf8_add_mended(&name, span_of(file->name));
     pictures->names[row] = name.bytes;
-    return !name.failed &&
-           (!finding->label || label_list_add(labels, finding->label, finding->label_length));
+    return !name.failed && (!finding->label.length ||
+                            label_list_add(labels, finding->label.text, finding->label.length));
 }
 
 static saep_status finish_part(const struct picture_reading *reading, enum part part,
@@ -200,10 +176,10 @@ static saep_status finish_part(const struct picture_reading *reading, enum part 
     bool done = pictures->names && pictures->corrupt;
     bool corrupt = false;
     for (size_t i = 0; done && i < collection->count; i++) {
-        const struct finding *finding = picture_in(collection, i, part);
-        if (finding && (!finding->problem || reading->request->keep_corrupt)) {
-            done = settle_row(pictures, &collection->files[i], &labels);
-            corrupt |= finding->problem != NULL;
+        const struct collected *file = &collection->files[i];
+        if (picture_in(collection, i, part) && (!file->problem || reading->request->keep_corrupt)) {
+            done = settle_row(pictures, file, &labels);
+            corrupt |= file->problem != NULL;
         }
     }
     saep_status status = done ? SAEP_OK : FAIL_MEMORY(error);
@@ -220,10 +196,8 @@ static saep_status finish_part(const struct picture_reading *reading, enum part 
 saep_status read_picture_files(struct picture_reading *reading, saep_error *error) {
     struct collection *collection = &reading->collection;
     struct pictures *parts[] = {&reading->set->main, &reading->set->test};
-    for (enum part part = reading->main_part; part <= PART_TEST; part++) {
-        drop_unlabelled(reading, part);
+    for (enum part part = reading->main_part; part <= PART_TEST; part++)
         number_rows(reading, part);
-    }
     size_t readable = 0;
     TRY(find_typical(reading, &readable, error));
     const struct shape shape =
@@ -239,9 +213,9 @@ saep_status read_picture_files(struct picture_reading *reading, saep_error *erro
     run_stage(collection->run, "decoding pictures", 0.3, 1, total);
     TRY(measure_files(reading, error));
     for (size_t i = 0; i < collection->count; i++)
-        collection->files[i].wanted = is_usable(reading, finding_of(collection, i));
-    collection->visitor = decode_file;
-    TRY(collection_visit(collection, error));
+        collection->files[i].wanted =
+            has_row(reading, &collection->files[i]) && !collection->files[i].problem;
+    TRY(collection_visit(collection, decode_file, reading, true, error));
     report_corrupt(reading);
     TRY(finish_part(reading, PART_TRAIN, error));
     return finish_part(reading, PART_TEST, error);

@@ -20,17 +20,13 @@ struct picture_set {
     struct pictures test; /* of the same shape; its count is 0 where there is no second part */
 };
 
-/* Whether a file is pictures, by its first bytes once decompressed: give it 64 KiB, or the whole of
- * a shorter file. True of picture files, IDX, CIFAR and NPY of three or four dimensions. Folders,
- * and archives that are neither a workbook nor hold a table, go to picture_set_read unasked. */
-bool picture_set_recognises(const void *head, size_t length);
-
 saep_status picture_set_read(struct run *run, const char *path,
                              const struct picture_request *request, struct picture_set *set,
                              saep_error *error);
 void picture_set_free(struct picture_set *set);
 
-/* For --labels: an array of labels, as `pictures`' own. */
-saep_status picture_labels_read(const char *path, struct pictures *pictures, saep_error *error);
+/* Appends pixels of the same shape, to pictures without names or labels. */
+saep_status pixels_append(struct pictures *pictures, const struct pictures *more,
+                          saep_error *error);
 
 #endif

@@ -251,6 +251,8 @@ static saep_status read_file(struct decoding *decoding, const struct buffer *fil
     return status;
 }
 
-saep_status decode_tiff(struct decoding *decoding) {
-    return decoding_from_memory(decoding, read_file);
-}
+const struct picture_format tiff_format = {
+    .extensions = ".tif .tiff",
+    .signatures = {SIGNATURE("II*\0"), SIGNATURE("MM\0*"), SIGNATURE("II+\0"), SIGNATURE("MM\0+")},
+    .decode_whole = read_file,
+};

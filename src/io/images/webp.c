@@ -51,6 +51,8 @@ static saep_status read_file(struct decoding *decoding, const struct buffer *fil
     return status;
 }
 
-saep_status decode_webp(struct decoding *decoding) {
-    return decoding_from_memory(decoding, read_file);
-}
+const struct picture_format webp_format = {
+    .extensions = ".webp",
+    .signatures = {SIGNATURE("RIFF....WEBP")},
+    .decode_whole = read_file,
+};

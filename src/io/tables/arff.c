@@ -1,7 +1,6 @@
 /* Weka's ARFF, with dense or sparse rows. */
 #include "base/memory.h"
 #include "data/cells/dates.h"
-#include "io/bytes/text.h"
 #include "io/tables/reader.h"
 
 struct attribute {
@@ -13,7 +12,7 @@ struct attribute {
 };
 
 struct arff {
-    struct text text;
+    const struct text *text;
     struct attribute *attributes;
     size_t count, capacity;
     struct buffer token;
@@ -28,26 +27,17 @@ static void close_arff(void *state) {
     }
     free(arff->attributes);
     buffer_free(&arff->token);
-    text_close(&arff->text);
-    free(arff);
 }
 
-bool arff_recognise(const unsigned char *head, size_t length) {
-    struct span rest = {(const char *)head, length};
-    span_take(&rest, "\xef\xbb\xbf");
+static bool recognise(struct span rest) {
     for (rest = span_trim(rest); span_take(&rest, "%"); rest = span_trim(rest))
         while (rest.length && *rest.text != '\n' && *rest.text != '\r')
             span_skip(&rest, 1);
     return span_take(&rest, "@relation") || span_take(&rest, "@attribute");
 }
 
-/* The next line that is neither blank nor a comment. */
-static saep_status next_line(struct arff *arff, struct span *line, saep_error *error) {
-    do {
-        TRY(text_next_line(&arff->text, line, error));
-        *line = span_trim(*line);
-    } while (line->text && (!line->length || *line->text == '%'));
-    return SAEP_OK;
+static bool is_blank_or_comment(struct span line) {
+    return !line.length || *line.text == '%';
 }
 
 static char unescape(char c) {
@@ -85,7 +75,7 @@ static saep_status take_token(struct arff *arff, struct span *line, const char *
         }
         if (length++ == line->length)
             return FAIL(error, SAEP_BAD_DATA, "line %zu: a quote is never closed",
-                        text_line(&arff->text, line->text));
+                        text_line(arff->text, line->text));
     } else {
         while (length < line->length && !strchr(stops, line->text[length]) &&
                !begins_comment(*line, length))
@@ -142,12 +132,13 @@ static saep_status read_attribute(struct arff *arff, struct span line, saep_erro
     return FAIL(error, SAEP_BAD_DATA,
                 "line %zu: attribute '%.*s' has the type '%.*s'; only numeric, nominal, string "
                 "and date attributes are read",
-                text_line(&arff->text, line.text), SHOWN(attribute->name), SHOWN(type.text));
+                text_line(arff->text, line.text), SHOWN(attribute->name), SHOWN(type.text));
 }
 
-static saep_status read_header(struct arff *arff, saep_error *error) {
+static saep_status read_header(struct arff *arff, struct text *text, saep_error *error) {
     for (struct span line;;) {
-        TRY(next_line(arff, &line, error));
+        TRY(text_next_line(text, &line, error));
+        line = span_trim(line);
         if (!line.text)
             return FAIL(error, SAEP_BAD_DATA, "the ARFF file ends before its @data line");
         if (span_take(&line, "@data"))
@@ -155,9 +146,9 @@ static saep_status read_header(struct arff *arff, saep_error *error) {
                                : FAIL(error, SAEP_BAD_DATA, "the ARFF file has no @attribute");
         if (span_take(&line, "@attribute"))
             TRY(read_attribute(arff, line, error));
-        else if (*line.text != '@')
+        else if (!is_blank_or_comment(line) && *line.text != '@')
             return FAIL(error, SAEP_BAD_DATA, "line %zu: expected @attribute or @data, not '%.*s'",
-                        text_line(&arff->text, line.text), span_shown(line), line.text);
+                        text_line(arff->text, line.text), span_shown(line), line.text);
     }
 }
 
@@ -179,7 +170,7 @@ static saep_status refuse_weight(const struct arff *arff, struct span line, saep
     return FAIL(error, SAEP_BAD_DATA,
                 "line %zu: the row has a weight in braces; make that an attribute, and name it "
                 "with --weight-column",
-                text_line(&arff->text, line.text));
+                text_line(arff->text, line.text));
 }
 
 /* Whether commas part the values, rather than spaces. Those within quotes do not count. */
@@ -205,16 +196,16 @@ static saep_status read_dense_row(struct arff *arff, struct span line, struct ta
     size_t cells = 0;
     for (bool more = true; more && cells < arff->count; cells++) {
         TRY(read_cell(arff, &line, stops, table, cells, error));
-        more = span_take(&line, ",") || (line.length && *line.text != '%');
+        more = span_take(&line, ",") || !is_blank_or_comment(line);
     }
     line = span_trim(line);
-    const bool ended = !line.length || *line.text == '%';
+    const bool ended = is_blank_or_comment(line);
     if (cells == arff->count && ended)
         return SAEP_OK;
     if (!ended && *line.text == '{')
         return refuse_weight(arff, line, error);
     return FAIL(error, SAEP_BAD_DATA, "line %zu has %s values than the %zu attributes declared",
-                text_line(&arff->text, line.text), ended ? "fewer" : "more", arff->count);
+                text_line(arff->text, line.text), ended ? "fewer" : "more", arff->count);
 }
 
 static saep_status fill_absent(const struct arff *arff, struct table *table, size_t from, size_t to,
@@ -241,45 +232,31 @@ static saep_status read_sparse_row(struct arff *arff, struct span line, struct t
             return FAIL(
                 error, SAEP_BAD_DATA,
                 "line %zu: a sparse row needs rising indexes below %zu, and a closing brace",
-                text_line(&arff->text, line.text), arff->count);
+                text_line(arff->text, line.text), arff->count);
         TRY(fill_absent(arff, table, next, (size_t)index, error));
         next = (size_t)index;
         TRY(read_cell(arff, &line, ",}", table, next++, error));
     }
     line = span_trim(line);
-    if (line.length && *line.text != '%' && memchr(line.text, '{', line.length))
+    if (!is_blank_or_comment(line) && memchr(line.text, '{', line.length))
         return refuse_weight(arff, line, error);
     return fill_absent(arff, table, next, arff->count, error);
 }
 
-static saep_status next_rows(struct table_reader *reader, saep_error *error) {
-    struct arff *arff = reader->state;
-    TRY(text_fill(&arff->text, WINDOW_BYTES, error));
-    for (size_t cells = 0; cells < BATCH_CELLS; cells += arff->count) {
-        struct span line;
-        TRY(next_line(arff, &line, error));
-        reader->ended = !line.text;
-        if (reader->ended)
-            break;
-        const bool sparse = span_take(&line, "{");
-        TRY((sparse ? read_sparse_row : read_dense_row)(arff, line, &reader->table, error));
-        reader->table.rows++;
-    }
-    reader->fraction = text_fraction(&arff->text);
-    return SAEP_OK;
+static saep_status read_line(struct table_reader *reader, struct span line, saep_error *error) {
+    line = span_trim(line);
+    if (is_blank_or_comment(line))
+        return SAEP_OK;
+    reader->table.rows++;
+    const bool sparse = span_take(&line, "{");
+    return (sparse ? read_sparse_row : read_dense_row)(reader->state, line, &reader->table, error);
 }
 
-saep_status arff_open(struct table_reader *reader, saep_error *error) {
-    struct arff *arff = NEW(struct arff, 1);
-    if (!arff)
-        return FAIL_MEMORY(error);
-    reader->state = arff;
-    reader->next = next_rows;
-    reader->close = close_arff;
+static saep_status open_arff(struct table_reader *reader, saep_error *error) {
+    struct arff *arff = reader->state;
     struct table *table = &reader->table;
-    TRY(text_open(&arff->text, reader->stream, error));
-    TRY(read_header(arff, error));
-    text_begin_rows(&arff->text);
+    arff->text = &reader->text;
+    TRY(read_header(arff, &reader->text, error));
     TRY(table_start(table, arff->count, error));
     table->target_last = true;
     for (size_t i = 0; i < arff->count; i++) {
@@ -296,3 +273,13 @@ saep_status arff_open(struct table_reader *reader, saep_error *error) {
     }
     return SAEP_OK;
 }
+
+const struct table_format arff_format = {
+    .extensions = ".arff",
+    .text = true,
+    .recognise = recognise,
+    .state_size = sizeof(struct arff),
+    .open = open_arff,
+    .read_line = read_line,
+    .close = close_arff,
+};

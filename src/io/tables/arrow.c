@@ -117,15 +117,6 @@ static bool add_string(struct column *column, struct span text) {
     return added;
 }
 
-static bool add_number(struct column *column, const struct type *type, const void *items,
-                       size_t at) {
-    uint64_t bits;
-    if (type->number == 'f' || type->size < sizeof bits)
-        return column_add_number(column, number_at(type, items, at));
-    memcpy(&bits, (const char *)items + at * sizeof bits, sizeof bits);
-    return column_add_integer(column, bits, type->number == 'i');
-}
-
 static bool add_value(struct column *column, const struct type *type,
                       const struct ArrowArray *array, size_t at) {
     char text[SPELLING_SIZE];
@@ -135,7 +126,8 @@ static bool add_value(struct column *column, const struct type *type,
     case BOOLEAN:
         return column_add_boolean(column, bit_at(array->buffers[1], at));
     case NUMBER:
-        return add_number(column, type, array->buffers[1], at);
+        return npy_add_number(&(struct npy){type->number, .item_size = type->size},
+                              (const char *)array->buffers[1] + at * type->size, column);
     case DECIMAL:
         return column_add_number(column, decimal_at(type, array->buffers[1], at));
     case DATE:

@@ -1,20 +1,18 @@
 /* CSV, TSV and their kin. The text is never held whole: it passes through a window. */
 #include "base/memory.h"
-#include "data/table/cast.h"
-#include "io/bytes/text.h"
+#include "data/table/names.h"
 #include "io/tables/decimal_marks.h"
 #include "io/tables/layout.h"
 #include "io/tables/reader.h"
 
 enum {
-    HEAD_BYTES = 1 << 19,
+    SAMPLED_BYTES = 1 << 19,
     HEAD_LINES = 10,
     FOOTER_BYTES = 1 << 12, /* the most that notes below a table may take */
     VARIED = 40             /* of a sample's 64 bits: more distinct numbers than classes */
 };
 
 struct delimited {
-    struct text text;
     struct batch batch;
     struct layout layout; /* whose spans are stale once the window has moved */
     struct decimal_marks marks;
@@ -24,20 +22,14 @@ struct delimited {
     size_t bare, last_bare; /* such rows since the last full one; those up to the last written */
     size_t bare_kept, bare_skipped, headers_skipped;
     bool said_stray;
-    struct buffer sheet;
-    struct stream *sheet_stream;
 };
 
 static void close_delimited(void *state) {
     struct delimited *delimited = state;
-    text_close(&delimited->text);
     batch_free(&delimited->batch);
     free(delimited->layout.samples);
     decimal_marks_free(&delimited->marks);
     buffer_free(&delimited->header);
-    stream_close(delimited->sheet_stream);
-    buffer_free(&delimited->sheet);
-    free(delimited);
 }
 
 static bool add_record(struct batch *batch, struct span record) {
@@ -104,7 +96,7 @@ static bool take_header(const struct buffer *header, struct span *rest) {
 
 static saep_status gather_records(struct table_reader *reader, saep_error *error) {
     struct delimited *delimited = reader->state;
-    struct text *text = &delimited->text;
+    struct text *text = &reader->text;
     struct batch *batch = &delimited->batch;
     const struct layout *layout = &delimited->layout;
     const size_t most = BATCH_CELLS / MAX(layout->width, 8);
@@ -165,7 +157,7 @@ static saep_status refuse_ragged(const struct table_reader *reader, saep_error *
     if (memchr(record.text, '\n', record.length))
         advice = "is a quote left open?";
     return FAIL(error, SAEP_BAD_DATA, "line %zu has %zu field%s, but the %s has %zu ('%.*s'): %s",
-                text_line(&delimited->text, record.text), fields, plural(fields),
+                text_line(&reader->text, record.text), fields, plural(fields),
                 reader->table.headless ? "first row" : "header", width, span_shown(record),
                 record.text, advice);
 }
@@ -180,8 +172,9 @@ static saep_status add_batch(struct table_reader *reader, saep_error *error) {
     return batch_store(&delimited->batch, &reader->table, reader->run, error);
 }
 
-static void say_last_notes(const struct table_reader *reader) {
-    const struct delimited *delimited = reader->state;
+static void finish(struct table_reader *reader) {
+    struct delimited *delimited = reader->state;
+    decimal_marks_finish(&delimited->marks);
     if (delimited->headers_skipped)
         run_say(reader->run, SAEP_EVENT_NOTE, "skipped %zu repetition%s of the header",
                 delimited->headers_skipped, plural(delimited->headers_skipped));
@@ -195,7 +188,7 @@ static void say_last_notes(const struct table_reader *reader) {
 
 static saep_status next_rows(struct table_reader *reader, saep_error *error) {
     struct delimited *delimited = reader->state;
-    struct text *text = &delimited->text;
+    struct text *text = &reader->text;
     delimited->batch.count = 0;
     TRY(text_fill(text, WINDOW_BYTES, error));
     const size_t before = text->at;
@@ -209,14 +202,7 @@ static saep_status next_rows(struct table_reader *reader, saep_error *error) {
                                    text_line(text, text_rest(text).text));
     if (reader->ended && !settle_last_rows(delimited))
         return FAIL_MEMORY(error);
-    if (delimited->batch.count)
-        TRY(add_batch(reader, error));
-    reader->fraction = text_fraction(text);
-    if (reader->ended) {
-        decimal_marks_finish(&delimited->marks);
-        say_last_notes(reader);
-    }
-    return SAEP_OK;
+    return delimited->batch.count ? add_batch(reader, error) : SAEP_OK;
 }
 
 static saep_status name_columns(const struct layout *layout, struct table *table,
@@ -244,10 +230,8 @@ static saep_status choose_storage(struct table_reader *reader, const struct layo
                                   saep_error *error) {
     const struct roles *roles = &reader->settings->roles;
     const struct schema *schema = reader->settings->schema;
-    struct name_index index;
-    const saep_status status = name_index_build(&reader->table, &index, error);
-    struct column *target = status == SAEP_OK ? cast_find_target(&index, roles, schema) : NULL;
-    name_index_free(&index);
+    struct column *target;
+    TRY(table_find_target(&reader->table, reader->settings, &target, error));
     const bool classes = schema ? schema->class_count
                                 : is_given(roles->classes) || is_given(roles->categorical) ||
                                       (roles->task_given && task_most_classes(roles->task));
@@ -261,7 +245,7 @@ static saep_status choose_storage(struct table_reader *reader, const struct layo
         if (reader->labels || (!schema && (sample->words + sample->dates) * 20 > sample->numbers))
             column->as_text = true;
     }
-    return status;
+    return SAEP_OK;
 }
 
 static void say_layout(const struct table_reader *reader, const struct layout *layout) {
@@ -281,7 +265,7 @@ static void say_layout(const struct table_reader *reader, const struct layout *l
 
 /* Enough lines to judge by, however long they are, and past any blank ones. */
 static saep_status fill_head(struct text *text, saep_error *error) {
-    TRY(text_fill(text, HEAD_BYTES, error));
+    TRY(text_fill(text, SAMPLED_BYTES, error));
     while (!text->ended) {
         const struct span head = text_rest(text);
         const size_t lines = text_line(text, head.text + head.length) - 1;
@@ -307,21 +291,19 @@ static saep_status remember_header(struct delimited *delimited, saep_error *erro
     return buffer_status(&delimited->header, error);
 }
 
-static saep_status start_reading(struct table_reader *reader, struct stream *stream,
-                                 saep_error *error) {
+static saep_status open_delimited(struct table_reader *reader, saep_error *error) {
     struct delimited *delimited = reader->state;
     struct layout *layout = &delimited->layout;
     const struct read_settings *settings = reader->settings;
-    TRY(text_open(&delimited->text, stream, error));
-    TRY(fill_head(&delimited->text, error));
-    TRY(layout_find(text_rest(&delimited->text), settings, reader->labels, layout, error));
+    layout->sheet = reader->sheet;
+    TRY(fill_head(&reader->text, error));
+    TRY(layout_find(text_rest(&reader->text), settings, reader->labels, layout, error));
     TRY(name_columns(layout, &reader->table, error));
     TRY(table_reader_prepare(reader, error));
     if (layout->header.text)
         TRY(remember_header(delimited, error));
     say_layout(reader, layout);
-    text_consume(&delimited->text, layout->body);
-    text_begin_rows(&delimited->text);
+    text_consume(&reader->text, layout->body);
     delimited->batch.separator = layout->separator;
     delimited->batch.pad = layout->sheet;
     delimited->keep_bare =
@@ -330,25 +312,12 @@ static saep_status start_reading(struct table_reader *reader, struct stream *str
     return decimal_marks_start(&delimited->marks, reader, &delimited->batch, error);
 }
 
-saep_status delimited_open_sheet(struct table_reader *reader, struct buffer *rows,
-                                 saep_error *error) {
-    struct delimited *delimited = NEW(struct delimited, 1);
-    if (!delimited)
-        return FAIL_MEMORY(error);
-    reader->delimited = true;
-    reader->state = delimited;
-    reader->next = next_rows;
-    reader->close = close_delimited;
-    if (rows) {
-        delimited->sheet = *rows;
-        *rows = (struct buffer){0};
-        TRY(stream_open_memory(delimited->sheet.bytes, delimited->sheet.length,
-                               &delimited->sheet_stream, error));
-    }
-    delimited->layout.sheet = rows;
-    return start_reading(reader, rows ? delimited->sheet_stream : reader->stream, error);
-}
-
-saep_status delimited_open(struct table_reader *reader, saep_error *error) {
-    return delimited_open_sheet(reader, NULL, error);
-}
+const struct table_format delimited_format = {
+    .extensions = ".csv .tsv .tab .txt .dat .data .test",
+    .text = true,
+    .state_size = sizeof(struct delimited),
+    .open = open_delimited,
+    .next = next_rows,
+    .finish = finish,
+    .close = close_delimited,
+};

@@ -17,9 +17,7 @@ struct trial {
     bool aligned;
 };
 
-/* Programs and spreadsheets turn 007 into 7, and 7 into 7.0. */
-static struct span plain_key(const char *text) {
-    struct span key = span_trim(span_of(text));
+struct span key_plain(struct span key) {
     const size_t digits = strspn(key.text, "0123456789");
     if (digits && key.text[digits] == '.' &&
         digits + 1 + strspn(key.text + digits + 1, "0") == key.length)
@@ -34,7 +32,8 @@ static struct span key_of(const struct join *join, int table, size_t row, struct
     buffer_add(key, "", 0);
     for (size_t i = 0; i < join->key_count; i++) {
         char spare[SPELLING_SIZE];
-        const struct span part = plain_key(column_text(join->keys[table][i], row, spare));
+        const struct span part =
+            key_plain(span_trim(span_of(column_text(join->keys[table][i], row, spare))));
         buffer_text(key, i ? ", " : "");
         buffer_add(key, part.text, part.length);
     }
@@ -256,8 +255,8 @@ bool join_has_key(const struct join *join, int table, const struct column *colum
     return false;
 }
 
-saep_status join_column(const struct join *join, const struct column *column, struct column *copy,
-                        saep_error *error) {
+saep_status column_gather(const struct column *column, const uint32_t *rows, size_t count,
+                          struct column *copy, saep_error *error) {
     *copy = (struct column){.name = text_copy(column->name ? column->name : ""),
                             .as_text = true,
                             .verbatim = column->verbatim,
@@ -266,9 +265,9 @@ saep_status join_column(const struct join *join, const struct column *column, st
                             .decimal_comma = column->decimal_comma,
                             .unnamed = column->unnamed};
     bool added = copy->name;
-    for (size_t i = 0; added && i < join->tables[0]->rows; i++) {
+    for (size_t i = 0; added && i < count; i++) {
         char spare[SPELLING_SIZE];
-        const char *text = join->rows[i] == NO_ROW ? "" : column_text(column, join->rows[i], spare);
+        const char *text = rows[i] == NO_ROW ? "" : column_text(column, rows[i], spare);
         added = column_add_text(copy, text, strlen(text));
     }
     return added ? SAEP_OK : FAIL_MEMORY(error);

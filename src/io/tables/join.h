@@ -26,10 +26,19 @@ struct join {
  * Free `rows` afterwards. */
 saep_status join_find(struct join *join, saep_error *error);
 
+/* Programs and spreadsheets turn 007 into 7, and 7 into 7.0. The key lies in a C string. */
+struct span key_plain(struct span key);
+
 bool join_has_key(const struct join *join, int table, const struct column *column);
 
-/* The cells of a column of the second table, in the first's order. Free the copy in any case. */
-saep_status join_column(const struct join *join, const struct column *column, struct column *copy,
-                        saep_error *error);
+/* The cells in these rows, of which any may be NO_ROW. Free the copy in any case. */
+saep_status column_gather(const struct column *column, const uint32_t *rows, size_t count,
+                          struct column *copy, saep_error *error);
+
+/* A column of the second table, in the first's order. */
+static inline saep_status join_column(const struct join *join, const struct column *column,
+                                      struct column *copy, saep_error *error) {
+    return column_gather(column, join->rows, join->tables[0]->rows, copy, error);
+}
 
 #endif

@@ -1,7 +1,6 @@
 /* LibSVM or SVMlight text: a label, then index:value for each value that is not 0. */
 #include "base/memory.h"
 #include "data/table/names.h"
-#include "io/bytes/text.h"
 #include "io/tables/reader.h"
 
 #include <math.h>
@@ -10,7 +9,6 @@
 #define FEATURE_PREFIX "feature_"
 
 struct libsvm {
-    struct text text;
     struct words indexes; /* each a uint64_t, numbered as the columns */
     double *values;       /* of one row */
     size_t unknown;       /* values at indexes that have no column */
@@ -25,10 +23,8 @@ struct line {
 
 static void close_libsvm(void *state) {
     struct libsvm *libsvm = state;
-    text_close(&libsvm->text);
     words_free(&libsvm->indexes);
     free(libsvm->values);
-    free(libsvm);
 }
 
 static struct span take_token(struct span *rest) {
@@ -78,10 +74,8 @@ static bool take_pair(struct line *line) {
 }
 
 /* Times of day look like pairs too, so some pair must be none. */
-bool libsvm_recognise(const unsigned char *head, size_t length) {
+static bool recognise(struct span rest) {
     enum { TELLING_LINES = 20, LONGEST = 400 };
-    struct span rest = {(const char *)head, length};
-    span_take(&rest, BYTE_ORDER_MARK);
     bool pairs = false;
     for (int lines = 0; rest.length && (lines < TELLING_LINES || !pairs);) {
         char start[LONGEST + 1]; /* of the line, in whole tokens and with an end */
@@ -106,12 +100,6 @@ bool libsvm_recognise(const unsigned char *head, size_t length) {
     return pairs;
 }
 
-static saep_status refuse_line(const struct libsvm *libsvm, struct span text, saep_error *error) {
-    return FAIL(error, SAEP_BAD_DATA,
-                "line %zu ('%.*s'): a LibSVM row is one label and then index:value pairs",
-                text_line(&libsvm->text, text.text), span_shown(text), text.text);
-}
-
 static saep_status add_index(struct words *indexes, uint64_t index, saep_error *error) {
     if (words_add(indexes, (const char *)&index, sizeof index) == NO_WORD)
         return FAIL_MEMORY(error);
@@ -121,8 +109,7 @@ static saep_status add_index(struct words *indexes, uint64_t index, saep_error *
 /* Only the whole text tells which indexes there are, so it is held until it is read. */
 static saep_status find_indexes(struct table_reader *reader, struct words *indexes,
                                 saep_error *error) {
-    struct libsvm *libsvm = reader->state;
-    struct text *text = &libsvm->text;
+    struct text *text = &reader->text;
     while (!text->ended) {
         TRY(run_check(reader->run, error));
         TRY(table_check_memory(0, 2 * (double)text->window.length, error));
@@ -192,8 +179,9 @@ static saep_status name_columns(struct table_reader *reader, const struct words 
     return named ? table_reader_prepare(reader, error) : FAIL_MEMORY(error);
 }
 
-static saep_status read_row(struct libsvm *libsvm, struct span text, struct table *table,
-                            saep_error *error) {
+static saep_status read_line(struct table_reader *reader, struct span text, saep_error *error) {
+    struct libsvm *libsvm = reader->state;
+    struct table *table = &reader->table;
     const size_t count = libsvm->indexes.count;
     struct line line = open_line(text);
     if (is_empty(line))
@@ -207,7 +195,9 @@ static saep_status read_row(struct libsvm *libsvm, struct span text, struct tabl
             libsvm->values[at] = line.value;
     }
     if (line.broken || memchr(line.label.text, ',', line.label.length))
-        return refuse_line(libsvm, text, error);
+        return FAIL(error, SAEP_BAD_DATA,
+                    "line %zu ('%.*s'): a LibSVM row is one label and then index:value pairs",
+                    text_line(&reader->text, text.text), span_shown(text), text.text);
     bool added = column_add_text(&table->columns[count], line.label.text, line.label.length);
     for (size_t i = 0; added && i < count; i++)
         added = column_add_number(&table->columns[i], libsvm->values[i]);
@@ -215,32 +205,14 @@ static saep_status read_row(struct libsvm *libsvm, struct span text, struct tabl
     return added ? SAEP_OK : FAIL_MEMORY(error);
 }
 
-static saep_status next_rows(struct table_reader *reader, saep_error *error) {
-    struct libsvm *libsvm = reader->state;
-    TRY(text_fill(&libsvm->text, WINDOW_BYTES, error));
-    for (size_t cells = 0; cells < BATCH_CELLS && !reader->ended;
-         cells += reader->table.column_count) {
-        struct span text;
-        TRY(text_next_line(&libsvm->text, &text, error));
-        reader->ended = !text.text;
-        if (text.text)
-            TRY(read_row(libsvm, text, &reader->table, error));
-    }
-    reader->fraction = text_fraction(&libsvm->text);
-    if (reader->ended && libsvm->unknown)
+static void finish(struct table_reader *reader) {
+    const struct libsvm *libsvm = reader->state;
+    if (libsvm->unknown)
         run_say(reader->run, SAEP_EVENT_NOTE, "ignored %zu value%s at indexes that are no input",
                 libsvm->unknown, plural(libsvm->unknown));
-    return SAEP_OK;
 }
 
-saep_status libsvm_open(struct table_reader *reader, saep_error *error) {
-    struct libsvm *libsvm = NEW(struct libsvm, 1);
-    if (!libsvm)
-        return FAIL_MEMORY(error);
-    reader->state = libsvm;
-    reader->next = next_rows;
-    reader->close = close_libsvm;
-    TRY(text_open(&libsvm->text, reader->stream, error));
+static saep_status open_libsvm(struct table_reader *reader, saep_error *error) {
     struct words found = {0};
     saep_status status = choose_indexes(reader, &found, error);
     if (status == SAEP_OK)
@@ -248,3 +220,15 @@ saep_status libsvm_open(struct table_reader *reader, saep_error *error) {
     words_free(&found);
     return status;
 }
+
+const struct table_format libsvm_format = {
+    .extensions = ".svm .libsvm .svmlight",
+    .derived = true,
+    .text = true,
+    .recognise = recognise,
+    .state_size = sizeof(struct libsvm),
+    .open = open_libsvm,
+    .read_line = read_line,
+    .finish = finish,
+    .close = close_libsvm,
+};

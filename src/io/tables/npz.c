@@ -1,50 +1,39 @@
 /* NumPy's archive of arrays as a table: a matrix and its labels, or an array for each column. */
 #include "base/memory.h"
 #include "data/table/names.h"
+#include "io/bytes/collection.h"
 #include "io/bytes/npy.h"
-#include "io/bytes/packed.h"
-#include "io/labels.h"
+#include "io/names.h"
+#include "io/tables/label_columns.h"
 #include "io/tables/reader.h"
 
-enum { MOST_ARRAYS = 1000, HEAD_BYTES = 2048, LISTED_BYTES = 300 };
-enum part { TRAINING, TEST, VALIDATION };
+enum { MOST_ARRAYS = 1000, FIRST_NAME_BYTES = 2048, LISTED_BYTES = 300 };
 enum role { UNUSED, MATRIX, COLUMN, LABELS };
 
 struct array {
-    char *member, *name; /* the name is without its part: y for y_train.npy */
+    const char *member;
+    char *name; /* without its part: y for y_train.npy */
     size_t rows, width;
     enum part part;
     enum role role;
 };
 
 struct npz {
-    struct buffer archive;
-    struct array arrays[MOST_ARRAYS];
+    struct collection archive;
+    struct array arrays[MOST_ARRAYS]; /* one for each of its files */
     size_t count;
-    struct packed *packed;
-    struct table_reader inner; /* of one array */
 };
 
-bool npz_recognise(const unsigned char *head, size_t length) {
-    return packed_recognises(head, length) && memmem(head, MIN(length, HEAD_BYTES), ".npy", 4);
-}
-
-static void close_inner(struct npz *npz) {
-    table_reader_close(&npz->inner);
-    stream_close(npz->inner.stream);
-    npz->inner = (struct table_reader){0};
+static bool recognise(struct span head) {
+    return packed_recognises((const unsigned char *)head.text, head.length) &&
+           memmem(head.text, MIN(head.length, FIRST_NAME_BYTES), ".npy", 4);
 }
 
 static void close_npz(void *state) {
     struct npz *npz = state;
-    close_inner(npz);
-    packed_close(npz->packed);
-    for (size_t i = 0; i < npz->count; i++) {
-        free(npz->arrays[i].member);
+    for (size_t i = 0; i < npz->count; i++)
         free(npz->arrays[i].name);
-    }
-    buffer_free(&npz->archive);
-    free(npz);
+    collection_close(&npz->archive);
 }
 
 static bool names_labels(const char *name) {
@@ -57,65 +46,33 @@ static bool names_inputs(const char *name) {
     return span_is_any(span_of(name), names);
 }
 
-static bool name_array(struct array *array, const char *member) {
-    static const char *const words[][4] = {[TRAINING] = {"training", "train"},
-                                           [TEST] = {"testing", "test"},
-                                           [VALIDATION] = {"validation", "valid", "val"}};
-    struct span name = span_of(strrchr(member, '/') ? strrchr(member, '/') + 1 : member);
-    span_take_end(&name, ".npy");
-    for (size_t part = 0; part < COUNT_OF(words); part++)
-        for (const char *const *word = words[part]; *word; word++) {
-            struct span rest = name;
-            const bool front = span_take(&rest, *word);
-            if ((front || span_take_end(&rest, *word)) &&
-                ((front ? span_take(&rest, "_") : span_take_end(&rest, "_")) || rest.length == 1)) {
-                array->part = (enum part)part;
-                name = rest;
-            }
-        }
-    array->member = text_copy(member);
-    array->name = strndup(name.text, name.length);
-    return array->member && array->name;
-}
-
 /* Arrays that are no table, such as a dictionary of settings, matter only under a telling name. */
-static saep_status list_array(struct npz *npz, const char *member, saep_error *error) {
+static saep_status list_array(struct npz *npz, const struct collected *file, saep_error *error) {
     if (npz->count == MOST_ARRAYS)
         return FAIL(error, SAEP_OVER_LIMIT, "it is past the limit of %d arrays", MOST_ARRAYS);
     struct array *array = &npz->arrays[npz->count++];
-    if (!name_array(array, member))
+    struct span name = span_of(base_name(file->name));
+    span_take_end(&name, ".npy");
+    const enum part part = part_take(&name);
+    *array = (struct array){file->name, strndup(name.text, name.length),
+                            .part = part == PART_NONE ? PART_TRAIN : part};
+    if (!array->name)
         return FAIL_MEMORY(error);
     if (strcmp(array->name, "indptr") == 0)
         return FAIL(error, SAEP_BAD_DATA,
                     "it is a sparse matrix of SciPy's; save it dense, or as LibSVM text");
     struct npy npy;
-    TRY(stream_open_source(packed_source(npz->packed), &npz->inner.stream, error));
-    const saep_status status = npy_read_header(npz->inner.stream, &npy, error);
-    close_inner(npz);
+    struct stream *stream;
+    TRY(collection_read(&npz->archive, file, &stream, error));
+    const saep_status status = npy_read_header(stream, &npy, error);
+    stream_close(stream);
     if (status == SAEP_OK && npy.dimensions >= 1 && npy.dimensions <= 2) {
         array->rows = npy.shape[0];
         array->width = npy.dimensions == 2 ? npy.shape[1] : 1;
     }
     if (status == SAEP_BAD_DATA && !names_labels(array->name) && !names_inputs(array->name))
         return SAEP_OK;
-    if (status != SAEP_OK)
-        error_prefix(error, "%s", member);
-    return status;
-}
-
-static saep_status rewind_archive(struct npz *npz, saep_error *error) {
-    packed_close(npz->packed);
-    return packed_open_memory(npz->archive.bytes, npz->archive.length, &npz->packed, error);
-}
-
-static saep_status list_arrays(struct npz *npz, saep_error *error) {
-    TRY(rewind_archive(npz, error));
-    for (struct packed_member member;;) {
-        TRY(packed_next(npz->packed, &member, error));
-        if (!member.name)
-            return SAEP_OK;
-        TRY(list_array(npz, member.name, error));
-    }
+    return error_blame(file->name, status, error);
 }
 
 static saep_status refuse_arrays(const struct npz *npz, const char *problem, saep_error *error) {
@@ -256,15 +213,9 @@ static saep_status add_labels(struct table *table, const struct array *array, st
 }
 
 /* The array's reader is lent the table's own columns, which know how to store their cells. */
-static saep_status read_array(struct table_reader *reader, const struct array *array,
-                              saep_error *error) {
-    struct npz *npz = reader->state;
-    struct table *table = &reader->table;
-    struct table_reader *inner = &npz->inner;
-    *inner =
-        (struct table_reader){.settings = reader->settings, .run = reader->run, .labels = true};
-    TRY(stream_open_source(packed_source(npz->packed), &inner->stream, error));
-    TRY(npy_table_open(inner, error));
+static saep_status read_array(struct table *table, const struct array *array,
+                              struct table_reader *inner, saep_error *error) {
+    TRY(table_reader_open_as(inner, &npy_format, error));
     if (array->role == LABELS) {
         TRY(table_reader_finish(inner, error));
         return add_labels(table, array, &inner->table, error);
@@ -281,25 +232,23 @@ static saep_status read_array(struct table_reader *reader, const struct array *a
 
 static saep_status read_part(struct table_reader *reader, enum part part, saep_error *error) {
     struct npz *npz = reader->state;
-    TRY(rewind_archive(npz, error));
-    for (const struct array *array = npz->arrays; array < npz->arrays + npz->count; array++) {
-        struct packed_member member;
-        TRY(packed_next(npz->packed, &member, error));
-        const saep_status status = array->role != UNUSED && array->part == part
-                                       ? read_array(reader, array, error)
-                                       : SAEP_OK;
-        close_inner(npz);
-        if (status != SAEP_OK) {
-            error_prefix(error, "%s", array->member);
-            return status;
-        }
+    for (size_t i = 0; i < npz->count; i++) {
+        const struct array *array = &npz->arrays[i];
+        if (array->role == UNUSED || array->part != part)
+            continue;
+        struct table_reader inner = {
+            .settings = reader->settings, .run = reader->run, .labels = true};
+        TRY(collection_read(&npz->archive, &npz->archive.files[i], &inner.stream, error));
+        const saep_status status = read_array(&reader->table, array, &inner, error);
+        table_reader_close(&inner);
+        TRY(error_blame(array->member, status, error));
     }
     return SAEP_OK;
 }
 
 static saep_status next_rows(struct table_reader *reader, saep_error *error) {
     struct table *table = &reader->table;
-    for (enum part part = TRAINING; part <= VALIDATION; part++)
+    for (enum part part = PART_TRAIN; part <= PART_VALIDATION; part++)
         TRY(read_part(reader, part, error));
     reader->ended = true;
     table->rows = table->columns[0].rows;
@@ -309,25 +258,34 @@ static saep_status next_rows(struct table_reader *reader, saep_error *error) {
     return whole ? SAEP_OK : refuse_arrays(reader->state, "the shapes differ", error);
 }
 
-saep_status npz_open(struct table_reader *reader, saep_error *error) {
-    struct npz *npz = NEW(struct npz, 1);
-    if (!npz)
-        return FAIL_MEMORY(error);
-    reader->state = npz;
-    reader->next = next_rows;
-    reader->close = close_npz;
-    TRY(stream_read_rest(reader->stream, &npz->archive, error));
-    TRY(list_arrays(npz, error));
+static saep_status open_npz(struct table_reader *reader, saep_error *error) {
+    struct npz *npz = reader->state;
+    TRY(collection_open_stream(&npz->archive, reader->stream, error));
+    for (struct collected *file; !npz->archive.listed;) {
+        TRY(collection_list(&npz->archive, &file, error));
+        if (file)
+            TRY(list_array(npz, file, error));
+    }
     /* The search holds rows out by itself, so a validation part trains unless it must test. */
-    const enum part test = has_part(npz, TEST) ? TEST : VALIDATION;
-    reader->two_parts = has_part(npz, TRAINING) && has_part(npz, test);
-    const bool first = has_part(npz, TRAINING) && !(reader->test && reader->two_parts);
-    TRY(assign_roles(npz, first ? TRAINING : test, reader->settings, error));
-    if (first && test != VALIDATION)
-        TRY(assign_roles(npz, VALIDATION, reader->settings, error));
-    TRY(name_columns(npz, first ? TRAINING : test, &reader->table, error));
+    const enum part test = has_part(npz, PART_TEST) ? PART_TEST : PART_VALIDATION;
+    reader->two_parts = has_part(npz, PART_TRAIN) && has_part(npz, test);
+    const bool first = has_part(npz, PART_TRAIN) && !(reader->test && reader->two_parts);
+    TRY(assign_roles(npz, first ? PART_TRAIN : test, reader->settings, error));
+    if (first && test != PART_VALIDATION)
+        TRY(assign_roles(npz, PART_VALIDATION, reader->settings, error));
+    TRY(name_columns(npz, first ? PART_TRAIN : test, &reader->table, error));
     TRY(table_reader_prepare(reader, error));
     for (size_t i = 0; i < reader->table.column_count; i++)
         reader->table.columns[i].decimal_comma = false;
     return SAEP_OK;
 }
+
+const struct table_format npz_format = {
+    .extensions = ".npz",
+    .derived = true,
+    .recognise = recognise,
+    .state_size = sizeof(struct npz),
+    .open = open_npz,
+    .next = next_rows,
+    .close = close_npz,
+};

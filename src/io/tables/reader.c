@@ -1,28 +1,27 @@
 #include "io/tables/reader.h"
 
 #include "base/machine.h"
+#include "base/memory.h"
 #include "data/table/cast.h"
-#include "io/bytes/decoder.h"
-#include "io/bytes/npy.h"
+#include "io/names.h"
 
 enum {
-    HEAD_BYTES = 1 << 16,
     SMALL_TABLE = 16 << 20,
     ROW_BYTES = 16 /* the least that using a row takes: its answer, its fold and its outputs */
 };
 
-static const struct {
-    bool (*recognise)(const unsigned char *head, size_t length);
-    saep_status (*open)(struct table_reader *reader, saep_error *error);
-    bool text; /* so it is recognised and read once it is decoded */
-} formats[] = {
-    {npy_recognise, npy_table_open, false},     {npz_recognise, npz_open, false},
-    {workbook_recognise, workbook_open, false}, {arff_recognise, arff_open, true},
-    {libsvm_recognise, libsvm_open, true},
-};
+#define POINT_TO(name) &name##_format,
+static const struct table_format *const formats[] = {TABLE_FORMATS(POINT_TO)};
 
-/* What people may well bring, and is not read. */
-static saep_status refuse_foreign(struct span head, saep_error *error) {
+const struct table_format *table_format_named(const char *name) {
+    for (size_t i = 0; i < COUNT_OF(formats); i++)
+        if (formats[i]->extensions && has_extension(name, formats[i]->extensions))
+            return formats[i];
+    return NULL;
+}
+
+/* What people may well bring, and is not read; or NULL. */
+static const char *name_foreign(struct span head) {
     static const char *const known[][2] = {
         {"PAR1\x15", "a Parquet file"},
         {"ARROW1", "an Arrow or Feather file"},
@@ -40,25 +39,57 @@ static saep_status refuse_foreign(struct span head, saep_error *error) {
         {"version https://git-lfs", "a Git LFS pointer"}};
     for (size_t i = 0; i < COUNT_OF(known); i++)
         if (span_take(&head, known[i][0]))
-            return FAIL(error, SAEP_BAD_DATA,
-                        "it is %s, which saep does not read; save the table as CSV or xlsx",
-                        known[i][1]);
-    return SAEP_OK;
+            return known[i][1];
+    return NULL;
 }
 
 saep_status table_reader_open(struct table_reader *reader, saep_error *error) {
-    const unsigned char *head;
-    size_t length;
-    for (int decoded = 0; decoded < 2; decoded++) {
-        if (decoded)
-            TRY(stream_decode(reader->stream, reader->settings->encoding, error));
-        TRY(stream_peek(reader->stream, HEAD_BYTES, &head, &length, error));
-        for (size_t i = 0; i < COUNT_OF(formats); i++)
-            if (formats[i].text == decoded && formats[i].recognise(head, length))
-                return formats[i].open(reader, error);
-        TRY(refuse_foreign((struct span){(const char *)head, length}, error));
+    const char *encoding = reader->settings->encoding, *foreign = NULL;
+    bool decoded = !is_given(encoding) || span_is(span_of(encoding), "UTF-8");
+    const struct table_format *const *format = formats;
+    for (;; format++) {
+        if ((*format)->text && !decoded)
+            TRY(stream_decode(reader->stream, encoding, error));
+        decoded |= (*format)->text;
+        const unsigned char *bytes;
+        size_t length;
+        TRY(stream_peek(reader->stream, HEAD_BYTES, &bytes, &length, error));
+        struct span head = {(const char *)bytes, length};
+        foreign = foreign ? foreign : name_foreign(head);
+        if ((*format)->text)
+            span_take(&head, BYTE_ORDER_MARK);
+        if (!(*format)->recognise || (*format)->recognise(head))
+            break;
     }
-    return delimited_open(reader, error);
+    if (foreign && !(*format)->recognise)
+        return FAIL(error, SAEP_BAD_DATA,
+                    "it is %s, which saep does not read; save the table as CSV or xlsx", foreign);
+    return table_reader_open_as(reader, *format, error);
+}
+
+saep_status table_reader_open_as(struct table_reader *reader, const struct table_format *format,
+                                 saep_error *error) {
+    reader->format = format;
+    reader->state = memory_zeroed(1, format->state_size);
+    if (!reader->state)
+        return FAIL_MEMORY(error);
+    if (format->text)
+        TRY(text_open(&reader->text, reader->stream, error));
+    TRY(format->open(reader, error));
+    text_begin_rows(&reader->text);
+    return SAEP_OK;
+}
+
+saep_status table_find_target(struct table *table, const struct read_settings *settings,
+                              struct column **target, saep_error *error) {
+    struct name_index index;
+    saep_status status = name_index_build(table, &index, error);
+    *target =
+        status == SAEP_OK ? cast_find_target(&index, &settings->roles, settings->schema) : NULL;
+    if (status == SAEP_OK)
+        status = buffer_status(&index.wanted, error);
+    name_index_free(&index);
+    return status;
 }
 
 saep_status table_reader_prepare(struct table_reader *reader, saep_error *error) {
@@ -85,9 +116,26 @@ saep_status table_drop_rows(struct table *table, const unsigned char *flags, sae
     return added ? SAEP_OK : FAIL_MEMORY(error);
 }
 
+static saep_status read_lines(struct table_reader *reader, saep_error *error) {
+    TRY(text_fill(&reader->text, WINDOW_BYTES, error));
+    for (size_t cells = 0; cells < BATCH_CELLS; cells += reader->table.column_count) {
+        struct span line;
+        TRY(text_next_line(&reader->text, &line, error));
+        reader->ended = !line.text;
+        if (reader->ended)
+            break;
+        TRY(reader->format->read_line(reader, line, error));
+    }
+    return SAEP_OK;
+}
+
 saep_status table_reader_next(struct table_reader *reader, saep_error *error) {
+    const struct table_format *format = reader->format;
     TRY(run_check(reader->run, error));
-    return reader->next(reader, error);
+    TRY((format->next ? format->next : read_lines)(reader, error));
+    if (reader->ended && format->finish)
+        format->finish(reader);
+    return SAEP_OK;
 }
 
 saep_status table_check_memory(double rows, double bytes, saep_error *error) {
@@ -103,9 +151,8 @@ saep_status table_check_memory(double rows, double bytes, saep_error *error) {
 
 /* Going by the rows so far, refuses a table that will not fit, and makes room for one that will:
  * columns that grow step by step would leave holes in the heap. */
-static saep_status plan_memory(struct table_reader *reader, saep_error *error) {
-    struct table *table = &reader->table;
-    const double rows = (double)table->rows / (reader->fraction > 0 ? reader->fraction : 1);
+static saep_status plan_memory(struct table *table, double fraction, saep_error *error) {
+    const double rows = (double)table->rows / (fraction > 0 ? fraction : 1);
     double bytes = 0;
     for (size_t i = 0; i < table->column_count; i++) {
         const struct column *column = &table->columns[i];
@@ -121,22 +168,23 @@ static saep_status plan_memory(struct table_reader *reader, saep_error *error) {
 }
 
 saep_status table_reader_finish(struct table_reader *reader, saep_error *error) {
-    enum { UNITS = 1000 };
-    run_stage(reader->run, "reading", 0, 1, stream_fraction(reader->stream) < 0 ? 0 : UNITS);
-    for (uint64_t done = 0; !reader->ended;) {
+    run_stage(reader->run, "reading", 0, 1, stream_size(reader->stream) ? PROGRESS_UNITS : 0);
+    for (size_t told = 0; !reader->ended;) {
         TRY(table_reader_next(reader, error));
+        const double fraction =
+            reader->format->text ? text_fraction(&reader->text) : stream_fraction(reader->stream);
         if (!reader->ended)
-            TRY(plan_memory(reader, error));
-        const uint64_t reached = (uint64_t)MAX(reader->fraction * UNITS, (double)done);
-        run_advance(reader->run, reached - done);
-        done = reached;
+            TRY(plan_memory(&reader->table, fraction, error));
+        told = progress_reach(reader->run, told, fraction);
     }
     return SAEP_OK;
 }
 
 void table_reader_close(struct table_reader *reader) {
-    if (reader->state)
-        reader->close(reader->state);
-    reader->state = NULL;
+    if (reader->state && reader->format->close)
+        reader->format->close(reader->state);
+    free(reader->state);
+    text_close(&reader->text);
+    stream_close(reader->stream);
     table_free(&reader->table);
 }

@@ -1,18 +1,26 @@
-/* Reads a table in any format, some rows at a time. A format is a `next` function that its `open`
- * function installs, and a row in table_reader.c. */
+/* Reads a table in any format, some rows at a time. */
 #ifndef SAEP_IO_TABLES_READER_H
 #define SAEP_IO_TABLES_READER_H
 
-#include "base/run.h"
 #include "data/table/table.h"
-#include "io/bytes/stream.h"
+#include "io/bytes/text.h"
 #include "io/settings.h"
+
+/* Each is NAME_format, in a file of its own. The first that recognises a file reads it, and those
+ * that are text come after the others. */
+#define TABLE_FORMATS(ROW)                                                                         \
+    ROW(npy)                                                                                       \
+    ROW(npz)                                                                                       \
+    ROW(workbook)                                                                                  \
+    ROW(arff)                                                                                      \
+    ROW(libsvm)                                                                                    \
+    ROW(delimited)
 
 enum { BATCH_CELLS = 1 << 20 }; /* about what one step reads */
 
 struct table_reader {
     /* Set by the caller, the rest being zero. */
-    struct stream *stream;
+    struct stream *stream; /* the reader closes it */
     const struct read_settings *settings;
     struct run *run;
     bool labels;                    /* the file is a --labels file: all text, and no header */
@@ -22,48 +30,57 @@ struct table_reader {
     struct table table;
     bool ended;
     bool two_parts;
-    bool delimited;  /* so a header, if there is one, looks like any other row */
-    double fraction; /* of the rows so far; not above 0 where unknown */
-
-    /* Set by the format. `close` is also called after a failure to open. */
-    saep_status (*next)(struct table_reader *reader, saep_error *error);
-    void (*close)(void *state);
-    void *state;
+    bool sheet; /* the text is a spreadsheet's rows as CSV, without their empty last cells */
+    const struct table_format *format;
+    struct text text; /* for a format that is text */
+    void *state;      /* the format's own, zeroed at first */
 };
+
+struct table_format {
+    const char *extensions; /* by which it is found in a folder or an archive: ".a .b" */
+    bool derived;           /* usually from another table, to which it then gives way */
+    bool text;              /* so it is recognised and read once it is decoded */
+    bool (*recognise)(struct span head); /* NULL: any text */
+    size_t state_size;
+    /* Starts the table, names its columns and calls table_reader_prepare. */
+    saep_status (*open)(struct table_reader *reader, saep_error *error);
+    /* One of these: appends some rows or sets `ended`; or appends a line's row, if it is one. */
+    saep_status (*next)(struct table_reader *reader, saep_error *error);
+    saep_status (*read_line)(struct table_reader *reader, struct span line, saep_error *error);
+    void (*finish)(struct table_reader *reader); /* optional: after the last row */
+    void (*close)(void *state);                  /* optional: also after a failure to open */
+};
+
+#define DECLARE_FORMAT(name) extern const struct table_format name##_format;
+TABLE_FORMATS(DECLARE_FORMAT)
+#undef DECLARE_FORMAT
+
+/* The format that a file's name suggests, or NULL. */
+const struct table_format *table_format_named(const char *name);
 
 /* Gives the table its columns, and no rows yet. Close the reader after a failure too. */
 saep_status table_reader_open(struct table_reader *reader, saep_error *error);
+saep_status table_reader_open_as(struct table_reader *reader, const struct table_format *format,
+                                 saep_error *error);
 
 /* Appends some rows, perhaps none, or sets `ended`. */
 saep_status table_reader_next(struct table_reader *reader, saep_error *error);
 
 /* Appends all the rest, within the memory limit. */
 saep_status table_reader_finish(struct table_reader *reader, saep_error *error);
-void table_reader_close(struct table_reader *reader); /* frees the table, but not the stream */
+void table_reader_close(struct table_reader *reader); /* frees the table too */
 
 /* For formats, once they have set the names: settles those, and how each column is stored. */
 saep_status table_reader_prepare(struct table_reader *reader, saep_error *error);
+
+/* The column that the settings or the format name as the target, or NULL. */
+saep_status table_find_target(struct table *table, const struct read_settings *settings,
+                              struct column **target, saep_error *error);
 
 /* Refuses so many rows, whose cells take `bytes`, if they would not fit in memory. */
 saep_status table_check_memory(double rows, double bytes, saep_error *error);
 
 /* Removes the rows whose flag is not 0. */
 saep_status table_drop_rows(struct table *table, const unsigned char *flags, saep_error *error);
-
-/* The formats. */
-saep_status delimited_open(struct table_reader *reader, saep_error *error);
-saep_status npy_table_open(struct table_reader *reader, saep_error *error);
-bool npz_recognise(const unsigned char *head, size_t length);
-saep_status npz_open(struct table_reader *reader, saep_error *error);
-bool libsvm_recognise(const unsigned char *head, size_t length);
-saep_status libsvm_open(struct table_reader *reader, saep_error *error);
-bool arff_recognise(const unsigned char *head, size_t length);
-saep_status arff_open(struct table_reader *reader, saep_error *error);
-bool workbook_recognise(const unsigned char *head, size_t length);
-saep_status workbook_open(struct table_reader *reader, saep_error *error);
-
-/* For a spreadsheet's rows, written out as CSV without their empty last cells. Takes the text. */
-saep_status delimited_open_sheet(struct table_reader *reader, struct buffer *rows,
-                                 saep_error *error);
 
 #endif

@@ -28,26 +28,22 @@ struct workbook {
     struct worksheet_text text, rival;
 };
 
-bool workbook_recognise(const unsigned char *head, size_t length) {
-    return length >= 4 && memcmp(head, "PK\3\4", 4) == 0;
-}
-
-static bool is(const char *name, const char *wanted) {
-    return strcmp(name, wanted) == 0;
+static bool recognise(struct span head) {
+    return head.length >= 4 && memcmp(head.text, "PK\3\4", 4) == 0;
 }
 
 static saep_status open_in_workbook(struct xml *xml, const char *name, const char **attributes) {
     struct workbook *book = xml->context;
     const char *base = xml_attribute(attributes, "date1904");
-    book->source.from_1904 |= is(base, "1") || is(base, "true");
-    if (!is(name, "sheet") || book->count == MOST_SHEETS)
+    book->source.from_1904 |= xml_is(base, "1") || xml_is(base, "true");
+    if (!xml_is(name, "sheet") || book->count == MOST_SHEETS)
         return SAEP_OK;
     const char *title = xml_attribute(attributes, "name"),
                *state = xml_attribute(attributes, "state");
     listing_add(&book->titles, title, LISTED_BYTES);
     struct tab *tab = &book->tabs[book->count++];
     *tab = (struct tab){text_copy(title), text_copy(xml_attribute(attributes, "id")),
-                        .hidden = *state && !is(state, "visible")};
+                        .hidden = *state && !xml_is(state, "visible")};
     return tab->title && tab->id ? SAEP_OK : FAIL_MEMORY(xml->error);
 }
 
@@ -56,7 +52,7 @@ static saep_status open_in_links(struct xml *xml, const char *name, const char *
     struct span type = span_of(xml_attribute(attributes, "Type"));
     char **path = NULL;
     for (size_t i = 0; i < book->count; i++)
-        if (is(xml_attribute(attributes, "Id"), book->tabs[i].id)) {
+        if (xml_is(xml_attribute(attributes, "Id"), book->tabs[i].id)) {
             path = &book->tabs[i].path;
             book->tabs[i].chart = span_take_end(&type, "/chartsheet");
         }
@@ -64,7 +60,7 @@ static saep_status open_in_links(struct xml *xml, const char *name, const char *
         path = &book->strings_path;
     else if (span_take_end(&type, "/styles"))
         path = &book->styles_path;
-    if (!is(name, "Relationship") || !path || *path)
+    if (!xml_is(name, "Relationship") || !path || *path)
         return SAEP_OK;
     struct span target = span_of(xml_attribute(attributes, "Target"));
     const bool from_root = span_take(&target, "/") || span_take(&target, "../");
@@ -85,7 +81,7 @@ static saep_status close_in_strings(struct xml *xml, const char *name) {
     struct workbook *book = xml->context;
     struct worksheet_source *source = &book->source;
     worksheet_follow_text(xml, name, false, &book->phonetic);
-    if (!is(name, "si"))
+    if (!xml_is(name, "si"))
         return SAEP_OK;
     buffer_add(&source->string_starts, &source->strings.length, sizeof(size_t));
     buffer_add(&source->strings, xml->text.bytes, xml->text.length);
@@ -99,15 +95,15 @@ static saep_status open_in_styles(struct xml *xml, const char *name, const char 
     struct workbook *book = xml->context;
     const char *id = xml_attribute(attributes, "numFmtId");
     const uint32_t own = words_find(&book->formats, id, strlen(id));
-    if (is(name, "numFmt") && own == NO_WORD) {
+    if (xml_is(name, "numFmt") && own == NO_WORD) {
         if (words_add(&book->formats, id, strlen(id)) == NO_WORD)
             return FAIL_MEMORY(xml->error);
         buffer_repeat(&book->format_styles, style_of_code(xml_attribute(attributes, "formatCode")),
                       1);
     }
     TRY(worksheet_check_size(&book->source, &book->format_styles, xml->error));
-    book->in_styles |= is(name, "cellXfs");
-    if (book->in_styles && is(name, "xf"))
+    book->in_styles |= xml_is(name, "cellXfs");
+    if (book->in_styles && xml_is(name, "xf"))
         buffer_repeat(&book->source.styles,
                       (char)(own == NO_WORD ? style_of_standard(worksheet_index(id))
                                             : book->format_styles.bytes[own]),
@@ -117,31 +113,32 @@ static saep_status open_in_styles(struct xml *xml, const char *name, const char 
 
 static saep_status close_in_styles(struct xml *xml, const char *name) {
     struct workbook *book = xml->context;
-    book->in_styles &= !is(name, "cellXfs");
+    book->in_styles &= !xml_is(name, "cellXfs");
     return SAEP_OK;
 }
 
-static saep_status read_shared_parts(struct workbook *book, struct run *run, saep_error *error) {
-    const struct buffer *archive = &book->source.archive;
+static saep_status read_shared_parts(struct workbook *book, saep_error *error) {
+    struct collection *archive = &book->source.archive;
+    while (!archive->listed)
+        TRY(collection_list(archive, &(struct collected *){0}, error));
     struct xml xml = {.context = book, .open = open_in_workbook};
-    TRY(xml_walk(archive, "xl/workbook.xml", run, &xml, error));
+    TRY(xml_walk(archive, "xl/workbook.xml", &xml, error));
     if (!book->count)
         return FAIL(error, SAEP_BAD_DATA, "it is no xlsx workbook; save the table as xlsx or CSV");
     xml.open = open_in_links;
-    TRY(xml_walk(archive, "xl/_rels/workbook.xml.rels", run, &xml, error));
+    TRY(xml_walk(archive, "xl/_rels/workbook.xml.rels", &xml, error));
     xml = (struct xml){.context = book, .open = open_in_strings, .close = close_in_strings};
-    TRY(xml_walk(archive, book->strings_path ? book->strings_path : "xl/sharedStrings.xml", run,
-                 &xml, error));
+    TRY(xml_walk(archive, book->strings_path ? book->strings_path : "xl/sharedStrings.xml", &xml,
+                 error));
     xml = (struct xml){.context = book, .open = open_in_styles, .close = close_in_styles};
-    return xml_walk(archive, book->styles_path ? book->styles_path : "xl/styles.xml", run, &xml,
-                    error);
+    return xml_walk(archive, book->styles_path ? book->styles_path : "xl/styles.xml", &xml, error);
 }
 
-static saep_status write_tab(struct workbook *book, const struct tab *tab, struct run *run,
+static saep_status write_tab(struct workbook *book, const struct tab *tab,
                              struct worksheet_text *text, saep_error *error) {
     buffer_free(&text->rows);
     *text = (struct worksheet_text){0};
-    const saep_status status = worksheet_write(&book->source, tab->path, run, text, error);
+    const saep_status status = worksheet_write(&book->source, tab->path, text, error);
     if (status != SAEP_OK)
         error_prefix(error, "sheet '%.*s'", SHOWN(tab->title));
     return status;
@@ -185,7 +182,7 @@ static saep_status choose_tab(struct workbook *book, const struct table_reader *
          tab < book->tabs + book->count && best < (expects ? CERTAIN : LARGE); tab++) {
         if (tab->hidden || tab->chart)
             continue;
-        TRY(write_tab(book, tab, reader->run, &book->rival, error));
+        TRY(write_tab(book, tab, &book->rival, error));
         if (book->count > 1)
             TRY(rate(reader, &book->rival.rows, &rating, error));
         if (book->chosen && rating <= best)
@@ -199,15 +196,27 @@ static saep_status choose_tab(struct workbook *book, const struct table_reader *
     return SAEP_OK;
 }
 
+/* The reader goes on as one of delimited text, whose stream takes the rows. */
+static saep_status open_rows(struct table_reader *reader, struct buffer *rows, saep_error *error) {
+    const struct source text = {.close = free, .state = rows->bytes, .size = rows->length};
+    *rows = (struct buffer){0};
+    stream_close(reader->stream);
+    TRY(stream_create(text, &reader->stream, error));
+    reader->sheet = true;
+    return table_reader_open_as(reader, &delimited_format, error);
+}
+
 static saep_status read_workbook(struct workbook *book, struct table_reader *reader,
                                  saep_error *error) {
     const char *wanted = reader->settings->sheet;
-    TRY(stream_read_rest(reader->stream, &book->source.archive, error));
-    TRY(read_shared_parts(book, reader->run, error));
+    book->source =
+        (struct worksheet_source){.archive.run = reader->run, .memory = machine_memory() / 4};
+    TRY(collection_open_stream(&book->source.archive, reader->stream, error));
+    TRY(read_shared_parts(book, error));
     if (!is_given(wanted))
         TRY(choose_tab(book, reader, error));
     else if ((book->chosen = find_tab(book, wanted)))
-        TRY(write_tab(book, book->chosen, reader->run, &book->text, error));
+        TRY(write_tab(book, book->chosen, &book->text, error));
     if (!book->chosen)
         return FAIL(error, SAEP_BAD_USAGE, "there is no sheet '%.*s'; --sheet takes one of %s",
                     SHOWN(is_given(wanted) ? wanted : "in view"), listing_text(&book->titles));
@@ -219,22 +228,20 @@ static saep_status read_workbook(struct workbook *book, struct table_reader *rea
         run_say(reader->run, SAEP_EVENT_WARNING,
                 "%zu formula%s no stored result, taken as missing; open and save the workbook",
                 uncomputed, uncomputed == 1 ? " has" : "s have");
-    const saep_status status = delimited_open_sheet(reader, &book->text.rows, error);
+    const saep_status status = open_rows(reader, &book->text.rows, error);
     if (status != SAEP_OK)
         error_prefix(error, "sheet '%.*s'", SHOWN(book->chosen->title));
     return status;
 }
 
-saep_status workbook_open(struct table_reader *reader, saep_error *error) {
-    struct workbook *book = NEW(struct workbook, 1);
-    if (!book)
-        return FAIL_MEMORY(error);
-    book->source.memory = machine_memory() / 4;
+static saep_status open_workbook(struct table_reader *reader, saep_error *error) {
+    struct workbook *book = reader->state;
+    reader->state = NULL;
     const saep_status status = read_workbook(book, reader, error);
-    struct buffer *const buffers[] = {
-        &book->source.archive, &book->source.strings, &book->source.string_starts,
-        &book->source.styles,  &book->titles.text,    &book->format_styles,
-        &book->text.rows,      &book->rival.rows};
+    struct buffer *const buffers[] = {&book->source.strings, &book->source.string_starts,
+                                      &book->source.styles,  &book->titles.text,
+                                      &book->format_styles,  &book->text.rows,
+                                      &book->rival.rows};
     for (size_t i = 0; i < COUNT_OF(buffers); i++)
         buffer_free(buffers[i]);
     for (size_t i = 0; i < book->count; i++) {
@@ -242,9 +249,17 @@ saep_status workbook_open(struct table_reader *reader, saep_error *error) {
         free(book->tabs[i].id);
         free(book->tabs[i].path);
     }
+    collection_close(&book->source.archive);
     words_free(&book->formats);
     free(book->strings_path);
     free(book->styles_path);
     free(book);
     return status;
 }
+
+const struct table_format workbook_format = {
+    .extensions = ".xlsx .xlsm",
+    .recognise = recognise,
+    .state_size = sizeof(struct workbook),
+    .open = open_workbook,
+};

@@ -14,7 +14,7 @@ struct worksheet_column {
 };
 
 struct worksheet {
-    const struct worksheet_source *source;
+    struct worksheet_source *source;
     struct worksheet_text *text;
     struct buffer cell;
     size_t row, column, written; /* from 1; `written` is the last column in the text */
@@ -30,10 +30,6 @@ struct worksheet {
     struct worksheet_column columns[SHEET_COLUMNS + 1];
 };
 
-static bool is(const char *name, const char *wanted) {
-    return strcmp(name, wanted) == 0;
-}
-
 size_t worksheet_index(const char *text) {
     double value;
     const char *end = is_digit(*text) ? number_scan(text, '.', &value) : NULL;
@@ -48,9 +44,9 @@ saep_status worksheet_check_size(const struct worksheet_source *source, const st
 }
 
 void worksheet_follow_text(struct xml *xml, const char *name, bool opens, bool *phonetic) {
-    if (is(name, "rPh")) /* a reading aid, which is no part of the text */
+    if (xml_is(name, "rPh")) /* a reading aid, which is no part of the text */
         *phonetic = opens;
-    xml->collecting = opens && !*phonetic && (is(name, "t") || is(name, "v"));
+    xml->collecting = opens && !*phonetic && (xml_is(name, "t") || xml_is(name, "v"));
 }
 
 static saep_status open_row(struct worksheet *sheet, const char *place, saep_error *error) {
@@ -128,12 +124,12 @@ static saep_status add_merge(struct worksheet *sheet, const char *place, saep_er
 static saep_status open_in_sheet(struct xml *xml, const char *name, const char **attributes) {
     struct worksheet *sheet = xml->context;
     worksheet_follow_text(xml, name, true, &sheet->phonetic);
-    sheet->formula |= is(name, "f");
-    if (is(name, "row"))
+    sheet->formula |= xml_is(name, "f");
+    if (xml_is(name, "row"))
         return open_row(sheet, xml_attribute(attributes, "r"), xml->error);
-    if (is(name, "mergeCell"))
+    if (xml_is(name, "mergeCell"))
         return add_merge(sheet, xml_attribute(attributes, "ref"), xml->error);
-    if (!is(name, "c"))
+    if (!xml_is(name, "c"))
         return SAEP_OK;
     xml->text.length = 0;
     return open_cell(sheet, attributes, xml->error);
@@ -194,7 +190,7 @@ static saep_status write_cell(struct worksheet *sheet, const char *text, saep_er
         memcpy(&start, source->string_starts.bytes + start * sizeof start, sizeof start);
         text = source->strings.bytes + start;
     } else if (sheet->type == 'b' || sheet->type == 'e') {
-        text = sheet->type == 'e' ? "" : is(text, "0") ? "FALSE" : "TRUE";
+        text = sheet->type == 'e' ? "" : xml_is(text, "0") ? "FALSE" : "TRUE";
     }
     write_at(sheet, sheet->column);
     column->start = rows->length;
@@ -218,10 +214,11 @@ static saep_status write_cell(struct worksheet *sheet, const char *text, saep_er
 static saep_status close_in_sheet(struct xml *xml, const char *name) {
     struct worksheet *sheet = xml->context;
     worksheet_follow_text(xml, name, false, &sheet->phonetic);
-    if (is(name, "row")) {
+    if (xml_is(name, "row")) {
         repeat_merged(sheet, sheet->column + 1, SHEET_COLUMNS);
         buffer_text(&sheet->text->rows, "\n");
-    } else if (is(name, "c") && sheet->columns[sheet->column].merged_until < MAX(sheet->row, 1)) {
+    } else if (xml_is(name, "c") &&
+               sheet->columns[sheet->column].merged_until < MAX(sheet->row, 1)) {
         if (xml->text.length)
             TRY(write_cell(sheet, xml->text.bytes, xml->error));
         else
@@ -231,11 +228,10 @@ static saep_status close_in_sheet(struct xml *xml, const char *name) {
     return worksheet_check_size(sheet->source, &sheet->text->rows, xml->error);
 }
 
-static saep_status write_passes(struct worksheet *sheet, const char *member, struct run *run,
-                                saep_error *error) {
+static saep_status write_passes(struct worksheet *sheet, const char *member, saep_error *error) {
     struct xml xml = {.context = sheet, .open = open_in_sheet, .close = close_in_sheet};
     if (member)
-        TRY(xml_walk(&sheet->source->archive, member, run, &xml, error));
+        TRY(xml_walk(&sheet->source->archive, member, &xml, error));
     if (!xml.found)
         return FAIL(error, SAEP_BAD_DATA, "it is lost: the workbook is corrupt");
     sheet->second_pass = sheet->merges.count;
@@ -245,18 +241,18 @@ static saep_status write_passes(struct worksheet *sheet, const char *member, str
     if (!sheet->second_pass)
         return SAEP_OK;
     sheet->row = sheet->column = sheet->text->rows.length = sheet->text->uncomputed = 0;
-    return xml_walk(&sheet->source->archive, member, run, &xml, error);
+    return xml_walk(&sheet->source->archive, member, &xml, error);
 }
 
-saep_status worksheet_write(const struct worksheet_source *source, const char *member,
-                            struct run *run, struct worksheet_text *text, saep_error *error) {
+saep_status worksheet_write(struct worksheet_source *source, const char *member,
+                            struct worksheet_text *text, saep_error *error) {
     struct worksheet *sheet = NEW(struct worksheet, 1);
     if (!sheet)
         return FAIL_MEMORY(error);
     sheet->source = source;
     sheet->text = text;
     buffer_add(&text->rows, "", 0);
-    const saep_status status = write_passes(sheet, member, run, error);
+    const saep_status status = write_passes(sheet, member, error);
     buffer_free(&sheet->cell);
     buffer_free(&sheet->bottoms);
     words_free(&sheet->merges);

@@ -6,7 +6,7 @@
 
 /* What the sheets of a workbook share. */
 struct worksheet_source {
-    struct buffer archive;
+    struct collection archive;
     size_t memory;               /* the most that the strings, or a sheet's rows, may take */
     struct buffer strings;       /* the shared ones, each followed by a 0 */
     struct buffer string_starts; /* of size_t */
@@ -20,8 +20,8 @@ struct worksheet_text {
 };
 
 /* Free the rows after a failure too. */
-saep_status worksheet_write(const struct worksheet_source *source, const char *member,
-                            struct run *run, struct worksheet_text *text, saep_error *error);
+saep_status worksheet_write(struct worksheet_source *source, const char *member,
+                            struct worksheet_text *text, saep_error *error);
 
 saep_status worksheet_check_size(const struct worksheet_source *source, const struct buffer *buffer,
                                  saep_error *error);

@@ -1,39 +1,5 @@
-#include "io/images/layout.h"
-
-#include "data/cells/spans.h"
-
-#include <strings.h>
-
-static const struct part_word {
-    const char *word;
-    enum part part;
-} part_words[] = {
-    {"train", PART_TRAIN},    {"training", PART_TRAIN},   {"data_batch", PART_TRAIN},
-    {"test", PART_TEST},      {"testing", PART_TEST},     {"t10k", PART_TEST},
-    {"val", PART_VALIDATION}, {"valid", PART_VALIDATION}, {"validation", PART_VALIDATION}};
-
-enum part picture_part_named(const char *name, size_t length) {
-    for (size_t at = length; at-- > 0;)
-        for (size_t i = 0; i < COUNT_OF(part_words) && (at == 0 || !is_letter(name[at - 1])); i++) {
-            const size_t end = at + strlen(part_words[i].word);
-            if (end <= length && (end == length || !is_letter(name[end])) &&
-                strncasecmp(name + at, part_words[i].word, end - at) == 0)
-                return part_words[i].part;
-        }
-    return PART_NONE;
-}
-
-enum part validation_part(const struct collection *collection, bool has_test, bool *said) {
-    if (!*said)
-        run_say(collection->run, SAEP_EVENT_NOTE, "%s: the validation part %s", collection->path,
-                has_test ? "counts as training data" : "counts as the test part");
-    *said = true;
-    return has_test ? PART_TRAIN : PART_TEST;
-}
-
-bool has_two_parts(unsigned present) {
-    return (present & 1U << PART_TRAIN) && (present & (1U << PART_TEST | 1U << PART_VALIDATION));
-}
+/* The parts of files that each hold many pictures, or labels, by their names. */
+#include "io/images/reading.h"
 
 /* The same file again, as downloads leave them: compressed, or spelled with other punctuation. */
 static bool are_twins(const struct collected *first, const struct collected *second) {
@@ -73,27 +39,25 @@ static saep_status drop_twins(const struct collection *collection, size_t index,
     return SAEP_OK;
 }
 
-saep_status finding_failure(const struct collection *collection, size_t index, saep_error *error) {
-    error_set(error, SAEP_BAD_DATA, "%s", finding_of(collection, index)->problem);
-    collection_blame(collection, &collection->files[index], error);
-    return SAEP_BAD_DATA;
-}
-
-saep_status layout_arrays(const struct collection *collection, saep_error *error) {
+saep_status layout_arrays(struct picture_reading *reading, saep_error *error) {
+    const struct collection *collection = &reading->collection;
     unsigned present = 0;
     for (size_t i = 0; i < collection->count; i++) {
         struct finding *finding = finding_of(collection, i);
-        const char *name = collection->files[i].name;
-        const enum part part = picture_part_named(name, strlen(name));
+        const struct collected *file = &collection->files[i];
+        const enum part part = part_named(span_of(file->name));
         finding->part = finding->array ? part : PART_NONE;
-        if (finding->content == CONTENT_OTHER && finding->problem && part != PART_NONE)
-            return finding_failure(collection, i, error);
+        if (finding->content == CONTENT_OTHER && file->problem && part != PART_NONE)
+            return collected_failure(file, error);
         if (finding->content == CONTENT_ARRAY)
             present |= 1U << finding->part;
     }
     const bool train_named = present & 1U << PART_TRAIN;
     const bool split = has_two_parts(present | (present & 1U << PART_NONE ? 1U << PART_TRAIN : 0));
-    bool said = false;
+    const bool tested = present & 1U << PART_TEST;
+    if (split && !tested)
+        run_say(collection->run, SAEP_EVENT_NOTE, "%s: the validation part counts as the test part",
+                collection->path);
     for (size_t i = 0; i < collection->count; i++) {
         struct finding *finding = finding_of(collection, i);
         if (!finding->array)
@@ -105,8 +69,7 @@ saep_status layout_arrays(const struct collection *collection, saep_error *error
         else if (finding->part == PART_NONE)
             finding->part = train_named ? PART_NONE : PART_TRAIN;
         else if (finding->part == PART_VALIDATION)
-            finding->part =
-                present & 1U << PART_TEST ? PART_NONE : validation_part(collection, false, &said);
+            finding->part = tested ? PART_NONE : PART_TEST;
         if (finding->part != PART_NONE)
             TRY(drop_twins(collection, i, error));
     }

@@ -1,0 +1,18 @@
+/* What the name of a file, a folder or an array says of it. */
+#ifndef SAEP_IO_NAMES_H
+#define SAEP_IO_NAMES_H
+
+#include "data/cells/spans.h"
+
+enum part { PART_NONE, PART_TRAIN, PART_TEST, PART_VALIDATION, PARTS };
+
+/* By the last such word: "seg_train", "train/t10k-images". */
+enum part part_named(struct span name);
+
+/* By a word at either end, which is removed: "x_train", "val_y" and "Xtest" leave one letter. */
+enum part part_take(struct span *name);
+
+/* Whether the name ends in one of ".a .b", perhaps with a compression's extension after it. */
+bool has_extension(const char *name, const char *extensions);
+
+#endif
