@@ -3,7 +3,7 @@
 #include "data/cells/dates.h"
 #include "data/cells/numbers.h"
 #include "data/table/names.h"
-#include "data/table/survey.h"
+#include "data/table/order.h"
 
 #include <math.h>
 #include <setjmp.h>
@@ -227,6 +227,28 @@ static void a_column_rounds_only_where_that_is_harmless(void **state) {
     column_free(&narrow);
 }
 
+/* Small numbers are counted, and the others hashed. */
+static void rows_are_grouped_by_value(void **state) {
+    (void)state;
+    for (int offset = -5; offset <= 5; offset += 10) {
+        struct column column = {0};
+        struct grouping grouping;
+        for (int row = 0; row < 300; row++)
+            assert_true(column_add_number(&column, offset + row * 7 % 30 * 2));
+        assert_int_equal(
+            grouping_create(&column, (struct selection){NULL, 300}, 300, &grouping, NULL), SAEP_OK);
+        assert_int_equal(grouping_sort(&grouping, NULL), SAEP_OK);
+        assert_true(grouping.count == 30 && grouping.present == 300);
+        for (int row = 0; row < 300; row++) {
+            const struct group *group = &grouping.groups[grouping.group_of[row]];
+            assert_int_equal(grouping.group_of[row], row * 7 % 30);
+            assert_true(group->value == column_number(&column, (size_t)row) && group->rows == 10);
+        }
+        grouping_free(&grouping);
+        column_free(&column);
+    }
+}
+
 static void dates_agree_with_gmtime(void **state) {
     (void)state;
     for (int day = -300000; day < 2900000; day += 97) {
@@ -292,6 +314,7 @@ int main(void) {
         cmocka_unit_test(a_column_rounds_only_where_that_is_harmless),
         cmocka_unit_test(words_keep_their_numbers),
         cmocka_unit_test(bytes_that_are_no_text_are_replaced),
+        cmocka_unit_test(rows_are_grouped_by_value),
         cmocka_unit_test(lists_follow_csv),
         cmocka_unit_test(floats_are_surveyed_wherever_they_lie),
         cmocka_unit_test(identifiers_are_known_by_name)};

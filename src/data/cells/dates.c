@@ -309,8 +309,12 @@ bool date_parse(struct span span, struct date_readings *readings) {
     static const char *const weekday_endings[] = {"rs", "r", "s", NULL}; /* Thurs, Tues */
     char folded[FOLDED_SIZE];
     *readings = (struct date_readings){NAN, NAN};
-    span = span_fold(span, FOLD_FORM, folded);
-    if (span.text != folded || !may_begin_a_date(span) || !strpbrk(folded, DIGITS))
+    span = span_trim(span_plain(span, folded));
+    if (span.length >= sizeof folded)
+        return false;
+    span.text = memmove(folded, span.text, span.length);
+    folded[span.length] = '\0';
+    if (!may_begin_a_date(span) || !strpbrk(folded, DIGITS))
         return false;
     if (is_letter(*folded) && take_format(&span, "%a", &(struct tm){0})) {
         span_take_any(&span, weekday_endings);

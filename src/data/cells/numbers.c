@@ -29,7 +29,7 @@ static bool undress(struct span *span) {
         const char *const *unit = UNITS;
         while (*unit && !span_take_end(span, *unit))
             unit++;
-        *span = span_trim(*span);
+        *span = *unit ? span_trim(*span) : *span;
         if (!span_take_end(span, ".-") && !span_take_end(span, ",-")) /* a price without cents */
             negative = negative || span_take_end(span, "-");
     }
@@ -102,6 +102,8 @@ bool number_parse(struct span span, bool decimal_comma, double *value) {
 struct span number_without_flags(struct span span) {
     static const char *const marks[] = {"*", "†", "‡", "ᵉ", "ᵖ", "ʳ"};
     const size_t whole = span.length;
+    if (!whole || is_digit(span.text[whole - 1]))
+        return span;
     for (size_t i = 0; i < COUNT_OF(marks); i++)
         while (span_take_end(&span, marks[i]))
             continue;

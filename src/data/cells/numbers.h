@@ -75,6 +75,9 @@ static inline const char *number_scan_within(const char *text, const char *limit
     if (*point == mark) {
         end = scan_many_digits(point + 1, limit, &digits);
         places = end - point - 1;
+    } else if ((size_t)(point - start) - 1 < SAFE_DIGITS - 1 && (*point | 0x20) != 'e') {
+        *value = (double)(int64_t)digits * signs[start - text];
+        return point;
     }
     size_t count = (size_t)(point - start + places);
     if (count > SAFE_DIGITS && *start == '0' && start[1] == mark)

@@ -24,15 +24,6 @@ struct span span_trim(struct span span) {
     return span;
 }
 
-bool span_take(struct span *span, const char *prefix) {
-    size_t length = 0;
-    for (; prefix[length]; length++)
-        if (length == span->length || lower_case(span->text[length]) != lower_case(prefix[length]))
-            return false;
-    span_skip(span, length);
-    return true;
-}
-
 bool span_is(struct span span, const char *word) {
     return span_take(&span, word) && !span.length;
 }

@@ -45,9 +45,17 @@ struct span span_trim(struct span span);
 /* These ignore the case of ASCII letters. A list ends with NULL. */
 bool span_is(struct span span, const char *word);
 bool span_is_any(struct span span, const char *const *words);
-bool span_take(struct span *span, const char *prefix);     /* removes it, if it is there */
-bool span_take_end(struct span *span, const char *suffix); /* likewise */
+bool span_take_end(struct span *span, const char *suffix); /* removes it, if it is there */
 bool span_take_any(struct span *span, const char *const *prefixes);
+
+static inline bool span_take(struct span *span, const char *prefix) {
+    size_t length = 0;
+    for (; prefix[length]; length++)
+        if (length == span->length || lower_case(span->text[length]) != lower_case(prefix[length]))
+            return false;
+    span_skip(span, length);
+    return true;
+}
 
 /* Empty, "NA" and its like. The span is trimmed already. */
 bool span_is_missing(struct span span);

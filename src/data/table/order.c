@@ -16,6 +16,8 @@ static int by_value(const void *first, const void *second) {
 }
 
 saep_status grouping_sort(struct grouping *grouping, saep_error *error) {
+    if (grouping->sorted)
+        return SAEP_OK;
     uint32_t *places = NEW(uint32_t, grouping->count);
     if (!places)
         return FAIL_MEMORY(error);
@@ -26,6 +28,7 @@ saep_status grouping_sort(struct grouping *grouping, saep_error *error) {
         if (grouping->group_of[i] != NO_WORD)
             grouping->group_of[i] = places[grouping->group_of[i]];
     free(places);
+    grouping->sorted = true;
     return SAEP_OK;
 }
 
@@ -49,6 +52,32 @@ static inline uint32_t add_to_group(struct grouping *grouping, uint32_t *slots, 
     }
 }
 
+/* Whole numbers below the number of slots are their own slots, which saves hashing and
+ * sorting them. False, with the slots as they were, if there is any other. */
+static bool count_small_numbers(const struct column *column, struct selection rows,
+                                struct grouping *grouping, uint32_t *slots, size_t slot_count) {
+    uint32_t most = 0, *const group_of = grouping->group_of;
+    for (size_t i = 0; i < grouping->rows; i++) {
+        const float value = column->numbers[selected(rows, sampled(rows.count, i, grouping->rows))];
+        if (!(value >= 0 && value < (float)slot_count && (float)(int32_t)value == value))
+            return false;
+        group_of[i] = (uint32_t)(int32_t)value;
+        most = MAX(most, group_of[i]);
+    }
+    for (size_t i = 0; i < grouping->rows; i++)
+        slots[group_of[i]]++;
+    for (uint32_t value = 0; value <= most; value++) {
+        const uint32_t number = (uint32_t)grouping->count;
+        grouping->groups[number] = (struct group){value, NO_WORD, slots[value], .number = number};
+        grouping->count += slots[value] > 0;
+        slots[value] = number;
+    }
+    for (size_t i = 0; i < grouping->rows; i++)
+        group_of[i] = slots[group_of[i]];
+    grouping->present = grouping->rows;
+    return true;
+}
+
 saep_status grouping_create(const struct column *column, struct selection rows, size_t most_rows,
                             struct grouping *grouping, saep_error *error) {
     const size_t count = MIN(rows.count, most_rows),
@@ -57,7 +86,10 @@ saep_status grouping_create(const struct column *column, struct selection rows, 
                                   .groups = reallocarray(NULL, count + 1, sizeof(struct group))};
     uint32_t *slots = NEW(uint32_t, mask + 1);
     const bool made = grouping->group_of && grouping->groups && slots;
-    for (size_t i = 0; made && i < count; i++) {
+    grouping->sorted = made && column->numbers && !column->rests &&
+                       count_small_numbers(column, rows, grouping, slots,
+                                           MIN(mask, (size_t)LONGEST_FLOAT_INTEGER));
+    for (size_t i = 0; made && !grouping->sorted && i < count; i++) {
         const size_t row = selected(rows, sampled(rows.count, i, count));
         const double value = cell_number(column, row) + 0.0;
         const uint32_t word = fabs(value) < LONGEST_INTEGER ? NO_WORD : column_word(column, row);

@@ -16,8 +16,9 @@ struct group {
 struct grouping {
     size_t rows;           /* row i is sampled(selection's count, i, rows) */
     uint32_t *group_of;    /* [rows] into `groups`; NO_WORD where there is no number */
-    struct group *groups;  /* as they come, until sorted */
+    struct group *groups;  /* ascending, if `sorted` */
     size_t count, present; /* of the groups, and of the rows in them */
+    bool sorted;
 };
 
 /* Free it after a failure too. */
