@@ -114,11 +114,11 @@ static void floats_are_surveyed_wherever_they_lie(void **state) {
             values[i] = (float)i - 300;
         const size_t kind = place % COUNT_OF(odd);
         values[place] = odd[kind];
-        struct survey survey = {0};
-        profile_floats(values, COUNT_OF(values), &survey);
-        assert_int_equal(survey.numbers, COUNT_OF(values) - (kind == 0));
-        assert_int_equal(survey.infinite, kind == 1);
-        assert_int_equal(survey.fractions, kind == 2 || kind == 3);
+        struct survey profile = {0};
+        profile_floats(values, COUNT_OF(values), &profile);
+        assert_int_equal(profile.numbers, COUNT_OF(values) - (kind == 0));
+        assert_int_equal(profile.infinite, kind == 1);
+        assert_int_equal(profile.fractions, kind == 2 || kind == 3);
     }
 }
 

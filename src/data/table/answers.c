@@ -314,12 +314,3 @@ saep_status answers_encode_rows(const struct column *column, const struct schema
     *rows = (struct selection){dataset->source_rows, dataset->rows};
     return SAEP_OK;
 }
-
-saep_status answers_encode(const struct column *column, const struct schema *schema,
-                           const struct roles *roles, enum purpose purpose, struct run *run,
-                           struct dataset *dataset, const uint32_t **kept, saep_error *error) {
-    struct selection rows = {NULL, column->rows};
-    TRY(answers_encode_rows(column, schema, roles, purpose, run, dataset, &rows, error));
-    *kept = rows.kept;
-    return SAEP_OK;
-}

@@ -20,12 +20,9 @@ saep_status answers_encode_rows(const struct column *column, const struct schema
                                 const struct roles *roles, enum purpose purpose, struct run *run,
                                 struct dataset *dataset, struct selection *rows, saep_error *error);
 
-/* The same for all rows. `*kept` is NULL if all remain. */
+/* As answers_infer_rows, for all rows. */
 saep_status answers_infer(const struct column *column, const struct roles *roles, struct run *run,
                           struct schema *schema, saep_error *error);
-saep_status answers_encode(const struct column *column, const struct schema *schema,
-                           const struct roles *roles, enum purpose purpose, struct run *run,
-                           struct dataset *dataset, const uint32_t **kept, saep_error *error);
 
 void answers_say_unlabelled(struct run *run, size_t rows); /* silent for 0 */
 
