@@ -99,6 +99,7 @@ json_t *json_from_text(const char *text);
 
 /* From a model's description: the members, and the estimates of its quality. */
 void print_members(const json_t *model);
+json_t *interval_end(const json_t *figures, size_t end); /* either end, as new METRICS */
 void print_quality(const json_t *model);
 
 /* Takes over a pruning's `json`, as call_answer does. `names` are the members' files, or NULL. */

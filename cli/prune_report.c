@@ -153,14 +153,6 @@ static void print_kept(const json_t *report, int count, const char *const *names
 }
 
 /* Either end of each metric's interval, as METRICS. */
-static json_t *bounds_of(const json_t *figures, size_t end) {
-    json_t *bounds = json_object_get(figures, "interval") ? json_object() : NULL, *pair;
-    const char *key;
-    json_object_foreach(json_object_get(figures, "interval"), key, pair)
-        json_object_set(bounds, key, json_array_get(pair, end));
-    return bounds;
-}
-
 saep_status print_pruning(const struct call *call, char *json, const char *const *names,
                           saep_error *error) {
     json_t *report;
@@ -168,10 +160,11 @@ saep_status print_pruning(const struct call *call, char *json, const char *const
     if (!report)
         return status;
     const json_t *test = json_object_get(report, "test");
-    const json_t *after = json_object_get(report, "after");
-    json_t *low = bounds_of(after, 0), *high = bounds_of(after, 1);
+    const json_t *after = json_object_get(report, "after"),
+                 *held_out = json_object_get(report, "held_out");
+    json_t *low = interval_end(held_out, 0), *high = interval_end(held_out, 1);
     const struct metrics_row rows[] = {{"before", json_object_get(report, "before")},
-                                       {"after, held out", after},
+                                       {"after, held out", held_out},
                                        {"  95% interval, from", low},
                                        {"  to", high},
                                        {"test, before", json_object_get(test, "before")},

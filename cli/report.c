@@ -110,8 +110,7 @@ void print_members(const json_t *model) {
     grid_print(&grid);
 }
 
-/* Either end of each metric's interval, as METRICS. */
-static json_t *interval_end(const json_t *figures, size_t end) {
+json_t *interval_end(const json_t *figures, size_t end) {
     json_t *ends = json_object_get(figures, "interval") ? json_object() : NULL;
     const char *key;
     json_t *pair;

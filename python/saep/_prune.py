@@ -25,13 +25,15 @@ _Rows = tuple[list[Data], Data]  # each member's outputs, and the answers
 class Pruning:
     """What `saep prune --json` reports. `kept` indexes the members in the order given.
 
-    `after` is optimistic, as its rows chose the members; `test` has both figures on other rows.
+    `held_out` is what to expect on new rows, and has an `interval`. `after` is from the rows that
+    chose the members. `test` has the figures before and after on other rows.
     """
 
     kept: list[int]
     weights: list[float]
     before: dict[str, Any]
-    after: dict[str, Any]
+    held_out: dict[str, Any]
+    after: dict[str, Any] = field(repr=False)
     test: dict[str, Any] | None
     steps: list[dict[str, Any]] = field(repr=False)
     curve: list[dict[str, Any]] = field(repr=False)

@@ -3,6 +3,7 @@
 #include "model/file.h"
 #include "model/history.h"
 #include "model/subset.h"
+#include "net/layer.h"
 #include "report/reports.h"
 
 #include <string.h>
@@ -129,12 +130,14 @@ saep_status saep_model_layer(const saep_model *model, int index, saep_layer *lay
                     network->layer_count - 1);
     const struct layer *own = &network->layers[index];
     const size_t units = (size_t)own->units, count = own->weight_count;
-    if (own->kind == LAYER_EMBED)
+    const size_t height = (size_t)own->window.down.size, width = (size_t)own->window.across.size;
+    if (layer_type(own)->embeds)
         *layer = (saep_layer){.rank = 1, .shape = {count}};
-    if (own->kind == LAYER_DENSE)
+    else if (count && height)
+        *layer = (saep_layer){.rank = 4,
+                              .shape = {height, width, count / units / height / width, units}};
+    else if (count)
         *layer = (saep_layer){.rank = 2, .shape = {count / units, units}};
-    if (own->kind == LAYER_CONVOLUTION)
-        *layer = (saep_layer){.rank = 4, .shape = {3, 3, count / units / 9, units}};
     layer->kind = layer_kind_name(own->kind);
     layer->weights = count ? own->weights : NULL;
     layer->biases = own->bias_count ? own->biases : NULL;

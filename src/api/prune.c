@@ -1,5 +1,6 @@
 #include "run/prune.h"
 
+#include "report/json.h"
 #include "report/prune_json.h"
 
 saep_status saep_model_prune(const saep_model *model, const saep_data *data,

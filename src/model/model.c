@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "model/history.h"
+#include "net/layer.h"
 
 #include <math.h>
 #include <string.h>
@@ -88,7 +89,7 @@ static saep_status check_layers(const struct network *network, bool *is_read, sa
     size_t values = 0;
     for (int i = 0; i < network->layer_count; i++) {
         const struct layer *layer = &network->layers[i];
-        if (layer->kind == LAYER_NORM)
+        if (layer_type(layer)->fold)
             return FAIL(error, SAEP_BAD_MODEL, "layer %d is a batch norm that was not folded", i);
         values += shape_size(layer->shape);
         if (values > MOST_VALUES)

@@ -3,9 +3,7 @@
 #define SAEP_MODEL_MODEL_H
 
 #include "data/features/features.h"
-#include "model/precision.h"
-
-#include <jansson.h>
+#include "net/precision.h"
 
 struct member {
     int round, depth;

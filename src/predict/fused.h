@@ -4,8 +4,8 @@
 #define SAEP_PREDICT_FUSED_H
 
 #include "kernels/row.h"
-#include "model/precision.h"
 #include "net/plan.h"
+#include "net/precision.h"
 
 /* A row's input goes at place 0, followed by zeros up to a multiple of ROW_PAD. */
 struct fused {

@@ -2,7 +2,7 @@
 #ifndef SAEP_PREDICT_LATENCY_H
 #define SAEP_PREDICT_LATENCY_H
 
-#include "model/precision.h"
+#include "net/precision.h"
 
 #define LATENCY_TERMS 16
 

@@ -218,9 +218,9 @@ static saep_status measure_all(const struct finished *finished, struct run *run,
     TRY(judge_open(finished, &finished->selection, judge, error));
     pruning->calibration = calibrate(judge, &pruning->kept);
     TRY(measure(judge, run, &finished->whole, none, &pruning->before, error));
-    TRY(measure(judge, run, &pruning->kept, pruning->calibration, &pruning->in_sample, error));
-    pruning->after.size = pruning->in_sample.size;
-    pruning->after.disagreement = pruning->in_sample.disagreement;
+    TRY(measure(judge, run, &pruning->kept, pruning->calibration, &pruning->after, error));
+    pruning->held_out.size = pruning->after.size;
+    pruning->held_out.disagreement = pruning->after.disagreement;
     if (!finished->test.members)
         return SAEP_OK;
     TRY(judge_open(finished, &finished->test, tester, error));
@@ -235,7 +235,7 @@ saep_status pruning_measure(const struct finished *finished, struct run *run,
     struct sample all = {.rows = rows, .count = rows};
     saep_status status = measure_all(finished, run, &judge, &tester, pruning, error);
     if (status == SAEP_OK)
-        status = hold_out(&judge, run, &all, &pruning->after.metrics, error);
+        status = hold_out(&judge, run, &all, &pruning->held_out.metrics, error);
     dataset_free(&all.storage);
     judge_close(&judge);
     judge_close(&tester);

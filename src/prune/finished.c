@@ -172,7 +172,7 @@ saep_status pruning_select(const struct finished *finished, struct run *run, boo
 }
 
 void pruning_free(struct pruning *pruning) {
-    struct figures *figures[] = {&pruning->before, &pruning->after, &pruning->in_sample,
+    struct figures *figures[] = {&pruning->before, &pruning->held_out, &pruning->after,
                                  &pruning->test_before, &pruning->test_after};
     for (size_t i = 0; i < COUNT_OF(figures); i++)
         metrics_free(&figures[i]->metrics);

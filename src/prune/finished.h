@@ -54,8 +54,8 @@ struct pruning {
 
     struct calibration calibration; /* of the kept members' weighted sum */
     struct figures before, test_before, test_after;
-    struct figures in_sample; /* the kept members, on the rows that chose them */
-    struct figures after;     /* each row predicted by what the other rows choose */
+    struct figures after;    /* the kept members, on the rows that chose them */
+    struct figures held_out; /* each row predicted by what the other rows choose */
 };
 
 /* Fills a zeroed result up to the curve; unless `traced`, only `kept`. Free it in any case. */

@@ -71,8 +71,8 @@ json_t *pruning_json(const struct pruning *pruning, const struct schema *schema)
         classes = array_with(classes, json_string(schema->classes[i]));
     report = object_with(report, "classes", classes);
     report = with_figures(report, "before", &pruning->before);
+    report = with_figures(report, "held_out", &pruning->held_out);
     report = with_figures(report, "after", &pruning->after);
-    report = with_figures(report, "in_sample", &pruning->in_sample);
     if (!pruning->test_after.size)
         return report;
     json_t *test = with_figures(json_object(), "before", &pruning->test_before);

@@ -11,7 +11,7 @@
 struct saep_search {
     saep_options *options;
     struct search_settings settings;
-    struct reading *training, *test;
+    struct loaded_data *training, *test;
     struct rows validation; /* the last rows of `training`, where the caller gave some */
     struct runner *runner;
     struct problem *problem;
@@ -78,7 +78,7 @@ struct saep_study {
     saep_options *options;
     struct option_list recorded;
     struct study_source *sources;
-    struct reading **readings; /* what the sources point into */
+    struct loaded_data **loaded; /* what the sources point into */
     size_t source_count;
     struct runner *runner;
     struct study *study;

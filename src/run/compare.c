@@ -77,10 +77,10 @@ void compare_free(saep_study *study) {
     study_free(study->study);
     runner_free(study->runner);
     for (size_t i = 0; i < study->source_count; i++) {
-        reading_free(study->readings[i]);
+        loaded_free(study->loaded[i]);
         free(study->sources[i].name);
     }
-    free(study->readings);
+    free(study->loaded);
     free(study->sources);
     option_list_free(&study->recorded);
     options_free(study->options);

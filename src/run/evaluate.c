@@ -123,7 +123,7 @@ static void list_classes(const struct schema *schema, struct buffer *list) {
 
 static saep_status read_labelled(const struct model *model, const saep_data *data,
                                  const saep_options *options, struct run *run,
-                                 struct reading **reading, saep_error *error) {
+                                 struct loaded_data **loaded, saep_error *error) {
     if (option_is_on(options, "importance") && model->schema.image.height > 0)
         return FAIL(error, SAEP_BAD_USAGE,
                     "--importance shuffles a table's columns, but this model reads pictures");
@@ -137,10 +137,10 @@ static saep_status read_labelled(const struct model *model, const saep_data *dat
     }
     const saep_status status =
         classes.failed ? FAIL_MEMORY(error)
-                       : data_read_for(data, &settings, FOR_EVALUATION, run, reading, error);
+                       : data_read_for(data, &settings, FOR_EVALUATION, run, loaded, error);
     buffer_free(&classes);
     TRY(status);
-    if (reading_dataset(*reading)->rows == 0)
+    if (loaded_dataset(*loaded)->rows == 0)
         return FAIL(error, SAEP_BAD_DATA, "there is no labelled row to evaluate on");
     return SAEP_OK;
 }
@@ -151,19 +151,19 @@ saep_status evaluate_data(const saep_model *model, const saep_data *data,
     *evaluation = (struct evaluation){0};
     struct run *run;
     TRY(options_start_run(options, NULL, &run, error));
-    struct reading *reading = NULL;
-    saep_status status = read_labelled(model->model, data, options, run, &reading, error);
+    struct loaded_data *loaded = NULL;
+    saep_status status = read_labelled(model->model, data, options, run, &loaded, error);
     if (status == SAEP_OK) {
-        run_stage(run, "predicting", 0, 1, reading_dataset(reading)->rows);
-        status = model_metrics(model, reading_dataset(reading), run, &evaluation->metrics, error);
+        run_stage(run, "predicting", 0, 1, loaded_dataset(loaded)->rows);
+        status = model_metrics(model, loaded_dataset(loaded), run, &evaluation->metrics, error);
     }
     if (status == SAEP_OK && option_is_on(options, "importance")) {
         evaluation->importances = NEW(struct importance, model->model->schema.input_count);
-        status = measure_importances(model, reading_dataset(reading),
+        status = measure_importances(model, loaded_dataset(loaded),
                                      (uint64_t)option_number(options, "seed"), run,
                                      evaluation->importances, error);
     }
-    reading_free(reading);
+    loaded_free(loaded);
     run_end(run);
     return status;
 }

@@ -12,8 +12,8 @@ void fit_free(saep_search *search) {
     problem_free(search->problem);
     runner_free(search->runner);
     rows_free(&search->validation);
-    reading_free(search->test);
-    reading_free(search->training);
+    loaded_free(search->test);
+    loaded_free(search->training);
     options_free(search->options);
     free(search);
 }
@@ -21,30 +21,30 @@ void fit_free(saep_search *search) {
 /* Reads `given`, or else the path in `option`, in the training data's schema; or nothing. */
 static saep_status read_beside(const saep_search *search, const saep_data *given,
                                const char *option, enum purpose purpose, struct run *run,
-                               struct reading **reading, saep_error *error) {
+                               struct loaded_data **loaded, saep_error *error) {
     const char *path = option_text(search->options, option);
     if (!given && !path)
         return SAEP_OK;
     struct read_settings settings;
-    TRY(options_read_settings(search->options, reading_schema(search->training), &settings, error));
+    TRY(options_read_settings(search->options, loaded_schema(search->training), &settings, error));
     settings.labels = NULL; /* those are the training rows' */
     const saep_data named = {.path = (char *)path};
     const saep_status status =
-        data_read_for(given ? given : &named, &settings, purpose, run, reading, error);
+        data_read_for(given ? given : &named, &settings, purpose, run, loaded, error);
     if (status != SAEP_OK && status != SAEP_CANCELLED)
         error_prefix(error, "--%s", option);
     return status;
 }
 
-static saep_status append_validation(saep_search *search, const struct reading *validation,
+static saep_status append_validation(saep_search *search, const struct loaded_data *validation,
                                      struct run *run, saep_error *error) {
-    const size_t first = reading_dataset(search->training)->rows;
-    const size_t count = reading_dataset(validation)->rows;
+    const size_t first = loaded_dataset(search->training)->rows;
+    const size_t count = loaded_dataset(validation)->rows;
     if (count == 0)
         return FAIL(error, SAEP_BAD_DATA, "--validation has no labelled row of the known classes");
     if (search->settings.select_on_training)
         return FAIL(error, SAEP_BAD_USAGE, "--select-on training would leave --validation unused");
-    TRY(reading_append(search->training, validation, error));
+    TRY(loaded_append(search->training, validation, error));
     TRY(rows_all(count, &search->validation, error));
     for (size_t i = 0; i < count; i++)
         search->validation.items[i] += (uint32_t)first;
@@ -59,21 +59,21 @@ static saep_status read_all(saep_search *search, const saep_data *data, struct r
     TRY(data_read_new(data, &settings, false, run, &search->training,
                       option_was_set(search->options, "test") ? NULL : &search->test, error));
     TRY(read_beside(search, NULL, "test", FOR_EVALUATION, run, &search->test, error));
-    struct reading *validation = NULL;
+    struct loaded_data *validation = NULL;
     saep_status status =
         read_beside(search, data->validation, "validation", FOR_TRAINING, run, &validation, error);
     if (validation)
         status = append_validation(search, validation, run, error);
-    reading_free(validation);
+    loaded_free(validation);
     if (search->test)
-        search->settings.test_rows = reading_dataset(search->test)->rows;
+        search->settings.test_rows = loaded_dataset(search->test)->rows;
     search->load_seconds = machine_seconds() - search->started;
     return status;
 }
 
 static saep_status plan(saep_search *search, struct run *run, saep_error *error) {
-    const struct problem_data data = {.schema = reading_schema(search->training),
-                                      .dataset = reading_dataset(search->training),
+    const struct problem_data data = {.schema = loaded_schema(search->training),
+                                      .dataset = loaded_dataset(search->training),
                                       .validation = search->validation};
     TRY(problem_create(run, &data, &search->settings, &search->problem, error));
     struct option_list recorded = {0};
@@ -203,7 +203,7 @@ static saep_status test(saep_search *search, const saep_model *model, struct met
                         saep_error *error) {
     struct run *run;
     TRY(options_start_run(search->options, &search->cancel, &run, error));
-    const struct dataset *dataset = reading_dataset(search->test);
+    const struct dataset *dataset = loaded_dataset(search->test);
     run_stage(run, "testing", 0, 1, dataset->rows);
     const saep_status status = model_metrics(model, dataset, run, metrics, error);
     run_end(run);

@@ -85,12 +85,12 @@ static saep_status predict_memory(struct delivery *delivery, const saep_data *da
                                   const struct read_settings *settings, saep_error *error) {
     if (settings->roles.keep_columns)
         return FAIL(error, SAEP_BAD_USAGE, "--keep-columns applies to data in a file");
-    struct reading *reading;
-    TRY(data_read_for(data, settings, FOR_PREDICTION, delivery->run, &reading, error));
-    const struct block block = {.dataset = *reading_dataset(reading)};
+    struct loaded_data *loaded;
+    TRY(data_read_for(data, settings, FOR_PREDICTION, delivery->run, &loaded, error));
+    const struct block block = {.dataset = *loaded_dataset(loaded)};
     run_stage(delivery->run, "predicting", 0, 1, block.dataset.rows);
     const saep_status status = deliver(delivery, &block, error);
-    reading_free(reading);
+    loaded_free(loaded);
     return status;
 }
 

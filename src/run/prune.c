@@ -82,12 +82,13 @@ static saep_status prune(const struct member_outputs *selection, const struct me
         return FAIL(error, SAEP_BAD_USAGE, "--keep is %d, but the ensemble has only %d member%s",
                     keep, count, count == 1 ? "" : "s");
     struct limits limits = {model, (size_t)option_number(options, "max-members"),
-                            model ? (size_t)option_number(options, "max-bytes") : 0, .status = SAEP_OK};
+                            model ? (size_t)option_number(options, "max-bytes") : 0,
+                            .status = SAEP_OK};
     if (limits.bytes)
         TRY(check_bytes(&limits, error));
     struct finished finished = {
         .constraint = {limits.members || limits.bytes ? fits : NULL, &limits},
-        .seed = hash_text(0, saep_options_get(options, "seed")),
+        .seed = hash_text(0, option_text(options, "seed")),
         .selection = {selection->dataset.targets, selection->members},
         .test = {test->dataset.targets, test->members},
         .calibrate = model != NULL,
@@ -111,11 +112,11 @@ static saep_status prune(const struct member_outputs *selection, const struct me
 /* The outputs carry the model's scale and shift, so that their loss is the model's own. */
 static saep_status run_members(const saep_model *handle, const saep_data *data,
                                const saep_options *options, struct run *run,
-                               struct reading **reading, struct member_outputs *result,
+                               struct loaded_data **loaded, struct member_outputs *result,
                                saep_error *error) {
     const struct model *model = handle->model;
-    TRY(data_read_as(data, &model->schema, options, run, reading, error));
-    const struct dataset *dataset = reading_dataset(*reading);
+    TRY(data_read_as(data, &model->schema, options, run, loaded, error));
+    const struct dataset *dataset = loaded_dataset(*loaded);
     const size_t count = result->count = (size_t)model->member_count;
     const size_t floats = dataset->rows * (size_t)schema_outputs(&model->schema);
     float *outputs = dataset_allocate(&result->dataset, count, floats * sizeof(float));
@@ -140,9 +141,9 @@ static saep_status run_members(const saep_model *handle, const saep_data *data,
 /* The option "test", whose labels, if they come apart, are in "test-labels". */
 static saep_status open_test(const saep_options *options, saep_data **data, saep_options **own,
                              saep_error *error) {
-    TRY(saep_data_open(saep_options_get(options, "test"), data, error));
+    TRY(saep_data_open(option_text(options, "test"), data, error));
     TRY(options_copy(options, own, error));
-    return saep_options_set(*own, "labels", saep_options_get(options, "test-labels"), error);
+    return option_set(*own, "labels", option_text(options, "test-labels"), error);
 }
 
 static saep_status shrink(const struct model *model, struct pruning *pruning, saep_model **smaller,
@@ -161,11 +162,11 @@ saep_status prune_model(const saep_model *handle, const saep_data *data,
                         const saep_options *options, struct run *run, struct pruning *pruning,
                         saep_model **smaller, saep_error *error) {
     struct member_outputs selection = {0}, test = {0};
-    struct reading *reading = NULL, *test_reading = NULL;
+    struct loaded_data *loaded = NULL, *test_reading = NULL;
     saep_data *test_data = NULL;
     saep_options *test_options = NULL;
-    saep_status status = run_members(handle, data, options, run, &reading, &selection, error);
-    if (status == SAEP_OK && saep_options_get(options, "test"))
+    saep_status status = run_members(handle, data, options, run, &loaded, &selection, error);
+    if (status == SAEP_OK && option_text(options, "test"))
         status = open_test(options, &test_data, &test_options, error);
     if (status == SAEP_OK && test_data)
         status = run_members(handle, test_data, test_options, run, &test_reading, &test, error);
@@ -173,9 +174,9 @@ saep_status prune_model(const saep_model *handle, const saep_data *data,
         status = prune(&selection, &test, handle->model, options, run, pruning, error);
     dataset_free(&selection.dataset);
     dataset_free(&test.dataset);
-    reading_free(reading);
-    reading_free(test_reading);
-    saep_options_free(test_options);
+    loaded_free(loaded);
+    loaded_free(test_reading);
+    options_free(test_options);
     saep_data_free(test_data);
     return status == SAEP_OK ? shrink(handle->model, pruning, smaller, error) : status;
 }

@@ -65,17 +65,17 @@ static saep_status read_source(saep_study *study, size_t index, const saep_data 
         const char *column = source_item(source, words_text(targets, item));
         settings.roles.target = column ? column : settings.roles.target;
     }
-    TRY(data_read_new(data, &settings, true, run, &study->readings[index], NULL, error));
-    source->schema = reading_schema(study->readings[index]);
-    source->dataset = reading_dataset(study->readings[index]);
+    TRY(data_read_new(data, &settings, true, run, &study->loaded[index], NULL, error));
+    source->schema = loaded_schema(study->loaded[index]);
+    source->dataset = loaded_dataset(study->loaded[index]);
     return SAEP_OK;
 }
 
 saep_status sources_read(saep_study *study, const struct named_data *data, struct run *run,
                          saep_error *error) {
     study->sources = NEW(struct study_source, data->count);
-    study->readings = NEW(struct reading *, data->count);
-    if (!study->sources || !study->readings)
+    study->loaded = NEW(struct loaded_data *, data->count);
+    if (!study->sources || !study->loaded)
         return FAIL_MEMORY(error);
     study->source_count = data->count;
     for (size_t i = 0; i < data->count; i++)

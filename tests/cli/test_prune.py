@@ -65,10 +65,10 @@ def test_the_report_is_true_of_the_kept_members(saep, logits, pruner, weights):
     members, labels, command = logits
     for keep in ((), ("--keep", 1), ("--keep", 4)):
         report = saep.json(*command, "--pruner", pruner, "--weights", weights, *keep)
-        kept, after = report["kept"], report["in_sample"]
+        kept, after = report["kept"], report["after"]
         assert kept == sorted(set(kept))
         assert after["size"] == len(kept) == (keep[1] if keep else len(kept))
-        assert report["after"]["size"] == len(kept)
+        assert report["held_out"]["size"] == len(kept)
         assert sum(report["weights"]) == pytest.approx(1)
         loss = loss_of(members[kept], labels, report["weights"])
         assert after["log_loss"] == pytest.approx(loss, abs=1e-5)
@@ -291,7 +291,7 @@ def test_regression_with_weights_and_missing_targets(saep, tmp_path):
     assert report["kept"] == [0, 1, 2]
     known = ~np.isnan(values)
     squares = (members[:3].mean(axis=0) - values)[known] ** 2
-    assert report["in_sample"]["rmse"] == pytest.approx(
+    assert report["after"]["rmse"] == pytest.approx(
         np.average(squares, weights=weights[known]) ** 0.5
     )
 
@@ -333,9 +333,11 @@ def test_the_best_of_many_guesses_is_reported_as_chance(saep, tmp_path):
             members, labels = np.tile(members, (1, 3, 1)), np.tile(labels, 3)
         reports.append(saep.json(*save(tmp_path, members, labels)))
     for half in (reports[::2], reports[1::2]):
-        assert np.mean([report["in_sample"]["auc"] for report in half]) > 0.65
-        assert np.mean([report["after"]["auc"] for report in half]) == pytest.approx(0.5, abs=0.05)
-    intervals = [report["after"]["interval"]["auc"] for report in reports]
+        assert np.mean([report["after"]["auc"] for report in half]) > 0.65
+        assert np.mean([report["held_out"]["auc"] for report in half]) == pytest.approx(
+            0.5, abs=0.05
+        )
+    intervals = [report["held_out"]["interval"]["auc"] for report in reports]
     assert sum(low < 0.5 < high for low, high in intervals) >= 41
 
 
@@ -345,19 +347,19 @@ def test_held_out_figures_cover_every_row_in_any_order(saep, tmp_path, rows, kin
     members, labels = make_members(count=4, rows=rows)
     members = members.argmax(axis=2) if kind == "votes" else members
     report = saep.json(*save(tmp_path, members, labels), "--pruner", "top", "--keep", 1)
-    after, accuracy = report["after"], report["in_sample"]["accuracy"]
-    assert after["confusion"] == report["in_sample"]["confusion"]  # the best is beyond doubt
+    after, accuracy = report["held_out"], report["after"]["accuracy"]
+    assert after["confusion"] == report["after"]["confusion"]  # the best is beyond doubt
     low, high = after["interval"]["accuracy"]
     width = 2 * 1.96 * np.sqrt(accuracy * (1 - accuracy) / rows)
     assert low < accuracy < high and 0.6 * width < high - low < 1.6 * width
     order = np.argsort(labels)
     command = save(tmp_path, members[:, order], labels[order])
-    assert saep.json(*command, "--pruner", "top", "--keep", 1)["after"] == after
+    assert saep.json(*command, "--pruner", "top", "--keep", 1)["held_out"] == after
 
 
 def test_one_row_has_no_held_out_figures(saep, tmp_path):
     command = save(tmp_path, [np.array([1.5]), np.array([2.5])], np.array([1.25]))
-    assert saep.json(*command)["after"] == {"rows": 0, "size": 1, "disagreement": 0}
+    assert saep.json(*command)["held_out"] == {"rows": 0, "size": 1, "disagreement": 0}
     assert "Kept 1 of 2" in saep(*command).stdout
 
 
@@ -491,7 +493,7 @@ def test_a_model_gets_smaller(saep, tables, tmp_path, task):
     key = "rmse" if task == "regression" else "log_loss"
     for figures, model, rows in (
         (report["before"], large, data),
-        (report["in_sample"], small, data),
+        (report["after"], small, data),
         (report["test"]["after"], small, tables[task]),
     ):
         assert figures[key] == pytest.approx(saep.json("evaluate", model, rows)[key], rel=1e-4)

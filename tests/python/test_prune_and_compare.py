@@ -12,8 +12,6 @@ from sklearn.metrics import root_mean_squared_error
 from sklearn.naive_bayes import GaussianNB
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-pytestmark = pytest.mark.filterwarnings("ignore:the members were chosen")
-
 
 def test_predictions_are_pruned_as_the_command_prunes_them(command, tmp_path):
     random = np.random.default_rng(0)

@@ -1,5 +1,6 @@
 #include "export/c/parts.h"
 
+#include <jansson.h>
 #include <string.h>
 
 /* Upper bounds for the loops, as Thumb-2 at -Os or -O2. */

@@ -6,6 +6,8 @@
 #include "model/subset.h"
 #include "task/task.h"
 
+#include <jansson.h>
+
 static void add_pixels(struct onnx_network *writer) {
     struct onnx_graph *graph = writer->graph;
     const struct shape shape = writer->network->input;

@@ -1,6 +1,6 @@
 /* Storing weights in fewer bytes. */
-#ifndef SAEP_MODEL_PRECISION_H
-#define SAEP_MODEL_PRECISION_H
+#ifndef SAEP_NET_PRECISION_H
+#define SAEP_NET_PRECISION_H
 
 #include "net/network.h"
 

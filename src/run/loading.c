@@ -4,28 +4,28 @@
 #include "run/handles.h"
 #include "run/source.h"
 
-struct reading {
+struct loaded_data {
     struct raw raw; /* absent where the handle holds the table */
     struct schema inferred;
     const struct schema *schema;
     struct dataset dataset;
 };
 
-const struct schema *reading_schema(const struct reading *reading) {
-    return reading->schema;
+const struct schema *loaded_schema(const struct loaded_data *loaded) {
+    return loaded->schema;
 }
 
-const struct dataset *reading_dataset(const struct reading *reading) {
-    return &reading->dataset;
+const struct dataset *loaded_dataset(const struct loaded_data *loaded) {
+    return &loaded->dataset;
 }
 
-void reading_free(struct reading *reading) {
-    if (!reading)
+void loaded_free(struct loaded_data *loaded) {
+    if (!loaded)
         return;
-    dataset_free(&reading->dataset);
-    schema_free(&reading->inferred);
-    raw_free(&reading->raw);
-    free(reading);
+    dataset_free(&loaded->dataset);
+    schema_free(&loaded->inferred);
+    raw_free(&loaded->raw);
+    free(loaded);
 }
 
 typedef saep_status (*column_setter)(struct raw *raw, struct column *column, saep_error *error);
@@ -66,8 +66,8 @@ static saep_status load(const saep_data *data, const struct read_settings *setti
     return attach_copy(&data->weights, raw_set_weights, raw, error);
 }
 
-static const struct raw *source(const saep_data *data, const struct reading *reading) {
-    return raw_present(&data->raw) ? &data->raw : &reading->raw;
+static const struct raw *source(const saep_data *data, const struct loaded_data *loaded) {
+    return raw_present(&data->raw) ? &data->raw : &loaded->raw;
 }
 
 /* The caller's groups are for the labelled rows, or for all, of which some may be left out. */
@@ -94,7 +94,7 @@ static saep_status attach_groups(const saep_data *data, size_t all_rows, struct 
 }
 
 static saep_status infer(const saep_data *data, const struct read_settings *settings,
-                         struct run *run, struct reading *reading, saep_error *error) {
+                         struct run *run, struct loaded_data *loaded, saep_error *error) {
     struct roles roles = settings->roles;
     roles.max_bytes = settings->max_bytes;
     roles.grouped = data->groups;
@@ -102,18 +102,18 @@ static saep_status infer(const saep_data *data, const struct read_settings *sett
         roles.task_given = true;
         roles.task = TASK_REGRESSION;
     }
-    reading->schema = &reading->inferred;
-    TRY(raw_infer(source(data, reading), &roles, run, &reading->inferred, &reading->dataset,
-                  error));
+    loaded->schema = &loaded->inferred;
+    TRY(raw_infer(source(data, loaded), &roles, run, &loaded->inferred, &loaded->dataset, error));
     return data->groups
-               ? attach_groups(data, raw_rows(source(data, reading)), &reading->dataset, error)
+               ? attach_groups(data, raw_rows(source(data, loaded)), &loaded->dataset, error)
                : SAEP_OK;
 }
 
 saep_status data_read_new(const saep_data *data, const struct read_settings *settings, bool pool,
-                          struct run *run, struct reading **reading, struct reading **test,
+                          struct run *run, struct loaded_data **loaded, struct loaded_data **test,
                           saep_error *error) {
-    struct reading *first = *reading = NEW(struct reading, 1), *second = NEW(struct reading, 1);
+    struct loaded_data *first = *loaded = NEW(struct loaded_data, 1),
+                       *second = NEW(struct loaded_data, 1);
     saep_status status = first && second
                              ? load(data, settings, run, &first->raw, &second->raw, error)
                              : FAIL_MEMORY(error);
@@ -126,7 +126,7 @@ saep_status data_read_new(const saep_data *data, const struct read_settings *set
     if (status == SAEP_OK)
         status = infer(data, settings, run, first, error);
     if (status != SAEP_OK || !has_parts || !test) {
-        reading_free(second);
+        loaded_free(second);
         return status;
     }
     *test = second;
@@ -136,9 +136,9 @@ saep_status data_read_new(const saep_data *data, const struct read_settings *set
 }
 
 saep_status data_read_for(const saep_data *data, const struct read_settings *settings,
-                          enum purpose purpose, struct run *run, struct reading **reading,
+                          enum purpose purpose, struct run *run, struct loaded_data **loaded,
                           saep_error *error) {
-    struct reading *made = *reading = NEW(struct reading, 1);
+    struct loaded_data *made = *loaded = NEW(struct loaded_data, 1);
     if (!made)
         return FAIL_MEMORY(error);
     made->schema = settings->schema;
@@ -147,27 +147,28 @@ saep_status data_read_for(const saep_data *data, const struct read_settings *set
         status = raw_encode(source(data, made), made->schema, &settings->roles, purpose, run,
                             &made->dataset, error);
     if (status != SAEP_OK) {
-        reading_free(made);
-        *reading = NULL;
+        loaded_free(made);
+        *loaded = NULL;
     }
     return status;
 }
 
 saep_status data_read_as(const saep_data *data, const struct schema *schema,
-                         const saep_options *options, struct run *run, struct reading **reading,
+                         const saep_options *options, struct run *run, struct loaded_data **loaded,
                          saep_error *error) {
-    *reading = NULL;
+    *loaded = NULL;
     struct read_settings settings;
     TRY(options_read_settings(options, schema, &settings, error));
-    return data_read_for(data, &settings, FOR_TRAINING, run, reading, error);
+    return data_read_for(data, &settings, FOR_TRAINING, run, loaded, error);
 }
 
-saep_status reading_append(struct reading *reading, const struct reading *more, saep_error *error) {
+saep_status loaded_append(struct loaded_data *loaded, const struct loaded_data *more,
+                          saep_error *error) {
     struct dataset joined = {0};
-    TRY(dataset_join(&reading->dataset, &more->dataset, reading->schema, &joined, error));
-    dataset_free(&reading->dataset);
-    raw_free(&reading->raw);
-    reading->raw = (struct raw){0};
-    reading->dataset = joined;
+    TRY(dataset_join(&loaded->dataset, &more->dataset, loaded->schema, &joined, error));
+    dataset_free(&loaded->dataset);
+    raw_free(&loaded->raw);
+    loaded->raw = (struct raw){0};
+    loaded->dataset = joined;
     return SAEP_OK;
 }

@@ -1,4 +1,4 @@
-#include "model/precision.h"
+#include "net/precision.h"
 
 #include "base/memory.h"
 #include "net/layer.h"
