@@ -56,7 +56,7 @@ static saep_status find_target(struct table *table, const struct read_settings *
     saep_status status = name_index_build(table, &index, error);
     if (status == SAEP_OK)
         *column = cast_find_target(&index, &settings->roles, settings->schema);
-    if (status == SAEP_OK && !*column && (is_given(target) || index.wanted.failed))
+    if (status == SAEP_OK && !*column && is_given(target))
         status = name_index_refuse(&index, "--target", target, SAEP_BAD_USAGE, error);
     name_index_free(&index);
     return status;

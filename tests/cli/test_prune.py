@@ -551,3 +551,17 @@ def test_what_predict_writes_can_be_pruned(saep, models, tables, tmp_path):
     report = saep.json("prune", tmp_path / "p.csv", "--labels", data, "--target", "answer")
     expected = saep.json("evaluate", model, data)["log_loss"]
     assert report["after"]["log_loss"] == pytest.approx(expected, rel=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("scores", "accuracy"),
+    [
+        ("p_No,p_Yes\n.1,.9\n.2,.8\n.8,.2\n.7,.3\n", 1),
+        ("p_No,p_Yes,p_yes\n.1,.8,.1\n.1,.8,.1\n.8,.1,.1\n.6,.2,.2\n", 0.75),
+    ],
+)
+def test_the_members_say_whether_case_parts_classes(saep, tmp_path, scores, accuracy):
+    for name, text in {"a": scores, "b": scores, "y": "y\nYes\nyes\nNo\nNo\n"}.items():
+        (tmp_path / name).write_text(text)
+    result = saep.json("prune", tmp_path / "a", tmp_path / "b", "--labels", tmp_path / "y")
+    assert result["before"]["accuracy"] == accuracy

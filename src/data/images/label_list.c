@@ -10,7 +10,7 @@ bool label_list_add(struct label_list *list, const char *text, size_t length) {
         const size_t valid = utf8_valid_length(rest);
         buffer_add(&mended, rest.text, valid);
         if (!valid) /* U+FFFD would make one class of several */
-            utf8_add(&mended, (unsigned char)*rest.text);
+            buffer_print(&mended, "\\x%02x", (unsigned char)*rest.text);
         span_skip(&rest, MAX(valid, 1));
     }
     const uint32_t label =

@@ -12,7 +12,7 @@ struct label_list {
     size_t count, capacity;
 };
 
-/* Bytes that are not UTF-8, as in old folders' names, are mended. False if memory runs out. */
+/* A byte that is not UTF-8, as in old folders' names, becomes \xNN. False if memory runs out. */
 bool label_list_add(struct label_list *list, const char *text, size_t length);
 void label_list_free(struct label_list *list);
 

@@ -168,12 +168,6 @@ saep_status answers_infer_rows(const struct column *column, struct selection row
     return SAEP_OK;
 }
 
-saep_status answers_infer(const struct column *column, const struct roles *roles, struct run *run,
-                          struct schema *schema, saep_error *error) {
-    return answers_infer_rows(column, (struct selection){NULL, column->rows}, INTEGERS_UNKNOWN,
-                              roles, run, schema, error);
-}
-
 /* What a word stands for, beside a class's index and LABEL_UNSEEN. */
 enum { NOT_CHOSEN = -2, NO_LABEL = -3 };
 

@@ -20,10 +20,6 @@ saep_status answers_encode_rows(const struct column *column, const struct schema
                                 const struct roles *roles, enum purpose purpose, struct run *run,
                                 struct dataset *dataset, struct selection *rows, saep_error *error);
 
-/* As answers_infer_rows, for all rows. */
-saep_status answers_infer(const struct column *column, const struct roles *roles, struct run *run,
-                          struct schema *schema, saep_error *error);
-
 void answers_say_unlabelled(struct run *run, size_t rows); /* silent for 0 */
 
 #endif

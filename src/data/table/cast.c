@@ -22,7 +22,7 @@ static saep_status resolve_target(struct name_index *index, const struct roles *
     if (!named->target)
         named->target = cast_find_target(index, roles, schema);
     if (named->target)
-        return buffer_status(&index->wanted, error);
+        return SAEP_OK;
     if (is_given(roles->target))
         return name_index_refuse(index, "--target", roles->target, SAEP_BAD_USAGE, error);
     if (schema && schema->target)
@@ -51,7 +51,7 @@ saep_status cast_resolve(struct name_index *index, const struct roles *roles,
     if (schema) {
         if (!named->weights && is_given(roles->weight_column))
             named->weights = name_index_choose(index, roles->weight_column);
-        return buffer_status(&index->wanted, error);
+        return SAEP_OK;
     }
     TRY(resolve_role(index, "--weight-column", roles->weight_column, named, &named->weights,
                      error));
@@ -235,7 +235,6 @@ saep_status cast_prepare(struct table *table, const struct roles *roles,
             is_given(roles->weight_column) ? name_index_choose(&index, roles->weight_column) : NULL;
         if (weights)
             weights->skipped = false;
-        status = buffer_status(&index.wanted, error);
     }
     name_index_free(&index);
     return status;

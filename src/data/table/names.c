@@ -6,13 +6,6 @@
 
 enum { NEAR_NAMES = 3, LISTED_BYTES = 500 };
 
-static void name_fold(struct span name, struct buffer *folded) {
-    char text[FOLDED_SIZE];
-    name = span_fold(name, FOLD_NAME, text);
-    folded->length = 0;
-    buffer_add(folded, name.text, name.length);
-}
-
 bool name_is_identifier(const char *name) {
     static const char *const names[] = {
         "id",       "index",      "idx",        "key",        "row",    "rowid",  "rowname",
@@ -50,11 +43,6 @@ bool name_ends_in(const char *name, const char *const *words) {
     return span_is_any(last, words);
 }
 
-static bool fold_wanted(struct name_index *index, const char *name) {
-    name_fold(span_of(name), &index->wanted);
-    return !index->wanted.failed;
-}
-
 saep_status name_index_build(const struct table *table, struct name_index *index,
                              saep_error *error) {
     *index = (struct name_index){.table = table, .owners = NEW(size_t, table->column_count)};
@@ -63,10 +51,10 @@ saep_status name_index_build(const struct table *table, struct name_index *index
     for (size_t i = 0; i < table->column_count; i++) {
         const char *name = table->columns[i].name;
         const size_t known = index->folded.count;
-        if (words_add(&index->exact, name, strlen(name)) == NO_WORD || !fold_wanted(index, name))
-            return FAIL_MEMORY(error);
-        const uint32_t at = words_add(&index->folded, index->wanted.bytes, index->wanted.length);
-        if (at == NO_WORD)
+        char folded[FOLDED_SIZE];
+        const struct span key = span_fold(span_of(name), FOLD_NAME, folded);
+        const uint32_t at = words_add(&index->folded, key.text, key.length);
+        if (at == NO_WORD || words_add(&index->exact, name, strlen(name)) == NO_WORD)
             return FAIL_MEMORY(error);
         index->owners[at] = at < known ? SIZE_MAX : i;
     }
@@ -77,7 +65,6 @@ void name_index_free(struct name_index *index) {
     words_free(&index->exact);
     words_free(&index->folded);
     free(index->owners);
-    buffer_free(&index->wanted);
     *index = (struct name_index){0};
 }
 
@@ -85,8 +72,9 @@ struct column *name_index_find(struct name_index *index, const char *name) {
     uint32_t at = words_find(&index->exact, name, strlen(name));
     if (at != NO_WORD)
         return &index->table->columns[at];
-    if (fold_wanted(index, name))
-        at = words_find(&index->folded, index->wanted.bytes, index->wanted.length);
+    char folded[FOLDED_SIZE];
+    const struct span key = span_fold(span_of(name), FOLD_NAME, folded);
+    at = words_find(&index->folded, key.text, key.length);
     const size_t owner = at == NO_WORD ? SIZE_MAX : index->owners[at];
     return owner == SIZE_MAX ? NULL : &index->table->columns[owner];
 }
@@ -95,7 +83,7 @@ struct column *name_index_choose(struct name_index *index, const char *name) {
     struct column *column = name_index_find(index, name);
     const size_t count = index->table->column_count;
     double position = 0;
-    if (column || index->wanted.failed)
+    if (column)
         return column;
     if (strcmp(name, "first") == 0)
         position = 1;
@@ -124,8 +112,6 @@ static void list_near_names(const struct table *table, const char *name, struct 
 saep_status name_index_refuse(const struct name_index *index, const char *what, const char *name,
                               saep_status status, saep_error *error) {
     const struct table *table = index->table;
-    if (index->wanted.failed)
-        return FAIL_MEMORY(error);
     struct listing names = {0};
     if (name)
         list_near_names(table, name, &names);
@@ -171,7 +157,7 @@ saep_status name_index_match(struct name_index *index, const struct schema *sche
     if (!complete && (table->headless || nameless) && table->column_count == schema->input_count)
         for (size_t i = 0; i < schema->input_count; i++)
             columns[i] = &table->columns[i];
-    return buffer_status(&index->wanted, error);
+    return SAEP_OK;
 }
 
 /* Returns where the next item begins. */

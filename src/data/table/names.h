@@ -19,8 +19,7 @@ bool name_ends_in(const char *name, const char *const *words);
 struct name_index {
     const struct table *table;
     struct words exact, folded;
-    size_t *owners;       /* of each folded name: a column, or SIZE_MAX if several share it */
-    struct buffer wanted; /* its `failed` says that a search ran out of memory */
+    size_t *owners; /* of each folded name: a column, or SIZE_MAX if several share it */
 };
 
 /* Free the index after a failure too. */

@@ -235,8 +235,6 @@ saep_status join_find(struct join *join, saep_error *error) {
     saep_status status = name_index_build(join->tables[0], &index, error);
     if (status == SAEP_OK)
         status = search(join, &index, &trial, error);
-    if (status == SAEP_OK)
-        status = buffer_status(&index.wanted, error);
     if (status != SAEP_OK || !join->key_count || trial.aligned) {
         free(join->rows);
         join->rows = NULL;

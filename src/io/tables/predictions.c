@@ -280,7 +280,8 @@ static saep_status sort_classes(struct reader *reader, const struct column *name
     matcher_free(&reader->terms.classes);
     *schema = (struct schema){0};
     reader->terms.classes = (struct matcher){0};
-    TRY(answers_infer(names, &roles, NULL, schema, error));
+    TRY(answers_infer_rows(names, (struct selection){NULL, names->rows}, INTEGERS_UNKNOWN, &roles,
+                           NULL, schema, error));
     return matcher_add_all(&reader->terms.classes, schema->classes, (size_t)schema->class_count)
                ? SAEP_OK
                : FAIL_MEMORY(error);
@@ -308,6 +309,8 @@ static saep_status add_members_classes(const struct score_sheet *sheet, struct c
     if (sheet->spells_classes)
         return add_names(names, sheet->columns[0],
                          (struct selection){sheet->rows, terms->rows.count}, error);
+    /* A member with more columns may tell Yes from yes. */
+    names->categorical |= sheet->count > (size_t)terms->schema->class_count;
     for (size_t i = 0; sheet->names && i < sheet->count; i++)
         TRY(add_text(names, sheet->names[i], error));
     return !sheet->names && sheet->count > (size_t)terms->schema->class_count
@@ -359,7 +362,8 @@ static saep_status find_task(struct reader *reader, saep_error *error) {
                      answers_infer_rows(reader->cast.target, reader->terms.rows, INTEGERS_UNKNOWN,
                                         &roles, NULL, schema, error),
                      error);
-    struct column names = {.as_text = true, .verbatim = true};
+    struct column names = {
+        .as_text = true, .verbatim = true, .categorical = reader->cast.target->categorical};
     const saep_status status = find_classes(reader, &names, error);
     column_free(&names);
     return status;

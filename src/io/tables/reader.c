@@ -86,8 +86,6 @@ saep_status table_find_target(struct table *table, const struct read_settings *s
     saep_status status = name_index_build(table, &index, error);
     *target =
         status == SAEP_OK ? cast_find_target(&index, &settings->roles, settings->schema) : NULL;
-    if (status == SAEP_OK)
-        status = buffer_status(&index.wanted, error);
     name_index_free(&index);
     return status;
 }
