@@ -6,7 +6,6 @@
 #include "model/model.h"
 
 /* One letter for each value of an enum. Files depend on these: only ever add to them. */
-#define INPUT_LETTERS "ncdi"
 #define POINTS_LETTER 'p' /* for n, where 12% is 12 */
 #define PART_LETTERS "vmdwh"
 #define ACTIVATION_LETTERS "-rsu"

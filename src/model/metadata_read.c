@@ -94,6 +94,13 @@ static bool text_is(const char *text, const char *word) {
     return strncmp(text, word, strlen(word)) == 0;
 }
 
+static enum input_kind take_kind(const char **at) {
+    for (enum input_kind kind = 0; kind < INPUT_KIND_COUNT; kind++)
+        if (take(at, kind_traits(kind)->letter))
+            return kind;
+    return INPUT_NUMBER;
+}
+
 static saep_status read_inputs(const char *at, struct schema *schema, saep_error *error) {
     const size_t count = count_marks(at, ';', "\"") + 1;
     schema->inputs = NEW(struct input, count);
@@ -102,9 +109,7 @@ static saep_status read_inputs(const char *at, struct schema *schema, saep_error
     do {
         struct input *input = &schema->inputs[schema->input_count++];
         input->conversion.percent_points = take(&at, POINTS_LETTER);
-        input->kind = input->conversion.percent_points
-                          ? INPUT_NUMBER
-                          : take_letter(&at, INPUT_LETTERS, INPUT_NUMBER);
+        input->kind = input->conversion.percent_points ? INPUT_NUMBER : take_kind(&at);
         input->decimal_comma = take(&at, ',');
         input->day_first = take(&at, '/');
         input->often_missing = take(&at, '?');

@@ -54,8 +54,8 @@ static void add_inputs(const struct schema *schema, struct buffer *header) {
     for (size_t i = 0; i < schema->input_count; i++) {
         const struct input *input = &schema->inputs[i];
         buffer_text(header, i ? ";" : "");
-        add_letter(header,
-                   input->conversion.percent_points ? POINTS_LETTER : INPUT_LETTERS[input->kind]);
+        add_letter(header, input->conversion.percent_points ? POINTS_LETTER
+                                                            : kind_traits(input->kind)->letter);
         buffer_text(header, input->decimal_comma ? "," : "");
         buffer_text(header, input->day_first ? "/" : "");
         buffer_text(header, input->often_missing ? "?" : "");

@@ -97,8 +97,8 @@ saep_status encoder_create(const struct model *model, const struct row_kernels *
     size_t *indexes = NEW(size_t, schema->input_count);
     bool made = encoder->features && encoder->numbers && indexes;
     for (size_t i = 0; made && count && i < schema->input_count; i++)
-        indexes[i] = schema->inputs[i].kind == INPUT_CATEGORY ? encoder->category_count++
-                                                              : encoder->number_count++;
+        indexes[i] = input_passing(&schema->inputs[i]) == PASSED_AS_TEXT ? encoder->category_count++
+                                                                         : encoder->number_count++;
     for (int i = 0; made && i < model->features.count; i++) {
         const struct feature *feature = &model->features.items[i];
         encoder->features[i].index = indexes[feature->input];

@@ -15,7 +15,7 @@ static float between(struct random *random, float low, float high) {
 static saep_status fill_numbers(struct model *model, struct random *random, saep_error *error) {
     for (int i = 0; i < model->features.count; i++) {
         struct feature *feature = &model->features.items[i];
-        if (model->schema.inputs[feature->input].kind == INPUT_CATEGORY)
+        if (input_passing(&model->schema.inputs[feature->input]) == PASSED_AS_TEXT)
             continue;
         feature->knots = NEW(float, (size_t)feature->slots - 1);
         if (!feature->knots)
@@ -128,7 +128,7 @@ saep_status synthetic_rows(const struct model *model, size_t count, struct raw_r
         pixels[i] = (uint8_t)(random_bits(&random) | 1);
     for (size_t i = 0; !pixel_count && i < count * schema->input_count; i++) {
         const struct input *input = &schema->inputs[i % schema->input_count];
-        if (input->kind != INPUT_CATEGORY)
+        if (input_passing(input) != PASSED_AS_TEXT)
             *numbers++ = draw_number(&model->features, (int)(i % schema->input_count), &random);
         else
             *levels++ = input->level_count
@@ -166,7 +166,7 @@ saep_status time_single_rows(const struct model *model, const struct raw_rows *r
     const size_t parts = MIN(rows->count, PARTS);
     size_t categories = 0;
     for (size_t i = 0; i < model->schema.input_count; i++)
-        categories += model->schema.inputs[i].kind == INPUT_CATEGORY;
+        categories += input_passing(&model->schema.inputs[i]) == PASSED_AS_TEXT;
     struct predictor *predictor = NULL;
     float *out = NEW(float, (size_t)schema_outputs(&model->schema));
     bool fine = out && predictor_create(model, &predictor, NULL) == SAEP_OK;

@@ -104,7 +104,7 @@ static saep_status describe(struct problem *problem, const struct dataset *datas
 static bool find_date(struct problem *problem, const struct dataset *dataset) {
     double best = -1;
     for (size_t i = 0; i < problem->schema->input_count; i++) {
-        if (problem->schema->inputs[i].kind != INPUT_DATE)
+        if (input_features(&problem->schema->inputs[i]) != FEATURES_CALENDAR)
             continue;
         double rises = 0, falls = 0;
         for (size_t row = 1; row < dataset->rows; row++) {

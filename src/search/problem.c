@@ -79,7 +79,7 @@ static long find_time_input(const struct problem *problem, const struct dataset 
         for (; i < ordered.count && column[ordered.items[i]] >= column[ordered.items[i - 1]]; i++)
             rises += column[ordered.items[i]] > column[ordered.items[i - 1]];
         if (i >= ordered.count && rises > most_rises &&
-            problem->schema->inputs[input].kind != INPUT_CATEGORY) {
+            input_features(&problem->schema->inputs[input]) != FEATURES_LEVELS) {
             most_rises = rises;
             found = (long)input;
         }

@@ -28,7 +28,7 @@ struct fitting {
 
 static void list_parts(const struct schema *schema, size_t index, struct features *features) {
     const struct input *input = &schema->inputs[index];
-    for (int part = 0; part < (input->kind == INPUT_DATE ? PART_COUNT : 1); part++)
+    for (int part = 0; part < (input_features(input) == FEATURES_CALENDAR ? PART_COUNT : 1); part++)
         features->items[features->count++] = (struct feature){(int)index, (enum feature_part)part,
                                                               (int)input->level_count + 1, NULL};
 }
@@ -57,7 +57,7 @@ static saep_status list_features(const struct fitting *fitting, saep_error *erro
 static void fit_feature(void *context, size_t index) {
     struct fitting *fitting = context;
     struct feature *feature = &fitting->encoding->features.items[index];
-    if (fitting->source->schema->inputs[feature->input].kind == INPUT_CATEGORY)
+    if (input_features(&fitting->source->schema->inputs[feature->input]) == FEATURES_LEVELS)
         return;
     const struct encoding_plan *plan = &fitting->source->plan;
     const float *column = fitting->source->dataset->columns[feature->input];

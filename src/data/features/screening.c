@@ -69,7 +69,7 @@ static double chi_square_deviate(uint32_t counts[][MOST_CLASSES], double total) 
 static void screen_input(void *context, size_t input) {
     const struct screening *screening = context;
     const float *column = screening->dataset->columns[input];
-    const bool category = screening->schema->inputs[input].kind == INPUT_CATEGORY;
+    const bool category = input_features(&screening->schema->inputs[input]) == FEATURES_LEVELS;
     uint32_t counts[MOST_BINS + 1][MOST_CLASSES] = {{0}};
     float cuts[NUMBER_BINS];
     choose_cuts(column, screening->rows, NUMBER_BINS, cuts);

@@ -60,9 +60,9 @@ static void define_inputs(struct writer *writer, const struct schema *schema, bo
     print(writer, "\n/* Indexes into `%s`. */\n", categories ? "categories" : "numbers");
     for (size_t i = 0; i < schema->input_count; i++) {
         const struct input *input = &schema->inputs[i];
-        if ((input->kind == INPUT_CATEGORY) == categories)
+        if ((input_passing(input) == PASSED_AS_TEXT) == categories)
             define_index(writer, categories ? "CATEGORY" : "NUMBER", input->name, count++,
-                         input->kind == INPUT_DATE ? ", in days since 1970" : "",
+                         input_features(input) == FEATURES_CALENDAR ? ", in days since 1970" : "",
                          input->conversion.origin);
     }
     print(writer, "#define MODEL_%s %zu\n", categories ? "CATEGORIES" : "NUMBERS", count);

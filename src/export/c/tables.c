@@ -146,10 +146,10 @@ static void write_knots_and_names(const struct model *model, struct tables *tabl
 
 /* The input's index among the numbers, or among the categories. */
 static size_t raw_index(const struct schema *schema, int input) {
-    const bool category = schema->inputs[input].kind == INPUT_CATEGORY;
+    const bool category = input_passing(&schema->inputs[input]) == PASSED_AS_TEXT;
     size_t index = 0;
     for (int i = 0; i < input; i++)
-        index += (schema->inputs[i].kind == INPUT_CATEGORY) == category;
+        index += (input_passing(&schema->inputs[i]) == PASSED_AS_TEXT) == category;
     return index;
 }
 
@@ -245,7 +245,7 @@ static void write_origins(struct c_export *export, struct tables *tables) {
     add_real(tables, origin_tail(schema->conversion));
     for (size_t i = 0; i < schema->input_count; i++) {
         const struct input *input = &schema->inputs[i];
-        if (input->kind != INPUT_NUMBER && input->kind != INPUT_DATE)
+        if (input_passing(input) != PASSED_AS_NUMBER)
             continue;
         add_real(tables, origin_head(input->conversion));
         add_real(tables, origin_tail(input->conversion));

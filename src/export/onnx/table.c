@@ -16,7 +16,7 @@ static int declare_input(struct onnx_graph *graph, const struct input *input) {
         buffer_text(&name, "_");
     graph->names.failed |= name.failed;
     const int value = onnx_port(graph, false, name.failed ? "" : name.bytes,
-                                input->kind == INPUT_CATEGORY ? ONNX_STRING : ONNX_FLOAT,
+                                input_passing(input) == PASSED_AS_TEXT ? ONNX_STRING : ONNX_FLOAT,
                                 (struct onnx_dims){2, {ONNX_ROWS, 1}});
     buffer_free(&name);
     return value;

@@ -158,7 +158,7 @@ saep_status decimal_marks_start(struct decimal_marks *marks, struct table_reader
     if (status == SAEP_OK && schema)
         status = name_index_match(&index, schema, inputs, error);
     for (size_t i = 0; status == SAEP_OK && i < count; i++)
-        if (inputs[i] && schema->inputs[i].kind == INPUT_NUMBER)
+        if (inputs[i] && input_features(&schema->inputs[i]) == FEATURES_KNOTS)
             marks->columns[inputs[i] - reader->table.columns] =
                 (struct mark_evidence){.input = true,
                                        .trained_comma = schema->inputs[i].decimal_comma,

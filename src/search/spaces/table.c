@@ -42,7 +42,8 @@ static uint32_t time_mutes(const struct context *context, size_t number) {
     enum { LEVEL = 1 << FEATURE_LEVEL, TREND = 1 << FEATURE_TREND, MONTH = 1 << FEATURE_MONTH };
     static const uint32_t MUTES[] = {LEVEL, TREND | MONTH, TREND, LEVEL | TREND, LEVEL | MONTH};
     const size_t input = context->problem->views->plan.time_input;
-    const bool dated = context->problem->schema->inputs[input].kind == INPUT_DATE;
+    const bool dated =
+        input_features(&context->problem->schema->inputs[input]) == FEATURES_CALENDAR;
     return MUTES[number % COUNT_OF(MUTES)] & (dated ? ~0U : ~(uint32_t)MONTH);
 }
 
