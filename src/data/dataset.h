@@ -12,7 +12,7 @@ struct dataset {
      * values are less their origins. */
     const float **columns;
     const uint8_t *pixels;  /* pictures: [rows][height][width][channels] */
-    struct targets targets; /* no labels and no values: the data came without answers */
+    struct targets targets; /* no labels and no values: the data came without targets */
     const uint32_t *groups; /* optional: rows of one group stay in one fold */
     const double *times;    /* optional: the latest rows are held out */
     void **owned;           /* what dataset_free releases */

@@ -1,4 +1,4 @@
-/* The right answers for some rows. The struct owns nothing. */
+/* The targets of some rows. The struct owns nothing. */
 #ifndef SAEP_DATA_TARGETS_H
 #define SAEP_DATA_TARGETS_H
 

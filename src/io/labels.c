@@ -1,7 +1,7 @@
 #include "io/labels.h"
 
 #include "base/memory.h"
-#include "data/table/cast.h"
+#include "data/table/role_columns.h"
 #include "io/file_names.h"
 #include "io/images/array.h"
 #include "io/kind.h"
@@ -55,7 +55,7 @@ static saep_status find_target(struct table *table, const struct read_settings *
     struct name_index index;
     saep_status status = name_index_build(table, &index, error);
     if (status == SAEP_OK)
-        *column = cast_find_target(&index, &settings->roles, settings->schema);
+        *column = roles_find_target(&index, &settings->roles, settings->schema);
     if (status == SAEP_OK && !*column && is_given(target))
         status = name_index_refuse(&index, "--target", target, SAEP_BAD_USAGE, error);
     name_index_free(&index);

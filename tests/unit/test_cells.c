@@ -114,7 +114,7 @@ static void floats_are_surveyed_wherever_they_lie(void **state) {
             values[i] = (float)i - 300;
         const size_t kind = place % COUNT_OF(odd);
         values[place] = odd[kind];
-        struct survey profile = {0};
+        struct profile profile = {0};
         profile_floats(values, COUNT_OF(values), &profile);
         assert_int_equal(profile.numbers, COUNT_OF(values) - (kind == 0));
         assert_int_equal(profile.infinite, kind == 1);

@@ -1,6 +1,6 @@
 /* Rows and columns are found where they are, and ordinary files are left alone. */
 #include "base/random.h"
-#include "data/table/survey.h"
+#include "data/table/profile.h"
 #include "io/tables/cell_styles.h"
 #include "packing.h"
 #include "table_checks.h"

@@ -47,7 +47,7 @@ static saep_status is_identifier(const struct kind_source *source, bool *identif
 static saep_status recognise(const struct kind_source *source, struct inferred *inferred,
                              bool *found, saep_error *error) {
     const struct column *column = source->column;
-    const struct survey *profile = &source->profile;
+    const struct profile *profile = &source->profile;
     bool identifier = false;
     TRY(is_identifier(source, &identifier, error));
     if (identifier)

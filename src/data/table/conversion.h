@@ -2,7 +2,7 @@
 #ifndef SAEP_DATA_TABLE_CONVERSION_H
 #define SAEP_DATA_TABLE_CONVERSION_H
 
-#include "data/table/survey.h"
+#include "data/table/profile.h"
 
 /* For a column of numbers. A target's predictions lie between its values, so it may need an origin
  * even if those are all floats. */

@@ -1,8 +1,8 @@
 #include "data/table/encode.h"
 
 #include "base/memory.h"
-#include "data/table/answers.h"
 #include "data/table/kinds.h"
+#include "data/table/target.h"
 
 enum { MOST_WARNINGS = 10, LISTED_BYTES = 600 };
 
@@ -58,7 +58,7 @@ static bool can_borrow(const struct column *column, const float *meanings, struc
     for (size_t word = 0; word < column->words.count; word++)
         if (!isnan(meanings[word]))
             return false;
-    struct survey profile = {0};
+    struct profile profile = {0};
     profile_floats(column->numbers, rows.count, &profile);
     return !profile.infinite;
 }
@@ -223,12 +223,12 @@ static saep_status encode_targets(struct name_index *index, const struct schema 
                                   const struct roles *roles, enum purpose purpose, struct run *run,
                                   struct dataset *dataset, struct selection *rows,
                                   saep_error *error) {
-    struct cast named;
-    TRY(cast_resolve(index, roles, schema, &named, error));
-    answers_say_unlabelled(run, index->table->unlabelled);
-    TRY(cast_select(&named, run, dataset, rows, error));
-    TRY(answers_encode_rows(named.target, schema, roles, purpose, run, dataset, rows, error));
-    return cast_encode(&named, *rows, roles, run, dataset, error);
+    struct role_columns named;
+    TRY(roles_resolve(index, roles, schema, &named, error));
+    target_say_unlabelled(run, index->table->unlabelled);
+    TRY(roles_select_rows(&named, run, dataset, rows, error));
+    TRY(target_encode(named.target, schema, roles, purpose, run, dataset, rows, error));
+    return roles_encode(&named, *rows, roles, run, dataset, error);
 }
 
 saep_status table_encode(const struct table *table, const struct schema *schema,

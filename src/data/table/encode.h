@@ -2,7 +2,7 @@
 #ifndef SAEP_DATA_TABLE_ENCODE_H
 #define SAEP_DATA_TABLE_ENCODE_H
 
-#include "data/table/cast.h"
+#include "data/table/role_columns.h"
 
 /* Encodes one table or many blocks of one, and counts the cells that it could not use. */
 struct table_encoder {

@@ -1,11 +1,11 @@
 #include "data/table/infer.h"
 
 #include "base/memory.h"
-#include "data/table/answers.h"
 #include "data/table/encode.h"
 #include "data/table/kinds.h"
 #include "data/table/leaks.h"
 #include "data/table/outliers.h"
+#include "data/table/target.h"
 
 enum { LISTED_BYTES = 800, MOST_REMARKS = 10, BYTES_BESIDE_LEVELS = 8192, MISSING_SAMPLE = 1000 };
 
@@ -14,10 +14,10 @@ struct inference {
     const struct roles *roles;
     struct run *run;
     struct name_index index;
-    struct cast named;
+    struct role_columns named;
     struct selection rows;
     struct target_sample target;
-    struct inferred *findings; /* per column */
+    struct inferred *columns; /* per column */
     atomic_bool out_of_memory;
 };
 
@@ -34,24 +34,24 @@ static saep_status mark_list(struct inference *inference, const char *list, bool
         else if (ignore && column == inference->named.target)
             status = FAIL(error, SAEP_BAD_USAGE, "--ignore '%.*s' is the target", SHOWN(name));
         else if (ignore)
-            inference->findings[column - inference->table->columns].usage = COLUMN_IGNORED;
+            inference->columns[column - inference->table->columns].usage = COLUMN_IGNORED;
         else
-            inference->findings[column - inference->table->columns].categorical = true;
+            inference->columns[column - inference->table->columns].categorical = true;
     }
     words_free(&names);
     return status;
 }
 
 static saep_status mark_roles(struct inference *inference, saep_error *error) {
-    const struct cast *named = &inference->named;
-    TRY(cast_resolve(&inference->index, inference->roles, NULL, &inference->named, error));
+    const struct role_columns *named = &inference->named;
+    TRY(roles_resolve(&inference->index, inference->roles, NULL, &inference->named, error));
     TRY(mark_list(inference, inference->roles->ignore, true, error));
     TRY(mark_list(inference, inference->roles->categorical, false, error));
     for (size_t i = 0; i < inference->table->column_count; i++) {
         const struct column *column = &inference->table->columns[i];
         if (column == named->target || column == named->weights || column == named->groups)
-            inference->findings[i].usage = COLUMN_ROLE;
-        inference->findings[i].ordered = column == named->times;
+            inference->columns[i].usage = COLUMN_ROLE;
+        inference->columns[i].ordered = column == named->times;
     }
     return SAEP_OK;
 }
@@ -59,19 +59,19 @@ static saep_status mark_roles(struct inference *inference, saep_error *error) {
 static saep_status judge_integers(const struct inference *inference, const struct column *target,
                                   enum integers *integers, saep_error *error) {
     const struct table *table = inference->table;
-    struct survey profile;
+    struct profile profile;
     *integers = INTEGERS_UNKNOWN;
     if (inference->roles->task_given || target->categorical)
         return SAEP_OK;
-    TRY(survey_column(target, inference->rows, &profile, error));
+    TRY(profile_column(target, inference->rows, &profile, error));
     free(profile.counts);
-    if (profile.fractions || !survey_is_numeric(&profile))
+    if (profile.fractions || !profile_is_numeric(&profile))
         return SAEP_OK;
     bool *inputs = NEW(bool, table->column_count);
     if (!inputs)
         return FAIL_MEMORY(error);
     for (size_t i = 0; i < table->column_count; i++)
-        inputs[i] = inference->findings[i].usage == COLUMN_USED;
+        inputs[i] = inference->columns[i].usage == COLUMN_USED;
     const saep_status status =
         integers_of_target(table, inputs, target, inference->rows, integers, error);
     free(inputs);
@@ -85,35 +85,34 @@ static saep_status infer_target(struct inference *inference, struct schema *sche
     const bool apart = inference->named.target == table->labels;
     if (!apart)
         target.categorical |=
-            inference->findings[inference->named.target - table->columns].categorical;
+            inference->columns[inference->named.target - table->columns].categorical;
     if (target.name && !(apart && target.unnamed)) {
         schema->target = text_copy(target.name);
         if (!schema->target)
             return FAIL_MEMORY(error);
         run_say(inference->run, SAEP_EVENT_NOTE, "target: %.*s", SHOWN(target.name));
     }
-    answers_say_unlabelled(inference->run, table->unlabelled);
+    target_say_unlabelled(inference->run, table->unlabelled);
     struct selection *rows = &inference->rows;
     enum integers integers;
-    TRY(cast_select(&inference->named, inference->run, dataset, rows, error));
+    TRY(roles_select_rows(&inference->named, inference->run, dataset, rows, error));
     TRY(judge_integers(inference, &target, &integers, error));
-    TRY(answers_infer_rows(&target, *rows, integers, inference->roles, inference->run, schema,
-                           error));
+    TRY(target_infer(&target, *rows, integers, inference->roles, inference->run, schema, error));
     if (!schema->class_count)
         TRY(outliers_leave_out(&target, schema->conversion, inference->run, dataset, rows, error));
-    TRY(answers_encode_rows(&target, schema, inference->roles, FOR_TRAINING, inference->run,
-                            dataset, rows, error));
+    TRY(target_encode(&target, schema, inference->roles, FOR_TRAINING, inference->run, dataset,
+                      rows, error));
     /* What is constant within a group would seem to be a code, and new groups would lose it. */
     const bool grouped = inference->named.groups || inference->roles->grouped;
     TRY(target_sample_create(table, *rows, grouped ? NULL : &dataset->targets, &inference->target,
                              error));
-    return cast_encode(&inference->named, inference->rows, inference->roles, inference->run,
-                       dataset, error);
+    return roles_encode(&inference->named, inference->rows, inference->roles, inference->run,
+                        dataset, error);
 }
 
 static void examine_column(void *context, size_t column) {
     struct inference *inference = context;
-    struct inferred *inferred = &inference->findings[column];
+    struct inferred *inferred = &inference->columns[column];
     const struct kind_source source = {inference->table, &inference->table->columns[column],
                                        inference->rows, inference->roles->date_order,
                                        .target = &inference->target};
@@ -125,7 +124,7 @@ static void examine_column(void *context, size_t column) {
 static size_t count_inputs(const struct inference *inference) {
     size_t count = 0;
     for (size_t i = 0; i < inference->table->column_count; i++)
-        count += inference->findings[i].usage == COLUMN_USED;
+        count += inference->columns[i].usage == COLUMN_USED;
     return count;
 }
 
@@ -133,7 +132,7 @@ static void say_columns(const struct inference *inference, enum usage usage, enu
                         const char *title) {
     struct listing names = {0};
     for (size_t i = 0; i < inference->table->column_count; i++) {
-        const struct inferred *inferred = &inference->findings[i];
+        const struct inferred *inferred = &inference->columns[i];
         const struct column *column = &inference->table->columns[i];
         if (inferred->usage == usage && column != inference->named.target &&
             (usage != COLUMN_USED || inferred->input.kind == kind))
@@ -162,7 +161,7 @@ static void say_usage(const struct inference *inference) {
         say_columns(inference, (enum usage)usage, INPUT_NUMBER, reasons[usage]);
     size_t said[2] = {0}; /* notes and warnings */
     for (size_t i = 0; i < inference->table->column_count; i++) {
-        const struct remark *remark = &inference->findings[i].remark;
+        const struct remark *remark = &inference->columns[i].remark;
         if (remark->text.length && said[remark->warns]++ < MOST_REMARKS)
             remark_say(remark, inference->run);
     }
@@ -173,11 +172,11 @@ static void settle_levels(const struct inference *inference) {
     const size_t columns = inference->table->column_count, budget = inference->roles->max_bytes;
     size_t large = 0;
     for (size_t i = 0; i < columns; i++)
-        large += inference->findings[i].input.level_count > FEW_LEVELS;
+        large += inference->columns[i].input.level_count > FEW_LEVELS;
     const size_t bytes =
         budget ? (budget - MIN(budget, BYTES_BESIDE_LEVELS)) / 3 / MAX(large, 1) : SIZE_MAX;
     for (size_t i = 0; i < columns; i++)
-        kind_settle_levels(&inference->findings[i].input, bytes);
+        kind_settle_levels(&inference->columns[i].input, bytes);
 }
 
 static void note_missing(const struct dataset *dataset, struct schema *schema) {
@@ -199,8 +198,8 @@ static saep_status infer_inputs(struct inference *inference, struct schema *sche
     TRY(run_check(inference->run, error));
     const bool alone = !count_inputs(inference);
     for (size_t i = 0; alone && i < columns; i++)
-        if (inference->findings[i].usage == COLUMN_COUNTER)
-            inference->findings[i].usage = COLUMN_USED;
+        if (inference->columns[i].usage == COLUMN_COUNTER)
+            inference->columns[i].usage = COLUMN_USED;
     settle_levels(inference);
     say_usage(inference);
     if (!count_inputs(inference))
@@ -210,7 +209,7 @@ static saep_status infer_inputs(struct inference *inference, struct schema *sche
                     inference->rows.count, plural(inference->rows.count));
     schema->inputs = NEW(struct input, count_inputs(inference));
     for (size_t i = 0; i < columns; i++) {
-        struct inferred *inferred = &inference->findings[i];
+        struct inferred *inferred = &inference->columns[i];
         if (inferred->usage != COLUMN_USED)
             continue;
         inferred->input.name = text_copy(inference->table->columns[i].name);
@@ -226,9 +225,9 @@ saep_status table_infer(const struct table *table, const struct roles *roles, st
                         struct schema *schema, struct dataset *dataset, saep_error *error) {
     struct inference inference = {.table = table, .roles = roles, .run = run};
     struct table_encoder encoder = {0};
-    inference.findings = NEW(struct inferred, table->column_count);
+    inference.columns = NEW(struct inferred, table->column_count);
     saep_status status =
-        inference.findings ? name_index_build(table, &inference.index, error) : FAIL_MEMORY(error);
+        inference.columns ? name_index_build(table, &inference.index, error) : FAIL_MEMORY(error);
     if (status == SAEP_OK)
         status = mark_roles(&inference, error);
     if (status == SAEP_OK)
@@ -244,9 +243,9 @@ saep_status table_infer(const struct table *table, const struct roles *roles, st
         table_encoder_report(&encoder, true, run);
         status = leaks_warn(schema, dataset, run, error);
     }
-    for (size_t i = 0; inference.findings && i < table->column_count; i++)
-        inferred_free(&inference.findings[i]);
-    free(inference.findings);
+    for (size_t i = 0; inference.columns && i < table->column_count; i++)
+        inferred_free(&inference.columns[i]);
+    free(inference.columns);
     free(inference.target.features);
     table_encoder_free(&encoder);
     name_index_free(&inference.index);

@@ -109,7 +109,7 @@ static bool groups_are_codes(struct grouping *grouping, bool named,
 }
 
 saep_status integers_are_codes(const struct column *column, struct selection rows,
-                               const struct survey *profile, const struct target_sample *target,
+                               const struct profile *profile, const struct target_sample *target,
                                bool *codes, saep_error *error) {
     const bool named = is_named_as_code(column->name);
     bool long_words = false;

@@ -2,7 +2,7 @@
 #ifndef SAEP_DATA_TABLE_INTEGERS_H
 #define SAEP_DATA_TABLE_INTEGERS_H
 
-#include "data/table/survey.h"
+#include "data/table/profile.h"
 #include "data/targets.h"
 
 /* The target on a sample of the rows, as standardised features[count][rows]. */
@@ -19,7 +19,7 @@ saep_status target_sample_create(const struct table *table, struct selection row
 /* Whether an input holds codes. Only what the target shows far beyond chance counts, so that the
  * choice cannot flatter a held-out figure. */
 saep_status integers_are_codes(const struct column *column, struct selection rows,
-                               const struct survey *profile, const struct target_sample *target,
+                               const struct profile *profile, const struct target_sample *target,
                                bool *codes, saep_error *error);
 
 enum integers { INTEGERS_UNKNOWN, INTEGERS_AMOUNTS, INTEGERS_CODES };

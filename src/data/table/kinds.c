@@ -34,9 +34,9 @@ static saep_status recognise(const struct kind_source *source, struct inferred *
 }
 
 saep_status kind_find(struct kind_source source, struct inferred *inferred, saep_error *error) {
-    TRY(survey_column(source.column, source.rows, &source.profile, error));
+    TRY(profile_column(source.column, source.rows, &source.profile, error));
     source.declared = inferred->categorical || source.column->categorical;
-    source.numeric = !source.declared && survey_is_numeric(&source.profile);
+    source.numeric = !source.declared && profile_is_numeric(&source.profile);
     inferred->usage = source.profile.numbers || source.profile.others ? COLUMN_USED : COLUMN_EMPTY;
     const saep_status status =
         inferred->usage == COLUMN_USED ? recognise(&source, inferred, error) : SAEP_OK;

@@ -36,7 +36,7 @@ struct kind_source {
     enum date_order date_order;
     const struct target_sample *target;
     /* Set by kind_find. */
-    struct survey profile;
+    struct profile profile;
     bool declared; /* a category, by the user or the format */
     bool numeric;  /* undeclared, and nearly all numbers */
 };

@@ -3,7 +3,7 @@
 #define SAEP_DATA_TABLE_LEVELS_H
 
 #include "base/run.h"
-#include "data/table/survey.h"
+#include "data/table/profile.h"
 
 struct level {
     const char *text;    /* its commonest spelling */

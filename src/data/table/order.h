@@ -3,7 +3,7 @@
 #ifndef SAEP_DATA_TABLE_ORDER_H
 #define SAEP_DATA_TABLE_ORDER_H
 
-#include "data/table/survey.h"
+#include "data/table/profile.h"
 
 struct group {
     double value;

@@ -4,7 +4,7 @@
 
 #include "base/run.h"
 #include "data/dataset.h"
-#include "data/table/survey.h"
+#include "data/table/profile.h"
 
 /* Takes their rows out of `rows`, whose new list the data set owns, and names them. */
 saep_status outliers_leave_out(const struct column *target, struct conversion conversion,

@@ -2,7 +2,7 @@
 #ifndef SAEP_DATA_TABLE_PERSONAL_H
 #define SAEP_DATA_TABLE_PERSONAL_H
 
-#include "data/table/survey.h"
+#include "data/table/profile.h"
 
 /* Whether the text surely holds one, whatever its column. */
 bool text_is_personal(const char *text);

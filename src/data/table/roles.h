@@ -27,7 +27,7 @@ static inline bool is_given(const char *text) {
 
 /* What rows are wanted for, once there is a schema. */
 enum purpose {
-    FOR_PREDICTION, /* every row, without answers */
+    FOR_PREDICTION, /* every row, without targets */
     FOR_EVALUATION, /* labelled rows; a class that the schema lacks is LABEL_UNSEEN */
     FOR_TRAINING    /* labelled rows of the schema's classes; also validation and pruning */
 };

@@ -2,8 +2,8 @@
 #include "io/kind.h"
 
 #include "base/memory.h"
-#include "data/table/answers.h"
-#include "data/table/cast.h"
+#include "data/table/role_columns.h"
+#include "data/table/target.h"
 #include "io/images/array.h"
 #include "io/images/file.h"
 #include "io/images/sets.h"
@@ -54,9 +54,10 @@ static saep_status take_pictures(struct pictures *pictures, const char *path, st
     return labels.rows ? raw_set_labels(raw, &labels, error) : SAEP_OK;
 }
 
-static struct cast cast_of(const struct raw *raw) {
-    return raw->apart ? (struct cast){.target = raw->apart->labels, .weights = raw->apart->weights}
-                      : (struct cast){0};
+static struct role_columns cast_of(const struct raw *raw) {
+    return raw->apart
+               ? (struct role_columns){.target = raw->apart->labels, .weights = raw->apart->weights}
+               : (struct role_columns){0};
 }
 
 static saep_status load(struct data_source *source, const struct read_settings *settings,
@@ -145,11 +146,11 @@ static saep_status encode(const struct raw *raw, const struct schema *schema,
     struct selection rows = {NULL, raw->pictures->count};
     TRY(check_shape(raw->pictures->shape, schema->image, error));
     if (purpose != FOR_PREDICTION) {
-        const struct cast cast = cast_of(raw);
+        const struct role_columns named = cast_of(raw);
         TRY(check_labels(raw, error));
-        TRY(cast_select(&cast, run, dataset, &rows, error));
-        TRY(answers_encode_rows(cast.target, schema, roles, purpose, run, dataset, &rows, error));
-        TRY(cast_encode(&cast, rows, roles, run, dataset, error));
+        TRY(roles_select_rows(&named, run, dataset, &rows, error));
+        TRY(target_encode(named.target, schema, roles, purpose, run, dataset, &rows, error));
+        TRY(roles_encode(&named, rows, roles, run, dataset, error));
     }
     return select_pixels(raw->pictures, rows, dataset, error);
 }
@@ -175,11 +176,11 @@ static saep_status infer(const struct raw *raw, const struct roles *roles, struc
     schema->inputs[0] = (struct input){.name = text_copy("pixels"), .kind = INPUT_IMAGE};
     if (!schema->inputs[0].name)
         return FAIL_MEMORY(error);
-    const struct cast cast = cast_of(raw);
+    const struct role_columns named = cast_of(raw);
     struct selection rows;
     TRY(check_labels(raw, error));
-    TRY(cast_select(&cast, NULL, dataset, &rows, error));
-    TRY(answers_infer_rows(cast.target, rows, INTEGERS_UNKNOWN, roles, run, schema, error));
+    TRY(roles_select_rows(&named, NULL, dataset, &rows, error));
+    TRY(target_infer(named.target, rows, INTEGERS_UNKNOWN, roles, run, schema, error));
     return encode(raw, schema, roles, FOR_TRAINING, run, dataset, error);
 }
 

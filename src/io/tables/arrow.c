@@ -3,7 +3,7 @@
 #include "io/tables/arrow.h"
 
 #include "base/memory.h"
-#include "data/table/cast.h"
+#include "data/table/role_columns.h"
 #include "io/bytes/npy.h"
 #include "io/load.h"
 
@@ -200,7 +200,7 @@ static saep_status start_frame(const struct ArrowSchema *schema,
             return FAIL_MEMORY(error);
     }
     TRY(table_settle_names(table, error));
-    return cast_prepare(table, &settings->roles, settings->schema, error);
+    return roles_prepare(table, &settings->roles, settings->schema, error);
 }
 
 static saep_status add_batch(struct table *table, const struct ArrowSchema *schema,

@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 #include "data/table/names.h"
-#include "data/table/survey.h"
+#include "data/table/profile.h"
 
 #include <math.h>
 

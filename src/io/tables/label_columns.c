@@ -1,7 +1,7 @@
 #include "io/tables/label_columns.h"
 
 #include "data/table/names.h"
-#include "data/table/survey.h"
+#include "data/table/profile.h"
 
 bool column_is_index(const struct table *table, const struct column *column) {
     if (table->column_count < 2)

@@ -3,8 +3,8 @@
 #include "base/machine.h"
 #include "base/memory.h"
 #include "base/random.h"
-#include "data/table/answers.h"
-#include "data/table/cast.h"
+#include "data/table/role_columns.h"
+#include "data/table/target.h"
 #include "io/images/array.h"
 #include "io/labels.h"
 #include "io/tables/score_sheet.h"
@@ -17,7 +17,7 @@ struct reader {
     struct run *run;
     struct member_outputs *result;
     struct prediction_source *members, *labels;
-    struct cast cast;                 /* the labels and their weights */
+    struct role_columns named;        /* the labels and their weights */
     struct column made, made_weights; /* where no column holds them as they are */
     struct join join; /* of the first member, whose rows all follow, to the labels */
     struct score_terms terms;
@@ -147,33 +147,33 @@ static saep_status read_idx(const char *path, struct column *column, saep_error 
 
 static saep_status find_labels(struct reader *reader, saep_error *error) {
     const struct roles *roles = &reader->files->settings.roles;
-    struct cast *cast = &reader->cast;
+    struct role_columns *named = &reader->named;
     if (reader->labels->path && !is_given(roles->target) && !is_given(roles->weight_column))
         TRY(read_idx(reader->labels->path, &reader->made, error));
-    cast->target = &reader->made;
+    named->target = &reader->made;
     if (reader->made.rows)
         return SAEP_OK;
     TRY(load(reader, reader->labels, error));
     const struct table *first = reader->members->table, *table = reader->labels->table;
     const struct column *labels = table->labels;
-    cast->weights = table->weights;
+    named->weights = table->weights;
     TRY(find_named(table, "--target", roles->target, &labels, error));
-    TRY(find_named(table, "--weight-column", roles->weight_column, &cast->weights, error));
+    TRY(find_named(table, "--weight-column", roles->weight_column, &named->weights, error));
     struct join *join = &reader->join;
     *join = (struct join){{first, table}, {"the first member", "the labels"}, .excluded = labels};
     TRY(join_find(join, error));
-    if (!labels && !(labels = labels_only_column(table, join, cast->weights)))
+    if (!labels && !(labels = labels_only_column(table, join, named->weights)))
         return labels_from_one_hot(table, &reader->made, error);
     if (!join->rows) {
-        cast->target = labels;
+        named->target = labels;
         return SAEP_OK;
     }
     run_say(reader->run, first->rows == table->rows ? SAEP_EVENT_NOTE : SAEP_EVENT_WARNING,
             "joined %zu predictions to %zu labels by the column '%.*s'", first->rows, table->rows,
             SHOWN(join->keys[0][0]->name));
-    if (cast->weights) {
-        TRY(join_column(join, cast->weights, &reader->made_weights, error));
-        cast->weights = &reader->made_weights;
+    if (named->weights) {
+        TRY(join_column(join, named->weights, &reader->made_weights, error));
+        named->weights = &reader->made_weights;
     }
     return join_column(join, labels, &reader->made, error);
 }
@@ -191,14 +191,14 @@ static bool counts_its_columns(const struct table *table, size_t least) {
 /* A first label of 0 is such a header only where the first member's rows say so. */
 static saep_status drop_counting_header(struct reader *reader, saep_error *error) {
     const struct table *table = reader->labels->raw.table, *member = reader->members->table;
-    if (!table || reader->cast.weights || reader->made.rows || !counts_its_columns(table, 1) ||
+    if (!table || reader->named.weights || reader->made.rows || !counts_its_columns(table, 1) ||
         !(member->rows + 1 == table->rows ||
           (member->rows == table->rows && counts_its_columns(member, 3))))
         return SAEP_OK;
     char spare[SPELLING_SIZE];
     for (size_t row = 1; row < table->rows; row++)
-        TRY(add_text(&reader->made, column_text(reader->cast.target, row, spare), error));
-    reader->cast.target = &reader->made;
+        TRY(add_text(&reader->made, column_text(reader->named.target, row, spare), error));
+    reader->named.target = &reader->made;
     run_say(reader->run, SAEP_EVENT_NOTE, "%s: its first line, 0, is taken as a header",
             reader->labels->path);
     return SAEP_OK;
@@ -207,17 +207,17 @@ static saep_status drop_counting_header(struct reader *reader, saep_error *error
 static saep_status read_labels(struct reader *reader, saep_error *error) {
     TRY(find_labels(reader, error));
     TRY(drop_counting_header(reader, error));
-    reader->terms.labels = reader->cast.target->rows;
-    return cast_select(&reader->cast, reader->run, &reader->result->dataset, &reader->terms.rows,
-                       error);
+    reader->terms.labels = reader->named.target->rows;
+    return roles_select_rows(&reader->named, reader->run, &reader->result->dataset,
+                             &reader->terms.rows, error);
 }
 
 static saep_status encode_labels(struct reader *reader, saep_error *error) {
     struct member_outputs *result = reader->result;
-    TRY(answers_encode_rows(reader->cast.target, &result->schema, NULL, FOR_EVALUATION, reader->run,
-                            &result->dataset, &reader->terms.rows, error));
-    return cast_encode(&reader->cast, reader->terms.rows, &reader->files->settings.roles,
-                       reader->run, &result->dataset, error);
+    TRY(target_encode(reader->named.target, &result->schema, NULL, FOR_EVALUATION, reader->run,
+                      &result->dataset, &reader->terms.rows, error));
+    return roles_encode(&reader->named, reader->terms.rows, &reader->files->settings.roles,
+                        reader->run, &result->dataset, error);
 }
 
 /* ---- The task and the classes ---- */
@@ -243,13 +243,13 @@ static bool misses_narrowly(const struct column *labels, const struct score_shee
 
 /* Whether the labels are values, where nobody says. */
 static saep_status guess_values(struct reader *reader, bool *values, saep_error *error) {
-    const struct column *column = reader->cast.target;
-    struct survey labels;
-    TRY(survey_column(column, reader->terms.rows, &labels, error));
+    const struct column *column = reader->named.target;
+    struct profile labels;
+    TRY(profile_column(column, reader->terms.rows, &labels, error));
     free(labels.counts);
     struct score_sheet first;
     const saep_status status = open_member(reader, 0, &first, error);
-    *values = status == SAEP_OK && first.count == 1 && survey_is_numeric(&labels) &&
+    *values = status == SAEP_OK && first.count == 1 && profile_is_numeric(&labels) &&
               (labels.fractions || (labels.distinct_numbers > 2 && first.fractions) ||
                (labels.distinct_numbers > FEW_NUMBERS && misses_narrowly(column, &first)));
     score_sheet_close(&first);
@@ -260,14 +260,14 @@ static saep_status guess_values(struct reader *reader, bool *values, saep_error 
 static saep_status add_names(struct column *names, const struct column *column,
                              struct selection rows, saep_error *error) {
     struct column spare = {0};
-    struct survey survey = {0};
+    struct profile profile = {0};
     saep_status status = column_as_words(&column, &spare, error);
     if (status == SAEP_OK)
-        status = survey_column(column, rows, &survey, error);
+        status = profile_column(column, rows, &profile, error);
     for (size_t word = 0; status == SAEP_OK && word < column->words.count; word++)
-        if (survey.counts[word])
+        if (profile.counts[word])
             status = add_text(names, words_text(&column->words, word), error);
-    free(survey.counts);
+    free(profile.counts);
     column_free(&spare);
     return status;
 }
@@ -280,8 +280,8 @@ static saep_status sort_classes(struct reader *reader, const struct column *name
     matcher_free(&reader->terms.classes);
     *schema = (struct schema){0};
     reader->terms.classes = (struct matcher){0};
-    TRY(answers_infer_rows(names, (struct selection){NULL, names->rows}, INTEGERS_UNKNOWN, &roles,
-                           NULL, schema, error));
+    TRY(target_infer(names, (struct selection){NULL, names->rows}, INTEGERS_UNKNOWN, &roles, NULL,
+                     schema, error));
     return matcher_add_all(&reader->terms.classes, schema->classes, (size_t)schema->class_count)
                ? SAEP_OK
                : FAIL_MEMORY(error);
@@ -323,7 +323,7 @@ static saep_status find_classes(struct reader *reader, struct column *names, sae
     const struct schema *schema = &reader->result->schema;
     for (int i = 0; like && i < like->schema.class_count; i++)
         TRY(add_text(names, like->schema.classes[i], error));
-    TRY(add_names(names, reader->cast.target, reader->terms.rows, error));
+    TRY(add_names(names, reader->named.target, reader->terms.rows, error));
     TRY(blame(reader, reader->labels, sort_classes(reader, names, error), error));
     const int labelled = schema->class_count;
     bool votes = true; /* a member of scores shows every class; one of votes may not */
@@ -354,16 +354,16 @@ static saep_status find_task(struct reader *reader, saep_error *error) {
         return schema_copy(&files->like->schema, schema, error);
     const bool open = !files->like && !given->task_given;
     bool values = open ? files->has_values : !files->like && !task_most_classes(given->task);
-    if (open && !values && !files->scores_given && !reader->cast.target->categorical)
+    if (open && !values && !files->scores_given && !reader->named.target->categorical)
         TRY(guess_values(reader, &values, error));
     const struct roles roles = {.task_given = true, .task = open ? TASK_REGRESSION : given->task};
     if (values)
         return blame(reader, reader->labels,
-                     answers_infer_rows(reader->cast.target, reader->terms.rows, INTEGERS_UNKNOWN,
-                                        &roles, NULL, schema, error),
+                     target_infer(reader->named.target, reader->terms.rows, INTEGERS_UNKNOWN,
+                                  &roles, NULL, schema, error),
                      error);
     struct column names = {
-        .as_text = true, .verbatim = true, .categorical = reader->cast.target->categorical};
+        .as_text = true, .verbatim = true, .categorical = reader->named.target->categorical};
     const saep_status status = find_classes(reader, &names, error);
     column_free(&names);
     return status;

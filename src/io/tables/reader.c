@@ -2,7 +2,7 @@
 
 #include "base/machine.h"
 #include "base/memory.h"
-#include "data/table/cast.h"
+#include "data/table/role_columns.h"
 #include "io/names.h"
 
 enum {
@@ -85,7 +85,7 @@ saep_status table_find_target(struct table *table, const struct read_settings *s
     struct name_index index;
     saep_status status = name_index_build(table, &index, error);
     *target =
-        status == SAEP_OK ? cast_find_target(&index, &settings->roles, settings->schema) : NULL;
+        status == SAEP_OK ? roles_find_target(&index, &settings->roles, settings->schema) : NULL;
     name_index_free(&index);
     return status;
 }
@@ -94,7 +94,7 @@ saep_status table_reader_prepare(struct table_reader *reader, saep_error *error)
     TRY(table_settle_names(&reader->table, error));
     if (reader->labels)
         return SAEP_OK;
-    TRY(cast_prepare(&reader->table, &reader->settings->roles, reader->settings->schema, error));
+    TRY(roles_prepare(&reader->table, &reader->settings->roles, reader->settings->schema, error));
     /* Any column may be the key to the labels. */
     for (size_t i = 0; is_given(reader->settings->labels) && i < reader->table.column_count; i++)
         reader->table.columns[i].skipped = false;

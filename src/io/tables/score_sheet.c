@@ -161,14 +161,14 @@ static bool spells_classes(const struct score_sheet *sheet) {
 
 static saep_status survey_only_column(struct score_sheet *sheet, saep_error *error) {
     const struct score_terms *terms = sheet->terms;
-    struct survey survey;
-    TRY(survey_column(sheet->columns[0], (struct selection){sheet->rows, terms->rows.count},
-                      &survey, error));
-    free(survey.counts);
+    struct profile profile;
+    TRY(profile_column(sheet->columns[0], (struct selection){sheet->rows, terms->rows.count},
+                       &profile, error));
+    free(profile.counts);
     const bool scores = terms->scores_given && terms->scores != SCORES_LABELS;
-    sheet->fractions = survey.fractions;
+    sheet->fractions = profile.fractions;
     sheet->votes = terms->schema->class_count &&
-                   (survey.others > survey.numbers || (!survey.fractions && !scores));
+                   (profile.others > profile.numbers || (!profile.fractions && !scores));
     sheet->spells_classes = sheet->votes && spells_classes(sheet);
     return SAEP_OK;
 }

@@ -2,7 +2,7 @@
 #ifndef SAEP_IO_TABLES_SCORE_SHEET_H
 #define SAEP_IO_TABLES_SCORE_SHEET_H
 
-#include "data/table/survey.h"
+#include "data/table/profile.h"
 #include "io/tables/join.h"
 #include "prune/selector.h"
 

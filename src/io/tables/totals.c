@@ -3,7 +3,7 @@
 
 #include "base/memory.h"
 #include "data/table/names.h"
-#include "data/table/survey.h"
+#include "data/table/profile.h"
 #include "io/tables/reader.h"
 
 #include <math.h>

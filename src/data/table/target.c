@@ -1,4 +1,4 @@
-#include "data/table/answers.h"
+#include "data/table/target.h"
 
 #include "base/memory.h"
 #include "base/sorting.h"
@@ -131,8 +131,8 @@ static saep_status infer_classes(const struct column *column, struct selection r
     return status;
 }
 
-static bool looks_like_amounts(const struct survey *profile, enum integers integers) {
-    if (!survey_is_numeric(profile) || profile->distinct_numbers <= 2)
+static bool looks_like_amounts(const struct profile *profile, enum integers integers) {
+    if (!profile_is_numeric(profile) || profile->distinct_numbers <= 2)
         return false;
     if (profile->fractions || integers != INTEGERS_UNKNOWN)
         return profile->fractions || integers == INTEGERS_AMOUNTS;
@@ -140,11 +140,11 @@ static bool looks_like_amounts(const struct survey *profile, enum integers integ
            profile->distinct_numbers * 2 > profile->numbers;
 }
 
-saep_status answers_infer_rows(const struct column *column, struct selection rows,
-                               enum integers integers, const struct roles *roles, struct run *run,
-                               struct schema *schema, saep_error *error) {
-    struct survey profile;
-    TRY(survey_column(column, rows, &profile, error));
+saep_status target_infer(const struct column *column, struct selection rows, enum integers integers,
+                         const struct roles *roles, struct run *run, struct schema *schema,
+                         saep_error *error) {
+    struct profile profile;
+    TRY(profile_column(column, rows, &profile, error));
     free(profile.counts);
     if (!profile.numbers && !profile.others)
         return FAIL(error, SAEP_BAD_DATA, "no row has a target: every value of it is missing");
@@ -154,7 +154,7 @@ saep_status answers_infer_rows(const struct column *column, struct selection row
         return infer_classes(column, rows, roles, open && !profile.others, run, schema, error);
     if (is_given(roles->classes))
         return FAIL(error, SAEP_BAD_USAGE, "--classes does not go with --task regression");
-    if (!survey_is_numeric(&profile))
+    if (!profile_is_numeric(&profile))
         return FAIL(error, SAEP_BAD_DATA,
                     "--task regression needs numbers, but the target holds '%.*s'; leave --task "
                     "out to treat its values as classes",
@@ -260,14 +260,14 @@ static saep_status encode_labels(struct encoding *encoding, const struct schema 
     return status;
 }
 
-void answers_say_unlabelled(struct run *run, size_t rows) {
+void target_say_unlabelled(struct run *run, size_t rows) {
     if (rows)
         run_say(run, SAEP_EVENT_WARNING, "skipped %zu row%s without a target", rows, plural(rows));
 }
 
 static void say_left_out(const struct encoding *encoding, bool classes, enum purpose purpose,
                          struct run *run) {
-    answers_say_unlabelled(run, encoding->missing);
+    target_say_unlabelled(run, encoding->missing);
     if (encoding->not_chosen)
         run_say(run, SAEP_EVENT_NOTE, "left out %zu row%s of other classes", encoding->not_chosen,
                 plural(encoding->not_chosen));
@@ -281,10 +281,9 @@ static void say_left_out(const struct encoding *encoding, bool classes, enum pur
             classes ? "a class unseen in training" : "not a finite number", SHOWN(example));
 }
 
-saep_status answers_encode_rows(const struct column *column, const struct schema *schema,
-                                const struct roles *roles, enum purpose purpose, struct run *run,
-                                struct dataset *dataset, struct selection *rows,
-                                saep_error *error) {
+saep_status target_encode(const struct column *column, const struct schema *schema,
+                          const struct roles *roles, enum purpose purpose, struct run *run,
+                          struct dataset *dataset, struct selection *rows, saep_error *error) {
     struct column copy = {0};
     struct encoding encoding = {.column = column, .rows = *rows, .dataset = dataset};
     encoding.kept = dataset_allocate(dataset, column->rows, sizeof *encoding.kept);

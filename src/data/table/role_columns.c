@@ -1,10 +1,10 @@
-#include "data/table/cast.h"
+#include "data/table/role_columns.h"
 
 #include "base/memory.h"
 #include "data/table/levels.h"
 
-struct column *cast_find_target(struct name_index *index, const struct roles *roles,
-                                const struct schema *schema) {
+struct column *roles_find_target(struct name_index *index, const struct roles *roles,
+                                 const struct schema *schema) {
     const struct table *table = index->table;
     if (is_given(roles->target))
         return name_index_choose(index, roles->target);
@@ -16,11 +16,11 @@ struct column *cast_find_target(struct name_index *index, const struct roles *ro
 }
 
 static saep_status resolve_target(struct name_index *index, const struct roles *roles,
-                                  const struct schema *schema, struct cast *named,
+                                  const struct schema *schema, struct role_columns *named,
                                   saep_error *error) {
     named->target = index->table->labels;
     if (!named->target)
-        named->target = cast_find_target(index, roles, schema);
+        named->target = roles_find_target(index, roles, schema);
     if (named->target)
         return SAEP_OK;
     if (is_given(roles->target))
@@ -32,7 +32,7 @@ static saep_status resolve_target(struct name_index *index, const struct roles *
 }
 
 static saep_status resolve_role(struct name_index *index, const char *option, const char *name,
-                                const struct cast *named, const struct column **column,
+                                const struct role_columns *named, const struct column **column,
                                 saep_error *error) {
     if (!is_given(name))
         return SAEP_OK;
@@ -44,9 +44,10 @@ static saep_status resolve_role(struct name_index *index, const char *option, co
     return SAEP_OK;
 }
 
-saep_status cast_resolve(struct name_index *index, const struct roles *roles,
-                         const struct schema *schema, struct cast *named, saep_error *error) {
-    *named = (struct cast){.weights = index->table->weights};
+saep_status roles_resolve(struct name_index *index, const struct roles *roles,
+                          const struct schema *schema, struct role_columns *named,
+                          saep_error *error) {
+    *named = (struct role_columns){.weights = index->table->weights};
     TRY(resolve_target(index, roles, schema, named, error));
     if (schema) {
         if (!named->weights && is_given(roles->weight_column))
@@ -67,8 +68,8 @@ static saep_status refuse_cell(const struct column *column, size_t row, const ch
                 SHOWN(*text ? text : "missing"), wanted);
 }
 
-saep_status cast_select(const struct cast *named, struct run *run, struct dataset *dataset,
-                        struct selection *rows, saep_error *error) {
+saep_status roles_select_rows(const struct role_columns *named, struct run *run,
+                              struct dataset *dataset, struct selection *rows, saep_error *error) {
     const size_t all = named->target->rows;
     *rows = (struct selection){NULL, all};
     if (!named->weights)
@@ -148,8 +149,9 @@ static saep_status encode_times(const struct column *column, struct selection ro
     return SAEP_OK;
 }
 
-saep_status cast_encode(const struct cast *named, struct selection rows, const struct roles *roles,
-                        struct run *run, struct dataset *dataset, saep_error *error) {
+saep_status roles_encode(const struct role_columns *named, struct selection rows,
+                         const struct roles *roles, struct run *run, struct dataset *dataset,
+                         saep_error *error) {
     if (named->weights)
         TRY(encode_weights(named->weights, rows, dataset, error));
     if (named->groups)
@@ -205,8 +207,8 @@ static saep_status prepare_inputs(struct name_index *index, const struct schema 
     return status;
 }
 
-saep_status cast_prepare(struct table *table, const struct roles *roles,
-                         const struct schema *schema, saep_error *error) {
+saep_status roles_prepare(struct table *table, const struct roles *roles,
+                          const struct schema *schema, saep_error *error) {
     for (size_t i = 0; i < table->column_count; i++) {
         struct column *column = &table->columns[i];
         column->skipped = schema;
@@ -225,7 +227,7 @@ saep_status cast_prepare(struct table *table, const struct roles *roles,
         if (is_given(others[i]))
             keep_spelling(name_index_choose(&index, others[i]));
     if (status == SAEP_OK) {
-        struct column *target = cast_find_target(&index, roles, schema);
+        struct column *target = roles_find_target(&index, roles, schema);
         keep_spelling(target);
         for (int i = 0; target && schema && i < schema->class_count; i++)
             target->has_na_value |= strcmp(schema->classes[i], "NA") == 0;

@@ -1,6 +1,6 @@
 /* What a column's cells are, over the rows in use. */
-#ifndef SAEP_DATA_TABLE_SURVEY_H
-#define SAEP_DATA_TABLE_SURVEY_H
+#ifndef SAEP_DATA_TABLE_PROFILE_H
+#define SAEP_DATA_TABLE_PROFILE_H
 
 #include "data/cells/dates.h"
 #include "data/cells/spellings.h"
@@ -24,7 +24,7 @@ static inline size_t sampled(size_t rows, size_t index, size_t count) {
 
 enum { FEW_NUMBERS = 20 };
 
-struct survey {
+struct profile {
     size_t numbers, others;  /* cells, leaving out the missing */
     size_t infinite;         /* among the numbers: beyond a float */
     size_t distinct_numbers; /* finite ones, counted up to FEW_NUMBERS + 1 */
@@ -35,17 +35,17 @@ struct survey {
 };
 
 /* Adds to the profile's `numbers`, `infinite` and `fractions`. */
-void profile_floats(const float *values, size_t count, struct survey *profile);
+void profile_floats(const float *values, size_t count, struct profile *profile);
 
 /* How often each of the column's words occurs; NULL if memory runs out. */
 uint32_t *count_words(const struct column *column, struct selection rows);
 
 /* Free `counts` afterwards. */
-saep_status survey_column(const struct column *column, struct selection rows,
-                          struct survey *profile, saep_error *error);
+saep_status profile_column(const struct column *column, struct selection rows,
+                           struct profile *profile, saep_error *error);
 
 /* Whether the others are so few, or so alike, that they are slips in a column of numbers. */
-bool survey_is_numeric(const struct survey *profile);
+bool profile_is_numeric(const struct profile *profile);
 
 /* NaN if it is no number. A statistical flag after one is passed over. */
 double word_number(const struct column *column, const char *word);

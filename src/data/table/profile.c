@@ -1,4 +1,4 @@
-#include "data/table/survey.h"
+#include "data/table/profile.h"
 
 #include "base/memory.h"
 
@@ -37,7 +37,7 @@ static inline bool has_fraction(float value) {
     return (size < whole) & (size + whole - whole != size);
 }
 
-static inline void add_floats(const float *values, int count, struct survey *profile) {
+static inline void add_floats(const float *values, int count, struct profile *profile) {
     uint32_t numbers = 0, infinite = 0, fractions = 0;
     for (int i = 0; i < count; i++) {
         numbers += !isnan(values[i]);
@@ -49,14 +49,14 @@ static inline void add_floats(const float *values, int count, struct survey *pro
     profile->fractions |= fractions > 0;
 }
 
-void profile_floats(const float *values, size_t count, struct survey *profile) {
+void profile_floats(const float *values, size_t count, struct profile *profile) {
     enum { PIECE = 256 }; /* a fixed length, which compilers turn into vector code */
     for (; count >= PIECE; count -= PIECE, values += PIECE)
         add_floats(values, PIECE, profile);
     add_floats(values, (int)count, profile);
 }
 
-static inline void count_number(struct survey *profile, double *distinct, double value,
+static inline void count_number(struct profile *profile, double *distinct, double value,
                                 size_t times) {
     profile->numbers += times;
     if (isinf((float)value)) {
@@ -73,9 +73,9 @@ static inline void count_number(struct survey *profile, double *distinct, double
         distinct[profile->distinct_numbers++] = value;
 }
 
-saep_status survey_column(const struct column *column, struct selection rows,
-                          struct survey *profile, saep_error *error) {
-    struct survey found = {.counts = count_words(column, rows)};
+saep_status profile_column(const struct column *column, struct selection rows,
+                           struct profile *profile, saep_error *error) {
+    struct profile found = {.counts = count_words(column, rows)};
     *profile = found;
     if (!found.counts)
         return FAIL_MEMORY(error);
@@ -115,7 +115,7 @@ saep_status survey_column(const struct column *column, struct selection rows,
     return SAEP_OK;
 }
 
-bool survey_is_numeric(const struct survey *profile) {
+bool profile_is_numeric(const struct profile *profile) {
     if (profile->others * 20 <= profile->numbers + profile->others)
         return profile->numbers > 0;
     if (profile->others <= 2 && profile->numbers >= 3 * profile->others)
