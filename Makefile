@@ -8,6 +8,8 @@ FASHION ?= /usr/share/datasets/fashion-mnist
 export PYTHON
 # The environments are installed uncompiled; without caching, each new process would compile SciPy.
 unexport PYTHONDONTWRITEBYTECODE
+# Without it, scikit-learn skips one of its checks of an estimator.
+test: export SCIPY_ARRAY_API = 1
 
 packages = @scripts/packages.sh
 fashion = $(if $(wildcard $(FASHION)/*),,fashion)

@@ -30,6 +30,7 @@ foreach(source IN LISTS unit_tests)
   add_test_program(${name} ${source})
   target_link_libraries(${name} PRIVATE test_filter)
   add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/tests)
+  set_tests_properties(${name} PROPERTIES FAIL_REGULAR_EXPRESSION "\\[  SKIPPED \\]")
 endforeach()
 
 # With or without libFuzzer, the test runs each file in tests/fuzz/seeds/NAME once.

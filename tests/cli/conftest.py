@@ -15,6 +15,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image
 
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -158,12 +159,11 @@ def idx_folder(shared_folder):
 @pytest.fixture(scope="session")
 def picture_folder(shared_folder):
     """90 PNG files of 12 x 12, as CLASS/NNN.png in the classes bar, post and block."""
-    image = pytest.importorskip("PIL.Image")
     folder = shared_folder / "photos"
     for index, (picture, label) in enumerate(zip(*make_pictures(90, seed=2))):
         path = folder / ("bar", "post", "block")[label] / f"{index:03}.png"
         path.parent.mkdir(parents=True, exist_ok=True)
-        image.fromarray(picture).save(path)
+        Image.fromarray(picture).save(path)
     return folder
 
 

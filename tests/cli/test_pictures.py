@@ -9,8 +9,7 @@ import zlib
 import numpy as np
 import pytest
 from conftest import make_pictures, write_csv, write_idx
-
-Image = pytest.importorskip("PIL.Image")
+from PIL import Image
 
 
 def probabilities(saep, model, data):

@@ -11,6 +11,7 @@ import tarfile
 import zipfile
 
 import numpy as np
+import openpyxl
 import pytest
 from conftest import ROOT, make_table, write_csv
 
@@ -30,7 +31,7 @@ def european():
 
 
 def workbook():
-    book = pytest.importorskip("openpyxl").Workbook()
+    book = openpyxl.Workbook()
     book.active.append(["Survey"])
     book.active.append([])
     for row in ROWS:
