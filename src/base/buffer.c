@@ -56,10 +56,7 @@ void buffer_print_list(struct buffer *buffer, const char *format, va_list values
 }
 
 void buffer_print(struct buffer *buffer, const char *format, ...) {
-    va_list values;
-    va_start(values, format);
-    buffer_print_list(buffer, format, values);
-    va_end(values);
+    BUFFER_PRINT_REST(buffer, format);
 }
 
 saep_status buffer_status(const struct buffer *buffer, saep_error *error) {

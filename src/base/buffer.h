@@ -20,6 +20,15 @@ void buffer_repeat(struct buffer *buffer, char byte, size_t times);
 void buffer_print(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2, 3);
 void buffer_print_list(struct buffer *buffer, const char *format, va_list values) PRINTF_LIKE(2, 0);
 
+/* Within a function like printf: prints its format with the arguments that follow. */
+#define BUFFER_PRINT_REST(buffer, format)                                                          \
+    do {                                                                                           \
+        va_list rest;                                                                              \
+        va_start(rest, format);                                                                    \
+        buffer_print_list(buffer, format, rest);                                                   \
+        va_end(rest);                                                                              \
+    } while (0)
+
 saep_status buffer_status(const struct buffer *buffer, saep_error *error);
 void buffer_free(struct buffer *buffer);
 

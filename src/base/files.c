@@ -158,16 +158,20 @@ static saep_status writer_status(const struct file_writer *writer, saep_error *e
     return writer->cause ? file_failure("write", writer->path, writer->cause, error) : SAEP_OK;
 }
 
-saep_status file_writer_open(const char *path, struct file_writer **writer, saep_error *error) {
-    struct file_writer *to = *writer = NEW(struct file_writer, 1);
-    if (!to)
-        return FAIL_MEMORY(error);
-    to->file = -1;
+static void start(const char *path, struct file_writer *to) {
     to->cause = find_destination(path, to);
     if (to->cause == 0 && !written_in_place(to))
         to->cause = create_temporary(to);
     else if (to->cause == 0 && (to->file = open(to->path, O_WRONLY | O_APPEND | O_CLOEXEC)) < 0)
         to->cause = errno;
+}
+
+saep_status file_writer_open(const char *path, struct file_writer **writer, saep_error *error) {
+    struct file_writer *to = *writer = NEW(struct file_writer, 1);
+    if (!to)
+        return FAIL_MEMORY(error);
+    to->file = -1;
+    start(path, to);
     const saep_status status = writer_status(to, error);
     if (status != SAEP_OK) {
         file_writer_free(to);
@@ -207,14 +211,10 @@ void file_writer_free(struct file_writer *writer) {
 }
 
 saep_status file_write(const char *path, const void *bytes, size_t length, saep_error *error) {
-    struct file_writer *writer = NULL;
-    saep_status status = file_writer_open(path, &writer, error);
-    if (writer)
-        status = file_writer_add(writer, bytes, length, error);
-    if (writer && status == SAEP_OK)
-        status = file_writer_commit(writer, error);
-    file_writer_free(writer);
-    return status;
+    SCOPED(discard) struct file_writer writer = {.file = -1};
+    start(path, &writer);
+    TRY(file_writer_add(&writer, bytes, length, error));
+    return file_writer_commit(&writer, error);
 }
 
 saep_status file_check_writable(const char *path, saep_error *error) {

@@ -50,3 +50,9 @@ bool memory_reserve(void *address, size_t *capacity, size_t count, size_t size) 
     *capacity = wanted;
     return true;
 }
+
+void memory_free_at(void *address) {
+    void *items;
+    memcpy(&items, address, sizeof items);
+    free(items);
+}

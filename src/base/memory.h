@@ -18,6 +18,10 @@ char *text_copy(const char *text);
  * New items are not zeroed. On failure the array is as it was. */
 bool memory_reserve(void *address, size_t *capacity, size_t count, size_t size);
 
+/* A local pointer that is freed when its block ends. */
+#define OWNED __attribute__((cleanup(memory_free_at)))
+void memory_free_at(void *address);
+
 #define NEW(type, count) ((type *)memory_zeroed(count, sizeof(type)))
 #define NEW_FLOATS(count) ((float *)memory_aligned(count, sizeof(float)))
 

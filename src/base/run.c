@@ -123,12 +123,8 @@ void run_advance(struct run *run, uint64_t units) {
 void run_say(struct run *run, saep_event_kind kind, const char *format, ...) {
     if (!run || !run->settings.observer)
         return;
-    struct buffer text = {0};
-    va_list values;
-    va_start(values, format);
-    buffer_print_list(&text, format, values);
-    va_end(values);
+    SCOPED(buffer_free) struct buffer text = {0};
+    BUFFER_PRINT_REST(&text, format);
     observe(run, (saep_event){
                      kind, text.failed ? "(a message was lost: out of memory)" : text.bytes, -1});
-    buffer_free(&text);
 }

@@ -19,6 +19,7 @@ struct run;
 
 saep_status run_start(const struct run_settings *settings, struct run **run, saep_error *error);
 void run_end(struct run *run);
+RELEASES_HANDLE(run_end, struct run)
 int run_threads(const struct run *run);
 
 /* Calls task(context, index) for each index below `count`, handing them out in order, and returns

@@ -56,7 +56,11 @@ struct listing {
 };
 
 void listing_add(struct listing *listing, const char *name, size_t most_bytes);
-const char *listing_text(struct listing *listing); /* once; free `text` afterwards */
+const char *listing_text(struct listing *listing); /* once */
+
+static inline void listing_free(struct listing *listing) {
+    buffer_free(&listing->text);
+}
 
 static inline const char *plural(size_t count) {
     return count == 1 ? "" : "s";

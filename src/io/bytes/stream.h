@@ -28,6 +28,7 @@ struct source {
 /* The stream closes the source, also when this fails. */
 saep_status stream_create(struct source source, struct stream **stream, saep_error *error);
 void stream_close(struct stream *stream); /* takes NULL */
+RELEASES_HANDLE(stream_close, struct stream)
 
 /* As stream_create, and undoes gzip, bzip2, xz, zstd and lz4. Memory must outlive the stream. "-"
  * is standard input. Only a failure to open names the path: callers prefix other messages. */
@@ -80,13 +81,6 @@ static inline size_t progress_reach(struct run *run, size_t told, double fractio
     const size_t reached = (size_t)MAX(fraction * PROGRESS_UNITS, (double)told);
     run_advance(run, reached - told);
     return reached;
-}
-
-/* Puts the name before the message of a failure. */
-static inline saep_status error_blame(const char *name, saep_status status, saep_error *error) {
-    if (status != SAEP_OK && status != SAEP_CANCELLED)
-        error_prefix(error, "%s", name);
-    return status;
 }
 
 /* An unsigned integer of up to eight bytes. */
