@@ -40,42 +40,23 @@ saep_status saep_data_from_matrix(const float *values, size_t rows, size_t colum
                                   const char *const *names, saep_data **data, saep_error *error) {
     REQUIRE_PLACE(data);
     saep_data filled = {0};
-    const saep_status status = !values && rows && columns
-                                   ? FAIL(error, SAEP_BAD_USAGE, "the matrix is NULL")
-                                   : load_matrix(values, rows, columns, names, &filled.raw, error);
+    const saep_status status =
+        !values && rows && columns
+            ? FAIL(error, SAEP_BAD_USAGE, "the matrix is NULL")
+            : load_matrix(values, sizeof *values, rows, columns, names, &filled.raw, error);
     return hand_out(status, filled, data, error);
-}
-
-static saep_status copy_doubles(const double *values, size_t rows, size_t columns,
-                                const char *const *names, struct table *table, saep_error *error) {
-    enum { TILE_ROWS = 256 }; /* so that the rows stay in the cache while their columns are taken */
-    if (!columns || rows >= UINT32_MAX || (rows && !values))
-        return FAIL(error, SAEP_BAD_DATA,
-                    "a matrix needs values, a column, and fewer than 2^32 rows");
-    TRY(table_start(table, columns, error));
-    table->headless = !names;
-    table->rows = rows;
-    for (size_t i = 0; i < columns; i++) {
-        table->columns[i].name = text_copy(names && names[i] ? names[i] : "");
-        if (!table->columns[i].name || !column_reserve(&table->columns[i], rows))
-            return FAIL_MEMORY(error);
-    }
-    for (size_t start = 0; start < rows; start += TILE_ROWS)
-        for (size_t i = 0; i < columns; i++)
-            if (!column_add_reals(&table->columns[i], values + start * columns + i, sizeof *values,
-                                  columns * sizeof *values, MIN(TILE_ROWS, rows - start)))
-                return FAIL_MEMORY(error);
-    return table_settle_names(table, error);
 }
 
 saep_status saep_data_from_doubles(const double *values, size_t rows, size_t columns,
                                    const char *const *names, saep_data **data, saep_error *error) {
     REQUIRE_PLACE(data);
-    const saep_data filled = {.raw.table = NEW(struct table, 1)};
-    return hand_out(filled.raw.table
-                        ? copy_doubles(values, rows, columns, names, filled.raw.table, error)
-                        : FAIL_MEMORY(error),
-                    filled, data, error);
+    if (!columns || rows >= UINT32_MAX || (rows && !values))
+        return FAIL(error, SAEP_BAD_DATA,
+                    "a matrix needs values, a column, and fewer than 2^32 rows");
+    saep_data filled = {0};
+    const saep_status status =
+        load_matrix(values, sizeof *values, rows, columns, names, &filled.raw, error);
+    return hand_out(status, filled, data, error);
 }
 
 saep_status saep_data_from_pixels(const uint8_t *pixels, size_t rows, int height, int width,
@@ -111,18 +92,15 @@ saep_status saep_data_from_arrow_stream(struct ArrowArrayStream *stream, saep_da
     return hand_out(status, filled, data, error);
 }
 
-/* Takes over `column`, which is whole if `filled`, as the data's labels or weights. */
-static saep_status attach(saep_data *data, struct column *slot, struct column *column, bool filled,
+/* Takes over what `column` holds, as the data's labels or weights. */
+static saep_status attach(saep_data *data, struct column *slot, struct column *column,
                           saep_error *error) {
-    if (!filled) {
-        column_free(column);
-        return FAIL_MEMORY(error);
-    }
     if (raw_present(&data->raw))
         return (slot == &data->labels ? raw_set_labels : raw_set_weights)(&data->raw, column,
                                                                           error);
     column_free(slot);
     *slot = *column;
+    *column = (struct column){0};
     return SAEP_OK;
 }
 
@@ -134,22 +112,22 @@ saep_status saep_data_set_labels(saep_data *data, const int32_t *labels, size_t 
             return FAIL(error, SAEP_BAD_DATA, "row %zu has the label %d, but there are %zu names",
                         row, labels[row], name_count);
     data->has_values = false;
-    struct column column = {.as_text = true, .verbatim = true, .categorical = true};
-    bool filled = true;
-    for (size_t row = 0; row < rows && filled; row++) {
+    SCOPED(column_free) struct column column = LABEL_COLUMN;
+    for (size_t row = 0; row < rows; row++) {
         const char *name = labels[row] < 0 ? NULL : names[labels[row]];
-        filled = name ? column_add_text(&column, name, strlen(name)) : column_add_missing(&column);
+        if (!(name ? column_add_text(&column, name, strlen(name)) : column_add_missing(&column)))
+            return FAIL_MEMORY(error);
     }
-    return attach(data, &data->labels, &column, filled, error);
+    return attach(data, &data->labels, &column, error);
 }
 
 static saep_status attach_numbers(saep_data *data, struct column *slot, const double *numbers,
                                   size_t rows, saep_error *error) {
-    struct column column = {0};
-    bool filled = true;
-    for (size_t row = 0; row < rows && filled; row++)
-        filled = column_add_number(&column, numbers[row]);
-    return attach(data, slot, &column, filled, error);
+    SCOPED(column_free) struct column column = {0};
+    for (size_t row = 0; row < rows; row++)
+        if (!column_add_number(&column, numbers[row]))
+            return FAIL_MEMORY(error);
+    return attach(data, slot, &column, error);
 }
 
 saep_status saep_data_set_values(saep_data *data, const double *values, size_t rows,
@@ -170,14 +148,13 @@ saep_status saep_data_set_weights(saep_data *data, const double *weights, size_t
 saep_status saep_data_set_groups(saep_data *data, const int32_t *groups, size_t rows,
                                  saep_error *error) {
     REQUIRE(data && (groups || !rows));
-    struct words seen = {0};
+    SCOPED(words_free) struct words seen = {0};
     uint32_t *numbers = NEW(uint32_t, rows);
     bool filled = numbers != NULL;
     for (size_t row = 0; row < rows && filled; row++) {
         numbers[row] = words_add(&seen, (const char *)&groups[row], sizeof groups[row]);
         filled = numbers[row] != NO_WORD;
     }
-    words_free(&seen);
     if (!filled) {
         free(numbers);
         return FAIL_MEMORY(error);

@@ -51,15 +51,15 @@ static void hash_rows(const struct finder *finder, uint64_t *hashes) {
 
 static bool find_sets(struct finder *finder) {
     const struct targets *targets = &finder->dataset->targets;
-    uint64_t *hashes = NEW(uint64_t, finder->rows.count);
-    struct words seen = {0};
-    bool found = hashes;
-    if (found)
-        hash_rows(finder, hashes);
-    for (size_t i = 0; found && i < finder->rows.count; i++) {
+    OWNED uint64_t *hashes = NEW(uint64_t, finder->rows.count);
+    SCOPED(words_free) struct words seen = {0};
+    if (!hashes)
+        return false;
+    hash_rows(finder, hashes);
+    for (size_t i = 0; i < finder->rows.count; i++) {
         finder->set_of[i] = words_add(&seen, (const char *)&hashes[i], sizeof *hashes);
-        if (!(found = finder->set_of[i] != NO_WORD))
-            break;
+        if (finder->set_of[i] == NO_WORD)
+            return false;
         struct set *set = &finder->sets[finder->set_of[i]];
         const uint32_t row = finder->rows.items[i];
         if (!set->size++)
@@ -67,22 +67,20 @@ static bool find_sets(struct finder *finder) {
         set->disagrees |= targets_at(targets, row) != targets_at(targets, set->first);
     }
     finder->set_count = seen.count;
-    words_free(&seen);
-    free(hashes);
-    return found;
+    return true;
 }
 
 static bool weigh_column(const struct finder *finder, const float *column, uint32_t *counts) {
-    struct words seen = {0};
-    bool added = true;
+    SCOPED(words_free) struct words seen = {0};
     memset(counts, 0, finder->rows.count * sizeof *counts);
-    for (size_t i = 0; added && i < finder->rows.count; i++) {
+    for (size_t i = 0; i < finder->rows.count; i++) {
         const uint32_t bits = bits_of(column[finder->rows.items[i]]);
         const uint32_t value = words_add(&seen, (const char *)&bits, sizeof bits);
-        if ((added = value != NO_WORD))
-            counts[value]++;
+        if (value == NO_WORD)
+            return false;
+        counts[value]++;
     }
-    for (struct set *set = finder->sets; added && set < finder->sets + finder->set_count; set++) {
+    for (struct set *set = finder->sets; set < finder->sets + finder->set_count; set++) {
         const uint32_t bits = bits_of(column[set->first]);
         const uint32_t others =
             counts[words_find(&seen, (const char *)&bits, sizeof bits)] - set->size;
@@ -91,8 +89,7 @@ static bool weigh_column(const struct finder *finder, const float *column, uint3
                 MAX(others, set->nearby) / (double)MAX(1, finder->rows.count - set->size);
         set->nearby = MIN(others, set->nearby);
     }
-    words_free(&seen);
-    return added;
+    return true;
 }
 
 /* A bound on Poisson's chance of this many equal rows. */
@@ -152,12 +149,10 @@ static uint32_t root_of(uint32_t *parents, uint32_t group) {
 static saep_status merge(const struct finder *finder, uint32_t **merged, saep_error *error) {
     const struct dataset *dataset = finder->dataset;
     const size_t count = count_groups(dataset);
-    uint32_t *parents = NEW(uint32_t, 2 * count), *groups = NEW(uint32_t, dataset->rows);
-    if (!parents || !groups) {
-        free(parents);
-        free(groups);
+    OWNED uint32_t *parents = NEW(uint32_t, 2 * count);
+    uint32_t *groups = parents ? NEW(uint32_t, dataset->rows) : NULL;
+    if (!groups)
         return FAIL_MEMORY(error);
-    }
     uint32_t *sizes = parents + count;
     for (uint32_t group = 0; group < count; group++)
         parents[group] = group;
@@ -176,7 +171,6 @@ static saep_status merge(const struct finder *finder, uint32_t **merged, saep_er
     }
     for (uint32_t row = 0; row < dataset->rows; row++)
         groups[row] = root_of(parents, group_of(dataset, row));
-    free(parents);
     if (!*merged)
         free(groups);
     return SAEP_OK;
@@ -184,15 +178,14 @@ static saep_status merge(const struct finder *finder, uint32_t **merged, saep_er
 
 saep_status repeats_group(const struct schema *schema, const struct dataset *dataset,
                           struct rows rows, uint32_t **groups, saep_error *error) {
-    struct finder finder = {schema, dataset, rows, NEW(uint32_t, 2 * rows.count),
-                            .sets = NEW(struct set, rows.count)};
+    OWNED uint32_t *set_of = NEW(uint32_t, 2 * rows.count);
+    OWNED struct set *sets = NEW(struct set, rows.count);
+    struct finder finder = {schema, dataset, rows, set_of, .sets = sets};
     *groups = NULL;
-    saep_status status =
-        finder.set_of && finder.sets && find_sets(&finder) ? SAEP_OK : FAIL_MEMORY(error);
-    if (status == SAEP_OK && finder.set_count < rows.count)
-        status = judge_sets(&finder, finder.set_of + rows.count) ? merge(&finder, groups, error)
-                                                                 : FAIL_MEMORY(error);
-    free(finder.set_of);
-    free(finder.sets);
-    return status;
+    if (!set_of || !sets || !find_sets(&finder))
+        return FAIL_MEMORY(error);
+    if (finder.set_count == rows.count)
+        return SAEP_OK;
+    return judge_sets(&finder, set_of + rows.count) ? merge(&finder, groups, error)
+                                                    : FAIL_MEMORY(error);
 }

@@ -53,21 +53,20 @@ static int compare_units(const void *first, const void *second) {
 
 saep_status rows_shuffle_groups(const struct dataset *dataset, struct rows rows, uint64_t key,
                                 saep_error *error) {
-    struct unit *units = NEW(struct unit, rows.count);
-    uint32_t *numbers = NEW(uint32_t, count_groups(dataset)), next = 0;
-    const bool ready = units && numbers;
-    for (size_t i = 0; ready && i < rows.count; i++) {
+    OWNED struct unit *units = NEW(struct unit, rows.count);
+    OWNED uint32_t *numbers = NEW(uint32_t, count_groups(dataset));
+    if (!units || !numbers)
+        return FAIL_MEMORY(error);
+    uint32_t next = 0;
+    for (size_t i = 0; i < rows.count; i++) {
         uint32_t *number = &numbers[group_of(dataset, rows.items[i])];
         *number = *number ? *number : ++next;
         units[i] = (struct unit){(uint32_t)hash_mix(key, *number), *number, rows.items[i]};
     }
-    if (ready)
-        qsort(units, rows.count, sizeof *units, compare_units);
-    for (size_t i = 0; ready && i < rows.count; i++)
+    qsort(units, rows.count, sizeof *units, compare_units);
+    for (size_t i = 0; i < rows.count; i++)
         rows.items[i] = units[i].index;
-    free(units);
-    free(numbers);
-    return ready ? SAEP_OK : FAIL_MEMORY(error);
+    return SAEP_OK;
 }
 
 /* Rows in order of their targets are dealt like cards, so every fold gets its share of each class.
@@ -92,7 +91,7 @@ static saep_status deal_groups(const struct dataset *dataset, struct rows rows, 
                                uint64_t key, struct unit *units, int *fold_of, saep_error *error) {
     enum { LARGE_PART = 20 };
     const size_t numbers = count_groups(dataset);
-    uint32_t *sizes = NEW(uint32_t, numbers + (size_t)folds);
+    OWNED uint32_t *sizes = NEW(uint32_t, numbers + (size_t)folds);
     if (!sizes)
         return FAIL_MEMORY(error);
     uint32_t *dealt = sizes + numbers;
@@ -117,7 +116,6 @@ static saep_status deal_groups(const struct dataset *dataset, struct rows rows, 
     }
     for (size_t i = 0; i < rows.count; i++)
         fold_of[i] = (int)sizes[dataset->groups[rows.items[i]]];
-    free(sizes);
     if (count < (size_t)folds)
         return FAIL(error, SAEP_BAD_DATA, "%d folds need as many groups, and there are only %zu",
                     folds, count);
@@ -163,8 +161,8 @@ static saep_status split_rows(const struct dataset *dataset, struct rows rows, s
     if (rows.count < (size_t)how.folds)
         return FAIL(error, SAEP_BAD_DATA, "%d folds need as many rows, and there are only %zu",
                     how.folds, rows.count);
-    struct unit *units = NEW(struct unit, rows.count);
-    int *fold_of = NEW(int, rows.count);
+    OWNED struct unit *units = NEW(struct unit, rows.count);
+    OWNED int *fold_of = NEW(int, rows.count);
     saep_status status = units && fold_of ? SAEP_OK : FAIL_MEMORY(error);
     if (status == SAEP_OK && dataset->groups)
         status = deal_groups(dataset, rows, how.folds, how.key, units, fold_of, error);
@@ -174,8 +172,6 @@ static saep_status split_rows(const struct dataset *dataset, struct rows rows, s
         status = collect(rows, fold_of, fold, &splits[fold], error);
     for (int fold = 0; status != SAEP_OK && fold < how.kept; fold++)
         split_free(&splits[fold]);
-    free(units);
-    free(fold_of);
     return status;
 }
 
@@ -227,7 +223,7 @@ struct period {
 static saep_status collect_period(const struct dataset *dataset, struct period period,
                                   struct split *split, saep_error *error) {
     enum { UNSEEN, EARLIER, TRAINED, HELD, TURNS = 3 };
-    uint8_t *sides = NEW(uint8_t, count_groups(dataset));
+    OWNED uint8_t *sides = NEW(uint8_t, count_groups(dataset));
     *split = (struct split){{NEW(uint32_t, period.first), 0},
                             {NEW(uint32_t, period.end - period.first), 0}};
     const bool ready = sides && split->train.items && split->held.items;
@@ -244,14 +240,13 @@ static saep_status collect_period(const struct dataset *dataset, struct period p
         if (held == (i >= period.first))
             part->items[part->count++] = period.units[i].index;
     }
-    free(sides);
     return ready ? SAEP_OK : FAIL_MEMORY(error);
 }
 
 saep_status split_forward(const struct dataset *dataset, struct rows rows, double share,
                           struct split *splits, int *count, saep_error *error) {
     enum { LEAST_PART = 4 }; /* of the rows, that an earlier period must leave to train on */
-    struct unit *units = NEW(struct unit, rows.count);
+    OWNED struct unit *units = NEW(struct unit, rows.count);
     if (!units)
         return FAIL_MEMORY(error);
     size_t dated = 0;
@@ -276,7 +271,6 @@ saep_status split_forward(const struct dataset *dataset, struct rows rows, doubl
             split_free(&splits[made]);
         period.end = period.first;
     }
-    free(units);
     while (status != SAEP_OK && made > 0)
         split_free(&splits[--made]);
     *count = made;

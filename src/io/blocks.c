@@ -18,34 +18,27 @@ struct block_reader {
 
 static saep_status find_kept(struct block_reader *reader, struct name_index *index,
                              saep_error *error) {
-    struct words names;
-    saep_status status = name_index_list(index, reader->settings.roles.keep_columns, &names, error);
-    reader->kept = NEW(const struct column *, names.count);
-    if (status == SAEP_OK && !reader->kept)
-        status = FAIL_MEMORY(error);
-    for (size_t i = 0; status == SAEP_OK && i < names.count; i++) {
-        reader->kept[i] = name_index_choose(index, words_text(&names, i));
-        if (!reader->kept[i])
-            status = name_index_refuse(index, "--keep-columns", words_text(&names, i),
-                                       SAEP_BAD_USAGE, error);
-    }
+    SCOPED(words_free) struct words names;
+    TRY(name_index_list(index, reader->settings.roles.keep_columns, &names, error));
+    if (!(reader->kept = NEW(const struct column *, names.count)))
+        return FAIL_MEMORY(error);
+    for (size_t i = 0; i < names.count; i++)
+        if (!(reader->kept[i] = name_index_choose(index, words_text(&names, i))))
+            return name_index_refuse(index, "--keep-columns", words_text(&names, i), SAEP_BAD_USAGE,
+                                     error);
     reader->block.kept_count = names.count;
-    words_free(&names);
-    return status;
+    return SAEP_OK;
 }
 
 static saep_status open_table(struct block_reader *reader, saep_error *error) {
     const struct read_settings *settings = &reader->settings;
     TRY(source_open_table(&reader->source, &reader->rows, error));
-    struct name_index index;
-    saep_status status = name_index_build(&reader->rows.table, &index, error);
-    if (status == SAEP_OK)
-        status = table_encoder_start(&reader->encoder, &index, settings->schema, &settings->roles,
-                                     error);
-    if (status == SAEP_OK)
-        status = find_kept(reader, &index, error);
-    name_index_free(&index);
-    return error_blame(reader->source.name, status, error);
+    SCOPED(name_index_free) struct name_index index;
+    TRY(name_index_build(&reader->rows.table, &index, error));
+    const saep_status status =
+        table_encoder_start(&reader->encoder, &index, settings->schema, &settings->roles, error);
+    return error_blame(reader->source.name,
+                       status == SAEP_OK ? find_kept(reader, &index, error) : status, error);
 }
 
 static saep_status open_whole(struct block_reader *reader, saep_error *error) {

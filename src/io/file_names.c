@@ -127,6 +127,13 @@ static struct tally match_column(struct lookup *lookup, const struct column *col
     return tally;
 }
 
+static void lookup_free(struct lookup *lookup) {
+    words_free(&lookup->spellings);
+    buffer_free(&lookup->text);
+    free(lookup->files);
+    free(lookup->matches);
+}
+
 /* Numbers may name files by chance, but labels repeat and a row index has no title. The best key
  * comes first, and the join gets none unless there is one. */
 static void find_keys(struct lookup *lookup, struct join *join) {
@@ -151,18 +158,23 @@ static void find_keys(struct lookup *lookup, struct join *join) {
     join->key_count = best ? count : 0;
 }
 
-static saep_status match_rows(struct lookup *lookup, struct join *join, const char *target,
-                              struct run *run, saep_error *error) {
-    if (!lookup->matches || !add_spellings(lookup))
+saep_status join_file_names(struct join *join, const char *target, const struct raw *raw,
+                            const struct raw *test, struct run *run, saep_error *error) {
+    SCOPED(lookup_free)
+    struct lookup lookup = {join->tables[1], {raw, test}, .first_count = raw_rows(raw)};
+    if (lookup.table->column_count < 2 || !lookup.table->rows)
+        return SAEP_OK;
+    lookup.count = lookup.first_count + (test ? raw_rows(test) : 0);
+    if (!(lookup.matches = NEW(struct match, lookup.count)) || !add_spellings(&lookup))
         return FAIL_MEMORY(error);
-    find_keys(lookup, join);
+    find_keys(&lookup, join);
     if (!join->key_count)
-        return buffer_status(&lookup->text, error);
-    const struct tally tally = match_column(lookup, join->keys[1][0]);
-    TRY(buffer_status(&lookup->text, error));
+        return buffer_status(&lookup.text, error);
+    const struct tally tally = match_column(&lookup, join->keys[1][0]);
+    TRY(buffer_status(&lookup.text, error));
     if (!join->excluded && is_given(target))
         return FAIL(error, SAEP_BAD_USAGE, "--target: there is no column '%.*s'", SHOWN(target));
-    if (!join->excluded && !(join->excluded = labels_only_column(lookup->table, join, NULL)))
+    if (!join->excluded && !(join->excluded = labels_only_column(lookup.table, join, NULL)))
         return FAIL(error, SAEP_BAD_USAGE, "say with --target which column holds the labels");
     char spare[SPELLING_SIZE], other[SPELLING_SIZE];
     if (tally.ambiguous)
@@ -170,31 +182,16 @@ static saep_status match_rows(struct lookup *lookup, struct join *join, const ch
                     "'%s' names several files; give it with its folder and extension",
                     column_text(join->keys[1][0], tally.example, spare));
     run_say(run, SAEP_EVENT_NOTE, "joined the labels by file name, to %zu of %zu files",
-            tally.files, lookup->count);
-    if (!(join->rows = NEW(uint32_t, lookup->count)))
+            tally.files, lookup.count);
+    if (!(join->rows = NEW(uint32_t, lookup.count)))
         return FAIL_MEMORY(error);
-    for (size_t i = 0; i < lookup->count; i++) {
-        const struct match match = lookup->matches[i];
+    for (size_t i = 0; i < lookup.count; i++) {
+        const struct match match = lookup.matches[i];
         join->rows[i] = match.row == NONE ? NO_ROW : (uint32_t)match.row;
         if (match.rival != NONE && strcmp(column_text(join->excluded, match.row, spare),
                                           column_text(join->excluded, match.rival, other)) != 0)
             return FAIL(error, SAEP_BAD_DATA, "%s has two labels; keep one row for each file",
-                        name_of(lookup, i));
+                        name_of(&lookup, i));
     }
     return SAEP_OK;
-}
-
-saep_status join_file_names(struct join *join, const char *target, const struct raw *raw,
-                            const struct raw *test, struct run *run, saep_error *error) {
-    struct lookup lookup = {join->tables[1], {raw, test}, .first_count = raw_rows(raw)};
-    if (lookup.table->column_count < 2 || !lookup.table->rows)
-        return SAEP_OK;
-    lookup.count = lookup.first_count + (test ? raw_rows(test) : 0);
-    lookup.matches = NEW(struct match, lookup.count);
-    const saep_status status = match_rows(&lookup, join, target, run, error);
-    words_free(&lookup.spellings);
-    buffer_free(&lookup.text);
-    free(lookup.files);
-    free(lookup.matches);
-    return status;
 }

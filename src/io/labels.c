@@ -35,14 +35,13 @@ static saep_status lift_header(struct table *table, saep_error *error) {
         if (!column->name)
             return FAIL_MEMORY(error);
     }
-    unsigned char *flags = NEW(unsigned char, table->rows);
+    OWNED unsigned char *flags = NEW(unsigned char, table->rows);
     if (!flags)
         return FAIL_MEMORY(error);
     flags[0] = 1;
-    const saep_status status = table_drop_rows(table, flags, error);
-    free(flags);
     table->headless = false;
-    return status == SAEP_OK ? table_settle_names(table, error) : status;
+    TRY(table_drop_rows(table, flags, error));
+    return table_settle_names(table, error);
 }
 
 /* NULL where no name says which it is. A model's target need not be there. */
@@ -52,14 +51,12 @@ static saep_status find_target(struct table *table, const struct read_settings *
     *column = table->labels ? table->labels : table->column_count == 1 ? table->columns : NULL;
     if (*column)
         return SAEP_OK;
-    struct name_index index;
-    saep_status status = name_index_build(table, &index, error);
-    if (status == SAEP_OK)
-        *column = roles_find_target(&index, &settings->roles, settings->schema);
-    if (status == SAEP_OK && !*column && is_given(target))
-        status = name_index_refuse(&index, "--target", target, SAEP_BAD_USAGE, error);
-    name_index_free(&index);
-    return status;
+    SCOPED(name_index_free) struct name_index index;
+    TRY(name_index_build(table, &index, error));
+    *column = roles_find_target(&index, &settings->roles, settings->schema);
+    return *column || !is_given(target)
+               ? SAEP_OK
+               : name_index_refuse(&index, "--target", target, SAEP_BAD_USAGE, error);
 }
 
 static saep_status join_by_key(struct join *join, struct run *run, saep_error *error) {
@@ -81,19 +78,17 @@ static saep_status give_labels(const struct join *join, const uint32_t *rows, st
         join->excluded ? join->excluded : labels_only_column(join->tables[1], join, NULL);
     if (labels && !rows)
         return raw_set_labels(raw, (struct column *)labels, error);
-    struct column made = {0};
-    saep_status status = labels ? column_gather(labels, rows, raw_rows(raw), &made, error)
-                                : labels_from_one_hot(join->tables[1], &made, error);
-    if (status == SAEP_OK)
-        status = raw_set_labels(raw, &made, error);
-    column_free(&made);
-    return status;
+    SCOPED(column_free) struct column made = {0};
+    TRY(labels ? column_gather(labels, rows, raw_rows(raw), &made, error)
+               : labels_from_one_hot(join->tables[1], &made, error));
+    return raw_set_labels(raw, &made, error);
 }
 
 static saep_status attach_table(struct table_reader *reader, const struct read_settings *settings,
-                                struct raw *raw, struct raw *test, struct join *join,
-                                saep_error *error) {
+                                struct raw *raw, struct raw *test, saep_error *error) {
     struct table *table = &reader->table;
+    SCOPED(join_free) struct join own = {{raw->table, table}, .names = {"the data", "the labels"}};
+    struct join *join = &own;
     TRY(table_reader_finish(reader, error));
     const bool delimited = reader->format == &delimited_format;
     if (delimited && starts_with_names(table, raw, settings->roles.target))
@@ -118,16 +113,20 @@ static saep_status attach_table(struct table_reader *reader, const struct read_s
 }
 
 static saep_status attach_array(struct collection *file, struct raw *raw, saep_error *error) {
-    struct stream *stream = NULL;
-    struct column column = {.as_text = true, .verbatim = true, .categorical = true};
-    saep_status status = collection_read(file, NULL, &stream, error);
-    if (status == SAEP_OK)
-        status = array_read_column(stream, raw_rows(raw), &column, error);
-    if (status == SAEP_OK)
-        status = raw_set_labels(raw, &column, error);
-    column_free(&column);
-    stream_close(stream);
-    return error_blame(file->path, status, error);
+    SCOPED_HANDLE(stream_close) struct stream *stream = NULL;
+    SCOPED(column_free) struct column column = LABEL_COLUMN;
+    struct picture_array header;
+    TRY(collection_read(file, NULL, &stream, error));
+    TRY(array_read_header(stream, &header, error));
+    if (header.kind != ARRAY_LABELS)
+        return FAIL(error, SAEP_BAD_DATA,
+                    "this is no list of labels; give --labels the file with one dimension, such as "
+                    "train-labels-idx1-ubyte");
+    if (header.count != raw_rows(raw))
+        return FAIL(error, SAEP_BAD_DATA, "there are %zu labels for %zu rows; each row needs one",
+                    header.count, raw_rows(raw));
+    TRY(array_read_labels(stream, &header, &column, error));
+    return raw_set_labels(raw, &column, error);
 }
 
 saep_status labels_attach(const struct read_settings *settings, struct run *run, struct raw *raw,
@@ -135,18 +134,12 @@ saep_status labels_attach(const struct read_settings *settings, struct run *run,
     const struct read_settings own = {.roles.target = settings->roles.target,
                                       .encoding = settings->encoding,
                                       .decimal = settings->decimal};
+    SCOPED(source_close) struct data_source source;
+    TRY(source_open(settings->labels, &own, run, &source, error));
+    if (source.kind != &table_kind)
+        return error_blame(source.files.path, attach_array(&source.files, raw, error), error);
+    SCOPED(table_reader_close)
     struct table_reader reader = {.settings = &own, .run = run, .labels = true};
-    struct join join = {{raw->table, &reader.table}, .names = {"the data", "the labels"}};
-    struct data_source source;
-    saep_status status = source_open(settings->labels, &own, run, &source, error);
-    if (status == SAEP_OK)
-        status = source.kind == &table_kind ? source_open_table(&source, &reader, error)
-                                            : attach_array(&source.files, raw, error);
-    if (status == SAEP_OK && source.kind == &table_kind)
-        status = error_blame(source.name, attach_table(&reader, settings, raw, test, &join, error),
-                             error);
-    free(join.rows);
-    table_reader_close(&reader);
-    source_close(&source);
-    return status;
+    TRY(source_open_table(&source, &reader, error));
+    return error_blame(source.name, attach_table(&reader, settings, raw, test, error), error);
 }

@@ -23,33 +23,26 @@ saep_status load_path(const char *path, const struct read_settings *settings, st
     return status;
 }
 
-static saep_status copy_matrix(const float *values, size_t rows, size_t columns,
-                               const char *const *names, struct table *table, saep_error *error) {
+saep_status load_matrix(const void *values, size_t size, size_t rows, size_t columns,
+                        const char *const *names, struct raw *raw, saep_error *error) {
     enum { TILE_ROWS = 256 }; /* so that the rows stay in the cache while their columns are taken */
+    *raw = (struct raw){0};
     if (!columns || rows >= UINT32_MAX)
         return FAIL(error, SAEP_BAD_DATA, "a table needs a column, and fewer than 2^32 rows");
-    TRY(table_start(table, columns, error));
+    struct table *table = raw->table = NEW(struct table, 1);
+    TRY(table ? table_start(table, columns, error) : FAIL_MEMORY(error));
     table->headless = !names;
     table->rows = rows;
     for (size_t i = 0; i < columns; i++) {
         table->columns[i].name = text_copy(names && names[i] ? names[i] : "");
-        if (!table->columns[i].name || !column_extend(&table->columns[i], rows))
+        if (!table->columns[i].name || !column_reserve(&table->columns[i], rows))
             return FAIL_MEMORY(error);
     }
     for (size_t start = 0; start < rows; start += TILE_ROWS)
         for (size_t i = 0; i < columns; i++)
-            for (size_t row = start; row < MIN(start + TILE_ROWS, rows); row++)
-                table->columns[i].numbers[row] = values[row * columns + i];
+            if (!column_add_reals(&table->columns[i],
+                                  (const char *)values + (start * columns + i) * size, size,
+                                  columns * size, MIN(TILE_ROWS, rows - start)))
+                return FAIL_MEMORY(error);
     return table_settle_names(table, error);
-}
-
-saep_status load_matrix(const float *values, size_t rows, size_t columns, const char *const *names,
-                        struct raw *raw, saep_error *error) {
-    *raw = (struct raw){.table = NEW(struct table, 1)};
-    const saep_status status = raw->table
-                                   ? copy_matrix(values, rows, columns, names, raw->table, error)
-                                   : FAIL_MEMORY(error);
-    if (status != SAEP_OK)
-        raw_free(raw);
-    return status;
 }

@@ -1,5 +1,5 @@
 /* The way in for all data: DATA -> raw table or pictures -> schema and data set.
- * Outputs are zeroed first and hold nothing after a failure. `run` may be NULL. */
+ * Outputs are zeroed first, and may be freed after a failure too. `run` may be NULL. */
 #ifndef SAEP_IO_LOAD_H
 #define SAEP_IO_LOAD_H
 
@@ -32,9 +32,10 @@ void raw_free(struct raw *raw);
 saep_status load_path(const char *path, const struct read_settings *settings, struct run *run,
                       struct raw *first, struct raw *test, saep_error *error);
 
-/* From memory; everything is copied. values[rows][columns], NaN is missing; `names` may be NULL. */
-saep_status load_matrix(const float *values, size_t rows, size_t columns, const char *const *names,
-                        struct raw *raw, saep_error *error);
+/* From memory; everything is copied. values[rows][columns] are floats or doubles, of `size` bytes.
+ * NaN is missing, and `names` may be NULL. */
+saep_status load_matrix(const void *values, size_t size, size_t rows, size_t columns,
+                        const char *const *names, struct raw *raw, saep_error *error);
 
 /* A struct array (a record batch), or any other array as a table of one column. Neither function
  * releases its arguments. */
@@ -84,5 +85,6 @@ saep_status block_reader_open(const char *path, const struct read_settings *sett
 saep_status block_reader_next(struct block_reader *reader, const struct block **block,
                               saep_error *error);
 void block_reader_close(struct block_reader *reader); /* takes NULL */
+RELEASES_HANDLE(block_reader_close, struct block_reader)
 
 #endif

@@ -10,7 +10,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length);
 
 static void check(const struct pictures *pictures) {
     for (size_t i = 0; i < pictures->count; i++)
-        if ((pictures->labels && pictures->labels[i] >= pictures->label_count) ||
+        if ((pictures->labels.rows && pictures->labels.rows != pictures->count) ||
             (pictures->names && !pictures->names[i]))
             abort();
 }

@@ -66,7 +66,9 @@ static void assert_labels(const struct pictures *pictures, const char *expected)
     buffer_text(&text, "");
     for (size_t i = 0; i < pictures->count; i++)
         buffer_print(&text, "%s%s", i ? " " : "",
-                     pictures->labels ? pictures->label_texts[pictures->labels[i]] : "-");
+                     pictures->labels.rows
+                         ? column_text(&pictures->labels, i, (char[SPELLING_SIZE]){0})
+                         : "-");
     assert_string_equal(text.bytes, expected);
     buffer_free(&text);
 }

@@ -312,7 +312,9 @@ static void matrices_become_columns(void **state) {
     (void)state;
     struct raw raw;
     const float values[] = {0.1F, 7, 1, NAN, 8, 0, 0.1F, 7, 1};
-    assert_int_equal(load_matrix(values, 3, 3, (const char *[]){"x", "code", "y"}, &raw, NULL), 0);
+    assert_int_equal(
+        load_matrix(values, sizeof *values, 3, 3, (const char *[]){"x", "code", "y"}, &raw, NULL),
+        0);
     EXPECT(account_of_raw(&raw, &(struct roles){.target = "y", .categorical = "code"}),
            "x: number 0.1 - 0.1\ncode: category 7 8 7\ny: classes 1 0 1", NULL);
     raw_free(&raw);

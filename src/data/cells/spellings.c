@@ -91,7 +91,7 @@ static bool are_short_codes(const struct spellings *groups) {
 /* Sets `*found` if two spellings in a group are cased as no slip would case them. */
 static bool find_mixed_twins(const struct words *texts, const uint32_t *counts,
                              const struct spellings *groups, bool *found) {
-    const char **mixed = NEW(const char *, groups->keys.count);
+    OWNED const char **mixed = NEW(const char *, groups->keys.count);
     for (size_t i = 0; mixed && i < texts->count; i++) {
         char ours[FOLDED_SIZE], theirs[FOLDED_SIZE];
         const char *text = words_text(texts, i), **other = &mixed[groups->group_of[i]];
@@ -101,9 +101,7 @@ static bool find_mixed_twins(const struct words *texts, const uint32_t *counts,
                                    span_fold(span_of(*other), FOLD_FORM, theirs).text) != 0;
         *other = text;
     }
-    const bool allocated = mixed;
-    free(mixed);
-    return allocated;
+    return mixed != NULL;
 }
 
 bool spellings_group(const struct words *texts, const uint32_t *counts, bool exact_case,

@@ -25,14 +25,26 @@ enum {
 void pictures_free(struct pictures *pictures) {
     for (size_t i = 0; pictures->names && i < pictures->count; i++)
         free(pictures->names[i]);
-    for (size_t i = 0; pictures->label_texts && i < pictures->label_count; i++)
-        free(pictures->label_texts[i]);
     free(pictures->pixels);
     free(pictures->names);
     free(pictures->corrupt);
-    free(pictures->labels);
-    free(pictures->label_texts);
+    column_free(&pictures->labels);
     *pictures = (struct pictures){0};
+}
+
+saep_status label_add(struct column *labels, struct span text, saep_error *error) {
+    SCOPED(buffer_free) struct buffer mended = {0};
+    buffer_text(&mended, "");
+    while (text.length) {
+        const size_t valid = utf8_valid_length(text);
+        buffer_add(&mended, text.text, valid);
+        if (!valid) /* U+FFFD would make one class of several */
+            buffer_print(&mended, "\\x%02x", (unsigned char)*text.text);
+        span_skip(&text, MAX(valid, 1));
+    }
+    return !mended.failed && column_add_text(labels, mended.bytes, mended.length)
+               ? SAEP_OK
+               : FAIL_MEMORY(error);
 }
 
 saep_status picture_check_shape(uint64_t height, uint64_t width, uint64_t channels,
@@ -126,7 +138,7 @@ static void resize_some(void *context, size_t task) {
     struct resizing *work = context;
     if (run_cancelled(work->run))
         return;
-    struct resizer resizer = {.from = work->from, .to = work->to};
+    SCOPED(resizer_free) struct resizer resizer = {.from = work->from, .to = work->to};
     const bool started = resizer_start(&resizer);
     if (!started)
         work->failed = true;
@@ -139,7 +151,6 @@ static void resize_some(void *context, size_t task) {
             resizer_add(&resizer, y, picture + y * row_length, 0, 1);
         resizer_finish(&resizer);
     }
-    resizer_free(&resizer);
 }
 
 saep_status pictures_resize(struct run *run, const uint8_t *pixels, size_t count, struct shape from,
@@ -167,17 +178,15 @@ bool pictures_look_grey(const struct pictures *pictures) {
 static saep_status replace_pixels(struct run *run, struct pictures *pictures, const uint8_t *pixels,
                                   struct shape to, saep_error *error) {
     TRY(pictures_check_memory(pictures->count, to, error));
-    uint8_t *result = memory_zeroed(pictures->count, shape_size(to));
+    OWNED uint8_t *result = memory_zeroed(pictures->count, shape_size(to));
     if (!result)
         return FAIL_MEMORY(error);
-    const saep_status status =
-        pictures_resize(run, pixels, pictures->count, pictures->shape, result, to, error);
-    free(status == SAEP_OK ? pictures->pixels : result);
-    if (status == SAEP_OK) {
-        pictures->pixels = result;
-        pictures->shape = to;
-    }
-    return status;
+    TRY(pictures_resize(run, pixels, pictures->count, pictures->shape, result, to, error));
+    free(pictures->pixels);
+    pictures->pixels = result;
+    pictures->shape = to;
+    result = NULL;
+    return SAEP_OK;
 }
 
 saep_status pictures_reshape(struct run *run, struct pictures *pictures, struct shape shape,
@@ -195,12 +204,8 @@ saep_status pictures_from_bytes(struct run *run, const uint8_t *pixels, size_t c
                             (uint64_t)MAX(shape.channels, 0), &pictures->shape, error));
     pictures->count = count;
     struct shape working = picture_working_shape(sizing, shape, count);
-    saep_status status = replace_pixels(run, pictures, pixels, working, error);
-    if (status == SAEP_OK && sizing->shape.channels == 0 && pictures_look_grey(pictures)) {
+    TRY(replace_pixels(run, pictures, pixels, working, error));
+    if (sizing->shape.channels == 0 && pictures_look_grey(pictures))
         working.channels = 1;
-        status = pictures_reshape(run, pictures, working, error);
-    }
-    if (status != SAEP_OK)
-        pictures_free(pictures);
-    return status;
+    return pictures_reshape(run, pictures, working, error);
 }

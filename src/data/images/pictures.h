@@ -5,20 +5,22 @@
 #include "base/run.h"
 #include "data/images/pixel_range.h"
 #include "data/schema.h"
+#include "data/table/table.h"
 
 struct pictures {
     size_t count;
     struct shape shape;
-    uint8_t *pixels;  /* [count][height][width][channels] */
-    char **names;     /* [count] each file's path within the data; NULL for IDX, CIFAR and arrays */
-    bool *corrupt;    /* [count] true: unreadable, and its pixels are 0. NULL: none is */
-    uint32_t *labels; /* [count] indexes into `label_texts`; NULL: the data came without labels */
-    char **label_texts; /* distinct, in no particular order; some may have no picture */
-    size_t label_count;
+    uint8_t *pixels; /* [count][height][width][channels] */
+    char **names;    /* [count] each file's path within the data; NULL for IDX, CIFAR and arrays */
+    bool *corrupt;   /* [count] true: unreadable, and its pixels are 0. NULL: none is */
+    struct column labels;     /* no rows: the data came without labels */
     struct pixel_range range; /* by which samples of more than 8 bits were read */
 };
 
 void pictures_free(struct pictures *pictures);
+
+/* Appends a label. A byte that is not UTF-8, as in old folders' names, becomes \xNN. */
+saep_status label_add(struct column *labels, struct span text, saep_error *error);
 
 /* Refuses a shape that is empty, past the limit for one picture, or of more than four channels. */
 saep_status picture_check_shape(uint64_t height, uint64_t width, uint64_t channels,
@@ -48,7 +50,8 @@ saep_status pictures_resize(struct run *run, const uint8_t *pixels, size_t count
 /* Whether every pixel's channels are equal. */
 bool pictures_look_grey(const struct pictures *pictures);
 
-/* Copies [count][height][width][channels] bytes, resized to the working shape. */
+/* Copies [count][height][width][channels] bytes, resized to the working shape. Free the pictures
+ * after a failure too. */
 saep_status pictures_from_bytes(struct run *run, const uint8_t *pixels, size_t count,
                                 struct shape shape, const struct picture_sizing *sizing,
                                 struct pictures *pictures, saep_error *error);

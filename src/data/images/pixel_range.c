@@ -54,7 +54,7 @@ void extent_add_row(struct extent *extent, const float *row, int width, int chan
 /* Narrows `range`, which begins as that of all values. Its ends are passed over, as they are often
  * padding, "no data" or saturation, far from the values that hold the detail. */
 static bool narrow(const struct extent *extents, size_t count, struct pixel_range *range) {
-    float *lows = NEW(float, 2 * count);
+    OWNED float *lows = NEW(float, 2 * count);
     if (!lows)
         return false;
     float *highs = lows + count;
@@ -73,7 +73,6 @@ static bool narrow(const struct extent *extents, size_t count, struct pixel_rang
     if (low < high)
         *range = (struct pixel_range){(float)fmax(range->black, low - margin),
                                       (float)fmin(range->white, high + margin)};
-    free(lows);
     return true;
 }
 

@@ -63,17 +63,16 @@ static saep_status recognise(const struct kind_source *source, struct inferred *
                                error));
     if (!*found)
         return SAEP_OK;
-    struct levels levels;
-    saep_status status = levels_count(column, source->rows, &levels, error);
+    SCOPED(levels_free) struct levels levels;
+    TRY(levels_count(column, source->rows, &levels, error));
     if (!inferred->categorical && levels.distinct == levels.cells &&
         levels.distinct >= LEAST_IDENTIFIERS && levels.distinct * 2 > source->rows.count)
         inferred->usage = COLUMN_IDENTIFIER;
-    else if (status == SAEP_OK)
-        status = choose_levels(source, &levels, inferred, error);
-    levels_free(&levels);
+    else
+        TRY(choose_levels(source, &levels, inferred, error));
     if (!source->declared && !source->profile.numbers && column->words.count > FEW_NUMBERS / 2)
         warn_of_unit(column, &inferred->remark);
-    return status;
+    return SAEP_OK;
 }
 
 static double value(struct input_encoder *encoder, const struct column *column, const char *word) {

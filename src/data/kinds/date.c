@@ -53,11 +53,10 @@ static saep_status recognise(const struct kind_source *source, struct inferred *
                  take_dates(source, source->column, source->profile.counts, inferred);
         return SAEP_OK;
     }
-    struct levels levels;
-    const saep_status status = levels_count(source->column, source->rows, &levels, error);
-    *found = status == SAEP_OK && take_dates(source, levels.column, levels.counts, inferred);
-    levels_free(&levels);
-    return status;
+    SCOPED(levels_free) struct levels levels;
+    TRY(levels_count(source->column, source->rows, &levels, error));
+    *found = take_dates(source, levels.column, levels.counts, inferred);
+    return SAEP_OK;
 }
 
 static bool reads_day_first(const struct input_encoder *encoder) {

@@ -37,11 +37,10 @@ static saep_status is_identifier(const struct kind_source *source, bool *identif
         column == source->table->columns && column->unnamed && !source->table->headless;
     if (source->profile.fractions || !(is_index || name_is_identifier(column->name)))
         return SAEP_OK;
-    struct grouping grouping;
-    const saep_status status = grouping_create(column, source->rows, SIZE_MAX, &grouping, error);
+    SCOPED(grouping_free) struct grouping grouping;
+    TRY(grouping_create(column, source->rows, SIZE_MAX, &grouping, error));
     *identifier = grouping.count == grouping.present;
-    grouping_free(&grouping);
-    return status;
+    return SAEP_OK;
 }
 
 static saep_status recognise(const struct kind_source *source, struct inferred *inferred,

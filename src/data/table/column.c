@@ -306,8 +306,8 @@ saep_status column_as_words(const struct column **source, struct column *copy, s
     if (!column->numbers)
         return SAEP_OK;
     /* Spelling a number is slow, so each distinct one is spelled once. */
-    struct words seen = {0};
-    uint32_t *codes = NULL;
+    SCOPED(words_free) struct words seen = {0};
+    OWNED uint32_t *codes = NULL;
     size_t capacity = 0;
     bool added = column_reserve(copy, column->rows) && column_extend(copy, 0);
     for (size_t row = 0; added && row < column->rows; row++) {
@@ -325,8 +325,6 @@ saep_status column_as_words(const struct column **source, struct column *copy, s
         else if (added)
             codes[at] = copy->codes[row];
     }
-    words_free(&seen);
-    free(codes);
     if (!added) {
         column_free(copy);
         return FAIL_MEMORY(error);

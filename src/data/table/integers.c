@@ -119,14 +119,13 @@ saep_status integers_are_codes(const struct column *column, struct selection row
     if (name_has_word(column->name, AMOUNT_WORDS) ||
         (!long_words && profile->distinct_numbers <= (named ? 2 : FEW_NUMBERS / 2)))
         return SAEP_OK;
-    struct grouping grouping;
-    saep_status status = grouping_create(column, rows, target->rows, &grouping, error);
-    if (status == SAEP_OK && most_rows_repeat(&grouping, rows.count == target->rows)) {
-        status = grouping_sort(&grouping, error);
-        *codes = status == SAEP_OK && groups_are_codes(&grouping, named, target);
-    }
-    grouping_free(&grouping);
-    return status;
+    SCOPED(grouping_free) struct grouping grouping;
+    TRY(grouping_create(column, rows, target->rows, &grouping, error));
+    if (!most_rows_repeat(&grouping, rows.count == target->rows))
+        return SAEP_OK;
+    TRY(grouping_sort(&grouping, error));
+    *codes = groups_are_codes(&grouping, named, target);
+    return SAEP_OK;
 }
 
 /* One that only rises or only falls counts the rows, which may be sorted by class. */
@@ -199,15 +198,11 @@ static enum integers judge_target(struct grouping *grouping, const struct table 
 saep_status integers_of_target(const struct table *table, const bool *inputs,
                                const struct column *target, struct selection rows,
                                enum integers *integers, saep_error *error) {
-    struct grouping grouping;
-    saep_status status = grouping_create(target, rows, TARGET_ROWS, &grouping, error);
-    double *feature = NEW(double, grouping.rows);
-    if (status == SAEP_OK)
-        status = feature ? grouping_sort(&grouping, error) : FAIL_MEMORY(error);
-    if (status == SAEP_OK)
-        *integers =
-            judge_target(&grouping, table, inputs, rows, target->name ? target->name : "", feature);
-    free(feature);
-    grouping_free(&grouping);
-    return status;
+    SCOPED(grouping_free) struct grouping grouping;
+    TRY(grouping_create(target, rows, TARGET_ROWS, &grouping, error));
+    OWNED double *feature = NEW(double, grouping.rows);
+    TRY(feature ? grouping_sort(&grouping, error) : FAIL_MEMORY(error));
+    *integers =
+        judge_target(&grouping, table, inputs, rows, target->name ? target->name : "", feature);
+    return SAEP_OK;
 }

@@ -75,10 +75,10 @@ saep_status leaks_warn(const struct schema *schema, const struct dataset *datase
                        saep_error *error) {
     const size_t wanted = CLAMP(SAMPLED_CELLS / schema->input_count, LEAST_SAMPLED, MOST_SAMPLED);
     const size_t count = MIN(dataset->rows, wanted);
-    struct pair *pairs = NEW(struct pair, count);
+    OWNED struct pair *pairs = NEW(struct pair, count);
     if (!pairs)
         return FAIL_MEMORY(error);
-    struct listing leaks = {0};
+    SCOPED(listing_free) struct listing leaks = {0};
     const size_t inputs = targets_vary(dataset, pairs, count) ? schema->input_count : 0;
     for (size_t input = 0; input < inputs && !run_cancelled(run); input++) {
         for (size_t i = 0; i < count; i++) {
@@ -97,7 +97,5 @@ saep_status leaks_warn(const struct schema *schema, const struct dataset *datase
                 "a possible leak: %s%s gives the target away by itself; if it is unknown when "
                 "predicting, leave it out with --ignore",
                 leaks.count > 1 ? "each of " : "", listing_text(&leaks));
-    buffer_free(&leaks.text);
-    free(pairs);
     return SAEP_OK;
 }

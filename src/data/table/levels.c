@@ -55,7 +55,7 @@ saep_status levels_copy_texts(const struct levels *levels, char ***texts, size_t
 }
 
 void levels_remark(const struct levels *levels, const char *owner, struct remark *remark) {
-    struct words seen = {0};
+    SCOPED(words_free) struct words seen = {0};
     const struct level *merged = NULL;
     for (size_t i = 0; i < levels->count && seen.count == i; i++) {
         char folded[FOLDED_SIZE];
@@ -72,7 +72,6 @@ void levels_remark(const struct levels *levels, const char *owner, struct remark
                 "'%.*s' and '%.*s' in %.*s count as two values; spell them alike if they are one",
                 SHOWN(levels->items[twin].text), SHOWN(level->text), SHOWN(owner));
     }
-    words_free(&seen);
     if (merged && !remark->warns)
         buffer_print(&remark->text, "'%.*s' in %.*s is taken as another spelling of '%.*s'",
                      SHOWN(merged->variant), SHOWN(owner), SHOWN(merged->text));

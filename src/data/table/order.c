@@ -18,7 +18,7 @@ static int by_value(const void *first, const void *second) {
 saep_status grouping_sort(struct grouping *grouping, saep_error *error) {
     if (grouping->sorted)
         return SAEP_OK;
-    uint32_t *places = NEW(uint32_t, grouping->count);
+    OWNED uint32_t *places = NEW(uint32_t, grouping->count);
     if (!places)
         return FAIL_MEMORY(error);
     qsort(grouping->groups, grouping->count, sizeof *grouping->groups, by_value);
@@ -27,7 +27,6 @@ saep_status grouping_sort(struct grouping *grouping, saep_error *error) {
     for (size_t i = 0; i < grouping->rows; i++)
         if (grouping->group_of[i] != NO_WORD)
             grouping->group_of[i] = places[grouping->group_of[i]];
-    free(places);
     grouping->sorted = true;
     return SAEP_OK;
 }
@@ -84,12 +83,13 @@ saep_status grouping_create(const struct column *column, struct selection rows, 
                  mask = SIZE_MAX >> __builtin_clzl(2 * count + 1);
     *grouping = (struct grouping){count, NEW(uint32_t, count),
                                   .groups = reallocarray(NULL, count + 1, sizeof(struct group))};
-    uint32_t *slots = NEW(uint32_t, mask + 1);
-    const bool made = grouping->group_of && grouping->groups && slots;
-    grouping->sorted = made && column->numbers && !column->rests &&
+    OWNED uint32_t *slots = NEW(uint32_t, mask + 1);
+    if (!grouping->group_of || !grouping->groups || !slots)
+        return FAIL_MEMORY(error);
+    grouping->sorted = column->numbers && !column->rests &&
                        count_small_numbers(column, rows, grouping, slots,
                                            MIN(mask, (size_t)LONGEST_FLOAT_INTEGER));
-    for (size_t i = 0; made && !grouping->sorted && i < count; i++) {
+    for (size_t i = 0; !grouping->sorted && i < count; i++) {
         const size_t row = selected(rows, sampled(rows.count, i, count));
         const double value = cell_number(column, row) + 0.0;
         const uint32_t word = fabs(value) < LONGEST_INTEGER ? NO_WORD : column_word(column, row);
@@ -97,8 +97,7 @@ saep_status grouping_create(const struct column *column, struct selection rows, 
             isfinite(value) ? add_to_group(grouping, slots, mask, value, word) : NO_WORD;
         grouping->present += isfinite(value) != 0;
     }
-    free(slots);
-    return made ? SAEP_OK : FAIL_MEMORY(error);
+    return SAEP_OK;
 }
 
 void grouping_free(struct grouping *grouping) {

@@ -61,7 +61,7 @@ static bool measure_distances(double *values, size_t rows, double *limit) {
     *limit = INFINITY;
     if (count > MAX(3, rows / 50))
         return true;
-    double *far = NEW(double, rows);
+    OWNED double *far = NEW(double, rows);
     if (!far)
         return false;
     count = 0;
@@ -72,44 +72,38 @@ static bool measure_distances(double *values, size_t rows, double *limit) {
     for (size_t i = 0; i < count; i++)
         far[i] = -far[i];
     *limit = find_limit(far, count, rows);
-    free(far);
     return true;
-}
-
-static void leave_out(const struct column *target, const double *distances, double limit,
-                      struct run *run, uint32_t *kept, struct selection *rows) {
-    struct listing values = {0};
-    size_t count = 0;
-    for (size_t i = 0; i < rows->count; i++) {
-        char spelled[SPELLING_SIZE];
-        if (distances[i] > limit)
-            listing_add(&values, column_text(target, selected(*rows, i), spelled), LISTED_BYTES);
-        else
-            kept[count++] = (uint32_t)selected(*rows, i);
-    }
-    run_say(run, SAEP_EVENT_WARNING,
-            "left out %zu row%s whose target '%.*s' is too far from all others to be true: %s",
-            values.count, plural(values.count), SHOWN(target->name ? target->name : "y"),
-            listing_text(&values));
-    buffer_free(&values.text);
-    *rows = (struct selection){kept, count};
 }
 
 saep_status outliers_leave_out(const struct column *target, struct conversion conversion,
                                struct run *run, struct dataset *dataset, struct selection *rows,
                                saep_error *error) {
-    double *values = NEW(double, rows->count), limit = INFINITY;
+    OWNED double *values = NEW(double, rows->count);
     for (size_t i = 0; values && i < rows->count; i++) {
         const double value = convert_cell(target, selected(*rows, i), conversion);
         values[i] = isfinite((float)value) ? value : NAN;
     }
-    bool done = values && measure_distances(values, rows->count, &limit);
-    if (done && isfinite(limit)) {
-        uint32_t *kept = dataset_allocate(dataset, rows->count, sizeof *kept);
-        done = kept;
-        if (done)
-            leave_out(target, values, limit, run, kept, rows);
+    double limit;
+    if (!values || !measure_distances(values, rows->count, &limit))
+        return FAIL_MEMORY(error);
+    if (!isfinite(limit))
+        return SAEP_OK;
+    uint32_t *kept = dataset_allocate(dataset, rows->count, sizeof *kept);
+    if (!kept)
+        return FAIL_MEMORY(error);
+    SCOPED(listing_free) struct listing far = {0};
+    size_t count = 0;
+    for (size_t i = 0; i < rows->count; i++) {
+        char spelled[SPELLING_SIZE];
+        if (values[i] > limit)
+            listing_add(&far, column_text(target, selected(*rows, i), spelled), LISTED_BYTES);
+        else
+            kept[count++] = (uint32_t)selected(*rows, i);
     }
-    free(values);
-    return done ? SAEP_OK : FAIL_MEMORY(error);
+    run_say(run, SAEP_EVENT_WARNING,
+            "left out %zu row%s whose target '%.*s' is too far from all others to be true: %s",
+            far.count, plural(far.count), SHOWN(target->name ? target->name : "y"),
+            listing_text(&far));
+    *rows = (struct selection){kept, count};
+    return SAEP_OK;
 }

@@ -160,10 +160,9 @@ saep_status column_is_personal(const struct column *column, struct selection row
                                saep_error *error) {
     const struct hints hints = read_name(column->name);
     const size_t count = MIN(rows.count, SAMPLE_SIZE);
-    struct words seen = {0};
+    SCOPED(words_free) struct words seen = {0};
     size_t found = 0, small = 0;
-    bool added = true;
-    for (size_t i = 0, at = 0; added && i < count; i++) {
+    for (size_t i = 0, at = 0; i < count; i++) {
         at = MAX(at, sampled(rows.count, i, count));
         while (at < rows.count && column_is_missing(column, selected(rows, at)))
             at++;
@@ -176,10 +175,10 @@ saep_status column_is_personal(const struct column *column, struct selection row
             continue;
         }
         const char *text = column_text(column, row, spelled);
-        added = words_add(&seen, text, strlen(text)) != NO_WORD;
+        if (words_add(&seen, text, strlen(text)) == NO_WORD)
+            return FAIL_MEMORY(error);
         found += seen.count > known && looks_personal(text, hints);
     }
     *personal = found >= 2 && found * 3 >= (seen.count + small) * 2;
-    words_free(&seen);
-    return added ? SAEP_OK : FAIL_MEMORY(error);
+    return SAEP_OK;
 }

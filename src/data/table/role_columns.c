@@ -109,12 +109,11 @@ static saep_status encode_weights(const struct column *column, struct selection 
 /* Numbered from 0 as they come. A row without a group is a group of its own. */
 static saep_status encode_groups(const struct column *column, struct selection rows,
                                  struct run *run, struct dataset *dataset, saep_error *error) {
-    struct levels levels;
+    SCOPED(levels_free) struct levels levels;
+    TRY(levels_count(column, rows, &levels, error));
     uint32_t *groups = dataset_allocate(dataset, rows.count, sizeof *groups), count = 0;
-    saep_status status = levels_count(column, rows, &levels, error);
-    if (status == SAEP_OK)
-        status = groups ? levels_merge(&levels, false, error) : FAIL_MEMORY(error);
-    for (size_t i = 0; status == SAEP_OK && i < rows.count; i++) {
+    TRY(groups ? levels_merge(&levels, false, error) : FAIL_MEMORY(error));
+    for (size_t i = 0; i < rows.count; i++) {
         const uint32_t word = column_word(levels.column, selected(rows, i));
         struct level alone = {0};
         struct level *level =
@@ -123,8 +122,6 @@ static saep_status encode_groups(const struct column *column, struct selection r
             level->number = ++count;
         groups[i] = (uint32_t)level->number - 1;
     }
-    levels_free(&levels);
-    TRY(status);
     dataset->groups = groups;
     run_say(run, SAEP_EVENT_NOTE, "groups: %u, by '%.*s'", (unsigned)count, SHOWN(column->name));
     return SAEP_OK;
@@ -168,16 +165,15 @@ static void keep_spelling(struct column *column) {
 
 static saep_status prepare_list(struct name_index *index, const char *list, bool verbatim,
                                 saep_error *error) {
-    struct words names;
-    const saep_status status = name_index_list(index, list, &names, error);
-    for (size_t i = 0; status == SAEP_OK && i < names.count; i++) {
+    SCOPED(words_free) struct words names;
+    TRY(name_index_list(index, list, &names, error));
+    for (size_t i = 0; i < names.count; i++) {
         struct column *column = name_index_choose(index, words_text(&names, i));
         keep_spelling(column);
         if (column && verbatim)
             column->verbatim = true;
     }
-    words_free(&names);
-    return status;
+    return SAEP_OK;
 }
 
 /* Training may have declared "NA" and its like as values. */
@@ -190,10 +186,9 @@ static bool has_missing_spelling(char *const *texts, size_t count) {
 
 static saep_status prepare_inputs(struct name_index *index, const struct schema *schema,
                                   saep_error *error) {
-    struct column **columns = NEW(struct column *, schema->input_count);
-    const saep_status status =
-        columns ? name_index_match(index, schema, columns, error) : FAIL_MEMORY(error);
-    for (size_t i = 0; status == SAEP_OK && i < schema->input_count; i++) {
+    OWNED struct column **columns = NEW(struct column *, schema->input_count);
+    TRY(columns ? name_index_match(index, schema, columns, error) : FAIL_MEMORY(error));
+    for (size_t i = 0; i < schema->input_count; i++) {
         if (!columns[i])
             continue;
         const struct input *input = &schema->inputs[i];
@@ -203,8 +198,7 @@ static saep_status prepare_inputs(struct name_index *index, const struct schema 
         columns[i]->decimal_comma = input->decimal_comma;
         columns[i]->rounding = input->conversion.origin != 0 ? ROUND_NEVER : ROUND_ALWAYS;
     }
-    free(columns);
-    return status;
+    return SAEP_OK;
 }
 
 saep_status roles_prepare(struct table *table, const struct roles *roles,
@@ -215,29 +209,24 @@ saep_status roles_prepare(struct table *table, const struct roles *roles,
         /* An identifier keeps its leading zeros. */
         column->as_text = column->categorical || name_is_identifier(column->name);
     }
-    struct name_index index;
-    saep_status status = name_index_build(table, &index, error);
-    if (status == SAEP_OK)
-        status = schema ? prepare_inputs(&index, schema, error)
-                        : prepare_list(&index, roles->categorical, false, error);
-    if (status == SAEP_OK)
-        status = prepare_list(&index, roles->keep_columns, true, error);
+    SCOPED(name_index_free) struct name_index index;
+    TRY(name_index_build(table, &index, error));
+    TRY(schema ? prepare_inputs(&index, schema, error)
+               : prepare_list(&index, roles->categorical, false, error));
+    TRY(prepare_list(&index, roles->keep_columns, true, error));
     const char *const others[] = {roles->group_column, roles->time_column};
-    for (size_t i = 0; status == SAEP_OK && !schema && i < COUNT_OF(others); i++)
+    for (size_t i = 0; !schema && i < COUNT_OF(others); i++)
         if (is_given(others[i]))
             keep_spelling(name_index_choose(&index, others[i]));
-    if (status == SAEP_OK) {
-        struct column *target = roles_find_target(&index, roles, schema);
-        keep_spelling(target);
-        for (int i = 0; target && schema && i < schema->class_count; i++)
-            target->has_na_value |= strcmp(schema->classes[i], "NA") == 0;
-        if (target && schema && schema->conversion.origin != 0)
-            target->rounding = ROUND_NEVER;
-        struct column *weights =
-            is_given(roles->weight_column) ? name_index_choose(&index, roles->weight_column) : NULL;
-        if (weights)
-            weights->skipped = false;
-    }
-    name_index_free(&index);
-    return status;
+    struct column *target = roles_find_target(&index, roles, schema);
+    keep_spelling(target);
+    for (int i = 0; target && schema && i < schema->class_count; i++)
+        target->has_na_value |= strcmp(schema->classes[i], "NA") == 0;
+    if (target && schema && schema->conversion.origin != 0)
+        target->rounding = ROUND_NEVER;
+    struct column *weights =
+        is_given(roles->weight_column) ? name_index_choose(&index, roles->weight_column) : NULL;
+    if (weights)
+        weights->skipped = false;
+    return SAEP_OK;
 }

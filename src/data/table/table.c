@@ -40,14 +40,12 @@ static bool settle_name(struct column *column, size_t index, struct words *taken
 }
 
 saep_status table_settle_names(struct table *table, saep_error *error) {
-    struct words taken = {0};
-    size_t *repeats = NEW(size_t, table->column_count);
-    bool settled = repeats;
-    for (size_t i = 0; settled && i < table->column_count; i++)
-        settled = settle_name(&table->columns[i], i, &taken, repeats);
-    words_free(&taken);
-    free(repeats);
-    return settled ? SAEP_OK : FAIL_MEMORY(error);
+    SCOPED(words_free) struct words taken = {0};
+    OWNED size_t *repeats = NEW(size_t, table->column_count);
+    for (size_t i = 0; i < table->column_count; i++)
+        if (!repeats || !settle_name(&table->columns[i], i, &taken, repeats))
+            return FAIL_MEMORY(error);
+    return SAEP_OK;
 }
 
 static saep_status append_apart(struct column *column, const struct column *more, const char *what,
@@ -58,16 +56,15 @@ static saep_status append_apart(struct column *column, const struct column *more
 }
 
 saep_status table_append(struct table *table, const struct table *more, saep_error *error) {
-    struct name_index index;
-    saep_status status = name_index_build(more, &index, error);
-    for (size_t i = 0; status == SAEP_OK && i < table->column_count; i++) {
+    SCOPED(name_index_free) struct name_index index;
+    TRY(name_index_build(more, &index, error));
+    for (size_t i = 0; i < table->column_count; i++) {
         const struct column *column = name_index_find(&index, table->columns[i].name);
-        status = column ? column_append(&table->columns[i], column, error)
-                        : FAIL(error, SAEP_BAD_DATA, "the second part has no column '%.*s'",
-                               SHOWN(table->columns[i].name));
+        if (!column)
+            return FAIL(error, SAEP_BAD_DATA, "the second part has no column '%.*s'",
+                        SHOWN(table->columns[i].name));
+        TRY(column_append(&table->columns[i], column, error));
     }
-    name_index_free(&index);
-    TRY(status);
     TRY(append_apart(table->labels, more->labels, "labels", error));
     TRY(append_apart(table->weights, more->weights, "weights", error));
     table->rows += more->rows;

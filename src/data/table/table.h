@@ -36,6 +36,9 @@ struct column {
     size_t code_words;      /* words such as "EU", among which "NA" would be at home */
 };
 
+/* An empty column whose cells will be classes, exactly as they are spelled. */
+#define LABEL_COLUMN ((struct column){.as_text = true, .verbatim = true, .categorical = true})
+
 /* A double's distance from its nearest float, in its own last places: 29 bits and a sign. */
 static inline int32_t number_rest(double value) {
     const double rounded = (float)value;

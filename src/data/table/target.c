@@ -30,18 +30,16 @@ static saep_status check_chosen(const struct levels *classes, const struct match
     for (size_t name = 0; name < chosen->texts.count; name++) {
         const struct spellings *alike = &chosen->steps[ALIKE_CASES];
         bool found = false;
-        struct listing all = {0};
+        SCOPED(listing_free) struct listing all = {0};
         for (size_t i = 0; i < classes->count && !found; i++) {
             const uint32_t match = matcher_find(chosen, classes->items[i].text);
             found = match != NO_WORD && alike->group_of[match] == alike->group_of[name];
             listing_add(&all, classes->items[i].text, LISTED_BYTES);
         }
         if (!found)
-            error_set(error, SAEP_BAD_USAGE, "--classes: no row has the class '%.*s'; there are %s",
-                      SHOWN(words_text(&chosen->texts, name)), listing_text(&all));
-        buffer_free(&all.text);
-        if (!found)
-            return SAEP_BAD_USAGE;
+            return FAIL(error, SAEP_BAD_USAGE,
+                        "--classes: no row has the class '%.*s'; there are %s",
+                        SHOWN(words_text(&chosen->texts, name)), listing_text(&all));
     }
     return SAEP_OK;
 }
@@ -86,7 +84,7 @@ static saep_status choose_classes(struct levels *classes, const struct matcher *
 }
 
 static void say_classes(const struct levels *classes, bool guessed, struct run *run) {
-    struct listing all = {0};
+    SCOPED(listing_free) struct listing all = {0};
     size_t rows = 0;
     for (size_t i = 0; i < classes->count; i++) {
         const size_t shown = all.shown;
@@ -100,7 +98,6 @@ static void say_classes(const struct levels *classes, bool guessed, struct run *
             guessed && classes->count > 2
                 ? "; if these whole numbers are amounts, give --task regression"
                 : "");
-    buffer_free(&all.text);
     if (classes->count > FEW_NUMBERS && classes->count * 2 > rows)
         run_say(run, SAEP_EVENT_WARNING, "most classes have one row only; is the target right?");
     struct remark remark = {0};
@@ -112,22 +109,17 @@ static void say_classes(const struct levels *classes, bool guessed, struct run *
 static saep_status infer_classes(const struct column *column, struct selection rows,
                                  const struct roles *roles, bool guessed, struct run *run,
                                  struct schema *schema, saep_error *error) {
-    struct levels classes = {0};
-    struct matcher chosen;
+    SCOPED(matcher_free) struct matcher chosen;
+    TRY(parse_chosen(column, roles, &chosen, error));
+    SCOPED(levels_free) struct levels classes;
+    TRY(levels_count(column, rows, &classes, error));
+    TRY(choose_classes(&classes, &chosen, roles, error));
     size_t count = 0;
-    saep_status status = parse_chosen(column, roles, &chosen, error);
-    if (status == SAEP_OK)
-        status = levels_count(column, rows, &classes, error);
-    if (status == SAEP_OK)
-        status = choose_classes(&classes, &chosen, roles, error);
-    if (status == SAEP_OK)
-        status = levels_copy_texts(&classes, &schema->classes, &count, error);
+    const saep_status status = levels_copy_texts(&classes, &schema->classes, &count, error);
     schema->class_count = (int)count;
     schema->task = count == 2 ? TASK_BINARY : TASK_MULTICLASS;
     if (status == SAEP_OK)
         say_classes(&classes, guessed, run);
-    levels_free(&classes);
-    matcher_free(&chosen);
     return status;
 }
 
@@ -211,12 +203,11 @@ static saep_status encode_values(struct encoding *encoding, struct conversion co
 /* labels[words + 1]: the last is for a cell that was spelled "NA". */
 static saep_status label_words(const struct column *column, const struct schema *schema,
                                const struct roles *roles, int32_t *labels, saep_error *error) {
-    struct matcher chosen, classes = {.exact_case = column->categorical};
-    saep_status status = parse_chosen(column, roles, &chosen, error);
-    if (status == SAEP_OK &&
-        !matcher_add_all(&classes, schema->classes, (size_t)schema->class_count))
-        status = FAIL_MEMORY(error);
-    for (size_t word = 0; status == SAEP_OK && word <= column->words.count; word++) {
+    SCOPED(matcher_free) struct matcher chosen, classes = {.exact_case = column->categorical};
+    TRY(parse_chosen(column, roles, &chosen, error));
+    if (!matcher_add_all(&classes, schema->classes, (size_t)schema->class_count))
+        return FAIL_MEMORY(error);
+    for (size_t word = 0; word <= column->words.count; word++) {
         const bool na = word == column->words.count;
         const char *text = na ? "NA" : words_text(&column->words, word);
         const uint32_t label = matcher_find(&classes, text);
@@ -226,9 +217,7 @@ static saep_status label_words(const struct column *column, const struct schema 
         else if (!is_chosen(&chosen, text))
             labels[word] = NOT_CHOSEN;
     }
-    matcher_free(&chosen);
-    matcher_free(&classes);
-    return status;
+    return SAEP_OK;
 }
 
 static saep_status encode_labels(struct encoding *encoding, const struct schema *schema,
@@ -237,11 +226,10 @@ static saep_status encode_labels(struct encoding *encoding, const struct schema 
     const struct column *column = encoding->column;
     struct dataset *dataset = encoding->dataset;
     int32_t *labels = dataset_allocate(dataset, column->rows, sizeof *labels);
-    int32_t *meanings = NEW(int32_t, column->words.count + 1);
-    const saep_status status = labels && meanings
-                                   ? label_words(column, schema, roles, meanings, error)
-                                   : FAIL_MEMORY(error);
-    for (size_t i = 0; status == SAEP_OK && i < encoding->rows.count; i++) {
+    OWNED int32_t *meanings = NEW(int32_t, column->words.count + 1);
+    TRY(labels && meanings ? label_words(column, schema, roles, meanings, error)
+                           : FAIL_MEMORY(error));
+    for (size_t i = 0; i < encoding->rows.count; i++) {
         const size_t row = selected(encoding->rows, i);
         const int32_t label = !column_is_missing(column, row) ? meanings[column->codes[row]]
                               : column_was_na(column, row)    ? meanings[column->words.count]
@@ -255,9 +243,8 @@ static saep_status encode_labels(struct encoding *encoding, const struct schema 
             encoding->kept[dataset->rows++] = (uint32_t)row;
         }
     }
-    free(meanings);
     dataset->targets.labels = labels;
-    return status;
+    return SAEP_OK;
 }
 
 void target_say_unlabelled(struct run *run, size_t rows) {
@@ -284,20 +271,17 @@ static void say_left_out(const struct encoding *encoding, bool classes, enum pur
 saep_status target_encode(const struct column *column, const struct schema *schema,
                           const struct roles *roles, enum purpose purpose, struct run *run,
                           struct dataset *dataset, struct selection *rows, saep_error *error) {
-    struct column copy = {0};
+    SCOPED(column_free) struct column copy = {0};
     struct encoding encoding = {.column = column, .rows = *rows, .dataset = dataset};
     encoding.kept = dataset_allocate(dataset, column->rows, sizeof *encoding.kept);
     dataset->rows = 0;
-    saep_status status = encoding.kept ? SAEP_OK : FAIL_MEMORY(error);
-    if (status == SAEP_OK && schema->class_count)
-        status = column_as_words(&encoding.column, &copy, error);
-    if (status == SAEP_OK)
-        status = schema->class_count ? encode_labels(&encoding, schema, roles, purpose, error)
-                                     : encode_values(&encoding, schema->conversion, error);
-    if (status == SAEP_OK)
-        say_left_out(&encoding, schema->class_count > 0, purpose, run);
-    column_free(&copy);
-    TRY(status);
+    if (!encoding.kept)
+        return FAIL_MEMORY(error);
+    if (schema->class_count)
+        TRY(column_as_words(&encoding.column, &copy, error));
+    TRY(schema->class_count ? encode_labels(&encoding, schema, roles, purpose, error)
+                            : encode_values(&encoding, schema->conversion, error));
+    say_left_out(&encoding, schema->class_count > 0, purpose, run);
     if (!dataset->rows)
         return FAIL(error, SAEP_BAD_DATA, "no row has a target that the model can be held to");
     dataset->targets.rows = dataset->rows;

@@ -32,12 +32,16 @@ struct array_records {
     const char *what;     /* they are, for messages */
     size_t size, claimed; /* bytes in each; SIZE_MAX: they go on to the file's end */
     size_t done, count;   /* before the latest; the latest */
-    struct buffer bytes;  /* of the latest; free it afterwards */
+    struct buffer bytes;  /* of the latest */
     bool ended;
 };
 
 /* Reads up to `most`. A file that is shorter or longer than its claim is refused. */
 saep_status array_records_read(struct array_records *records, size_t most, saep_error *error);
+
+static inline void array_records_free(struct array_records *records) {
+    buffer_free(&records->bytes);
+}
 
 static inline bool npy_is_text(const struct npy *npy) {
     return npy->type == 'U' || npy->type == 'S';

@@ -62,15 +62,12 @@ static saep_status visit_at_hand(struct visit *visit, saep_error *error) {
 
 static saep_status hold(struct collection *collection, struct collected *file, saep_error *error) {
     struct source source;
-    struct stream *stream;
-    size_t got;
+    SCOPED_HANDLE(stream_close) struct stream *stream = NULL;
     TRY(collection_find_member(collection, file, &source, error));
     TRY(stream_create(source, &stream, error));
-    /* Reaching the end checks the member's checksum. */
-    const saep_status status = stream_read_more(stream, &file->held, file->size + 1, &got, error);
-    stream_close(stream);
     collection->held_bytes += file->size;
-    return status;
+    /* Reaching the end checks the member's checksum. */
+    return stream_read_more(stream, &file->held, file->size + 1, &(size_t){0}, error);
 }
 
 /* The pass that lists the members reads only their headers, so it never makes room for more. */

@@ -147,16 +147,16 @@ static saep_status convert_picture(const struct chunk *chunk, size_t index,
     return status;
 }
 
-static saep_status add_cifar_label(const struct chunk *chunk, size_t index,
-                                   struct label_list *labels, saep_error *error) {
+static saep_status add_cifar_label(const struct chunk *chunk, size_t index, struct column *labels,
+                                   saep_error *error) {
     const size_t label_bytes = chunk->array->label_bytes;
     const int label = chunk_bytes(chunk)[index * chunk->records.size + label_bytes - 1];
     if (label >= (label_bytes == 1 ? 10 : 100))
         return FAIL(error, SAEP_BAD_DATA, "picture %zu has the label %d, which CIFAR lacks",
                     chunk->records.done + index + 1, label);
     char text[4];
-    const int length = snprintf(text, sizeof text, "%d", label);
-    return label_list_add(labels, text, (size_t)length) ? SAEP_OK : FAIL_MEMORY(error);
+    (void)snprintf(text, sizeof text, "%d", label);
+    return label_add(labels, span_of(text), error);
 }
 
 static saep_status chunk_start(struct chunk *chunk, struct stream *stream, saep_error *error) {
@@ -192,55 +192,33 @@ static saep_status chunk_read(struct chunk *chunk, struct run *run, saep_error *
 }
 
 /* The pixels grow with what is really read, never by the header's claim. */
-static saep_status read_chunks(struct run *run, struct stream *stream, struct chunk *chunk,
-                               struct pictures *pictures, struct label_list *labels,
-                               saep_error *error) {
+saep_status array_read_pictures(struct run *run, struct stream *stream,
+                                const struct picture_array *array, struct pictures *pictures,
+                                struct column *labels, saep_error *error) {
+    SCOPED(chunk_free) struct chunk chunk = {.array = array};
     const size_t length = shape_size(pictures->shape);
-    TRY(error_blame("by its header",
-                    pictures_check_memory(chunk->array->count, pictures->shape, error), error));
-    TRY(chunk_start(chunk, stream, error));
-    for (size_t capacity = 0; !chunk->records.ended;) {
-        TRY(chunk_read(chunk, run, error));
-        for (size_t i = 0; chunk->pixels && i < chunk->records.count; i++) {
-            TRY(convert_picture(chunk, i, pictures->range, error));
-            if (chunk->array->label_bytes)
-                TRY(add_cifar_label(chunk, i, labels, error));
+    TRY(error_blame("by its header", pictures_check_memory(array->count, pictures->shape, error),
+                    error));
+    TRY(chunk_start(&chunk, stream, error));
+    for (size_t capacity = 0; !chunk.records.ended;) {
+        TRY(chunk_read(&chunk, run, error));
+        for (size_t i = 0; chunk.pixels && i < chunk.records.count; i++) {
+            TRY(convert_picture(&chunk, i, pictures->range, error));
+            if (array->label_bytes)
+                TRY(add_cifar_label(&chunk, i, labels, error));
         }
-        if (chunk->records.count == 0)
+        if (chunk.records.count == 0)
             break;
-        const size_t count = pictures->count + chunk->records.count;
+        const size_t count = pictures->count + chunk.records.count;
         if (count > capacity)
             TRY(pictures_check_memory(count + count / 2, pictures->shape, error));
         if (!memory_reserve(&pictures->pixels, &capacity, count, length))
             return FAIL_MEMORY(error);
-        TRY(pictures_resize(run, chunk->pixels ? chunk->pixels : chunk_bytes(chunk),
-                            chunk->records.count, chunk->array->shape,
+        TRY(pictures_resize(run, chunk.pixels ? chunk.pixels : chunk_bytes(&chunk),
+                            chunk.records.count, array->shape,
                             pictures->pixels + pictures->count * length, pictures->shape, error));
         pictures->count = count;
-        run_advance(run, chunk->records.count);
-    }
-    return SAEP_OK;
-}
-
-saep_status array_read_pictures(struct run *run, struct stream *stream,
-                                const struct picture_array *array, struct pictures *pictures,
-                                struct label_list *labels, saep_error *error) {
-    struct chunk chunk = {.array = array};
-    const saep_status status = read_chunks(run, stream, &chunk, pictures, labels, error);
-    chunk_free(&chunk);
-    return status;
-}
-
-static saep_status measure_chunks(struct run *run, struct stream *stream, struct chunk *chunk,
-                                  struct extent **extents, saep_error *error) {
-    TRY(chunk_start(chunk, stream, error));
-    for (size_t capacity = 0; !chunk->records.ended;) {
-        TRY(chunk_read(chunk, run, error));
-        if (!memory_reserve(extents, &capacity, chunk->records.done + chunk->records.count,
-                            sizeof **extents))
-            return FAIL_MEMORY(error);
-        for (size_t i = 0; i < chunk->records.count; i++)
-            (*extents)[chunk->records.done + i] = gather_picture(chunk, i);
+        run_advance(run, chunk.records.count);
     }
     return SAEP_OK;
 }
@@ -248,63 +226,40 @@ static saep_status measure_chunks(struct run *run, struct stream *stream, struct
 saep_status array_choose_range(struct run *run, struct stream *stream,
                                const struct picture_array *array, struct pixel_range *range,
                                saep_error *error) {
-    struct chunk chunk = {.array = array};
-    struct extent *extents = NULL;
-    saep_status status = measure_chunks(run, stream, &chunk, &extents, error);
-    if (status == SAEP_OK && !pixel_range_choose(extents, array->count, range))
-        status = FAIL_MEMORY(error);
-    chunk_free(&chunk);
-    free(extents);
-    return status;
-}
-
-static bool add_label(const struct npy *items, const char *item, struct label_list *labels,
-                      struct buffer *text) {
-    text->length = 0;
-    if (npy_is_text(items))
-        npy_text(items, item, text);
-    else if (items->type == 'u' && items->item_size == 1) /* far quicker than as a real */
-        buffer_print(text, "%d", (unsigned char)*item);
-    else
-        buffer_print(text, "%.*g", items->type == 'f' && items->item_size < 8 ? 9 : 17,
-                     npy_number(items, item));
-    return !text->failed && label_list_add(labels, text->bytes, text->length);
+    SCOPED(chunk_free) struct chunk chunk = {.array = array};
+    OWNED struct extent *extents = NULL;
+    TRY(chunk_start(&chunk, stream, error));
+    for (size_t capacity = 0; !chunk.records.ended;) {
+        TRY(chunk_read(&chunk, run, error));
+        if (!memory_reserve(&extents, &capacity, chunk.records.done + chunk.records.count,
+                            sizeof *extents))
+            return FAIL_MEMORY(error);
+        for (size_t i = 0; i < chunk.records.count; i++)
+            extents[chunk.records.done + i] = gather_picture(&chunk, i);
+    }
+    return pixel_range_choose(extents, array->count, range) ? SAEP_OK : FAIL_MEMORY(error);
 }
 
 saep_status array_read_labels(struct stream *stream, const struct picture_array *array,
-                              struct label_list *labels, saep_error *error) {
-    struct array_records item = {stream, "labels", array->items.item_size, .claimed = array->count};
-    struct buffer text = {0};
-    saep_status status = SAEP_OK;
-    while (status == SAEP_OK && !item.ended) {
-        status = array_records_read(&item, 1, error);
-        if (status == SAEP_OK && item.count &&
-            !add_label(&array->items, item.bytes.bytes, labels, &text))
-            status = FAIL_MEMORY(error);
+                              struct column *labels, saep_error *error) {
+    const struct npy *items = &array->items;
+    SCOPED(array_records_free)
+    struct array_records item = {stream, "labels", items->item_size, .claimed = array->count};
+    SCOPED(buffer_free) struct buffer text = {0};
+    while (!item.ended) {
+        TRY(array_records_read(&item, 1, error));
+        if (!item.count)
+            break;
+        text.length = 0;
+        if (npy_is_text(items))
+            npy_text(items, item.bytes.bytes, &text);
+        else if (items->type == 'u' && items->item_size == 1) /* far quicker than as a real */
+            buffer_print(&text, "%d", (unsigned char)*item.bytes.bytes);
+        else
+            buffer_print(&text, "%.*g", items->type == 'f' && items->item_size < 8 ? 9 : 17,
+                         npy_number(items, item.bytes.bytes));
+        TRY(buffer_status(&text, error));
+        TRY(label_add(labels, (struct span){text.bytes, text.length}, error));
     }
-    buffer_free(&item.bytes);
-    buffer_free(&text);
-    return status;
-}
-
-saep_status array_read_column(struct stream *stream, size_t rows, struct column *column,
-                              saep_error *error) {
-    struct picture_array header;
-    TRY(array_read_header(stream, &header, error));
-    if (header.kind != ARRAY_LABELS)
-        return FAIL(error, SAEP_BAD_DATA,
-                    "this is no list of labels; give --labels the file with one dimension, such as "
-                    "train-labels-idx1-ubyte");
-    if (header.count != rows)
-        return FAIL(error, SAEP_BAD_DATA, "there are %zu labels for %zu rows; each row needs one",
-                    header.count, rows);
-    struct label_list list = {0};
-    saep_status status = array_read_labels(stream, &header, &list, error);
-    for (size_t i = 0; status == SAEP_OK && i < list.count; i++) {
-        const char *text = words_text(&list.texts, list.labels[i]);
-        if (!column_add_text(column, text, strlen(text)))
-            status = FAIL_MEMORY(error);
-    }
-    label_list_free(&list);
-    return status;
+    return SAEP_OK;
 }

@@ -2,10 +2,10 @@
 #ifndef SAEP_IO_IMAGES_ARRAY_H
 #define SAEP_IO_IMAGES_ARRAY_H
 
-#include "data/images/label_list.h"
+#include "data/images/pictures.h"
 #include "io/bytes/npy.h"
 
-enum { ARRAY_HEAD_BYTES = HEAD_BYTES, CIFAR_BATCH = 10000 /* pictures, as a rule */ };
+enum { CIFAR_BATCH = 10000 /* pictures, as a rule */ };
 
 enum array_kind { ARRAY_OTHER, ARRAY_PICTURES, ARRAY_LABELS };
 
@@ -37,13 +37,9 @@ saep_status array_choose_range(struct run *run, struct stream *stream,
  * CIFAR also adds labels. */
 saep_status array_read_pictures(struct run *run, struct stream *stream,
                                 const struct picture_array *array, struct pictures *pictures,
-                                struct label_list *labels, saep_error *error);
+                                struct column *labels, saep_error *error);
 saep_status array_read_labels(struct stream *stream, const struct picture_array *array,
-                              struct label_list *labels, saep_error *error);
-
-/* Appends the labels of a file that must be a list of one for each row. */
-saep_status array_read_column(struct stream *stream, size_t rows, struct column *column,
-                              saep_error *error);
+                              struct column *labels, saep_error *error);
 
 bool idx_recognise(const unsigned char *head, size_t length);
 saep_status idx_parse_header(const unsigned char *head, size_t length, struct npy *items,

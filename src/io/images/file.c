@@ -48,13 +48,12 @@ saep_status picture_file_decode(struct decoding *decoding) {
     decoding->resizer = (struct resizer){.to = decoding->to, .pixels = decoding->pixels};
     decoding->samples = NULL;
     decoding->bytes = NULL;
-    struct buffer file = {0};
+    SCOPED(buffer_free) struct buffer file = {0};
     saep_status status = format->decode
                              ? format->decode(decoding)
                              : stream_read_rest(decoding->stream, &file, decoding->error);
     if (status == SAEP_OK && !format->decode)
         status = format->decode_whole(decoding, &file);
-    buffer_free(&file);
     if (status == SAEP_OK && decoding->pixels)
         resizer_finish(&decoding->resizer);
     resizer_free(&decoding->resizer);

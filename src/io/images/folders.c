@@ -143,17 +143,16 @@ static void match_classes(const struct range *all, enum part part, const struct 
 }
 
 static saep_status match_parts(const struct range *all, saep_error *error) {
-    struct words classes = {0};
-    bool added = true;
-    for (size_t i = all->first; added && i < all->end; i++) {
+    SCOPED(words_free) struct words classes = {0};
+    for (size_t i = all->first; i < all->end; i++) {
         const struct finding *finding = finding_of(all->collection, i);
-        if (finding->part == PART_TRAIN && finding->label.length)
-            added = words_add(&classes, finding->label.text, finding->label.length) != NO_WORD;
+        if (finding->part == PART_TRAIN && finding->label.length &&
+            words_add(&classes, finding->label.text, finding->label.length) == NO_WORD)
+            return FAIL_MEMORY(error);
     }
     for (enum part part = PART_TEST; classes.count > 1 && part <= PART_VALIDATION; part++)
         match_classes(all, part, &classes);
-    words_free(&classes);
-    return added ? SAEP_OK : FAIL_MEMORY(error);
+    return SAEP_OK;
 }
 
 /* Each line is a picture's file name, a tab and its class, and perhaps more after a tab. The
@@ -161,22 +160,21 @@ static saep_status match_parts(const struct range *all, saep_error *error) {
 static saep_status annotate(const struct collection *collection, const struct collected *file,
                             saep_error *error) {
     const char *text = ((const struct finding *)file->note)->text.bytes;
-    struct words names = {0};
-    const char **labels = NULL;
+    SCOPED(words_free) struct words names = {0};
+    OWNED const char **labels = NULL;
     size_t capacity = 0;
-    bool added = true;
-    for (const char *line = text; added && line; line = strchr(line, '\n')) {
+    for (const char *line = text; line; line = strchr(line, '\n')) {
         line += *line == '\n';
         const size_t length = strcspn(line, "\t\n");
         if (line[length] != '\t')
             continue;
         const uint32_t word = words_add(&names, line, length);
-        added = word != NO_WORD && memory_reserve(&labels, &capacity, names.count, sizeof *labels);
-        if (added)
-            labels[word] = line + length + 1;
+        if (word == NO_WORD || !memory_reserve(&labels, &capacity, names.count, sizeof *labels))
+            return FAIL_MEMORY(error);
+        labels[word] = line + length + 1;
     }
     const size_t folder = (size_t)(base_name(file->name) - file->name);
-    for (size_t i = 0; added && labels && i < collection->count; i++) {
+    for (size_t i = 0; labels && i < collection->count; i++) {
         struct finding *finding = finding_of(collection, i);
         const char *name = collection->files[i].name;
         const uint32_t word = words_find(&names, base_name(name), strlen(base_name(name)));
@@ -184,9 +182,7 @@ static saep_status annotate(const struct collection *collection, const struct co
             strncmp(name, file->name, folder) == 0)
             finding->label = (struct span){labels[word], strcspn(labels[word], "\t\r\n")};
     }
-    words_free(&names);
-    free(labels);
-    return added ? SAEP_OK : FAIL_MEMORY(error);
+    return SAEP_OK;
 }
 
 static saep_status read_text(void *context, struct collected *file, struct stream *stream,

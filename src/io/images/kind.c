@@ -43,15 +43,8 @@ static saep_status take_pictures(struct pictures *pictures, const char *path, st
         *pictures = (struct pictures){0};
     if (!raw->name || !raw->pictures)
         return FAIL_MEMORY(error);
-    struct column labels = {.as_text = true, .verbatim = true, .categorical = true};
-    for (size_t i = 0; raw->pictures->labels && i < raw->pictures->count; i++) {
-        const char *text = raw->pictures->label_texts[raw->pictures->labels[i]];
-        if (!column_add_text(&labels, text, strlen(text))) {
-            column_free(&labels);
-            return FAIL_MEMORY(error);
-        }
-    }
-    return labels.rows ? raw_set_labels(raw, &labels, error) : SAEP_OK;
+    return raw->pictures->labels.rows ? raw_set_labels(raw, &raw->pictures->labels, error)
+                                      : SAEP_OK;
 }
 
 static struct role_columns cast_of(const struct raw *raw) {
@@ -72,18 +65,14 @@ static saep_status load(struct data_source *source, const struct read_settings *
         .labels_apart = is_given(settings->labels),
         .test_only = wanted >= TEST_PART,
         .keep_corrupt = wanted == PART_TO_PREDICT};
-    struct picture_set set;
+    SCOPED(picture_set_free) struct picture_set set;
     TRY(picture_set_read(run, path, &request, &set, error));
     struct raw *test = wanted == BOTH_PARTS && set.test.count ? &parts[1] : NULL;
-    if (request.labels_apart && set.test.label_count < 2) { /* a folder that only wraps them */
-        free(set.test.labels);
-        set.test.labels = NULL;
-    }
-    saep_status status = take_pictures(&set.main, path, &parts[0], error);
-    if (status == SAEP_OK && test)
-        status = take_pictures(&set.test, path, test, error);
-    picture_set_free(&set);
-    TRY(status);
+    if (request.labels_apart && set.test.labels.words.count < 2) /* a folder that only wraps them */
+        column_free(&set.test.labels);
+    TRY(take_pictures(&set.main, path, &parts[0], error));
+    if (test)
+        TRY(take_pictures(&set.test, path, test, error));
     if (request.labels_apart && wanted != PART_TO_PREDICT)
         TRY(labels_attach(settings, run, &parts[0], test, error));
     if (test && cast_of(&parts[0]).target && !cast_of(test).target) {
@@ -103,8 +92,7 @@ static saep_status check_labels(const struct raw *raw, saep_error *error) {
 }
 
 static saep_status check_shape(struct shape found, struct shape wanted, saep_error *error) {
-    if (found.height == wanted.height && found.width == wanted.width &&
-        found.channels == wanted.channels)
+    if (shape_equal(found, wanted))
         return SAEP_OK;
     return FAIL(error, SAEP_BAD_DATA, "the pictures are %d x %d x %d, but %d x %d x %d is needed",
                 found.height, found.width, found.channels, wanted.height, wanted.width,

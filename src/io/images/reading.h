@@ -13,7 +13,7 @@ enum content { CONTENT_OTHER, CONTENT_PICTURE, CONTENT_ARRAY, CONTENT_LABELS };
 struct array_file {
     struct picture_array header;
     struct pictures pictures;
-    struct label_list labels;
+    struct column labels;
 };
 
 /* A collected file's note. */

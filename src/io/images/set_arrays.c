@@ -45,27 +45,24 @@ static saep_status want_names(struct array_reading *work, const char *name, saep
     if (collection->kind != COLLECTION_FILE)
         return SAEP_OK;
     const char *path = collection->path;
-    struct buffer beside = {0};
+    SCOPED(buffer_free) struct buffer beside = {0};
     buffer_print(&beside, "%.*s%s", (int)(base_name(path) - path), path, name);
-    struct stream *stream = NULL;
-    saep_status status =
-        beside.failed ? FAIL_MEMORY(error) : stream_open(beside.bytes, &stream, error);
+    TRY(buffer_status(&beside, error));
+    SCOPED_HANDLE(stream_close) struct stream *stream;
+    saep_status status = stream_open(beside.bytes, &stream, error);
     if (status == SAEP_OK)
         status = stream_read_more(stream, &work->names, MAX_NAMES_BYTES, &(size_t){0}, error);
-    stream_close(stream);
-    buffer_free(&beside);
     return status == SAEP_BAD_FILE ? SAEP_OK : status;
 }
 
-/* Adds a label, by its line among the names where it has one. */
-static bool add_label(struct label_list *labels, const char *label, const char *names) {
+/* A label's line among the names, where it has one. */
+static struct span name_of_label(const char *label, const char *names) {
     for (long line = names ? strtol(label, NULL, 10) : 0; names && line > 0; line--) {
         names = strchr(names, '\n');
         names = names ? names + 1 : NULL;
     }
     const size_t length = names ? strcspn(names, "\r\n") : 0;
-    return length ? label_list_add(labels, names, length)
-                  : label_list_add(labels, label, strlen(label));
+    return length ? (struct span){names, length} : span_of(label);
 }
 
 saep_status pixels_append(struct pictures *pictures, const struct pictures *more,
@@ -89,11 +86,11 @@ static saep_status check_count(const char *path, size_t labels, size_t pictures,
                 pictures);
 }
 
-static saep_status join_part(const struct array_reading *work, enum part part,
-                             struct label_list *labels, saep_error *error) {
+static saep_status join_part(const struct array_reading *work, enum part part, saep_error *error) {
     const struct collection *collection = &work->reading->collection;
     struct pictures *pictures = reading_pictures(work->reading, part);
     const char *labels_path = NULL;
+    SCOPED(column_free) struct column labels = LABEL_COLUMN;
     for (size_t i = 0; i < collection->count; i++) {
         struct array_file *array = finding_of(collection, i)->array;
         if (!array || finding_of(collection, i)->part != part)
@@ -108,15 +105,16 @@ static saep_status join_part(const struct array_reading *work, enum part part,
         pictures_free(&array->pictures);
         if (array->header.kind == ARRAY_LABELS || array->header.label_bytes)
             labels_path = collection->files[i].path;
-        for (size_t row = 0; row < array->labels.count; row++)
-            if (!add_label(labels, words_text(&array->labels.texts, array->labels.labels[row]),
-                           array->header.label_bytes ? work->names.bytes : NULL))
-                return FAIL_MEMORY(error);
+        const char *names = array->header.label_bytes ? work->names.bytes : NULL;
+        for (size_t row = 0; row < array->labels.rows; row++) {
+            const char *label = column_text(&array->labels, row, (char[SPELLING_SIZE]){0});
+            TRY(label_add(&labels, name_of_label(label, names), error));
+        }
     }
-    if (!labels_path)
-        return SAEP_OK;
-    TRY(check_count(labels_path, labels->count, pictures->count, error));
-    return label_list_give(labels, pictures, error);
+    pictures->labels = labels;
+    labels = (struct column){0};
+    return labels_path ? check_count(labels_path, pictures->labels.rows, pictures->count, error)
+                       : SAEP_OK;
 }
 
 static saep_status read_arrays(struct array_reading *work, saep_error *error) {
@@ -159,11 +157,8 @@ static saep_status read_arrays(struct array_reading *work, saep_error *error) {
 saep_status read_picture_arrays(struct picture_reading *reading, saep_error *error) {
     struct array_reading work = {reading, .measuring = true};
     saep_status status = read_arrays(&work, error);
-    for (enum part part = reading->main_part; part <= PART_TEST && status == SAEP_OK; part++) {
-        struct label_list labels = {0};
-        status = join_part(&work, part, &labels, error);
-        label_list_free(&labels);
-    }
+    for (enum part part = reading->main_part; part <= PART_TEST && status == SAEP_OK; part++)
+        status = join_part(&work, part, error);
     buffer_free(&work.names);
     return status;
 }

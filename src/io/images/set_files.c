@@ -29,7 +29,7 @@ static int by_aspect(const void *first, const void *second) {
 /* The median area in the median aspect ratio; in colour if any picture is. */
 static saep_status find_typical(struct picture_reading *reading, size_t *count, saep_error *error) {
     const struct collection *collection = &reading->collection;
-    struct shape *shapes = NEW(struct shape, collection->count);
+    OWNED struct shape *shapes = NEW(struct shape, collection->count);
     if (!shapes)
         return FAIL_MEMORY(error);
     struct shape typical = {1, 1, 1};
@@ -49,7 +49,6 @@ static saep_status find_typical(struct picture_reading *reading, size_t *count, 
         typical.height = (int)fmax(1, sqrt(area * median->height / median->width) + 0.5);
         typical.width = (int)fmax(1, sqrt(area * median->width / median->height) + 0.5);
     }
-    free(shapes);
     reading->typical = typical;
     return SAEP_OK;
 }
@@ -100,16 +99,15 @@ static saep_status measure_files(struct picture_reading *reading, saep_error *er
     TRY(collection_visit(collection, measure_file, collection->run, true, error));
     if (!reading->chooses_range)
         return SAEP_OK;
-    struct extent *extents = NEW(struct extent, count);
+    OWNED struct extent *extents = NEW(struct extent, count);
     count = 0;
     for (size_t i = 0; extents && i < collection->count; i++) {
         const struct finding *finding = picture_in(collection, i, reading->main_part);
         if (finding && !collection->files[i].problem && finding->extent.type != SAMPLE_BYTE)
             extents[count++] = finding->extent;
     }
-    const bool chosen = extents && pixel_range_choose(extents, count, &reading->range);
-    free(extents);
-    return chosen ? SAEP_OK : FAIL_MEMORY(error);
+    return extents && pixel_range_choose(extents, count, &reading->range) ? SAEP_OK
+                                                                          : FAIL_MEMORY(error);
 }
 
 static saep_status decode_file(void *context, struct collected *file, struct stream *stream,
@@ -146,8 +144,8 @@ static void report_corrupt(const struct picture_reading *reading) {
 }
 
 /* Moves one file's picture to the next free row, with its name and label. */
-static bool settle_row(struct pictures *pictures, const struct collected *file,
-                       struct label_list *labels) {
+static saep_status settle_row(struct pictures *pictures, const struct collected *file,
+                              saep_error *error) {
     const struct finding *finding = file->note;
     const size_t length = shape_size(pictures->shape);
     const size_t row = pictures->count++;
@@ -159,8 +157,8 @@ static bool settle_row(struct pictures *pictures, const struct collected *file,
     struct buffer name = {0};
     utf8_add_mended(&name, span_of(file->name));
     pictures->names[row] = name.bytes;
-    return !name.failed && (!finding->label.length ||
-                            label_list_add(labels, finding->label.text, finding->label.length));
+    TRY(buffer_status(&name, error));
+    return finding->label.length ? label_add(&pictures->labels, finding->label, error) : SAEP_OK;
 }
 
 static saep_status finish_part(const struct picture_reading *reading, enum part part,
@@ -172,25 +170,21 @@ static saep_status finish_part(const struct picture_reading *reading, enum part 
     pictures->names = NEW(char *, pictures->count);
     pictures->corrupt = NEW(bool, pictures->count);
     pictures->count = 0;
-    struct label_list labels = {0};
-    bool done = pictures->names && pictures->corrupt;
-    bool corrupt = false;
-    for (size_t i = 0; done && i < collection->count; i++) {
+    pictures->labels = LABEL_COLUMN;
+    if (!pictures->names || !pictures->corrupt)
+        return FAIL_MEMORY(error);
+    for (size_t i = 0; i < collection->count; i++) {
         const struct collected *file = &collection->files[i];
-        if (picture_in(collection, i, part) && (!file->problem || reading->request->keep_corrupt)) {
-            done = settle_row(pictures, file, &labels);
-            corrupt |= file->problem != NULL;
-        }
+        if (picture_in(collection, i, part) && (!file->problem || reading->request->keep_corrupt))
+            TRY(settle_row(pictures, file, error));
     }
-    saep_status status = done ? SAEP_OK : FAIL_MEMORY(error);
-    if (done && labels.count == pictures->count)
-        status = label_list_give(&labels, pictures, error);
-    label_list_free(&labels);
-    if (!corrupt) {
+    if (pictures->labels.rows != pictures->count)
+        column_free(&pictures->labels);
+    if (!memchr(pictures->corrupt, true, pictures->count)) {
         free(pictures->corrupt);
         pictures->corrupt = NULL;
     }
-    return status;
+    return SAEP_OK;
 }
 
 saep_status read_picture_files(struct picture_reading *reading, saep_error *error) {

@@ -37,7 +37,7 @@ static saep_status survey_file(void *context, struct collected *file, struct str
     finding->array = NEW(struct array_file, 1);
     if (!finding->array)
         return FAIL_MEMORY(error);
-    finding->array->header = header;
+    *finding->array = (struct array_file){header, .labels = LABEL_COLUMN};
     finding->content = header.kind == ARRAY_LABELS ? CONTENT_LABELS : CONTENT_ARRAY;
     return SAEP_OK;
 }
@@ -141,7 +141,7 @@ static saep_status conclude(const struct picture_reading *reading, saep_error *e
 static void finding_free(struct finding *finding) {
     if (finding->array) {
         pictures_free(&finding->array->pictures);
-        label_list_free(&finding->array->labels);
+        column_free(&finding->array->labels);
     }
     free(finding->array);
     buffer_free(&finding->text);

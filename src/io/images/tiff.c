@@ -194,18 +194,19 @@ static saep_status read_samples(const struct tiff_reader *reader) {
     const size_t size = band.planes * band.across * band.block_bytes;
     TRY(decoding_check_memory(decoding, (double)size));
     TRY(decoding_start_samples(decoding, reader->shape));
-    band.bytes = memory_zeroed(size + 2, 1); /* sample_at reads three bytes at a time */
-    saep_status status = band.bytes ? SAEP_OK : FAIL_MEMORY(decoding->error);
-    for (int y = 0; y < reader->shape.height && status == SAEP_OK; y++) {
+    /* sample_at reads three bytes at a time. */
+    OWNED uint8_t *bytes = memory_zeroed(size + 2, 1);
+    if (!(band.bytes = bytes))
+        return FAIL_MEMORY(decoding->error);
+    for (int y = 0; y < reader->shape.height; y++) {
         if (y % reader->block_height == 0)
-            status = read_band(reader, &band, (uint32_t)y);
-        if (status == SAEP_OK && y % ROWS_PER_CHECK == 0)
-            status = run_check(decoding->run, decoding->error);
+            TRY(read_band(reader, &band, (uint32_t)y));
+        if (y % ROWS_PER_CHECK == 0)
+            TRY(run_check(decoding->run, decoding->error));
         gather_row(reader, &band, y % reader->block_height);
         decoding_add_samples(decoding, y, 0, 1);
     }
-    free(band.bytes);
-    return status;
+    return SAEP_OK;
 }
 
 static saep_status read_converted(struct tiff_reader *reader) {

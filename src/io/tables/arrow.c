@@ -110,11 +110,9 @@ static struct span string_at(const struct type *type, const struct ArrowArray *a
 static bool add_string(struct column *column, struct span text) {
     if (utf8_valid_length(text) == text.length)
         return column_add_text(column, text.text, text.length);
-    struct buffer mended = {0};
+    SCOPED(buffer_free) struct buffer mended = {0};
     utf8_add_mended(&mended, text);
-    const bool added = !mended.failed && column_add_text(column, mended.bytes, mended.length);
-    buffer_free(&mended);
-    return added;
+    return !mended.failed && column_add_text(column, mended.bytes, mended.length);
 }
 
 static bool add_value(struct column *column, const struct type *type,
@@ -220,12 +218,8 @@ static saep_status add_batch(struct table *table, const struct ArrowSchema *sche
 saep_status load_arrow(const struct ArrowSchema *schema, const struct ArrowArray *array,
                        const struct read_settings *settings, struct raw *raw, saep_error *error) {
     *raw = (struct raw){0};
-    saep_status status = start_frame(schema, settings, raw, error);
-    if (status == SAEP_OK)
-        status = add_batch(raw->table, schema, array, error);
-    if (status != SAEP_OK)
-        raw_free(raw);
-    return status;
+    TRY(start_frame(schema, settings, raw, error));
+    return add_batch(raw->table, schema, array, error);
 }
 
 static saep_status refuse_stream(struct ArrowArrayStream *stream, saep_error *error) {
@@ -252,7 +246,5 @@ saep_status load_arrow_stream(struct ArrowArrayStream *stream, const struct read
     }
     if (schema.release)
         schema.release(&schema);
-    if (status != SAEP_OK)
-        raw_free(raw);
     return status;
 }

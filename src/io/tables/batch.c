@@ -155,7 +155,7 @@ static void store_words(void *context, size_t index) {
     struct parsing *parsing = context;
     const struct lane *lane = &parsing->batch->lanes[index];
     struct column *column = &parsing->table->columns[index];
-    struct buffer spare = {0};
+    SCOPED(buffer_free) struct buffer spare = {0};
     bool stored = true;
     for (size_t i = 0, row = parsing->table->rows;
          stored && lane->has_words && i < parsing->batch->count; i++, row++) {
@@ -168,7 +168,6 @@ static void store_words(void *context, size_t index) {
     }
     if (!stored || spare.failed)
         parsing->out_of_memory = true;
-    buffer_free(&spare);
     column_review(column);
 }
 

@@ -150,24 +150,22 @@ saep_status decimal_marks_start(struct decimal_marks *marks, struct table_reader
     const size_t width = reader->table.column_count, count = schema ? schema->input_count : 0;
     *marks = (struct decimal_marks){reader, batch, NEW(struct mark_evidence, width),
                                     .watched = NEW(unsigned char, width)};
-    struct column **inputs = NEW(struct column *, count);
-    struct name_index index = {0};
-    saep_status status = marks->columns && marks->watched && inputs ? SAEP_OK : FAIL_MEMORY(error);
-    if (status == SAEP_OK && schema)
-        status = name_index_build(&reader->table, &index, error);
-    if (status == SAEP_OK && schema)
-        status = name_index_match(&index, schema, inputs, error);
-    for (size_t i = 0; status == SAEP_OK && i < count; i++)
+    OWNED struct column **inputs = NEW(struct column *, count);
+    SCOPED(name_index_free) struct name_index index = {0};
+    if (!marks->columns || !marks->watched || !inputs)
+        return FAIL_MEMORY(error);
+    if (schema) {
+        TRY(name_index_build(&reader->table, &index, error));
+        TRY(name_index_match(&index, schema, inputs, error));
+    }
+    for (size_t i = 0; i < count; i++)
         if (inputs[i] && input_features(&schema->inputs[i]) == FEATURES_KNOTS)
             marks->columns[inputs[i] - reader->table.columns] =
                 (struct mark_evidence){.input = true,
                                        .trained_comma = schema->inputs[i].decimal_comma,
                                        .scale = scale_of(&schema->inputs[i])};
-    if (status == SAEP_OK)
-        decide(marks);
-    name_index_free(&index);
-    free((void *)inputs);
-    return status;
+    decide(marks);
+    return SAEP_OK;
 }
 
 static void count_record(struct decimal_marks *marks, struct span record) {

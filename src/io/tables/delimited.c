@@ -214,15 +214,13 @@ static saep_status name_columns(const struct layout *layout, struct table *table
     struct span header = layout->header;
     span_take(&header, "# "); /* as numpy.savetxt writes it */
     struct fields fields = fields_of(header, layout->separator);
-    struct buffer spare = {0};
-    bool named = true;
-    for (size_t i = layout->row_names; named && i < layout->width && fields_left(&fields); i++) {
+    SCOPED(buffer_free) struct buffer spare = {0};
+    for (size_t i = layout->row_names; i < layout->width && fields_left(&fields); i++) {
         const struct span name = field_text(fields_take(&fields), &spare);
-        table->columns[i].name = strndup(name.text, name.length);
-        named = table->columns[i].name && !spare.failed;
+        if (!(table->columns[i].name = strndup(name.text, name.length)))
+            return FAIL_MEMORY(error);
     }
-    buffer_free(&spare);
-    return named ? SAEP_OK : FAIL_MEMORY(error);
+    return buffer_status(&spare, error);
 }
 
 /* Text suits every column, but numbers are smaller and quicker. */

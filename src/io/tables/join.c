@@ -17,6 +17,17 @@ struct trial {
     bool aligned;
 };
 
+static void trial_free(struct trial *trial) {
+    words_free(&trial->keys);
+    buffer_free(&trial->key);
+}
+
+void join_free(struct join *join) {
+    free(join->rows);
+    join->rows = NULL;
+    join->missing = 0;
+}
+
 struct span key_plain(struct span key) {
     const size_t digits = strspn(key.text, "0123456789");
     if (digits && key.text[digits] == '.' &&
@@ -41,18 +52,25 @@ static struct span key_of(const struct join *join, int table, size_t row, struct
 }
 
 static bool are_aligned(const struct join *join, struct buffer *key) {
-    struct buffer other = {0};
+    SCOPED(buffer_free) struct buffer other = {0};
     bool aligned = join->tables[0]->rows == join->tables[1]->rows;
     for (size_t row = 0; aligned && row < join->tables[0]->rows; row++)
         aligned = strcmp(key_of(join, 0, row, key).text, key_of(join, 1, row, &other).text) == 0;
     key->failed |= other.failed;
-    buffer_free(&other);
     return aligned;
 }
 
 /* Rows without a key match nothing. */
-static saep_status match_rows(struct join *join, struct trial *trial, uint32_t *owners,
-                              saep_error *error) {
+static saep_status try_key(struct join *join, struct trial *trial, saep_error *error) {
+    words_free(&trial->keys);
+    join_free(join);
+    trial->repeated = SIZE_MAX;
+    trial->aligned = are_aligned(join, &trial->key);
+    join->rows = NEW(uint32_t, join->tables[0]->rows);
+    OWNED uint32_t *owners = NEW(uint32_t, join->tables[1]->rows);
+    OWNED bool *asked = NEW(bool, join->tables[1]->rows);
+    if (!join->rows || !owners || !asked)
+        return FAIL_MEMORY(error);
     for (size_t row = 0; row < join->tables[1]->rows; row++) {
         const struct span key = key_of(join, 1, row, &trial->key);
         const size_t known = trial->keys.count;
@@ -63,9 +81,6 @@ static saep_status match_rows(struct join *join, struct trial *trial, uint32_t *
         else if (key.length)
             trial->repeated = MIN(trial->repeated, row);
     }
-    bool *asked = NEW(bool, trial->keys.count);
-    if (!asked)
-        return FAIL_MEMORY(error);
     trial->unmatched = trial->keys.count;
     for (size_t row = 0; row < join->tables[0]->rows; row++) {
         const struct span key = key_of(join, 0, row, &trial->key);
@@ -78,23 +93,7 @@ static saep_status match_rows(struct join *join, struct trial *trial, uint32_t *
             asked[word] = true;
         }
     }
-    free(asked);
-    return SAEP_OK;
-}
-
-static saep_status try_key(struct join *join, struct trial *trial, saep_error *error) {
-    words_free(&trial->keys);
-    free(join->rows);
-    join->rows = NULL;
-    join->missing = trial->unmatched = 0;
-    trial->repeated = SIZE_MAX;
-    trial->aligned = are_aligned(join, &trial->key);
-    join->rows = NEW(uint32_t, join->tables[0]->rows);
-    uint32_t *owners = NEW(uint32_t, join->tables[1]->rows);
-    const saep_status status =
-        join->rows && owners ? match_rows(join, trial, owners, error) : FAIL_MEMORY(error);
-    free(owners);
-    return status == SAEP_OK ? buffer_status(&trial->key, error) : status;
+    return buffer_status(&trial->key, error);
 }
 
 static bool is_row_index(const struct table *table, const struct column *column) {
@@ -230,19 +229,12 @@ static saep_status search(struct join *join, struct name_index *index, struct tr
 saep_status join_find(struct join *join, saep_error *error) {
     if (join->tables[1]->column_count < 2 || !join->tables[0]->rows || !join->tables[1]->rows)
         return SAEP_OK;
-    struct name_index index;
-    struct trial trial = {0};
-    saep_status status = name_index_build(join->tables[0], &index, error);
-    if (status == SAEP_OK)
-        status = search(join, &index, &trial, error);
-    if (status != SAEP_OK || !join->key_count || trial.aligned) {
-        free(join->rows);
-        join->rows = NULL;
-        join->missing = 0;
-    }
-    name_index_free(&index);
-    words_free(&trial.keys);
-    buffer_free(&trial.key);
+    SCOPED(name_index_free) struct name_index index;
+    TRY(name_index_build(join->tables[0], &index, error));
+    SCOPED(trial_free) struct trial trial = {0};
+    const saep_status status = search(join, &index, &trial, error);
+    if (status != SAEP_OK || !join->key_count || trial.aligned)
+        join_free(join);
     return status;
 }
 

@@ -22,9 +22,9 @@ struct join {
     size_t first_missing;
 };
 
-/* Refuses a key that the second table repeats, or keys that each table has and the other lacks.
- * Free `rows` afterwards. */
+/* Refuses a key that the second table repeats, or keys that each table has and the other lacks. */
 saep_status join_find(struct join *join, saep_error *error);
+void join_free(struct join *join); /* leaves the rows to go by their order */
 
 /* Programs and spreadsheets turn 007 into 7, and 7 into 7.0. The key lies in a C string. */
 struct span key_plain(struct span key);

@@ -17,26 +17,19 @@ static bool feeds(const struct schema *schema) {
     return !shape_size(schema->image);
 }
 
-static saep_status take_table(struct data_source *source, struct table_reader *reader,
-                              struct raw *raw, saep_error *error) {
-    TRY(source_open_table(source, reader, error));
-    TRY(error_blame(source->name, table_reader_finish(reader, error), error));
-    if (reader->format == &delimited_format && !reader->settings->every_row)
-        TRY(totals_drop(&reader->table, reader->run, error));
-    raw->name = text_copy(source->name);
-    raw->table = memory_copy(&reader->table, 1, sizeof reader->table);
-    if (raw->table)
-        reader->table = (struct table){0};
-    return raw->name && raw->table ? SAEP_OK : FAIL_MEMORY(error);
-}
-
-/* Sets `*labelled` to whether the table has its target. `reader` has only what a caller sets. */
-static saep_status read_part(struct data_source *source, struct table_reader reader,
-                             struct raw *raw, bool *labelled, saep_error *error) {
+/* Sets `*labelled` to whether the table has its target. `given` has only what a caller sets. */
+static saep_status read_part(struct data_source *source, struct table_reader given, struct raw *raw,
+                             bool *labelled, saep_error *error) {
+    SCOPED(table_reader_close) struct table_reader reader = given;
     const struct read_settings *settings = reader.settings;
-    const saep_status status = take_table(source, &reader, raw, error);
-    table_reader_close(&reader);
-    TRY(status);
+    TRY(source_open_table(source, &reader, error));
+    TRY(error_blame(source->name, table_reader_finish(&reader, error), error));
+    if (reader.format == &delimited_format && !settings->every_row)
+        TRY(totals_drop(&reader.table, reader.run, error));
+    if (!(raw->name = text_copy(source->name)) ||
+        !(raw->table = memory_copy(&reader.table, 1, sizeof reader.table)))
+        return FAIL_MEMORY(error);
+    reader.table = (struct table){0};
     if (is_given(settings->labels) && !reader.first_part)
         TRY(labels_attach(settings, reader.run, raw, NULL, error));
     struct column *target = raw->table->labels;

@@ -155,28 +155,29 @@ static int by_index(const void *a, const void *b) {
     return (x > y) - (x < y);
 }
 
-static saep_status name_columns(struct table_reader *reader, const struct words *found,
-                                saep_error *error) {
+static saep_status open_libsvm(struct table_reader *reader, saep_error *error) {
     struct libsvm *libsvm = reader->state;
     struct table *table = &reader->table;
-    TRY(table_start(table, found->count + 1, error));
+    SCOPED(words_free) struct words found = {0};
+    TRY(choose_indexes(reader, &found, error));
+    TRY(table_start(table, found.count + 1, error));
     table->target_last = true;
-    table->columns[found->count].name = text_copy("label");
-    libsvm->values = NEW(double, found->count);
-    uint64_t *sorted = NEW(uint64_t, found->count);
-    bool named = sorted && libsvm->values && table->columns[found->count].name;
-    for (size_t i = 0; named && i < found->count; i++)
-        memcpy(&sorted[i], words_text(found, i), sizeof *sorted);
-    if (named)
-        qsort(sorted, found->count, sizeof *sorted, by_index);
-    for (size_t i = 0; named && i < found->count; i++) {
+    table->columns[found.count].name = text_copy("label");
+    libsvm->values = NEW(double, found.count);
+    OWNED uint64_t *sorted = NEW(uint64_t, found.count);
+    if (!sorted || !libsvm->values || !table->columns[found.count].name)
+        return FAIL_MEMORY(error);
+    for (size_t i = 0; i < found.count; i++)
+        memcpy(&sorted[i], words_text(&found, i), sizeof *sorted);
+    qsort(sorted, found.count, sizeof *sorted, by_index);
+    for (size_t i = 0; i < found.count; i++) {
         char name[SPELLING_SIZE];
         (void)snprintf(name, sizeof name, FEATURE_PREFIX "%llu", (unsigned long long)sorted[i]);
-        table->columns[i].name = text_copy(name);
-        named = table->columns[i].name && add_index(&libsvm->indexes, sorted[i], error) == SAEP_OK;
+        if (!(table->columns[i].name = text_copy(name)))
+            return FAIL_MEMORY(error);
+        TRY(add_index(&libsvm->indexes, sorted[i], error));
     }
-    free(sorted);
-    return named ? table_reader_prepare(reader, error) : FAIL_MEMORY(error);
+    return table_reader_prepare(reader, error);
 }
 
 static saep_status read_line(struct table_reader *reader, struct span text, saep_error *error) {
@@ -210,15 +211,6 @@ static void finish(struct table_reader *reader) {
     if (libsvm->unknown)
         run_say(reader->run, SAEP_EVENT_NOTE, "ignored %zu value%s at indexes that are no input",
                 libsvm->unknown, plural(libsvm->unknown));
-}
-
-static saep_status open_libsvm(struct table_reader *reader, saep_error *error) {
-    struct words found = {0};
-    saep_status status = choose_indexes(reader, &found, error);
-    if (status == SAEP_OK)
-        status = name_columns(reader, &found, error);
-    words_free(&found);
-    return status;
 }
 
 const struct table_format libsvm_format = {

@@ -76,14 +76,13 @@ static saep_status list_array(struct npz *npz, const struct collected *file, sae
 }
 
 static saep_status refuse_arrays(const struct npz *npz, const char *problem, saep_error *error) {
-    struct listing names = {0};
+    SCOPED(listing_free) struct listing names = {0};
     for (size_t i = 0; i < npz->count; i++)
         listing_add(&names, npz->arrays[i].member, LISTED_BYTES);
-    error_set(error, SAEP_BAD_DATA,
-              "%s among its arrays (%s); name them X and y, or x_train, y_train, x_test and y_test",
-              problem, listing_text(&names));
-    buffer_free(&names.text);
-    return SAEP_BAD_DATA;
+    return FAIL(
+        error, SAEP_BAD_DATA,
+        "%s among its arrays (%s); name them X and y, or x_train, y_train, x_test and y_test",
+        problem, listing_text(&names));
 }
 
 static bool is_named(const struct array *array, const char *name) {
@@ -198,18 +197,16 @@ static saep_status name_columns(const struct npz *npz, enum part part, struct ta
 
 static saep_status add_labels(struct table *table, const struct array *array, struct table *read,
                               saep_error *error) {
-    struct column hot = {0};
-    saep_status status = read->column_count > 1 ? labels_from_one_hot(read, &hot, error) : SAEP_OK;
+    SCOPED(column_free) struct column hot = {0};
+    if (read->column_count > 1)
+        TRY(labels_from_one_hot(read, &hot, error));
     const struct column *labels = read->column_count > 1 ? &hot : read->columns;
     if (!table->labels && (table->labels = NEW(struct column, 1)))
         *table->labels = (struct column){.name = text_copy(array->name),
                                          .as_text = labels->as_text,
                                          .categorical = labels->categorical};
-    if (status == SAEP_OK)
-        status = table->labels && table->labels->name ? column_append(table->labels, labels, error)
-                                                      : FAIL_MEMORY(error);
-    column_free(&hot);
-    return status;
+    return table->labels && table->labels->name ? column_append(table->labels, labels, error)
+                                                : FAIL_MEMORY(error);
 }
 
 /* The array's reader is lent the table's own columns, which know how to store their cells. */
@@ -236,12 +233,11 @@ static saep_status read_part(struct table_reader *reader, enum part part, saep_e
         const struct array *array = &npz->arrays[i];
         if (array->role == UNUSED || array->part != part)
             continue;
+        SCOPED(table_reader_close)
         struct table_reader inner = {
             .settings = reader->settings, .run = reader->run, .labels = true};
         TRY(collection_read(&npz->archive, &npz->archive.files[i], &inner.stream, error));
-        const saep_status status = read_array(&reader->table, array, &inner, error);
-        table_reader_close(&inner);
-        TRY(error_blame(array->member, status, error));
+        TRY(error_blame(array->member, read_array(&reader->table, array, &inner, error), error));
     }
     return SAEP_OK;
 }

@@ -3,6 +3,7 @@
 #include "base/machine.h"
 #include "base/memory.h"
 #include "base/random.h"
+#include "data/table/levels.h"
 #include "data/table/role_columns.h"
 #include "data/table/target.h"
 #include "io/images/array.h"
@@ -107,26 +108,10 @@ static saep_status find_named(const struct table *table, const char *option, con
                               const struct column **column, saep_error *error) {
     if (!is_given(name))
         return SAEP_OK;
-    struct name_index index;
-    saep_status status = name_index_build(table, &index, error);
-    if (status == SAEP_OK)
-        *column = name_index_choose(&index, name);
-    if (status == SAEP_OK && !*column)
-        status = name_index_refuse(&index, option, name, SAEP_BAD_USAGE, error);
-    name_index_free(&index);
-    return status;
-}
-
-static saep_status read_idx_list(struct stream *stream, struct label_list *list,
-                                 saep_error *error) {
-    const unsigned char *head;
-    size_t length;
-    TRY(stream_peek(stream, ARRAY_HEAD_BYTES, &head, &length, error));
-    if (!idx_recognise(head, length))
-        return SAEP_OK;
-    struct picture_array array;
-    TRY(array_read_header(stream, &array, error));
-    return array.kind == ARRAY_LABELS ? array_read_labels(stream, &array, list, error) : SAEP_OK;
+    SCOPED(name_index_free) struct name_index index;
+    TRY(name_index_build(table, &index, error));
+    *column = name_index_choose(&index, name);
+    return *column ? SAEP_OK : name_index_refuse(&index, option, name, SAEP_BAD_USAGE, error);
 }
 
 /* Leaves `column` empty if the file is anything but IDX labels. */
@@ -134,15 +119,16 @@ static saep_status read_idx(const char *path, struct column *column, saep_error 
     struct stat file; /* a pipe could not be read again as a table */
     if (strcmp(path, "-") == 0 || stat(path, &file) != 0 || !S_ISREG(file.st_mode))
         return SAEP_OK;
-    struct stream *stream;
-    struct label_list list = {0};
+    SCOPED_HANDLE(stream_close) struct stream *stream;
     TRY(stream_open(path, &stream, error));
-    saep_status status = read_idx_list(stream, &list, error);
-    for (size_t i = 0; status == SAEP_OK && i < list.count; i++)
-        status = add_text(column, words_text(&list.texts, list.labels[i]), error);
-    label_list_free(&list);
-    stream_close(stream);
-    return status;
+    const unsigned char *head;
+    size_t length;
+    TRY(stream_peek(stream, HEAD_BYTES, &head, &length, error));
+    if (!idx_recognise(head, length))
+        return SAEP_OK;
+    struct picture_array array;
+    TRY(array_read_header(stream, &array, error));
+    return array.kind == ARRAY_LABELS ? array_read_labels(stream, &array, column, error) : SAEP_OK;
 }
 
 static saep_status find_labels(struct reader *reader, saep_error *error) {
@@ -247,29 +233,23 @@ static saep_status guess_values(struct reader *reader, bool *values, saep_error 
     struct profile labels;
     TRY(profile_column(column, reader->terms.rows, &labels, error));
     free(labels.counts);
-    struct score_sheet first;
-    const saep_status status = open_member(reader, 0, &first, error);
-    *values = status == SAEP_OK && first.count == 1 && profile_is_numeric(&labels) &&
+    SCOPED(score_sheet_close) struct score_sheet first;
+    TRY(blame(reader, reader->members, open_member(reader, 0, &first, error), error));
+    *values = first.count == 1 && profile_is_numeric(&labels) &&
               (labels.fractions || (labels.distinct_numbers > 2 && first.fractions) ||
                (labels.distinct_numbers > FEW_NUMBERS && misses_narrowly(column, &first)));
-    score_sheet_close(&first);
-    return blame(reader, reader->members, status, error);
+    return SAEP_OK;
 }
 
 /* Adds each distinct text of those rows. */
 static saep_status add_names(struct column *names, const struct column *column,
                              struct selection rows, saep_error *error) {
-    struct column spare = {0};
-    struct profile profile = {0};
-    saep_status status = column_as_words(&column, &spare, error);
-    if (status == SAEP_OK)
-        status = profile_column(column, rows, &profile, error);
-    for (size_t word = 0; status == SAEP_OK && word < column->words.count; word++)
-        if (profile.counts[word])
-            status = add_text(names, words_text(&column->words, word), error);
-    free(profile.counts);
-    column_free(&spare);
-    return status;
+    SCOPED(levels_free) struct levels levels;
+    TRY(levels_count(column, rows, &levels, error));
+    for (size_t word = 0; word < levels.column->words.count; word++)
+        if (levels.counts[word])
+            TRY(add_text(names, words_text(&levels.column->words, word), error));
+    return SAEP_OK;
 }
 
 static saep_status sort_classes(struct reader *reader, const struct column *names,
@@ -278,8 +258,6 @@ static saep_status sort_classes(struct reader *reader, const struct column *name
     struct schema *schema = &reader->result->schema;
     schema_free(schema);
     matcher_free(&reader->terms.classes);
-    *schema = (struct schema){0};
-    reader->terms.classes = (struct matcher){0};
     TRY(target_infer(names, (struct selection){NULL, names->rows}, INTEGERS_UNKNOWN, &roles, NULL,
                      schema, error));
     return matcher_add_all(&reader->terms.classes, schema->classes, (size_t)schema->class_count)
@@ -318,27 +296,27 @@ static saep_status add_members_classes(const struct score_sheet *sheet, struct c
                : SAEP_OK;
 }
 
-static saep_status find_classes(struct reader *reader, struct column *names, saep_error *error) {
+static saep_status find_classes(struct reader *reader, saep_error *error) {
+    SCOPED(column_free)
+    struct column names = {
+        .as_text = true, .verbatim = true, .categorical = reader->named.target->categorical};
     const struct member_outputs *like = reader->files->like;
     const struct schema *schema = &reader->result->schema;
     for (int i = 0; like && i < like->schema.class_count; i++)
-        TRY(add_text(names, like->schema.classes[i], error));
-    TRY(add_names(names, reader->named.target, reader->terms.rows, error));
-    TRY(blame(reader, reader->labels, sort_classes(reader, names, error), error));
+        TRY(add_text(&names, like->schema.classes[i], error));
+    TRY(add_names(&names, reader->named.target, reader->terms.rows, error));
+    TRY(blame(reader, reader->labels, sort_classes(reader, &names, error), error));
     const int labelled = schema->class_count;
     bool votes = true; /* a member of scores shows every class; one of votes may not */
     for (size_t i = 0; votes && i < reader->files->count; i++) {
         TRY(run_check(reader->run, error));
-        struct score_sheet sheet;
-        saep_status status = open_member(reader, i, &sheet, error);
-        if (status == SAEP_OK)
-            status = add_members_classes(&sheet, names, error);
+        SCOPED(score_sheet_close) struct score_sheet sheet;
+        TRY(blame(reader, &reader->members[i], open_member(reader, i, &sheet, error), error));
+        TRY(blame(reader, &reader->members[i], add_members_classes(&sheet, &names, error), error));
         votes = sheet.votes;
         reader->votes |= votes;
-        score_sheet_close(&sheet);
-        TRY(blame(reader, &reader->members[i], status, error));
     }
-    TRY(blame(reader, reader->members, sort_classes(reader, names, error), error));
+    TRY(blame(reader, reader->members, sort_classes(reader, &names, error), error));
     if (schema->class_count > labelled)
         run_say(reader->run, SAEP_EVENT_WARNING,
                 "the members predict %d classes, of which the labels have only %d",
@@ -362,11 +340,7 @@ static saep_status find_task(struct reader *reader, saep_error *error) {
                      target_infer(reader->named.target, reader->terms.rows, INTEGERS_UNKNOWN,
                                   &roles, NULL, schema, error),
                      error);
-    struct column names = {
-        .as_text = true, .verbatim = true, .categorical = reader->named.target->categorical};
-    const saep_status status = find_classes(reader, &names, error);
-    column_free(&names);
-    return status;
+    return find_classes(reader, error);
 }
 
 /* ---- The members ---- */

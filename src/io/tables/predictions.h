@@ -13,6 +13,11 @@ struct member_outputs {
     enum score_kind scores;
 };
 
+static inline void member_outputs_free(struct member_outputs *outputs) {
+    schema_free(&outputs->schema);
+    dataset_free(&outputs->dataset);
+}
+
 /* A path, or a table in memory; the rest is zero, for the reader. */
 struct prediction_source {
     const char *path;
@@ -32,7 +37,7 @@ struct prediction_files {
     const struct member_outputs *like; /* for test rows: whose task and classes they share */
 };
 
-/* Into a zeroed result; free its schema and data set after a failure too. */
+/* Into a zeroed result; free it after a failure too. */
 saep_status predictions_read(const struct prediction_files *files, struct run *run,
                              struct member_outputs *result, saep_error *error);
 

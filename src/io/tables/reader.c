@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "data/table/role_columns.h"
 #include "io/names.h"
+#include <math.h>
 
 enum {
     SMALL_TABLE = 16 << 20,
@@ -82,12 +83,10 @@ saep_status table_reader_open_as(struct table_reader *reader, const struct table
 
 saep_status table_find_target(struct table *table, const struct read_settings *settings,
                               struct column **target, saep_error *error) {
-    struct name_index index;
-    saep_status status = name_index_build(table, &index, error);
-    *target =
-        status == SAEP_OK ? roles_find_target(&index, &settings->roles, settings->schema) : NULL;
-    name_index_free(&index);
-    return status;
+    SCOPED(name_index_free) struct name_index index;
+    TRY(name_index_build(table, &index, error));
+    *target = roles_find_target(&index, &settings->roles, settings->schema);
+    return SAEP_OK;
 }
 
 saep_status table_reader_prepare(struct table_reader *reader, saep_error *error) {
@@ -103,15 +102,13 @@ saep_status table_reader_prepare(struct table_reader *reader, saep_error *error)
 
 saep_status table_drop_rows(struct table *table, const unsigned char *flags, saep_error *error) {
     const size_t unlabelled = table->unlabelled;
-    struct column kept = {0};
-    bool added = true;
-    for (size_t row = 0; added && row < table->rows; row++)
-        added = flags[row] ? column_add_missing(&kept) : column_add_number(&kept, 0);
-    if (added)
-        table_drop_unlabelled(table, &kept);
+    SCOPED(column_free) struct column kept = {0};
+    for (size_t row = 0; row < table->rows; row++)
+        if (!column_add_number(&kept, flags[row] ? NAN : 0))
+            return FAIL_MEMORY(error);
+    table_drop_unlabelled(table, &kept);
     table->unlabelled = unlabelled;
-    column_free(&kept);
-    return added ? SAEP_OK : FAIL_MEMORY(error);
+    return SAEP_OK;
 }
 
 static saep_status read_lines(struct table_reader *reader, saep_error *error) {

@@ -221,13 +221,11 @@ static saep_status check_width(const struct score_sheet *sheet, saep_error *erro
     if (!schema->class_count)
         return FAIL(error, SAEP_BAD_DATA,
                     "it has %zu columns, but a regression has one value a row", sheet->count);
-    struct listing classes = {0};
+    SCOPED(listing_free) struct listing classes = {0};
     for (int i = 0; i < schema->class_count; i++)
         listing_add(&classes, schema->classes[i], LISTED_BYTES);
-    error_set(error, SAEP_BAD_DATA, "it has %zu column%s of scores, but there are %d classes: %s",
-              sheet->count, plural(sheet->count), schema->class_count, listing_text(&classes));
-    buffer_free(&classes.text);
-    return SAEP_BAD_DATA;
+    return FAIL(error, SAEP_BAD_DATA, "it has %zu column%s of scores, but there are %d classes: %s",
+                sheet->count, plural(sheet->count), schema->class_count, listing_text(&classes));
 }
 
 static saep_status refuse_cell(const struct column *column, size_t row, size_t first_row,

@@ -86,15 +86,14 @@ static saep_status count_file(struct collection *files, struct collected *file, 
 
 static saep_status refuse_tables(const struct collection *files, enum rank best,
                                  saep_error *error) {
-    struct listing all = {0};
+    SCOPED(listing_free) struct listing all = {0};
     for (size_t i = 0; i < files->count; i++)
         if (*(enum rank *)files->files[i].note == best)
             listing_add(&all, files->files[i].name, LISTED_BYTES);
-    error_set(error, SAEP_BAD_DATA,
-              "it holds several tables (%s); give one of them, or name two train.csv and test.csv",
-              listing_text(&all));
-    buffer_free(&all.text);
-    return SAEP_BAD_DATA;
+    return FAIL(
+        error, SAEP_BAD_DATA,
+        "it holds several tables (%s); give one of them, or name two train.csv and test.csv",
+        listing_text(&all));
 }
 
 static saep_status choose_tables(struct data_source *source, const struct census *census,

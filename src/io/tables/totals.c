@@ -227,8 +227,9 @@ static bool ends_with_the_word(const struct table *table) {
 saep_status totals_drop(struct table *table, struct run *run, saep_error *error) {
     if (table->rows < 3)
         return SAEP_OK;
-    struct search search = {table, .verdicts = NEW(unsigned char, table->rows)};
-    if (!search.verdicts)
+    OWNED unsigned char *verdicts = NEW(unsigned char, table->rows);
+    struct search search = {table, .verdicts = verdicts};
+    if (!verdicts)
         return FAIL_MEMORY(error);
     for (size_t i = table->column_count; i-- > 0 && search.count < MOST_COLUMNS;)
         if (is_worth_adding(&table->columns[i]))
@@ -241,10 +242,10 @@ saep_status totals_drop(struct table *table, struct run *run, saep_error *error)
     }
     const size_t rows = table->rows;
     const unsigned char *first = memchr(search.verdicts, DROPPED, rows);
-    const saep_status status = first ? table_drop_rows(table, search.verdicts, error) : SAEP_OK;
-    if (first && status == SAEP_OK)
-        run_say(run, SAEP_EVENT_WARNING, "skipped %zu row%s of totals or means, from row %td",
-                rows - table->rows, plural(rows - table->rows), first - search.verdicts + 1);
-    free(search.verdicts);
-    return status;
+    if (!first)
+        return SAEP_OK;
+    TRY(table_drop_rows(table, verdicts, error));
+    run_say(run, SAEP_EVENT_WARNING, "skipped %zu row%s of totals or means, from row %td",
+            rows - table->rows, plural(rows - table->rows), first - verdicts + 1);
+    return SAEP_OK;
 }
