@@ -38,7 +38,7 @@ int main(int count, char **arguments) {
     printf(
         "%zu + %zu pictures of %d x %d x %d, %zu classes: %.2f s, %.2f s of CPU, %.0f MB at most\n",
         set.main.count, set.test.count, set.main.shape.height, set.main.shape.width,
-        set.main.shape.channels, set.main.label_count, machine_seconds() - start,
+        set.main.shape.channels, set.main.labels.words.count, machine_seconds() - start,
         (double)clock() / CLOCKS_PER_SEC, (double)usage.ru_maxrss * 1024 / 1e6);
     picture_set_free(&set);
     run_end(run);
