@@ -95,7 +95,7 @@ saep_status saep_worker_run(const saep_worker *worker, const void *job, size_t j
                             size_t *result_length, saep_error *error) {
     const struct run_settings settings = {.threads = threads, .observer = observer, .user = user};
     struct buffer reply = {0};
-    struct run *run = NULL;
+    SCOPED_HANDLE(run_end) struct run *run = NULL;
     saep_status status =
         worker && threads >= 0
             ? run_start(&settings, &run, error)
@@ -103,6 +103,5 @@ saep_status saep_worker_run(const saep_worker *worker, const void *job, size_t j
     if (status == SAEP_OK)
         status = dispatch_serve(run, &worker->examples, (struct shared_device *)&worker->shared,
                                 job, job_length, &reply, error);
-    run_end(run);
     return hand_over(status, &reply, result, result_length);
 }

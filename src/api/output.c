@@ -4,11 +4,9 @@
 
 /* A saep_output is a file_writer under its public name. */
 saep_status saep_output_open(const char *path, saep_output **output, saep_error *error) {
-    struct file_writer *writer = NULL;
+    struct file_writer *writer;
     const saep_status status = file_writer_open(path, &writer, error);
-    if (status != SAEP_OK)
-        file_writer_free(writer);
-    *output = status == SAEP_OK ? (saep_output *)writer : NULL;
+    *output = (saep_output *)writer;
     return status;
 }
 

@@ -10,9 +10,9 @@ saep_status saep_model_prune(const saep_model *model, const saep_data *data,
         return FAIL(error, SAEP_BAD_USAGE,
                     "pruning needs a model, data and a place for the result");
     *smaller = NULL;
-    struct run *run;
+    SCOPED_HANDLE(run_end) struct run *run = NULL;
     TRY(options_start_run(options, NULL, &run, error));
-    struct pruning pruning = {0};
+    SCOPED(pruning_free) struct pruning pruning = {0};
     saep_status status = prune_model(model, data, options, run, &pruning, smaller, error);
     if (status == SAEP_OK && json)
         status = answer_json(pruning_json(&pruning, &model->model->schema), json, error);
@@ -20,8 +20,6 @@ saep_status saep_model_prune(const saep_model *model, const saep_data *data,
         saep_model_free(*smaller);
         *smaller = NULL;
     }
-    pruning_free(&pruning);
-    run_end(run);
     return status;
 }
 
@@ -41,18 +39,13 @@ saep_status saep_prune_tested(const saep_data *const *members, const saep_data *
     if (option_was_set(options, "max-bytes") || option_was_set(options, "classes"))
         return FAIL(error, SAEP_BAD_USAGE,
                     "--max-bytes and --classes apply to a model, not to files of predictions");
-    struct run *run;
+    SCOPED_HANDLE(run_end) struct run *run = NULL;
     TRY(options_start_run(options, NULL, &run, error));
     const struct member_files files = {member_count, members, test_members, labels, test_labels};
-    struct pruning pruning = {0};
-    struct schema schema = {0};
-    saep_status status = prune_files(&files, options, run, &pruning, &schema, error);
-    if (status == SAEP_OK)
-        status = answer_json(pruning_json(&pruning, &schema), json, error);
-    pruning_free(&pruning);
-    schema_free(&schema);
-    run_end(run);
-    return status;
+    SCOPED(pruning_free) struct pruning pruning = {0};
+    SCOPED(schema_free) struct schema schema = {0};
+    TRY(prune_files(&files, options, run, &pruning, &schema, error));
+    return answer_json(pruning_json(&pruning, &schema), json, error);
 }
 
 saep_status saep_prune(const saep_data *const *members, size_t member_count,

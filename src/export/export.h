@@ -4,7 +4,8 @@
 
 #include "model/model.h"
 
-/* Writes `path` and the header beside it. A NULL `name` takes the file's stem as the prefix. */
+/* Writes `path` and the header beside it, which may replace only an earlier export's. A NULL `name`
+ * takes the file's stem as the prefix. */
 saep_status export_c(const struct model *model, const char *path, const char *name,
                      saep_error *error);
 

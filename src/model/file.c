@@ -89,15 +89,12 @@ static saep_status write_header(const struct model *model, const struct layout *
 }
 
 saep_status model_file_bytes(const struct model *model, size_t *bytes, saep_error *error) {
-    struct buffer history = {0}, header = {0};
-    saep_status status = history_pack(model->history, true, &history, error);
+    SCOPED(buffer_free) struct buffer history = {0}, header = {0};
+    TRY(history_pack(model->history, true, &history, error));
     const struct layout layout = lay_out(model, history.length);
-    if (status == SAEP_OK)
-        status = write_header(model, &layout, &header, error);
+    TRY(write_header(model, &layout, &header, error));
     *bytes = header.length + layout.starts[TENSOR_COUNT];
-    buffer_free(&history);
-    buffer_free(&header);
-    return status;
+    return SAEP_OK;
 }
 
 /* zlib's CRC-32 of all bytes but its own digits, written out so that predicting needs no zlib. */
@@ -159,27 +156,20 @@ saep_status model_encode(const struct model *model, struct buffer *file, saep_er
     TRY(model_check_inputs(model, error));
     TRY(model_check_members(model, error));
     TRY(check_numbers(model, error));
-    struct stored stored;
-    struct buffer history = {0};
-    saep_status status = stored_create(&model->network, 0, model->network.layer_count,
-                                       model->precision, &stored, error);
-    if (status == SAEP_OK)
-        status = history_pack(model->history, false, &history, error);
+    SCOPED(stored_free) struct stored stored;
+    SCOPED(buffer_free) struct buffer history = {0}, whole = {0};
+    TRY(stored_create(&model->network, 0, model->network.layer_count, model->precision, &stored,
+                      error));
+    TRY(history_pack(model->history, false, &history, error));
     const struct layout layout = lay_out(model, history.length);
-    if (status == SAEP_OK)
-        status = write_header(model, &layout, file, error);
-    if (status == SAEP_OK) {
-        write_numbers(model, &stored, file);
-        buffer_add(file, history.bytes, history.length);
-        status = buffer_status(file, error);
-    }
-    if (status == SAEP_OK)
-        model_file_seal(file->bytes, file->length);
-    else
-        buffer_free(file);
-    stored_free(&stored);
-    buffer_free(&history);
-    return status;
+    TRY(write_header(model, &layout, &whole, error));
+    write_numbers(model, &stored, &whole);
+    buffer_add(&whole, history.bytes, history.length);
+    TRY(buffer_status(&whole, error));
+    model_file_seal(whole.bytes, whole.length);
+    *file = whole;
+    whole.bytes = NULL;
+    return SAEP_OK;
 }
 
 static saep_status read_numbers(const unsigned char *data, const struct layout *layout,
@@ -235,12 +225,10 @@ static saep_status read_model(const struct buffer *header, const unsigned char *
     if (history_at > length)
         return FAIL(error, SAEP_BAD_MODEL, "it is too short for its layers");
     const struct layout layout = lay_out(model, length - history_at);
-    struct buffer expected = {0};
-    saep_status status = write_header(model, &layout, &expected, error);
-    if (status == SAEP_OK && !headers_agree(&expected, header))
-        status = FAIL(error, SAEP_BAD_MODEL, "its header contradicts itself or the file's length");
-    buffer_free(&expected);
-    TRY(status);
+    SCOPED(buffer_free) struct buffer expected = {0};
+    TRY(write_header(model, &layout, &expected, error));
+    if (!headers_agree(&expected, header))
+        return FAIL(error, SAEP_BAD_MODEL, "its header contradicts itself or the file's length");
     TRY(read_numbers(data, &layout, model, error));
     return history_unpack(data + history_at, length - history_at, &model->history, error);
 }
@@ -272,11 +260,6 @@ static saep_status check_seal(const unsigned char *file, size_t length, const ch
     return SAEP_OK;
 }
 
-bool model_file_recognised(const void *bytes, size_t length) {
-    return length >= LENGTH_BYTES + strlen(FORMAT_MARK) &&
-           memcmp((const char *)bytes + LENGTH_BYTES, FORMAT_MARK, strlen(FORMAT_MARK)) == 0;
-}
-
 static saep_status copy_header(const unsigned char *file, size_t length, struct buffer *header,
                                saep_error *error) {
     if (!length)
@@ -288,59 +271,45 @@ static saep_status copy_header(const unsigned char *file, size_t length, struct 
         buffer_add(header, file + LENGTH_BYTES, (size_t)claimed);
         return buffer_status(header, error);
     }
+    const bool marked = length >= LENGTH_BYTES + strlen(FORMAT_MARK) &&
+                        memcmp(file + LENGTH_BYTES, FORMAT_MARK, strlen(FORMAT_MARK)) == 0;
     return FAIL(error, SAEP_BAD_MODEL, "%s",
-                model_file_recognised(file, length)
-                    ? "the model file is truncated or corrupt: it ends within its header; "
-                      "copy it again, or fit again"
-                    : "this is not a saep model, or it is truncated; `saep fit` writes one");
+                marked ? "the model file is truncated or corrupt: it ends within its header; "
+                         "copy it again, or fit again"
+                       : "this is not a saep model, or it is truncated; `saep fit` writes one");
 }
 
 saep_status model_decode(const void *bytes, size_t length, struct model **model,
                          saep_error *error) {
-    struct buffer header = {0};
+    SCOPED(buffer_free) struct buffer header = {0};
     *model = NULL;
-    saep_status status = copy_header(bytes, length, &header, error);
-    if (status == SAEP_OK)
-        status = check_seal(bytes, length, header.bytes, error);
+    TRY(copy_header(bytes, length, &header, error));
+    TRY(check_seal(bytes, length, header.bytes, error));
     const size_t data_at = LENGTH_BYTES + header.length;
-    const long version = status == SAEP_OK ? version_of(header.bytes) : 0;
+    const long version = version_of(header.bytes);
+    TRY(migrate_header(version, &header, error));
+    struct model *made = memory_copy(&(struct model){.file_bytes = length}, 1, sizeof *made);
+    const saep_status status = made ? read_model(&header, (const unsigned char *)bytes + data_at,
+                                                 length - data_at, made, error)
+                                    : FAIL_MEMORY(error);
+    if (status == SAEP_BAD_MODEL)
+        error_prefix(error, "the model file is corrupt");
     if (status == SAEP_OK)
-        status = migrate_header(version, &header, error);
-    if (status == SAEP_OK) {
-        *model = memory_copy(&(struct model){.file_bytes = length}, 1, sizeof **model);
-        status = *model ? read_model(&header, (const unsigned char *)bytes + data_at,
-                                     length - data_at, *model, error)
-                        : FAIL_MEMORY(error);
-        if (status == SAEP_BAD_MODEL)
-            error_prefix(error, "the model file is corrupt");
-    }
-    if (status == SAEP_OK)
-        migrate_history(version, *model);
-    buffer_free(&header);
-    if (status != SAEP_OK) {
-        model_free(*model);
-        *model = NULL;
-    }
+        migrate_history(version, *model = made);
+    else
+        model_free(made);
     return status;
 }
 
 saep_status model_save(const struct model *model, const char *path, saep_error *error) {
-    struct buffer file = {0};
+    SCOPED(buffer_free) struct buffer file = {0};
     TRY(model_encode(model, &file, error));
-    const saep_status status = file_write(path, file.bytes, file.length, error);
-    buffer_free(&file);
-    return status;
+    return file_write(path, file.bytes, file.length, error);
 }
 
 saep_status model_load(const char *path, struct model **model, saep_error *error) {
-    struct buffer file = {0};
+    SCOPED(buffer_free) struct buffer file = {0};
     *model = NULL;
-    saep_status status = file_read(path, &file, error);
-    if (status == SAEP_OK) {
-        status = model_decode(file.bytes, file.length, model, error);
-        if (status != SAEP_OK)
-            error_prefix(error, "%s", path);
-    }
-    buffer_free(&file);
-    return status;
+    TRY(file_read(path, &file, error));
+    return error_blame(path, model_decode(file.bytes, file.length, model, error), error);
 }

@@ -17,7 +17,4 @@ saep_status model_load(const char *path, struct model **model, saep_error *error
 /* Writes the checksum of a whole file into its place. */
 void model_file_seal(void *bytes, size_t length);
 
-/* Whether these first bytes of a file (64 are enough) begin a model file. */
-bool model_file_recognised(const void *bytes, size_t length);
-
 #endif

@@ -182,7 +182,7 @@ static saep_status read_layer(const char **at, struct network *network, saep_err
         return FAIL(error, SAEP_BAD_MODEL, "layer %d is of an unknown kind", index);
     plan.units = take_number(at);
     plan.activation = take_letter(at, ACTIVATION_LETTERS, ACTIVATION_NONE);
-    int *sources = NEW(int, count_marks(*at, '<', " \"") + 1);
+    OWNED int *sources = NEW(int, count_marks(*at, '<', " \"") + 1);
     if (!sources)
         return FAIL_MEMORY(error);
     sources[0] = LAYER_TYPES[plan.kind]->embeds ? NETWORK_INPUT : index - 1;
@@ -192,9 +192,7 @@ static saep_status read_layer(const char **at, struct network *network, saep_err
     }
     plan.source_count = MAX(plan.source_count, 1);
     plan.sources = sources;
-    const saep_status status = network_append(network, plan, error);
-    free(sources);
-    return status;
+    return network_append(network, plan, error);
 }
 
 static saep_status read_layers(const char *at, size_t file_bytes, struct network *network,

@@ -22,3 +22,11 @@ void name_add_readable(struct buffer *buffer, const char *name) {
         name += length ? length : 1;
     }
 }
+
+json_t *name_json(const char *name) {
+    if (!name)
+        return json_null();
+    SCOPED(buffer_free) struct buffer readable = {0};
+    name_add_readable(&readable, name);
+    return readable.failed ? NULL : json_string(readable.bytes);
+}

@@ -3,11 +3,15 @@
 #define SAEP_MODEL_NAMES_H
 
 #include "base/buffer.h"
+#include "base/json.h"
 
 /* The length of the well-formed UTF-8 character that `name` begins with, or 0. */
 int name_character_bytes(const char *name);
 
 /* Adds the name as UTF-8, reading each byte that is not as Latin-1. */
 void name_add_readable(struct buffer *buffer, const char *name);
+
+/* The same as a new string of JSON; null for NULL. */
+json_t *name_json(const char *name);
 
 #endif

@@ -1,6 +1,7 @@
 #include "model/packed_json.h"
 
 #include "base/memory.h"
+#include "data/cells/spans.h"
 #include "model/names.h"
 
 #include <math.h>
@@ -113,24 +114,18 @@ static void pack_value(struct packer *packer, json_t *value) {
 
 saep_status packed_json_write(json_t *object, bool length_only, struct buffer *packed,
                               saep_error *error) {
-    struct packer packer = {.out = packed, .words = json_object(), .length_only = length_only};
-    if (!packer.words)
+    json_auto_t *words = json_object();
+    if (!words)
         return FAIL_MEMORY(error);
     if (json_object_size(object))
-        pack_value(&packer, object);
-    json_decref(packer.words);
+        pack_value(&(struct packer){packed, words, length_only}, object);
     return buffer_status(packed, error);
 }
-
-struct word {
-    const char *bytes;
-    size_t length;
-};
 
 /* A function that gives NULL without setting `broken` ran out of memory. */
 struct unpacker {
     const char *at, *end;
-    struct word *words;
+    struct span *words;
     size_t word_count, word_capacity;
     bool broken;
 };
@@ -156,29 +151,18 @@ static uint64_t unpack_count(struct unpacker *unpacker) {
     return 0;
 }
 
-static bool is_text(struct word word) {
-    for (size_t at = 0, length; at < word.length; at += length) {
-        char character[5] = {0};
-        memcpy(character, word.bytes + at, MIN(word.length - at, sizeof character - 1));
-        length = (size_t)name_character_bytes(character);
-        if (!length || !character[0])
-            return false;
-    }
-    return true;
-}
-
-static bool unpack_word(struct unpacker *unpacker, struct word *word) {
+static bool unpack_word(struct unpacker *unpacker, struct span *word) {
     const uint64_t count = unpack_count(unpacker), number = count >> 1;
     const bool known = !(count & 1);
     unpacker->broken |=
         known ? number >= unpacker->word_count : number > (size_t)(unpacker->end - unpacker->at);
     if (unpacker->broken)
         return false;
-    *word = known ? unpacker->words[number] : (struct word){unpacker->at, (size_t)number};
+    *word = known ? unpacker->words[number] : (struct span){unpacker->at, (size_t)number};
     if (known)
         return true;
     unpacker->at += number;
-    unpacker->broken = !is_text(*word);
+    unpacker->broken = utf8_valid_length(*word) < number || memchr(word->text, 0, word->length);
     if (unpacker->broken || number > LONGEST_WORD)
         return !unpacker->broken;
     if (!memory_reserve(&unpacker->words, &unpacker->word_capacity, unpacker->word_count + 1,
@@ -189,16 +173,14 @@ static bool unpack_word(struct unpacker *unpacker, struct word *word) {
 }
 
 static json_t *unpack_text(struct unpacker *unpacker, uint64_t words) {
-    struct buffer text = {0};
+    SCOPED(buffer_free) struct buffer text = {0};
     buffer_text(&text, "");
     uint64_t done = 0;
-    for (struct word word; done < words && unpack_word(unpacker, &word); done++) {
+    for (struct span word; done < words && unpack_word(unpacker, &word); done++) {
         buffer_text(&text, done ? " " : "");
-        buffer_add(&text, word.bytes, word.length);
+        buffer_add(&text, word.text, word.length);
     }
-    json_t *value = done == words && !text.failed ? json_string_nocheck(text.bytes) : NULL;
-    buffer_free(&text);
-    return value;
+    return done == words && !text.failed ? json_string_nocheck(text.bytes) : NULL;
 }
 
 static json_t *unpack_simple(struct unpacker *unpacker, uint64_t simple) {
@@ -235,11 +217,11 @@ static json_t *unpack_value(struct unpacker *unpacker, int depth) {
         return unpack_text(unpacker, count);
     json_t *items = tag == TAG_ARRAY ? json_array() : json_object();
     for (uint64_t i = 0; items && i < count; i++) {
-        struct word key = {"", 0};
+        struct span key = {"", 0};
         const bool named = tag == TAG_ARRAY || unpack_word(unpacker, &key);
         json_t *item = named ? unpack_value(unpacker, depth + 1) : NULL;
         if (tag == TAG_ARRAY ? json_array_append_new(items, item)
-                             : json_object_setn_new_nocheck(items, key.bytes, key.length, item)) {
+                             : json_object_setn_new_nocheck(items, key.text, key.length, item)) {
             json_decref(items);
             return NULL;
         }

@@ -123,7 +123,7 @@ static int find_origin(const struct network *network, uint64_t origin) {
 saep_status network_merge(struct network *into, const struct network *from, int head, int *placed,
                           saep_error *error) {
     /* First whether each layer is read, then where it is. */
-    int *places = NEW(int, (size_t)head + 1);
+    OWNED int *places = NEW(int, (size_t)head + 1);
     if (!places)
         return FAIL_MEMORY(error);
     places[head] = true;
@@ -131,19 +131,17 @@ saep_status network_merge(struct network *into, const struct network *from, int 
         for (int k = 0; places[i] && k < from->layers[i].source_count; k++)
             if (from->layers[i].sources[k] != NETWORK_INPUT)
                 places[from->layers[i].sources[k]] = true;
-    saep_status status = SAEP_OK;
-    for (int i = 0; status == SAEP_OK && i <= head; i++) {
+    for (int i = 0; i <= head; i++) {
         if (!places[i])
             continue;
         places[i] = find_origin(into, from->layers[i].origin);
         if (places[i] < 0) {
             places[i] = into->layer_count;
-            status = network_append_copy(into, &from->layers[i], places, error);
+            TRY(network_append_copy(into, &from->layers[i], places, error));
         }
     }
     *placed = places[head];
-    free(places);
-    return status;
+    return SAEP_OK;
 }
 
 size_t network_parameters(const struct network *network) {

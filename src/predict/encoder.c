@@ -94,7 +94,7 @@ saep_status encoder_create(const struct model *model, const struct row_kernels *
                                 .kernels = kernels,
                                 .features = NEW(struct encoder_feature, count),
                                 .numbers = NEW(struct row_knots, count)};
-    size_t *indexes = NEW(size_t, schema->input_count);
+    OWNED size_t *indexes = NEW(size_t, schema->input_count);
     bool made = encoder->features && encoder->numbers && indexes;
     for (size_t i = 0; made && count && i < schema->input_count; i++)
         indexes[i] = input_passing(&schema->inputs[i]) == PASSED_AS_TEXT ? encoder->category_count++
@@ -106,7 +106,6 @@ saep_status encoder_create(const struct model *model, const struct row_kernels *
         made = feature->knots ? pad_knots(feature, i, &encoder->numbers[encoder->numeric_count++])
                               : hash_levels(&schema->inputs[feature->input], &encoder->features[i]);
     }
-    free(indexes);
     return made ? SAEP_OK : FAIL_MEMORY(error);
 }
 

@@ -122,10 +122,10 @@ static saep_status fill_weights(const struct fused *fused, int index, size_t col
     const struct network *network = fused->plan.network;
     const struct layer *layer = &network->layers[index];
     const size_t units = (size_t)layer->units, bytes = storage_bytes(dense->storage);
-    struct stored stored;
-    const saep_status status = stored_create(
-        network, index, index + 1, storage_precision(fused, dense->narrow), &stored, error);
-    for (size_t unit = 0; status == SAEP_OK && unit < units; unit++) {
+    SCOPED(stored_free) struct stored stored;
+    TRY(stored_create(network, index, index + 1, storage_precision(fused, dense->narrow), &stored,
+                      error));
+    for (size_t unit = 0; unit < units; unit++) {
         const size_t at = column + unit;
         const size_t first =
             dense->narrow ? at * row_padded(dense->inputs) : kernels->weight_index(dense, 0, at);
@@ -136,8 +136,7 @@ static saep_status fill_weights(const struct fused *fused, int index, size_t col
         dense->scales[at] = stored.scale_count ? stored_scale(&stored, unit) : 1;
         dense->biases[at] = layer->biases[unit];
     }
-    stored_free(&stored);
-    return status;
+    return SAEP_OK;
 }
 
 static saep_status prepare_dense(struct fused *fused, int host, saep_error *error) {

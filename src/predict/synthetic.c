@@ -82,7 +82,7 @@ saep_status synthetic_model(const struct synthetic_plan *plan, struct model **mo
     int depth = 1;
     for (const char *at = plan->layers; *at; at++)
         depth += *at == ' ';
-    struct buffer header = {0};
+    SCOPED(buffer_free) struct buffer header = {0};
     buffer_print(&header, "\"precision\":\"%s\",\"task\":\"%s", precision_name(plan->precision),
                  outputs > 1 ? "multiclass\",\"classes\":\"0" : "regression");
     for (long i = 1; i < outputs; i++)
@@ -95,10 +95,8 @@ saep_status synthetic_model(const struct synthetic_plan *plan, struct model **mo
         buffer_print(&header, "%s%d 1 %d|random", i ? ";" : "\",\"members\":\"", i,
                      (i + 1) * depth - 1);
     *model = NULL;
-    const saep_status status =
-        header.failed ? FAIL_MEMORY(error) : synthetic_from_header(header.bytes, 0, model, error);
-    buffer_free(&header);
-    return status;
+    return header.failed ? FAIL_MEMORY(error)
+                         : synthetic_from_header(header.bytes, 0, model, error);
 }
 
 static float draw_number(const struct features *features, int input, struct random *random) {
@@ -168,7 +166,7 @@ saep_status time_single_rows(const struct model *model, const struct raw_rows *r
     for (size_t i = 0; i < model->schema.input_count; i++)
         categories += input_passing(&model->schema.inputs[i]) == PASSED_AS_TEXT;
     struct predictor *predictor = NULL;
-    float *out = NEW(float, (size_t)schema_outputs(&model->schema));
+    OWNED float *out = NEW(float, (size_t)schema_outputs(&model->schema));
     bool fine = out && predictor_create(model, &predictor, NULL) == SAEP_OK;
     double best[PARTS] = {0}, now = machine_seconds();
     const double end = now + seconds;
@@ -182,6 +180,5 @@ saep_status time_single_rows(const struct model *model, const struct raw_rows *r
     for (size_t part = 0; part < parts; part++)
         *microseconds += 1e6 * best[part] / (double)rows->count;
     predictor_free(predictor);
-    free(out);
     return fine ? SAEP_OK : FAIL_MEMORY(error);
 }

@@ -124,6 +124,10 @@ struct sample {
     bool failed;
 };
 
+static void sample_free(struct sample *sample) {
+    dataset_free(&sample->storage);
+}
+
 static void copy_rows(const struct sample *sample, void *to, const void *from, size_t size) {
     for (size_t i = 0; i < sample->count; i++)
         memcpy((char *)to + i * size,
@@ -165,24 +169,20 @@ static saep_status repeat(const struct judge *judge, struct run *run, struct sam
     again.settings.tolerance *= sqrt((double)sample->count / (double)sample->rows);
     if (!members || sample->failed)
         return FAIL_MEMORY(error);
-    struct pruning pruning = {0};
-    struct judge own = {0};
-    saep_status status = pruning_select(&again, run, false, &pruning, error);
-    if (status == SAEP_OK)
-        status = judge_open(&again, &again.selection, &own, error);
-    if (status == SAEP_OK)
-        predict(judge, &pruning.kept, calibrate(&own, &pruning.kept));
-    judge_close(&own);
-    pruning_free(&pruning);
-    return status;
+    SCOPED(pruning_free) struct pruning pruning = {0};
+    SCOPED(judge_close) struct judge own = {0};
+    TRY(pruning_select(&again, run, false, &pruning, error));
+    TRY(judge_open(&again, &again.selection, &own, error));
+    predict(judge, &pruning.kept, calibrate(&own, &pruning.kept));
+    return SAEP_OK;
 }
 
 /* Rows that are all copies of one leave nothing to hold out, and get no metrics. */
-static saep_status hold_out(const struct judge *judge, struct run *run, struct sample *all,
-                            struct metrics *metrics, saep_error *error) {
-    const size_t rows = all->rows, width = (size_t)targets_outputs(judge->targets);
-    struct keyed_row *order = dataset_allocate(&all->storage, rows, sizeof *order);
-    float *predictions = dataset_allocate(&all->storage, rows, width * sizeof(float));
+static saep_status hold_out(const struct judge *judge, struct run *run, struct metrics *metrics,
+                            saep_error *error) {
+    const size_t rows = judge->targets->rows, width = (size_t)targets_outputs(judge->targets);
+    OWNED struct keyed_row *order = NEW(struct keyed_row, rows);
+    OWNED float *predictions = memory_zeroed(rows, width * sizeof(float));
     if (!order || !predictions)
         return FAIL_MEMORY(error);
     struct batches batches = {0};
@@ -194,50 +194,37 @@ static saep_status hold_out(const struct judge *judge, struct run *run, struct s
     for (int block = 0; block < blocks; block++) {
         const size_t first = batches.starts[block * batches.count / blocks];
         const size_t end = batches.starts[(block + 1) * batches.count / blocks];
+        SCOPED(sample_free)
         struct sample others = {order, rows, end,
                                 .count = MIN(rows - (end - first), MAX(rows / 4, ENOUGH_ROWS))};
-        const saep_status status = repeat(judge, run, &others, error);
-        dataset_free(&others.storage);
-        TRY(status);
+        TRY(repeat(judge, run, &others, error));
         copy_rows(&(struct sample){order, rows, first, .count = end - first},
                   predictions + first * width, judge->outputs, width * sizeof(float));
         run_advance(run, 1);
     }
-    all->order = order;
-    const struct targets targets = gather_targets(all, *judge->targets);
-    TRY(all->failed ? FAIL_MEMORY(error)
-                    : metrics_measure(&targets, predictions, true, metrics, error));
+    SCOPED(sample_free) struct sample all = {order, rows, .count = rows};
+    const struct targets targets = gather_targets(&all, *judge->targets);
+    TRY(all.failed ? FAIL_MEMORY(error)
+                   : metrics_measure(&targets, predictions, true, metrics, error));
     return metrics_add_interval(&targets, predictions, &batches, metrics, error);
-}
-
-static saep_status measure_all(const struct finished *finished, struct run *run,
-                               struct judge *judge, struct judge *tester, struct pruning *pruning,
-                               saep_error *error) {
-    const struct calibration none = {1, 0};
-    run_stage(run, "measuring", 0, 1, 0);
-    TRY(judge_open(finished, &finished->selection, judge, error));
-    pruning->calibration = calibrate(judge, &pruning->kept);
-    TRY(measure(judge, run, &finished->whole, none, &pruning->before, error));
-    TRY(measure(judge, run, &pruning->kept, pruning->calibration, &pruning->after, error));
-    pruning->held_out.size = pruning->after.size;
-    pruning->held_out.disagreement = pruning->after.disagreement;
-    if (!finished->test.members)
-        return SAEP_OK;
-    TRY(judge_open(finished, &finished->test, tester, error));
-    TRY(measure(tester, run, &finished->whole, none, &pruning->test_before, error));
-    return measure(tester, run, &pruning->kept, pruning->calibration, &pruning->test_after, error);
 }
 
 saep_status pruning_measure(const struct finished *finished, struct run *run,
                             struct pruning *pruning, saep_error *error) {
-    const size_t rows = finished->selection.targets.rows;
-    struct judge judge = {0}, tester = {0};
-    struct sample all = {.rows = rows, .count = rows};
-    saep_status status = measure_all(finished, run, &judge, &tester, pruning, error);
-    if (status == SAEP_OK)
-        status = hold_out(&judge, run, &all, &pruning->held_out.metrics, error);
-    dataset_free(&all.storage);
-    judge_close(&judge);
-    judge_close(&tester);
-    return status;
+    const struct calibration none = {1, 0};
+    SCOPED(judge_close) struct judge judge = {0}, tester = {0};
+    run_stage(run, "measuring", 0, 1, 0);
+    TRY(judge_open(finished, &finished->selection, &judge, error));
+    pruning->calibration = calibrate(&judge, &pruning->kept);
+    TRY(measure(&judge, run, &finished->whole, none, &pruning->before, error));
+    TRY(measure(&judge, run, &pruning->kept, pruning->calibration, &pruning->after, error));
+    pruning->held_out.size = pruning->after.size;
+    pruning->held_out.disagreement = pruning->after.disagreement;
+    if (finished->test.members) {
+        TRY(judge_open(finished, &finished->test, &tester, error));
+        TRY(measure(&tester, run, &finished->whole, none, &pruning->test_before, error));
+        TRY(measure(&tester, run, &pruning->kept, pruning->calibration, &pruning->test_after,
+                    error));
+    }
+    return hold_out(&judge, run, &pruning->held_out.metrics, error);
 }

@@ -136,17 +136,12 @@ static int lowest_scorer(const struct removal *removal, const struct ensemble *s
 
 PRINTF_LIKE(3, 4)
 static saep_status explain(struct prune_step *step, saep_error *error, const char *format, ...) {
-    struct buffer text = {0};
-    va_list values;
-    va_start(values, format);
-    buffer_print_list(&text, format, values);
-    va_end(values);
-    const saep_status status = buffer_status(&text, error);
+    SCOPED(buffer_free) struct buffer text = {0};
+    BUFFER_PRINT_REST(&text, format);
+    TRY(buffer_status(&text, error));
     memset(step->reason, 0, sizeof step->reason);
-    if (status == SAEP_OK)
-        memcpy(step->reason, text.bytes, MIN(text.length, sizeof step->reason - 1));
-    buffer_free(&text);
-    return status;
+    memcpy(step->reason, text.bytes, MIN(text.length, sizeof step->reason - 1));
+    return SAEP_OK;
 }
 
 /* Says whether the victim goes, and why; of refusals, only the first. */

@@ -2,6 +2,7 @@
 
 #include "base/maths.h"
 #include "base/memory.h"
+#include "base/sorting.h"
 #include "prune/walk.h"
 
 #include <math.h>
@@ -91,24 +92,18 @@ void votes_free(struct votes *votes) {
     *votes = (struct votes){0};
 }
 
-static int compare_floats(const void *first, const void *second) {
-    const float a = *(const float *)first, b = *(const float *)second;
-    return (a > b) - (a < b);
-}
-
 static saep_status find_edges(struct selector *selector, saep_error *error) {
     const size_t rows = selector->targets.rows;
-    float *sorted = memory_copy(selector->targets.values, rows, sizeof(float));
+    OWNED float *sorted = memory_copy(selector->targets.values, rows, sizeof(float));
     if (!sorted)
         return FAIL_MEMORY(error);
-    qsort(sorted, rows, sizeof(float), compare_floats);
+    qsort(sorted, rows, sizeof(float), floats_ascending);
     for (size_t i = 1; i < VALUE_BINS; i++) {
         const size_t below = (rows - 1) * i / VALUE_BINS, above = MIN(below + 1, rows - 1);
         const double between = (double)((rows - 1) * i % VALUE_BINS) / VALUE_BINS;
         selector->edges[i - 1] =
             (float)(sorted[below] + between * ((double)sorted[above] - sorted[below]));
     }
-    free(sorted);
     return SAEP_OK;
 }
 
@@ -286,7 +281,7 @@ double votes_disagreement(const struct selector *selector, int first, int second
 static saep_status mean_disagreement(const struct selector *selector,
                                      const struct ensemble *ensemble, double *mean,
                                      saep_error *error) {
-    uint32_t *tally = NEW(uint32_t, selector->symbols);
+    OWNED uint32_t *tally = NEW(uint32_t, selector->symbols);
     if (!tally)
         return FAIL_MEMORY(error);
     const double pairs = ensemble->size * (ensemble->size - 1.0) / 2;
@@ -299,7 +294,6 @@ static saep_status mean_disagreement(const struct selector *selector,
             tally[selector->entries[ensemble->ids[i]].votes.rows[row]] = 0;
         differing += selector->weights[row] * (pairs - (double)agreeing);
     }
-    free(tally);
     *mean = differing / pairs / selector->total_weight;
     return SAEP_OK;
 }

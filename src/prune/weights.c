@@ -145,14 +145,12 @@ saep_status weights_learn(struct selector *selector, struct run *run, struct ens
     const size_t size = (size_t)ensemble->size;
     if (size < 2)
         return SAEP_OK;
-    double *room = NEW(double, (size + 2) * size);
+    OWNED double *room = NEW(double, (size + 2) * size);
     if (!room)
         return FAIL_MEMORY(error);
     struct newton newton = {selector, run, selector->room.trial, .goal = room,
                             .model = {.slopes = room + size, .curvatures = room + 2 * size}};
-    const saep_status status = descend(&newton, ensemble, error);
-    free(room);
-    return status;
+    return descend(&newton, ensemble, error);
 }
 
 saep_status selector_weigh(struct selector *selector, struct run *run, struct ensemble *ensemble,

@@ -16,10 +16,7 @@ struct panel *chart_panel(struct chart *chart, const char *format, ...) {
     }
     struct panel *panel = &chart->panels[chart->count++];
     *panel = (struct panel){.width = PANEL_WIDTH, .top = 26, .legend_x = INFINITY};
-    va_list values;
-    va_start(values, format);
-    buffer_print_list(&panel->title, format, values);
-    va_end(values);
+    BUFFER_PRINT_REST(&panel->title, format);
     if (!panel->title.failed)
         draw_text(panel, (struct point){2, 12},
                   (struct text_style){.bold = true, .room = PANEL_WIDTH * 0.9}, "%s",
@@ -112,30 +109,26 @@ const char *palette(int index) {
 void draw_text(struct panel *panel, struct point at, struct text_style style, const char *format,
                ...) {
     static const char *const anchors[] = {"", " text-anchor=\"middle\"", " text-anchor=\"end\""};
-    struct buffer text = {0}, *out = &panel->body;
-    va_list values;
-    va_start(values, format);
-    buffer_print_list(&text, format, values);
-    va_end(values);
+    struct buffer *out = &panel->body;
+    SCOPED(buffer_free) struct buffer text = {0};
+    BUFFER_PRINT_REST(&text, format);
     out->failed |= text.failed;
-    if (!out->failed) {
-        buffer_print(out, "<text x=\"%.1f\" y=\"%.1f\" fill=\"" INK "\"%s%s%s", at.x,
-                     at.y + 0.35 * FONT_SIZE, anchors[style.anchor],
-                     style.faint ? " opacity=\".75\"" : "",
-                     style.bold ? " font-weight=\"bold\"" : "");
-        if (style.angle != 0)
-            buffer_print(out, " transform=\"rotate(%g %.1f %.1f)\"", style.angle, at.x, at.y);
-        buffer_text(out, ">");
-        const double ems = style.room > 0 ? style.room / FONT_SIZE : INFINITY;
-        markup_fitted(out, text.bytes, ems);
-        if (text_ems(text.bytes) > ems + 0.01) {
-            buffer_text(out, "<title>");
-            markup_text(out, MARKUP_HTML, text.bytes);
-            buffer_text(out, "</title>");
-        }
-        buffer_text(out, "</text>\n");
+    if (out->failed)
+        return;
+    buffer_print(out, "<text x=\"%.1f\" y=\"%.1f\" fill=\"" INK "\"%s%s%s", at.x,
+                 at.y + 0.35 * FONT_SIZE, anchors[style.anchor],
+                 style.faint ? " opacity=\".75\"" : "", style.bold ? " font-weight=\"bold\"" : "");
+    if (style.angle != 0)
+        buffer_print(out, " transform=\"rotate(%g %.1f %.1f)\"", style.angle, at.x, at.y);
+    buffer_text(out, ">");
+    const double ems = style.room > 0 ? style.room / FONT_SIZE : INFINITY;
+    markup_fitted(out, text.bytes, ems);
+    if (text_ems(text.bytes) > ems + 0.01) {
+        buffer_text(out, "<title>");
+        markup_text(out, MARKUP_HTML, text.bytes);
+        buffer_text(out, "</title>");
     }
-    buffer_free(&text);
+    buffer_text(out, "</text>\n");
 }
 
 void draw_stroke_attributes(struct panel *panel, struct stroke stroke) {

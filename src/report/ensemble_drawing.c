@@ -244,35 +244,29 @@ static void draw_ends(const struct drawing *drawing) {
     draw_block(drawing->panel, (struct point){middle, OUTPUT_Y}, width, edge, label);
 }
 
-static void draw_all(struct drawing *drawing) {
-    choose_columns(drawing);
-    assign_columns(drawing);
-    assign_levels(drawing);
-    drawing->panel->width = fmax(drawing->column_count * COLUMN_WIDTH, PANEL_WIDTH);
-    drawing->panel->height = centre(drawing, 0, 0).y + 50;
-    draw_connections(drawing);
-    for (int i = 0; i < drawing->column_count; i++)
-        draw_column(drawing, i);
-    for (int i = 0; i < drawing->model->network.layer_count; i++)
-        if (drawing->places[i].wanted)
-            draw_layer(drawing, i);
-    draw_ends(drawing);
-}
-
 void ensemble_drawing(const struct model *model, struct chart *chart) {
     buffer_text(&chart->caption, "A block is a layer, with its number of units, coloured by the "
                                  "round that trained it; lines lead up from the layers that it "
                                  "reads. Dashed blocks were pruned and are not in the file.");
     const size_t layers = (size_t)model->network.layer_count;
     const size_t most_columns = (size_t)model->member_count + model->history->round_count + layers;
-    struct drawing drawing = {.model = model,
-                              .columns = NEW(struct column, most_columns),
-                              .places = NEW(struct place, layers),
-                              .panel = chart_panel(chart, "Members and their layers")};
-    if (drawing.columns && drawing.places)
-        draw_all(&drawing);
-    else
-        drawing.panel->body.failed = true;
-    free(drawing.columns);
-    free(drawing.places);
+    OWNED struct column *columns = NEW(struct column, most_columns);
+    OWNED struct place *places = NEW(struct place, layers);
+    struct panel *panel = chart_panel(chart, "Members and their layers");
+    struct drawing drawing = {model, columns, .places = places, .panel = panel};
+    panel->body.failed |= !columns || !places;
+    if (panel->body.failed)
+        return;
+    choose_columns(&drawing);
+    assign_columns(&drawing);
+    assign_levels(&drawing);
+    panel->width = fmax(drawing.column_count * COLUMN_WIDTH, PANEL_WIDTH);
+    panel->height = centre(&drawing, 0, 0).y + 50;
+    draw_connections(&drawing);
+    for (int i = 0; i < drawing.column_count; i++)
+        draw_column(&drawing, i);
+    for (int i = 0; i < model->network.layer_count; i++)
+        if (places[i].wanted)
+            draw_layer(&drawing, i);
+    draw_ends(&drawing);
 }

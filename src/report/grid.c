@@ -13,10 +13,7 @@ int cell_shade(double share) {
 void grid_cell(struct grid *grid, int style, const char *format, ...) {
     const char mark = (char)style;
     buffer_add(&grid->cells, &mark, 1);
-    va_list values;
-    va_start(values, format);
-    buffer_print_list(&grid->cells, format, values);
-    va_end(values);
+    BUFFER_PRINT_REST(&grid->cells, format);
     buffer_add(&grid->cells, "", 1);
     grid->cell_count++;
 }

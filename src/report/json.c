@@ -23,13 +23,3 @@ saep_status answer_json(json_t *value, char **text, saep_error *error) {
     *text = out.bytes;
     return status;
 }
-
-json_t *name_json(const char *name) {
-    if (!name)
-        return json_null();
-    struct buffer readable = {0};
-    name_add_readable(&readable, name);
-    json_t *text = readable.failed ? NULL : json_string(readable.bytes);
-    buffer_free(&readable);
-    return text;
-}

@@ -53,24 +53,20 @@ void page_open(struct buffer *out, const char *title) {
 }
 
 void page_element(struct buffer *out, const char *tag, const char *format, ...) {
-    struct buffer text = {0};
-    va_list values;
-    va_start(values, format);
-    buffer_print_list(&text, format, values);
-    va_end(values);
+    SCOPED(buffer_free) struct buffer text = {0};
+    BUFFER_PRINT_REST(&text, format);
     out->failed |= text.failed;
     if (!out->failed) {
         buffer_print(out, "<%s>", tag);
         markup_text(out, MARKUP_HTML, text.bytes);
         buffer_print(out, "</%s>\n", tag);
     }
-    buffer_free(&text);
 }
 
 void page_options(struct buffer *out, const struct option_list *options) {
     if (!options->count)
         return;
-    struct grid grid = {.columns = 2, .left_columns = 2};
+    SCOPED(grid_free) struct grid grid = {.columns = 2, .left_columns = 2};
     GRID_HEADER(&grid, "Option", "Value");
     for (size_t i = 0; i < options->count; i++) {
         grid_cell(&grid, CELL_PLAIN, "%s", options->items[i].name);
@@ -79,7 +75,6 @@ void page_options(struct buffer *out, const struct option_list *options) {
     buffer_text(out, "<details><summary>Options</summary>\n");
     grid_write(&grid, MARKUP_HTML, out);
     buffer_text(out, "</details>\n");
-    grid_free(&grid);
 }
 
 void page_close(struct buffer *out) {

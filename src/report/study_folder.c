@@ -18,14 +18,13 @@ struct report {
 
 /* Releases `contents`. */
 static void save(struct report *report, const char *name, struct buffer *contents) {
-    struct buffer path = {0};
+    SCOPED(buffer_free) struct buffer path = {0};
     buffer_print(&path, "%s/%s", report->folder, name);
     if (report->status == SAEP_OK)
         report->status =
             path.failed || contents->failed
                 ? FAIL_MEMORY(report->error)
                 : file_write(path.bytes, contents->bytes, contents->length, report->error);
-    buffer_free(&path);
     buffer_free(contents);
 }
 
@@ -66,7 +65,7 @@ static void add_quantity(struct report *report, enum quantity quantity) {
     static const char *const headings[RANKED_QUANTITIES] = {"Accuracy", "Size", "Time", "Diversity",
                                                             "Bytes"};
     const struct results *results = report->results;
-    struct ranking ranking;
+    SCOPED(ranking_free) struct ranking ranking;
     struct grid grid;
     struct chart chart = {0};
     if (ranking_create(results, quantity, &ranking, NULL) != SAEP_OK) {
@@ -84,7 +83,6 @@ static void add_quantity(struct report *report, enum quantity quantity) {
         gain_chart(results, &chart);
         add_chart(report, &chart, "accuracy-gain", "");
     }
-    ranking_free(&ranking);
 }
 
 static void add_alphas(struct report *report) {
@@ -144,7 +142,7 @@ static void add_tables_and_charts(struct report *report) {
 
 static saep_status warn_of_formulas(const struct results *results, const saep_options *options,
                                     saep_error *error) {
-    struct run *run;
+    SCOPED_HANDLE(run_end) struct run *run = NULL;
     TRY(options_start_run(options, NULL, &run, error));
     for (int data = 0; data < results->data_count; data++)
         if (csv_is_formula(results->data[data].name))
@@ -152,18 +150,14 @@ static saep_status warn_of_formulas(const struct results *results, const saep_op
                     "a spreadsheet would run the name '%s' as a formula, so the CSV files have an "
                     "apostrophe before it; --keep-formulas leaves it out",
                     results->data[data].name);
-    run_end(run);
     return SAEP_OK;
 }
 
 saep_status study_folder_prepare(const char *folder, saep_error *error) {
     TRY(folder_create(folder, error));
-    struct buffer path = {0};
+    SCOPED(buffer_free) struct buffer path = {0};
     buffer_print(&path, "%s/results.json", folder);
-    const saep_status status =
-        path.failed ? FAIL_MEMORY(error) : file_check_writable(path.bytes, error);
-    buffer_free(&path);
-    return status;
+    return path.failed ? FAIL_MEMORY(error) : file_check_writable(path.bytes, error);
 }
 
 saep_status study_folder_write(const struct results *results, const char *folder,

@@ -71,11 +71,10 @@ static json_t *ranking_json(const struct results *results, const struct ranking 
 static json_t *statistics_json(const struct results *results) {
     json_t *statistics = json_object();
     for (int quantity = 0; quantity < RANKED_QUANTITIES; quantity++) {
-        struct ranking ranking;
+        SCOPED(ranking_free) struct ranking ranking;
         const bool ranked = ranking_create(results, quantity, &ranking, NULL) == SAEP_OK;
         statistics = object_with(statistics, quantity_kind(quantity)->key,
                                  ranked ? ranking_json(results, &ranking) : NULL);
-        ranking_free(&ranking);
     }
     return statistics;
 }

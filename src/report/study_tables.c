@@ -145,12 +145,11 @@ void alpha_table(const struct results *results, int data, struct grid *grid) {
 }
 
 static void kept_cell(struct grid *grid, const struct trial *trial, int fold) {
-    struct buffer rounds = {0};
+    SCOPED(buffer_free) struct buffer rounds = {0};
     for (int i = 0; i < trial->kept[fold].count; i++)
         buffer_print(&rounds, "%s%d", i ? "," : "", trial->kept[fold].rounds[i]);
     grid->cells.failed |= rounds.failed;
     grid_cell(grid, CELL_PLAIN, "[%s]", rounds.bytes ? rounds.bytes : "");
-    buffer_free(&rounds);
 }
 
 static double mean_greatest_depth(const struct trial *trial, int folds) {

@@ -6,7 +6,7 @@
 /* What `fit` would record for these settings. */
 static saep_status record_options(const void *shared, const struct search_settings *settings,
                                   struct option_list *recorded, saep_error *error) {
-    struct buffer alpha = {0}, seed = {0};
+    SCOPED(buffer_free) struct buffer alpha = {0}, seed = {0};
     buffer_print(&alpha, "%.15g", settings->selector.alpha);
     buffer_print(&seed, "%llu", (unsigned long long)settings->seed);
     const char *const own[][2] = {
@@ -23,22 +23,33 @@ static saep_status record_options(const void *shared, const struct search_settin
     if (status == SAEP_OK)
         status = options_record(options, OF_FIT, recorded, error);
     options_free(options);
-    buffer_free(&alpha);
-    buffer_free(&seed);
     return status;
 }
 
 /* All that can be refused without reading the data comes first. */
 static saep_status start(saep_study *study, const struct named_data *data,
-                         struct study_settings *settings, struct run *run, saep_error *error) {
-    TRY(options_search_settings(study->options, &settings->search, error));
-    if (settings->search.deadline != 0)
+                         const saep_options *given, saep_error *error) {
+    TRY(options_copy(given, &study->options, error));
+    saep_options *options = study->options;
+    SCOPED_HANDLE(run_end) struct run *run = NULL;
+    TRY(options_start_run(options, NULL, &run, error));
+    struct study_settings settings = {.methods = option_text(options, "methods"),
+                                      .unranked = option_text(options, "unranked"),
+                                      .alphas = option_text(options, "alphas"),
+                                      .pairs = option_text(options, "pairs"),
+                                      .names = option_text(options, "names"),
+                                      .recorder = {record_options, options},
+                                      .folds = (int)option_number(options, "folds"),
+                                      .folds_at_once =
+                                          (int)option_number(options, "folds-at-once")};
+    TRY(options_search_settings(options, &settings.search, error));
+    if (settings.search.deadline != 0)
         return FAIL(error, SAEP_BAD_USAGE,
                     "a comparison takes no time limit, since methods share their candidates; "
                     "use --rounds, --steps or --preset");
-    TRY(study_create(settings, &study->study, error));
-    TRY(options_record(study->options, OF_COMPARE, &study->recorded, error));
-    TRY(options_create_runner(study->options, &study->runner, error));
+    TRY(study_create(&settings, &study->study, error));
+    TRY(options_record(options, OF_COMPARE, &study->recorded, error));
+    TRY(options_create_runner(options, &study->runner, error));
     TRY(sources_read(study, data, run, error));
     return study_start(study->study, run, study->sources, study->source_count, error);
 }
@@ -46,24 +57,7 @@ static saep_status start(saep_study *study, const struct named_data *data,
 saep_status compare_create(const struct named_data *data, const saep_options *options,
                            saep_study **study, saep_error *error) {
     saep_study *made = NEW(saep_study, 1);
-    if (!made)
-        return FAIL_MEMORY(error);
-    struct run *run = NULL;
-    saep_status status = options_copy(options, &made->options, error);
-    if (status == SAEP_OK)
-        status = options_start_run(made->options, NULL, &run, error);
-    struct study_settings settings = {.methods = option_text(made->options, "methods"),
-                                      .unranked = option_text(made->options, "unranked"),
-                                      .alphas = option_text(made->options, "alphas"),
-                                      .pairs = option_text(made->options, "pairs"),
-                                      .names = option_text(made->options, "names"),
-                                      .recorder = {record_options, made->options},
-                                      .folds = (int)option_number(options, "folds"),
-                                      .folds_at_once =
-                                          (int)option_number(options, "folds-at-once")};
-    if (status == SAEP_OK)
-        status = start(made, data, &settings, run, error);
-    run_end(run);
+    const saep_status status = made ? start(made, data, options, error) : FAIL_MEMORY(error);
     if (status == SAEP_OK)
         *study = made;
     else
@@ -87,7 +81,9 @@ void compare_free(saep_study *study) {
     free(study);
 }
 
-static saep_status step(saep_study *study, struct run *run, saep_error *error) {
+static saep_status step(saep_study *study, saep_error *error) {
+    SCOPED_HANDLE(run_end) struct run *run = NULL;
+    TRY(options_start_run(study->options, &study->cancel, &run, error));
     const struct job_batch batch = study_jobs(study->study);
     if (batch.count == 0)
         return SAEP_OK;
@@ -102,12 +98,8 @@ static saep_status step(saep_study *study, struct run *run, saep_error *error) {
 
 saep_status compare_step(saep_study *study, saep_error *error) {
     saep_status status = study->failure.status;
-    struct run *run = NULL;
     if (status == SAEP_OK)
-        status = options_start_run(study->options, &study->cancel, &run, &study->failure);
-    if (status == SAEP_OK)
-        status = step(study, run, &study->failure);
-    run_end(run);
+        status = step(study, &study->failure);
     study->failure.status = status == SAEP_MORE ? SAEP_OK : status;
     return study->failure.status == SAEP_OK ? status
                                             : FAIL(error, status, "%s", study->failure.message);

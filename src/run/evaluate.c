@@ -13,23 +13,19 @@ enum { IMPORTANCE_ROWS = 30000, LEAST_SHUFFLES = 3, MOST_SHUFFLES = 10 };
 
 saep_status model_metrics(const saep_model *model, const struct dataset *dataset, struct run *run,
                           struct metrics *metrics, saep_error *error) {
-    float *results = NEW(float, dataset->rows *schema_outputs(&model->model->schema));
+    OWNED float *results = NEW(float, dataset->rows *schema_outputs(&model->model->schema));
     if (!results)
         return FAIL_MEMORY(error);
-    saep_status status = predictor_dataset(model->predictor, run, dataset, results, error);
-    if (status == SAEP_OK)
-        status = metrics_measure(&dataset->targets, results, true, metrics, error);
-    free(results);
-    return status;
+    TRY(predictor_dataset(model->predictor, run, dataset, results, error));
+    return metrics_measure(&dataset->targets, results, true, metrics, error);
 }
 
 static saep_status loss_of(const saep_model *model, const struct dataset *dataset, struct run *run,
                            double *loss, saep_error *error) {
-    struct metrics metrics = {0};
-    const saep_status status = model_metrics(model, dataset, run, &metrics, error);
+    SCOPED(metrics_free) struct metrics metrics = {0};
+    TRY(model_metrics(model, dataset, run, &metrics, error));
     *loss = metrics.values[task_type(dataset->targets.task)->loss_metric];
-    metrics_free(&metrics);
-    return status;
+    return SAEP_OK;
 }
 
 struct shuffling {
@@ -48,17 +44,10 @@ static void draw_permutation(uint32_t *permutation, size_t count, uint64_t key) 
     random_shuffle(&(struct random){.key = key}, permutation, count);
 }
 
-static saep_status draw_sample(const struct dataset *dataset, struct shuffling *work,
-                               saep_error *error) {
-    const size_t rows = MIN(dataset->rows, IMPORTANCE_ROWS / LEAST_SHUFFLES);
-    work->shuffles = (int)MIN(IMPORTANCE_ROWS / rows, MOST_SHUFFLES);
-    work->permutation = NEW(uint32_t, dataset->rows);
-    work->shuffled = NEW(float, rows);
-    if (!work->permutation || !work->shuffled)
-        return FAIL_MEMORY(error);
-    draw_permutation(work->permutation, dataset->rows, work->seed);
-    return dataset_sample(dataset, &work->model->model->schema,
-                          (struct rows){work->permutation, rows}, &work->sample, error);
+static void shuffling_free(struct shuffling *work) {
+    dataset_free(&work->sample);
+    free(work->permutation);
+    free(work->shuffled);
 }
 
 static saep_status measure_rise(struct shuffling *work, struct run *run, struct importance *item,
@@ -93,22 +82,24 @@ static saep_status measure_importances(const saep_model *model, const struct dat
                                        uint64_t seed, struct run *run, struct importance *items,
                                        saep_error *error) {
     const struct schema *schema = &model->model->schema;
-    struct shuffling work = {.model = model, .seed = seed};
-    saep_status status = items ? draw_sample(dataset, &work, error) : FAIL_MEMORY(error);
-    run_stage(run, "shuffling columns", 0, 1,
-              work.sample.rows * (1 + schema->input_count * work.shuffles));
-    if (status == SAEP_OK)
-        status = loss_of(model, &work.sample, run, &work.loss, error);
-    for (size_t input = 0; input < schema->input_count && status == SAEP_OK; input++) {
+    const size_t rows = MIN(dataset->rows, IMPORTANCE_ROWS / LEAST_SHUFFLES);
+    SCOPED(shuffling_free)
+    struct shuffling work = {
+        model, .permutation = NEW(uint32_t, dataset->rows), .shuffled = NEW(float, rows),
+        .shuffles = (int)MIN(IMPORTANCE_ROWS / rows, MOST_SHUFFLES), .seed = seed};
+    if (!items || !work.permutation || !work.shuffled)
+        return FAIL_MEMORY(error);
+    draw_permutation(work.permutation, dataset->rows, seed);
+    TRY(dataset_sample(dataset, schema, (struct rows){work.permutation, rows}, &work.sample,
+                       error));
+    run_stage(run, "shuffling columns", 0, 1, rows * (1 + schema->input_count * work.shuffles));
+    TRY(loss_of(model, &work.sample, run, &work.loss, error));
+    for (size_t input = 0; input < schema->input_count; input++) {
         items[input].input = input;
-        status = measure_rise(&work, run, &items[input], error);
+        TRY(measure_rise(&work, run, &items[input], error));
     }
-    if (status == SAEP_OK)
-        qsort(items, schema->input_count, sizeof *items, larger_first);
-    dataset_free(&work.sample);
-    free(work.permutation);
-    free(work.shuffled);
-    return status;
+    qsort(items, schema->input_count, sizeof *items, larger_first);
+    return SAEP_OK;
 }
 
 /* As the option "classes" takes them. */
@@ -129,17 +120,14 @@ static saep_status read_labelled(const struct model *model, const saep_data *dat
                     "--importance shuffles a table's columns, but this model reads pictures");
     struct read_settings settings;
     TRY(options_read_settings(options, &model->schema, &settings, error));
-    struct buffer classes = {0};
+    SCOPED(buffer_free) struct buffer classes = {0};
     if (model->skips_other_classes && !settings.roles.classes) {
         list_classes(&model->schema, &classes);
         settings.roles.classes = classes.bytes;
         run_say(run, SAEP_EVENT_NOTE, "keeping to the classes that --classes chose for the model");
     }
-    const saep_status status =
-        classes.failed ? FAIL_MEMORY(error)
-                       : data_read_for(data, &settings, FOR_EVALUATION, run, loaded, error);
-    buffer_free(&classes);
-    TRY(status);
+    TRY(buffer_status(&classes, error));
+    TRY(data_read_for(data, &settings, FOR_EVALUATION, run, loaded, error));
     if (loaded_dataset(*loaded)->rows == 0)
         return FAIL(error, SAEP_BAD_DATA, "there is no labelled row to evaluate on");
     return SAEP_OK;
@@ -149,21 +137,16 @@ saep_status evaluate_data(const saep_model *model, const saep_data *data,
                           const saep_options *options, struct evaluation *evaluation,
                           saep_error *error) {
     *evaluation = (struct evaluation){0};
-    struct run *run;
+    SCOPED_HANDLE(run_end) struct run *run = NULL;
+    SCOPED_HANDLE(loaded_free) struct loaded_data *loaded = NULL;
     TRY(options_start_run(options, NULL, &run, error));
-    struct loaded_data *loaded = NULL;
-    saep_status status = read_labelled(model->model, data, options, run, &loaded, error);
-    if (status == SAEP_OK) {
-        run_stage(run, "predicting", 0, 1, loaded_dataset(loaded)->rows);
-        status = model_metrics(model, loaded_dataset(loaded), run, &evaluation->metrics, error);
-    }
-    if (status == SAEP_OK && option_is_on(options, "importance")) {
-        evaluation->importances = NEW(struct importance, model->model->schema.input_count);
-        status = measure_importances(model, loaded_dataset(loaded),
-                                     (uint64_t)option_number(options, "seed"), run,
-                                     evaluation->importances, error);
-    }
-    loaded_free(loaded);
-    run_end(run);
-    return status;
+    TRY(read_labelled(model->model, data, options, run, &loaded, error));
+    run_stage(run, "predicting", 0, 1, loaded_dataset(loaded)->rows);
+    TRY(model_metrics(model, loaded_dataset(loaded), run, &evaluation->metrics, error));
+    if (!option_is_on(options, "importance"))
+        return SAEP_OK;
+    evaluation->importances = NEW(struct importance, model->model->schema.input_count);
+    return measure_importances(model, loaded_dataset(loaded),
+                               (uint64_t)option_number(options, "seed"), run,
+                               evaluation->importances, error);
 }

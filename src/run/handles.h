@@ -32,5 +32,6 @@ const struct dataset *loaded_dataset(const struct loaded_data *loaded);
 saep_status loaded_append(struct loaded_data *loaded, const struct loaded_data *more,
                           saep_error *error);
 void loaded_free(struct loaded_data *loaded); /* NULL is fine */
+RELEASES_HANDLE(loaded_free, struct loaded_data)
 
 #endif

@@ -34,14 +34,12 @@ static saep_status attach_copy(const struct column *column, column_setter set, s
                                saep_error *error) {
     if (column->rows == 0)
         return SAEP_OK;
+    SCOPED(column_free)
     struct column copy = {.as_text = column->as_text,
                           .verbatim = column->verbatim,
                           .categorical = column->categorical};
-    const saep_status status = column_append(&copy, column, error);
-    if (status == SAEP_OK)
-        return set(raw, &copy, error);
-    column_free(&copy);
-    return status;
+    TRY(column_append(&copy, column, error));
+    return set(raw, &copy, error);
 }
 
 /* As load_path, for any handle. A table in memory needs no loading, and leaves both absent. */
@@ -81,16 +79,16 @@ static saep_status attach_groups(const saep_data *data, size_t all_rows, struct 
                     "there are %zu group numbers for %zu labelled rows; give one for each",
                     data->grouped_rows, dataset->rows);
     uint32_t *groups = dataset_allocate(dataset, dataset->rows, sizeof *groups);
-    uint32_t *numbers = NEW(uint32_t, all_rows), count = 0;
-    const bool allocated = groups && numbers;
-    for (size_t i = 0; allocated && i < dataset->rows; i++) {
+    OWNED uint32_t *numbers = NEW(uint32_t, all_rows);
+    if (!groups || !numbers)
+        return FAIL_MEMORY(error);
+    for (uint32_t i = 0, count = 0; i < dataset->rows; i++) {
         uint32_t *number = &numbers[data->groups[dataset->source_rows[i]]];
         *number = *number ? *number : ++count;
         groups[i] = *number - 1;
     }
-    free(numbers);
     dataset->groups = groups;
-    return allocated ? SAEP_OK : FAIL_MEMORY(error);
+    return SAEP_OK;
 }
 
 static saep_status infer(const saep_data *data, const struct read_settings *settings,
@@ -112,27 +110,24 @@ static saep_status infer(const saep_data *data, const struct read_settings *sett
 saep_status data_read_new(const saep_data *data, const struct read_settings *settings, bool pool,
                           struct run *run, struct loaded_data **loaded, struct loaded_data **test,
                           saep_error *error) {
-    struct loaded_data *first = *loaded = NEW(struct loaded_data, 1),
-                       *second = NEW(struct loaded_data, 1);
-    saep_status status = first && second
-                             ? load(data, settings, run, &first->raw, &second->raw, error)
-                             : FAIL_MEMORY(error);
-    const bool has_parts = status == SAEP_OK && raw_present(&second->raw);
-    if (has_parts && pool) {
-        status = raw_pool(&first->raw, &second->raw, error);
+    struct loaded_data *first = *loaded = NEW(struct loaded_data, 1);
+    SCOPED_HANDLE(loaded_free) struct loaded_data *second = NEW(struct loaded_data, 1);
+    if (!first || !second)
+        return FAIL_MEMORY(error);
+    TRY(load(data, settings, run, &first->raw, &second->raw, error));
+    if (pool && raw_present(&second->raw)) {
+        TRY(raw_pool(&first->raw, &second->raw, error));
         raw_free(&second->raw);
-        second->raw = (struct raw){0};
     }
-    if (status == SAEP_OK)
-        status = infer(data, settings, run, first, error);
-    if (status != SAEP_OK || !has_parts || !test) {
-        loaded_free(second);
-        return status;
-    }
-    *test = second;
+    TRY(infer(data, settings, run, first, error));
+    if (!test || !raw_present(&second->raw))
+        return SAEP_OK;
     second->schema = first->schema;
-    return raw_encode(&second->raw, second->schema, &settings->roles, FOR_EVALUATION, run,
-                      &second->dataset, error);
+    TRY(raw_encode(&second->raw, second->schema, &settings->roles, FOR_EVALUATION, run,
+                   &second->dataset, error));
+    *test = second;
+    second = NULL;
+    return SAEP_OK;
 }
 
 saep_status data_read_for(const saep_data *data, const struct read_settings *settings,
@@ -168,7 +163,6 @@ saep_status loaded_append(struct loaded_data *loaded, const struct loaded_data *
     TRY(dataset_join(&loaded->dataset, &more->dataset, loaded->schema, &joined, error));
     dataset_free(&loaded->dataset);
     raw_free(&loaded->raw);
-    loaded->raw = (struct raw){0};
     loaded->dataset = joined;
     return SAEP_OK;
 }

@@ -64,11 +64,9 @@ static saep_status predict_relative(const saep_model *model, const struct raw_ro
         return FAIL(error, SAEP_BAD_USAGE, "threads is %d; use 0 for all cores", threads);
     if (threads == 1 || rows->count <= 1)
         return predictor_doubles(model->predictor, NULL, rows, doubles, out, error);
-    struct run *run;
+    SCOPED_HANDLE(run_end) struct run *run = NULL;
     TRY(run_start(&(struct run_settings){.threads = threads}, &run, error));
-    const saep_status status = predictor_doubles(model->predictor, run, rows, doubles, out, error);
-    run_end(run);
-    return status;
+    return predictor_doubles(model->predictor, run, rows, doubles, out, error);
 }
 
 saep_status model_handle_predict(const saep_model *model, const struct raw_rows *rows, int threads,
@@ -83,12 +81,11 @@ saep_status model_handle_predict(const saep_model *model, const struct raw_rows 
 saep_status model_handle_predict_doubles(const saep_model *model, const struct raw_rows *rows,
                                          const double *numbers, int threads, double *out,
                                          saep_error *error) {
-    float *relative = memory_zeroed(rows->count, model->layout.output_count * sizeof *relative);
-    const saep_status status =
-        relative ? predict_relative(model, rows, numbers, threads, relative, error)
-                 : FAIL_MEMORY(error);
-    for (size_t i = 0; status == SAEP_OK && i < rows->count * model->layout.output_count; i++)
+    OWNED float *relative =
+        memory_zeroed(rows->count, model->layout.output_count * sizeof *relative);
+    TRY(relative ? predict_relative(model, rows, numbers, threads, relative, error)
+                 : FAIL_MEMORY(error));
+    for (size_t i = 0; i < rows->count * model->layout.output_count; i++)
         out[i] = relative[i] + model->model->schema.conversion.origin;
-    free(relative);
-    return status;
+    return SAEP_OK;
 }

@@ -32,66 +32,55 @@ static saep_status deliver(struct delivery *delivery, const struct block *block,
                            saep_error *error) {
     const size_t rows = block->dataset.rows;
     const size_t width = (size_t)schema_outputs(&delivery->model->model->schema);
-    float *outputs = NEW(float, rows *width);
+    OWNED float *outputs = NEW(float, rows *width);
     const double origin = delivery->model->model->schema.conversion.origin;
-    double *values = origin != 0 ? NEW(double, rows) : NULL;
-    const char **texts = spell_kept(block);
-    saep_status status = outputs && texts && (values || origin == 0) ? SAEP_OK : FAIL_MEMORY(error);
-    if (status == SAEP_OK && rows > 0)
-        status = predictor_dataset(delivery->model->predictor, delivery->run, &block->dataset,
-                                   outputs, error);
-    if (status == SAEP_OK) {
-        for (size_t i = 0; block->unreadable && i < rows * width; i++)
-            outputs[i] = block->unreadable[i / width] ? NAN : outputs[i];
-        for (size_t row = 0; values && row < rows; row++)
-            outputs[row] = (float)(values[row] = outputs[row] + origin);
-        const saep_batch batch = {.first_row = delivery->rows,
-                                  .rows = rows,
-                                  .outputs = outputs,
-                                  .column_count = block->kept_count,
-                                  .column_names = texts,
-                                  .cells = texts + block->kept_count,
-                                  .values = values};
-        delivery->rows += rows;
-        if (delivery->receiver(&batch, delivery->user) != 0)
-            status = FAIL(error, SAEP_CANCELLED, "cancelled");
-    }
-    free(outputs);
-    free(values);
-    free(texts);
-    return status;
+    OWNED double *values = origin != 0 ? NEW(double, rows) : NULL;
+    OWNED const char **texts = spell_kept(block);
+    if (!outputs || !texts || (!values && origin != 0))
+        return FAIL_MEMORY(error);
+    if (rows > 0)
+        TRY(predictor_dataset(delivery->model->predictor, delivery->run, &block->dataset, outputs,
+                              error));
+    for (size_t i = 0; block->unreadable && i < rows * width; i++)
+        outputs[i] = block->unreadable[i / width] ? NAN : outputs[i];
+    for (size_t row = 0; values && row < rows; row++)
+        outputs[row] = (float)(values[row] = outputs[row] + origin);
+    const saep_batch batch = {.first_row = delivery->rows,
+                              .rows = rows,
+                              .outputs = outputs,
+                              .column_count = block->kept_count,
+                              .column_names = texts,
+                              .cells = texts + block->kept_count,
+                              .values = values};
+    delivery->rows += rows;
+    return delivery->receiver(&batch, delivery->user) ? FAIL(error, SAEP_CANCELLED, "cancelled")
+                                                      : SAEP_OK;
 }
 
 static saep_status predict_path(struct delivery *delivery, const char *path,
                                 const struct read_settings *settings, saep_error *error) {
-    struct block_reader *reader;
+    SCOPED_HANDLE(block_reader_close) struct block_reader *reader;
     TRY(block_reader_open(path, settings, delivery->run, &reader, error));
     run_stage(delivery->run, "predicting", 0, 1, 0);
-    saep_status status = SAEP_OK;
-    for (bool more = true; more && status == SAEP_OK;) {
-        const struct block *block;
-        status = block_reader_next(reader, &block, error);
-        more = status == SAEP_OK && block->dataset.rows > 0;
-        if (more || (status == SAEP_OK && delivery->rows == 0))
-            status = deliver(delivery, block, error);
-        if (status == SAEP_OK)
-            status = run_check(delivery->run, error);
-    }
-    block_reader_close(reader);
-    return status;
+    const struct block *block;
+    do {
+        TRY(block_reader_next(reader, &block, error));
+        if (block->dataset.rows > 0 || delivery->rows == 0)
+            TRY(deliver(delivery, block, error));
+        TRY(run_check(delivery->run, error));
+    } while (block->dataset.rows > 0);
+    return SAEP_OK;
 }
 
 static saep_status predict_memory(struct delivery *delivery, const saep_data *data,
                                   const struct read_settings *settings, saep_error *error) {
     if (settings->roles.keep_columns)
         return FAIL(error, SAEP_BAD_USAGE, "--keep-columns applies to data in a file");
-    struct loaded_data *loaded;
+    SCOPED_HANDLE(loaded_free) struct loaded_data *loaded;
     TRY(data_read_for(data, settings, FOR_PREDICTION, delivery->run, &loaded, error));
     const struct block block = {.dataset = *loaded_dataset(loaded)};
     run_stage(delivery->run, "predicting", 0, 1, block.dataset.rows);
-    const saep_status status = deliver(delivery, &block, error);
-    loaded_free(loaded);
-    return status;
+    return deliver(delivery, &block, error);
 }
 
 saep_status predict_data(const saep_model *model, const saep_data *data,
@@ -103,10 +92,9 @@ saep_status predict_data(const saep_model *model, const saep_data *data,
     settings.labels = NULL;
     settings.roles = (struct roles){.keep_columns = option_text(options, "keep-columns"),
                                     .date_order = settings.roles.date_order};
-    struct delivery delivery = {.model = model, .receiver = receiver, .user = user};
-    TRY(options_start_run(options, NULL, &delivery.run, error));
-    const saep_status status = data->path ? predict_path(&delivery, data->path, &settings, error)
-                                          : predict_memory(&delivery, data, &settings, error);
-    run_end(delivery.run);
-    return status;
+    SCOPED_HANDLE(run_end) struct run *run = NULL;
+    TRY(options_start_run(options, NULL, &run, error));
+    struct delivery delivery = {model, run, receiver, .user = user};
+    return data->path ? predict_path(&delivery, data->path, &settings, error)
+                      : predict_memory(&delivery, data, &settings, error);
 }

@@ -161,8 +161,8 @@ static saep_status shrink(const struct model *model, struct pruning *pruning, sa
 saep_status prune_model(const saep_model *handle, const saep_data *data,
                         const saep_options *options, struct run *run, struct pruning *pruning,
                         saep_model **smaller, saep_error *error) {
-    struct member_outputs selection = {0}, test = {0};
-    struct loaded_data *loaded = NULL, *test_reading = NULL;
+    SCOPED(member_outputs_free) struct member_outputs selection = {0}, test = {0};
+    SCOPED_HANDLE(loaded_free) struct loaded_data *loaded = NULL, *test_reading = NULL;
     saep_data *test_data = NULL;
     saep_options *test_options = NULL;
     saep_status status = run_members(handle, data, options, run, &loaded, &selection, error);
@@ -172,10 +172,6 @@ saep_status prune_model(const saep_model *handle, const saep_data *data,
         status = run_members(handle, test_data, test_options, run, &test_reading, &test, error);
     if (status == SAEP_OK)
         status = prune(&selection, &test, handle->model, options, run, pruning, error);
-    dataset_free(&selection.dataset);
-    dataset_free(&test.dataset);
-    loaded_free(loaded);
-    loaded_free(test_reading);
     options_free(test_options);
     saep_data_free(test_data);
     return status == SAEP_OK ? shrink(handle->model, pruning, smaller, error) : status;
@@ -186,16 +182,15 @@ saep_status prune_model(const saep_model *handle, const saep_data *data,
 static saep_status read_files(struct prediction_files files, const saep_data *const *members,
                               const saep_data *labels, struct run *run,
                               struct member_outputs *result, saep_error *error) {
-    if (!(files.sources = NEW(struct prediction_source, files.count + 1)))
+    OWNED struct prediction_source *sources = NEW(struct prediction_source, files.count + 1);
+    if (!(files.sources = sources))
         return FAIL_MEMORY(error);
     for (size_t i = 0; i <= files.count; i++) {
         const saep_data *data = i < files.count ? members[i] : labels;
         files.sources[i] = (struct prediction_source){.path = data->path, .table = data->raw.table};
     }
     files.has_values = labels->has_values;
-    const saep_status status = predictions_read(&files, run, result, error);
-    free(files.sources);
-    return status;
+    return predictions_read(&files, run, result, error);
 }
 
 saep_status prune_files(const struct member_files *files, const saep_options *options,
@@ -205,16 +200,11 @@ saep_status prune_files(const struct member_files *files, const saep_options *op
                                        .scores_given = option_was_set(options, "scores"),
                                        .scores = (enum score_kind)option_number(options, "scores")};
     TRY(options_read_settings(options, NULL, &request.settings, error));
-    struct member_outputs selection = {0}, test = {0};
-    saep_status status = read_files(request, files->members, files->labels, run, &selection, error);
+    SCOPED(member_outputs_free) struct member_outputs selection = {0}, test = {0};
+    TRY(read_files(request, files->members, files->labels, run, &selection, error));
     request.like = &selection;
-    if (status == SAEP_OK && files->test_members)
-        status = read_files(request, files->test_members, files->test_labels, run, &test, error);
-    if (status == SAEP_OK)
-        status = prune(&selection, &test, NULL, options, run, pruning, error);
-    *schema = selection.schema;
-    schema_free(&test.schema);
-    dataset_free(&selection.dataset);
-    dataset_free(&test.dataset);
-    return status;
+    if (files->test_members)
+        TRY(read_files(request, files->test_members, files->test_labels, run, &test, error));
+    TRY(prune(&selection, &test, NULL, options, run, pruning, error));
+    return schema_copy(&selection.schema, schema, error);
 }

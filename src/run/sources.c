@@ -81,12 +81,10 @@ saep_status sources_read(saep_study *study, const struct named_data *data, struc
     for (size_t i = 0; i < data->count; i++)
         if (!(study->sources[i].name = name_source(data, i)))
             return FAIL_MEMORY(error);
-    struct words targets;
-    saep_status status = list_parse(option_text(study->options, "targets"), &targets, error);
-    if (status == SAEP_OK)
-        status = check_targets(study, &targets, error);
-    for (size_t i = 0; status == SAEP_OK && i < data->count; i++)
-        status = read_source(study, i, data->data[i], &targets, run, error);
-    words_free(&targets);
-    return status;
+    SCOPED(words_free) struct words targets;
+    TRY(list_parse(option_text(study->options, "targets"), &targets, error));
+    TRY(check_targets(study, &targets, error));
+    for (size_t i = 0; i < data->count; i++)
+        TRY(read_source(study, i, data->data[i], &targets, run, error));
+    return SAEP_OK;
 }

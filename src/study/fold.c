@@ -16,16 +16,13 @@ static saep_status start_arm(struct fold *fold, int index, struct search_setting
     settings.grow_if_better = method->grow_if_better;
     if (!isnan(method->alpha))
         settings.selector.alpha = method->alpha;
-    struct option_list options = {0};
-    saep_status status =
-        recorder.record ? recorder.record(recorder.context, &settings, &options, error) : SAEP_OK;
+    SCOPED(option_list_free) struct option_list options = {0};
+    if (recorder.record)
+        TRY(recorder.record(recorder.context, &settings, &options, error));
     const double start = machine_seconds();
-    if (status == SAEP_OK)
-        status =
-            search_create(fold->problem, &settings, &options, &fold->arms[index].search, error);
+    TRY(search_create(fold->problem, &settings, &options, &fold->arms[index].search, error));
     fold->arms[index].seconds = machine_seconds() - start;
-    option_list_free(&options);
-    return status;
+    return SAEP_OK;
 }
 
 saep_status fold_start(struct fold *fold, struct run *run, saep_error *error) {
@@ -113,10 +110,9 @@ saep_status fold_each_arm(struct fold *fold, struct run *run, arm_task task, con
 static saep_status find_model_key(struct arm *arm) {
     struct model bare = *arm->model;
     bare.history = NULL;
-    struct buffer file = {0};
+    SCOPED(buffer_free) struct buffer file = {0};
     TRY(model_encode(&bare, &file, &arm->error));
     arm->model_key = hash_bytes(0, file.bytes, file.length);
-    buffer_free(&file);
     return SAEP_OK;
 }
 

@@ -159,25 +159,22 @@ static saep_status add_method(struct methods *methods, const char *item, bool ra
 static saep_status add_methods(struct methods *methods, const char *list, bool ranked,
                                const struct search_settings *search, const struct alphas *alphas,
                                saep_error *error) {
-    struct words items;
-    saep_status status = list_parse(list, &items, error);
-    for (size_t i = 0; status == SAEP_OK && i < items.count; i++)
-        status = add_method(methods, words_text(&items, i), ranked, search, alphas, error);
-    words_free(&items);
-    return status;
+    SCOPED(words_free) struct words items;
+    TRY(list_parse(list, &items, error));
+    for (size_t i = 0; i < items.count; i++)
+        TRY(add_method(methods, words_text(&items, i), ranked, search, alphas, error));
+    return SAEP_OK;
 }
 
 saep_status methods_parse(const struct study_settings *settings, struct methods *methods,
                           saep_error *error) {
     *methods = (struct methods){.baseline = -1};
-    struct words items;
-    saep_status status = list_parse(settings->alphas, &items, error);
+    SCOPED(words_free) struct words items;
+    TRY(list_parse(settings->alphas, &items, error));
     const bool given = items.count > 0;
     struct alphas alphas = {{settings->search.selector.alpha}, given ? 0 : 1};
-    for (size_t i = 0; status == SAEP_OK && i < items.count; i++)
-        status = add_alphas(&alphas, words_text(&items, i), error);
-    words_free(&items);
-    TRY(status);
+    for (size_t i = 0; i < items.count; i++)
+        TRY(add_alphas(&alphas, words_text(&items, i), error));
     TRY(add_methods(methods, settings->methods, true, &settings->search, &alphas, error));
     if (!methods->count)
         TRY(add_methods(methods, "adanet,prs,pap,pie,adanet.w,prs.w,pap.w,pie.w", true,

@@ -51,18 +51,15 @@ saep_status ranking_create(const struct results *results, enum quantity quantity
     *ranking = (struct ranking){.quantity = quantity,
                                 .methods = NEW(struct method_rank, room),
                                 .ranks = NEW(double, cells)};
-    double *means = NEW(double, room);
-    if (!ranking->methods || !ranking->ranks || !means) {
-        free(means);
+    OWNED double *means = NEW(double, room);
+    if (!ranking->methods || !ranking->ranks || !means)
         return FAIL_MEMORY(error);
-    }
     for (int method = 0; method < results->methods.count; method++)
         if (results->methods.items[method].ranked)
             ranking->methods[ranking->count++].method = method;
     for (int data = 0; data < results->data_count; data++)
         rank_data_set(results, data, ranking, means);
     ranking->friedman = friedman_test(ranking->ranks, results->data_count, ranking->count);
-    free(means);
     return SAEP_OK;
 }
 

@@ -81,7 +81,7 @@ static saep_status try_pair(struct study_sets *sets, const struct study_source *
 
 static saep_status refuse_pair(const struct study_source *sources, size_t count, const char *item,
                                saep_error *error) {
-    struct buffer known = {0};
+    SCOPED(buffer_free) struct buffer known = {0};
     for (size_t i = 0; i < count; i++) {
         const struct schema *schema = sources[i].schema;
         buffer_print(&known, "; %s has %s", sources[i].name, schema->class_count ? "" : "none");
@@ -89,13 +89,10 @@ static saep_status refuse_pair(const struct study_source *sources, size_t count,
             buffer_print(&known, "%s%s", label ? ", " : "", schema->classes[label]);
         buffer_text(&known, schema->class_count > CLASSES_QUOTED ? ", ..." : "");
     }
-    const saep_status status =
-        known.failed ? FAIL_MEMORY(error)
-                     : FAIL(error, SAEP_BAD_USAGE,
-                            "--pairs: '%s' is not two different classes joined by a hyphen%s", item,
-                            known.bytes);
-    buffer_free(&known);
-    return status;
+    TRY(buffer_status(&known, error));
+    return FAIL(error, SAEP_BAD_USAGE,
+                "--pairs: '%s' is not two different classes joined by a hyphen%s", item,
+                known.bytes);
 }
 
 static saep_status add_pairs(const struct study_source *sources, size_t count, struct words pairs,
@@ -136,13 +133,9 @@ static saep_status settle_name(struct study_sets *sets, int index, const char *w
         name.length = length;
         buffer_print(&name, " (%d)", copy);
     }
-    if (name.failed) {
-        buffer_free(&name);
-        return FAIL_MEMORY(error);
-    }
     free(sets->items[index].name);
     sets->items[index].name = name.bytes;
-    return SAEP_OK;
+    return buffer_status(&name, error);
 }
 
 static saep_status settle_sets(struct study_sets *sets, const struct words *names,
@@ -165,20 +158,14 @@ static saep_status settle_sets(struct study_sets *sets, const struct words *name
 saep_status sets_plan(const struct study_source *sources, size_t count,
                       const struct study_settings *settings, struct study_sets *sets,
                       saep_error *error) {
-    struct words pairs, names = {0};
-    saep_status status = list_parse(settings->pairs, &pairs, error);
-    if (status == SAEP_OK && pairs.count)
-        status = add_pairs(sources, count, pairs, sets, error);
-    for (size_t i = 0; status == SAEP_OK && !pairs.count && i < count; i++)
-        status =
-            add_set(sets, (struct study_set){.source = &sources[i]}, NULL, sources[i].name, error);
-    if (status == SAEP_OK)
-        status = list_parse(settings->names, &names, error);
-    if (status == SAEP_OK)
-        status = settle_sets(sets, &names, settings, error);
-    words_free(&pairs);
-    words_free(&names);
-    return status;
+    SCOPED(words_free) struct words pairs, names = {0};
+    TRY(list_parse(settings->pairs, &pairs, error));
+    if (pairs.count)
+        TRY(add_pairs(sources, count, pairs, sets, error));
+    for (size_t i = 0; !pairs.count && i < count; i++)
+        TRY(add_set(sets, (struct study_set){.source = &sources[i]}, NULL, sources[i].name, error));
+    TRY(list_parse(settings->names, &names, error));
+    return settle_sets(sets, &names, settings, error);
 }
 
 void sets_free(struct study_sets *sets) {
@@ -190,10 +177,12 @@ void sets_free(struct study_sets *sets) {
     free(sets->items);
 }
 
-/* Makes the pair a binary problem of its own. `rows` is scratch, with room for all of them. */
-static saep_status gather_pair(struct study_set *set, struct rows rows, saep_error *error) {
+/* Makes the pair a binary problem of its own. */
+static saep_status gather_pair(struct study_set *set, saep_error *error) {
     const struct dataset *whole = set->source->dataset;
-    rows.count = 0;
+    SCOPED(rows_free) struct rows rows = {NEW(uint32_t, set->rows), 0};
+    if (!rows.items)
+        return FAIL_MEMORY(error);
     for (size_t row = 0; row < whole->rows; row++)
         if (in_set(set, row))
             rows.items[rows.count++] = (uint32_t)row;
@@ -225,30 +214,21 @@ saep_status set_open(struct study_set *set, const struct study_settings *setting
     set->test_folds = NEW(uint16_t, set->rows);
     if (!set->splits || !set->test_folds)
         return FAIL_MEMORY(error);
-    struct rows rows = {0};
-    saep_status status = rows_all(set->rows, &rows, error);
-    if (status == SAEP_OK && set->is_pair) {
-        status = gather_pair(set, rows, error);
-        for (size_t row = 0; row < rows.count; row++)
-            rows.items[row] = (uint32_t)row;
-    }
+    if (set->is_pair)
+        TRY(gather_pair(set, error));
+    SCOPED(rows_free) struct rows rows;
+    TRY(rows_all(set->rows, &rows, error));
+    OWNED uint32_t *groups = NULL;
+    TRY(repeats_group(&set->schema, set->dataset, rows, &groups, error));
     struct dataset grouped = *set->dataset;
-    uint32_t *groups = NULL;
-    if (status == SAEP_OK)
-        status = repeats_group(&set->schema, &grouped, rows, &groups, error);
     grouped.groups = groups ? groups : grouped.groups;
-    if (status == SAEP_OK)
-        status = split_folds(&grouped, rows, folds, hash_text(settings->search.seed, "study"),
-                             set->splits, error);
-    set->split_count = status == SAEP_OK ? folds : 0;
-    for (int fold = 0; fold < set->split_count; fold++)
+    const uint64_t key = hash_text(settings->search.seed, "study");
+    TRY(error_blame(set->name, split_folds(&grouped, rows, folds, key, set->splits, error), error));
+    set->split_count = folds;
+    for (int fold = 0; fold < folds; fold++)
         for (size_t i = 0; i < set->splits[fold].held.count; i++)
             set->test_folds[set->splits[fold].held.items[i]] = (uint16_t)fold;
-    if (status != SAEP_OK)
-        error_prefix(error, "%s", set->name);
-    free(groups);
-    rows_free(&rows);
-    return status;
+    return SAEP_OK;
 }
 
 void set_close(struct study_set *set) {

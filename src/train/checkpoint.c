@@ -13,7 +13,7 @@ static saep_status entry_path(struct checkpoint checkpoint, uint64_t key, struct
 }
 
 saep_status checkpoint_prepare(struct checkpoint checkpoint, saep_error *error) {
-    struct buffer path = {0};
+    SCOPED(buffer_free) struct buffer path = {0};
     saep_status status = folder_create(checkpoint.folder, error);
     if (status == SAEP_OK)
         status = entry_path(checkpoint, 0, &path, error);
@@ -21,39 +21,31 @@ saep_status checkpoint_prepare(struct checkpoint checkpoint, saep_error *error) 
         status = file_check_writable(path.bytes, error);
     if (status == SAEP_BAD_FILE)
         error_prefix(error, "cannot keep a checkpoint in %s", checkpoint.folder);
-    buffer_free(&path);
     return status;
 }
 
 saep_status checkpoint_load(struct checkpoint checkpoint, const struct job *job,
                             struct job_result **result, saep_error *error) {
     *result = NULL;
-    struct buffer path = {0}, entry = {0};
+    SCOPED(buffer_free) struct buffer path = {0}, entry = {0};
     struct stat facts;
-    saep_status status = entry_path(checkpoint, job->key, &path, error);
-    if (status == SAEP_OK && stat(path.bytes, &facts) == 0) {
-        status = S_ISREG(facts.st_mode) ? file_read(path.bytes, &entry, error) : SAEP_BAD_FILE;
-        if (status == SAEP_OK)
-            status = result_read(entry.bytes, entry.length, job, result, error);
-        else if (status != SAEP_NO_MEMORY)
-            status = FAIL(error, SAEP_BAD_DATA, "%s cannot be read", path.bytes);
-    }
-    buffer_free(&entry);
-    buffer_free(&path);
-    return status;
+    TRY(entry_path(checkpoint, job->key, &path, error));
+    if (stat(path.bytes, &facts) != 0)
+        return SAEP_OK;
+    const saep_status status =
+        S_ISREG(facts.st_mode) ? file_read(path.bytes, &entry, error) : SAEP_BAD_FILE;
+    if (status == SAEP_OK)
+        return result_read(entry.bytes, entry.length, job, result, error);
+    return status == SAEP_NO_MEMORY ? status
+                                    : FAIL(error, SAEP_BAD_DATA, "%s cannot be read", path.bytes);
 }
 
 saep_status checkpoint_store(struct checkpoint checkpoint, const struct job_result *result,
                              saep_error *error) {
     if (result->hurried)
         return SAEP_OK;
-    struct buffer path = {0}, entry = {0};
-    saep_status status = entry_path(checkpoint, result->key, &path, error);
-    if (status == SAEP_OK)
-        status = result_write(result, &entry, error);
-    if (status == SAEP_OK)
-        status = file_write(path.bytes, entry.bytes, entry.length, error);
-    buffer_free(&entry);
-    buffer_free(&path);
-    return status;
+    SCOPED(buffer_free) struct buffer path = {0}, entry = {0};
+    TRY(entry_path(checkpoint, result->key, &path, error));
+    TRY(result_write(result, &entry, error));
+    return file_write(path.bytes, entry.bytes, entry.length, error);
 }

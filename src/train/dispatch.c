@@ -11,23 +11,21 @@
 saep_status dispatch_jobs(const struct runner_settings *settings, enum backend_kind backend,
                           struct run *run, const struct job_batch *batch, saep_error *error) {
     struct saep_jobs jobs = {.run = run, .backend = backend, .batch = batch, .count = batch->count};
-    if (!(jobs.items = NEW(struct pending_job, jobs.count)))
+    OWNED struct pending_job *items = NEW(struct pending_job, jobs.count);
+    if (!(jobs.items = items))
         return FAIL_MEMORY(error);
     for (size_t i = 0; i < jobs.count; i++) {
         jobs.items[i] = (struct pending_job){batch->jobs[i], .work = job_work(batch->jobs[i])};
         jobs.work_left += jobs.items[i].work;
     }
     saep_error reported = {.message = "the dispatcher failed"};
-    saep_status status = settings->dispatcher(&jobs, settings->dispatcher_user, &reported);
+    const saep_status status = settings->dispatcher(&jobs, settings->dispatcher_user, &reported);
     if (status != SAEP_OK && status != SAEP_MORE)
-        error_set(error, status, "%.*s", (int)sizeof reported.message - 1, reported.message);
-    else if (jobs.finished < jobs.count)
-        status = FAIL(error, SAEP_BAD_USAGE, "the dispatcher finished only %zu of %zu jobs",
-                      jobs.finished, jobs.count);
-    else
-        status = SAEP_OK;
-    free(jobs.items);
-    return status;
+        return FAIL(error, status, "%.*s", (int)sizeof reported.message - 1, reported.message);
+    if (jobs.finished < jobs.count)
+        return FAIL(error, SAEP_BAD_USAGE, "the dispatcher finished only %zu of %zu jobs",
+                    jobs.finished, jobs.count);
+    return SAEP_OK;
 }
 
 /* The job's part of the time left, if the other unfinished jobs are to end by the deadline too. */

@@ -27,7 +27,7 @@ struct outputs_task {
     struct rows rows;
     size_t parts;
     float *outputs;
-    struct engine engine;
+    const struct engine *engine;
     atomic_bool failed;
 };
 
@@ -35,7 +35,7 @@ static void output_part(void *context, size_t part) {
     struct outputs_task *task = context;
     const size_t first = task->rows.count * part / task->parts,
                  end = task->rows.count * (part + 1) / task->parts;
-    const struct workspace workspace = {&task->engine, .memory = NEW_FLOATS(task->engine.floats)};
+    const struct workspace workspace = {task->engine, .memory = NEW_FLOATS(task->engine->floats)};
     if (workspace.memory)
         workspace_outputs(task->run, workspace, task->examples,
                           (struct rows){task->rows.items + first, end - first},
@@ -50,13 +50,12 @@ saep_status network_outputs(struct run *run, const struct network *network,
                             const struct examples *examples, struct rows rows, float *outputs,
                             saep_error *error) {
     const double work = job_row_work(network) * (double)rows.count;
-    struct outputs_task task = {run, examples, rows,
-                                (size_t)CLAMP(work / LEAST_PART_WORK, 1, MOST_PARTS),
-                                .outputs = outputs};
-    const saep_status status = engine_create(network, 0, &task.engine, error);
-    if (status == SAEP_OK && rows.count)
+    SCOPED(engine_free) struct engine engine;
+    TRY(engine_create(network, 0, &engine, error));
+    struct outputs_task task = {run,     examples,
+                                rows,    (size_t)CLAMP(work / LEAST_PART_WORK, 1, MOST_PARTS),
+                                outputs, .engine = &engine};
+    if (rows.count)
         run_each(run, task.parts, output_part, &task);
-    engine_free(&task.engine);
-    TRY(status);
     return task.failed ? FAIL_MEMORY(error) : run_check(run, error);
 }

@@ -126,14 +126,9 @@ static saep_status train(struct remainder *rest, struct run *run, saep_error *er
 
 saep_status runner_run(struct runner *runner, struct run *run, const struct job_batch *batch,
                        saep_error *error) {
-    struct remainder rest = {.runner = runner,
-                             .batch = batch,
-                             .jobs = NEW(const struct job *, batch->count),
-                             .places = NEW(size_t, batch->count)};
-    saep_status status = rest.jobs && rest.places ? reuse(&rest, run, error) : FAIL_MEMORY(error);
-    if (status == SAEP_OK && rest.count > 0)
-        status = train(&rest, run, error);
-    free((void *)rest.jobs);
-    free(rest.places);
-    return status;
+    OWNED const struct job **jobs = NEW(const struct job *, batch->count);
+    OWNED size_t *places = NEW(size_t, batch->count);
+    struct remainder rest = {runner, batch, jobs, .places = places};
+    TRY(jobs && places ? reuse(&rest, run, error) : FAIL_MEMORY(error));
+    return rest.count > 0 ? train(&rest, run, error) : SAEP_OK;
 }

@@ -49,7 +49,6 @@ static void saving_loses_nothing(void **state) {
         size_t bytes;
         OK(model_file_bytes(model, &bytes, NULL));
         assert_int_equal(bytes, file.length);
-        assert_true(model_file_recognised(file.bytes, 64));
         OK(model_decode(file.bytes, file.length, &loaded, NULL));
         assert_same_weights(&model->network, &loaded->network);
         struct buffer again = encoded(loaded);

@@ -3,6 +3,7 @@
 #include "export/export.h"
 
 #include <string.h>
+#include <sys/stat.h>
 
 static void add_identifier(struct buffer *out, const char *text, size_t length) {
     buffer_text(out, length && !(*text >= '0' && *text <= '9') ? "" : length ? "model_" : "model");
@@ -35,34 +36,43 @@ static bool has_origins(const struct schema *schema) {
     return any;
 }
 
-static saep_status write_pair(struct c_export *export, const char *path, const char *header_path,
-                              saep_error *error) {
-    const char *slash = strrchr(header_path, '/');
-    buffer_print(&export->source,
-                 "/* A model exported by saep " SAEP_VERSION
-                 ". Its header says how to call it. */\n"
-                 "#include \"%s\"\n",
-                 slash ? slash + 1 : header_path);
-    TRY(c_write_source(export, error));
-    c_write_header(export);
-    TRY(buffer_status(&export->source, error));
-    TRY(buffer_status(&export->header, error));
-    /* Both or neither, as far as can be known beforehand. */
-    TRY(file_check_writable(header_path, error));
-    TRY(file_write(path, export->source.bytes, export->source.length, error));
-    return file_write(header_path, export->header.bytes, export->header.length, error);
+/* The user names only the source, and may not think of a header of the same stem. */
+static saep_status check_header(const char *path, saep_error *error) {
+    struct stat about;
+    SCOPED(buffer_free) struct buffer text = {0};
+    if (stat(path, &about) != 0)
+        return SAEP_OK;
+    if (S_ISREG(about.st_mode))
+        TRY(file_read(path, &text, error));
+    static const char start[] = "/* Predicts ", mark[] = "). Exported by saep ";
+    if (text.bytes && strncmp(text.bytes, start, strlen(start)) == 0 &&
+        memmem(text.bytes, strcspn(text.bytes, "\n"), mark, strlen(mark)))
+        return SAEP_OK;
+    return FAIL(error, SAEP_BAD_USAGE,
+                "the export's header would replace %s, which saep did not write; give the source "
+                "another name",
+                path);
 }
 
 saep_status export_c(const struct model *model, const char *path, const char *name,
                      saep_error *error) {
-    struct buffer header_path = {0}, prefix = {0};
-    saep_status status = choose_names(path, name, &header_path, &prefix, error);
-    struct c_export export = {model, prefix.bytes, .has_origins = has_origins(&model->schema)};
-    if (status == SAEP_OK)
-        status = write_pair(&export, path, header_path.bytes, error);
-    buffer_free(&export.source);
-    buffer_free(&export.header);
-    buffer_free(&header_path);
-    buffer_free(&prefix);
-    return status;
+    SCOPED(buffer_free) struct buffer header_path = {0}, prefix = {0}, source = {0}, header = {0};
+    TRY(choose_names(path, name, &header_path, &prefix, error));
+    TRY(check_header(header_path.bytes, error));
+    struct c_export export = {model, prefix.bytes, has_origins(&model->schema), &source,
+                              .header = &header};
+    const char *slash = strrchr(header_path.bytes, '/');
+    buffer_print(&source,
+                 "/* A model exported by saep " SAEP_VERSION
+                 ". Its header says how to call it. */\n"
+                 "#include \"%s\"\n",
+                 slash ? slash + 1 : header_path.bytes);
+    TRY(c_write_source(&export, error));
+    c_write_header(&export);
+    TRY(buffer_status(&source, error));
+    TRY(buffer_status(&header, error));
+    /* Both or neither, as far as can be known beforehand. */
+    TRY(file_check_writable(header_path.bytes, error));
+    TRY(file_write(path, source.bytes, source.length, error));
+    return file_write(header_path.bytes, header.bytes, header.length, error);
 }

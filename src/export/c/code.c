@@ -29,8 +29,8 @@ static bool add_file(struct joiner *joiner, const char *stem) {
          text = strchr(text, '\n') + 1)
         if (strstr(text, INCLUDE) == text)
             add_file(joiner, text + strlen(INCLUDE));
-    buffer_text(&joiner->export->source, "\n");
-    c_add_prefixed(&joiner->export->source, text, joiner->export->prefix);
+    buffer_text(joiner->export->source, "\n");
+    c_add_prefixed(joiner->export->source, text, joiner->export->prefix);
     return true;
 }
 
@@ -57,7 +57,7 @@ saep_status c_write_source(struct c_export *export, saep_error *error) {
     for (int i = 0; i < model->network.layer_count; i++)
         used[model->network.layers[i].kind] = true;
     add_file(&joiner, "constants");
-    write_choices(export, used, link, &export->source);
+    write_choices(export, used, link, export->source);
     TRY(c_write_tables(export, error));
     add_file(&joiner, precision_name(model->precision));
     for (int kind = 0; kind < LAYER_KIND_COUNT; kind++)

@@ -14,7 +14,7 @@ struct writer {
 
 /* The prefix goes into the format only, so names from the data stay as they are. */
 PRINTF_LIKE(2, 3) static void print(struct writer *writer, const char *format, ...) {
-    struct buffer prefixed = {0};
+    SCOPED(buffer_free) struct buffer prefixed = {0};
     c_add_prefixed(&prefixed, format, writer->prefix);
     writer->out->failed |= prefixed.failed;
     va_list values;
@@ -22,7 +22,6 @@ PRINTF_LIKE(2, 3) static void print(struct writer *writer, const char *format, .
     if (!prefixed.failed)
         buffer_print_list(writer->out, prefixed.bytes, values);
     va_end(values);
-    buffer_free(&prefixed);
 }
 
 static void define_origin(struct writer *writer, const char *name, double origin) {
@@ -33,7 +32,7 @@ static void define_origin(struct writer *writer, const char *name, double origin
 /* A name's letters and digits in capitals; its index where that is not enough to tell it apart. */
 static void define_index(struct writer *writer, const char *kind, const char *name, size_t index,
                          const char *note, double origin) {
-    struct buffer macro = {0};
+    SCOPED(buffer_free) struct buffer macro = {0};
     buffer_text(&macro, kind);
     for (const char *at = name; *at && macro.length < LONGEST_MACRO; at++) {
         if (!c_is_letter_or_digit(*at))
@@ -52,7 +51,6 @@ static void define_index(struct writer *writer, const char *kind, const char *na
         print(writer, "%s */\n", note);
         define_origin(writer, macro.bytes, origin);
     }
-    buffer_free(&macro);
 }
 
 static void define_inputs(struct writer *writer, const struct schema *schema, bool categories) {
@@ -115,7 +113,7 @@ static void declare_functions(struct writer *writer, const struct c_export *expo
 
 void c_write_header(struct c_export *export) {
     const struct model *model = export->model;
-    struct writer writer = {&export->header, export->prefix, json_object()};
+    struct writer writer = {export->header, export->prefix, json_object()};
     print(&writer, "/* Predicts ");
     c_add_comment(writer.out, model->schema.target ? model->schema.target : "the label");
     print(&writer,

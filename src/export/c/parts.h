@@ -11,7 +11,7 @@ struct c_export {
     const struct model *model;
     const char *prefix;
     bool has_origins; /* then it has a function of relative values, inside the usual one */
-    struct buffer source, header;
+    struct buffer *source, *header;
     size_t work_floats, table_bytes; /* for the header to tell */
 };
 

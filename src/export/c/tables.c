@@ -100,25 +100,21 @@ static saep_status write_parameters(const struct model *model, struct tables *ta
                                     saep_error *error) {
     static const char *const WEIGHT_TYPES[PRECISION_COUNT] = {"float", "uint16_t", "int8_t"};
     const enum precision precision = model->precision;
-    struct stored stored;
-    const saep_status status =
-        stored_create(&model->network, 0, model->network.layer_count, precision, &stored, error);
-    if (status == SAEP_OK) {
-        buffer_print(tables->out, "\ntypedef %s weight_type;\ntypedef %s bias_type;\n",
-                     WEIGHT_TYPES[precision], precision == PRECISION_F32 ? "float" : "uint16_t");
-        open_array(tables, "Layer after layer: [slots][width] per feature, or [inputs][units].",
-                   "weight_type WEIGHTS", precision_weight_bytes(precision));
-        add_stored(tables, stored.weights, stored.weight_count);
-        open_array(tables, "One per unit.", "bias_type BIASES", precision_bias_bytes(precision));
-        add_stored(tables, stored.biases, stored.bias_count);
-    }
-    if (status == SAEP_OK && precision == PRECISION_INT8) {
+    SCOPED(stored_free) struct stored stored;
+    TRY(stored_create(&model->network, 0, model->network.layer_count, precision, &stored, error));
+    buffer_print(tables->out, "\ntypedef %s weight_type;\ntypedef %s bias_type;\n",
+                 WEIGHT_TYPES[precision], precision == PRECISION_F32 ? "float" : "uint16_t");
+    open_array(tables, "Layer after layer: [slots][width] per feature, or [inputs][units].",
+               "weight_type WEIGHTS", precision_weight_bytes(precision));
+    add_stored(tables, stored.weights, stored.weight_count);
+    open_array(tables, "One per unit.", "bias_type BIASES", precision_bias_bytes(precision));
+    add_stored(tables, stored.biases, stored.bias_count);
+    if (precision == PRECISION_INT8) {
         open_array(tables, "One per unit, or per embedded feature: the upper half of a float.",
                    "uint16_t SCALES", sizeof(uint16_t));
         add_stored(tables, stored.scales, stored.scale_count);
     }
-    stored_free(&stored);
-    return status;
+    return SAEP_OK;
 }
 
 static void write_knots_and_names(const struct model *model, struct tables *tables) {
@@ -256,22 +252,19 @@ static void write_origins(struct c_export *export, struct tables *tables) {
 
 saep_status c_write_tables(struct c_export *export, saep_error *error) {
     const struct model *model = export->model;
-    struct tables tables = {.out = &export->source},
+    struct tables tables = {.out = export->source},
                   trial = {.out = &(struct buffer){.failed = true}};
-    struct plan plan;
-    saep_status status = plan_start(&model->network, false, &plan, error);
-    if (status == SAEP_OK) {
-        plan_place(&plan, KEEP_NONE, 1); /* a head is added to the sum at once */
-        export->work_floats = plan.row_floats;
-        write_constants(model, &tables);
-        if (export->has_origins)
-            write_origins(export, &tables);
-        write_words(model, &plan, sizeof(uint32_t), &trial); /* to find the largest */
-        write_words(model, &plan, trial.largest > UINT16_MAX ? 4 : 2, &tables);
-        write_knots_and_names(model, &tables);
-        status = write_parameters(model, &tables, error);
-    }
+    SCOPED(plan_free) struct plan plan;
+    TRY(plan_start(&model->network, false, &plan, error));
+    plan_place(&plan, KEEP_NONE, 1); /* a head is added to the sum at once */
+    export->work_floats = plan.row_floats;
+    write_constants(model, &tables);
+    if (export->has_origins)
+        write_origins(export, &tables);
+    write_words(model, &plan, sizeof(uint32_t), &trial); /* to find the largest */
+    write_words(model, &plan, trial.largest > UINT16_MAX ? 4 : 2, &tables);
+    write_knots_and_names(model, &tables);
+    TRY(write_parameters(model, &tables, error));
     export->table_bytes = tables.bytes;
-    plan_free(&plan);
-    return status;
+    return SAEP_OK;
 }

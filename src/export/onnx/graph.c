@@ -207,6 +207,14 @@ static void put_opset(struct buffer *file, const char *domain, int version) {
     put_message(file, MODEL_OPSET, &opset);
 }
 
+void onnx_free(struct onnx_graph *graph) {
+    buffer_free(&graph->nodes);
+    buffer_free(&graph->others);
+    buffer_free(&graph->attributes);
+    buffer_free(&graph->names);
+    free(graph->name_starts);
+}
+
 saep_status onnx_finish(struct onnx_graph *graph, const char *name, const char *classes,
                         struct buffer *file, saep_error *error) {
     struct buffer part = {0};
@@ -225,9 +233,6 @@ saep_status onnx_finish(struct onnx_graph *graph, const char *name, const char *
         put_message(file, MODEL_METADATA, &part);
     }
     file->failed |= graph->names.failed;
-    buffer_free(&graph->attributes);
-    buffer_free(&graph->names);
-    free(graph->name_starts);
     TRY(buffer_status(file, error));
     return file->length <= INT32_MAX
                ? SAEP_OK

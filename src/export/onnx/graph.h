@@ -49,8 +49,9 @@ int onnx_clip(struct onnx_graph *graph, int value, float low, float high);
 int onnx_concatenate(struct onnx_graph *graph, const int *values, size_t count); /* along axis 1 */
 void onnx_give(struct onnx_graph *graph, int value, int output);
 
-/* Fills `file` and releases the graph. `classes`, if not NULL, goes into the metadata. */
+/* Fills `file`, once. `classes`, if not NULL, goes into the metadata. */
 saep_status onnx_finish(struct onnx_graph *graph, const char *name, const char *classes,
                         struct buffer *file, saep_error *error);
+void onnx_free(struct onnx_graph *graph);
 
 #endif

@@ -58,7 +58,8 @@ static bool embed(struct onnx_network *writer, const struct layer *layer, struct
     size_t width = 0, rows = 1;
     for (struct lookup at = {0}; next_lookup(writer->network, layer, &at); rows += at.slots)
         width = MAX(width, at.width);
-    float *floats = memory_zeroed(rows, width * sizeof(float)), *to = floats;
+    OWNED float *floats = memory_zeroed(rows, width * sizeof(float));
+    float *to = floats;
     out->columns = floats ? NEW(int64_t, (size_t)layer->shape.channels) : NULL;
     for (struct lookup at = {0}; out->columns && next_lookup(writer->network, layer, &at);) {
         for (size_t slot = 0; slot < at.slots; slot++, to += width)
@@ -69,7 +70,6 @@ static bool embed(struct onnx_network *writer, const struct layer *layer, struct
     }
     const int table = onnx_floats(
         graph, floats, (struct onnx_dims){2, {floats ? (int64_t)rows : 0, (int64_t)width}});
-    free(floats);
     const int low = ONNX(graph, "Gather", table, writer->lookup.low);
     const int rise = ONNX(graph, "Sub", ONNX(graph, "Gather", table, writer->lookup.high), low);
     out->padded = ONNX(graph, "Flatten",
@@ -119,7 +119,7 @@ static bool convolution(struct onnx_network *writer, const struct layer *layer,
     const int height = layer->window.down.size, width = layer->window.across.size;
     const size_t taps = (size_t)height * (size_t)width;
     const size_t units = (size_t)layer->units, channels = layer->weight_count / units / taps;
-    float *filters = NEW(float, layer->weight_count); /* [units][channels][height][width] */
+    OWNED float *filters = NEW(float, layer->weight_count); /* [units][channels][height][width] */
     if (!filters)
         return false;
     for (size_t i = 0; i < layer->weight_count; i++) {
@@ -128,7 +128,6 @@ static bool convolution(struct onnx_network *writer, const struct layer *layer,
     }
     const int weights = onnx_floats(
         graph, filters, (struct onnx_dims){4, {layer->units, (int64_t)channels, height, width}});
-    free(filters);
     const int biases = onnx_floats(graph, layer->biases, (struct onnx_dims){1, {layer->units}});
     const int in = planes_of(writer, layer->sources[0]);
     set_window(graph, layer->window);

@@ -1,4 +1,5 @@
 #include "base/files.h"
+#include "base/json.h"
 #include "base/memory.h"
 #include "export/export.h"
 #include "export/onnx/layers.h"
@@ -84,42 +85,23 @@ static saep_status build(struct onnx_network *writer, const struct model *model,
     return SAEP_OK;
 }
 
-/* As a JSON array; NULL if memory ran out. */
-static char *list_classes(const struct schema *schema) {
-    json_t *names = json_array();
-    bool failed = !names;
-    for (int i = 0; !failed && i < schema->class_count; i++) {
-        struct buffer name = {0};
-        name_add_readable(&name, schema->classes[i]);
-        failed = name.failed || json_array_append_new(names, json_string(name.bytes)) != 0;
-        buffer_free(&name);
-    }
-    char *text = failed ? NULL : json_dumps(names, 0);
-    json_decref(names);
-    return text;
-}
-
 saep_status export_onnx(const struct model *model, const char *path, const char *name,
                         saep_error *error) {
-    struct onnx_forms *forms = NEW(struct onnx_forms, (size_t)model->network.layer_count + 1);
-    if (!forms)
+    OWNED struct onnx_forms *forms = NEW(struct onnx_forms, (size_t)model->network.layer_count + 1);
+    json_auto_t *names = json_array();
+    for (int i = 0; i < model->schema.class_count; i++)
+        names = array_with(names, name_json(model->schema.classes[i]));
+    OWNED char *classes = json_dumps(names, 0);
+    if (!forms || !classes)
         return FAIL_MEMORY(error);
-    struct onnx_graph graph = {0};
-    struct buffer file = {0};
-    char *classes = list_classes(&model->schema);
-    saep_status status =
-        classes ? build(&(struct onnx_network){&graph, &model->network, .forms = forms + 1}, model,
-                        error)
-                : FAIL_MEMORY(error);
-    const saep_status finished = onnx_finish(&graph, name && *name ? name : "saep",
-                                             model->schema.class_count ? classes : NULL, &file,
-                                             status == SAEP_OK ? error : NULL);
-    if (status == SAEP_OK)
-        status = finished == SAEP_OK ? file_write(path, file.bytes, file.length, error) : finished;
-    buffer_free(&file);
-    free(classes);
+    SCOPED(onnx_free) struct onnx_graph graph = {0};
+    const saep_status status =
+        build(&(struct onnx_network){&graph, &model->network, .forms = forms + 1}, model, error);
     for (int i = 0; i <= model->network.layer_count; i++)
         free(forms[i].columns);
-    free(forms);
-    return status;
+    TRY(status);
+    SCOPED(buffer_free) struct buffer file = {0};
+    TRY(onnx_finish(&graph, name && *name ? name : "saep",
+                    model->schema.class_count ? classes : NULL, &file, error));
+    return file_write(path, file.bytes, file.length, error);
 }

@@ -10,16 +10,14 @@ static const float FURTHEST_DAY = 1e7F; /* from 1970, as in data/features/featur
 
 /* Inputs and outputs share their names, so a column called "prediction" gains an underscore. */
 static int declare_input(struct onnx_graph *graph, const struct input *input) {
-    struct buffer name = {0};
+    SCOPED(buffer_free) struct buffer name = {0};
     name_add_readable(&name, input->name);
     while (!name.failed && (!name.length || onnx_has_port(graph, name.bytes)))
         buffer_text(&name, "_");
     graph->names.failed |= name.failed;
-    const int value = onnx_port(graph, false, name.failed ? "" : name.bytes,
-                                input_passing(input) == PASSED_AS_TEXT ? ONNX_STRING : ONNX_FLOAT,
-                                (struct onnx_dims){2, {ONNX_ROWS, 1}});
-    buffer_free(&name);
-    return value;
+    return onnx_port(graph, false, name.failed ? "" : name.bytes,
+                     input_passing(input) == PASSED_AS_TEXT ? ONNX_STRING : ONNX_FLOAT,
+                     (struct onnx_dims){2, {ONNX_ROWS, 1}});
 }
 
 static int less_origin(struct onnx_graph *graph, int value, struct conversion conversion) {
@@ -133,22 +131,19 @@ static saep_status number_positions(struct onnx_graph *graph, const struct featu
         while (features->items[i].knots && all.span < features->items[i].slots - 1)
             all.span *= 2;
     }
-    all.knots = NEW(float, (size_t)(all.count * (2 * all.span + 3)));
-    all.firsts = NEW(int64_t, (size_t)all.count);
-    const bool allocated = all.knots && all.firsts;
-    if (allocated) {
-        all.gaps = all.knots + all.count * all.span;
-        all.least = all.gaps + all.count * all.span;
-        all.most = all.least + all.count;
-        all.missing = all.most + all.count;
-        for (int i = 0, index = 0; i < features->count; i++)
-            if (features->items[i].knots)
-                add_knots(&features->items[i], index++, &all);
-        *numbers = search_knots(graph, &all, *numbers);
-    }
-    free(all.knots);
-    free(all.firsts);
-    return allocated ? SAEP_OK : FAIL_MEMORY(error);
+    OWNED float *floats = NEW(float, (size_t)(all.count * (2 * all.span + 3)));
+    OWNED int64_t *firsts = NEW(int64_t, (size_t)all.count);
+    if (!(all.knots = floats) || !(all.firsts = firsts))
+        return FAIL_MEMORY(error);
+    all.gaps = all.knots + all.count * all.span;
+    all.least = all.gaps + all.count * all.span;
+    all.most = all.least + all.count;
+    all.missing = all.most + all.count;
+    for (int i = 0, index = 0; i < features->count; i++)
+        if (features->items[i].knots)
+            add_knots(&features->items[i], index++, &all);
+    *numbers = search_knots(graph, &all, *numbers);
+    return SAEP_OK;
 }
 
 /* *positions is [N][features]. `columns` and `order` are room for one per feature. */
@@ -191,23 +186,19 @@ static saep_status find_positions(struct onnx_graph *graph, const struct model *
 saep_status onnx_table_inputs(struct onnx_graph *graph, const struct model *model,
                               struct onnx_lookup *lookup, saep_error *error) {
     const int count = model->features.count;
-    int *columns = NEW(int, (size_t)count), positions = 0;
-    int64_t *integers = NEW(int64_t, (size_t)count);
-    const saep_status status =
-        columns && integers ? find_positions(graph, model, columns, integers, &positions, error)
-                            : FAIL_MEMORY(error);
-    if (status == SAEP_OK) {
-        for (int i = 0; i < count; i++)
-            integers[i] = i ? integers[i - 1] + model->features.items[i - 1].slots : 0;
-        const int firsts = onnx_list(graph, integers, count);
-        const int whole = ONNX(graph, "Floor", positions);
-        const int rest = ONNX(graph, "Sub", positions, whole);
-        const int axis = onnx_list(graph, (int64_t[]){2}, 1);
-        lookup->low = ONNX(graph, "Add", onnx_cast(graph, whole, ONNX_INT64), firsts);
-        lookup->high = by_integer(graph, "Add", lookup->low, 1);
-        lookup->rest = ONNX(graph, "Unsqueeze", rest, axis);
-    }
-    free(columns);
-    free(integers);
-    return status;
+    OWNED int *columns = NEW(int, (size_t)count);
+    OWNED int64_t *integers = NEW(int64_t, (size_t)count);
+    int positions = 0;
+    TRY(columns && integers ? find_positions(graph, model, columns, integers, &positions, error)
+                            : FAIL_MEMORY(error));
+    for (int i = 0; i < count; i++)
+        integers[i] = i ? integers[i - 1] + model->features.items[i - 1].slots : 0;
+    const int firsts = onnx_list(graph, integers, count);
+    const int whole = ONNX(graph, "Floor", positions);
+    const int rest = ONNX(graph, "Sub", positions, whole);
+    const int axis = onnx_list(graph, (int64_t[]){2}, 1);
+    lookup->low = ONNX(graph, "Add", onnx_cast(graph, whole, ONNX_INT64), firsts);
+    lookup->high = by_integer(graph, "Add", lookup->low, 1);
+    lookup->rest = ONNX(graph, "Unsqueeze", rest, axis);
+    return SAEP_OK;
 }

@@ -84,25 +84,23 @@ static int convolution_behind(const struct network *network, int place) {
 saep_status network_without_norms(const struct network *network, struct network *plain, int *folded,
                                   saep_error *error) {
     TRY(network_create(network->input, network->slots, plain, error));
-    int *places = NEW(int, (size_t)network->layer_count);
-    saep_status status = places ? SAEP_OK : FAIL_MEMORY(error);
-    for (int i = 0; status == SAEP_OK && i < network->layer_count; i++) {
+    OWNED int *places = NEW(int, (size_t)network->layer_count);
+    if (!places)
+        return FAIL_MEMORY(error);
+    for (int i = 0; i < network->layer_count; i++) {
         const struct layer *layer = &network->layers[i];
         if (layer->kind != LAYER_NORM) {
             places[i] = plain->layer_count;
-            status = network_append_copy(plain, layer, places, error);
+            TRY(network_append_copy(plain, layer, places, error));
             continue;
         }
         places[i] = layer->sources[0] == NETWORK_INPUT ? NETWORK_INPUT : places[layer->sources[0]];
         const int convolution = convolution_behind(plain, places[i]);
         if (convolution < 0)
-            status =
-                FAIL(error, SAEP_BAD_USAGE, "batch norm must follow a convolution or its pool");
-        else
-            plain->layers[convolution].activation = layer->activation;
+            return FAIL(error, SAEP_BAD_USAGE, "batch norm must follow a convolution or its pool");
+        plain->layers[convolution].activation = layer->activation;
         if (folded)
             folded[i] = convolution;
     }
-    free(places);
-    return status;
+    return SAEP_OK;
 }

@@ -44,7 +44,7 @@ static double find_reference(const struct choice *choice, double *reference) {
 static saep_status choose(struct choice *choice, saep_error *error) {
     struct selector *selector = choice->selector;
     TRY(votes_collect(selector, choice->run, &choice->pool, error));
-    double *reference = NEW(double, selector->targets.rows);
+    OWNED double *reference = NEW(double, selector->targets.rows);
     if (!reference)
         return FAIL_MEMORY(error);
     const double lengths = find_reference(choice, reference) * sqrt(selector->total_weight);
@@ -60,7 +60,6 @@ static saep_status choose(struct choice *choice, saep_error *error) {
             acute_count++;
         }
     }
-    free(reference);
     /* The authors' rule: the members whose angle is below the mean of the acute ones. */
     return choice_take_in_order(choice, acute_count > 0 ? acute_sum / acute_count : NAN, error);
 }
