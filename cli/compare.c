@@ -13,7 +13,7 @@ static double fold_mean(const json_t *result, const char *key) {
     return sum / (double)json_array_size(values);
 }
 
-static void add_result(struct grid *grid, const json_t *result) {
+static void add_result(struct grid *grid, const json_t *result, const char *loss) {
     const char *method = text_at(result, "method");
     const json_t *alpha = json_object_get(result, "alpha");
     if (json_is_number(alpha))
@@ -23,7 +23,7 @@ static void add_result(struct grid *grid, const json_t *result) {
     if (json_object_get(result, "accuracy"))
         grid_add(grid, "%.2f%%", 100 * fold_mean(result, "accuracy"));
     else
-        grid_add(grid, "%.5g", fold_mean(result, "rmse"));
+        grid_add(grid, "%.5g", fold_mean(result, loss));
     grid_add(grid, "%.1f", fold_mean(result, "size"));
     grid_add(grid, "%s", as_bytes(fold_mean(result, "bytes")).text);
     grid_add(grid, "%.2f%%", 100 * fold_mean(result, "disagreement"));
@@ -37,15 +37,16 @@ static void print_data_sets(const json_t *report) {
     for (size_t data = 0; data < json_array_size(sets); data++) {
         const json_t *set = json_array_get(sets, data);
         const bool regression = json_is_true(json_object_get(set, "regression"));
+        const char *loss = text_at(set, "loss");
         print_heading("%s: means over %.0f folds", text_at(set, "name"),
                       number_at(report, "folds"));
         const char *const titles[] = {
-            "method", regression ? "rmse" : "accuracy", "members", "file", "disagreement", "time"};
+            "method", regression ? loss : "accuracy", "members", "file", "disagreement", "time"};
         struct grid grid = {.alignment = "lr", .columns = sizeof titles / sizeof titles[0]};
         for (int column = 0; column < grid.columns; column++)
             grid_add(&grid, "%s", titles[column]);
         for (size_t method = 0; method < methods; method++)
-            add_result(&grid, json_array_get(results, data * methods + method));
+            add_result(&grid, json_array_get(results, data * methods + method), loss);
         grid_print(&grid);
         print("\n");
     }

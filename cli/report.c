@@ -86,11 +86,15 @@ void print_metrics(const struct metrics_row *rows, size_t count) {
     grid_print(&grid);
 }
 
+static bool has_classes(const json_t *model) {
+    return json_array_size(json_object_get(model, "classes")) > 0;
+}
+
 void print_members(const json_t *model) {
     const double size = number_at(model, "size");
     char disagreement[48] = "";
     /* Between values, disagreement counts bins, which says little to a reader. */
-    if (size > 1 && strcmp(text_at(model, "task"), "regression") != 0)
+    if (size > 1 && has_classes(model))
         snprintf(disagreement, sizeof disagreement, ", disagreeing on %.1f%% of rows",
                  100 * number_at(model, "disagreement"));
     print_heading("%.0f member%s%s", size, plural(size), disagreement);
@@ -120,14 +124,13 @@ json_t *interval_end(const json_t *figures, size_t end) {
 }
 
 void print_quality(const json_t *model) {
-    const bool regression = strcmp(text_at(model, "task"), "regression") == 0;
     const json_t *held = json_object_get(model, "held_out");
     const json_t *training = json_object_get(model, "training");
     if (!held && !training && !json_object_get(model, "test"))
         return;
     json_t *low = interval_end(held, 0), *high = interval_end(held, 1);
     const struct metrics_row rows[] = {
-        {regression ? "baseline (the mean)" : "baseline (class shares)",
+        {has_classes(model) ? "baseline (class shares)" : "baseline (the mean)",
          json_object_get(model, "baseline")},
         {"training", training},
         {"held-out", held},

@@ -83,9 +83,10 @@ json_t *study_json(const struct results *results) {
     json_t *entries = json_array(), *sets = json_array();
     for (int data = 0; data < results->data_count; data++) {
         const struct study_set *set = &results->data[data];
-        sets = array_with(sets, json_pack("{ss sI sb sI}", "name", set->name, "rows",
+        sets = array_with(sets, json_pack("{ss sI sb ss sI}", "name", set->name, "rows",
                                           (json_int_t)set->rows, "regression",
-                                          !task_most_classes(set->schema.task), "seed",
+                                          !task_most_classes(set->schema.task), "loss",
+                                          quantity_key(QUANTITY_LOSS, set->schema.task), "seed",
                                           (json_int_t)set->seed));
         for (int method = 0; method < results->methods.count; method++)
             entries = array_with(entries, trial_json(results, data, method));

@@ -55,11 +55,11 @@ static saep_status check_count(const struct levels *classes, const struct roles 
         return FAIL(error, SAEP_BAD_DATA,
                     "the target has only one class, '%.*s'; learning needs rows of at least two",
                     SHOWN(classes->count ? classes->items[0].text : ""));
-    if (roles->task_given && roles->task == TASK_BINARY && classes->count > 2)
+    if (roles->task_given && task_most_classes(roles->task) == 2 && classes->count > 2)
         return FAIL(error, SAEP_BAD_DATA,
-                    "--task binary needs two classes, but the target has %zu; choose two with "
+                    "--task %s needs two classes, but the target has %zu; choose two with "
                     "--classes, or give --task multiclass",
-                    classes->count);
+                    task_name(roles->task), classes->count);
     return SAEP_OK;
 }
 
@@ -83,7 +83,8 @@ static saep_status choose_classes(struct levels *classes, const struct matcher *
     return check_count(classes, roles, error);
 }
 
-static void say_classes(const struct levels *classes, bool guessed, struct run *run) {
+static void say_classes(const struct levels *classes, enum task task, bool guessed,
+                        struct run *run) {
     SCOPED(listing_free) struct listing all = {0};
     size_t rows = 0;
     for (size_t i = 0; i < classes->count; i++) {
@@ -93,8 +94,8 @@ static void say_classes(const struct levels *classes, bool guessed, struct run *
             buffer_print(&all.text, " (%u)", (unsigned)classes->items[i].rows);
         rows += classes->items[i].rows;
     }
-    run_say(run, SAEP_EVENT_NOTE, "task: %s, with %zu classes: %s%s",
-            classes->count == 2 ? "binary" : "multiclass", classes->count, listing_text(&all),
+    run_say(run, SAEP_EVENT_NOTE, "task: %s, with %zu classes: %s%s", task_name(task),
+            classes->count, listing_text(&all),
             guessed && classes->count > 2
                 ? "; if these whole numbers are amounts, give --task regression"
                 : "");
@@ -117,9 +118,12 @@ static saep_status infer_classes(const struct column *column, struct selection r
     size_t count = 0;
     const saep_status status = levels_copy_texts(&classes, &schema->classes, &count, error);
     schema->class_count = (int)count;
-    schema->task = count == 2 ? TASK_BINARY : TASK_MULTICLASS;
+    /* Two classes are binary, unless a task with a loss of its own was asked for. */
+    schema->task = roles->task_given && roles->task != TASK_MULTICLASS ? roles->task
+                   : count == 2                                        ? TASK_BINARY
+                                                                       : TASK_MULTICLASS;
     if (status == SAEP_OK)
-        say_classes(&classes, guessed, run);
+        say_classes(&classes, schema->task, guessed, run);
     return status;
 }
 
@@ -144,16 +148,17 @@ saep_status target_infer(const struct column *column, struct selection rows, enu
     if (open ? !looks_like_amounts(&profile, integers)
              : !roles->task_given || task_most_classes(roles->task))
         return infer_classes(column, rows, roles, open && !profile.others, run, schema, error);
+    const enum task task = roles->task_given ? roles->task : TASK_REGRESSION;
     if (is_given(roles->classes))
-        return FAIL(error, SAEP_BAD_USAGE, "--classes does not go with --task regression");
+        return FAIL(error, SAEP_BAD_USAGE, "--classes does not go with --task %s", task_name(task));
     if (!profile_is_numeric(&profile))
         return FAIL(error, SAEP_BAD_DATA,
-                    "--task regression needs numbers, but the target holds '%.*s'; leave --task "
+                    "--task %s needs numbers, but the target holds '%.*s'; leave --task "
                     "out to treat its values as classes",
-                    SHOWN(profile.example));
+                    task_name(task), SHOWN(profile.example));
     schema->conversion = conversion_choose(column, rows, true);
-    schema->task = roles->task_given ? roles->task : TASK_REGRESSION;
-    run_say(run, SAEP_EVENT_NOTE, "task: regression%s",
+    schema->task = task;
+    run_say(run, SAEP_EVENT_NOTE, "task: %s%s", task_name(task),
             open && !profile.fractions
                 ? "; if the target's whole numbers are classes, give --task multiclass"
                 : "");
