@@ -58,13 +58,13 @@ const saep_layout *saep_model_layout(const saep_model *model) {
 }
 
 static saep_status check_rows(const char *caller, const saep_model *model,
-                              const struct raw_rows *rows, const void *numbers, const void *out,
-                              saep_error *error) {
+                              const struct raw_rows *rows, const void *out, saep_error *error) {
     if (model && model->layout.height)
         return FAIL(error, SAEP_BAD_USAGE,
                     "the model reads pictures; call saep_model_predict_pixels");
-    if (!model || (rows->count && (!out || (model->layout.number_count && !numbers) ||
-                                   (model->layout.category_count && !rows->categories))))
+    if (!model ||
+        (rows->count && (!out || (model->layout.number_count && !rows->numbers && !rows->doubles) ||
+                         (model->layout.category_count && !rows->categories))))
         return FAIL(error, SAEP_BAD_USAGE, "%s was given NULL", caller);
     return SAEP_OK;
 }
@@ -73,16 +73,16 @@ saep_status saep_model_predict_rows(const saep_model *model, size_t rows, const 
                                     const char *const *categories, int threads, float *out,
                                     saep_error *error) {
     const struct raw_rows raw = {.count = rows, .numbers = numbers, .categories = categories};
-    TRY(check_rows(__func__, model, &raw, numbers, out, error));
+    TRY(check_rows(__func__, model, &raw, out, error));
     return model_handle_predict(model, &raw, threads, out, error);
 }
 
 saep_status saep_model_predict_doubles(const saep_model *model, size_t rows, const double *numbers,
                                        const char *const *categories, int threads, double *out,
                                        saep_error *error) {
-    const struct raw_rows raw = {.count = rows, .categories = categories};
-    TRY(check_rows(__func__, model, &raw, numbers, out, error));
-    return model_handle_predict_doubles(model, &raw, numbers, threads, out, error);
+    const struct raw_rows raw = {.count = rows, .doubles = numbers, .categories = categories};
+    TRY(check_rows(__func__, model, &raw, out, error));
+    return model_handle_predict_doubles(model, &raw, threads, out, error);
 }
 
 saep_status saep_model_predict_pixels(const saep_model *model, size_t rows,

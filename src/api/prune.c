@@ -1,7 +1,7 @@
 #include "run/prune.h"
 
 #include "report/json.h"
-#include "report/prune_json.h"
+#include "report/reports.h"
 
 saep_status saep_model_prune(const saep_model *model, const saep_data *data,
                              const saep_options *options, saep_model **smaller, char **json,

@@ -8,11 +8,10 @@ saep_status load_path(const char *path, const struct read_settings *settings, st
                       struct raw *first, struct raw *test, saep_error *error) {
     const enum wanted_parts wanted = !first ? TEST_PART : test ? BOTH_PARTS : FIRST_PART;
     struct raw parts[2] = {{0}};
-    struct data_source source;
+    SCOPED(source_close) struct data_source source;
     saep_status status = source_open(path, settings, run, &source, error);
     if (status == SAEP_OK)
         status = source.kind->load(&source, settings, wanted, parts, error);
-    source_close(&source);
     struct raw *const outputs[2] = {first ? first : test, first ? test : NULL};
     for (int i = 0; i < 2; i++) {
         if (status != SAEP_OK || !outputs[i])

@@ -2,7 +2,6 @@
 
 #include "base/memory.h"
 #include "data/cells/spans.h"
-#include "model/names.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -124,14 +124,14 @@ static inline float part_of(const struct feature *feature, float value) {
                                                            : feature_value(feature->part, value);
 }
 
-void encoder_raw(const struct encoder *encoder, const struct raw_rows *rows, const double *doubles,
-                 size_t row, float *positions) {
+void encoder_raw(const struct encoder *encoder, const struct raw_rows *rows, size_t row,
+                 float *positions) {
     const struct features features = encoder->model->features;
     for (int i = 0; i < features.count; i++) {
         const struct encoder_feature *own = &encoder->features[i];
         if (!own->buckets) {
             const size_t at = row * encoder->number_count + own->index;
-            const double value = doubles ? doubles[at] : rows->numbers[at];
+            const double value = rows->doubles ? rows->doubles[at] : rows->numbers[at];
             positions[i] = part_of(&features.items[i], (float)(value - own->origin));
             continue;
         }

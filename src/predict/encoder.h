@@ -19,9 +19,9 @@ saep_status encoder_create(const struct model *model, const struct row_kernels *
                            struct encoder *encoder, saep_error *error);
 void encoder_free(struct encoder *encoder);
 
-/* Infinities are missing, as they are to the readers. Any `doubles` replace the rows' numbers. */
-void encoder_raw(const struct encoder *encoder, const struct raw_rows *rows, const double *doubles,
-                 size_t row, float *positions);
+/* Infinities are missing, as they are to the readers.  */
+void encoder_raw(const struct encoder *encoder, const struct raw_rows *rows, size_t row,
+                 float *positions);
 
 /* The same for a row of a data set's columns. */
 void encoder_columns(const struct encoder *encoder, const float *const *columns, size_t row,

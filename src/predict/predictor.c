@@ -41,7 +41,6 @@ struct request {
     const struct predictor *predictor;
     struct run *run;
     struct raw_rows raw;
-    const double *doubles;
     const float *const *columns;
     bool by_member;
     float *results;
@@ -155,7 +154,7 @@ static void fill_input(const struct request *request, size_t row, float *input) 
     } else if (request->columns) {
         encoder_columns(encoder, request->columns, row, input);
     } else {
-        encoder_raw(encoder, raw, request->doubles, row, input);
+        encoder_raw(encoder, raw, row, input);
     }
 }
 
@@ -267,13 +266,6 @@ saep_status predictor_members(const struct predictor *predictor, struct run *run
 
 saep_status predictor_raw(const struct predictor *predictor, struct run *run,
                           const struct raw_rows *rows, float *results, saep_error *error) {
-    return predictor_doubles(predictor, run, rows, NULL, results, error);
-}
-
-saep_status predictor_doubles(const struct predictor *predictor, struct run *run,
-                              const struct raw_rows *rows, const double *numbers, float *results,
-                              saep_error *error) {
-    struct request request = {
-        .predictor = predictor, .run = run, .raw = *rows, .doubles = numbers, .results = results};
+    struct request request = {predictor, run, *rows, .results = results};
     return serve(&request, error);
 }

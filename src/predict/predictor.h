@@ -30,15 +30,11 @@ struct raw_rows {
     const float *numbers;          /* [count][number inputs] */
     const char *const *categories; /* [count][category inputs] */
     const uint8_t *pixels;         /* [count][height][width][channels] */
+    const double *doubles;         /* optional: in place of `numbers` */
 };
 
 /* Without a run it works on the calling thread, and allocates at most on a thread's first call. */
 saep_status predictor_raw(const struct predictor *predictor, struct run *run,
                           const struct raw_rows *rows, float *results, saep_error *error);
-
-/* The same with `numbers` in place of the rows' own. */
-saep_status predictor_doubles(const struct predictor *predictor, struct run *run,
-                              const struct raw_rows *rows, const double *numbers, float *results,
-                              saep_error *error);
 
 #endif

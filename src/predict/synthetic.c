@@ -118,7 +118,7 @@ saep_status synthetic_rows(const struct model *model, size_t count, struct raw_r
     float *numbers = memory_zeroed(count, schema->input_count * sizeof *numbers);
     const char **levels = (const char **)memory_zeroed(count, schema->input_count * sizeof *levels);
     uint8_t *pixels = NEW(uint8_t, pixel_count);
-    *rows = (struct raw_rows){count, numbers, levels, pixels};
+    *rows = (struct raw_rows){count, numbers, levels, .pixels = pixels};
     if (!numbers || !levels || !pixels)
         return FAIL_MEMORY(error);
     struct random random = {1, 0};
@@ -152,7 +152,7 @@ static saep_status predict_part(const struct model *model, const struct predicto
     for (size_t i = first; i < rows->count; i += PARTS) {
         const struct raw_rows row = {1, rows->numbers + i * numbers,
                                      rows->categories + i * categories,
-                                     rows->pixels + i * shape_size(model->schema.image)};
+                                     .pixels = rows->pixels + i * shape_size(model->schema.image)};
         TRY(predictor_raw(predictor, NULL, &row, out, NULL));
     }
     return SAEP_OK;

@@ -226,7 +226,7 @@ saep_status selector_choose(struct selector *selector, struct run *run,
     ensemble->size = 0;
     for (int id = 0; id < selector->count; id++)
         scores[id] = 0;
-    double *unread = NEW(double, (size_t)selector->count);
+    OWNED double *unread = NEW(double, (size_t)selector->count);
     saep_status status = unread ? SAEP_OK : FAIL_MEMORY(error);
     for (size_t i = 0; status == SAEP_OK && i < COUNT_OF(lists); i++)
         status = ensemble_create(selector->count, lists[i], error);
@@ -235,6 +235,5 @@ saep_status selector_choose(struct selector *selector, struct run *run,
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         ensemble_free(lists[i]);
     free(choice->model.slopes);
-    free(unread);
     return status;
 }

@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 #include "base/random.h"
+#include "prune/pruner.h"
 
 #include <string.h>
 
@@ -112,7 +113,7 @@ static saep_status prune_by_choice(struct trace *trace, saep_error *error) {
     const struct finished *finished = trace->finished;
     struct pruning *pruning = trace->pruning;
     if (pruning->curve)
-        selector_watch(trace->selector, (struct watcher){see_growth, trace});
+        trace->selector->watcher = (struct watcher){see_growth, trace};
     TRY(selector_choose(trace->selector, trace->run, finished->constraint, &pruning->kept,
                         trace->scores, error));
     if (!pruning->curve || pruning->kept.size == 0)
@@ -140,35 +141,32 @@ static saep_status check_limits(const struct finished *finished, const struct en
                 settings->pruner);
 }
 
-static saep_status apply_pruner(struct trace *trace, bool traced, saep_error *error) {
-    const struct finished *finished = trace->finished;
-    struct pruning *pruning = trace->pruning;
-    const size_t count = (size_t)finished->whole.size;
-    TRY(finished_open(finished, &finished->selection, &trace->selector, error));
-    TRY(finished_open(finished, &finished->test, &trace->tester, error));
-    TRY(ensemble_create(finished->whole.size, &pruning->kept, error));
-    TRY(ensemble_create(finished->whole.size, &trace->other, error));
-    if (!(trace->scores = NEW(double, count)) ||
-        (traced && !(pruning->curve = NEW(struct curve_point, count + 1))))
-        return FAIL_MEMORY(error);
-    pruning->pruner = selector_pruner(trace->selector, &pruning->score_meaning);
-    pruning->scores = finished->settings.scores;
-    const bool removes = selector_removes(trace->selector);
-    if (traced)
-        run_stage(trace->run, removes ? "pruning" : "choosing members", 0, 1, removes ? count : 0);
-    TRY(removes ? prune_by_removal(trace, error) : prune_by_choice(trace, error));
-    return traced ? check_limits(finished, &pruning->kept, error) : SAEP_OK;
+static void trace_free(struct trace *trace) {
+    selector_free(trace->selector);
+    selector_free(trace->tester);
+    ensemble_free(&trace->other);
+    free(trace->scores);
 }
 
 saep_status pruning_select(const struct finished *finished, struct run *run, bool traced,
                            struct pruning *pruning, saep_error *error) {
-    struct trace trace = {finished, run, .pruning = pruning};
-    const saep_status status = apply_pruner(&trace, traced, error);
-    selector_free(trace.selector);
-    selector_free(trace.tester);
-    ensemble_free(&trace.other);
-    free(trace.scores);
-    return status;
+    SCOPED(trace_free) struct trace trace = {finished, run, .pruning = pruning};
+    const size_t count = (size_t)finished->whole.size;
+    TRY(finished_open(finished, &finished->selection, &trace.selector, error));
+    TRY(finished_open(finished, &finished->test, &trace.tester, error));
+    TRY(ensemble_create(finished->whole.size, &pruning->kept, error));
+    TRY(ensemble_create(finished->whole.size, &trace.other, error));
+    if (!(trace.scores = NEW(double, count)) ||
+        (traced && !(pruning->curve = NEW(struct curve_point, count + 1))))
+        return FAIL_MEMORY(error);
+    pruning->pruner = trace.selector->pruner->name;
+    pruning->score_meaning = trace.selector->pruner->meaning;
+    pruning->scores = finished->settings.scores;
+    const bool removes = trace.selector->pruner->score;
+    if (traced)
+        run_stage(run, removes ? "pruning" : "choosing members", 0, 1, removes ? count : 0);
+    TRY(removes ? prune_by_removal(&trace, error) : prune_by_choice(&trace, error));
+    return traced ? check_limits(finished, &pruning->kept, error) : SAEP_OK;
 }
 
 void pruning_free(struct pruning *pruning) {

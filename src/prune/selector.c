@@ -124,19 +124,6 @@ bool selector_chooses_afresh(const struct selector *selector) {
     return selector->pruner->choose != NULL;
 }
 
-bool selector_removes(const struct selector *selector) {
-    return selector->pruner->score != NULL;
-}
-
-const char *selector_pruner(const struct selector *selector, const char **score_meaning) {
-    *score_meaning = selector->pruner->meaning;
-    return selector->pruner->name;
-}
-
-void selector_watch(struct selector *selector, struct watcher watcher) {
-    selector->watcher = watcher;
-}
-
 void selector_combine(const struct selector *selector, const struct ensemble *ensemble,
                       float *outputs) {
     const size_t rows = selector->targets.rows, width = selector->width, count = rows * width;

@@ -95,12 +95,6 @@ static inline bool clearly_lower(double loss, double other) {
 /* Whether the pruner chooses afresh from all base models, rather than removing one member. */
 bool selector_chooses_afresh(const struct selector *selector);
 
-/* Whether it has a rule for removing one member; selector_prune gives the others backward's. */
-bool selector_removes(const struct selector *selector);
-
-/* The pruner's name, and for people what its scores are. */
-const char *selector_pruner(const struct selector *selector, const char **score_meaning);
-
 /* Removes at most one member of a weighed ensemble, and weighs it again. Below three members, or
  * when the stop rule objects, it removes none, unless `force`. `key` seeds PRS. */
 saep_status selector_prune(struct selector *selector, struct run *run, struct ensemble *ensemble,
@@ -111,15 +105,6 @@ saep_status selector_prune(struct selector *selector, struct run *run, struct en
 saep_status selector_choose(struct selector *selector, struct run *run,
                             struct constraint constraint, struct ensemble *ensemble, double *scores,
                             saep_error *error);
-
-/* Told each step of a pruner that grows an ensemble, also those past the size that it settles on:
- * the ensemble after the step, the base model added (or -1), and scores[id]. */
-struct watcher {
-    saep_status (*see)(void *context, const struct ensemble *ensemble, int added,
-                       const double *scores, saep_error *error);
-    void *context;
-};
-void selector_watch(struct selector *selector, struct watcher watcher);
 
 /* outputs[rows][outputs] = the weighted sum of the members' outputs. */
 void selector_combine(const struct selector *selector, const struct ensemble *ensemble,

@@ -45,6 +45,14 @@ struct room {
     struct ensemble pruned, spared;  /* of a removal */
 };
 
+/* Told each step of a pruner that grows an ensemble, also those past the size that it settles on:
+ * the ensemble after the step, the base model added (or -1), and scores[id]. */
+struct watcher {
+    saep_status (*see)(void *context, const struct ensemble *ensemble, int added,
+                       const double *scores, saep_error *error);
+    void *context;
+};
+
 struct selector {
     struct targets targets;
     struct selector_settings settings;

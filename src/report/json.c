@@ -1,7 +1,5 @@
 #include "report/json.h"
 
-#include "model/names.h"
-
 static int add_piece(const char *piece, size_t length, void *out) {
     buffer_add(out, piece, length);
     return 0;

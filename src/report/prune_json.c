@@ -1,4 +1,5 @@
-#include "report/prune_json.h"
+/* A pruning as the JSON of `saep prune`. */
+#include "report/reports.h"
 
 #include "task/metrics_json.h"
 

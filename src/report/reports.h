@@ -2,6 +2,7 @@
 #ifndef SAEP_REPORT_REPORTS_H
 #define SAEP_REPORT_REPORTS_H
 
+#include "prune/finished.h"
 #include "report/json.h"
 #include "run/commands.h"
 
@@ -12,6 +13,7 @@ json_t *model_json(const struct model *model);
 json_t *fit_json(const struct model *model, const struct fit_result *result);
 json_t *evaluation_json(const struct schema *schema, const struct evaluation *evaluation);
 json_t *study_json(const struct results *results);
+json_t *pruning_json(const struct pruning *pruning, const struct schema *schema);
 
 /* One self-contained page. */
 saep_status model_page(const struct model *model, const char *title, struct buffer *out,

@@ -1,10 +1,8 @@
 /* Choosing an export's format. */
 #include "export/export.h"
-#include "base/files.h"
 #include "run/commands.h"
 
 #include <string.h>
-#include <sys/stat.h>
 
 /* A format's name is also its files' extension. */
 static const struct format {

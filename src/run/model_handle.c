@@ -58,33 +58,30 @@ void model_handle_free(saep_model *model) {
 }
 
 static saep_status predict_relative(const saep_model *model, const struct raw_rows *rows,
-                                    const double *doubles, int threads, float *out,
-                                    saep_error *error) {
+                                    int threads, float *out, saep_error *error) {
     if (threads < 0)
         return FAIL(error, SAEP_BAD_USAGE, "threads is %d; use 0 for all cores", threads);
     if (threads == 1 || rows->count <= 1)
-        return predictor_doubles(model->predictor, NULL, rows, doubles, out, error);
+        return predictor_raw(model->predictor, NULL, rows, out, error);
     SCOPED_HANDLE(run_end) struct run *run = NULL;
     TRY(run_start(&(struct run_settings){.threads = threads}, &run, error));
-    return predictor_doubles(model->predictor, run, rows, doubles, out, error);
+    return predictor_raw(model->predictor, run, rows, out, error);
 }
 
 saep_status model_handle_predict(const saep_model *model, const struct raw_rows *rows, int threads,
                                  float *out, saep_error *error) {
     const double origin = model->model->schema.conversion.origin;
-    TRY(predict_relative(model, rows, NULL, threads, out, error));
+    TRY(predict_relative(model, rows, threads, out, error));
     for (size_t row = 0; origin != 0 && row < rows->count; row++)
         out[row] = (float)(out[row] + origin);
     return SAEP_OK;
 }
 
 saep_status model_handle_predict_doubles(const saep_model *model, const struct raw_rows *rows,
-                                         const double *numbers, int threads, double *out,
-                                         saep_error *error) {
+                                         int threads, double *out, saep_error *error) {
     OWNED float *relative =
         memory_zeroed(rows->count, model->layout.output_count * sizeof *relative);
-    TRY(relative ? predict_relative(model, rows, numbers, threads, relative, error)
-                 : FAIL_MEMORY(error));
+    TRY(relative ? predict_relative(model, rows, threads, relative, error) : FAIL_MEMORY(error));
     for (size_t i = 0; i < rows->count * model->layout.output_count; i++)
         out[i] = relative[i] + model->model->schema.conversion.origin;
     return SAEP_OK;

@@ -19,7 +19,6 @@ void model_handle_free(saep_model *model);
 saep_status model_handle_predict(const saep_model *model, const struct raw_rows *rows, int threads,
                                  float *out, saep_error *error);
 saep_status model_handle_predict_doubles(const saep_model *model, const struct raw_rows *rows,
-                                         const double *numbers, int threads, double *out,
-                                         saep_error *error);
+                                         int threads, double *out, saep_error *error);
 
 #endif

@@ -60,14 +60,6 @@ static saep_status add_alphas(struct alphas *alphas, const char *item, saep_erro
     return SAEP_OK;
 }
 
-static bool cut_suffix(char *text, const char *suffix) {
-    const size_t length = strlen(text), cut = strlen(suffix);
-    if (length <= cut || strcmp(text + length - cut, suffix) != 0)
-        return false;
-    text[length - cut] = 0;
-    return true;
-}
-
 static saep_status check_pruner(const char *item, const char *pruner, saep_error *error) {
     char known[200] = "adanet";
     for (size_t i = 0; pruner_name(i); i++) {
@@ -81,20 +73,18 @@ static saep_status check_pruner(const char *item, const char *pruner, saep_error
                 "unknown method '%s'; give one of %s, and add .w for learned weights", item, known);
 }
 
-static char ascii_case(char letter, char from, char to) {
-    return letter >= from && letter < from + 26 ? (char)(letter - from + to) : letter;
-}
-
 /* PRUNER[.w][.if-better] */
 static saep_status read_method(const char *item, bool always_if_better, struct method *method,
                                saep_error *error) {
     char stem[28] = "";
     for (size_t i = 0; item[i] && i + 1 < sizeof stem; i++)
-        stem[i] = ascii_case(item[i], 'A', 'a');
-    const bool if_better = cut_suffix(stem, ".if-better");
-    *method = (struct method){.learned_weights = cut_suffix(stem, ".w"),
+        stem[i] = lower_case(item[i]);
+    struct span rest = span_of(stem);
+    const bool if_better = span_take_end(&rest, ".if-better");
+    *method = (struct method){.learned_weights = span_take_end(&rest, ".w"),
                               .grow_if_better = if_better || always_if_better,
                               .alpha = NAN};
+    stem[rest.length] = '\0';
     const bool adanet = strcmp(stem, "adanet") == 0 || strcmp(stem, "none") == 0;
     (void)snprintf(method->pruner, sizeof method->pruner, "%s", adanet ? "none" : stem);
     TRY(check_pruner(item, method->pruner, error));
@@ -103,7 +93,7 @@ static saep_status read_method(const char *item, bool always_if_better, struct m
                    method->learned_weights ? ".w" : "", if_better ? ".if-better" : "");
     const bool initials = strlen(stem) == 3 && stem[0] == 'p'; /* PRS, PAP and PIE */
     for (size_t i = 0; i < (initials ? 3 : 1); i++)
-        stem[i] = ascii_case(stem[i], 'a', 'A');
+        stem[i] = upper_case(stem[i]);
     (void)snprintf(method->label, sizeof method->label, "%s%s%s", adanet ? "AdaNet" : stem,
                    method->learned_weights ? ".W" : "", if_better ? " if-better" : "");
     return SAEP_OK;

@@ -113,7 +113,7 @@ static void *predict_singly(void *context) {
     for (size_t row = 0; row < ROWS; row++) {
         const struct raw_rows one = {1, trial->raw.numbers + row * trial->numbers,
                                      trial->raw.categories + row * trial->categories,
-                                     trial->raw.pixels + row * pixels};
+                                     .pixels = trial->raw.pixels + row * pixels};
         float out[MOST_OUTPUTS];
         if (predictor_raw(trial->predictor, NULL, &one, out, NULL) != SAEP_OK)
             return context;

@@ -30,6 +30,10 @@ static inline char lower_case(char c) {
     return (char)(c >= 'A' && c <= 'Z' ? c + ('a' - 'A') : c);
 }
 
+static inline char upper_case(char c) {
+    return (char)(c >= 'a' && c <= 'z' ? c - ('a' - 'A') : c);
+}
+
 static inline bool is_letter(char c) {
     return lower_case(c) >= 'a' && lower_case(c) <= 'z';
 }

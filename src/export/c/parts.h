@@ -4,6 +4,7 @@
 #define SAEP_EXPORT_C_PARTS_H
 
 #include "base/buffer.h"
+#include "data/cells/spans.h"
 #include "model/model.h"
 
 /* One export in the making. */
@@ -32,7 +33,7 @@ void c_add_capitals(struct buffer *out, const char *text);
 void c_add_comment(struct buffer *out, const char *name);
 
 static inline bool c_is_letter_or_digit(char c) {
-    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9');
+    return is_letter(c) || is_digit(c);
 }
 
 #endif

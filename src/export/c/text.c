@@ -6,8 +6,7 @@
 
 void c_add_capitals(struct buffer *out, const char *text) {
     for (; *text; text++)
-        buffer_add(out, (char[]){*text >= 'a' && *text <= 'z' ? (char)(*text - 'a' + 'A') : *text},
-                   1);
+        buffer_add(out, (char[]){upper_case(*text)}, 1);
 }
 
 void c_add_prefixed(struct buffer *out, const char *text, const char *prefix) {

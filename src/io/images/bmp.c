@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <limits.h>
-#include <string.h>
 
 /* The system's stb_image, as a header: its shared library has assertions that abort, settings that
  * all its users share, and other decoders that it would try on a broken file. */

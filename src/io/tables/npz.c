@@ -62,10 +62,9 @@ static saep_status list_array(struct npz *npz, const struct collected *file, sae
         return FAIL(error, SAEP_BAD_DATA,
                     "it is a sparse matrix of SciPy's; save it dense, or as LibSVM text");
     struct npy npy;
-    struct stream *stream;
+    SCOPED_HANDLE(stream_close) struct stream *stream = NULL;
     TRY(collection_read(&npz->archive, file, &stream, error));
     const saep_status status = npy_read_header(stream, &npy, error);
-    stream_close(stream);
     if (status == SAEP_OK && npy.dimensions >= 1 && npy.dimensions <= 2) {
         array->rows = npy.shape[0];
         array->width = npy.dimensions == 2 ? npy.shape[1] : 1;

@@ -59,11 +59,10 @@ static saep_status count_file(struct collection *files, struct collected *file, 
     const struct data_kind *kind = NULL;
     bool predictions = false;
     if (array || (files->folder && format)) {
-        struct stream *stream = NULL;
+        SCOPED_HANDLE(stream_close) struct stream *stream = NULL;
         saep_status status = collection_read(files, file, &stream, error);
         if (status == SAEP_OK)
             status = look_into(stream, kept, &kind, &predictions, error);
-        stream_close(stream);
         if (array || status == SAEP_NO_MEMORY) /* a broken table matters only if it is chosen */
             TRY(status);
     }

@@ -47,17 +47,14 @@ static double work_of(const struct queue *queue, size_t count) {
 
 static saep_status run_group(struct queue *queue, saep_error *error) {
     const double began = machine_seconds();
-    struct job_group group = {.device_jobs = queue->device_jobs + queue->done};
+    SCOPED(group_free) struct job_group group = {.device_jobs = queue->device_jobs + queue->done};
     size_t words = 0;
     TRY(admit(queue, &group, &words, error));
-    saep_status status = group_begin(&group, queue->device, words, error);
-    if (status == SAEP_OK)
-        status = group_train(&group, queue->run,
-                             batch_deadline(queue->batch, queue->done, group.count, 1));
-    if (status == SAEP_OK)
-        status = group_finish(&group, queue->run);
-    group_free(&group);
+    TRY(group_begin(&group, queue->device, words, error));
+    TRY(group_train(&group, queue->run, batch_deadline(queue->batch, queue->done, group.count, 1)));
+    TRY(group_finish(&group, queue->run));
     const double seconds_per_work = (machine_seconds() - began) / work_of(queue, group.count);
+    saep_status status = SAEP_OK;
     for (size_t i = 0; status == SAEP_OK && i < group.count; i++, queue->done++) {
         struct job_result *result = job_result_retain(group.device_jobs[i].learner.result);
         result->seconds = seconds_per_work * job_work(queue->batch->jobs[queue->done]);
