@@ -11,7 +11,7 @@ for library in saep saep-predict; do
     list=tests/golden/lib$library.symbols
     [ "${2-}" != --update ] || exported -D "$build/lib$library.so" >"$list"
     if ! diff "$list" <(exported -D "$build/lib$library.so"); then
-        echo "The interface only grows. After an addition, run: $0 $build --update"
+        echo "The exported symbols changed. If that is meant, run: $0 $build --update"
         exit 1
     fi
     diff "$list" <(exported "$build/lib$library.a")
