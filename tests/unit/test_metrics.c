@@ -78,7 +78,8 @@ static void auc_counts_weighted_pairs(void **state) {
     }
     struct metrics metrics;
     const struct targets targets = {FEW, 3, labels, NULL, weights, TASK_MULTICLASS};
-    assert_int_equal(metrics_measure(&targets, (const float *)scores, false, &metrics, NULL), SAEP_OK);
+    assert_int_equal(metrics_measure(&targets, (const float *)scores, false, &metrics, NULL),
+                     SAEP_OK);
     expect(&metrics, METRIC_AUC, mean);
     metrics_free(&metrics);
 }
