@@ -5,7 +5,25 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-LAYERS = "base kernels data task net prune io train model predict export search study options run report api".split()
+LAYERS = [
+    "base",
+    "kernels",
+    "data",
+    "task",
+    "net",
+    "prune",
+    "io",
+    "train",
+    "model",
+    "predict",
+    "export",
+    "search",
+    "study",
+    "options",
+    "run",
+    "report",
+    "api",
+]
 INCLUDE = re.compile(r'^\s*#\s*include\s*["<]([^">]+)[">]', re.MULTILINE)
 
 
