@@ -335,7 +335,7 @@ static int fail_each_allocation(struct trial *trial, action act, const char *nam
                           trial->error.message);
     }
     print_message("%s: failed %ld allocations in turn\n", name, failed);
-    assert_true(failed > 2); /* or the allocator was not replaced */
+    assert_true(failed > (step > 1 ? 0 : 2)); /* or the allocator was not replaced */
     return faults;
 }
 

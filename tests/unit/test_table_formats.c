@@ -306,6 +306,7 @@ static void frames_match_their_csv(void **state) {
     raw_free(&raw);
     schemas[0].format = "+l";
     assert_int_equal(load_arrow(&schema, &frame, WITH(), &raw, NULL), SAEP_BAD_DATA);
+    raw_free(&raw);
 }
 
 static void matrices_become_columns(void **state) {
