@@ -226,21 +226,22 @@ static saep_status collect_period(const struct dataset *dataset, struct period p
     OWNED uint8_t *sides = NEW(uint8_t, count_groups(dataset));
     *split = (struct split){{NEW(uint32_t, period.first), 0},
                             {NEW(uint32_t, period.end - period.first), 0}};
-    const bool ready = sides && split->train.items && split->held.items;
-    for (size_t i = 0, turn = (size_t)period.number; ready && i < period.end; i++) {
+    if (!sides || !split->train.items || !split->held.items)
+        return FAIL_MEMORY(error);
+    for (size_t i = 0, turn = (size_t)period.number; i < period.end; i++) {
         uint8_t *side = &sides[group_of(dataset, period.units[i].index)];
         if (*side == UNSEEN)
             *side = i < period.first ? EARLIER : HELD;
         else if (*side == EARLIER && i >= period.first)
             *side = turn++ % TURNS ? TRAINED : HELD;
     }
-    for (size_t i = 0; ready && i < period.end; i++) {
+    for (size_t i = 0; i < period.end; i++) {
         const bool held = sides[group_of(dataset, period.units[i].index)] == HELD;
         struct rows *part = held ? &split->held : &split->train;
         if (held == (i >= period.first))
             part->items[part->count++] = period.units[i].index;
     }
-    return ready ? SAEP_OK : FAIL_MEMORY(error);
+    return SAEP_OK;
 }
 
 saep_status split_forward(const struct dataset *dataset, struct rows rows, double share,
