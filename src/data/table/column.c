@@ -233,12 +233,13 @@ bool column_add_reals(struct column *column, const void *items, size_t size, siz
     if (!column_extend(column, first + count))
         return false;
     const char *item = items;
-    for (size_t row = first; !column->skipped && row < first + count; row++, item += stride) {
+    float *numbers = column->skipped ? NULL : column->numbers;
+    for (size_t row = first; numbers && size == sizeof(float) && row < first + count;
+         row++, item += stride)
+        memcpy(&numbers[row], item, sizeof(float));
+    for (size_t row = first; numbers && size != sizeof(float) && row < first + count;
+         row++, item += stride) {
         double wide;
-        if (size == sizeof(float)) {
-            memcpy(&column->numbers[row], item, sizeof(float));
-            continue;
-        }
         memcpy(&wide, item, sizeof wide);
         if (!set_number(column, row, wide))
             return false;
