@@ -4,30 +4,10 @@
 
 #include <math.h>
 #include <string.h>
+#include <xxhash.h>
 
 uint64_t hash_bytes(uint64_t key, const void *bytes, size_t length) {
-    enum { CHAINS = 4 }; /* independent, so that the multiplications overlap */
-    const unsigned char *next = bytes;
-    uint64_t chains[CHAINS], words[CHAINS];
-    for (int i = 0; i < CHAINS; i++)
-        chains[i] = hash_mix(key, (uint64_t)i);
-    for (size_t left = length; left > 0;) {
-        if (left >= sizeof words) {
-            memcpy(words, next, sizeof words);
-            next += sizeof words;
-            left -= sizeof words;
-        } else {
-            memset(words, 0, sizeof words);
-            memcpy(words, next, left);
-            left = 0;
-        }
-        for (int i = 0; i < CHAINS; i++)
-            chains[i] = hash_scramble(chains[i] + words[i]);
-    }
-    uint64_t hash = length;
-    for (int i = 0; i < CHAINS; i++)
-        hash = hash_mix(hash, chains[i]);
-    return hash;
+    return XXH3_64bits_withSeed(bytes, length, key);
 }
 
 uint64_t hash_text(uint64_t key, const char *text) {
