@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from common import fit
 from table_peers import load, plain
-from tables import fit_table, read_rows
+from tables import error_of, read_rows, table_arguments
 
 
 def write_long(path: Path, rows: int, columns: int) -> None:
@@ -29,7 +29,7 @@ def write_long(path: Path, rows: int, columns: int) -> None:
 
 def write_spoiled(source: Path, folder: Path, spoiler: str) -> None:
     random = np.random.default_rng(0)
-    folder.mkdir()
+    folder.mkdir(parents=True)
     for part in ("train.csv.gz", "test.csv.gz"):
         frame = pd.read_csv(source / part)
         if spoiler == "5,000 columns of noise":
@@ -52,12 +52,13 @@ def main() -> None:
             if arguments.only and entry["name"] not in arguments.only.split(","):
                 continue
             for spoiler in ("5,000 columns of noise", "100,000 categories"):
-                folder = Path(scratch, entry["name"] + spoiler)
+                folder = Path(scratch, spoiler, entry["name"])
                 write_spoiled(arguments.suite / entry["name"], folder, spoiler)
-                ours, table = fit_table(folder, entry, ["--preset", "fast"]), load(folder, entry)
-                ratio = float(ours["loss"]) / table.loss(plain(table)[0])
-                print(f"{entry['name']}, {spoiler}: {ratio:.3f} of LightGBM's loss,", end=" ")
-                print(f"{ours['seconds']} s", flush=True)
+                ours = fit(*table_arguments(folder.parent, entry), "--preset", "fast")
+                table = load(folder, entry)
+                ratio = error_of(ours) / table.error(plain(table)[0], table.test_answers)
+                print(f"{entry['name']}, {spoiler}: {ratio:.3f} of LightGBM's error,", end=" ")
+                print(f"{ours['wall']:.1f} s", flush=True)
         if arguments.rows:
             write_long(Path(scratch, "long.csv"), arguments.rows, 100)
             report = fit(Path(scratch, "long.csv"), "--target", "y")

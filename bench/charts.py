@@ -19,19 +19,21 @@ def loss_against_bytes(axes: Axes, sources: list[Path]) -> None:
         for row in read_rows(source):
             results[row["peer"]].setdefault(row["table"], row)
     usual = results["lightgbm"]
-    for family, name, colour in (("saep", "saep", OURS), ("lightgbm", "LightGBM", THEIRS)):
+    families = (("saep", OURS), ("LightGBM", THEIRS), ("emlearn", THIRD))
+    for name, colour in families:
+        family = name.lower()
         for peer, rows in results.items():
             if not peer.startswith(family):
                 continue
             size = geometric_mean(float(row["bytes"]) for row in rows.values()) / 1024
             loss = geometric_mean(
-                float(r["loss"]) / float(usual[t]["loss"]) for t, r in rows.items()
+                float(r["error"]) / float(usual[t]["error"]) for t, r in rows.items()
             )
             axes.plot(size, loss, "o", color=colour, label=name)
             label = peer.partition("-")[2] or "defaults"
             axes.annotate(label, (size, loss), (5, 4), textcoords="offset points", color=colour)
             name = "_"
-    axes.set(xscale="log", xlabel="model size, kB", ylabel="test loss over LightGBM's defaults")
+    axes.set(xscale="log", xlabel="model size, kB", ylabel="test error over LightGBM's defaults")
     axes.xaxis.set_major_formatter(ticker.StrMethodFormatter("{x:,.0f}"))
     axes.margins(0.12)
     axes.legend(frameon=False)

@@ -1,14 +1,14 @@
-"""Boosted trees on a suite of tables (see tables.py), appended to a CSV file.
+"""Trees on a suite of tables (see tables.py), appended to a CSV file.
 
-Bytes are those of the model compressed with xz, which is fair to LightGBM's text. `lightgbm-16k`
-and the like are tuned to that many bytes: of several tree sizes and rates, the one that does best
-on held-out rows with as many trees as fit, trained again on all rows.
+`lightgbm-16k`, `emlearn-16k` and the like are tuned to that many bytes: of several tree sizes, the
+one that does best on held-out rows with as many trees as fit, trained again on all rows. LightGBM
+is counted as tightly packed (see `packed_bytes`) and emlearn by its own count. Neither is charged
+for the names of columns and levels, which a saep file holds.
 """
 
 import argparse
 import lzma
 import pickle
-import re
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -20,12 +20,23 @@ import lightgbm
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from tables import append, read_rows
+from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+from sklearn.metrics import roc_auc_score
+from tables import append, codes_of, read_rows
 
 Array = NDArray[np.float64]
 FOLDS, PATIENCE = 5, 50
-LEAVES_AND_RATES = ((4, 0.2), (8, 0.1), (8, 0.3), (16, 0.1), (32, 0.1), (32, 0.4))
-NOT_NEEDED = r"(split_gain|leaf_weight|leaf_count|internal_\w+|tree_sizes)=.*\n|end of trees[\s\S]*"
+LEAVES_AND_RATES = (
+    (2, 0.3),
+    (4, 0.1),
+    (4, 0.3),
+    (8, 0.1),
+    (8, 0.3),
+    (16, 0.1),
+    (16, 0.3),
+    (48, 0.3),
+)
+FOREST_LEAVES = (8, 16, 32, 64, 128, 256)
 
 
 @dataclass
@@ -47,13 +58,16 @@ class Table:
             **more,
         }
 
-    def loss(self, predictions: Array) -> float:
+    def error(self, predictions: Array, answers: Array) -> float:
         if not self.classes:
-            return float(np.sqrt(np.mean((predictions - self.test_answers) ** 2)))
-        if predictions.ndim == 1:
-            predictions = np.c_[1 - predictions, predictions]
-        right = predictions[np.arange(len(predictions)), self.test_answers.astype(int)]
+            return float(np.sqrt(np.mean((predictions - answers) ** 2)))
+        if self.classes == 2:
+            return float(1 - roc_auc_score(answers, predictions.reshape(len(answers), -1)[:, -1]))
+        right = predictions[np.arange(len(predictions)), answers.astype(int)]
         return float(-np.log(right.clip(1e-15)).mean())
+
+    def held(self, fold: int) -> NDArray[np.bool_]:
+        return np.random.default_rng(0).permutation(len(self.train)) % FOLDS == fold
 
 
 def load(folder: Path, entry: dict[str, str]) -> Table:
@@ -63,21 +77,38 @@ def load(folder: Path, entry: dict[str, str]) -> Table:
     if entry["task"] != "regression":
         names, answers = np.unique(answers, return_inverse=True)
         classes = len(names)
-    for name in both.select_dtypes(exclude="number"):
-        both[name] = both[name].fillna("missing").astype("category")
+    for name in [*both.select_dtypes(exclude="number"), *codes_of(entry)]:
+        both[name] = both[name].fillna("missing").astype(str).astype("category")
+    both.columns = [f"c{i}" for i in range(both.shape[1])]  # LightGBM refuses some names
     return Table(both[:rows], answers[:rows], both[rows:], answers[rows:], classes)
 
 
-def packed_bytes(booster: lightgbm.Booster, trees: int | None = None) -> int:
-    """Without the statistics that prediction never reads."""
-    text = re.sub(NOT_NEEDED, "", booster.model_to_string(num_iteration=trees))
-    return len(lzma.compress(text.encode(), preset=2))
+def node_bytes(node: dict[str, Any]) -> float:
+    """A bit of shape each; a half float a leaf; a byte for a split's column, then a half float or
+    its levels, as a list or as bits."""
+    if "split_feature" not in node:
+        return 2.125
+    test = 2.0
+    if node["decision_type"] == "==":
+        levels = [int(level) for level in node["threshold"].split("||")]
+        test = 1 + min(len(levels) * (1 if max(levels) < 256 else 2), max(levels) // 8 + 1)
+    return 1.125 + test + node_bytes(node["left_child"]) + node_bytes(node["right_child"])
+
+
+def running_bytes(booster: lightgbm.Booster) -> Array:
+    """After each round of boosting."""
+    trees = [node_bytes(tree["tree_structure"]) for tree in booster.dump_model(-1)["tree_info"]]
+    return np.reshape(trees, (-1, booster.num_model_per_iteration())).sum(axis=1).cumsum()
+
+
+def packed_bytes(booster: lightgbm.Booster) -> int:
+    return int(running_bytes(booster)[-1])
 
 
 def stopped_early(
     table: Table, fold: int, settings: dict[str, object], trees: int, curve: dict[str, Any]
 ) -> lightgbm.Booster:
-    held = np.random.default_rng(0).permutation(len(table.train)) % FOLDS == fold
+    held = table.held(fold)
     learn = lightgbm.Dataset(table.train[~held], table.answers[~held])
     check = learn.create_valid(table.train[held], table.answers[held])
     callbacks = [
@@ -92,32 +123,71 @@ def plain(table: Table) -> tuple[Array, int]:
     return booster.predict(table.test), packed_bytes(booster)
 
 
-def bagged(table: Table) -> tuple[Array, int]:
+def bagged_boosters(table: Table) -> list[lightgbm.Booster]:
     settings = table.settings(eta=0.03, subsample=0.8, subsample_freq=1, colsample_bytree=0.7)
-    boosters = [stopped_early(table, fold, settings, 3000, {}) for fold in range(FOLDS)]
+    return [stopped_early(table, fold, settings, 3000, {}) for fold in range(FOLDS)]
+
+
+def bagged(table: Table) -> tuple[Array, int]:
+    boosters = bagged_boosters(table)
     predictions = np.mean([booster.predict(table.test) for booster in boosters], axis=0)
     return predictions, sum(map(packed_bytes, boosters))
 
 
-def trees_within(booster: lightgbm.Booster, most: int, budget: int) -> int:
-    while most > 1 and (size := packed_bytes(booster, most)) > budget:
-        most = max(1, min(most - 1, most * budget // size))
-    return most
+def trees_within(booster: lightgbm.Booster, budget: int) -> int:
+    return max(1, int((running_bytes(booster) <= budget).sum()))
 
 
-def within(budget: int, table: Table) -> tuple[Array, int]:
+def boosted_within(budget: int, table: Table) -> tuple[Array, int]:
     trials = []
     for leaves, rate in LEAVES_AND_RATES:
         settings = table.settings(num_leaves=leaves, eta=rate)
         curve: dict[str, Any] = {}
-        at_most = budget // (6 * leaves * (table.classes if table.classes > 2 else 1)) + 1
-        booster = stopped_early(table, 0, settings, at_most, curve)
-        trees = trees_within(booster, booster.best_iteration or at_most, budget)
+        at_most = budget // (3 * leaves * (table.classes if table.classes > 2 else 1)) + 1
+        trees = trees_within(stopped_early(table, 0, settings, at_most, curve), budget)
         trials.append((next(iter(curve["valid_0"].values()))[trees - 1], trees, settings))
     _, trees, settings = min(trials, key=lambda trial: trial[0])
     booster = lightgbm.train(settings, lightgbm.Dataset(table.train, table.answers), trees)
-    trees = trees_within(booster, trees, budget)
-    return booster.predict(table.test, num_iteration=trees), packed_bytes(booster, trees)
+    trees = trees_within(booster, budget)
+    return booster.predict(table.test, num_iteration=trees), int(running_bytes(booster)[trees - 1])
+
+
+def forest_within(budget: int, table: Table) -> tuple[Array, int]:
+    """The forest predicts in scikit-learn, with probabilities smoothed as far as a byte tells."""
+    import emlearn
+    from emlearn.evaluate.trees import model_size_bytes
+
+    def numbers(frame: pd.DataFrame) -> Array:
+        codes = {name: frame[name].cat.codes for name in frame.select_dtypes("category")}
+        return np.asarray(frame.assign(**codes).fillna(frame.min(numeric_only=True) - 1), float)
+
+    def grow(leaves: int, rows: Array, answers: Array) -> tuple[Any, int]:
+        kind = RandomForestClassifier if table.classes else RandomForestRegressor
+        count = min(200, budget // (8 * leaves) + 1)
+        forest = kind(count, max_leaf_nodes=leaves, max_features=0.5, random_state=0)
+        forest.fit(rows, answers)
+        while True:
+            bits = 8 if table.classes else 32
+            size = model_size_bytes(emlearn.convert(forest, dtype="float", leaf_bits=bits))
+            if size <= budget or len(forest.estimators_) == 1:
+                return forest, size
+            forest.estimators_.pop()
+
+    def predict(forest: Any, rows: Array) -> Array:
+        if not table.classes:
+            return np.asarray(forest.predict(rows))
+        shares = forest.predict_proba(rows) + 1 / 256
+        return np.asarray(shares / shares.sum(axis=1, keepdims=True))
+
+    train, held = numbers(table.train), table.held(0)
+
+    def held_error(leaves: int) -> float:
+        forest, size = grow(leaves, train[~held], table.answers[~held])
+        error = table.error(predict(forest, train[held]), table.answers[held])
+        return error if size <= budget else np.inf
+
+    forest, size = grow(min(FOREST_LEAVES, key=held_error), train, table.answers)
+    return predict(forest, numbers(table.test)), size
 
 
 def catboost(table: Table) -> tuple[Array, int]:
@@ -134,7 +204,8 @@ PEERS: dict[str, Callable[[Table], tuple[Array, int]]] = {
     "lightgbm": plain,
     "lightgbm-bagged": bagged,
     "catboost": catboost,
-    **{f"lightgbm-{k}k": partial(within, 1024 * k) for k in (16, 64, 256)},
+    **{f"lightgbm-{k}k": partial(boosted_within, 1024 * k) for k in (4, 16, 64)},
+    **{f"emlearn-{k}k": partial(forest_within, 1024 * k) for k in (4, 16)},
 }
 
 
@@ -149,7 +220,8 @@ def main() -> None:
         for peer in arguments.peers.split(","):
             began = time.perf_counter()
             predictions, size = PEERS[peer](table)
-            scores = {"loss": table.loss(predictions), "seconds": time.perf_counter() - began}
+            error = table.error(predictions, table.test_answers)
+            scores = {"error": error, "seconds": round(time.perf_counter() - began, 2)}
             append(arguments.out, {"table": entry["name"], "peer": peer, **scores, "bytes": size})
 
 

@@ -1,58 +1,57 @@
-"""saep on a suite of tables, as ratios to the peers' test losses.
+"""saep on a suite of tables, as ratios to a peer's test errors.
 
-usage: tables.py SUITE PEERS.csv [--runs fast,default,64k,best] [--only a,b] [--out RESULTS.csv]
+usage: tables.py SUITE PEERS.csv [--runs default,16k] [--peer NAME] [--only a,b] [--out RESULTS.csv]
 
-SUITE holds index.csv (name, target, task, train_rows) and NAME/train.csv.gz, NAME/test.csv.gz.
-PEERS.csv has the columns table, peer, loss, seconds and bytes; table_peers.py writes one.
-Other arguments go to `saep fit`.
+SUITE holds index.csv (name, target, task, and optionally codes: the columns of whole numbers that
+are categories, separated by semicolons) and NAME/train.csv.gz, NAME/test.csv.gz. PEERS.csv has the
+columns table, peer and error; table_peers.py writes one. The error is TabArena's: 1 - AUC for two
+classes, log-loss for more, and RMSE for numbers. Other arguments go to `saep fit`.
 """
 
 import argparse
 import csv
 from pathlib import Path
-from statistics import geometric_mean
+from statistics import geometric_mean, median
 
-from common import fit
+from common import Report, fit
 
-# A run's options, and the peer that it is held against ("best": the best on each table).
 RUNS = {
-    "fast": (["--preset", "fast"], "lightgbm"),
-    "default": ([], "lightgbm-bagged"),
-    "16k": (["--max-bytes", "16k"], "lightgbm"),
-    "64k": (["--max-bytes", "64k"], "lightgbm"),
-    "256k": (["--max-bytes", "256k"], "lightgbm"),
-    "best": (["--preset", "best"], "best"),
+    "fast": ["--preset", "fast"],
+    "default": [],
+    "no-compact": ["--no-compact"],
+    **{size: ["--max-bytes", size] for size in ("4k", "16k", "64k")},
+    "best": ["--preset", "best"],
 }
-Result = dict[str, str | float]
+Entry = dict[str, str]
 
 
-def read_rows(path: Path) -> list[dict[str, str]]:
+def read_rows(path: Path) -> list[Entry]:
     with open(path, newline="", encoding="utf-8") as file:
         return list(csv.DictReader(file))
 
 
+def codes_of(table: Entry) -> list[str]:
+    return list(filter(None, table.get("codes", "").split(";")))
+
+
 def loss_of(metrics: dict[str, float]) -> float:
-    return metrics.get("rmse", metrics.get("log_loss", float("nan")))
+    return metrics["rmse"] if "rmse" in metrics else metrics["log_loss"]
 
 
-def fit_table(folder: Path, table: dict[str, str], options: list[str]) -> Result:
-    roles = ("--target", table["target"], "--task", table["task"])
-    report = fit(folder / "train.csv.gz", "--test", folder / "test.csv.gz", *roles, *options)
-    return {
-        "loss": loss_of(report["test"]),
-        "held_out": loss_of(report.get("held_out", {})),
-        "seconds": round(report["wall"], 2),
-        "bytes": report["bytes"],
-        "members": report["size"],
-    }
+def error_of(report: Report) -> float:
+    return float(
+        1 - report["test"]["auc"] if report["task"] == "binary" else loss_of(report["test"])
+    )
 
 
-def peer_loss(peers: list[dict[str, str]], table: str, peer: str) -> float:
-    rows = [row for row in peers if row["table"] == table and peer in ("best", row["peer"])]
-    return min(float(row["loss"]) for row in rows)
+def table_arguments(suite: Path, table: Entry) -> list[object]:
+    folder, codes = suite / table["name"], codes_of(table)
+    roles = ["--target", table["target"], "--task", table["task"]]
+    roles += ["--categorical", ",".join(codes)] if codes else []
+    return [folder / "train.csv.gz", "--test", folder / "test.csv.gz", *roles]
 
 
-def append(path: Path, result: Result) -> None:
+def append(path: Path, result: dict[str, object]) -> None:
     is_new = not path.exists()
     with open(path, "a", newline="", encoding="utf-8") as file:
         writer = csv.DictWriter(file, list(result), lineterminator="\n")
@@ -65,31 +64,34 @@ def main() -> None:
     parser = argparse.ArgumentParser(usage=__doc__, allow_abbrev=False)
     parser.add_argument("suite", type=Path)
     parser.add_argument("peers", type=Path)
-    parser.add_argument("--runs", default="fast,default,64k")
+    parser.add_argument("--runs", default="fast,default,16k", help=", ".join(RUNS))
+    parser.add_argument("--peer", default="lightgbm-bagged")
     parser.add_argument("--only")
     parser.add_argument("--out", type=Path)
     arguments, extra = parser.parse_known_args()
-    peers = read_rows(arguments.peers)
+    peer = {r["table"]: r for r in read_rows(arguments.peers) if r["peer"] == arguments.peer}
     tables = read_rows(arguments.suite / "index.csv")
     tables = [t for t in tables if not arguments.only or t["name"] in arguments.only.split(",")]
     for run in arguments.runs.split(","):
-        options, peer = RUNS[run]
-        ratios, held = [], []
+        ratios, claims, sizes, seconds = [], [], [], []
         for table in tables:
-            result = fit_table(arguments.suite / table["name"], table, options + extra)
-            ratios.append(float(result["loss"]) / peer_loss(peers, table["name"], peer))
-            held.append(float(result["held_out"]))
+            report = fit(*table_arguments(arguments.suite, table), *RUNS[run], *extra)
+            ratios.append(error_of(report) / float(peer[table["name"]]["error"]))
+            claims.append(loss_of(report["held_out"]) / loss_of(report["test"]))
+            sizes.append(report["bytes"])
+            seconds.append(round(report["wall"], 2))
             print(
-                f"{run:8}{table['name']:13}{table['train_rows']:>7} rows  ratio {ratios[-1]:.3f}"
-                f"  held out {held[-1]:<9.5g}{result['seconds']:7.1f} s{result['bytes']:>10,} bytes"
-                f"{result['members']:3} members",
+                f"{run:11}{table['name']:17} ratio {ratios[-1]:.3f}  held-out over test loss "
+                f"{claims[-1]:.3f}{seconds[-1]:7.1f} s{sizes[-1]:>11,} bytes",
                 flush=True,
             )
             if arguments.out:
-                append(arguments.out, {"table": table["name"], "peer": f"saep-{run}", **result})
+                scores = {"error": error_of(report), "seconds": seconds[-1], "bytes": sizes[-1]}
+                append(arguments.out, {"table": table["name"], "peer": f"saep-{run}", **scores})
         print(
-            f"{run} over {peer}: geometric mean {geometric_mean(ratios):.4f}, worst "
-            f"{max(ratios):.3f}; held-out losses' geometric mean {geometric_mean(held):.5g}\n"
+            f"{run} over {arguments.peer}: geometric mean {geometric_mean(ratios):.4f}, worst "
+            f"{max(ratios):.3f}; held-out over test loss {geometric_mean(claims):.3f}; "
+            f"median {median(sizes):,.0f} bytes; {sum(seconds):.0f} s in all\n"
         )
 
 
