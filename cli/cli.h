@@ -101,6 +101,7 @@ json_t *json_from_text(const char *text);
 void print_members(const json_t *model);
 json_t *interval_end(const json_t *figures, size_t end); /* either end, as new METRICS */
 void print_quality(const json_t *model);
+void print_frontier(const json_t *model); /* nothing unless there was a choice */
 
 /* Takes over a pruning's `json`, as call_answer does. `names` are the members' files, or NULL. */
 saep_status print_pruning(const struct call *call, char *json, const char *const *names,
@@ -132,6 +133,7 @@ struct figure {
     char text[32];
 };
 struct figure as_count(double count);     /* 12,345 */
+struct figure as_amount(double amount);   /* 0.12345, 123.45, 12,345 */
 struct figure as_bytes(double bytes);     /* 63.2 kB */
 struct figure as_seconds(double seconds); /* 4.2 s, 3 min 05 s */
 

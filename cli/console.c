@@ -23,7 +23,7 @@ static atomic_long interrupted_at; /* 0: not yet */
 static atomic_bool has_work_to_save;
 
 static struct {
-    bool quiet, live, unicode, bar_shown;
+    bool quiet, verbose, live, unicode, bar_shown;
     double started, drawn, spoke, time_limit;
     char stage[64];
     double fraction, first_fraction, first_time; /* of the stage */
@@ -82,6 +82,7 @@ void console_start(const struct call *call, bool trains) {
     const char *limit = call_option(call, "time-limit");
     console.time_limit = limit ? strtod(limit, NULL) : INFINITY;
     console.quiet = call->quiet;
+    console.verbose = call_switch(call, "verbose");
     console.live = terminal_is_live(stderr);
     console.unicode = locale_is_unicode();
     console.started = console.spoke = now();
@@ -240,6 +241,8 @@ int console_observe(const saep_event *event, void *user) {
     (void)user;
     if (event->kind == SAEP_EVENT_WARNING)
         say("warning:", STYLE_YELLOW, event->text);
+    else if (event->kind == SAEP_EVENT_ROUND && !console.verbose)
+        console_note("%.*s", (int)strcspn(event->text, "\n"), event->text);
     else if (!console.quiet && event->kind != SAEP_EVENT_PROGRESS)
         say(NULL, event->kind == SAEP_EVENT_ROUND ? STYLE_DIM : NULL, event->text);
     else if (!console.quiet && event->text && *event->text)

@@ -25,15 +25,49 @@ static void name_model(const char *data, char *path, size_t size) {
                  data + start);
 }
 
-static void print_summary(const json_t *report, const char *path) {
-    console_note("%s", "");
-    print_members(report);
+/* The figure that a person would quote, with its interval. */
+static void print_verdict(const json_t *report) {
+    const json_t *held = json_object_get(report, "held_out");
+    const bool classes = json_object_get(held, "accuracy");
+    const char *key = classes ? "accuracy" : "rmse";
+    const json_t *ends = json_object_get(json_object_get(held, "interval"), key);
+    const double value = number_at(held, key), low = json_number_value(json_array_get(ends, 0)),
+                 high = json_number_value(json_array_get(ends, 1));
+    if (ends && classes)
+        print("On new rows, expect an accuracy of %.1f%% (%.1f%% to %.1f%%).\n", 100 * value,
+              100 * low, 100 * high);
+    else if (ends)
+        print("On new rows, expect an RMSE of %s (%s to %s).\n", as_amount(value).text,
+              as_amount(low).text, as_amount(high).text);
+}
+
+/* In quotes where a shell would need them. */
+static void print_command(const char *command, const char *path, const char *rest) {
+    const bool plain = !strpbrk(path, " \t\"'\\$&|;<>()*?[]{}#~!`");
+    print("  saep %s %s", command, plain ? "" : "'");
+    for (; *path; path++)
+        *path == '\'' ? print("'\\''") : print("%c", *path);
+    print("%s %s\n", plain ? "" : "'", rest);
+}
+
+static void print_summary(const struct call *call, const json_t *report, const char *path) {
+    const double size = number_at(report, "size");
+    if (call_switch(call, "verbose")) {
+        print("\n");
+        print_members(report);
+    }
+    print_frontier(report);
     print_quality(report);
     print("\n");
-    print_heading("Wrote %s: %s, %s parameters as %s, in %s", path,
-                  as_bytes(number_at(report, "bytes")).text,
+    print_heading("Wrote %s: %s, %.0f member%s, %s parameters as %s, in %s", path,
+                  as_bytes(number_at(report, "bytes")).text, size, plural(size),
                   as_count(number_at(report, "parameters")).text, text_at(report, "precision"),
                   as_seconds(number_at(json_object_get(report, "seconds"), "total")).text);
+    if (!json_object_get(report, "later"))
+        print_verdict(report);
+    print("Next:\n");
+    print_command("predict", path, "NEW_DATA -o predictions.csv");
+    print_command("export", path, "-o model.h");
 }
 
 static saep_status report_fit(const struct call *call, saep_search *search, const saep_model *model,
@@ -47,7 +81,7 @@ static saep_status report_fit(const struct call *call, saep_search *search, cons
         const bool named = json_object_set_new(report, "output", json_from_text(path)) == 0;
         status = print_report(named ? json_incref(report) : NULL, error);
     } else if (status == SAEP_OK) {
-        print_summary(report, path);
+        print_summary(call, report, path);
     }
     json_decref(report);
     saep_free(json);
@@ -114,7 +148,8 @@ const struct command fit_command = {
     .summary = "Search, prune, and write one model file",
     .usage = "DATA [--target COLUMN] [-o MODEL] [options]",
     .details =
-        "Grows an ensemble of small networks round by round, prunes it, and writes the model. "
+        "Grows an ensemble of small networks round by round, prunes it, and writes the smallest "
+        "model that is as good as the best. "
         "DATA is a table or a set of pictures, recognised by its content; - is standard "
         "input. Where it has a training and a test part, fit learns from the first and "
         "reports on the second.\n\n"

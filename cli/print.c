@@ -102,6 +102,13 @@ struct figure as_count(double count) {
     return figure;
 }
 
+struct figure as_amount(double amount) {
+    struct figure figure = as_count(amount);
+    if (amount < 1e4 || amount >= 1e12)
+        snprintf(figure.text, sizeof figure.text, "%#.5g", amount);
+    return figure;
+}
+
 struct figure as_bytes(double bytes) {
     static const char *const units[] = {"bytes", "kB", "MB", "GB", "TB"};
     int unit = 0;

@@ -56,10 +56,8 @@ static void add_metric(struct grid *grid, const struct metric *metric, double va
         grid_add(grid, "%.2f%%", 100 * value);
     else if (metric->form == FIXED)
         grid_add(grid, "%.4f", fabs(value) < 5e-5 ? 0 : value);
-    else if (metric->form == COUNT || (value >= 1e4 && value < 1e12))
-        grid_add(grid, "%s", as_count(value).text);
     else
-        grid_add(grid, "%#.5g", value);
+        grid_add(grid, "%s", (metric->form == COUNT ? as_count : as_amount)(value).text);
 }
 
 void print_metrics(const struct metrics_row *rows, size_t count) {
@@ -146,4 +144,30 @@ void print_quality(const json_t *model) {
         print_paragraph("  No rows were held out, so give --test to see how new rows fare.");
     json_decref(low);
     json_decref(high);
+}
+
+void print_frontier(const json_t *model) {
+    enum { MOST_POINTS = 6 };
+    const json_t *points = json_object_get(model, "frontier");
+    const size_t count = json_array_size(points);
+    if (count < 2)
+        return;
+    struct grid grid = {.alignment = "rrrl", .columns = 4};
+    const char *loss = json_array_size(json_object_get(model, "classes")) ? "log-loss" : "RMSE";
+    const char *const titles[] = {"size", loss, "members", ""};
+    for (int i = 0; i < grid.columns; i++)
+        grid_add(&grid, "%s", titles[i]);
+    for (size_t i = 0, step = (count + MOST_POINTS - 3) / (MOST_POINTS - 2); i < count; i++) {
+        const json_t *point = json_array_get(points, i);
+        const bool written = number_at(point, "bytes") == number_at(model, "bytes");
+        if (!written && i % step && i + 1 < count)
+            continue;
+        grid_add(&grid, "%s", as_bytes(number_at(point, "bytes")).text);
+        grid_add(&grid, "%s", as_amount(number_at(point, "loss")).text);
+        grid_add(&grid, "%.0f", number_at(point, "members"));
+        grid_add(&grid, "%s", written ? "<- this model" : "");
+    }
+    print("\n");
+    print_heading("Size against loss");
+    grid_print(&grid);
 }

@@ -67,7 +67,7 @@ static void print_inputs(const json_t *inputs) {
                      number_at(input, "channels") == 1 ? "grey" : "colour");
         grid_add(&grid, "%s", text_at(input, "name"));
         grid_add(&grid, "%s", text_at(input, "kind"));
-        grid_add(&grid, "%s", detail);
+        grid_add(&grid, "%s", json_object_get(input, "unread") ? "no member reads it" : detail);
     }
     grid_print(&grid);
     if (count > MOST_INPUTS)
@@ -115,6 +115,7 @@ static saep_status print_model(const struct call *call, const saep_model *model,
         print("\n");
         print_rounds(json_object_get(report, "rounds"));
     }
+    print_frontier(report);
     print_quality(report);
     json_decref(report);
     return SAEP_OK;

@@ -7,13 +7,13 @@ _saep() {
         words='fit predict evaluate show export prune compare info --help --version'
     elif [[ $word == -* ]]; then
         case ${COMP_WORDS[1]} in
-        fit) words='-o --output --json -q --quiet --target --labels --task --test --classes --ignore --categorical --weight-column --image-size --sheet --encoding --separator --decimal --header --date-order --validation --group-column --time-column --select-on --selection-folds --preset --time-limit --rounds --steps --effort --candidates-per-round --max-bytes --max-members --max-latency-us --latency-calibration --precision --compact --no-compact --space --pruner --weights --alpha --tolerance --prune-on --objective --depth-penalty --grow --train-against --optimizer --batch --rate --width --activation --links --seed --threads --device --checkpoint --help' ;;
+        fit) words='-o --output --json --verbose -q --quiet --target --labels --task --test --classes --ignore --categorical --weight-column --image-size --sheet --encoding --separator --decimal --header --date-order --validation --group-column --time-column --select-on --selection-folds --preset --time-limit --rounds --steps --effort --candidates-per-round --max-bytes --max-members --max-latency-us --latency-calibration --precision --compact --no-compact --distil --no-distil --teacher --space --proposals --pruner --weights --alpha --tolerance --prune-on --objective --depth-penalty --grow --train-against --optimizer --batch --rate --width --activation --links --seed --threads --device --checkpoint --help' ;;
         predict) words='-o --output --proba --keep-columns --keep-formulas --json -q --quiet --sheet --encoding --separator --decimal --header --date-order --threads --help' ;;
         evaluate) words='--importance --json -q --quiet --target --labels --classes --weight-column --sheet --encoding --separator --decimal --header --date-order --seed --threads --help' ;;
         show) words='-o --output --html --member --json -q --quiet --help' ;;
         export) words='-o --output --format --name --json -q --quiet --precision --help' ;;
         prune) words='-o --output --json -q --quiet --data --target --labels --task --test --test-labels --classes --weight-column --sheet --encoding --separator --decimal --header --date-order --preset --max-bytes --max-members --pruner --weights --alpha --tolerance --prune-on --keep --scores --objective --depth-penalty --seed --threads --help' ;;
-        compare) words='-o --output --keep-formulas --json -q --quiet --target --labels --task --classes --ignore --categorical --weight-column --image-size --sheet --encoding --separator --decimal --header --date-order --group-column --select-on --selection-folds --preset --rounds --steps --effort --candidates-per-round --max-bytes --max-members --max-latency-us --latency-calibration --precision --compact --no-compact --space --alpha --tolerance --prune-on --objective --depth-penalty --grow --train-against --optimizer --batch --rate --width --activation --links --methods --unranked --alphas --pairs --targets --names --folds --folds-at-once --seed --threads --device --checkpoint --help' ;;
+        compare) words='-o --output --keep-formulas --json -q --quiet --target --labels --task --classes --ignore --categorical --weight-column --image-size --sheet --encoding --separator --decimal --header --date-order --group-column --select-on --selection-folds --preset --rounds --steps --effort --candidates-per-round --max-bytes --max-members --max-latency-us --latency-calibration --precision --space --proposals --alpha --tolerance --prune-on --objective --depth-penalty --grow --train-against --optimizer --batch --rate --width --activation --links --methods --unranked --alphas --pairs --targets --names --folds --folds-at-once --seed --threads --device --checkpoint --help' ;;
         info) words='--json -q --quiet --help' ;;
         esac
     else
@@ -27,6 +27,7 @@ _saep() {
         --preset) words='paper fast default best' ;;
         --precision) words='f32 f16 int8' ;;
         --space) words='mlp cnn cnn-pool linked table image' ;;
+        --proposals) words='guided random' ;;
         --pruner) words='none prs pap pie greedy backward exhaustive top kappa orientation' ;;
         --weights) words='uniform learned' ;;
         --prune-on) words='loss error' ;;

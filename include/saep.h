@@ -45,7 +45,7 @@ typedef enum saep_event_kind {
     SAEP_EVENT_PROGRESS = 0, /* `text` names the stage; `fraction` is 0 to 1, or -1 if unknown */
     SAEP_EVENT_NOTE = 1,     /* what was read or decided */
     SAEP_EVENT_WARNING = 2,
-    SAEP_EVENT_ROUND = 3 /* a finished round: what was tried, added and pruned, and why */
+    SAEP_EVENT_ROUND = 3 /* a round or a student in one line; later lines give the details */
 } saep_event_kind;
 
 typedef struct saep_event {
@@ -149,6 +149,10 @@ SAEP_API saep_status saep_data_set_groups(saep_data *data, const int32_t *groups
 
 /* The rows that a search on `data` selects on, as the option "validation" does for a path. */
 SAEP_API void saep_data_set_validation(saep_data *data, const saep_data *validation);
+
+/* Another model's predictions, one row for each row of `data`, as the option "teacher" gives them
+ * for a path. `teacher` must outlive the creation of the search. */
+SAEP_API void saep_data_set_teacher(saep_data *data, const saep_data *teacher);
 
 SAEP_API void saep_data_free(saep_data *data);
 

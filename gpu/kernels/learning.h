@@ -1,4 +1,5 @@
-/* Losses and optimisers. A loss reads: outputs, labels or values, optional weights and offsets. */
+/* Losses and optimisers. A loss reads: outputs, labels or values, optional weights, offsets and
+ * soft targets. */
 
 FUNCTION float output_of(floats memory, operation op, word row, word k) {
     const float own = INPUT(0)[row * op->loss.width + k];
@@ -14,8 +15,15 @@ FUNCTION float row_weight(floats memory, operation op, word row) {
     return op->loss.scale * (op->in[2] ? INPUT(2)[DRAWN(row)->row] : 1);
 }
 
+FUNCTION float softened(floats memory, operation op, word row, word k, float hard) {
+    if (op->loss.soft_share == 0)
+        return hard;
+    return hard + op->loss.soft_share * (INPUT(4)[DRAWN(row)->row * op->loss.width + k] - hard);
+}
+
 FUNCTION void squared_gradient(floats memory, operation op, word row) {
-    const float miss = output_of(memory, op, row, 0) - INPUT(1)[DRAWN(row)->row];
+    const float miss =
+        output_of(memory, op, row, 0) - softened(memory, op, row, 0, INPUT(1)[DRAWN(row)->row]);
     put(memory, op, row, row_weight(memory, op, row) * miss);
 }
 
@@ -29,7 +37,8 @@ FUNCTION void softmax_gradient(floats memory, operation op, word row) {
         total += exp(output_of(memory, op, row, k) - largest);
     for (word k = 0; k < classes; k++) {
         const float wanted =
-            op->loss.smoothing / classes + (k == label ? 1 - op->loss.smoothing : 0);
+            op->loss.smoothing / classes +
+            (1 - op->loss.smoothing) * softened(memory, op, row, k, k == label ? 1 : 0);
         const float given = exp(output_of(memory, op, row, k) - largest) / total;
         put(memory, op, row * classes + k, weight * (given - wanted));
     }

@@ -145,7 +145,7 @@ class Data:
             raise DataError("Input y contains NaN or another missing label; drop those rows")
         check_classification_targets(y)
         classes, codes = np.unique(y, return_inverse=True)
-        names = [_spell_label(label) for label in classes]
+        names = [spell_label(label) for label in classes]
         self.set_classes(codes, names)
         self.labels = {name: classes[index : index + 1] for index, name in enumerate(names)}
 
@@ -168,6 +168,10 @@ class Data:
         self._handle.borrowed.append(validation)
         library.saep_data_set_validation(self, validation)
 
+    def set_teacher(self, teacher: "Data") -> None:
+        self._handle.borrowed.append(teacher)
+        library.saep_data_set_teacher(self, teacher)
+
 
 def pointers_to(sets: Sequence[Data]) -> object:
     return (c_void_p * len(sets))(*(data._as_parameter_ for data in sets))
@@ -178,7 +182,7 @@ def holds_amounts(y: ArrayLike, task: str | None) -> bool:
     return task == "regression" if task else bool(type_of_target(y) == "continuous")
 
 
-def _spell_label(label: object) -> str:
+def spell_label(label: object) -> str:
     """1.0 and 1 are one label, as they are to NumPy."""
     if isinstance(label, float | np.floating) and float(label).is_integer():
         return str(int(label))

@@ -26,6 +26,7 @@ from ._library import (
 from ._model import Member, Model, members_of
 from ._parameters import Parameters, parameter_help
 from ._session import Session
+from ._teacher import predictions_of
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -69,7 +70,9 @@ class SAEPEstimator(Parameters, BaseEstimator):
         data = Data(X)
         if data.shape and data.shape[0] == 1:
             raise DataError("cannot learn from 1 sample; some rows train and others select")
-        options = self.get_params() | self._attach_answers(data, y)
+        options = self.get_params(deep=False) | self._attach_answers(data, y)
+        if self.teacher is not None and not is_path(self.teacher):
+            data.set_teacher(predictions_of(options.pop("teacher"), X, y, groups, data.labels))
         if sample_weight is not None:
             data.set_weights(sample_weight)
         if groups is not None:

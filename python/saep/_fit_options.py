@@ -42,7 +42,10 @@ class FitOptions:
     latency_calibration: str | int | None = None
     precision: str | None = None
     compact: bool | None = None
+    distil: bool | None = None
+    teacher: StrPath | None = None
     space: str | None = None
+    proposals: str | None = None
     pruner: str | None = None
     weights: str | None = None
     alpha: float | None = None

@@ -30,6 +30,7 @@ class Parameters(FitOptions):
     preset: str = "default"
     random_state: int | np.random.RandomState | np.random.Generator | None = 0
     n_jobs: int | None = None
+    teacher: Any = None
     quiet: bool = False
     verbose: bool = False
 
@@ -43,6 +44,7 @@ def parameter_help() -> str:
     """For the estimators' docstrings."""
     entries = options_of("fit") | {
         "n_jobs": "Threads: None or -1 for all usable cores; no result depends on it",
+        "teacher": "An estimator to learn from, or its predictions for the rows as an array or file",
         "quiet": "Draw no progress bar",
         "verbose": "Print what was read, and a summary of each round",
     }

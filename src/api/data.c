@@ -168,3 +168,7 @@ saep_status saep_data_set_groups(saep_data *data, const int32_t *groups, size_t 
 void saep_data_set_validation(saep_data *data, const saep_data *validation) {
     data->validation = validation;
 }
+
+void saep_data_set_teacher(saep_data *data, const saep_data *teacher) {
+    data->teacher = teacher;
+}

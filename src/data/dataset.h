@@ -20,6 +20,15 @@ struct dataset {
     const uint32_t *source_rows; /* where rows were left out: each one's place in the raw data */
 };
 
+/* A NaN whose spare bits tell one unknown level from another, so that their rows are no copies. */
+static inline float unknown_level(uint32_t word) {
+    const union {
+        uint32_t bits;
+        float value;
+    } level = {0x7FC00001U + word % 0x3FFFFFU};
+    return level.value;
+}
+
 /* Zeroed memory that lives as long as the data set; NULL on failure. */
 void *dataset_allocate(struct dataset *dataset, size_t count, size_t size);
 

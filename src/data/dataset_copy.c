@@ -37,6 +37,8 @@ static saep_status copy_rows(struct copying *work, size_t rows, const struct sch
     copy->targets.labels = COPY(targets.labels);
     copy->targets.values = COPY(targets.values);
     copy->targets.weights = COPY(targets.weights);
+    const size_t soft_size = (size_t)targets_outputs(&first->targets) * sizeof(float);
+    copy->targets.soft = copy_array(work, first->targets.soft, second->targets.soft, soft_size);
     copy->groups = COPY(groups);
     copy->times = COPY(times);
     copy->pixels = copy_array(work, first->pixels, second->pixels, shape_size(schema->image));
@@ -74,12 +76,28 @@ static saep_status reconcile(const struct dataset *first, const struct dataset *
     return weights ? SAEP_OK : FAIL_MEMORY(error);
 }
 
+/* Rows without a teacher have their own targets. */
+static saep_status extend_soft(const struct targets *first, struct dataset *joined,
+                               saep_error *error) {
+    const size_t width = (size_t)targets_outputs(first);
+    float *soft = dataset_allocate(joined, joined->rows * width, sizeof *soft);
+    if (!soft)
+        return FAIL_MEMORY(error);
+    memcpy(soft, first->soft, first->rows * width * sizeof *soft);
+    for (size_t row = first->rows; row < joined->rows; row++)
+        soft_targets_blend(&joined->targets, row, 1, soft + row * width);
+    joined->targets.soft = soft;
+    return SAEP_OK;
+}
+
 saep_status dataset_join(const struct dataset *first, const struct dataset *second,
                          const struct schema *schema, struct dataset *joined, saep_error *error) {
     saep_status status = copy_rows(&(struct copying){first, second, NULL, joined, false},
                                    first->rows + second->rows, schema, error);
     if (status == SAEP_OK)
         status = reconcile(first, second, joined, error);
+    if (status == SAEP_OK && first->targets.soft && !joined->targets.soft)
+        status = extend_soft(&first->targets, joined, error);
     if (status != SAEP_OK)
         dataset_free(joined);
     return status;

@@ -38,15 +38,28 @@ static uint32_t bits_of(float value) {
     return bits;
 }
 
+/* A column of mostly unknown levels is an identifier, in which copies may differ. */
+static void hash_column(const float *column, bool has_levels, struct rows rows, uint64_t *hashes) {
+    size_t missing = 0;
+    for (size_t i = 0; i < rows.count; i++)
+        missing += isnan(column[rows.items[i]]) != 0;
+    for (size_t i = 0; i < rows.count; i++) {
+        const float *value = &column[rows.items[i]];
+        uint32_t bits = bits_of(*value);
+        if (isnan(*value) && has_levels && 2 * missing < rows.count)
+            memcpy(&bits, value, sizeof bits);
+        hashes[i] = hash_scramble(hashes[i] + bits);
+    }
+}
+
 static void hash_rows(const struct finder *finder, uint64_t *hashes) {
     const struct dataset *dataset = finder->dataset;
     const size_t size = shape_size(finder->schema->image);
     for (size_t i = 0; dataset->pixels && i < finder->rows.count; i++)
         hashes[i] = hash_bytes(0, dataset->pixels + finder->rows.items[i] * size, size);
     for (size_t input = 0; dataset->columns && input < finder->schema->input_count; input++)
-        for (size_t i = 0; i < finder->rows.count; i++)
-            hashes[i] =
-                hash_scramble(hashes[i] + bits_of(dataset->columns[input][finder->rows.items[i]]));
+        hash_column(dataset->columns[input], finder->schema->inputs[input].level_count,
+                    finder->rows, hashes);
 }
 
 static bool find_sets(struct finder *finder) {

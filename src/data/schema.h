@@ -32,8 +32,8 @@ struct input {
     bool day_first;     /* be read both ways */
     bool often_missing; /* in training */
     struct conversion conversion;
-    /* From a finished model's features: whether it has any, and its outer knots. */
-    bool used;
+    /* From a finished model's features: whether it has any or none, and its outer knots. */
+    bool used, unread;
     float low, high;
 };
 

@@ -15,6 +15,7 @@ struct targets {
     const float *values;   /* in regression */
     const float *weights;  /* NULL: all 1 */
     enum task task;
+    const float *soft; /* optional: [rows][outputs] of probabilities or values, from a teacher */
 };
 
 /* A row's class or value. */
@@ -24,6 +25,15 @@ static inline double targets_at(const struct targets *targets, size_t row) {
 
 static inline int targets_outputs(const struct targets *targets) {
     return targets->classes ? targets->classes : 1;
+}
+
+/* Moves a row's soft targets by `share` towards its own. */
+static inline void soft_targets_blend(const struct targets *targets, size_t row, float share,
+                                      float *soft) {
+    for (int k = 0; k < targets_outputs(targets); k++)
+        soft[k] += share *
+                   ((targets->classes ? (float)(targets->labels[row] == k) : targets->values[row]) -
+                    soft[k]);
 }
 
 #endif

@@ -32,6 +32,12 @@ void history_drop_rounds(struct history *history) {
     }
 }
 
+void history_drop_frontier(struct history *history) {
+    free(history->frontier);
+    history->frontier = NULL;
+    history->frontier_count = 0;
+}
+
 static void drop_pairs(struct history *history) {
     free(history->pairs);
     history->pairs = NULL;
@@ -47,7 +53,7 @@ static void drop_details(struct metrics *metrics) {
 }
 
 bool history_shorten(struct history *history, size_t step) {
-    enum part { DETAILS, METRICS, REASONS, ROUNDS, PAIRS, OPTIONS };
+    enum part { DETAILS, METRICS, REASONS, ROUNDS, PAIRS, FRONTIER, OPTIONS };
     static const struct {
         enum part part;
         enum quality quality;
@@ -58,6 +64,7 @@ bool history_shorten(struct history *history, size_t step) {
                  {.part = PAIRS},
                  {DETAILS, QUALITY_HELD_OUT},
                  {.part = ROUNDS},
+                 {.part = FRONTIER},
                  {.part = OPTIONS},
                  {METRICS, QUALITY_BASELINE},
                  {METRICS, QUALITY_TRAINING},
@@ -72,6 +79,8 @@ bool history_shorten(struct history *history, size_t step) {
         drop_reasons(history);
     else if (part == ROUNDS)
         history_drop_rounds(history);
+    else if (part == FRONTIER)
+        history_drop_frontier(history);
     else if (part == PAIRS)
         drop_pairs(history);
     else

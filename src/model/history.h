@@ -25,6 +25,14 @@ struct round {
 /* The baseline always answers with the class shares or the mean, on the rows of the first two. */
 enum quality { QUALITY_HELD_OUT, QUALITY_TRAINING, QUALITY_BASELINE, QUALITY_LATER, QUALITY_COUNT };
 
+/* A model that the search could have written. The losses are the task's metric on the selection
+ * rows, all scaled so that the written model has its held-out figure. */
+struct frontier_point {
+    size_t bytes;
+    double loss;
+    int members;
+};
+
 /* It owns all that it points to. A new field needs a step in history_shorten, which also frees it,
  * and a writer and a reader in history_json.c. */
 struct history {
@@ -34,12 +42,15 @@ struct history {
     struct metrics quality[QUALITY_COUNT];
     double *pairs; /* [pair_size][pair_size]: how often two members disagree */
     size_t pair_size;
+    struct frontier_point *frontier; /* smallest first */
+    size_t frontier_count;
 };
 
 /* Appends a round with zeroed arrays of these lengths; NULL if memory runs out. */
 struct round *history_add_round(struct history *history, int candidates, int scores);
 
 void history_drop_rounds(struct history *history);
+void history_drop_frontier(struct history *history);
 
 /* For a budget: each `step` from 0 drops a part, the least useful first. False past the last, when
  * nothing is left. */

@@ -102,6 +102,29 @@ static bool read_pairs(const json_t *matrix, struct history *history) {
     return history->pairs != NULL;
 }
 
+static json_t *write_frontier(const struct history *history) {
+    json_t *list = json_array();
+    for (const struct frontier_point *point = history->frontier;
+         point < history->frontier + history->frontier_count; point++)
+        list = array_with(list, json_pack("{sI so si}", "bytes", (json_int_t)point->bytes, "loss",
+                                          number_or_null(point->loss), "members", point->members));
+    return list;
+}
+
+static bool read_frontier(const json_t *list, struct history *history) {
+    const size_t count = json_array_size(list);
+    if (count && !(history->frontier = NEW(struct frontier_point, count)))
+        return false;
+    for (; history->frontier_count < count; history->frontier_count++) {
+        const json_t *point = json_array_get(list, history->frontier_count);
+        history->frontier[history->frontier_count] = (struct frontier_point){
+            (size_t)MAX(0, json_integer_value(json_object_get(point, "bytes"))),
+            json_number_value(json_object_get(point, "loss")),
+            (int)CLAMP(json_integer_value(json_object_get(point, "members")), 0, INT_MAX)};
+    }
+    return true;
+}
+
 json_t *history_to_json(const struct history *history) {
     json_t *object = json_object();
     if (history->options.count)
@@ -111,6 +134,8 @@ json_t *history_to_json(const struct history *history) {
     for (int i = 0; i < QUALITY_COUNT; i++)
         if (history->quality[i].rows)
             object = object_with(object, QUALITY_KEYS[i], metrics_to_json(&history->quality[i]));
+    if (history->frontier_count)
+        object = object_with(object, "frontier", write_frontier(history));
     if (history->pair_size)
         object = object_with(object, "pairs", write_pairs(history->pairs, history->pair_size));
     return object;
@@ -124,7 +149,8 @@ static bool history_from_json(const json_t *object, struct history *history) {
         whole = read_round(json_array_get(rounds, i), history);
     for (int i = 0; whole && i < QUALITY_COUNT; i++)
         whole = metrics_from_json(json_object_get(object, QUALITY_KEYS[i]), &history->quality[i]);
-    return whole && read_pairs(json_object_get(object, "pairs"), history);
+    return whole && read_frontier(json_object_get(object, "frontier"), history) &&
+           read_pairs(json_object_get(object, "pairs"), history);
 }
 
 saep_status history_pack(const struct history *history, bool length_only, struct buffer *packed,

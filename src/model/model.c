@@ -74,10 +74,13 @@ saep_status model_check_inputs(const struct model *model, saep_error *error) {
 }
 
 void model_note_ranges(struct model *model) {
+    for (size_t i = 0; model->features.count && i < model->schema.input_count; i++)
+        model->schema.inputs[i].unread = true;
     for (int i = 0; i < model->features.count; i++) {
         const struct feature *feature = &model->features.items[i];
         struct input *input = &model->schema.inputs[feature->input];
         input->used = true;
+        input->unread = false;
         if (feature->knots && feature->part == PART_VALUE) {
             input->low = feature->knots[0];
             input->high = feature->knots[feature->slots - 2];

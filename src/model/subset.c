@@ -154,6 +154,7 @@ saep_status model_subset(const struct model *model, const int *indexes, const do
         return FAIL_MEMORY(error);
     TRY(keep_or_free(copy_model(model, indexes, count, *subset, error), subset));
     set_weights(weights, *subset);
+    history_drop_frontier((*subset)->history);
     for (int i = 0; i < QUALITY_COUNT; i++)
         if (i != QUALITY_BASELINE)
             metrics_free(&(*subset)->history->quality[i]);

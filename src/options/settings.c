@@ -54,7 +54,7 @@ saep_status options_read_settings(const saep_options *options, const struct sche
         return SAEP_OK;
     }
     settings->drop_unlabelled = true;
-    settings->max_bytes = (size_t)option_number(options, "max-bytes");
+    settings->max_bytes = settings->roles.max_bytes = (size_t)option_number(options, "max-bytes");
     settings->max_latency_us = option_number(options, "max-latency-us");
     settings->roles.task_given = option_was_set(options, "task");
     settings->roles.task = (enum task)option_number(options, "task");
@@ -90,6 +90,9 @@ static struct search_settings translate(const saep_options *options) {
         .activation = activation < 0 ? CHOICE_AUTOMATIC : ACTIVATION_RELU + activation,
         .precision = option_choice(options, "precision"),
         .max_bytes = (size_t)option_number(options, "max-bytes"),
+        .charges_members = !option_equals(options, "preset", "paper"),
+        .distil = option_is_on(options, "distil"),
+        .random_proposals = option_equals(options, "proposals", "random"),
         .compact = option_is_on(options, "compact"),
         .max_members = (int)option_number(options, "max-members"),
         .max_latency_us = option_number(options, "max-latency-us"),

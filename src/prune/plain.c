@@ -21,7 +21,7 @@ struct loss_sums plain_judge(const struct selector *selector, const struct visit
     struct loss_sums sums = {0};
     for (size_t i = 0; i < visit->rows; i++, scaled += selector->width) {
         uint32_t row = (uint32_t)(visit->first + i);
-        const struct scoring scoring = {&kernels, &targets, {&row, 1}, scaled};
+        const struct scoring scoring = {&kernels, &targets, {&row, 1}, .outputs = scaled};
         const double weight = selector->weights[row];
         const double loss = weight == 0 ? 0
                             : is_unseen(selector, row)
@@ -44,7 +44,7 @@ void plain_gradient(const struct selector *selector, const struct visit *visit,
     for (size_t i = 0; i < visit->rows; i++) {
         uint32_t row = (uint32_t)(visit->first + i);
         const struct scoring scoring = {
-            &kernels, &targets, {&row, 1}, outputs + i * selector->width};
+            &kernels, &targets, {&row, 1}, .outputs = outputs + i * selector->width};
         if (targets.weights[row] > 0 && !is_unseen(selector, row))
             selector->settings.type->gradient(&scoring, 0, 1, gradient + i * selector->width);
     }

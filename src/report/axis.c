@@ -23,7 +23,7 @@ struct axis axis_fit(struct range range, double least_step, double from, double 
         values.low -= values.low == 0 ? 0 : step;
         values.high += step;
     }
-    return (struct axis){values, step, from, to, values};
+    return (struct axis){values, step, from, to, .ticks = values};
 }
 
 double axis_at(const struct axis *axis, double value) {
@@ -71,7 +71,8 @@ void draw_horizontal_axis(struct panel *panel, const struct axis *axis, double t
         if (top < bottom)
             draw_line(panel, (struct point){x, top}, (struct point){x, bottom}, grid_line);
         draw_line(panel, (struct point){x, bottom}, (struct point){x, bottom + 4}, base_line);
-        draw_tick_label(panel, axis, value, (struct point){x, bottom + 14}, ANCHOR_MIDDLE);
+        draw_tick_label(panel, axis, axis->doubles ? exp2(value) : value,
+                        (struct point){x, bottom + 14}, ANCHOR_MIDDLE);
     }
     if (top < bottom)
         draw_line(panel, (struct point){axis->from, bottom}, (struct point){axis->to, bottom},

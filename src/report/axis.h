@@ -18,6 +18,7 @@ struct axis {
     double step;
     double from, to;    /* where the lowest and the highest value are drawn */
     struct range ticks; /* the part of the values that has them */
+    bool doubles;       /* the values are logarithms to base 2, and the ticks show the numbers */
 };
 
 /* Widens the range to round ticks, at least `least_step` apart. */

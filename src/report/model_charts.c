@@ -46,6 +46,36 @@ void rounds_chart(const struct history *history, struct chart *chart) {
     }
 }
 
+void frontier_chart(const struct history *history, size_t bytes, struct chart *chart) {
+    buffer_text(&chart->caption,
+                "The models that the search could have written; a lower loss is better.");
+    struct panel *panel = chart_panel(chart, "Loss");
+    draw_mark(panel, draw_legend_entry(panel, "this model"), (struct mark){3, false});
+    draw_mark(panel, draw_legend_entry(panel, "others"), (struct mark){0, true});
+    const struct frontier_point *points = history->frontier;
+    struct range losses = RANGE_EMPTY, sizes = RANGE_EMPTY;
+    for (size_t i = 0; i < history->frontier_count; i++) {
+        range_include(&losses, points[i].loss);
+        range_include(&sizes, log2((double)points[i].bytes / 1024));
+    }
+    const struct axis y = draw_vertical_axis(panel, losses, 1e-9);
+    struct axis x = axis_fit(sizes, 1, PLOT_LEFT, PLOT_RIGHT);
+    x.doubles = true;
+    draw_horizontal_axis(panel, &x, y.from, y.from, "Size in kB");
+    struct point last = {NAN, NAN};
+    for (size_t i = 0; i < history->frontier_count; i++) {
+        const struct point at = {axis_at(&x, log2((double)points[i].bytes / 1024)),
+                                 axis_at(&y, points[i].loss)};
+        if (!isfinite(at.x + at.y))
+            continue;
+        if (!isnan(last.x))
+            draw_line(panel, last, at, (struct stroke){palette(0), 1.4, 1, false});
+        const bool own = points[i].bytes == bytes;
+        draw_mark(panel, at, (struct mark){own ? 3 : 0, !own});
+        last = at;
+    }
+}
+
 void residuals_chart(const struct metrics *metrics, struct chart *chart) {
     buffer_text(&chart->caption, "The two end bars also count all residuals beyond them.");
     struct panel *panel = chart_panel(chart, "Rows by residual");

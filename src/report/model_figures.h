@@ -11,6 +11,7 @@ void ensemble_drawing(const struct model *model, struct chart *chart);
 
 /* In model_charts.c. */
 void rounds_chart(const struct history *history, struct chart *chart);
+void frontier_chart(const struct history *history, size_t bytes, struct chart *chart);
 void residuals_chart(const struct metrics *metrics, struct chart *chart);
 
 /* Grey is left out. */

@@ -35,6 +35,8 @@ static json_t *input_json(const struct schema *schema, const struct input *input
     if (schema->black < schema->white)
         item =
             with_keys(item, json_pack("{sf sf}", "black", schema->black, "white", schema->white));
+    if (input->unread)
+        item = object_with(item, "unread", json_true());
     return with_origin(item, input->conversion);
 }
 
@@ -89,6 +91,8 @@ json_t *model_json(const struct model *model) {
 
 json_t *fit_json(const struct model *model, const struct fit_result *result) {
     json_t *all = model_json(model);
+    if (result->history)
+        all = with_keys(all, stored_history_json(result->history));
     if (result->test.rows)
         all = object_with(all, "test", metrics_to_json(&result->test));
     return with_keys(all,

@@ -22,11 +22,9 @@ static void add_chart(struct buffer *out, struct chart *chart) {
     chart_free(chart);
 }
 
-static void add_summary(struct buffer *out, const struct model *model) {
+static void add_summary(struct buffer *out, const struct model *model, size_t bytes) {
     const struct schema *schema = &model->schema;
     const char *target = schema->target ? schema->target : "";
-    size_t bytes = model->file_bytes;
-    out->failed |= !bytes && model_file_bytes(model, &bytes, NULL) != SAEP_OK;
     char classes[40] = "";
     if (schema->class_count)
         (void)snprintf(classes, sizeof classes, "one of %d classes%s", schema->class_count,
@@ -225,8 +223,11 @@ static void add_inputs(struct buffer *out, const struct schema *schema) {
 
 saep_status model_page(const struct model *model, const char *title, struct buffer *out,
                        saep_error *error) {
+    size_t bytes = model->file_bytes;
+    if (!bytes)
+        TRY(model_file_bytes(model, &bytes, error));
     page_open(out, title);
-    add_summary(out, model);
+    add_summary(out, model, bytes);
     add_inputs(out, &model->schema);
     page_options(out, &model->history->options);
 
@@ -243,6 +244,12 @@ saep_status model_page(const struct model *model, const char *title, struct buff
                 "Each was predicted by networks that were trained and chosen without it.");
     add_quality(out, model, QUALITY_LATER, "Later rows",
                 "They are the latest by date, and were predicted from earlier rows alone.");
+    if (model->history->frontier_count > 1) {
+        page_element(out, "h2", "Size against loss");
+        chart = (struct chart){0};
+        frontier_chart(model->history, bytes, &chart);
+        add_chart(out, &chart);
+    }
     add_rounds(out, model->history);
     page_close(out);
     return buffer_status(out, error);

@@ -24,6 +24,7 @@ struct saep_search {
 
 /* What a fit knows beside its model. */
 struct fit_result {
+    const struct history *history; /* borrowed: all of it, where the model has room for less */
     double load_seconds, search_seconds, total_seconds;
     struct runner_counts jobs;
     bool finished;

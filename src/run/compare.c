@@ -43,6 +43,7 @@ static saep_status start(saep_study *study, const struct named_data *data,
                                       .folds_at_once =
                                           (int)option_number(options, "folds-at-once")};
     TRY(options_search_settings(options, &settings.search, error));
+    settings.search.compact = settings.search.distil = false; /* the pruners are on trial */
     if (settings.search.deadline != 0)
         return FAIL(error, SAEP_BAD_USAGE,
                     "a comparison takes no time limit, since methods share their candidates; "

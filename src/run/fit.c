@@ -1,6 +1,7 @@
 /* Fitting: reads the data, then runs the search's jobs a step at a time. */
 #include "base/machine.h"
 #include "base/memory.h"
+#include "data/projection.h"
 #include "options/table.h"
 #include "run/commands.h"
 #include "run/source.h"
@@ -52,12 +53,29 @@ static saep_status append_validation(saep_search *search, const struct loaded_da
     return SAEP_OK;
 }
 
+static saep_status read_teacher(saep_search *search, const saep_data *data,
+                                const struct read_settings *settings, saep_error *error) {
+    const saep_data named = {.path = (char *)option_text(search->options, "teacher")};
+    if (!data->teacher && !named.path)
+        return SAEP_OK;
+    const saep_status status = loaded_teach(
+        search->training, data, data->teacher ? data->teacher : &named, settings, error);
+    if (status != SAEP_OK)
+        error_prefix(error, "--teacher");
+    return status;
+}
+
 static saep_status read_all(saep_search *search, const saep_data *data, struct run *run,
                             saep_error *error) {
     struct read_settings settings;
     TRY(options_read_settings(search->options, NULL, &settings, error));
+    if (students_meet_budget(&search->settings)) /* they choose their levels by what each adds */
+        settings.roles.max_bytes = 0;
+    if (data->teacher || option_was_set(search->options, "teacher")) /* it has a row for each */
+        settings.drop_unlabelled = false;
     TRY(data_read_new(data, &settings, false, run, &search->training,
                       option_was_set(search->options, "test") ? NULL : &search->test, error));
+    TRY(read_teacher(search, data, &settings, error));
     TRY(read_beside(search, NULL, "test", FOR_EVALUATION, run, &search->test, error));
     struct loaded_data *validation = NULL;
     saep_status status =
@@ -203,9 +221,13 @@ static saep_status test(saep_search *search, const saep_model *model, struct met
                         saep_error *error) {
     struct run *run;
     TRY(options_start_run(search->options, &search->cancel, &run, error));
-    const struct dataset *dataset = loaded_dataset(search->test);
-    run_stage(run, "testing", 0, 1, dataset->rows);
-    const saep_status status = model_metrics(model, dataset, run, metrics, error);
+    struct dataset rows;
+    saep_status status = dataset_project(loaded_dataset(search->test), loaded_schema(search->test),
+                                         &model->model->schema, &rows, error);
+    run_stage(run, "testing", 0, 1, rows.rows);
+    if (status == SAEP_OK)
+        status = model_metrics(model, &rows, run, metrics, error);
+    dataset_free(&rows);
     run_end(run);
     return status == SAEP_CANCELLED ? SAEP_OK : status;
 }
@@ -216,6 +238,7 @@ saep_status fit_conclude(saep_search *search, const saep_model *model, struct fi
                                   .search_seconds = search->search_seconds,
                                   .jobs = runner_counts(search->runner),
                                   .finished = search->last_step == SAEP_OK};
+    result->history = search_history(search->search);
     if (search->test && search->last_step != SAEP_CANCELLED)
         TRY(test(search, model, &result->test, error));
     result->total_seconds = machine_seconds() - search->started;

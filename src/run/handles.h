@@ -28,6 +28,11 @@ saep_status data_read_as(const saep_data *data, const struct schema *schema,
 const struct schema *loaded_schema(const struct loaded_data *loaded);
 const struct dataset *loaded_dataset(const struct loaded_data *loaded);
 
+/* Gives the rows of `data`, as data_read_new read them, the teacher's predictions. */
+saep_status loaded_teach(struct loaded_data *loaded, const saep_data *data,
+                         const saep_data *teacher, const struct read_settings *settings,
+                         saep_error *error);
+
 /* Appends the rows of `more`, which has the same schema. */
 saep_status loaded_append(struct loaded_data *loaded, const struct loaded_data *more,
                           saep_error *error);

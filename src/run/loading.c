@@ -1,6 +1,7 @@
 /* From a saep_data to rows in a schema's terms. */
 #include "base/memory.h"
 #include "data/images/pictures.h"
+#include "io/tables/teacher_file.h"
 #include "run/handles.h"
 #include "run/source.h"
 
@@ -94,7 +95,6 @@ static saep_status attach_groups(const saep_data *data, size_t all_rows, struct 
 static saep_status infer(const saep_data *data, const struct read_settings *settings,
                          struct run *run, struct loaded_data *loaded, saep_error *error) {
     struct roles roles = settings->roles;
-    roles.max_bytes = settings->max_bytes;
     roles.grouped = data->groups;
     if (data->has_values && !roles.task_given) {
         roles.task_given = true;
@@ -155,6 +155,22 @@ saep_status data_read_as(const saep_data *data, const struct schema *schema,
     struct read_settings settings;
     TRY(options_read_settings(options, schema, &settings, error));
     return data_read_for(data, &settings, FOR_TRAINING, run, loaded, error);
+}
+
+saep_status loaded_teach(struct loaded_data *loaded, const saep_data *data,
+                         const saep_data *teacher, const struct read_settings *settings,
+                         saep_error *error) {
+    const struct read_settings plain = {.encoding = settings->encoding, .every_row = true};
+    struct raw raw = {0};
+    if (teacher->path)
+        TRY(load_path(teacher->path, &plain, NULL, &raw, NULL, error));
+    const struct table *table = teacher->path ? raw.table : teacher->raw.table;
+    const saep_status status =
+        table ? teacher_file_read(table, source(data, loaded), loaded->schema, &loaded->dataset,
+                                  error)
+              : FAIL(error, SAEP_BAD_DATA, "it holds pictures, not a table of predictions");
+    raw_free(&raw);
+    return status;
 }
 
 saep_status loaded_append(struct loaded_data *loaded, const struct loaded_data *more,

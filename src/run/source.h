@@ -15,7 +15,7 @@ struct saep_data {
     bool has_values;               /* the labels are for regression, however few they are */
     uint32_t *groups;
     size_t grouped_rows;
-    const saep_data *validation;
+    const saep_data *validation, *teacher;
 };
 
 #endif

@@ -1,180 +1,209 @@
-/* From a search's ensemble to a model within the budgets. */
-#include "search/estimate.h"
-
+/* From the frontier's chosen point to a model within the budgets. */
 #include "base/memory.h"
+#include "search/estimate.h"
+#include "search/folds.h"
+#include "search/frontier.h"
 
-/* The split whose encoding the model has. */
-static int model_split(const struct search *search) {
-    for (int place = 0; place < search->selection.ensemble.size; place++)
-        if (!member_at(search, place)->refit)
-            return 0;
-    return ALL_ROWS;
-}
+struct assembly {
+    const struct search *search;
+    struct frontier *frontier;
+    const struct ensemble *ensemble;
+    struct model *model;
+};
 
-/* Of a member's networks, those that read the model's encoding. */
-static int network_count(const struct search *search, const struct candidate *member) {
-    return view_is_shared(member->design.view)
-               ? search->context.problem->held.split_count + (member->refit != NULL)
-               : 1;
-}
-
-/* Best first: the one trained on all rows, then the folds'. */
-static const struct job_result *result_of(const struct search *search,
-                                          const struct candidate *member, int index) {
-    const bool refit =
-        member->refit && (view_is_shared(member->design.view) || model_split(search) == ALL_ROWS);
-    return refit && index == 0 ? member->refit : member->results[index - refit];
-}
-
-/* Every member gets one network; what is left buys more, where each lowers the variance most. */
-static void count_heads(const struct search *search, struct model *model) {
-    struct spending spending = {0};
-    for (int place = 0; place < model->member_count; place++) {
-        model->members[place].head_count = 1;
-        spending = spend(spending, member_at(search, place)->size);
-    }
-    for (;;) {
-        int best = -1;
-        double best_gain = 0;
-        spending.members = 0; /* more networks make no more members */
-        for (int place = 0; place < model->member_count; place++) {
-            const struct candidate *member = member_at(search, place);
-            const int heads = model->members[place].head_count;
-            const double weight = search->selection.ensemble.weights[place];
-            const double gain =
-                (weight * weight + 1e-12) / heads / (heads + 1) / member->size.bytes;
-            if (heads < network_count(search, member) && gain > best_gain &&
-                budget_allows(&search->budget, spend(spending, member->size), 1)) {
-                best = place;
-                best_gain = gain;
-            }
-        }
-        if (best < 0)
-            return;
-        model->members[best].head_count++;
-        spending = spend(spending, member_at(search, best)->size);
-    }
-}
-
-static saep_status gather_members(const struct search *search, struct model *model,
-                                  saep_error *error) {
-    model->members = NEW(struct member, (size_t)search->selection.ensemble.size);
+static saep_status store_members(struct assembly assembly, const int *counts, saep_error *error) {
+    const struct search *search = assembly.search;
+    struct model *model = assembly.model;
+    model->members = NEW(struct member, (size_t)assembly.ensemble->size);
     if (!model->members)
         return FAIL_MEMORY(error);
-    model->member_count = search->selection.ensemble.size;
-    count_heads(search, model);
+    model->member_count = assembly.ensemble->size;
     for (int place = 0; place < model->member_count; place++) {
-        const struct candidate *candidate = member_at(search, place);
+        const struct candidate *candidate = member_of(search, assembly.ensemble, place);
         struct member *member = &model->members[place];
         *member = (struct member){candidate->round,
                                   candidate->design.depth,
                                   text_copy(candidate->design.name),
-                                  search->selection.ensemble.weights[place],
-                                  NEW(int, (size_t)member->head_count),
-                                  member->head_count};
+                                  assembly.ensemble->weights[place],
+                                  NEW(int, (size_t)counts[place]),
+                                  counts[place]};
         if (!member->architecture || !member->heads)
             return FAIL_MEMORY(error);
         for (int i = 0; i < member->head_count; i++)
-            TRY(family_of(search)->store(result_of(search, candidate, i), candidate->sharpness,
-                                         model, &member->heads[i], error));
+            TRY(family_of(search)->store(folds_result(search, assembly.ensemble, place, i),
+                                         candidate->sharpness, model, &member->heads[i], error));
     }
     return SAEP_OK;
 }
 
-static saep_status calibrate(const struct search *search, struct model *model, saep_error *error) {
+static saep_status gather_members(struct assembly assembly, saep_error *error) {
+    int *counts = NEW(int, (size_t)assembly.ensemble->size);
+    const double loss = assembly.frontier->points[assembly.frontier->chosen].loss;
+    saep_status status = counts
+                             ? folds_choose(assembly.search, assembly.ensemble, loss, counts, error)
+                             : FAIL_MEMORY(error);
+    if (status == SAEP_OK)
+        status = store_members(assembly, counts, error);
+    free(counts);
+    return status;
+}
+
+static saep_status calibrate(struct assembly assembly, saep_error *error) {
+    const struct search *search = assembly.search;
     const struct problem *problem = search->context.problem;
+    struct model *model = assembly.model;
     float *outputs =
         NEW_FLOATS(problem->held.targets.rows * (size_t)output_count(&search->context));
     if (!outputs)
         return FAIL_MEMORY(error);
-    selector_combine(search->selection.selector, &search->selection.ensemble, outputs);
+    selector_combine(assembly.frontier->all.selector, assembly.ensemble, outputs);
     const struct calibration calibration =
         search_calibration(search, &problem->held.targets, outputs);
     model->scale = (float)(calibration.scale * problem->spread);
     model->shift = (float)(calibration.shift * problem->spread + problem->centre);
-    prediction_range(problem, member_at(search, 0)->design.view, &model->low, &model->high);
+    prediction_range(problem, &model->low, &model->high);
     free(outputs);
     return SAEP_OK;
 }
 
-static saep_status estimate_quality(const struct search *search, struct metrics *quality,
-                                    saep_error *error) {
-    const struct problem *problem = search->context.problem;
-    const bool unseen = problem->holds_out || problem->rows > problem->train.count;
-    TRY(estimate_held_out(search, &quality[unseen ? QUALITY_HELD_OUT : QUALITY_TRAINING],
-                          &quality[QUALITY_BASELINE], error));
-    return search->later_outputs ? estimate_later(search, &quality[QUALITY_LATER], error) : SAEP_OK;
-}
-
-static saep_status write_history(struct search *search, struct model *model, saep_error *error) {
+static saep_status write_history(struct assembly assembly, saep_error *error) {
+    const struct search *search = assembly.search;
+    struct model *model = assembly.model;
     TRY(history_copy(search->history, &model->history, error));
     struct history *history = model->history;
-    TRY(estimate_quality(search, history->quality, error));
+    const bool unseen = problem_has_unseen_rows(search->context.problem);
+    struct metrics *honest = &history->quality[unseen ? QUALITY_HELD_OUT : QUALITY_TRAINING];
+    TRY(estimate_held_out(search, honest, &history->quality[QUALITY_BASELINE], error));
+    struct frontier *frontier = assembly.frontier;
+    const double shown = search_shown_loss(search, frontier->points[frontier->chosen].loss);
+    frontier->optimism =
+        shown > 0 ? honest->values[task_type(search->targets.task)->loss_metric] / shown : 1;
+    if (search->later_outputs)
+        TRY(estimate_later(search, &history->quality[QUALITY_LATER], error));
     history->pair_size = (size_t)model->member_count;
     history->pairs = NEW(double, (history->pair_size * history->pair_size));
-    if (!history->pairs)
+    history->frontier = NEW(struct frontier_point, (size_t)assembly.frontier->count);
+    if (!history->pairs || !history->frontier)
         return FAIL_MEMORY(error);
-    return selector_disagreement(search->selection.selector, &search->selection.ensemble,
+    return selector_disagreement(assembly.frontier->all.selector, assembly.ensemble,
                                  &model->disagreement, history->pairs, error);
 }
 
-/* Where the precision is ours to choose, bytes left over go to a higher one. */
-static saep_status raise_precision(const struct search *search, struct model *model,
-                                   saep_error *error) {
-    const struct search_settings *settings = &search->settings;
-    if (settings->precision != CHOICE_AUTOMATIC || settings->max_latency_us > 0)
-        return SAEP_OK;
-    for (model->precision = PRECISION_F32; model->precision < search->budget.precision;
-         model->precision++) {
-        size_t bytes;
-        TRY(model_file_bytes(model, &bytes, error));
-        if (bytes <= settings->max_bytes)
-            break;
+/* The chosen point has the file's own length. The others are sums of their parts and a history, and
+ * are left out where that puts them out of order. */
+static void list_frontier(struct assembly assembly, size_t bytes, size_t history_bytes,
+                          struct history *history) {
+    const struct frontier *frontier = assembly.frontier;
+    history->frontier_count = 0;
+    for (int i = 0; i < frontier->count; i++) {
+        const struct point *point = &frontier->points[i];
+        const size_t own = i == frontier->chosen ? bytes : (size_t)point->bytes + history_bytes;
+        if (i == frontier->chosen || (i < frontier->chosen ? own < bytes : own > bytes))
+            history->frontier[history->frontier_count++] = (struct frontier_point){
+                own, frontier->optimism * search_shown_loss(assembly.search, point->loss),
+                point->ensemble.size};
+    }
+}
+
+/* The file holds its own length, so that is found by going round until it stays. */
+static saep_status measure_file(struct assembly assembly, size_t *bytes, saep_error *error) {
+    enum { MOST_TURNS = 6 };
+    struct model bare = *assembly.model;
+    size_t without, before = 0;
+    bare.history = NULL;
+    TRY(model_file_bytes(&bare, &without, error));
+    TRY(model_file_bytes(assembly.model, bytes, error));
+    for (int turn = 0; assembly.model->history->frontier && *bytes != before && turn < MOST_TURNS;
+         turn++) {
+        list_frontier(assembly, before = *bytes, *bytes - without, assembly.model->history);
+        TRY(model_file_bytes(assembly.model, bytes, error));
     }
     return SAEP_OK;
 }
 
-static saep_status meet_budget(const struct search *search, struct model *model,
-                               saep_error *error) {
-    const size_t limit = search->budget.file_bytes;
-    model->precision = search->budget.precision;
-    TRY(raise_precision(search, model, error));
-    for (size_t bytes, step = 0; limit; step++) {
-        TRY(model_file_bytes(model, &bytes, error));
-        if (bytes <= limit)
+/* Where the precision is ours to choose, what a budget leaves over goes to a higher one. */
+static saep_status choose_precision(struct assembly assembly, saep_error *error) {
+    const struct search_settings *settings = &assembly.search->settings;
+    struct model *model = assembly.model;
+    const enum precision seen = assembly.search->budget.precision;
+    const bool free =
+        settings->precision == CHOICE_AUTOMATIC && settings->max_bytes && !settings->max_latency_us;
+    for (model->precision = free ? PRECISION_F32 : seen; model->precision < seen;
+         model->precision++) {
+        size_t bytes;
+        TRY(measure_file(assembly, &bytes, error));
+        if (bytes <= settings->max_bytes)
             break;
-        if (!history_shorten(model->history, step))
-            return FAIL(error, SAEP_OVER_LIMIT, "the model takes %zu bytes, over --max-bytes",
-                        bytes);
     }
     return network_round(&model->network, model->precision, error);
 }
 
-static saep_status assemble(struct search *search, struct model *model, saep_error *error) {
+/* A budget may cut the file's history short, so `*whole` is a copy from before that. */
+static saep_status meet_budget(struct assembly assembly, struct history **whole,
+                               saep_error *error) {
+    struct model *model = assembly.model;
+    const size_t limit = assembly.search->settings.max_bytes;
+    size_t bytes, without;
+    TRY(measure_file(assembly, &bytes, error));
+    TRY(history_copy(model->history, whole, error));
+    for (size_t step = 0; limit && bytes > limit; step++) {
+        if (!history_shorten(model->history, step))
+            return FAIL(error, SAEP_OVER_LIMIT, "the model takes %zu bytes, over --max-bytes",
+                        bytes);
+        TRY(measure_file(assembly, &bytes, error));
+    }
+    struct model bare = *model;
+    bare.history = NULL;
+    TRY(model_file_bytes(&bare, &without, error));
+    free((*whole)->frontier);
+    if (!((*whole)->frontier = NEW(struct frontier_point, (size_t)assembly.frontier->count)))
+        return FAIL_MEMORY(error);
+    list_frontier(assembly, bytes, bytes - without, *whole);
+    return SAEP_OK;
+}
+
+static saep_status assemble(struct assembly assembly, struct history **whole, saep_error *error) {
+    const struct search *search = assembly.search;
     const struct problem *problem = search->context.problem;
+    const struct encoded *encoded = folds_encoding(search, assembly.ensemble);
+    struct model *model = assembly.model;
     model->rows = problem->rows;
     model->skips_other_classes = search->settings.skips_other_classes;
-    TRY(schema_copy(problem->schema, &model->schema, error));
-    const struct view *view = member_at(search, 0)->design.view;
-    TRY(features_copy(&view_of_split(view, model_split(search))->encoding.features,
-                      &model->features, error));
+    TRY(schema_copy(problem_schema(problem, encoded), &model->schema, error));
+    TRY(features_copy(&encoded->encoding.features, &model->features, error));
     TRY(model_start_network(model, error));
-    TRY(gather_members(search, model, error));
-    TRY(calibrate(search, model, error));
-    TRY(write_history(search, model, error));
-    return meet_budget(search, model, error);
+    TRY(gather_members(assembly, error));
+    TRY(calibrate(assembly, error));
+    TRY(write_history(assembly, error));
+    TRY(choose_precision(assembly, error));
+    return meet_budget(assembly, whole, error);
 }
 
 saep_status search_model(struct search *search, struct model **model, saep_error *error) {
     if (search->selection.ensemble.size == 0)
         return FAIL(error, SAEP_CANCELLED, "interrupted before the first member was trained");
+    struct frontier frontier;
     struct model *made = NEW(struct model, 1);
-    if (!made)
-        return FAIL_MEMORY(error);
-    const saep_status status = assemble(search, made, error);
+    saep_status status =
+        frontier_create(search, &search->selection, &search->targets, &frontier, error);
+    history_free(search->whole_history);
+    search->whole_history = NULL;
+    if (status == SAEP_OK && frontier.count == 0)
+        status = FAIL(error, SAEP_CANCELLED,
+                      "interrupted before a model within the budgets was trained");
+    else if (status == SAEP_OK)
+        status =
+            made ? assemble((struct assembly){search, &frontier, frontier_choice(&frontier), made},
+                            &search->whole_history, error)
+                 : FAIL_MEMORY(error);
+    frontier_free(&frontier);
     if (status == SAEP_OK)
         *model = made;
     else
         model_free(made);
     return status;
+}
+
+const struct history *search_history(const struct search *search) {
+    return search->whole_history;
 }

@@ -3,17 +3,12 @@
 #include <limits.h>
 #include <math.h>
 
-enum { HISTORY_PART = 14, LEAST_HISTORY = 1024, MOST_HISTORY = 16384 };
+enum { HISTORY_PART = 24, MOST_HISTORY = 8192 };
 
-struct budget budget_start(const struct search_settings *settings, const struct space *space,
-                           enum precision precision) {
-    struct budget budget = {precision, settings->max_bytes,
-                            .sized_as = settings->max_bytes ? precision : PRECISION_F32,
-                            .room = {INFINITY, INFINITY, INT_MAX}};
+struct budget budget_start(const struct search_settings *settings, enum precision precision) {
+    struct budget budget = {precision, settings->max_bytes, .room = {INFINITY, INFINITY, INT_MAX}};
     if (settings->max_bytes)
         budget.room.bytes = (double)settings->max_bytes;
-    else if (settings->compact && space->compact_bytes)
-        budget.room.bytes = (double)space->compact_bytes;
     if (settings->max_latency_us > 0) {
         budget.costs = settings->latency;
         budget.room.latency = settings->max_latency_us;
@@ -38,10 +33,7 @@ saep_status budget_admit(struct budget *budget, const struct search_settings *se
                     "microseconds",
                     tenths / 10, tenths % 10);
     }
-    if (!settings->max_bytes)
-        budget->room.bytes = MAX(budget->room.bytes, least.base_bytes + budget->room.bytes / 2);
-    const double history =
-        CLAMP((budget->room.bytes - least.base_bytes) / HISTORY_PART, LEAST_HISTORY, MOST_HISTORY);
+    const double history = MIN(budget->room.bytes / HISTORY_PART, MOST_HISTORY);
     budget->room.bytes = MAX(budget->room.bytes - history, bytes);
     return SAEP_OK;
 }

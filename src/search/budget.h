@@ -8,7 +8,6 @@
 struct budget {
     enum precision precision;   /* that the search sees */
     size_t file_bytes;          /* the limit itself, or 0 */
-    enum precision sized_as;    /* the precision at which bytes are counted */
     struct latency_costs costs; /* all 0 without a limit on latency */
     /* Beside the history; infinite where there is no limit. */
     struct {
@@ -17,8 +16,7 @@ struct budget {
     } room;
 };
 
-struct budget budget_start(const struct search_settings *settings, const struct space *space,
-                           enum precision precision);
+struct budget budget_start(const struct search_settings *settings, enum precision precision);
 
 /* Given the smallest candidate there is: fails naming the least budget, or sets room aside for the
  * history out of what that leaves. */

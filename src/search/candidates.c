@@ -3,13 +3,13 @@
 #include "search/state.h"
 
 #include "base/memory.h"
-#include "task/task.h"
+#include "search/distil/student.h"
 
 #include <math.h>
 #include <string.h>
 
 /* Half precision halves what fits, which costs about this much; int8 may cost no more. */
-static const double INT8_TOLERANCE = 0.02;
+static const double INT8_TOLERANCE = 0.02, FREE_TOLERANCE = 0.003;
 
 void candidate_dismiss(const struct search *search, struct candidate *candidate) {
     for (int split = 0; split < search->context.problem->held.split_count; split++) {
@@ -22,6 +22,14 @@ void candidate_dismiss(const struct search *search, struct candidate *candidate)
     candidate->results = NULL;
     candidate->refit = NULL;
     candidate->train_outputs = NULL;
+}
+
+void candidate_free(const struct search *search, struct candidate *candidate) {
+    candidate_dismiss(search, candidate);
+    free(candidate->outputs);
+    if (candidate->own_view)
+        view_free(candidate->own_view);
+    free(candidate->own_view);
 }
 
 static saep_status collect_results(struct search *search, saep_error *error) {
@@ -103,38 +111,36 @@ static saep_status gather_outputs(const struct search *search, struct run *run,
     return SAEP_OK;
 }
 
-static saep_status assess_alone(struct selector *selector, struct run *run,
-                                struct candidate *candidate, int id, saep_error *error) {
-    double whole = 1;
-    struct outcome outcome;
-    TRY(selector_assess(selector, run, &(struct ensemble){1, &id, &whole}, &outcome, error));
+static saep_status assess(const struct search *search, struct run *run, struct candidate *candidate,
+                          saep_error *error) {
+    struct selector *selector;
+    struct outcome outcome = {0};
+    int id;
+    TRY(selector_create(&search->targets, &search->settings.selector, &selector, error));
+    saep_status status =
+        selector_add(selector, (struct base_model){.outputs = candidate->outputs}, &id, error);
+    if (status == SAEP_OK)
+        status = selector_assess(selector, run, &(struct ensemble){1, &id, (double[]){1}}, &outcome,
+                                 error);
     candidate->loss = outcome.loss;
     candidate->error = outcome.error;
-    return SAEP_OK;
+    selector_free(selector);
+    return status;
 }
 
 /* The opening candidates' losses added up, with or without rounding. */
 static saep_status opening_loss(struct search *search, struct run *run, bool rounded, double *sum,
                                 saep_error *error) {
-    struct selector *trial;
-    TRY(selector_create(&search->context.problem->held.targets, &search->settings.selector, &trial,
-                        error));
-    saep_status status = SAEP_OK;
     *sum = 0;
-    for (int i = 0, id; status == SAEP_OK && i < search->context.candidate_count; i++) {
+    for (int i = 0; i < search->context.candidate_count; i++) {
         struct candidate *candidate = &search->context.candidates[i];
         if (candidate->diverged)
             continue;
-        status = gather_outputs(search, run, candidate, rounded, error);
-        if (status == SAEP_OK)
-            status =
-                selector_add(trial, (struct base_model){.outputs = candidate->outputs}, &id, error);
-        if (status == SAEP_OK)
-            status = assess_alone(trial, run, candidate, id, error);
+        TRY(gather_outputs(search, run, candidate, rounded, error));
+        TRY(assess(search, run, candidate, error));
         *sum += candidate->loss;
     }
-    selector_free(trial);
-    return status;
+    return SAEP_OK;
 }
 
 static saep_status measure_again(struct search *search, bool *any_fits, saep_error *error) {
@@ -144,7 +150,7 @@ static saep_status measure_again(struct search *search, bool *any_fits, saep_err
         if (candidate->diverged)
             continue;
         TRY(family_of(search)->measure(&search->context, &search->budget, candidate, error));
-        *any_fits |= budget_allows(&search->budget, candidate->size, 1);
+        *any_fits |= search->distils || budget_allows(&search->budget, candidate->size, 1);
     }
     return SAEP_OK;
 }
@@ -154,7 +160,7 @@ static saep_status reconsider_precision(struct search *search, struct run *run, 
     double exact, rounded;
     TRY(opening_loss(search, run, false, &exact, error));
     TRY(opening_loss(search, run, true, &rounded, error));
-    if (rounded <= exact * (1 + INT8_TOLERANCE))
+    if (rounded <= exact * (1 + (search->settings.max_bytes ? INT8_TOLERANCE : FREE_TOLERANCE)))
         return SAEP_OK;
     const struct budget narrow = search->budget;
     bool any_fits = false;
@@ -177,7 +183,7 @@ static double period_loss(const struct search *search, int split, float *scratch
     for (int i = 0; i < search->context.candidate_count; i++) {
         const struct candidate *candidate = &search->context.candidates[i];
         const struct scoring scoring = {&kernels, &problem->targets, rows,
-                                        candidate->results[split]->outputs};
+                                        .outputs = candidate->results[split]->outputs};
         if (!candidate->diverged)
             least = MIN(least, task_type(problem->targets.task)->loss(&scoring, scratch) /
                                    (double)rows.count);
@@ -207,7 +213,8 @@ static saep_status weigh_periods(struct search *search, saep_error *error) {
     search->targets.weights = weights;
     search->loss_scale = losses * inverses;
     selection_free(&search->selection);
-    return selection_create(search, &search->targets, &search->selection, error);
+    return selection_create(search, &search->targets, search->selection.rules, &search->selection,
+                            error);
 }
 
 saep_status enter_candidates(struct search *search, struct run *run, saep_error *error) {
@@ -222,12 +229,14 @@ saep_status enter_candidates(struct search *search, struct run *run, saep_error 
         if (!candidate->diverged)
             TRY(gather_outputs(search, run, candidate, search->budget.precision != PRECISION_F32,
                                error));
-        TRY(selection_enter(search, &search->selection, i + 1, error));
+        if (candidate->teacher && !candidate->diverged)
+            student_correct(search, candidate);
+        search->entered = i + 1;
         candidate->loss = INFINITY;
         if (candidate->diverged)
             candidate_dismiss(search, candidate);
         else
-            TRY(assess_alone(search->selection.selector, run, candidate, i, error));
+            TRY(assess(search, run, candidate, error));
     }
     return SAEP_OK;
 }

@@ -5,6 +5,8 @@
 #include "search/estimate.h"
 
 #include "base/memory.h"
+#include "search/distil/teacher.h"
+#include "search/frontier.h"
 #include "task/interval.h"
 
 #include <math.h>
@@ -21,18 +23,17 @@ struct calibration search_calibration(const struct search *search, const struct 
                                                         : calibration_fit(targets, outputs);
 }
 
-void prediction_range(const struct problem *problem, const struct view *view, float *low,
-                      float *high) {
-    const float more = view->plan.timed ? problem->high - problem->low : 0;
+void prediction_range(const struct problem *problem, float *low, float *high) {
+    const float more = problem->views->plan.timed ? problem->high - problem->low : 0;
     *low = problem->low >= 0 ? MAX(0, problem->low - more) : problem->low - more;
     *high = problem->high + more;
 }
 
-static void to_predictions(const struct search *search, const struct view *view,
-                           struct calibration calibration, float *outputs, size_t rows) {
+static void to_predictions(const struct search *search, struct calibration calibration,
+                           float *outputs, size_t rows) {
     const struct problem *problem = search->context.problem;
     float low, high;
-    prediction_range(problem, view, &low, &high);
+    prediction_range(problem, &low, &high);
     const enum link link = task_type(problem->targets.task)->link;
     if (link == LINK_SOFTMAX)
         logits_to_probabilities(outputs, rows, problem->targets.classes, calibration.scale);
@@ -57,16 +58,32 @@ static saep_status predict_block(const struct search *search, size_t first, size
     if (left > 0) {
         others.weights = weights;
         selection = &again;
-        status = selection_repeat(search, &others, &again, error);
+        status = selection_repeat(
+            search, &others, (struct rules){search->selection.rules.budgeted, .untaught = true},
+            &again, error);
     }
+    /* Only if every untaught candidate diverged. */
+    selection = selection->ensemble.size ? selection : &search->selection;
+    struct frontier frontier = {0};
+    if (status == SAEP_OK)
+        status = frontier_create(search, selection, &others, &frontier, error);
     if (status == SAEP_OK) {
-        selector_combine(selection->selector, &selection->ensemble, scratch);
+        const struct candidate *first_member =
+            &search->context.candidates[frontier_choice(&frontier)->ids[0]];
+        selector_combine(frontier.all.selector, frontier_choice(&frontier), scratch);
         const struct calibration calibration = search_calibration(search, &others, scratch);
         memcpy(predictions + first * width, scratch + first * width,
                (end - first) * width * sizeof(float));
-        to_predictions(search, search->context.candidates[selection->ensemble.ids[0]].design.view,
-                       calibration, predictions + first * width, end - first);
+        /* A student's teacher was selected on these rows too, and may have been taught. */
+        if (first_member->teacher) {
+            selector_combine(selection->selector, &selection->ensemble, scratch);
+            for (size_t i = first * width; i < end * width; i++)
+                predictions[i] +=
+                    first_member->fidelity * (scratch[i] - first_member->teacher->outputs[i]);
+        }
+        to_predictions(search, calibration, predictions + first * width, end - first);
     }
+    frontier_free(&frontier);
     selection_free(&again);
     return status;
 }
@@ -137,8 +154,7 @@ saep_status estimate_later(const struct search *search, struct metrics *metrics,
                                      rows * (size_t)output_count(&search->context), sizeof(float));
     if (!predictions)
         return FAIL_MEMORY(error);
-    to_predictions(search, member_at(search, 0)->design.view, (struct calibration){1, 0},
-                   predictions, rows);
+    to_predictions(search, (struct calibration){1, 0}, predictions, rows);
     const saep_status status = report(problem, &problem->later, predictions, metrics, NULL, error);
     free(predictions);
     return status;

@@ -11,9 +11,8 @@ enum { ESTIMATE_BLOCKS = 5 }; /* each repeats the selection */
 struct calibration search_calibration(const struct search *search, const struct targets *targets,
                                       const float *outputs);
 
-/* The least and the most that a regression in this view predicts. */
-void prediction_range(const struct problem *problem, const struct view *view, float *low,
-                      float *high);
+/* The least and the most that a regression predicts. */
+void prediction_range(const struct problem *problem, float *low, float *high);
 
 /* METRICS with "interval" for the selection rows, and those of a model that knows nothing. */
 saep_status estimate_held_out(const struct search *search, struct metrics *metrics,

@@ -28,48 +28,65 @@ static saep_status record(struct search *search, const struct decision *decision
     return round->reason ? SAEP_OK : FAIL_MEMORY(error);
 }
 
-static void write_headline(const struct search *search, const struct decision *decision,
-                           struct buffer *text) {
-    const struct context *context = &search->context;
-    const struct problem *problem = context->problem;
-    buffer_print(text, "round %d: ", context->round);
-    if (decision->added >= 0)
-        buffer_print(text, "added %s",
-                     context->candidates[search->first_new + decision->added].design.name);
-    else
-        buffer_text(text, "added nothing");
-    if (decision->pruned >= 0)
-        buffer_print(text, ", pruned round %d's", context->candidates[decision->pruned].round);
-    if (search->selection.ensemble.size == 0)
+static void write_size(double bytes, struct buffer *text) {
+    buffer_print(text, bytes < 99950 ? "%.1f kB" : "%.0f kB", bytes / 1000);
+}
+
+static void write_loss(const struct search *search, double loss, struct buffer *text) {
+    buffer_print(text, "%s %.4g", metric_title(task_type(search->targets.task)->loss_metric),
+                 search_shown_loss(search, loss));
+}
+
+static void write_headline(const struct search *search, struct buffer *text) {
+    const struct selection *selection = &search->selection;
+    buffer_print(text, "round %d: %d member%s", search->context.round, selection->ensemble.size,
+                 selection->ensemble.size == 1 ? "" : "s");
+    if (selection->ensemble.size == 0)
         return;
-    buffer_print(text, "; %d member%s, ", search->selection.ensemble.size,
-                 search->selection.ensemble.size == 1 ? "" : "s");
-    if (problem->held.targets.classes)
-        buffer_print(text, "loss %.4f, accuracy %.2f%%",
-                     search->loss_scale * search->selection.outcome.loss,
-                     100 * (1 - search->selection.outcome.error));
-    else
-        buffer_print(text, "RMSE %.5g",
-                     sqrt(search->loss_scale * search->selection.outcome.loss) * problem->spread);
+    buffer_text(text, ", ");
+    write_loss(search, selection->outcome.loss, text);
+    if (search->targets.classes)
+        buffer_print(text, ", accuracy %.2f%%", 100 * (1 - selection->outcome.error));
+}
+
+static void write_changes(const struct search *search, const struct decision *decision,
+                          struct buffer *text) {
+    const struct candidate *candidates = search->context.candidates;
+    buffer_print(text, "\n  added %s",
+                 decision->added < 0 ? "nothing"
+                                     : candidates[search->first_new + decision->added].design.name);
+    if (decision->pruned >= 0)
+        buffer_print(text, ", pruned round %d's", candidates[decision->pruned].round);
+}
+
+void log_student(const struct search *search, struct run *run, const struct candidate *student) {
+    struct buffer text = {0};
+    buffer_text(&text, "distilled to ");
+    write_size(spending_bytes(student->size), &text);
+    buffer_text(&text, student->diverged ? ": it diverged, and is dropped" : ": ");
+    if (!student->diverged)
+        write_loss(search, student->loss, &text);
+    buffer_print(&text, "\n  tried %s, %d steps of %d", student->design.name,
+                 student->design.recipe.steps, student->design.recipe.batch);
+    if (!text.failed)
+        run_say(run, SAEP_EVENT_ROUND, "%s", text.bytes);
+    buffer_free(&text);
 }
 
 saep_status log_round(struct search *search, struct run *run, const struct decision *decision,
                       saep_error *error) {
     const struct context *context = &search->context;
     struct buffer text = {0};
-    write_headline(search, decision, &text);
+    write_headline(search, &text);
     for (int i = search->first_new; i < context->candidate_count; i++) {
         const struct candidate *candidate = &context->candidates[i];
         buffer_print(&text, "\n  tried %s: ", candidate->design.name);
         if (candidate->diverged)
             buffer_text(&text, "it diverged, and is dropped");
-        else if (!context->problem->held.targets.classes)
-            buffer_print(&text, "RMSE %.5g alone",
-                         sqrt(search->loss_scale * candidate->loss) * context->problem->spread);
         else
-            buffer_print(&text, "loss %.4g alone, objective %.4g with the others",
-                         search->loss_scale * candidate->loss, decision->objectives[i]);
+            write_loss(search, candidate->loss, &text);
     }
+    write_changes(search, decision, &text);
     if (decision->reason[0])
         buffer_print(&text, "\n  %s", decision->reason);
     saep_status status = buffer_status(&text, error);

@@ -3,10 +3,16 @@
 
 #include "base/memory.h"
 #include "base/random.h"
+#include "search/distil/distil.h"
+#include "search/distil/student.h"
+#include "search/frontier.h"
 
 #include <math.h>
 
 enum { USUAL_ROOM = 4 };
+
+/* Of a taught candidate's targets; the rest is the labels. */
+static const float TEACHER_SHARE = 0.6F;
 
 static bool shrink(const struct search *search, struct design *design) {
     return search->context.space->shrink && search->context.space->shrink(&search->context, design);
@@ -27,8 +33,8 @@ static saep_status fit_candidate(const struct search *search, struct candidate *
         bool settled;
         TRY(size_up(search, candidate, &settled, error));
         const struct spending alone = candidate->size;
-        *fits = budget_allows(&search->budget, alone, 1);
-        if ((settled && budget_allows(&search->budget, alone, share)) ||
+        *fits = search->distils || budget_allows(&search->budget, alone, 1);
+        if ((settled && (search->distils || budget_allows(&search->budget, alone, share))) ||
             !shrink(search, &candidate->design))
             return SAEP_OK;
     }
@@ -53,7 +59,12 @@ static saep_status propose(const struct search *search, const struct context *co
 }
 
 saep_status plan_budget(struct search *search, enum precision precision, saep_error *error) {
-    search->budget = budget_start(&search->settings, search->context.space, precision);
+    search->budget = budget_start(&search->settings, precision);
+    if (search->distils) {
+        struct spending least;
+        TRY(student_least(search, &least, error));
+        return budget_admit(&search->budget, &search->settings, least, error);
+    }
     struct context opening = search->context;
     opening.round = opening.candidate_count = 0;
     struct design *designs;
@@ -75,19 +86,25 @@ saep_status plan_budget(struct search *search, enum precision precision, saep_er
     return budget_admit(&search->budget, &search->settings, least, error);
 }
 
+saep_status candidate_append(struct search *search, const struct candidate *candidate,
+                             saep_error *error) {
+    struct context *context = &search->context;
+    if (!memory_reserve(&context->candidates, &search->candidate_capacity,
+                        (size_t)context->candidate_count + 1, sizeof *candidate))
+        return FAIL_MEMORY(error);
+    context->candidates[context->candidate_count++] = *candidate;
+    return SAEP_OK;
+}
+
 static saep_status add_candidate(struct search *search, const struct design *design,
                                  saep_error *error) {
-    struct context *context = &search->context;
-    struct candidate candidate = {*design, context->round, .sharpness = 1};
+    struct candidate candidate = {*design, search->context.round, .sharpness = 1};
     bool fits;
+    /* Two candidates in three, so that the others can still give an honest figure. */
+    candidate.taught = search->context.problem->targets.soft && search->context.candidate_count % 3;
+    candidate.design.recipe.soft_share = candidate.taught ? TEACHER_SHARE : 0;
     TRY(fit_candidate(search, &candidate, &fits, error));
-    if (!fits)
-        return SAEP_OK;
-    if (!memory_reserve(&context->candidates, &search->candidate_capacity,
-                        (size_t)context->candidate_count + 1, sizeof candidate))
-        return FAIL_MEMORY(error);
-    context->candidates[context->candidate_count++] = candidate;
-    return SAEP_OK;
+    return fits ? candidate_append(search, &candidate, error) : SAEP_OK;
 }
 
 void orders_free(struct search *search) {
@@ -121,6 +138,12 @@ static struct order *start_order(struct search *search, int index, int split) {
                              .seed = hash_mix(seed, (uint64_t)split)},
                             index,
                             .split = split};
+    order->job.recipe.for_int8 = search->budget.precision == PRECISION_INT8 &&
+                                 (split == ALL_ROWS || !order->job.recipe.checks);
+    const struct split rows = problem_split(search->context.problem, split);
+    order->job.train =
+        candidate->teacher ? view_of_split(candidate->design.view, split)->train : rows.train;
+    order->job.held = rows.held;
     search->jobs[search->order_count++] = &order->job;
     search->jobs_cost += candidate->cost;
     return order;
@@ -164,7 +187,8 @@ static saep_status aim_at_ensemble(const struct search *search, struct run *run,
         const float weight =
             (float)search->selection.ensemble.weights[place] * (1 - order->job.share);
         const float *outputs;
-        TRY(training_outputs(search, run, member_at(search, place), order->split, &outputs, error));
+        TRY(training_outputs(search, run, member_of(search, &search->selection.ensemble, place),
+                             order->split, &outputs, error));
         for (size_t i = 0; i < count; i++)
             order->offsets[i] += weight * outputs[i];
     }
@@ -179,8 +203,6 @@ static saep_status order_candidates(struct search *search, struct run *run, saep
     for (int index = search->first_new; index < context->candidate_count; index++)
         for (int split = 0; split < problem->held.split_count; split++) {
             struct order *order = start_order(search, index, split);
-            order->job.train = problem->held.splits[split].train;
-            order->job.held = problem->held.splits[split].held;
             TRY(family_of(search)->prepare(context, &context->candidates[index], split, &order->job,
                                            error));
             if (search->settings.train_against_ensemble && search->selection.ensemble.size > 0)
@@ -202,22 +224,30 @@ saep_status plan_round(struct search *search, struct run *run, saep_error *error
     return status == SAEP_OK ? order_candidates(search, run, error) : status;
 }
 
-/* Fold networks have seen every row between them; one network alone has not. */
-static bool refit_pays(const struct search *search) {
+saep_status plan_students(struct search *search, struct run *run, saep_error *error) {
+    search->first_new = search->context.candidate_count;
+    TRY(distil_propose(search, run, error));
+    return order_candidates(search, run, error);
+}
+
+/* Fold networks have seen every row between them; one network alone has not. A teacher need not fit
+ * the budgets. */
+static bool refit_pays(const struct search *search, const struct ensemble *ensemble, bool teaches) {
     const struct problem *problem = search->context.problem;
+    const struct candidate *candidates = search->context.candidates;
     if (!problem->holds_out || search->context.space->reads_members ||
         search->settings.train_against_ensemble)
         return false;
-    if (!view_is_shared(member_at(search, 0)->design.view))
+    if (!view_is_shared(candidates[ensemble->ids[0]].design.view))
         return true;
     if (problem->held.split_count == 1)
         return search->context.space->refits;
     struct spending all_folds = {0};
-    for (int place = 0; place < search->selection.ensemble.size; place++)
+    for (int place = 0; place < ensemble->size; place++)
         for (int split = 0; split < problem->held.split_count; split++)
-            all_folds = spend(all_folds, member_at(search, place)->size);
+            all_folds = spend(all_folds, candidates[ensemble->ids[place]].size);
     all_folds.members = 0;
-    return !budget_allows(&search->budget, all_folds, 1);
+    return !teaches && !budget_allows(&search->budget, all_folds, 1);
 }
 
 /* With no rows to look at, stopping where the folds were best would leave the weights at a high
@@ -231,31 +261,63 @@ static void stretch_recipe(const struct search *search, const struct candidate *
     recipe->checks = 0;
 }
 
-static saep_status order_again(struct search *search, int place, int split, saep_error *error) {
-    const struct problem *problem = search->context.problem;
-    const struct candidate *member = member_at(search, place);
-    struct job *job = &start_order(search, search->selection.ensemble.ids[place], split)->job;
-    job->train = split == ALL_ROWS ? problem->train : problem->held.splits[split].train;
-    job->held = split == ALL_ROWS ? (struct rows){0} : problem->held.splits[split].held;
-    stretch_recipe(search, member, job);
+static saep_status order_again(struct search *search, int index, int split, saep_error *error) {
+    const struct candidate *member = &search->context.candidates[index];
+    struct job *job = &start_order(search, index, split)->job;
+    if (!member->teacher)
+        stretch_recipe(search, member, job);
+    if (split != ALL_ROWS) /* the caller's teacher may know the later rows */
+        job->recipe.soft_share = 0;
     TRY(family_of(search)->prepare(&search->context, member, split, job, error));
     job_seal(job);
     return SAEP_OK;
 }
 
-/* The weightiest member stands for the ensemble on the later rows. */
-saep_status plan_refit(struct search *search, saep_error *error) {
+/* The members, or a student's teachers. The weightiest stands for all on the later rows. */
+static saep_status order_members(struct search *search, const struct ensemble *chosen,
+                                 saep_error *error) {
     const struct problem *problem = search->context.problem;
-    const struct ensemble *ensemble = &search->selection.ensemble;
-    const int refits = refit_pays(search) ? ensemble->size : 0;
+    const struct teacher *teacher = search->context.candidates[chosen->ids[0]].teacher;
+    const struct ensemble *ensemble = teacher ? &teacher->ensemble : chosen;
+    const int refits = refit_pays(search, ensemble, teacher) ? ensemble->size : 0;
     const int checks = search->context.space->reads_members ? 0 : problem->later.split_count;
     TRY(reserve_orders(search, (size_t)refits + (size_t)checks, error));
     for (int place = 0; place < refits; place++)
-        TRY(order_again(search, place, ALL_ROWS, error));
-    int weightiest = 0;
-    for (int place = 0; place < ensemble->size; place++)
-        weightiest = ensemble->weights[place] > ensemble->weights[weightiest] ? place : weightiest;
+        TRY(order_again(search, ensemble->ids[place], ALL_ROWS, error));
     for (int i = 0; i < checks; i++)
-        TRY(order_again(search, weightiest, problem->held.split_count + i, error));
+        TRY(order_again(search, ensemble->ids[ensemble_weightiest(ensemble)],
+                        problem->held.split_count + i, error));
     return SAEP_OK;
+}
+
+static saep_status order_student(struct search *search, struct run *run, int index,
+                                 saep_error *error) {
+    struct candidate *student = &search->context.candidates[index];
+    const struct problem *problem = search->context.problem;
+    if (!student->teacher || !problem->holds_out ||
+        (problem->held.split_count == 1 && !search->context.space->refits) ||
+        (!view_is_shared(student->teacher->view) &&
+         !all_refitted(search, &student->teacher->ensemble)))
+        return SAEP_OK;
+    bool fits;
+    TRY(student_extend(search, run, student, &fits, error));
+    if (!fits)
+        return SAEP_OK;
+    TRY(reserve_orders(search, 1, error));
+    return order_again(search, index, ALL_ROWS, error);
+}
+
+saep_status plan_refit(struct search *search, struct run *run, saep_error *error) {
+    struct frontier frontier;
+    saep_status status =
+        frontier_create(search, &search->selection, &search->targets, &frontier, error);
+    if (status == SAEP_OK && frontier.count == 0)
+        status = FAIL(error, SAEP_BAD_DATA,
+                      "every candidate within the budgets diverged; try a lower --rate");
+    else if (status == SAEP_OK && search->phase == PHASE_REFIT)
+        status = order_members(search, frontier_choice(&frontier), error);
+    else if (status == SAEP_OK)
+        status = order_student(search, run, frontier_choice(&frontier)->ids[0], error);
+    frontier_free(&frontier);
+    return status;
 }

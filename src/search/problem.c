@@ -42,6 +42,16 @@ static saep_status scale_weights(struct problem *problem, saep_error *error) {
     return SAEP_OK;
 }
 
+static saep_status standardise(struct problem *problem, const float **values, saep_error *error) {
+    float *standard = dataset_allocate(&problem->storage, problem->targets.rows, sizeof(float));
+    if (!standard)
+        return FAIL_MEMORY(error);
+    for (size_t row = 0; row < problem->targets.rows; row++)
+        standard[row] = (float)(((*values)[row] - problem->centre) / problem->spread);
+    *values = standard;
+    return SAEP_OK;
+}
+
 static saep_status standardise_values(struct problem *problem, saep_error *error) {
     struct targets *targets = &problem->targets;
     const struct rows train = problem->train;
@@ -59,13 +69,8 @@ static saep_status standardise_values(struct problem *problem, saep_error *error
         squares += gap * gap;
     }
     problem->spread = squares > 0 ? sqrt(squares / (double)train.count) : 1;
-    float *standard = dataset_allocate(&problem->storage, targets->rows, sizeof(float));
-    if (!standard)
-        return FAIL_MEMORY(error);
-    for (size_t row = 0; row < targets->rows; row++)
-        standard[row] = (float)((targets->values[row] - problem->centre) / problem->spread);
-    targets->values = standard;
-    return SAEP_OK;
+    TRY(standardise(problem, &targets->values, error));
+    return targets->soft ? standardise(problem, &targets->soft, error) : SAEP_OK;
 }
 
 /* A number or a date that rises with the rows' times; -1 if there is none. */
@@ -115,7 +120,6 @@ static saep_status make_views(struct run *run, struct problem *problem,
     const struct held_rows *held = &problem->held;
     const struct view_source source = {problem->schema,
                                        dataset,
-                                       problem->targets,
                                        problem->train,
                                        held->splits,
                                        held->split_count + problem->later.split_count,
@@ -128,9 +132,11 @@ static saep_status make_views(struct run *run, struct problem *problem,
     if (columns > MOST_COLUMNS || (competes && columns >= SCREEN_FROM))
         TRY(gather_evidence(run, problem, &source, &evidence, error));
     const long time_input = competes && held->forward ? find_time_input(problem, dataset) : -1;
-    struct encoding_plan plan = {settings->max_bytes, columns > MOST_COLUMNS ? evidence : NULL,
-                                 MOST_COLUMNS, .timed = time_input >= 0,
-                                 .time_input = (size_t)time_input};
+    struct encoding_plan plan = {students_meet_budget(settings) && problem_has_unseen_rows(problem)
+                                     ? 0
+                                     : settings->max_bytes,
+                                 columns > MOST_COLUMNS ? evidence : NULL, MOST_COLUMNS,
+                                 .timed = time_input >= 0, .time_input = (size_t)time_input};
     TRY(add_view(run, problem, &source, plan, error));
     if (!competes || !evidence)
         return SAEP_OK;
@@ -155,7 +161,9 @@ static saep_status prepare(struct run *run, const struct problem_data *data,
     if (!dataset->targets.classes)
         TRY(standardise_values(problem, error));
     TRY(holdout_choose(problem, data, settings, error));
-    return make_views(run, problem, dataset, settings, error);
+    problem->dataset = (struct dataset){dataset->rows, dataset->columns, dataset->pixels,
+                                        .targets = problem->targets};
+    return make_views(run, problem, &problem->dataset, settings, error);
 }
 
 saep_status problem_create(struct run *run, const struct problem_data *data,

@@ -30,6 +30,7 @@ struct held_rows {
 struct problem {
     const struct schema *schema;
     struct targets targets; /* of every row, standardised */
+    struct dataset dataset; /* the caller's rows with those targets */
     struct rows train;
     size_t rows; /* with the caller's validation rows */
 
@@ -53,5 +54,27 @@ saep_status problem_create(struct run *run, const struct problem_data *data,
                            const struct search_settings *settings, struct problem **problem,
                            saep_error *error);
 void problem_free(struct problem *problem);
+
+/* A split's rows; for ALL_ROWS, the training rows with none held. */
+static inline struct split problem_split(const struct problem *problem, int split) {
+    return split == ALL_ROWS ? (struct split){.train = problem->train}
+                             : problem->held.splits[split];
+}
+
+static inline bool problem_has_unseen_rows(const struct problem *problem) {
+    return problem->holds_out || problem->rows > problem->train.count;
+}
+
+/* Whether students are wanted, and can be judged. */
+static inline bool problem_distils(const struct problem *problem,
+                                   const struct search_settings *settings) {
+    return settings->distil && problem_has_unseen_rows(problem) &&
+           !settings->train_against_ensemble;
+}
+
+static inline const struct schema *problem_schema(const struct problem *problem,
+                                                  const struct encoded *encoded) {
+    return encoded->own_schema.input_count ? &encoded->own_schema : problem->schema;
+}
 
 #endif

@@ -25,25 +25,26 @@ struct ranking {
     int winner; /* the candidate in `best`, or -1 */
 };
 
-/* A probe would add next to nothing to a network trained in full, and cost as much to run. */
-static bool is_outgrown(const struct context *context, const struct candidate *probe) {
-    for (int i = 0; probe->design.probe && i < context->candidate_count; i++)
-        if (!context->candidates[i].design.probe && context->candidates[i].loss < probe->loss)
-            return true;
-    return false;
-}
-
-static bool fits(void *context, const int *ids, int count) {
-    const struct search *search = ((const struct ranking *)context)->search;
+bool members_fit(const struct search *search, const int *ids, int count, bool budgeted) {
     struct spending spending = {0};
     for (int i = 0; i < count; i++) {
         const struct candidate *candidate = &search->context.candidates[ids[i]];
-        if (is_outgrown(&search->context, candidate) ||
+        if (candidate_is_outdone(&search->context, candidate) ||
             candidate->design.view != search->context.candidates[ids[0]].design.view)
             return false;
         spending = spend(spending, candidate->size);
     }
-    return budget_allows(&search->budget, spending, 1);
+    return !budgeted || budget_allows(&search->budget, spending, 1);
+}
+
+static bool fits(void *context, const int *ids, int count) {
+    const struct ranking *ranking = context;
+    return members_fit(ranking->search, ids, count, ranking->selection->rules.budgeted);
+}
+
+static bool is_eligible(const struct candidate *candidate, struct rules rules) {
+    return !candidate->diverged &&
+           (candidate->teacher ? rules.students : !(rules.untaught && candidate->taught));
 }
 
 static void line_up(struct ranking *ranking, int index, int leaver) {
@@ -169,7 +170,7 @@ static saep_status select_and_prune(struct ranking *ranking, struct decision *de
     const bool afresh = selector_chooses_afresh(ranking->selection->selector);
     for (int i = ranking->first; i < ranking->selection->count; i++) {
         ranking->objectives[i] = INFINITY;
-        if (!search->context.candidates[i].diverged)
+        if (is_eligible(&search->context.candidates[i], ranking->selection->rules))
             TRY(try_candidate(ranking, i, !afresh, error));
     }
     TRY(afresh ? choose_afresh(ranking, decision, error)
@@ -201,10 +202,10 @@ saep_status judge_round(const struct search *search, struct run *run, struct sel
 }
 
 saep_status selection_create(const struct search *search, const struct targets *targets,
-                             struct selection *selection, saep_error *error) {
-    *selection = (struct selection){0};
+                             struct rules rules, struct selection *selection, saep_error *error) {
+    *selection = (struct selection){.rules = rules};
     TRY(selector_create(targets, &search->settings.selector, &selection->selector, error));
-    return ensemble_create(search->settings.rounds * round_room(search), &selection->ensemble,
+    return ensemble_create(search->settings.rounds * round_room(search) + 1, &selection->ensemble,
                            error);
 }
 
@@ -213,24 +214,34 @@ void selection_free(struct selection *selection) {
     ensemble_free(&selection->ensemble);
 }
 
+/* The paper counts members. Elsewhere each is charged what the budget, or the file, pays for it. */
+static double cost_of(const struct search *search, const struct candidate *candidate) {
+    if (!search->settings.charges_members)
+        return 0;
+    return search->settings.max_latency_us > 0
+               ? latency_microseconds(&search->budget.costs, candidate->size.latency)
+               : candidate->size.bytes;
+}
+
 saep_status selection_enter(const struct search *search, struct selection *selection, int end,
                             saep_error *error) {
     for (int id; selection->count < end; selection->count++) {
         const struct candidate *candidate = &search->context.candidates[selection->count];
         const struct base_model base_model = {candidate->outputs, candidate->parameters,
-                                              .depth = candidate->design.depth};
+                                              .depth = candidate->design.depth,
+                                              .cost = cost_of(search, candidate)};
         TRY(selector_add(selection->selector, base_model, &id, error));
-        if (candidate->diverged)
+        if (!is_eligible(candidate, selection->rules))
             selector_forget(selection->selector, id);
     }
     return SAEP_OK;
 }
 
 saep_status selection_repeat(const struct search *search, const struct targets *targets,
-                             struct selection *selection, saep_error *error) {
+                             struct rules rules, struct selection *selection, saep_error *error) {
     const struct candidate *candidates = search->context.candidates;
     const int count = search->selection.count;
-    TRY(selection_create(search, targets, selection, error));
+    TRY(selection_create(search, targets, rules, selection, error));
     for (int first = 0, end = 1; first < count; first = end++) {
         while (end < count && candidates[end].round == candidates[first].round)
             end++;

@@ -2,6 +2,7 @@
 
 #include "base/machine.h"
 #include "base/memory.h"
+#include "search/distil/distil.h"
 
 #include <math.h>
 #include <string.h>
@@ -20,10 +21,10 @@ void search_free(struct search *search) {
         return;
     orders_free(search);
     selection_free(&search->selection);
-    for (int i = 0; i < search->context.candidate_count; i++) {
-        candidate_dismiss(search, &search->context.candidates[i]);
-        free(search->context.candidates[i].outputs);
-    }
+    for (int i = 0; i < search->context.candidate_count; i++)
+        candidate_free(search, &search->context.candidates[i]);
+    distil_free(search);
+    history_free(search->whole_history);
     free(search->context.candidates);
     free(search->later_outputs);
     free(search->period_weights);
@@ -42,20 +43,35 @@ static void count_work(struct search *search) {
     if (!search->context.space->work)
         return;
     const double planned = search->context.space->work(context) * search->settings.effort;
-    context->work_left =
-        MIN(planned - search->spent, PLANNED_TIME_SHARE * cost_that_time_allows(search));
-    context->work = search->spent + context->work_left;
+    const double allowed = PLANNED_TIME_SHARE * cost_that_time_allows(search),
+                 share = distil_share(search);
+    if (search->phase == PHASE_STUDENTS) {
+        context->work = MIN(context->work, allowed / MAX(share, 1e-9));
+        return;
+    }
+    context->work = MIN(planned, (search->spent + allowed) / (1 + share));
+    context->work_left = context->work - search->spent;
 }
 
 static saep_status start(struct search *search, saep_error *error) {
     const struct search_settings *settings = &search->settings;
     const struct problem *problem = search->context.problem;
     TRY(space_find(settings->space, problem, &search->context.space, error));
+    const bool budgeted = settings->max_bytes || settings->max_latency_us > 0;
+    search->compacts = settings->compact && !settings->max_bytes &&
+                       problem_has_unseen_rows(problem) &&
+                       strcmp(settings->selector.pruner, "none") != 0;
+    search->teaches =
+        search->context.space->design_student && problem_distils(problem, settings) &&
+        (search->compacts || (budgeted && search->context.space->students_fill_budgets));
+    search->distils = search->teaches && search->context.space->students_fill_budgets;
     search->targets = problem->held.targets;
-    TRY(selection_create(search, &search->targets, &search->selection, error));
+    TRY(selection_create(search, &search->targets, (struct rules){.budgeted = !search->distils},
+                         &search->selection, error));
     search->seconds_per_cost = 1 / (GUESSED_COST_PER_CORE_SECOND * MIN(machine_cores(), 4));
     count_work(search);
-    enum precision precision = settings->max_bytes ? PRECISION_INT8 : PRECISION_F32;
+    enum precision precision =
+        settings->max_bytes || search->compacts ? PRECISION_INT8 : PRECISION_F32;
     if (settings->precision != CHOICE_AUTOMATIC)
         precision = (enum precision)settings->precision;
     TRY(plan_budget(search, precision, error));
@@ -71,9 +87,12 @@ saep_status search_create(const struct problem *problem, const struct search_set
     struct search *made = NEW(struct search, 1);
     if (!made)
         return FAIL_MEMORY(error);
-    *made =
-        (struct search){*settings, .context = {problem, .settings = &made->settings},
-                        .loss_scale = 1, .best_loss = INFINITY, .history = NEW(struct history, 1)};
+    *made = (struct search){*settings,
+                            .context = {problem, .settings = &made->settings},
+                            .phase = PHASE_ROUNDS,
+                            .loss_scale = 1,
+                            .best_loss = INFINITY,
+                            .history = NEW(struct history, 1)};
     saep_status status = made->history ? option_list_copy(options, &made->history->options, error)
                                        : FAIL_MEMORY(error);
     if (status == SAEP_OK)
@@ -106,15 +125,17 @@ static void mark_members(struct search *search) {
     for (int i = 0; i < context->candidate_count; i++)
         context->candidates[i].member = false;
     for (int place = 0; place < search->selection.ensemble.size; place++)
-        member_at(search, place)->member = true;
-    for (int i = 0;
-         i < context->candidate_count && !selector_chooses_afresh(search->selection.selector); i++)
+        member_of(search, &search->selection.ensemble, place)->member = true;
+    const bool kept =
+        search->compacts || search->distils || selector_chooses_afresh(search->selection.selector);
+    for (int i = 0; i < context->candidate_count && !kept; i++)
         if (!context->candidates[i].member)
             candidate_dismiss(search, &context->candidates[i]);
 }
 
 static saep_status close_round(struct search *search, struct run *run, saep_error *error) {
     TRY(enter_candidates(search, run, error));
+    TRY(selection_enter(search, &search->selection, search->entered, error));
     struct decision decision;
     const double began = machine_seconds();
     saep_status status =
@@ -173,24 +194,31 @@ static void drop_orders_if_late(struct search *search) {
         orders_free(search);
 }
 
-static saep_status plan_next(struct search *search, struct run *run, saep_error *error) {
-    if (search->phase == PHASE_ROUNDS && wants_another_round(search)) {
+static saep_status plan_phase(struct search *search, struct run *run, saep_error *error) {
+    if (search->phase == PHASE_ROUNDS || search->phase == PHASE_STUDENTS)
         count_work(search);
-        TRY(plan_round(search, run, error));
-        drop_orders_if_late(search);
+    if (search->phase == PHASE_ROUNDS)
+        return wants_another_round(search) ? plan_round(search, run, error) : SAEP_OK;
+    if (search->selection.ensemble.size == 0)
+        return search->phase == PHASE_STOPGAP
+                   ? SAEP_OK
+                   : FAIL(error, SAEP_BAD_DATA, "every candidate diverged; try a lower --rate");
+    return search->phase >= PHASE_REFIT ? plan_refit(search, run, error)
+                                        : plan_students(search, run, error);
+}
+
+static saep_status plan_next(struct search *search, struct run *run, saep_error *error) {
+    for (; search->phase != PHASE_OVER; search->phase++) {
+        TRY(plan_phase(search, run, error));
+        if (search->phase != PHASE_STOPGAP)
+            drop_orders_if_late(search);
         if (search->order_count)
             return SAEP_MORE;
-        search->context.candidate_count = search->first_new;
         orders_free(search);
+        while (search->context.candidate_count > search->entered)
+            candidate_free(search, &search->context.candidates[--search->context.candidate_count]);
     }
-    if (search->selection.ensemble.size == 0)
-        return FAIL(error, SAEP_BAD_DATA, "every candidate diverged; try a lower --rate");
-    if (search->phase == PHASE_ROUNDS) {
-        TRY(plan_refit(search, error));
-        drop_orders_if_late(search);
-    }
-    search->phase = search->order_count ? PHASE_REFIT : PHASE_OVER;
-    return search->order_count ? SAEP_MORE : SAEP_OK;
+    return SAEP_OK;
 }
 
 /* The cost of what was done, which is less than was planned where a deadline hurried a job. */
@@ -205,22 +233,37 @@ static double cost_done(const struct search *search) {
     return cost;
 }
 
-saep_status search_advance(struct search *search, struct run *run, saep_error *error) {
-    if (search->phase == PHASE_OVER)
+static saep_status close_step(struct search *search, struct run *run, saep_error *error) {
+    const enum phase phase = search->phase;
+    if (phase == PHASE_ROUNDS) {
+        TRY(close_round(search, run, error));
+        search->phase = search->context.round == 1 ? PHASE_STOPGAP : PHASE_ROUNDS;
         return SAEP_OK;
+    }
+    search->phase += phase != PHASE_STUDENTS;
+    if (phase >= PHASE_REFIT)
+        return close_refit(search, run, error);
+    TRY(enter_candidates(search, run, error));
+    log_student(search, run, &search->context.candidates[search->first_new]);
+    return SAEP_OK;
+}
+
+/* Closing a step is short and must not be left half done. Teaching may take long, so planning can
+ * be cancelled, and is then done again by the next call. */
+saep_status search_advance(struct search *search, struct run *run, saep_error *error) {
     for (size_t i = 0; i < search->order_count; i++)
         if (!search_was_told(search, i))
             return FAIL(error, SAEP_BAD_USAGE, "job %zu of this step has no result yet", i);
-    const double cost = cost_done(search);
     saep_status status = SAEP_OK;
     run_shield(run, true);
-    if (search->phase == PHASE_ROUNDS)
-        status = close_round(search, run, error);
-    else
-        status = close_refit(search, run, error);
-    search->spent += cost;
-    search->seconds_per_cost = MAX(1e-6, machine_seconds() - search->step_began) / MAX(cost, 1);
-    orders_free(search);
+    if (search->order_count) {
+        const double cost = cost_done(search);
+        status = close_step(search, run, error);
+        search->spent += cost;
+        search->seconds_per_cost = MAX(1e-6, machine_seconds() - search->step_began) / MAX(cost, 1);
+        orders_free(search);
+    }
+    run_shield(run, !search->teaches);
     if (status == SAEP_OK)
         status = plan_next(search, run, error);
     run_shield(run, false);
@@ -240,10 +283,16 @@ void search_progress(const struct search *search, double *from, double *to) {
         *from = MAX(by_rounds ? *from : 0, search->spent / whole);
         *to = MAX(by_rounds ? *to : 0, done / whole);
     }
-    /* Training the members again takes up to a fifth of the time. */
-    const double before_refit = search->context.space->refits ? 0.85 : 1;
-    *from = search->phase == PHASE_ROUNDS ? *from * before_refit : before_refit;
-    *to = search->phase == PHASE_ROUNDS ? *to * before_refit : 1;
+    /* Students and training the members again come after the rounds. */
+    const double refit = search->context.space->refits ? 0.88 : 1,
+                 students = search->teaches ? 0.65 * refit : refit;
+    const double each = (refit - students) / 4,
+                 done = students + each * search->distillation.students;
+    const double starts[] = {
+        *from * students, *from * students, done - each, refit, (1 + refit) / 2, 1};
+    const double ends[] = {*from * students, *to * students, done, (1 + refit) / 2, 1, 1};
+    *from = starts[search->phase];
+    *to = ends[search->phase];
 }
 
 /* Of the networks that are in the model or may get there. Predicting a row is a third of learning
@@ -253,9 +302,8 @@ static double test_cost(const struct search *search) {
     double per_row = 0;
     for (int i = 0; i < context->candidate_count; i++) {
         const struct candidate *candidate = &context->candidates[i];
-        const struct recipe *recipe = &candidate->design.recipe;
         if (candidate->member || candidate->round == context->round)
-            per_row += candidate->cost / recipe->steps / recipe->batch / 3;
+            per_row += candidate_row_cost(candidate);
     }
     return per_row * context->problem->held.split_count * (double)search->settings.test_rows;
 }

@@ -39,4 +39,7 @@ double search_deadline(const struct search *search);
 /* The best ensemble so far; SAEP_CANCELLED if no round has finished. */
 saep_status search_model(struct search *search, struct model **model, saep_error *error);
 
+/* The latest model's history, of which its file may have had room for only a part; or NULL. */
+const struct history *search_history(const struct search *search);
+
 #endif

@@ -6,6 +6,8 @@
 #include "predict/latency.h"
 #include "prune/selector.h"
 
+#include <string.h>
+
 #define CHOICE_AUTOMATIC (-1)
 
 struct search_settings {
@@ -20,6 +22,8 @@ struct search_settings {
     int folds;                /* of the selection rows; 1: one held-out part; or 0 */
     bool skips_other_classes; /* the rows are those of chosen classes */
     bool select_on_training;  /* the paper's way: nothing is held out */
+    bool charges_members;     /* pruners weigh them by their cost */
+    bool distil, random_proposals;
     bool grow_if_better, train_against_ensemble, link_all;
     int width, batch; /* or 0 */
     double rate;      /* or 0 */
@@ -28,8 +32,7 @@ struct search_settings {
 
     /* Budgets; 0 is none. */
     size_t max_bytes;
-    bool
-        compact; /* without max_bytes: keep to what 2 MB (tables) or 1 MB (pictures) holds as f32 */
+    bool compact; /* without max_bytes: the smallest model that is as good as the best */
     int max_members;
     double max_latency_us;
     struct latency_costs latency; /* needed with max_latency_us */
@@ -37,5 +40,11 @@ struct search_settings {
     double deadline;              /* on machine_seconds' clock */
     size_t test_rows;             /* that the model must still predict before the deadline */
 };
+
+/* Whether a table's rounds may ignore the budget. */
+static inline bool students_meet_budget(const struct search_settings *settings) {
+    return settings->distil && !settings->select_on_training && !settings->train_against_ensemble &&
+           (!settings->space || strcmp(settings->space, "table") == 0);
+}
 
 #endif

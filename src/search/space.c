@@ -28,6 +28,18 @@ saep_status space_find(const char *name, const struct problem *problem, const st
     return SAEP_OK;
 }
 
+bool candidate_is_outdone(const struct context *context, const struct candidate *candidate) {
+    const double handicap = candidate->design.handicap;
+    for (int i = 0; handicap > 0 && i < context->candidate_count; i++) {
+        const struct candidate *other = &context->candidates[i];
+        /* One that is still training has no outputs. */
+        if (other->outputs && other->design.handicap == 0 && !other->teacher &&
+            other->loss < handicap * candidate->loss)
+            return true;
+    }
+    return false;
+}
+
 int size_below(const int *sizes, size_t count, int size) {
     while (count > 0 && sizes[count - 1] >= size)
         count--;

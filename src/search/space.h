@@ -2,10 +2,12 @@
 #ifndef SAEP_SEARCH_SPACE_H
 #define SAEP_SEARCH_SPACE_H
 
+#include "data/features/subset.h"
 #include "search/problem.h"
 
 struct builder;
 struct family;
+struct teacher;
 
 /* A candidate before it is trained. Each space uses the fields that it needs. */
 struct design {
@@ -14,12 +16,18 @@ struct design {
     int depth, width, embedding;
     enum activation activation;
     bool dense_head, probe;
+    /* Above 0: it is set aside if a design without a handicap has less than this times its loss. */
+    double handicap;
     int detail;        /* how closely an embedding may follow single values */
     int move;          /* by which it came from an earlier design, from 1 */
     int variant;       /* tells candidates apart that differ only by their seed */
     double length;     /* of training, in the space's own terms */
     double size_share; /* of the budgets, that it should keep to if it can; 0 is all */
     struct recipe recipe;
+    /* A student reads the best subset of its teacher's features that these bytes buy. */
+    bool student;
+    struct subset_prices prices;
+    double subset_bytes;
 };
 
 /* Costs are added up per network, which overstates them a little; the finished file is measured. */
@@ -44,7 +52,27 @@ struct candidate {
     size_t parameters; /* these two of one network */
     struct spending size;
     double cost;
+    bool taught; /* by the caller's teacher, which may know the held-out rows */
+    /* A student's; `fidelity` is how closely it follows the teacher, from 0 to 1. */
+    struct teacher *teacher;
+    struct view *own_view;
+    float fidelity;
     double best_at; /* how far through training it was best on the held rows, from 0 to 1 */
+};
+
+/* Predicting a row is a third of learning it. */
+static inline double candidate_row_cost(const struct candidate *candidate) {
+    return candidate->cost / candidate->design.recipe.steps / candidate->design.recipe.batch / 3;
+}
+
+enum { STUDENT_BALANCED, STUDENT_DEEP, STUDENT_NARROW, STUDENT_DEEPEST };
+
+struct student_plan {
+    double bytes, work; /* the most of the model's file, and for all its trainings */
+    int shape;
+    const struct candidate *teacher;     /* the weightiest */
+    const struct importance *importance; /* of a table's features */
+    double weight_bytes;
 };
 
 struct context {
@@ -73,9 +101,13 @@ struct space {
     bool (*shrink)(const struct context *context, struct design *design);
     /* Optional: the work, in step_cost's units, to spread over the whole search. */
     double (*work)(const struct context *context);
-    size_t compact_bytes; /* what the setting `compact` allows; or 0 */
-    bool refits;          /* a member gains from being trained again with its held-out rows */
-    bool tires;           /* the search stops when rounds stop paying */
+    /* Optional: a small candidate for the ensemble to teach. */
+    struct design (*design_student)(const struct context *context, struct student_plan plan);
+    bool (*wants_student)(const struct context *context,
+                          const struct candidate *teacher); /* NULL: yes */
+    bool students_fill_budgets;                             /* so that the rounds may ignore them */
+    bool refits; /* a member gains from being trained again with its held-out rows */
+    bool tires;  /* the search stops when rounds stop paying */
     bool reads_members;
 };
 
@@ -85,6 +117,8 @@ extern const struct space MLP_SPACE, CNN_SPACE, CNN_POOL_SPACE, LINKED_SPACE, TA
 /* `name` may be NULL, for the one that suits the data. */
 saep_status space_find(const char *name, const struct problem *problem, const struct space **space,
                        saep_error *error);
+
+bool candidate_is_outdone(const struct context *context, const struct candidate *candidate);
 
 /* The largest of the ascending `sizes` that is below `size`, or 0. */
 int size_below(const int *sizes, size_t count, int size);

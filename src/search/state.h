@@ -16,6 +16,13 @@ struct order {
     struct job_result *result;
 };
 
+/* Who may be selected. */
+struct rules {
+    bool budgeted;
+    bool untaught; /* leaves out what the caller's teacher taught */
+    bool students; /* lets them in, for judging alone */
+};
+
 /* The members, as chosen on some rows. The selector's ids are the candidates' indexes. */
 struct selection {
     struct selector *selector;
@@ -23,16 +30,36 @@ struct selection {
     double objective;
     struct outcome outcome;
     int count; /* of the candidates that it has seen */
+    struct rules rules;
 };
 
-enum phase { PHASE_ROUNDS, PHASE_REFIT, PHASE_OVER };
+struct distillation {
+    struct teacher *teachers[2]; /* the stopgap's, and the others' */
+    int students, rung;
+    unsigned tried; /* a bit for each rung */
+};
+
+/* The stopgap comes after the first round, and the rounds then go on. */
+enum phase {
+    PHASE_STOPGAP,
+    PHASE_ROUNDS,
+    PHASE_STUDENTS,
+    PHASE_REFIT,
+    PHASE_STUDENT_REFIT,
+    PHASE_OVER
+};
 
 struct search {
     struct search_settings settings;
     struct context context;
     size_t candidate_capacity;
     int first_new; /* the round's candidates are this one and all later ones */
+    int entered;   /* the candidates that have their outputs */
     struct budget budget;
+    bool compacts; /* the model is the smallest that is as good as the best */
+    bool teaches;  /* students are tried */
+    bool distils;  /* they also meet the budgets, which the rounds then ignore */
+    struct distillation distillation;
 
     enum phase phase;
     struct order *orders;
@@ -43,7 +70,8 @@ struct search {
     float *period_weights;
     double loss_scale; /* undoes those weights, for people */
     struct selection selection;
-    float *later_outputs; /* on the problem's later rows, once they are known */
+    struct history *whole_history; /* of the latest model, before a budget cut it */
+    float *later_outputs;          /* on the problem's later rows, once they are known */
     double best_loss;
     int idle_rounds;
 
@@ -72,25 +100,51 @@ static inline double search_shown_loss(const struct search *search, double loss)
     return (root ? sqrt(search->loss_scale * loss) : search->loss_scale * loss) * problem->spread;
 }
 
-static inline struct candidate *member_at(const struct search *search, int place) {
-    return &search->context.candidates[search->selection.ensemble.ids[place]];
+static inline struct candidate *member_of(const struct search *search,
+                                          const struct ensemble *ensemble, int place) {
+    return &search->context.candidates[ensemble->ids[place]];
+}
+
+/* How many of a member's folds can stand in one model. */
+static inline int member_fold_count(const struct search *search, const struct candidate *member) {
+    return view_is_shared(member->design.view) ? search->context.problem->held.split_count : 1;
+}
+
+static inline bool all_refitted(const struct search *search, const struct ensemble *ensemble) {
+    for (int place = 0; place < ensemble->size; place++)
+        if (!member_of(search, ensemble, place)->refit)
+            return false;
+    return true;
+}
+
+static inline int ensemble_weightiest(const struct ensemble *ensemble) {
+    int place = 0;
+    for (int i = 1; i < ensemble->size; i++)
+        place = ensemble->weights[i] > ensemble->weights[place] ? i : place;
+    return place;
 }
 
 /* planning.c */
 saep_status plan_budget(struct search *search, enum precision precision, saep_error *error);
 saep_status plan_round(struct search *search, struct run *run, saep_error *error);
-saep_status plan_refit(struct search *search, saep_error *error);
+saep_status plan_students(struct search *search, struct run *run, saep_error *error);
+saep_status plan_refit(struct search *search, struct run *run, saep_error *error);
+saep_status candidate_append(struct search *search, const struct candidate *candidate,
+                             saep_error *error);
 int round_room(const struct search *search); /* the most candidates in a round */
 void orders_free(struct search *search);
 
 /* candidates.c: from finished jobs to the selector, and out again. */
 saep_status enter_candidates(struct search *search, struct run *run, saep_error *error);
+void candidate_free(const struct search *search, struct candidate *candidate);
 void candidate_dismiss(const struct search *search, struct candidate *candidate);
 
 /* round.c. Free a selection, and a decision's scores, even after a failure. */
 saep_status selection_create(const struct search *search, const struct targets *targets,
-                             struct selection *selection, saep_error *error);
+                             struct rules rules, struct selection *selection, saep_error *error);
 void selection_free(struct selection *selection);
+
+bool members_fit(const struct search *search, const int *ids, int count, bool budgeted);
 
 /* Shows the selector the candidates up to `end`. */
 saep_status selection_enter(const struct search *search, struct selection *selection, int end,
@@ -102,9 +156,10 @@ saep_status judge_round(const struct search *search, struct run *run, struct sel
 
 /* What the rounds so far would have selected, had the rows been weighted as in `targets`. */
 saep_status selection_repeat(const struct search *search, const struct targets *targets,
-                             struct selection *selection, saep_error *error);
+                             struct rules rules, struct selection *selection, saep_error *error);
 
 /* log.c: tells the observer and the history. */
+void log_student(const struct search *search, struct run *run, const struct candidate *student);
 saep_status log_round(struct search *search, struct run *run, const struct decision *decision,
                       saep_error *error);
 

@@ -22,22 +22,22 @@ static uint64_t examples_key(const struct examples *examples) {
     key = hash_array(key, examples->slot_shares, examples->slot_count * sizeof(float));
     key = hash_array(key, targets->labels, targets->rows * sizeof(int32_t));
     key = hash_array(key, targets->values, targets->rows * sizeof(float));
+    key = hash_array(key, targets->soft,
+                     targets->rows * (size_t)targets_outputs(targets) * sizeof(float));
     return hash_array(key, targets->weights, targets->rows * sizeof(float));
 }
 
-static saep_status encode(struct run *run, const struct view_source *source,
-                          const struct encoding_plan *plan, struct rows rows,
-                          struct encoded *encoded, saep_error *error) {
+saep_status encoded_create(struct run *run, const struct encoding_source *source,
+                           struct encoded *encoded, saep_error *error) {
     const struct dataset *dataset = source->dataset;
     const struct encoding *encoding = &encoded->encoding;
     struct examples *examples = &encoded->examples;
     *examples = (struct examples){.rows = dataset->rows,
                                   .shape = source->schema->image,
                                   .pixels = dataset->pixels,
-                                  .targets = source->targets};
+                                  .targets = dataset->targets};
     if (!dataset->pixels) {
-        const struct encoding_source table = {source->schema, dataset, rows, *plan};
-        TRY(encoding_create(run, &table, &encoded->encoding, error));
+        TRY(encoding_create(run, source, &encoded->encoding, error));
         if (encoding->features.count == 0)
             return FAIL(error, SAEP_BAD_DATA, "there is no column to learn from");
         examples->shape = (struct shape){1, 1, encoding->features.count};
@@ -51,12 +51,31 @@ static saep_status encode(struct run *run, const struct view_source *source,
     return SAEP_OK;
 }
 
+void encoded_free(struct encoded *encoded) {
+    encoding_free(&encoded->encoding);
+    schema_free(&encoded->own_schema);
+    dataset_free(&encoded->own_dataset);
+    *encoded = (struct encoded){0};
+}
+
+saep_status view_start(struct encoding_plan plan, int split_count, struct view *view,
+                       saep_error *error) {
+    *view = (struct view){plan, .own = NEW(struct encoded, (size_t)split_count)};
+    view->split_count = view->own ? split_count : 0;
+    return view->own ? SAEP_OK : FAIL_MEMORY(error);
+}
+
+static saep_status encode(struct run *run, const struct view_source *source,
+                          const struct encoding_plan *plan, struct rows rows,
+                          struct encoded *encoded, saep_error *error) {
+    return encoded_create(
+        run, &(struct encoding_source){source->schema, source->dataset, rows, .plan = *plan},
+        encoded, error);
+}
+
 saep_status view_create(struct run *run, const struct view_source *source,
                         struct encoding_plan plan, struct view *view, saep_error *error) {
-    *view = (struct view){plan, .own = NEW(struct encoded, (size_t)source->split_count)};
-    if (!view->own)
-        return FAIL_MEMORY(error);
-    view->split_count = source->split_count;
+    TRY(view_start(plan, source->split_count, view, error));
     TRY(encode(run, source, &plan, source->train, &view->whole, error));
     for (int i = 0; i < source->split_count; i++)
         if (source->splits[i].train.count < source->train.count &&
@@ -72,7 +91,7 @@ saep_status view_create(struct run *run, const struct view_source *source,
 
 void view_free(struct view *view) {
     for (int i = 0; i < view->split_count; i++)
-        encoding_free(&view->own[i].encoding);
+        encoded_free(&view->own[i]);
     free(view->own);
-    encoding_free(&view->whole.encoding);
+    encoded_free(&view->whole);
 }

@@ -11,7 +11,21 @@ enum { ALL_ROWS = -1 }; /* in place of a split */
 struct encoded {
     struct encoding encoding; /* of a table */
     struct examples examples;
+    /* A student's: the columns and levels that it reads, the rows in those terms, and which of them
+     * it learns from (borrowed). */
+    struct schema own_schema;
+    struct dataset own_dataset;
+    struct rows train;
 };
+
+/* Of the source's data set, with its targets. Free it even if this fails. */
+saep_status encoded_create(struct run *run, const struct encoding_source *source,
+                           struct encoded *encoded, saep_error *error);
+void encoded_free(struct encoded *encoded);
+
+static inline bool encoded_exists(const struct encoded *encoded) {
+    return encoded->examples.shape.channels > 0;
+}
 
 struct view {
     struct encoding_plan plan;
@@ -25,7 +39,6 @@ struct view {
 struct view_source {
     const struct schema *schema;
     const struct dataset *dataset;
-    struct targets targets; /* standardised */
     struct rows train;
     const struct split *splits;
     int split_count;
@@ -35,10 +48,13 @@ struct view_source {
 /* Free it even if this fails. */
 saep_status view_create(struct run *run, const struct view_source *source,
                         struct encoding_plan plan, struct view *view, saep_error *error);
+saep_status view_start(struct encoding_plan plan, int split_count, struct view *view,
+                       saep_error *error); /* with nothing encoded */
 void view_free(struct view *view);
 
 static inline const struct encoded *view_of_split(const struct view *view, int split) {
-    return split != ALL_ROWS && view->own[split].examples.rows ? &view->own[split] : &view->whole;
+    return split != ALL_ROWS && encoded_exists(&view->own[split]) ? &view->own[split]
+                                                                  : &view->whole;
 }
 
 /* Whether the folds' networks can stand in one model with each other, and with one of all rows. */

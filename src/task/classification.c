@@ -39,7 +39,11 @@ static void cross_entropy_gradient(const struct scoring *scoring, float smoothin
         const float even = weight * smoothing / (float)classes;
         for (size_t k = 0; k < classes; k++)
             gradient[k] = gradient[k] * share - even;
-        gradient[targets->labels[scoring->rows.items[i]]] -= weight * (1 - smoothing);
+        const size_t row = scoring->rows.items[i];
+        const float soft = weight * (1 - smoothing) * scoring->soft_share;
+        for (size_t k = 0; soft > 0 && k < classes; k++)
+            gradient[k] -= soft * targets->soft[row * classes + k];
+        gradient[targets->labels[row]] -= weight * (1 - smoothing) - soft;
     }
 }
 

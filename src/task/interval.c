@@ -31,7 +31,7 @@ static saep_status measure_part(struct targets part, const float *predictions, s
                             part.labels ? part.labels + first : NULL,
                             part.values ? part.values + first : NULL,
                             part.weights ? part.weights + first : NULL,
-                            part.task};
+                            .task = part.task};
     return metrics_measure(&part, predictions + first * (size_t)targets_outputs(&part), false,
                            metrics, error);
 }

@@ -15,8 +15,8 @@ static double loss(const struct scoring *scoring, float *scratch) { // NOLINT: o
 static void gradient(const struct scoring *scoring, float smoothing, float scale, float *slopes) {
     (void)smoothing;
     for (size_t i = 0; i < scoring->rows.count; i++)
-        slopes[i] = scale * scoring_weight(scoring, i) *
-                    (scoring->outputs[i] - scoring->targets->values[scoring->rows.items[i]]);
+        slopes[i] =
+            scale * scoring_weight(scoring, i) * (scoring->outputs[i] - scoring_value(scoring, i));
 }
 
 const struct task_type REGRESSION_TASK = {LINK_CLAMP, METRIC_RMSE, LOSS_SQUARED,  loss,

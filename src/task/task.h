@@ -15,6 +15,7 @@ struct scoring {
     const struct targets *targets;
     struct rows rows;
     const float *outputs; /* [rows][outputs] */
+    float soft_share;     /* for a gradient: how far it aims at the soft targets */
 };
 
 struct calibration {
@@ -57,6 +58,15 @@ saep_status measure_values(const struct predictions *predictions, bool whole,
 
 static inline float scoring_weight(const struct scoring *scoring, size_t index) {
     return scoring->targets->weights ? scoring->targets->weights[scoring->rows.items[index]] : 1;
+}
+
+/* The number that a row's gradient aims at. */
+static inline float scoring_value(const struct scoring *scoring, size_t index) {
+    const size_t row = scoring->rows.items[index];
+    const float value = scoring->targets->values[row];
+    return scoring->soft_share > 0
+               ? value + scoring->soft_share * (scoring->targets->soft[row] - value)
+               : value;
 }
 
 /* The metrics of probabilities[rows][classes] or values[rows]. Free them after a failure too. */

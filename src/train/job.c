@@ -33,6 +33,7 @@ saep_status job_check(const struct job *job, saep_error *error) {
     const struct layer *head =
         network->layer_count ? &network->layers[network->layer_count - 1] : NULL;
     if (!head || head->weights || !head->bias_count || job->train.count == 0 ||
+        (job->recipe.soft_share > 0 && !job->examples->targets.soft) ||
         shape_size(head->shape) != (size_t)targets_outputs(&job->examples->targets))
         return FAIL(error, SAEP_BAD_USAGE, "a job's network does not suit its rows");
     return recipe_check(&job->recipe, error);

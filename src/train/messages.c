@@ -29,6 +29,8 @@ static void move_examples(struct wire *wire, struct examples *examples) {
     WIRE_ARRAY(wire, targets->labels, rows, targets->classes > 0);
     WIRE_ARRAY(wire, targets->values, rows, targets->classes == 0);
     WIRE_ARRAY(wire, targets->weights, rows, false);
+    targets->soft = wire_array(wire, targets->soft, rows,
+                               (size_t)targets_outputs(targets) * sizeof(float), false);
     const size_t width = shape_size(*shape);
     const bool table = WIRE_ARRAY(wire, examples->slots, width, false) != NULL;
     WIRE_ARRAY(wire, examples->slot_values, examples->slot_count, table);

@@ -13,7 +13,7 @@ enum { OPTIMIZERS = OPTIMIZER_MUON + 1, MOST_JOBS = 32 };
 struct mixture {
     struct sample_job sample_jobs[MOST_JOBS];
     const struct job *jobs[MOST_JOBS];
-    float *offsets[MOST_JOBS];
+    float *offsets[MOST_JOBS], *soft[MOST_JOBS];
     size_t count;
 };
 
@@ -72,6 +72,13 @@ static struct mixture *mixture_create(void) {
             for (size_t k = 0; k < count; k++)
                 mixture->offsets[i][k] = (float)random_normal(&random);
         }
+        if (i % 4 == 1) {
+            const size_t count = (plan.train + plan.held) * (size_t)MAX(1, plan.classes);
+            mixture->sample_jobs[i].examples.targets.soft = mixture->soft[i] = NEW_FLOATS(count);
+            job->recipe.soft_share = 0.7F;
+            for (size_t k = 0; k < count; k++)
+                mixture->soft[i][k] = (float)random_uniform(&random) / (float)MAX(1, plan.classes);
+        }
         if (i % 7 == 0)
             freeze_first_layer(&job->network, &random);
         if (i % 5 == 1)
@@ -86,6 +93,7 @@ static void mixture_free(struct mixture *mixture) {
     for (size_t i = 0; i < mixture->count; i++) {
         sample_job_free(&mixture->sample_jobs[i]);
         free(mixture->offsets[i]);
+        free(mixture->soft[i]);
     }
     free(mixture);
 }

@@ -119,7 +119,8 @@ def test_tables_give_what_separate_fits_give(saep, tmp_path, task):
     )
     assert report["baseline"] == "greedy"
     for entry in report["results"]:
-        assert_equals_fit(saep, entry, 1, 0, train, "--test", test, *options, "-o", tmp_path / "m")
+        fit = (train, "--test", test, *options, "--no-compact", "-o", tmp_path / "m")
+        assert_equals_fit(saep, entry, 1, 0, *fit)
 
 
 def check_t_tests(found, values, methods, sign):

@@ -129,3 +129,19 @@ def test_groups_stay_apart_beside_times(fit):
     columns = part(units, np.arange(1500) % 150) | {"week": np.arange(1500) // 30}
     report = fit(columns, "--time-column", "week", "--group-column", "unit", "--effort", 0.1)
     assert report["held_out"]["accuracy"] < 0.65
+
+
+def test_rows_that_differ_in_a_rare_level_are_no_copies(saep, tmp_path):
+    """A person's requests differ only in the item. Later requests will come from the same people."""
+    random = np.random.default_rng(0)
+    person = np.arange(900) // 3
+    rare = person < 120
+    columns = {
+        "person": [f"p{i}" for i in person],
+        "desk": [f"d{i % 7}" for i in person],
+        "item": np.where(rare, np.arange(900) + 1000, random.integers(0, 40, 900)),
+        "answer": np.where(rare, random.integers(0, 2, 300)[person], 0),
+    }
+    data = write_csv(tmp_path / "requests.csv", columns)
+    options = ("--target", "answer", "--categorical", "item", "--preset", "fast", "--no-compact")
+    assert saep.json("fit", data, *options, "-o", tmp_path / "m")["held_out"]["accuracy"] > 0.93

@@ -45,8 +45,11 @@ def test_progress_and_results_go_to_their_own_streams(saep, tables, tmp_path):
     before_rounds = done.stderr[: done.stderr.lower().index("round")]
     for word in ("400", "answer", "binary", "signal", "id"):
         assert word in before_rounds
-    for word in ("architecture", "baseline", "held-out", "95% interval", "binary.saep"):
+    for word in ("baseline", "held-out", "95% interval", "saep predict binary.saep"):
         assert word in done.stdout
+    assert "architecture" not in done.stdout and "tried" not in done.stderr
+    verbose = saep(*arguments, "--verbose", cwd=tmp_path)
+    assert "architecture" in verbose.stdout and "tried" in verbose.stderr
     assert "\x1b" not in done.stdout + done.stderr
     assert "\r" not in done.stderr
     quiet = saep(*arguments, "--quiet", cwd=tmp_path)

@@ -109,7 +109,7 @@ def test_the_least_budget_drops_the_history_but_not_the_choice_of_classes(saep, 
     fit += ("-o", tmp_path / "m", "--max-bytes")
     least = re.search(r"is (\d+) bytes", saep(*fit, 100, status=1).stderr)[1]
     fitted = saep.json(*fit, least)
-    assert "options" not in fitted and fitted["bytes"] <= int(least)
+    assert "options" not in saep.json("show", tmp_path / "m") and fitted["bytes"] <= int(least)
     chosen = sum(answer != "middle" for answer in table["answer"])
     assert saep.json("evaluate", tmp_path / "m", data)["rows"] == chosen < 400
 

@@ -184,7 +184,16 @@ def test_a_full_budget_swaps_members(search, idx_folder):
 
 
 def test_divergence_is_an_error_only_when_nothing_is_left(saep, tables, tmp_path):
-    options = ("--target", "answer", *PAPER, "--optimizer", "momentum", "--rate", "1000")
+    options = (
+        "--target",
+        "answer",
+        *PAPER,
+        "--optimizer",
+        "momentum",
+        "--rate",
+        "1000",
+        "--verbose",
+    )
     done = saep("fit", tables["regression"], *options, "-o", tmp_path / "m", status=1)
     assert "it diverged, and is dropped" in done.stderr
     assert "every candidate diverged" in done.stderr
@@ -194,7 +203,7 @@ def test_columns_of_noise_are_screened_out(saep, search, tmp_path):
     random = np.random.default_rng(0)
     noise = {f"n{i}": random.normal(size=400).round(2).tolist() for i in range(600)}
     data = write_csv(tmp_path / "wide.csv", make_table() | noise)
-    report = search(data, *saep.TINY)
+    report = search(data, *saep.TINY, "--no-compact")
     assert all("screened" in member["architecture"] for member in report["members"])
     assert report["held_out"]["accuracy"] > 0.85
 

@@ -127,7 +127,7 @@ def test_pictures(tiny):
     random = np.random.default_rng(0)
     y = random.integers(0, 2, 200)
     pixels = (random.integers(0, 100, (200, 8, 8)) + 150 * y[:, None, None]).astype(np.uint8)
-    model = SAEPClassifier(**tiny | {"space": "cnn", "steps": 100}).fit(pixels, y)
+    model = SAEPClassifier(**tiny | {"space": "cnn", "steps": 400}).fit(pixels, y)
     assert model.score(pixels, y) > 0.95
     for copy in (pixels[..., None], pixels / 255, pixels.astype(int), np.asfortranarray(pixels)):
         assert_array_equal(model.predict_proba(copy), model.predict_proba(pixels))

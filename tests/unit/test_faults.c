@@ -377,6 +377,25 @@ static void try_with(struct trial *trial, action act, const char *name) {
     saep_options_free(trial->options);
 }
 
+/* Without a budget, so that the frontier chooses and folds are dropped. */
+static void with_a_teacher(void **state) {
+    (void)state;
+    struct buffer table = {0}, teacher = {0};
+    buffer_text(&table, "size,colour,answer\n");
+    for (int row = 0; row < 12; row++) {
+        buffer_print(&table, "%d,%s,%d.5\n", row * 7 % 10, row % 3 ? "red" : "blue", row);
+        buffer_print(&teacher, "%d.25\n", row);
+    }
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s", scratch_buffer("teacher.csv", teacher));
+    struct trial trial = {.settings = (const char *const[]){
+                              "target", "answer", "threads", "1", "steps", "2", "rounds", "1",
+                              "selection-folds", "2", "teacher", path, NULL}};
+    snprintf(trial.data, sizeof trial.data, "%s", scratch_buffer("taught.csv", table));
+    try_with(&trial, fit, "fit with a teacher");
+    saep_model_free(trial.model);
+}
+
 static void pruning_files(void **state) {
     (void)state;
     scratch_text("p/a.csv", "p_no,p_yes\n.9,.1\n.2,.8\n.6,.4\n.7,.3\n");
@@ -501,6 +520,7 @@ int main(void) {
         cmocka_unit_test_teardown(comparing, scratch_remove),
         cmocka_unit_test(drawing_a_model),
         cmocka_unit_test_teardown(on_a_table, scratch_remove),
+        cmocka_unit_test_teardown(with_a_teacher, scratch_remove),
         cmocka_unit_test(in_memory),
         cmocka_unit_test_teardown(on_pictures, scratch_remove),
         cmocka_unit_test_teardown(in_every_format, scratch_remove),

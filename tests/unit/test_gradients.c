@@ -59,7 +59,7 @@ static struct builder *begin(struct trial *t, struct shape shape, int classes) {
                                     t->slot_shares,
                                     SLOTS,
                                     {ROWS, classes, t->labels, t->values, t->weights,
-                                     classes ? TASK_MULTICLASS : TASK_REGRESSION}};
+                                     .task = classes ? TASK_MULTICLASS : TASK_REGRESSION}};
     OK(network_create(shape, t->examples.slots, &t->builder.network, NULL));
     return &t->builder;
 }
@@ -76,7 +76,8 @@ static double loss(struct trial *t, bool with_gradient) {
         free(scratch);
     }
     const struct pass head = engine_pass(&t->shard, learner->network.layer_count - 1);
-    const struct scoring scoring = {kernels, &t->examples.targets, {t->rows, ROWS}, head.output};
+    const struct scoring scoring = {
+        kernels, &t->examples.targets, {t->rows, ROWS}, .outputs = head.output};
     gather_rows(kernels, &t->examples, scoring.rows, t->shard.memory);
     engine_forward(&t->shard);
     const double sum = task_type(scoring.targets->task)->loss(&scoring, head.output_gradient);

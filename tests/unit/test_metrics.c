@@ -77,7 +77,7 @@ static void auc_counts_weighted_pairs(void **state) {
         mean += won / pairs / 3;
     }
     struct metrics metrics;
-    const struct targets targets = {FEW, 3, labels, NULL, weights, TASK_MULTICLASS};
+    const struct targets targets = {FEW, 3, labels, NULL, weights, .task = TASK_MULTICLASS};
     assert_int_equal(metrics_measure(&targets, (const float *)scores, false, &metrics, NULL),
                      SAEP_OK);
     expect(&metrics, METRIC_AUC, mean);

@@ -93,7 +93,7 @@ static void generate(struct fixture *f, struct shape_of_case shape, uint64_t see
                                   f->labels,
                                   f->values,
                                   shape.weighted ? f->row_weights : NULL,
-                                  shape.classes ? TASK_MULTICLASS : TASK_REGRESSION};
+                                  .task = shape.classes ? TASK_MULTICLASS : TASK_REGRESSION};
     const size_t width = width_of(f);
     struct random random = {seed, 0};
     for (size_t row = 0; row < shape.rows; row++) {

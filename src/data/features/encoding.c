@@ -111,7 +111,7 @@ static void describe_slots(const struct fitting *fitting) {
             counts[lrintf(positions[i])]++;
     }
     for (size_t slot = 0; slot < encoding->slot_count; slot++)
-        encoding->slot_shares[slot] /= (float)fitting->sample.count;
+        encoding->slot_shares[slot] /= (float)MAX(1, fitting->sample.count);
     for (size_t i = 0, first = 0; i < count; first += (size_t)encoding->slots[i++])
         knots_standardise(&encoding->features.items[i], encoding->slot_shares + first,
                           encoding->slot_values + first);
@@ -133,7 +133,7 @@ static int knot_count(const struct encoding_source *source, size_t features) {
     return (int)CLAMP(knots, LEAST_KNOTS, MOST_KNOTS);
 }
 
-static saep_status encode(struct fitting *fitting, saep_error *error) {
+static saep_status fit_features(struct fitting *fitting, saep_error *error) {
     const struct encoding_source *source = fitting->source;
     struct encoding *encoding = fitting->encoding;
     TRY(list_features(fitting, error));
@@ -142,7 +142,14 @@ static saep_status encode(struct fitting *fitting, saep_error *error) {
     if (fitting->failed)
         return FAIL_MEMORY(error);
     drop_constant_parts(&encoding->features, source->plan.timed ? FEATURE_MONTH + 1 : 0);
+    return SAEP_OK;
+}
 
+static saep_status encode(struct fitting *fitting, saep_error *error) {
+    const struct encoding_source *source = fitting->source;
+    struct encoding *encoding = fitting->encoding;
+    TRY(source->features ? features_copy(source->features, &encoding->features, error)
+                         : fit_features(fitting, error));
     const size_t count = (size_t)encoding->features.count, rows = source->dataset->rows;
     encoding->slots = NEW(int, count);
     for (size_t i = 0; encoding->slots && i < count; i++) {

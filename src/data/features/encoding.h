@@ -34,6 +34,7 @@ struct encoding_source {
     const struct dataset *dataset;
     struct rows rows; /* that the features are fitted on */
     struct encoding_plan plan;
+    const struct features *features; /* optional: these, in place of fitting any */
 };
 
 /* Free it even if this fails. */

@@ -15,7 +15,7 @@ static saep_status refuse_missing(const struct table_encoder *encoder,
     struct listing missing = {0};
     const char *first = NULL;
     for (size_t i = 0; i < encoder->schema->input_count; i++) {
-        if (encoder->columns[i])
+        if (encoder->columns[i] || encoder->schema->inputs[i].unread)
             continue;
         first = first ? first : encoder->schema->inputs[i].name;
         listing_add(&missing, encoder->schema->inputs[i].name, LISTED_BYTES);
@@ -76,8 +76,11 @@ static void fill_values(struct input_encoder *encoder, const struct column *colu
         if (code != NO_WORD) {
             const char *word = words_text(&column->words, code);
             value = meanings[code];
-            if (isnan(value) && !span_is_missing(span_trim(span_of(word))) && !encoder->unusable++)
+            const bool unusable = isnan(value) && !span_is_missing(span_trim(span_of(word)));
+            if (unusable && !encoder->unusable++)
                 remember_example(encoder->example, word);
+            if (unusable && encoder->input->level_count)
+                value = unknown_level(code);
         }
         encoder->infinite += isinf(value) != 0;
         if (values)
@@ -115,6 +118,12 @@ static void fill_column(void *context, size_t index) {
     struct input_encoder *encoder = &filling->encoder->inputs[index];
     const struct column *column = filling->encoder->columns[index];
     const struct input *input = encoder->input;
+    if (input->unread) {
+        filling->columns[index] = filling->owned[index] = NEW(float, filling->rows.count);
+        for (size_t row = 0; filling->columns[index] && row < filling->rows.count; row++)
+            ((float *)filling->owned[index])[row] = NAN;
+        return;
+    }
     struct column copy = {0};
     const bool ready = (!input->level_count || encoder->levels.texts.count ||
                         matcher_add_all(&encoder->levels, input->levels, input->level_count)) &&

@@ -4,6 +4,7 @@
 #include "search/spaces/builder.h"
 
 #include "base/maths.h"
+#include "base/random.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -70,6 +71,7 @@ static bool can_afford_probes(const struct context *context) {
 static int propose_probes(const struct context *context, struct design design,
                           struct design *designs, int room) {
     design.probe = true;
+    design.handicap = 1; /* it would add next to nothing to a network trained in full */
     design.length = PROBE_SHARE * context->work / sqrt(MAX(1, context->settings->effort));
     design.recipe.flip = context->round == 1;
     designs[0] = design;
@@ -80,10 +82,24 @@ static int propose_probes(const struct context *context, struct design design,
     return 2;
 }
 
+/* Each round trains one design, for an equal share of the work. */
+static int propose_at_random(const struct context *context, struct design *designs) {
+    struct random random = {hash_mix(context->settings->seed, (uint64_t)context->round), 0};
+    *designs = base_design(context);
+    designs->depth = 1 + (int)random_below(&random, 3);
+    designs->width = WIDTHS[COUNT_OF(WIDTHS) - 1 - random_below(&random, 5)];
+    designs->dense_head = random_bits(&random) & 1;
+    designs->recipe.flip = random_bits(&random) & 1;
+    designs->length = context->work / context->settings->rounds;
+    return 1;
+}
+
 static int propose(const struct context *context, struct design *designs, int room) {
     const struct search_settings *settings = context->settings;
     const struct candidate *probe = best_probe(context);
     struct design design = probe ? probe->design : base_design(context);
+    if (settings->random_proposals)
+        return propose_at_random(context, designs);
     if (context->round < 2 && can_afford_probes(context))
         return propose_probes(context, design, designs, room);
     if (context->round > 0 && context->work_left < LAST_SHARE * context->work)
@@ -96,6 +112,7 @@ static int propose(const struct context *context, struct design *designs, int ro
     const bool easy = probe && probe->error < EASY_ERROR && !budgeted;
     const int count = settings->candidates_per_round ? room : both_ways || easy ? 2 : 1;
     design.probe = false;
+    design.handicap = 0;
     design.width = settings->width ? settings->width : WIDTHS[COUNT_OF(WIDTHS) - 1];
     design.length = context->work_left / count;
     design.size_share = easy ? 1.0 / count : 1;
@@ -105,6 +122,24 @@ static int propose(const struct context *context, struct design *designs, int ro
         designs[i].recipe.flip |= both_ways && i % 2;
     }
     return count;
+}
+
+/* On a hard subject a narrower network never catches up, and trying only costs time. */
+static bool wants_student(const struct context *context, const struct candidate *teacher) {
+    return teacher->error < EASY_ERROR || context->problem->held.split_count > 1;
+}
+
+/* One network in place of the folds', or else one with half the channels. */
+static struct design design_student(const struct context *context, struct student_plan plan) {
+    struct design design = plan.teacher->design;
+    const int splits = context->problem->held.split_count;
+    design.student = true;
+    design.probe = false;
+    design.handicap = 0;
+    design.width = splits > 1 ? design.width : MAX(WIDTHS[0], design.width / 2);
+    design.length = splits > 1 ? plan.work * splits / (splits + 1) : plan.work;
+    design.recipe.soft_share = 1;
+    return design;
 }
 
 static int build_block(struct builder *builder, int source, int channels, bool pool) {
@@ -184,9 +219,10 @@ static bool settle(const struct context *context, struct design *design,
     apply_settings(context, recipe);
     recipe->shift = shift_for(context, recipe->steps * (double)recipe->batch / rows);
     recipe->weight_decay = (float)(0.45 / sqrt(MAX(recipe->steps, 400)));
-    snprintf(design->name, sizeof design->name, "conv %dx%d, %s head%s, %d steps of %d",
-             design->depth, design->width, design->dense_head ? "dense" : "mean",
-             recipe->flip ? ", mirrored" : "", recipe->steps, recipe->batch);
+    snprintf(design->name, sizeof design->name, "%s %dx%d, %s head%s, %d steps of %d",
+             design->student ? "student" : "conv", design->depth, design->width,
+             design->dense_head ? "dense" : "mean", recipe->flip ? ", mirrored" : "", recipe->steps,
+             recipe->batch);
     const double more = maths_pow(MAX(1, settings->effort), 0.7) - 1;
     const double least = (LEAST_EPOCHS + EPOCHS_PER_EFFORT * more) * epoch;
     return settings->width || design->width <= USUAL_WIDTH ||
@@ -210,4 +246,5 @@ const struct space IMAGE_SPACE = {"image",
                                   .settle = settle,
                                   .shrink = shrink,
                                   .work = work,
-                                  .compact_bytes = 1000000};
+                                  .design_student = design_student,
+                                  .wants_student = wants_student};

@@ -34,7 +34,7 @@ static saep_status settle(const struct context *context, struct candidate *candi
 
 /* The model borrows everything. Without a candidate it has no member. */
 static saep_status file_bytes(const struct budget *budget, const struct context *context,
-                              const struct features *features, const struct network *network,
+                              const struct encoded *encoded, const struct network *network,
                               const struct candidate *candidate, size_t *bytes, saep_error *error) {
     int head = network->layer_count - 1;
     struct member member = {context->settings->rounds, .weight = 1.0 / 3, .heads = &head,
@@ -44,23 +44,27 @@ static saep_status file_bytes(const struct budget *budget, const struct context 
         member.architecture = (char *)candidate->design.name;
     }
     const struct problem *problem = context->problem;
-    const struct model model = {
-        *problem->schema,     *features, *network, &member, candidate != NULL, budget->sized_as,
-        .rows = problem->rows};
+    const struct model model = {*problem_schema(problem, encoded),
+                                encoded->encoding.features,
+                                *network,
+                                &member,
+                                candidate != NULL,
+                                budget->precision,
+                                .rows = problem->rows};
     return model_file_bytes(&model, bytes, error);
 }
 
 static saep_status raise_size(const struct budget *budget, const struct context *context,
-                              const struct features *features, const struct network *network,
+                              const struct encoded *encoded, const struct network *network,
                               struct candidate *candidate, saep_error *error) {
     const struct network empty = {network->input, .slots = network->slots};
     struct network saved = {0};
     size_t base = 0, bytes = 0;
     saep_status status = network_without_norms(network, &saved, NULL, error);
     if (status == SAEP_OK)
-        status = file_bytes(budget, context, features, &empty, NULL, &base, error);
+        status = file_bytes(budget, context, encoded, &empty, NULL, &base, error);
     if (status == SAEP_OK)
-        status = file_bytes(budget, context, features, &saved, candidate, &bytes, error);
+        status = file_bytes(budget, context, encoded, &saved, candidate, &bytes, error);
     if (status == SAEP_OK) {
         struct spending *size = &candidate->size;
         const double base_latency = latency_estimate(&budget->costs, &empty, budget->precision);
@@ -85,11 +89,13 @@ static saep_status measure(const struct context *context, const struct budget *b
     saep_status status = SAEP_OK;
     for (int split = view_is_shared(view) ? ALL_ROWS : 0; status == SAEP_OK && split >= ALL_ROWS;
          split--) {
+        if (!encoded_exists(view_of_split(view, split)))
+            continue;
         struct network network;
         status = build(context, candidate, split, &network, error);
         if (status == SAEP_OK)
-            status = raise_size(budget, context, &view_of_split(view, split)->encoding.features,
-                                &network, candidate, error);
+            status =
+                raise_size(budget, context, view_of_split(view, split), &network, candidate, error);
         network_free(&network);
     }
     return status;

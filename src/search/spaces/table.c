@@ -3,6 +3,7 @@
 #include "search/spaces/table_moves.h"
 
 #include "base/maths.h"
+#include "search/spaces/table_students.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -16,6 +17,8 @@ static const double SMALL_WORK = 8e11, LARGE_WORK = 3.6e12, SMALL_ROWS = 5000, L
 static const double FEW_ROWS = 700, MANY_ROWS = 1e5, MOST_WORK = 1.8e13;
 /* One candidate's share of it at effort 1, and the least share that is worth a round. */
 static const double CANDIDATE_SHARE = 0.16, LAST_SHARE = 0.05;
+
+static const double TWO_YEARS = 730, MONTH_HANDICAP = 1.1;
 
 static const struct opener {
     int depth, width;
@@ -40,11 +43,22 @@ static const struct {
  * month can pass for a change of level, so some do without it. */
 static uint32_t time_mutes(const struct context *context, size_t number) {
     enum { LEVEL = 1 << FEATURE_LEVEL, TREND = 1 << FEATURE_TREND, MONTH = 1 << FEATURE_MONTH };
-    static const uint32_t MUTES[] = {LEVEL, TREND | MONTH, TREND, LEVEL | TREND, LEVEL | MONTH};
+    static const uint32_t MUTES[] = {LEVEL | MONTH, TREND, TREND | MONTH, LEVEL | TREND | MONTH,
+                                     LEVEL};
     const size_t input = context->problem->views->plan.time_input;
     const bool dated =
         input_features(&context->problem->schema->inputs[input]) == FEATURES_CALENDAR;
     return MUTES[number % COUNT_OF(MUTES)] & (dated ? ~0U : ~(uint32_t)MONTH);
+}
+
+/* Until every month has come twice, the month must earn its place. */
+static double month_handicap(const struct context *context, uint32_t muted) {
+    const struct feature *level =
+        &context->problem->views->whole.encoding.features.items[FEATURE_LEVEL];
+    const bool dated =
+        input_features(&context->problem->schema->inputs[level->input]) == FEATURES_CALENDAR;
+    const double days = level->knots[MAX(0, level->slots - 2)] - level->knots[0];
+    return dated && !(muted >> FEATURE_MONTH & 1) && days < TWO_YEARS ? MONTH_HANDICAP : 0;
 }
 
 static struct design open_with(const struct context *context, const struct opener *opener) {
@@ -83,7 +97,8 @@ static const struct candidate *best_alone(const struct context *context,
     const struct candidate *best = NULL;
     for (int i = 0; i < context->candidate_count; i++) {
         const struct candidate *candidate = &context->candidates[i];
-        if (candidate != other && !candidate->diverged && (!best || candidate->loss < best->loss))
+        if (candidate != other && !candidate->diverged && !candidate->teacher &&
+            !candidate_is_outdone(context, candidate) && (!best || candidate->loss < best->loss))
             best = candidate;
     }
     return best;
@@ -104,6 +119,9 @@ static int propose(const struct context *context, struct design *designs, int ro
         work_for_rounds(context) <
             LAST_SHARE * context->work / MIN(1, sqrt(context->settings->effort)))
         return 0;
+    int tried = 0;
+    for (int i = 0; i < context->candidate_count; i++)
+        tried += !context->candidates[i].teacher;
     const int views = context->problem->view_count;
     const bool timed = context->problem->views->plan.timed;
     const int usual = PER_ROUND + (timed && context->round == 0);
@@ -113,7 +131,7 @@ static int propose(const struct context *context, struct design *designs, int ro
                                                          : (size_t)PER_ROUND + timed;
     for (int i = 0; i < count; i++) {
         /* The first design is tried on each view, and all later ones on the best candidate's. */
-        const int place = context->candidate_count + i;
+        const int place = tried + i;
         const size_t number = (size_t)MAX(0, place - views + 1);
         /* The runner-up gets every fourth turn, which keeps the members different. */
         if (best && number >= openers)
@@ -121,12 +139,17 @@ static int propose(const struct context *context, struct design *designs, int ro
                 table_neighbour(context, second && number % 4 == 3 ? second : best, designs, i);
         else
             designs[i] = open_with(context, &OPENERS[number % COUNT_OF(OPENERS)]);
+        if (context->settings->random_proposals)
+            designs[i] = table_random(
+                context, open_with(context, &OPENERS[number % COUNT_OF(OPENERS)]), number);
         if (!designs[i].view)
             designs[i].view = place < views ? &context->problem->views[place]
                               : best        ? best->design.view
                                             : context->problem->views;
         if (timed && !designs[i].move)
             designs[i].recipe.embedding.muted = time_mutes(context, number);
+        if (timed)
+            designs[i].handicap = month_handicap(context, designs[i].recipe.embedding.muted);
         if (designs[i].move)
             designs[i].size_share = designs[i].width > 64 && number % 2 ? 1 : 0.5;
         designs[i].variant = i;
@@ -191,6 +214,10 @@ static void name_design(struct design *design) {
 
 static bool settle(const struct context *context, struct design *design,
                    const struct network *network) {
+    if (design->student) {
+        table_student_settle(context, design, network);
+        return true;
+    }
     struct recipe *recipe = &design->recipe;
     struct embedding_recipe *embedding = &recipe->embedding;
     embedding->wave_size = DETAILS[design->detail].wave_size;
@@ -236,6 +263,7 @@ const struct space TABLE_SPACE = {"table",
                                   .settle = settle,
                                   .shrink = shrink,
                                   .work = work,
-                                  .compact_bytes = 2000000,
+                                  .design_student = table_student,
+                                  .students_fill_budgets = true,
                                   .refits = true,
                                   .tires = true};

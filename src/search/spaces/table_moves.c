@@ -1,5 +1,7 @@
 #include "search/spaces/table_moves.h"
 
+#include "base/random.h"
+
 #include <limits.h>
 
 enum move {
@@ -101,4 +103,13 @@ struct design table_neighbour(const struct context *context, const struct candid
         }
     }
     return best;
+}
+
+struct design table_random(const struct context *context, struct design design, size_t number) {
+    enum { MOVES = 5 };
+    struct random random = {hash_mix(context->settings->seed, number), 0};
+    for (int i = 0; i < MOVES; i++)
+        design = moved(design, WIDER + random_below(&random, OTHER_EMBEDDING));
+    design.move = 0;
+    return design;
 }

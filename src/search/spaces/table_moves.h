@@ -11,4 +11,7 @@ enum detail { DETAIL_SMOOTH, DETAIL_MEDIUM, DETAIL_SHARP };
 struct design table_neighbour(const struct context *context, const struct candidate *parent,
                               const struct design *proposed, int count);
 
+/* Where some moves at random lead from `design`. */
+struct design table_random(const struct context *context, struct design design, size_t number);
+
 #endif

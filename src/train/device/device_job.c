@@ -19,6 +19,8 @@ struct placed_examples examples_place(struct graph *graph, const struct examples
     placed.answers = targets->classes ? graph_store(graph, targets->labels, rows, sizeof(int32_t))
                                       : graph_store(graph, targets->values, rows, sizeof(float));
     placed.weights = graph_store(graph, targets->weights, rows, sizeof(float));
+    placed.soft =
+        graph_store(graph, targets->soft, rows * (size_t)targets_outputs(targets), sizeof(float));
     return placed;
 }
 
@@ -150,6 +152,8 @@ void device_job_plan_training(struct graph *graph, struct device_job *device_job
     loss.in[3] = graph_store(graph, job->offsets, job_outputs(job, job->train), sizeof(float));
     loss.loss.share = job->offsets ? job->share : 1;
     loss.loss.scale = loss.loss.share / (float)job->recipe.batch;
+    loss.in[4] = device_job->examples.soft;
+    loss.loss.soft_share = job->recipe.soft_share;
     loss.loss.smoothing = job->recipe.smoothing;
     flow_deliver(&flow, network->layer_count - 1, loss);
     flow_backward(&flow);

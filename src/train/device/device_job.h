@@ -7,7 +7,7 @@
 #include "train/device/flow.h"
 
 struct placed_examples {
-    word inputs, answers, weights;
+    word inputs, answers, weights, soft;
 };
 
 struct device_job {

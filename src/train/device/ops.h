@@ -120,7 +120,7 @@ struct op_norm {
 
 struct op_loss {
     word width;
-    float share, scale, smoothing;
+    float share, scale, smoothing, soft_share;
 };
 
 enum op_rule { RULE_MOMENTUM, RULE_RMSPROP, RULE_ADAM, RULE_NESTEROV, RULE_PLAIN };

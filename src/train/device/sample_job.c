@@ -80,7 +80,7 @@ saep_status sample_job_create(const struct sample_job_plan *plan, uint64_t seed,
     s->examples =
         (struct examples){seed, rows, plan->shape,
                           .targets = {rows, plan->classes, s->labels, s->values, s->weights,
-                                      plan->classes ? TASK_MULTICLASS : TASK_REGRESSION}};
+                                      .task = plan->classes ? TASK_MULTICLASS : TASK_REGRESSION}};
     make_rows(s, table, &(struct random){seed, 0});
     s->job =
         (struct job){&s->examples, .recipe = plan->recipe, .seed = hash_scramble(seed),

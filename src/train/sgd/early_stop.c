@@ -35,7 +35,7 @@ bool early_stop_check(struct early_stop *stop, int step) {
             const struct rows rows = {job->held.items + first, MIN(CHUNK_ROWS, end - first)};
             losses[block] += task_type(job->examples->targets.task)
                                  ->loss(&(struct scoring){&kernels, &job->examples->targets, rows,
-                                                          stop->latest + first * width},
+                                                          .outputs = stop->latest + first * width},
                                         stop->scratch);
         }
     }

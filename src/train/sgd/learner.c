@@ -1,9 +1,13 @@
 #include "train/sgd/learner.h"
 
 #include "base/memory.h"
+#include "net/precision.h"
 #include "train/sgd/initial_weights.h"
 
 #include <string.h>
+
+/* How far through its schedule a job begins to see rounded weights. */
+static const double ROUNDING_FROM = 0.85;
 
 static saep_status start_layer(struct learner *learner, int index, saep_error *error) {
     const struct recipe *recipe = &learner->job->recipe;
@@ -12,7 +16,8 @@ static saep_status start_layer(struct learner *learner, int index, saep_error *e
     struct random random = {hash_mix(learner->job->seed, (uint64_t)index), 0};
     layer->origin = hash_mix(learner->job->key, (uint64_t)index) | 1;
     TRY(layer_allocate(layer, error));
-    state->kept = NEW_FLOATS(recipe->checks ? layer->weight_count + layer->bias_count : 0);
+    state->kept = NEW_FLOATS(
+        recipe->checks || recipe->for_int8 ? layer->weight_count + layer->bias_count : 0);
     state->statistics = NEW(double, layer_type(layer)->fold ? 2 * layer->bias_count : 0);
     if (!state->kept || !state->statistics)
         return FAIL_MEMORY(error);
@@ -28,13 +33,26 @@ static saep_status start_layer(struct learner *learner, int index, saep_error *e
     return tensor_prepare(&state->biases, recipe, error);
 }
 
+static void exchange(const struct layer *layer, const struct layer_state *state, bool aside) {
+    float *weights = state->kept, *biases = weights + layer->weight_count;
+    memcpy(aside ? weights : layer->weights, aside ? layer->weights : weights,
+           layer->weight_count * sizeof(float));
+    memcpy(aside ? biases : layer->biases, aside ? layer->biases : biases,
+           layer->bias_count * sizeof(float));
+}
+
 /* Brings what the kernels read up to date with the parameters. The shards' scratch is shared among
  * layers, so packing takes the layer's own gradients, which are spent. */
-static void refresh(const struct learner *learner, int index) {
-    const struct layer_state *state = &learner->layers[index];
+static void refresh(const struct learner *learner, int index, bool rounded) {
+    struct layer_state *state = &learner->layers[index];
+    const struct layer *layer = &learner->network.layers[index];
     if (state->embedding.features)
-        embedding_tables(&learner->engine.kernels, &state->embedding,
-                         learner->network.layers[index].weights);
+        embedding_tables(&learner->engine.kernels, &state->embedding, layer->weights);
+    state->rounded = rounded;
+    if (rounded) {
+        exchange(layer, state, true);
+        layer_round(&learner->network, layer, PRECISION_INT8);
+    }
     engine_pack(&learner->engine, index, state->weights.gradients);
 }
 
@@ -53,7 +71,7 @@ saep_status learner_create(const struct job *job, struct learner *learner, saep_
     for (int i = 0; i <= head; i++) {
         if (learner_trains(learner, i))
             TRY(start_layer(learner, i, error));
-        refresh(learner, i);
+        refresh(learner, i, false);
     }
     for (int i = 0; i < job->recipe.shards; i++) {
         learner->shards[i] =
@@ -103,6 +121,9 @@ void learner_update(const struct learner *learner, int layer, struct rates rates
     const struct kernels *kernels = &learner->engine.kernels;
     const struct layer_state *state = &learner->layers[layer];
     float *gradient = learner_gradient(learner, layer);
+    /* The gradient at the rounded weights moves the exact ones: the straight-through estimator. */
+    if (state->rounded)
+        exchange(&learner->network.layers[layer], state, false);
     if (state->embedding.features) {
         embedding_step(kernels, recipe, rates, &state->embedding, gradient);
     } else {
@@ -110,18 +131,12 @@ void learner_update(const struct learner *learner, int layer, struct rates rates
         tensor_step(kernels, recipe, rates, &state->biases,
                     learner->shards->memory + learner->engine.buffers[layer].bias_gradient);
     }
-    refresh(learner, layer);
+    refresh(learner, layer,
+            recipe->for_int8 && !recipe->checks && learner->scheduler.progress >= ROUNDING_FROM);
 }
 
 void learner_keep(const struct learner *learner, bool aside) {
-    for (int i = 0; i < learner->network.layer_count; i++) {
-        const struct layer *layer = &learner->network.layers[i];
-        if (!learner_trains(learner, i))
-            continue;
-        float *weights = learner->layers[i].kept, *biases = weights + layer->weight_count;
-        memcpy(aside ? weights : layer->weights, aside ? layer->weights : weights,
-               layer->weight_count * sizeof(float));
-        memcpy(aside ? biases : layer->biases, aside ? layer->biases : biases,
-               layer->bias_count * sizeof(float));
-    }
+    for (int i = 0; i < learner->network.layer_count; i++)
+        if (learner_trains(learner, i))
+            exchange(&learner->network.layers[i], &learner->layers[i], aside);
 }

@@ -11,7 +11,8 @@
 struct layer_state {
     struct tensor weights, biases;
     struct embedding embedding; /* of a layer that embeds, in place of those two */
-    float *kept;                /* weights, then biases */
+    float *kept;                /* weights, then biases: the best so far, or the exact ones */
+    bool rounded;               /* the layer has them rounded */
     double *statistics;         /* of a layer that folds */
 };
 

@@ -60,7 +60,8 @@ static void learn_slice(const struct trainer *trainer, struct workspace *shard, 
     if (job->offsets)
         join_ensemble(job, trainer->places + first, &head);
     task_type(job->examples->targets.task)
-        ->gradient(&(struct scoring){kernels, &job->examples->targets, rows, head.output},
+        ->gradient(&(struct scoring){kernels, &job->examples->targets, rows, head.output,
+                                     recipe->soft_share},
                    recipe->smoothing, (job->offsets ? job->share : 1) / (float)recipe->batch,
                    head.output_gradient);
     engine_backward(shard);

@@ -1,0 +1,102 @@
+/* A copy takes some of its columns from a row nearby, or lies between the two, as in MUNGE
+ * (Bucilua, Caruana and Niculescu-Mizil 2006). A few columns come from any row, which shows what
+ * each does by itself. */
+#include "data/features/perturb.h"
+
+#include "base/memory.h"
+#include "base/random.h"
+#include "data/sample.h"
+
+#include <math.h>
+
+enum { MOST_COMPARED = 64, TRIES = 12 };
+
+/* At most these shares of a copy's columns come from the row nearby, and from any row. */
+static const double NEARBY_SHARE = 0.6, ANY_SHARE = 0.04;
+/* Where later rows are to be predicted: the share of copies that lie in the future, and how far. */
+static const double FUTURE_SHARE = 0.25, FUTURE_REACH = 0.3;
+
+static float distance(const struct encoding *encoding, uint32_t first, uint32_t second) {
+    const size_t count = (size_t)encoding->features.count;
+    const float *a = encoding->positions + first * count, *b = encoding->positions + second * count;
+    float sum = 0;
+    for (size_t i = 0; i < MIN(count, MOST_COMPARED); i++) {
+        const float gap = fabsf(a[i] - b[i]);
+        sum +=
+            encoding->features.items[i].knots ? gap / (float)encoding->slots[i] : MIN(gap, 1) / 2;
+    }
+    return sum;
+}
+
+static uint32_t draw(struct rows rows, struct random *random) {
+    return rows.items[random_below(random, (uint32_t)rows.count)];
+}
+
+static uint32_t draw_nearby(const struct encoding *encoding, struct rows rows, uint32_t row,
+                            struct random *random) {
+    uint32_t nearest = row;
+    float least = INFINITY;
+    for (int i = 0; i < TRIES; i++) {
+        const uint32_t other = draw(rows, random);
+        const float gap = distance(encoding, row, other);
+        if (gap > 0 && gap < least) {
+            least = gap;
+            nearest = other;
+        }
+    }
+    return nearest;
+}
+
+static void perturb(const struct encoding_source *source, const struct encoding *encoding,
+                    uint32_t original, const struct dataset *perturbed, size_t row,
+                    struct random *random) {
+    const uint32_t nearby = draw_nearby(encoding, source->rows, original, random);
+    const double strength = random_uniform(random);
+    for (size_t i = 0; i < source->schema->input_count; i++) {
+        float *value = (float *)&perturbed->columns[i][row];
+        const double chance = random_uniform(random);
+        if (chance >= strength * (ANY_SHARE + NEARBY_SHARE))
+            continue;
+        const float other =
+            source->dataset
+                ->columns[i][chance < strength * ANY_SHARE ? draw(source->rows, random) : nearby];
+        /* Part of the way between two dates would be at another hour and weekday. */
+        const bool between = source->schema->inputs[i].kind == INPUT_NUMBER &&
+                             isfinite(other - *value) && random_bits(random) & 1;
+        *value = between ? *value + (float)random_uniform(random) * (other - *value) : other;
+    }
+}
+
+/* A date moves by whole weeks. */
+static void postpone(const struct encoding_source *source, const struct encoding *encoding,
+                     float *time, struct random *random) {
+    const struct feature *level = &encoding->features.items[FEATURE_LEVEL];
+    const double first = level->knots[0], last = level->knots[MAX(0, level->slots - 2)];
+    const double delay = last + random_uniform(random) * FUTURE_REACH * (last - first) - *time;
+    const bool weeks =
+        source->schema->inputs[level->input].kind == INPUT_DATE && last - first > 7 / FUTURE_REACH;
+    *time += (float)(weeks ? 7 * ceil(delay / 7) : delay);
+}
+
+saep_status perturb_rows(const struct encoding_source *source, const struct encoding *encoding,
+                         size_t count, uint64_t key, struct dataset *perturbed, saep_error *error) {
+    const struct dataset *dataset = source->dataset;
+    const size_t rows = source->rows.count;
+    struct rows copied;
+    *perturbed = (struct dataset){0};
+    TRY(rows_all(dataset->rows + count, &copied, error));
+    for (size_t i = 0; i < count; i++)
+        copied.items[dataset->rows + i] =
+            source->rows.items[count < rows ? i * rows / count : i % rows];
+    const saep_status status = dataset_sample(dataset, source->schema, copied, perturbed, error);
+    struct random random = {key, 0};
+    for (size_t row = dataset->rows; status == SAEP_OK && dataset->columns && row < copied.count;
+         row++) {
+        perturb(source, encoding, copied.items[row], perturbed, row, &random);
+        if (source->plan.timed && random_uniform(&random) < FUTURE_SHARE)
+            postpone(source, encoding, (float *)&perturbed->columns[source->plan.time_input][row],
+                     &random);
+    }
+    rows_free(&copied);
+    return status;
+}

@@ -1,0 +1,132 @@
+/* Under a budget, students of different shapes fill it. Otherwise they climb a ladder of sizes:
+ * down from one that was as good as the best, and up from one that was not. */
+#include "search/distil/distil.h"
+
+#include "base/memory.h"
+#include "search/distil/student.h"
+#include "search/frontier.h"
+
+static const double LADDER[] = {2600, 5000, 12000, 27000, 64000, 160000};
+enum { RUNGS = COUNT_OF(LADDER) };
+
+/* A student's share of the search's work. It is larger where a student is sure to be the model. */
+static const double STUDENT_SHARE = 0.12, BUDGET_SHARE = 0.25, STOPGAP_SHARE = 0.02,
+                    TEACHING_SHARE = 0.1;
+
+/* A student that is this far behind will not catch up in one rung. */
+static const double FAR_BEHIND = 1.03;
+
+static int student_count(const struct search *search) {
+    const double effort = search->settings.effort;
+    return !search->teaches ? 0 : !search->distils ? 1 : effort < 0.3 ? 2 : effort < 3 ? 3 : 4;
+}
+
+static double student_share(const struct search *search) {
+    return search->compacts && search->distils ? STUDENT_SHARE : BUDGET_SHARE;
+}
+
+double distil_share(const struct search *search) {
+    const int left = student_count(search) - search->distillation.students;
+    return left > 0
+               ? left * student_share(search) + (search->distillation.students ? 0 : TEACHING_SHARE)
+               : 0;
+}
+
+static const struct candidate *latest(const struct search *search, int back) {
+    return &search->context.candidates[search->context.candidate_count - 1 - back];
+}
+
+static int first_rung(const struct search *search) {
+    const size_t rows = search->context.problem->train.count;
+    return rows < 400 ? 0 : rows < 1500 ? 1 : 2;
+}
+
+/* The next rung, or -1. */
+static int climb(const struct search *search, const struct frontier *frontier) {
+    const struct distillation *state = &search->distillation;
+    if (!state->students)
+        return first_rung(search);
+    const double best = search_shown_loss(search, frontier->points[frontier->count - 1].loss);
+    const bool enough = frontier->points[frontier->chosen].bytes <= LADDER[state->rung];
+    const bool far = search_shown_loss(search, latest(search, 0)->loss) > FAR_BEHIND * best;
+    const int rung =
+        enough ? state->rung - 1 : MIN(RUNGS - 1, state->rung + 1 + (far && state->rung > 1));
+    return rung < 0 || state->tried >> rung & 1 ? -1 : rung;
+}
+
+/* The first shape is balanced and the second deeper. Later ones go on the way that did better. */
+static int shape_to_fill(const struct search *search) {
+    const int done = search->distillation.students;
+    if (done < 2)
+        return done;
+    const bool deeper = latest(search, done - 2)->loss < latest(search, done - 1)->loss;
+    return deeper == (done == 2) ? STUDENT_DEEPEST : STUDENT_NARROW;
+}
+
+/* Leaves the plan's bytes at 0 if no student is worth trying. */
+static void plan_student(const struct search *search, const struct frontier *frontier,
+                         struct student_plan *plan, int *rung) {
+    const struct ensemble *teacher = &search->selection.ensemble;
+    const double most = MIN(search->budget.room.bytes, LADDER[RUNGS - 1]);
+    if (search->phase == PHASE_STOPGAP) {
+        *plan = (struct student_plan){.bytes = frontier->count ? 0 : MIN(most, LADDER[2]),
+                                      .work = STOPGAP_SHARE};
+    } else if (!search->distils) {
+        plan->bytes = frontier->points[frontier->chosen].bytes;
+    } else if (!members_fit(search, teacher->ids, teacher->size, true) &&
+               (!search->compacts || search->settings.max_latency_us > 0)) {
+        plan->bytes = most;
+        plan->shape = shape_to_fill(search);
+    } else if (search->compacts && frontier->count && (*rung = climb(search, frontier)) >= 0 &&
+               LADDER[*rung] < frontier->points[frontier->chosen].bytes) {
+        plan->bytes = LADDER[*rung];
+        /* More bytes alone seldom mend a second miss. */
+        plan->shape = search->distillation.students == 2 && *rung > search->distillation.rung
+                          ? STUDENT_DEEP
+                          : STUDENT_BALANCED;
+    }
+}
+
+saep_status distil_propose(struct search *search, struct run *run, saep_error *error) {
+    struct distillation *state = &search->distillation;
+    const bool stopgap = search->phase == PHASE_STOPGAP;
+    if (state->students >= student_count(search) || (stopgap && !search->distils))
+        return SAEP_OK;
+    struct frontier frontier;
+    struct student_plan plan = {.work = student_share(search)};
+    int rung = 0;
+    saep_status status =
+        frontier_create(search, &search->selection, &search->targets, &frontier, error);
+    if (status == SAEP_OK)
+        plan_student(search, &frontier, &plan, &rung);
+    frontier_free(&frontier);
+    const struct ensemble *ensemble = &search->selection.ensemble;
+    plan.teacher = member_of(search, ensemble, ensemble_weightiest(ensemble));
+    plan.work *= search->context.work;
+    if (status != SAEP_OK || plan.bytes == 0 ||
+        (search->context.space->wants_student &&
+         !search->context.space->wants_student(&search->context, plan.teacher)))
+        return status;
+    struct teacher **teacher = &state->teachers[!stopgap];
+    if (!*teacher)
+        TRY(teacher_create(search,
+                           (stopgap ? STOPGAP_SHARE : TEACHING_SHARE) * search->context.work,
+                           teacher, error));
+    struct candidate student;
+    status = student_create(search, run, *teacher, plan, &student, error);
+    if (status == SAEP_OK)
+        status = candidate_append(search, &student, error);
+    if (status != SAEP_OK) {
+        candidate_free(search, &student);
+    } else if (!stopgap) {
+        state->students++;
+        state->rung = rung;
+        state->tried |= 1U << rung;
+    }
+    return status;
+}
+
+void distil_free(struct search *search) {
+    for (size_t i = 0; i < COUNT_OF(search->distillation.teachers); i++)
+        teacher_free(search->distillation.teachers[i]);
+}
