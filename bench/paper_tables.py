@@ -1,4 +1,4 @@
-"""The tables of docs/reproduction.md, from the folders that `saep compare` wrote."""
+"""The tables of docs/guide/reproduce.md, from the folders that `saep compare` wrote."""
 
 from __future__ import annotations
 

@@ -293,7 +293,7 @@ def python_parameters(table: Entry) -> list[str]:
 
 
 WRITERS: dict[str, Callable[[Entry], list[str]]] = {
-    "docs/options.md": reference,
+    "docs/reference/options.md": reference,
     "docs/saep.1": man_page,
     "completions/saep.bash": bash,
     "completions/_saep": zsh,

@@ -1,4 +1,4 @@
-/* The model file, as docs/format.md describes it. */
+/* The model file, as docs/reference/model-file.md describes it. */
 #ifndef SAEP_MODEL_FILE_H
 #define SAEP_MODEL_FILE_H
 

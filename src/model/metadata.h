@@ -1,4 +1,5 @@
-/* The schema, features, layers and members as the texts of the file's header (docs/format.md). */
+/* The schema, features, layers and members as the texts of the header that
+ * docs/reference/model-file.md describes. */
 #ifndef SAEP_MODEL_METADATA_H
 #define SAEP_MODEL_METADATA_H
 

@@ -1,4 +1,4 @@
-"""docs/format.md in NumPy, with nothing of saep's own: it reads a model file and predicts."""
+"""docs/reference/model-file.md in NumPy alone: it reads a model file and predicts."""
 
 import datetime
 import re

@@ -1,6 +1,6 @@
 /* Stages of convolutions with batch norm. Nearly all of the work goes to one or a few long
  * trainings; short probes before them settle what only the data can: the kind of head, and whether
- * to mirror. docs/images.md gives the reasons for the numbers. */
+ * to mirror. docs/reference/spaces.md gives the reasons for the numbers. */
 #include "search/spaces/builder.h"
 
 #include "base/maths.h"

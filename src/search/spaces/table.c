@@ -1,5 +1,5 @@
 /* An embedding and a few dense layers. The search opens with very different designs, and goes on to
- * neighbours of the best. docs/tables.md gives the reasons for the numbers. */
+ * neighbours of the best. docs/reference/spaces.md gives the reasons for the numbers. */
 #include "search/spaces/table_moves.h"
 
 #include "base/maths.h"

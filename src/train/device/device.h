@@ -1,5 +1,5 @@
 /* A GPU as a back end. The plug-in, loaded at run time, holds the kernels and talks to the driver;
- * all the planning is here. docs/gpu.md has the design. */
+ * all the planning is here. docs/reference/gpu.md has the design. */
 #ifndef SAEP_TRAIN_DEVICE_DEVICE_H
 #define SAEP_TRAIN_DEVICE_DEVICE_H
 
