@@ -93,6 +93,11 @@ def reference(table: Entry) -> list[str]:
             "with underscores, and `random_state` and `n_jobs` stand for `seed` and `threads`."
         ),
         "",
+        (
+            "`saep help COMMAND` prints the same for one command. [Getting started](../guide/start.md) "
+            "has a worked example, and [the search](search.md#terms) explains the terms."
+        ),
+        "",
         "## Commands",
         "",
     ]

@@ -106,13 +106,20 @@ def write_tables(folder):
     table |= {"customer": table["id"], "churned": table.pop("answer")}
     for name in ("sales", "new", "later", "march"):
         write_csv(folder / f"{name}.csv", table)
-    for name, target, task in (
-        ("train", "price", "regression"),
-        ("penguins", "species", "multiclass"),
-    ):
-        table = make_table(120, task=task)
-        table[target] = table.pop("answer")
-        write_csv(folder / f"{name}.csv", table)
+    write_csv(folder / "teacher.csv", {"no": [0.75] * 120, "yes": [0.25] * 120})
+    table = make_table(120, task="regression")
+    table["price"] = table.pop("answer")
+    write_csv(folder / "train.csv", table)
+    table = make_table(120, task="multiclass")
+    species = {"low": "Adelie", "middle": "Chinstrap", "high": "Gentoo"}
+    penguins = {
+        "species": [species[answer] for answer in table["answer"]],
+        "island": table["colour"],
+        "bill_length_mm": table["signal"],
+        "body_mass_g": table["helper"],
+    }
+    for name in ("penguins", "new-penguins"):
+        write_csv(folder / f"{name}.csv", penguins)
 
 
 def write_digits(folder):
