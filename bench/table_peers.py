@@ -3,7 +3,7 @@
 `lightgbm-16k`, `emlearn-16k` and the like are tuned to that many bytes: of several tree sizes, the
 one that does best on held-out rows with as many trees as fit, trained again on all rows. LightGBM
 is counted as tightly packed (see `packed_bytes`) and emlearn by its own count. Neither is charged
-for the names of columns and levels, which a saep file holds.
+for a header or for the texts of columns and levels, which a saep file holds.
 """
 
 import argparse
@@ -83,22 +83,29 @@ def load(folder: Path, entry: dict[str, str]) -> Table:
     return Table(both[:rows], answers[:rows], both[rows:], answers[rows:], classes)
 
 
-def node_bytes(node: dict[str, Any]) -> float:
+def node_bytes(node: dict[str, Any], known: set[tuple[int, int]]) -> float:
     """A bit of shape each; a half float a leaf; a byte for a split's column, then a half float or
-    its levels, as a list or as bits."""
+    its levels, as a list or as bits. A level that is not `known` yet needs a hash of two bytes."""
     if "split_feature" not in node:
         return 2.125
     test = 2.0
     if node["decision_type"] == "==":
         levels = [int(level) for level in node["threshold"].split("||")]
         test = 1 + min(len(levels) * (1 if max(levels) < 256 else 2), max(levels) // 8 + 1)
-    return 1.125 + test + node_bytes(node["left_child"]) + node_bytes(node["right_child"])
+        new = {(node["split_feature"], level) for level in levels} - known
+        test += 2 * len(new)
+        known |= new
+    return (
+        1.125 + test + sum(node_bytes(node[f"{side}_child"], known) for side in ("left", "right"))
+    )
 
 
 def running_bytes(booster: lightgbm.Booster) -> Array:
     """After each round of boosting."""
-    trees = [node_bytes(tree["tree_structure"]) for tree in booster.dump_model(-1)["tree_info"]]
-    return np.reshape(trees, (-1, booster.num_model_per_iteration())).sum(axis=1).cumsum()
+    known: set[tuple[int, int]] = set()
+    trees = booster.dump_model(booster.best_iteration or None)["tree_info"]
+    sizes = [node_bytes(tree["tree_structure"], known) for tree in trees]
+    return np.reshape(sizes, (-1, booster.num_model_per_iteration())).sum(axis=1).cumsum()
 
 
 def packed_bytes(booster: lightgbm.Booster) -> int:
@@ -166,12 +173,12 @@ def forest_within(budget: int, table: Table) -> tuple[Array, int]:
         count = min(200, budget // (8 * leaves) + 1)
         forest = kind(count, max_leaf_nodes=leaves, max_features=0.5, random_state=0)
         forest.fit(rows, answers)
+        bits = 8 if table.classes else 32
         while True:
-            bits = 8 if table.classes else 32
             size = model_size_bytes(emlearn.convert(forest, dtype="float", leaf_bits=bits))
             if size <= budget or len(forest.estimators_) == 1:
                 return forest, size
-            forest.estimators_.pop()
+            del forest.estimators_[max(1, len(forest.estimators_) * budget // size) :]
 
     def predict(forest: Any, rows: Array) -> Array:
         if not table.classes:

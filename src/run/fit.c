@@ -77,16 +77,14 @@ static saep_status read_all(saep_search *search, const saep_data *data, struct r
                       option_was_set(search->options, "test") ? NULL : &search->test, error));
     TRY(read_teacher(search, data, &settings, error));
     TRY(read_beside(search, NULL, "test", FOR_EVALUATION, run, &search->test, error));
-    struct loaded_data *validation = NULL;
-    saep_status status =
-        read_beside(search, data->validation, "validation", FOR_TRAINING, run, &validation, error);
+    SCOPED_HANDLE(loaded_free) struct loaded_data *validation = NULL;
+    TRY(read_beside(search, data->validation, "validation", FOR_TRAINING, run, &validation, error));
     if (validation)
-        status = append_validation(search, validation, run, error);
-    loaded_free(validation);
+        TRY(append_validation(search, validation, run, error));
     if (search->test)
         search->settings.test_rows = loaded_dataset(search->test)->rows;
     search->load_seconds = machine_seconds() - search->started;
-    return status;
+    return SAEP_OK;
 }
 
 static saep_status plan(saep_search *search, struct run *run, saep_error *error) {
@@ -94,14 +92,11 @@ static saep_status plan(saep_search *search, struct run *run, saep_error *error)
                                       .dataset = loaded_dataset(search->training),
                                       .validation = search->validation};
     TRY(problem_create(run, &data, &search->settings, &search->problem, error));
-    struct option_list recorded = {0};
-    saep_status status = options_record(search->options, OF_FIT, &recorded, error);
-    if (status == SAEP_OK)
-        status =
-            search_create(search->problem, &search->settings, &recorded, &search->search, error);
-    option_list_free(&recorded);
+    SCOPED(option_list_free) struct option_list recorded = {0};
+    TRY(options_record(search->options, OF_FIT, &recorded, error));
+    TRY(search_create(search->problem, &search->settings, &recorded, &search->search, error));
     search->search_seconds = machine_seconds() - search->started - search->load_seconds;
-    return status == SAEP_OK ? run_check(run, error) : status;
+    return run_check(run, error);
 }
 
 static saep_status start(saep_search *search, const saep_data *data, struct run *run,
@@ -135,11 +130,10 @@ saep_status fit_create(const saep_data *data, const saep_options *options, saep_
     return status;
 }
 
-/* The jobs that a cancelled step has not finished already, and their places among all. */
+/* The places, among all, of the jobs that a cancelled step has not finished already. */
 struct pending {
     struct search *search;
-    const struct job **jobs;
-    size_t *places;
+    const size_t *places;
 };
 
 static saep_status job_finished(void *context, size_t index, struct job_result *result,
@@ -154,28 +148,27 @@ static saep_status job_finished(void *context, size_t index, struct job_result *
 static saep_status train_jobs(saep_search *search, struct run *run, saep_error *error) {
     const struct job *const *jobs;
     const size_t count = search_jobs(search->search, &jobs);
-    struct pending pending = {search->search, NEW(const struct job *, count), NEW(size_t, count)};
-    struct job_batch batch = {.jobs = pending.jobs,
+    OWNED const struct job **untold = NEW(const struct job *, count);
+    OWNED size_t *places = NEW(size_t, count);
+    if (!untold || !places)
+        return FAIL_MEMORY(error);
+    struct job_batch batch = {.jobs = untold,
                               .deadline = search_deadline(search->search),
                               .finished = job_finished,
-                              .context = &pending};
-    saep_status status = pending.jobs && pending.places ? SAEP_OK : FAIL_MEMORY(error);
+                              .context = &(struct pending){search->search, places}};
     double work = 0, from, to;
-    for (size_t i = 0; i < count && status == SAEP_OK; i++) {
+    for (size_t i = 0; i < count; i++) {
         if (search_was_told(search->search, i))
             continue;
-        pending.jobs[batch.count] = jobs[i];
-        pending.places[batch.count++] = i;
+        untold[batch.count] = jobs[i];
+        places[batch.count++] = i;
         work += job_work(jobs[i]);
     }
-    if (batch.count > 0) {
-        search_progress(search->search, &from, &to);
-        run_stage(run, "searching", from, to, (uint64_t)work);
-        status = runner_run(search->runner, run, &batch, error);
-    }
-    free(pending.jobs);
-    free(pending.places);
-    return status;
+    if (batch.count == 0)
+        return SAEP_OK;
+    search_progress(search->search, &from, &to);
+    run_stage(run, "searching", from, to, (uint64_t)work);
+    return runner_run(search->runner, run, &batch, error);
 }
 
 static void say_reuse(const saep_search *search, struct run *run) {
@@ -219,16 +212,13 @@ saep_status fit_step(saep_search *search, saep_error *error) {
 /* Being cancelled only leaves the test out. */
 static saep_status test(saep_search *search, const saep_model *model, struct metrics *metrics,
                         saep_error *error) {
-    struct run *run;
+    SCOPED_HANDLE(run_end) struct run *run = NULL;
+    SCOPED(dataset_free) struct dataset rows = {0};
     TRY(options_start_run(search->options, &search->cancel, &run, error));
-    struct dataset rows;
-    saep_status status = dataset_project(loaded_dataset(search->test), loaded_schema(search->test),
-                                         &model->model->schema, &rows, error);
+    TRY(dataset_project(loaded_dataset(search->test), loaded_schema(search->test),
+                        &model->model->schema, &rows, error));
     run_stage(run, "testing", 0, 1, rows.rows);
-    if (status == SAEP_OK)
-        status = model_metrics(model, &rows, run, metrics, error);
-    dataset_free(&rows);
-    run_end(run);
+    const saep_status status = model_metrics(model, &rows, run, metrics, error);
     return status == SAEP_CANCELLED ? SAEP_OK : status;
 }
 

@@ -161,16 +161,13 @@ saep_status loaded_teach(struct loaded_data *loaded, const saep_data *data,
                          const saep_data *teacher, const struct read_settings *settings,
                          saep_error *error) {
     const struct read_settings plain = {.encoding = settings->encoding, .every_row = true};
-    struct raw raw = {0};
+    SCOPED(raw_free) struct raw raw = {0};
     if (teacher->path)
         TRY(load_path(teacher->path, &plain, NULL, &raw, NULL, error));
     const struct table *table = teacher->path ? raw.table : teacher->raw.table;
-    const saep_status status =
-        table ? teacher_file_read(table, source(data, loaded), loaded->schema, &loaded->dataset,
-                                  error)
-              : FAIL(error, SAEP_BAD_DATA, "it holds pictures, not a table of predictions");
-    raw_free(&raw);
-    return status;
+    if (!table)
+        return FAIL(error, SAEP_BAD_DATA, "it holds pictures, not a table of predictions");
+    return teacher_file_read(table, source(data, loaded), loaded->schema, &loaded->dataset, error);
 }
 
 saep_status loaded_append(struct loaded_data *loaded, const struct loaded_data *more,

@@ -11,12 +11,15 @@ struct assembly {
     struct model *model;
 };
 
-static saep_status store_members(struct assembly assembly, const int *counts, saep_error *error) {
+static saep_status gather_members(struct assembly assembly, saep_error *error) {
     const struct search *search = assembly.search;
     struct model *model = assembly.model;
     model->members = NEW(struct member, (size_t)assembly.ensemble->size);
-    if (!model->members)
+    OWNED int *counts = NEW(int, (size_t)assembly.ensemble->size);
+    if (!model->members || !counts)
         return FAIL_MEMORY(error);
+    const double loss = assembly.frontier->points[assembly.frontier->chosen].loss;
+    TRY(folds_choose(search, assembly.ensemble, loss, counts, error));
     model->member_count = assembly.ensemble->size;
     for (int place = 0; place < model->member_count; place++) {
         const struct candidate *candidate = member_of(search, assembly.ensemble, place);
@@ -36,23 +39,11 @@ static saep_status store_members(struct assembly assembly, const int *counts, sa
     return SAEP_OK;
 }
 
-static saep_status gather_members(struct assembly assembly, saep_error *error) {
-    int *counts = NEW(int, (size_t)assembly.ensemble->size);
-    const double loss = assembly.frontier->points[assembly.frontier->chosen].loss;
-    saep_status status = counts
-                             ? folds_choose(assembly.search, assembly.ensemble, loss, counts, error)
-                             : FAIL_MEMORY(error);
-    if (status == SAEP_OK)
-        status = store_members(assembly, counts, error);
-    free(counts);
-    return status;
-}
-
 static saep_status calibrate(struct assembly assembly, saep_error *error) {
     const struct search *search = assembly.search;
     const struct problem *problem = search->context.problem;
     struct model *model = assembly.model;
-    float *outputs =
+    OWNED float *outputs =
         NEW_FLOATS(problem->held.targets.rows * (size_t)output_count(&search->context));
     if (!outputs)
         return FAIL_MEMORY(error);
@@ -62,7 +53,6 @@ static saep_status calibrate(struct assembly assembly, saep_error *error) {
     model->scale = (float)(calibration.scale * problem->spread);
     model->shift = (float)(calibration.shift * problem->spread + problem->centre);
     prediction_range(problem, &model->low, &model->high);
-    free(outputs);
     return SAEP_OK;
 }
 
@@ -182,21 +172,17 @@ static saep_status assemble(struct assembly assembly, struct history **whole, sa
 saep_status search_model(struct search *search, struct model **model, saep_error *error) {
     if (search->selection.ensemble.size == 0)
         return FAIL(error, SAEP_CANCELLED, "interrupted before the first member was trained");
-    struct frontier frontier;
-    struct model *made = NEW(struct model, 1);
-    saep_status status =
-        frontier_create(search, &search->selection, &search->targets, &frontier, error);
+    SCOPED(frontier_free) struct frontier frontier;
+    TRY(frontier_create(search, &search->selection, &search->targets, &frontier, error));
+    if (frontier.count == 0)
+        return FAIL(error, SAEP_CANCELLED,
+                    "interrupted before a model within the budgets was trained");
     history_free(search->whole_history);
     search->whole_history = NULL;
-    if (status == SAEP_OK && frontier.count == 0)
-        status = FAIL(error, SAEP_CANCELLED,
-                      "interrupted before a model within the budgets was trained");
-    else if (status == SAEP_OK)
-        status =
-            made ? assemble((struct assembly){search, &frontier, frontier_choice(&frontier), made},
-                            &search->whole_history, error)
-                 : FAIL_MEMORY(error);
-    frontier_free(&frontier);
+    struct model *made = NEW(struct model, 1);
+    const struct assembly assembly = {search, &frontier, frontier_choice(&frontier), made};
+    const saep_status status =
+        made ? assemble(assembly, &search->whole_history, error) : FAIL_MEMORY(error);
     if (status == SAEP_OK)
         *model = made;
     else

@@ -61,19 +61,17 @@ static saep_status add_rounding(const struct search *search, struct run *run,
     const struct examples *examples = &view_of_split(candidate->design.view, split)->examples;
     const struct rows rows = search->context.problem->held.splits[split].held;
     const size_t count = candidate->results[split]->output_count;
-    float *rounded = NEW_FLOATS(2 * count);
+    OWNED float *rounded = NEW_FLOATS(2 * count);
     if (!rounded)
         return FAIL_MEMORY(error);
-    saep_status status = family_of(search)->predict(run, result, search->budget.precision, examples,
-                                                    rows, rounded, error);
+    const struct family *family = family_of(search);
+    TRY(family->predict(run, result, search->budget.precision, examples, rows, rounded, error));
     const bool stopped = candidate->design.recipe.checks;
-    if (status == SAEP_OK && stopped)
-        status = family_of(search)->predict(run, result, PRECISION_F32, examples, rows,
-                                            rounded + count, error);
-    for (size_t i = 0; status == SAEP_OK && i < count; i++)
+    if (stopped)
+        TRY(family->predict(run, result, PRECISION_F32, examples, rows, rounded + count, error));
+    for (size_t i = 0; i < count; i++)
         outputs[i] = stopped ? outputs[i] + (rounded[i] - rounded[count + i]) : rounded[i];
-    free(rounded);
-    return status;
+    return SAEP_OK;
 }
 
 /* Smoothing leaves a network timid, and the loss would reward boldness rather than accuracy. */

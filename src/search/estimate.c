@@ -52,40 +52,29 @@ static saep_status predict_block(const struct search *search, size_t first, size
     double left = 0;
     for (size_t row = 0; row < others.rows; row++)
         left += weights[row] = row >= first && row < end ? 0 : (float)weight_of_row(&others, row);
-    struct selection again = {0};
-    const struct selection *selection = &search->selection;
-    saep_status status = SAEP_OK;
+    SCOPED(selection_free) struct selection again = {0};
     if (left > 0) {
         others.weights = weights;
-        selection = &again;
-        status = selection_repeat(
-            search, &others, (struct rules){search->selection.rules.budgeted, .untaught = true},
-            &again, error);
+        const struct rules rules = {search->selection.rules.budgeted, .untaught = true};
+        TRY(selection_repeat(search, &others, rules, &again, error));
     }
-    /* Only if every untaught candidate diverged. */
-    selection = selection->ensemble.size ? selection : &search->selection;
-    struct frontier frontier = {0};
-    if (status == SAEP_OK)
-        status = frontier_create(search, selection, &others, &frontier, error);
-    if (status == SAEP_OK) {
-        const struct candidate *first_member =
-            &search->context.candidates[frontier_choice(&frontier)->ids[0]];
-        selector_combine(frontier.all.selector, frontier_choice(&frontier), scratch);
-        const struct calibration calibration = search_calibration(search, &others, scratch);
-        memcpy(predictions + first * width, scratch + first * width,
-               (end - first) * width * sizeof(float));
-        /* A student's teacher was selected on these rows too, and may have been taught. */
-        if (first_member->teacher) {
-            selector_combine(selection->selector, &selection->ensemble, scratch);
-            for (size_t i = first * width; i < end * width; i++)
-                predictions[i] +=
-                    first_member->fidelity * (scratch[i] - first_member->teacher->outputs[i]);
-        }
-        to_predictions(search, calibration, predictions + first * width, end - first);
+    /* It is empty only if no rows are left, or every untaught candidate diverged. */
+    const struct selection *selection = again.ensemble.size ? &again : &search->selection;
+    SCOPED(frontier_free) struct frontier frontier;
+    TRY(frontier_create(search, selection, &others, &frontier, error));
+    const struct candidate *member = member_of(search, frontier_choice(&frontier), 0);
+    selector_combine(frontier.all.selector, frontier_choice(&frontier), scratch);
+    const struct calibration calibration = search_calibration(search, &others, scratch);
+    memcpy(predictions + first * width, scratch + first * width,
+           (end - first) * width * sizeof(float));
+    /* A student's teacher was selected on these rows too, and may have been taught. */
+    if (member->teacher) {
+        selector_combine(selection->selector, &selection->ensemble, scratch);
+        for (size_t i = first * width; i < end * width; i++)
+            predictions[i] += member->fidelity * (scratch[i] - member->teacher->outputs[i]);
     }
-    frontier_free(&frontier);
-    selection_free(&again);
-    return status;
+    to_predictions(search, calibration, predictions + first * width, end - first);
+    return SAEP_OK;
 }
 
 /* Telling one period's level from another's is no skill within a later one, so R2 and the baseline
@@ -107,7 +96,7 @@ static saep_status report(const struct problem *problem, const struct held_rows 
                           float *predictions, struct metrics *metrics, struct metrics *baseline,
                           saep_error *error) {
     struct targets targets = held->targets;
-    float *values = NEW(float, targets.classes ? 0 : targets.rows);
+    OWNED float *values = NEW(float, targets.classes ? 0 : targets.rows);
     if (!values)
         return FAIL_MEMORY(error);
     if (!targets.classes) {
@@ -117,13 +106,10 @@ static saep_status report(const struct problem *problem, const struct held_rows 
         if (held->forward)
             centre_periods(held, values, predictions);
     }
-    saep_status status = metrics_measure(&targets, predictions, true, metrics, error);
-    if (status == SAEP_OK && held->batches.count > 1)
-        status = metrics_add_interval(&targets, predictions, &held->batches, metrics, error);
-    if (status == SAEP_OK && baseline)
-        status = metrics_baseline(&targets, baseline, error);
-    free(values);
-    return status;
+    TRY(metrics_measure(&targets, predictions, true, metrics, error));
+    if (held->batches.count > 1)
+        TRY(metrics_add_interval(&targets, predictions, &held->batches, metrics, error));
+    return baseline ? metrics_baseline(&targets, baseline, error) : SAEP_OK;
 }
 
 saep_status estimate_held_out(const struct search *search, struct metrics *metrics,
@@ -132,52 +118,45 @@ saep_status estimate_held_out(const struct search *search, struct metrics *metri
     const struct batches *batches = &problem->held.batches;
     const size_t rows = problem->held.targets.rows;
     const size_t count = rows * (size_t)output_count(&search->context);
-    float *predictions = NEW_FLOATS(count), *scratch = NEW_FLOATS(count + rows);
-    saep_status status = predictions && scratch ? SAEP_OK : FAIL_MEMORY(error);
+    OWNED float *predictions = NEW_FLOATS(count), *scratch = NEW_FLOATS(count + rows);
+    if (!predictions || !scratch)
+        return FAIL_MEMORY(error);
     const int blocks = MIN(ESTIMATE_BLOCKS, batches->count);
-    for (int block = 0; status == SAEP_OK && block < blocks; block++)
-        status = predict_block(search, batches->starts[block * batches->count / blocks],
-                               batches->starts[(block + 1) * batches->count / blocks], scratch,
-                               predictions, error);
-    if (status == SAEP_OK)
-        status = report(problem, &problem->held, predictions, metrics, baseline, error);
-    free(predictions);
-    free(scratch);
-    return status;
+    for (int block = 0; block < blocks; block++)
+        TRY(predict_block(search, batches->starts[block * batches->count / blocks],
+                          batches->starts[(block + 1) * batches->count / blocks], scratch,
+                          predictions, error));
+    return report(problem, &problem->held, predictions, metrics, baseline, error);
 }
 
 saep_status estimate_later(const struct search *search, struct metrics *metrics,
                            saep_error *error) {
     const struct problem *problem = search->context.problem;
     const size_t rows = problem->later.targets.rows;
-    float *predictions = memory_copy(search->later_outputs,
-                                     rows * (size_t)output_count(&search->context), sizeof(float));
+    OWNED float *predictions = memory_copy(
+        search->later_outputs, rows * (size_t)output_count(&search->context), sizeof(float));
     if (!predictions)
         return FAIL_MEMORY(error);
     to_predictions(search, (struct calibration){1, 0}, predictions, rows);
-    const saep_status status = report(problem, &problem->later, predictions, metrics, NULL, error);
-    free(predictions);
-    return status;
+    return report(problem, &problem->later, predictions, metrics, NULL, error);
 }
 
 saep_status estimate_warn_of_drift(const struct search *search, struct run *run,
                                    saep_error *error) {
     const struct problem *problem = search->context.problem;
     const enum metric metric = task_type(problem->targets.task)->loss_metric;
-    struct metrics later = {0}, held = {0};
-    saep_status status = estimate_later(search, &later, error);
+    SCOPED(metrics_free) struct metrics later = {0}, held = {0};
+    TRY(estimate_later(search, &later, error));
     const double least = later.lows[metric] / DRIFT;
     /* The selection's own loss is a floor for the honest one, which takes longer to find. */
-    if (status == SAEP_OK && least > search_shown_loss(search, search->selection.outcome.loss))
-        status = estimate_held_out(search, &held, NULL, error);
-    if (status == SAEP_OK && held.rows && least > held.highs[metric])
+    if (least > search_shown_loss(search, search->selection.outcome.loss))
+        TRY(estimate_held_out(search, &held, NULL, error));
+    if (held.rows && least > held.highs[metric])
         run_say(run, SAEP_EVENT_WARNING,
                 "the %s is %.4g on held-out rows from all dates, but %.4g on the latest rows when "
                 "only earlier ones are learned from; to predict later rows, give --time-column "
                 "'%.100s'",
                 metric_title(metric), held.values[metric], later.values[metric],
                 problem->schema->inputs[problem->date_input].name);
-    metrics_free(&later);
-    metrics_free(&held);
-    return status;
+    return SAEP_OK;
 }

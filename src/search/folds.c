@@ -65,26 +65,17 @@ static saep_status probe_networks(const struct search *search, const struct ense
     probe->stride = probe->size * (size_t)(problem->held.split_count + 1);
     if (!(probe->outputs = NEW_FLOATS(probe->stride * (size_t)ensemble->size + 2 * probe->size)))
         return FAIL_MEMORY(error);
-    struct dataset dataset = {0};
-    struct encoded copies = {0};
-    struct rows rows = {0};
+    SCOPED(dataset_free) struct dataset dataset = {0};
+    SCOPED(encoded_free) struct encoded copies = {0};
+    SCOPED(rows_free) struct rows rows = {0};
     struct encoding_source source = {problem->schema, &problem->dataset, problem->train,
                                      .features = &encoded->encoding.features};
-    saep_status status =
-        perturb_rows(&source, &encoded->encoding, count, search->settings.seed, &dataset, error);
+    TRY(perturb_rows(&source, &encoded->encoding, count, search->settings.seed, &dataset, error));
     source.dataset = &dataset;
-    if (status == SAEP_OK)
-        status = encoded_create(NULL, &source, &copies, error);
-    if (status == SAEP_OK)
-        status = rows_all(dataset.rows, &rows, error);
-    if (status == SAEP_OK)
-        status =
-            predict_all(search, ensemble, &copies.examples,
-                        (struct rows){rows.items + problem->dataset.rows, count}, probe, error);
-    rows_free(&rows);
-    encoded_free(&copies);
-    dataset_free(&dataset);
-    return status;
+    TRY(encoded_create(NULL, &source, &copies, error));
+    TRY(rows_all(dataset.rows, &rows, error));
+    return predict_all(search, ensemble, &copies.examples,
+                       (struct rows){rows.items + problem->dataset.rows, count}, probe, error);
 }
 
 static void mix(const struct search *search, const struct ensemble *ensemble,

@@ -56,35 +56,32 @@ static void leave_out(const struct ensemble *ensemble, int place, struct ensembl
 
 /* Each time, the member that does least for its bytes goes. */
 static saep_status add_pruned(const struct search *search, const struct ensemble *start,
-                              struct ensemble *rest, struct frontier *frontier, saep_error *error) {
+                              struct frontier *frontier, saep_error *error) {
+    SCOPED(ensemble_free) struct ensemble rest = {0};
+    TRY(ensemble_create(MAX(1, start->size), &rest, error));
     struct ensemble *left = &frontier->all.ensemble;
-    for (ensemble_copy(left, start); left->size > 2; ensemble_copy(left, rest)) {
+    for (ensemble_copy(left, start); left->size > 2; ensemble_copy(left, &rest)) {
         struct outcome whole, without;
         double least = INFINITY;
         int leaver = 0;
         TRY(selector_assess(frontier->all.selector, NULL, left, &whole, error));
         for (int place = 0; place < left->size; place++) {
-            leave_out(left, place, rest);
-            TRY(selector_assess(frontier->all.selector, NULL, rest, &without, error));
+            leave_out(left, place, &rest);
+            TRY(selector_assess(frontier->all.selector, NULL, &rest, &without, error));
             const double gain = (without.loss - whole.loss) /
                                 search->context.candidates[left->ids[place]].size.bytes;
             leaver = gain < least ? place : leaver;
             least = MIN(least, gain);
         }
-        leave_out(left, leaver, rest);
-        TRY(add_point(search, rest, frontier, error));
+        leave_out(left, leaver, &rest);
+        TRY(add_point(search, &rest, frontier, error));
     }
     return SAEP_OK;
 }
 
 static saep_status add_smaller(const struct search *search, const struct selection *selection,
                                struct frontier *frontier, saep_error *error) {
-    const struct ensemble *start = &selection->ensemble;
-    struct ensemble rest;
-    TRY(ensemble_create(MAX(1, start->size), &rest, error));
-    const saep_status status = add_pruned(search, start, &rest, frontier, error);
-    ensemble_free(&rest);
-    TRY(status);
+    TRY(add_pruned(search, &selection->ensemble, frontier, error));
     for (int id = 0; id < frontier->all.count; id++) {
         const struct candidate *candidate = &search->context.candidates[id];
         if (candidate->results && !(selection->rules.untaught && candidate->taught))
@@ -119,12 +116,11 @@ static saep_status batch_losses(const struct search *search, const struct target
     const struct batches *batches = &search->context.problem->held.batches;
     const struct kernels kernels = kernels_for(isa_current());
     const size_t width = (size_t)targets_outputs(targets);
-    float *outputs = NEW_FLOATS(2 * targets->rows * width);
-    struct rows all = {0};
-    const saep_status status = outputs ? rows_all(targets->rows, &all, error) : FAIL_MEMORY(error);
-    if (status == SAEP_OK)
-        selector_combine(frontier->all.selector, &frontier->points[point].ensemble, outputs);
-    for (int i = 0; status == SAEP_OK && i < batches->count; i++) {
+    OWNED float *outputs = NEW_FLOATS(2 * targets->rows * width);
+    SCOPED(rows_free) struct rows all = {0};
+    TRY(outputs ? rows_all(targets->rows, &all, error) : FAIL_MEMORY(error));
+    selector_combine(frontier->all.selector, &frontier->points[point].ensemble, outputs);
+    for (int i = 0; i < batches->count; i++) {
         const size_t first = batches->starts[i];
         const struct rows rows = {all.items + first, batches->starts[i + 1] - first};
         losses[i] = task_type(targets->task)
@@ -132,9 +128,7 @@ static saep_status batch_losses(const struct search *search, const struct target
                                                  .outputs = outputs + first * width},
                                outputs + targets->rows * width);
     }
-    rows_free(&all);
-    free(outputs);
-    return status;
+    return SAEP_OK;
 }
 
 static saep_status within_noise(const struct search *search, const struct targets *targets,
@@ -161,12 +155,11 @@ static saep_status cost_unit(const struct search *search, const struct targets *
     *unit = search_shown_loss(search, best);
     if (!targets->classes)
         return SAEP_OK;
-    struct metrics baseline = {0};
-    const saep_status status = metrics_baseline(targets, &baseline, error);
-    *unit = MIN(*unit,
-                SKILL_TIMES * search_shown_loss(search, baseline.values[METRIC_LOG_LOSS] - best));
-    metrics_free(&baseline);
-    return status;
+    SCOPED(metrics_free) struct metrics baseline = {0};
+    TRY(metrics_baseline(targets, &baseline, error));
+    const double skill = search_shown_loss(search, baseline.values[METRIC_LOG_LOSS] - best);
+    *unit = MIN(*unit, SKILL_TIMES * skill);
+    return SAEP_OK;
 }
 
 static saep_status choose_smallest(const struct search *search, const struct targets *targets,
@@ -212,19 +205,15 @@ saep_status frontier_create(const struct search *search, const struct selection 
     *frontier = (struct frontier){0};
     TRY(selection_create(search, targets, (struct rules){.students = true}, &frontier->all, error));
     TRY(selection_enter(search, &frontier->all, search->entered, error));
-    struct selection within = {0};
-    saep_status status = SAEP_OK;
+    SCOPED(selection_free) struct selection within = {0};
     if (search->distils && !fits(search, &selection->ensemble)) {
-        status = selection_repeat(search, targets,
-                                  (struct rules){true, .untaught = selection->rules.untaught},
-                                  &within, error);
+        const struct rules rules = {true, .untaught = selection->rules.untaught};
+        TRY(selection_repeat(search, targets, rules, &within, error));
         selection = &within;
     }
-    if (status == SAEP_OK)
-        status = add_points(search, selection, frontier, error);
-    selection_free(&within);
-    if (status != SAEP_OK || frontier->count == 0)
-        return status;
+    TRY(add_points(search, selection, frontier, error));
+    if (frontier->count == 0)
+        return SAEP_OK;
     drop_dominated(frontier);
     frontier->chosen = frontier->count - 1;
     return search->compacts ? choose_smallest(search, targets, frontier, error) : SAEP_OK;

@@ -60,7 +60,7 @@ static void write_changes(const struct search *search, const struct decision *de
 }
 
 void log_student(const struct search *search, struct run *run, const struct candidate *student) {
-    struct buffer text = {0};
+    SCOPED(buffer_free) struct buffer text = {0};
     buffer_text(&text, "distilled to ");
     write_size(spending_bytes(student->size), &text);
     buffer_text(&text, student->diverged ? ": it diverged, and is dropped" : ": ");
@@ -70,13 +70,12 @@ void log_student(const struct search *search, struct run *run, const struct cand
                  student->design.recipe.steps, student->design.recipe.batch);
     if (!text.failed)
         run_say(run, SAEP_EVENT_ROUND, "%s", text.bytes);
-    buffer_free(&text);
 }
 
 saep_status log_round(struct search *search, struct run *run, const struct decision *decision,
                       saep_error *error) {
     const struct context *context = &search->context;
-    struct buffer text = {0};
+    SCOPED(buffer_free) struct buffer text = {0};
     write_headline(search, &text);
     for (int i = search->first_new; i < context->candidate_count; i++) {
         const struct candidate *candidate = &context->candidates[i];
@@ -89,11 +88,8 @@ saep_status log_round(struct search *search, struct run *run, const struct decis
     write_changes(search, decision, &text);
     if (decision->reason[0])
         buffer_print(&text, "\n  %s", decision->reason);
-    saep_status status = buffer_status(&text, error);
-    if (status == SAEP_OK)
-        status = record(search, decision, error);
-    if (status == SAEP_OK)
-        run_say(run, SAEP_EVENT_ROUND, "%s", text.bytes);
-    buffer_free(&text);
-    return status;
+    TRY(buffer_status(&text, error));
+    TRY(record(search, decision, error));
+    run_say(run, SAEP_EVENT_ROUND, "%s", text.bytes);
+    return SAEP_OK;
 }

@@ -213,15 +213,13 @@ static saep_status order_candidates(struct search *search, struct run *run, saep
 }
 
 saep_status plan_round(struct search *search, struct run *run, saep_error *error) {
-    struct design *designs;
+    OWNED struct design *designs = NULL;
     int count;
     search->first_new = search->context.candidate_count;
     TRY(propose(search, &search->context, &designs, &count, error));
-    saep_status status = SAEP_OK;
-    for (int i = 0; status == SAEP_OK && i < count; i++)
-        status = add_candidate(search, &designs[i], error);
-    free(designs);
-    return status == SAEP_OK ? order_candidates(search, run, error) : status;
+    for (int i = 0; i < count; i++)
+        TRY(add_candidate(search, &designs[i], error));
+    return order_candidates(search, run, error);
 }
 
 saep_status plan_students(struct search *search, struct run *run, saep_error *error) {
@@ -308,16 +306,12 @@ static saep_status order_student(struct search *search, struct run *run, int ind
 }
 
 saep_status plan_refit(struct search *search, struct run *run, saep_error *error) {
-    struct frontier frontier;
-    saep_status status =
-        frontier_create(search, &search->selection, &search->targets, &frontier, error);
-    if (status == SAEP_OK && frontier.count == 0)
-        status = FAIL(error, SAEP_BAD_DATA,
-                      "every candidate within the budgets diverged; try a lower --rate");
-    else if (status == SAEP_OK && search->phase == PHASE_REFIT)
-        status = order_members(search, frontier_choice(&frontier), error);
-    else if (status == SAEP_OK)
-        status = order_student(search, run, frontier_choice(&frontier)->ids[0], error);
-    frontier_free(&frontier);
-    return status;
+    SCOPED(frontier_free) struct frontier frontier;
+    TRY(frontier_create(search, &search->selection, &search->targets, &frontier, error));
+    if (frontier.count == 0)
+        return FAIL(error, SAEP_BAD_DATA,
+                    "every candidate within the budgets diverged; try a lower --rate");
+    return search->phase == PHASE_REFIT
+               ? order_members(search, frontier_choice(&frontier), error)
+               : order_student(search, run, frontier_choice(&frontier)->ids[0], error);
 }

@@ -1,6 +1,5 @@
 /* Testing the models that a fold's searches ended with. */
 #include "base/memory.h"
-#include "data/projection.h"
 #include "data/sample.h"
 #include "predict/predictor.h"
 #include "study/fold.h"
@@ -30,13 +29,8 @@ static saep_status test_arm(struct arm *arm, struct run *run, const void *contex
     saep_error *error = &arm->error;
     saep_status status =
         predictions ? predictor_create(arm->model, &predictor, error) : FAIL_MEMORY(error);
-    struct dataset rows = {0};
     if (status == SAEP_OK)
-        status = dataset_project(&testing->rows, testing->fold->problem->schema,
-                                 &arm->model->schema, &rows, error);
-    if (status == SAEP_OK)
-        status = predictor_dataset(predictor, run, &rows, predictions, error);
-    dataset_free(&rows);
+        status = predictor_dataset(predictor, run, &testing->rows, predictions, error);
     if (status == SAEP_OK)
         status = metrics_measure(targets, predictions, false, &arm->metrics, error);
     predictor_free(predictor);

@@ -92,28 +92,24 @@ saep_status distil_propose(struct search *search, struct run *run, saep_error *e
     const bool stopgap = search->phase == PHASE_STOPGAP;
     if (state->students >= student_count(search) || (stopgap && !search->distils))
         return SAEP_OK;
-    struct frontier frontier;
     struct student_plan plan = {.work = student_share(search)};
     int rung = 0;
-    saep_status status =
-        frontier_create(search, &search->selection, &search->targets, &frontier, error);
-    if (status == SAEP_OK)
-        plan_student(search, &frontier, &plan, &rung);
-    frontier_free(&frontier);
+    SCOPED(frontier_free) struct frontier frontier;
+    TRY(frontier_create(search, &search->selection, &search->targets, &frontier, error));
+    plan_student(search, &frontier, &plan, &rung);
     const struct ensemble *ensemble = &search->selection.ensemble;
     plan.teacher = member_of(search, ensemble, ensemble_weightiest(ensemble));
     plan.work *= search->context.work;
-    if (status != SAEP_OK || plan.bytes == 0 ||
-        (search->context.space->wants_student &&
-         !search->context.space->wants_student(&search->context, plan.teacher)))
-        return status;
+    if (plan.bytes == 0 || (search->context.space->wants_student &&
+                            !search->context.space->wants_student(&search->context, plan.teacher)))
+        return SAEP_OK;
     struct teacher **teacher = &state->teachers[!stopgap];
     if (!*teacher)
         TRY(teacher_create(search,
                            (stopgap ? STOPGAP_SHARE : TEACHING_SHARE) * search->context.work,
                            teacher, error));
     struct candidate student;
-    status = student_create(search, run, *teacher, plan, &student, error);
+    saep_status status = student_create(search, run, *teacher, plan, &student, error);
     if (status == SAEP_OK)
         status = candidate_append(search, &student, error);
     if (status != SAEP_OK) {

@@ -24,7 +24,8 @@ static double variance_about_mean(const struct curve *curve, float *gains) {
     for (size_t k = 0; k < curve->size; k++) {
         double mean = 0;
         for (int i = 0; i < curve->count; i++)
-            mean += curve->shares[curve->slots[i]] / shares * curve->points[(size_t)i * curve->size + k];
+            mean += curve->shares[curve->slots[i]] / shares *
+                    curve->points[(size_t)i * curve->size + k];
         for (int i = 0; i < curve->count; i++) {
             const double gap = curve->points[(size_t)i * curve->size + k] - mean;
             const double part = curve->shares[curve->slots[i]] / shares * gap * gap;
@@ -49,7 +50,8 @@ static double chord_error(const struct curve *curve, int from, int to) {
             const float gap = point[k] - first[k] - part * (last[k] - first[k]);
             squares += gap * gap;
         }
-        sum += (double)curve->shares[curve->slots[i]] * squares * (curve->slots[i] - curve->slots[i - 1]);
+        sum += (double)curve->shares[curve->slots[i]] * squares *
+               (curve->slots[i] - curve->slots[i - 1]);
     }
     return sum;
 }
@@ -60,7 +62,8 @@ static float removal_cost(const struct curve *curve, const int *left, int place)
                    chord_error(curve, left[place], left[place + 1]));
 }
 
-/* Removes the cheapest inner knot again and again. No knot gains less than one removed before it. */
+/* Removes the cheapest inner knot again and again. No knot gains less than one removed before it.
+ */
 static void rank_knots(const struct curve *curve, double variance, int *left, float *costs,
                        float *gains) {
     int count = curve->count - 1;
@@ -102,22 +105,18 @@ static saep_status trace(const struct probing *probing, size_t index, size_t bas
                          struct curve *curve, saep_error *error) {
     struct examples examples = probing->encoded->examples;
     const size_t width = shape_size(examples.shape), count = (size_t)curve->count * bases;
-    float *positions = NEW(float, count *width);
-    struct rows all = {0};
-    saep_status status = positions ? rows_all(count, &all, error) : FAIL_MEMORY(error);
-    for (size_t i = 0; status == SAEP_OK && i < count; i++) {
+    OWNED float *positions = NEW_FLOATS(count * width);
+    SCOPED(rows_free) struct rows all = {0};
+    TRY(positions ? rows_all(count, &all, error) : FAIL_MEMORY(error));
+    for (size_t i = 0; i < count; i++) {
         const size_t row = probing->rows.items[i % bases * probing->rows.count / bases];
         memcpy(positions + i * width, examples.positions + row * width, width * sizeof(float));
         positions[i * width + index] = (float)curve->slots[i / bases];
     }
     examples.positions = positions;
-    if (status == SAEP_OK)
-        status = probing->oracle.predict(probing->oracle.context, &examples, all, curve->points, error);
-    if (status == SAEP_OK)
-        centre_logits(curve->points, count, (size_t)examples.targets.classes);
-    rows_free(&all);
-    free(positions);
-    return status;
+    TRY(probing->oracle.predict(probing->oracle.context, &examples, all, curve->points, error));
+    centre_logits(curve->points, count, (size_t)examples.targets.classes);
+    return SAEP_OK;
 }
 
 static saep_status measure_feature(const struct probing *probing, size_t index, size_t first_slot,
@@ -126,32 +125,36 @@ static saep_status measure_feature(const struct probing *probing, size_t index, 
     const struct feature *feature = &encoding->features.items[index];
     const size_t outputs = (size_t)targets_outputs(&probing->encoded->examples.targets);
     const int own = feature->slots - 1;
-    const int tried = feature->knots ? (int)MIN(own, MAX(LEAST_PROBED, probing->rows_per_feature / 2)) : own;
+    const int probed =
+        feature->knots ? (int)MIN(own, MAX(LEAST_PROBED, probing->rows_per_feature / 2)) : own;
     const size_t most = CLAMP(MOST_DIMENSIONS / outputs, 1, MOST_BASE_ROWS);
-    const size_t bases = (size_t)CLAMP(probing->rows_per_feature / (tried + 1), MIN(2, most), most);
-    struct curve curve = {feature, encoding->slot_shares + first_slot, NEW(int, 2 * (size_t)feature->slots),
-                          tried + 1, NEW(float, (size_t)(tried + 1) * (bases * outputs + 1)), bases * outputs};
-    saep_status status = curve.slots && curve.points ? SAEP_OK : FAIL_MEMORY(error);
-    for (int i = 0; status == SAEP_OK && i <= tried; i++)
-        curve.slots[i] = i < tried ? (int)((long)i * (own - 1) / MAX(1, tried - 1)) : own;
-    if (status == SAEP_OK)
-        status = trace(probing, index, bases, &curve, error);
-    const double variance = status == SAEP_OK ? variance_about_mean(&curve, gains) : 0;
-    if (status == SAEP_OK && feature->knots)
-        rank_knots(&curve, variance, curve.slots + feature->slots,
-                   curve.points + (size_t)curve.count * curve.size, gains);
+    const size_t bases =
+        (size_t)CLAMP(probing->rows_per_feature / (probed + 1), MIN(2, most), most);
+    OWNED int *slots = NEW(int, 2 * (size_t)feature->slots);
+    OWNED float *points = NEW(float, (size_t)(probed + 1) * (bases * outputs + 1));
+    if (!slots || !points)
+        return FAIL_MEMORY(error);
+    struct curve curve = {
+        feature, encoding->slot_shares + first_slot, slots, probed + 1, points, bases * outputs};
+    for (int i = 0; i <= probed; i++)
+        slots[i] = i < probed ? (int)((long)i * (own - 1) / MAX(1, probed - 1)) : own;
+    TRY(trace(probing, index, bases, &curve, error));
+    const double variance = variance_about_mean(&curve, gains);
+    if (feature->knots)
+        rank_knots(&curve, variance, slots + feature->slots,
+                   points + (size_t)curve.count * curve.size, gains);
     for (int slot = 0; slot < feature->slots; slot++)
         gains[slot] /= (float)bases;
-    free(curve.slots);
-    free(curve.points);
-    return status;
+    return SAEP_OK;
 }
 
-saep_status importance_measure(const struct encoded *encoded, struct rows rows, struct oracle oracle,
-                               float *gains, saep_error *error) {
+saep_status importance_measure(const struct encoded *encoded, struct rows rows,
+                               struct oracle oracle, float *gains, saep_error *error) {
     const struct features *features = &encoded->encoding.features;
-    const struct probing probing = {encoded, rows, oracle, oracle.affordable_rows / features->count};
-    for (size_t i = 0, slot = 0; i < (size_t)features->count; slot += (size_t)features->items[i++].slots)
+    const struct probing probing = {encoded, rows, oracle,
+                                    oracle.affordable_rows / features->count};
+    for (size_t i = 0, slot = 0; i < (size_t)features->count;
+         slot += (size_t)features->items[i++].slots)
         TRY(measure_feature(&probing, i, slot, gains + slot, error));
     return SAEP_OK;
 }

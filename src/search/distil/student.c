@@ -28,25 +28,19 @@ static saep_status encode(const struct search *search, struct run *run,
                           const struct candidate *student, int split, saep_error *error) {
     const struct problem *problem = search->context.problem;
     struct encoded *encoded = encoded_of(student, split);
-    struct features features = {0};
+    SCOPED(features_free) struct features features = {0};
     encoded_free(encoded);
-    saep_status status =
-        importance->features
-            ? subset_create(importance, student->design.prices, student->design.subset_bytes,
-                            &encoded->own_schema, &features, error)
-            : SAEP_OK;
+    if (importance->features)
+        TRY(subset_create(importance, student->design.prices, student->design.subset_bytes,
+                          &encoded->own_schema, &features, error));
     const struct schema *schema = problem_schema(problem, encoded);
     encoded->own_dataset.pixels = problem->dataset.pixels;
-    if (status == SAEP_OK && set)
-        status =
-            dataset_project(&set->dataset, problem->schema, schema, &encoded->own_dataset, error);
+    if (set)
+        TRY(dataset_project(&set->dataset, problem->schema, schema, &encoded->own_dataset, error));
     encoded->train = set ? set->train : (struct rows){0};
     const struct encoding_source source = {schema, &encoded->own_dataset, encoded->train,
                                            .features = &features};
-    if (status == SAEP_OK)
-        status = encoded_create(run, &source, encoded, error);
-    features_free(&features);
-    return status;
+    return encoded_create(run, &source, encoded, error);
 }
 
 static saep_status measure(const struct search *search, const struct importance *importance,

@@ -65,26 +65,26 @@ static saep_status predict(const void *context, const struct examples *examples,
     const struct teaching *teaching = context;
     const struct search *search = teaching->search;
     const size_t count = rows.count * (size_t)output_count(&search->context);
-    float *own = NEW_FLOATS(count);
-    saep_status status = own ? SAEP_OK : FAIL_MEMORY(error);
+    OWNED float *own = NEW_FLOATS(count);
+    if (!own)
+        return FAIL_MEMORY(error);
     memset(outputs, 0, count * sizeof *outputs);
     for (int place = 0; place < teaching->ensemble.size; place++) {
         const struct candidate *member = &search->context.candidates[teaching->ensemble.ids[place]];
         const bool all = teaching->split == ALL_ROWS;
         const int parts = all && !member->refit ? search->context.problem->held.split_count : 1;
         const float weight = member->sharpness * (float)(teaching->ensemble.weights[place] / parts);
-        for (int part = 0; status == SAEP_OK && part < parts; part++) {
+        for (int part = 0; part < parts; part++) {
             const struct job_result *result = all && member->refit
                                                   ? member->refit
                                                   : member->results[all ? part : teaching->split];
-            status = family_of(search)->predict(teaching->run, result, search->budget.precision,
-                                                examples, rows, own, error);
-            for (size_t i = 0; status == SAEP_OK && i < count; i++)
+            TRY(family_of(search)->predict(teaching->run, result, search->budget.precision,
+                                           examples, rows, own, error));
+            for (size_t i = 0; i < count; i++)
                 outputs[i] += weight * own[i];
         }
     }
-    free(own);
-    return status;
+    return SAEP_OK;
 }
 
 /* How many rows the members can predict in each split, and again with all folds, for a share of the
@@ -101,31 +101,28 @@ static saep_status label(const struct teaching *teaching, const struct encoded *
                          struct rows held, struct transfer_set *set, saep_error *error) {
     const struct problem *problem = teaching->search->context.problem;
     const size_t width = (size_t)output_count(&teaching->search->context);
-    struct encoded copies = {0};
-    float *outputs = NEW_FLOATS(set->train.count * width);
+    SCOPED(encoded_free) struct encoded copies = {0};
+    OWNED float *outputs = NEW_FLOATS(set->train.count * width);
     float *soft = dataset_allocate(&set->dataset, set->dataset.rows * width, sizeof *soft);
     set->held_outputs = dataset_allocate(&set->dataset, held.count * width, sizeof(float));
     const struct encoding_source source = {problem->schema, &set->dataset, set->train,
                                            .features = &encoded->encoding.features};
-    saep_status status = outputs && soft && set->held_outputs
-                             ? encoded_create(teaching->run, &source, &copies, error)
-                             : FAIL_MEMORY(error);
-    if (status == SAEP_OK)
-        status = predict(teaching, &copies.examples, set->train, outputs, error);
-    if (status == SAEP_OK && held.count)
-        status = predict(teaching, &encoded->examples, held, set->held_outputs, error);
-    if (status == SAEP_OK && task_type(problem->targets.task)->link == LINK_SOFTMAX)
+    if (!outputs || !soft || !set->held_outputs)
+        return FAIL_MEMORY(error);
+    TRY(encoded_create(teaching->run, &source, &copies, error));
+    TRY(predict(teaching, &copies.examples, set->train, outputs, error));
+    if (held.count)
+        TRY(predict(teaching, &encoded->examples, held, set->held_outputs, error));
+    if (task_type(problem->targets.task)->link == LINK_SOFTMAX)
         logits_to_probabilities(outputs, set->train.count, (int)width, 1);
-    for (size_t i = 0; status == SAEP_OK && i < set->train.count; i++) {
+    for (size_t i = 0; i < set->train.count; i++) {
         const size_t row = set->train.items[i];
         memcpy(soft + row * width, outputs + i * width, width * sizeof *soft);
         if (row < problem->dataset.rows)
             soft_targets_blend(&problem->targets, row, LABEL_SHARE, soft + row * width);
     }
     set->dataset.targets.soft = soft;
-    encoded_free(&copies);
-    free(outputs);
-    return status;
+    return SAEP_OK;
 }
 
 /* The weightiest member answers for all. */

@@ -21,15 +21,12 @@ static saep_status build(const struct context *context, const struct candidate *
 
 static saep_status settle(const struct context *context, struct candidate *candidate, bool *settled,
                           saep_error *error) {
-    struct network network;
-    const saep_status status = build(context, candidate, 0, &network, error);
-    if (status == SAEP_OK) {
-        *settled = context->space->settle(context, &candidate->design, &network);
-        const struct recipe *recipe = &candidate->design.recipe;
-        candidate->cost = step_cost(&network, recipe) * recipe->steps;
-    }
-    network_free(&network);
-    return status;
+    SCOPED(network_free) struct network network;
+    TRY(build(context, candidate, 0, &network, error));
+    *settled = context->space->settle(context, &candidate->design, &network);
+    const struct recipe *recipe = &candidate->design.recipe;
+    candidate->cost = step_cost(&network, recipe) * recipe->steps;
+    return SAEP_OK;
 }
 
 /* The model borrows everything. Without a candidate it has no member. */
@@ -58,27 +55,21 @@ static saep_status raise_size(const struct budget *budget, const struct context 
                               const struct encoded *encoded, const struct network *network,
                               struct candidate *candidate, saep_error *error) {
     const struct network empty = {network->input, .slots = network->slots};
-    struct network saved = {0};
-    size_t base = 0, bytes = 0;
-    saep_status status = network_without_norms(network, &saved, NULL, error);
-    if (status == SAEP_OK)
-        status = file_bytes(budget, context, encoded, &empty, NULL, &base, error);
-    if (status == SAEP_OK)
-        status = file_bytes(budget, context, encoded, &saved, candidate, &bytes, error);
-    if (status == SAEP_OK) {
-        struct spending *size = &candidate->size;
-        const double base_latency = latency_estimate(&budget->costs, &empty, budget->precision);
-        struct latency latency = latency_of(&budget->costs, &saved, budget->precision);
-        latency.microseconds -= base_latency;
-        candidate->parameters = network_parameters(&saved);
-        size->bytes = MAX(size->bytes, (double)(bytes - base) + MEMBER_SLACK * saved.layer_count);
-        size->base_bytes = MAX(size->base_bytes, (double)base + BASE_SLACK);
-        size->latency =
-            latency.microseconds >= size->latency.microseconds ? latency : size->latency;
-        size->base_latency = MAX(size->base_latency, base_latency);
-    }
-    network_free(&saved);
-    return status;
+    SCOPED(network_free) struct network saved = {0};
+    size_t base, bytes;
+    TRY(network_without_norms(network, &saved, NULL, error));
+    TRY(file_bytes(budget, context, encoded, &empty, NULL, &base, error));
+    TRY(file_bytes(budget, context, encoded, &saved, candidate, &bytes, error));
+    struct spending *size = &candidate->size;
+    const double base_latency = latency_estimate(&budget->costs, &empty, budget->precision);
+    struct latency latency = latency_of(&budget->costs, &saved, budget->precision);
+    latency.microseconds -= base_latency;
+    candidate->parameters = network_parameters(&saved);
+    size->bytes = MAX(size->bytes, (double)(bytes - base) + MEMBER_SLACK * saved.layer_count);
+    size->base_bytes = MAX(size->base_bytes, (double)base + BASE_SLACK);
+    size->latency = latency.microseconds >= size->latency.microseconds ? latency : size->latency;
+    size->base_latency = MAX(size->base_latency, base_latency);
+    return SAEP_OK;
 }
 
 /* A model has the networks of all rows, or if it is cut short those of the first split. */
@@ -86,19 +77,14 @@ static saep_status measure(const struct context *context, const struct budget *b
                            struct candidate *candidate, saep_error *error) {
     const struct view *view = candidate->design.view;
     candidate->size = (struct spending){.members = 1};
-    saep_status status = SAEP_OK;
-    for (int split = view_is_shared(view) ? ALL_ROWS : 0; status == SAEP_OK && split >= ALL_ROWS;
-         split--) {
+    for (int split = view_is_shared(view) ? ALL_ROWS : 0; split >= ALL_ROWS; split--) {
         if (!encoded_exists(view_of_split(view, split)))
             continue;
-        struct network network;
-        status = build(context, candidate, split, &network, error);
-        if (status == SAEP_OK)
-            status =
-                raise_size(budget, context, view_of_split(view, split), &network, candidate, error);
-        network_free(&network);
+        SCOPED(network_free) struct network network;
+        TRY(build(context, candidate, split, &network, error));
+        TRY(raise_size(budget, context, view_of_split(view, split), &network, candidate, error));
     }
-    return status;
+    return SAEP_OK;
 }
 
 static saep_status prepare(const struct context *context, const struct candidate *candidate,
@@ -110,17 +96,12 @@ static saep_status predict(struct run *run, const struct job_result *result,
                            enum precision precision, const struct examples *examples,
                            struct rows rows, float *outputs, saep_error *error) {
     const struct network *network = &result->network;
-    struct network copy;
+    SCOPED(network_free) struct network copy;
     int head;
-    saep_status status = network_create(network->input, network->slots, &copy, error);
-    if (status == SAEP_OK)
-        status = network_merge(&copy, network, network->layer_count - 1, &head, error);
-    if (status == SAEP_OK)
-        status = network_round(&copy, precision, error);
-    if (status == SAEP_OK)
-        status = network_outputs(run, &copy, examples, rows, outputs, error);
-    network_free(&copy);
-    return status;
+    TRY(network_create(network->input, network->slots, &copy, error));
+    TRY(network_merge(&copy, network, network->layer_count - 1, &head, error));
+    TRY(network_round(&copy, precision, error));
+    return network_outputs(run, &copy, examples, rows, outputs, error);
 }
 
 static saep_status store(const struct job_result *result, float scale, struct model *model,
