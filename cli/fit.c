@@ -63,11 +63,12 @@ static void print_summary(const struct call *call, const json_t *report, const c
                   as_bytes(number_at(report, "bytes")).text, size, plural(size),
                   as_count(number_at(report, "parameters")).text, text_at(report, "precision"),
                   as_seconds(number_at(json_object_get(report, "seconds"), "total")).text);
-    if (!json_object_get(report, "later"))
+    if (!json_object_get(report, "later") &&
+        !json_object_get(report, "test")) /* those know better */
         print_verdict(report);
     print("Next:\n");
     print_command("predict", path, "NEW_DATA -o predictions.csv");
-    print_command("export", path, "-o model.h");
+    print_command("export", path, "-o model.c");
 }
 
 static saep_status report_fit(const struct call *call, saep_search *search, const saep_model *model,

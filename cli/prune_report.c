@@ -69,6 +69,12 @@ static void print_steps(const json_t *report, int count) {
         grid_add(&grid, "%s", ranks[i]);
     for (size_t i = 0; i < json_array_size(steps); i++) {
         step = json_array_get(steps, i);
+        /* A member that is added again only gains weight, which the list of those kept shows. */
+        bool again = false;
+        for (size_t k = 0; k < i; k++)
+            again |= number_at(json_array_get(steps, k), "added") == number_at(step, "added");
+        if (again)
+            continue;
         grid_add(&grid, "%zu", i);
         add_action(&grid, step);
         all ? add_all_scores(&grid, step, count) : add_lowest_scores(&grid, step);

@@ -162,21 +162,21 @@ static saep_status cost_unit(const struct search *search, const struct targets *
     return SAEP_OK;
 }
 
-static saep_status choose_smallest(const struct search *search, const struct targets *targets,
-                                   struct frontier *frontier, saep_error *error) {
+static saep_status find_smallest(const struct search *search, const struct targets *targets,
+                                 struct frontier *frontier, saep_error *error) {
     const double best = frontier->points[frontier->count - 1].loss;
     double unit;
     TRY(cost_unit(search, targets, best, &unit, error));
-    for (frontier->chosen = 0; frontier->chosen < frontier->count - 1; frontier->chosen++) {
-        const double loss = frontier->points[frontier->chosen].loss;
+    for (frontier->smallest = 0; frontier->smallest < frontier->count - 1; frontier->smallest++) {
+        const double loss = frontier->points[frontier->smallest].loss;
         const double cost = search_shown_loss(search, loss) - search_shown_loss(search, best);
         const double nats =
             (double)targets->rows * (targets->classes ? loss - best : (loss / best - 1) / 2);
         const bool student =
-            member_of(search, &frontier->points[frontier->chosen].ensemble, 0)->teacher;
+            member_of(search, &frontier->points[frontier->smallest].ensemble, 0)->teacher;
         bool as_good = cost <= SEED_NOISE * unit || (student && nats <= LEAST_EVIDENCE);
         if (!as_good && cost <= MOST_COST * unit)
-            TRY(within_noise(search, targets, frontier, frontier->chosen, &as_good, error));
+            TRY(within_noise(search, targets, frontier, frontier->smallest, &as_good, error));
         if (as_good)
             break;
     }
@@ -215,8 +215,10 @@ saep_status frontier_create(const struct search *search, const struct selection 
     if (frontier->count == 0)
         return SAEP_OK;
     drop_dominated(frontier);
-    frontier->chosen = frontier->count - 1;
-    return search->compacts ? choose_smallest(search, targets, frontier, error) : SAEP_OK;
+    if (search->compacts || search->climbs)
+        TRY(find_smallest(search, targets, frontier, error));
+    frontier->chosen = search->compacts ? frontier->smallest : frontier->count - 1;
+    return SAEP_OK;
 }
 
 void frontier_free(struct frontier *frontier) {

@@ -13,6 +13,7 @@ struct frontier {
     struct selection all; /* its selector knows every candidate */
     struct point *points; /* smallest first; each has less loss than the one before */
     int count, chosen;
+    int smallest; /* that is as good as the last, where the search asks */
     size_t capacity;
     double optimism; /* by which the chosen point's honest loss exceeds its loss here; once known */
 };

@@ -58,20 +58,21 @@ static saep_status start(struct search *search, saep_error *error) {
     const struct problem *problem = search->context.problem;
     TRY(space_find(settings->space, problem, &search->context.space, error));
     const bool budgeted = settings->max_bytes || settings->max_latency_us > 0;
-    search->compacts = settings->compact && !settings->max_bytes &&
-                       problem_has_unseen_rows(problem) &&
-                       strcmp(settings->selector.pruner, "none") != 0;
-    search->teaches =
-        search->context.space->design_student && problem_distils(problem, settings) &&
-        (search->compacts || (budgeted && search->context.space->students_fill_budgets));
-    search->distils = search->teaches && search->context.space->students_fill_budgets;
+    const bool free = !settings->max_bytes && problem_has_unseen_rows(problem) &&
+                      strcmp(settings->selector.pruner, "none") != 0;
+    const bool fills = search->context.space->students_fill_budgets;
+    search->compacts = settings->compact && free;
+    search->teaches = search->context.space->design_student && problem_distils(problem, settings) &&
+                      (search->compacts || (fills && (free || budgeted)));
+    search->distils = search->teaches && fills;
+    search->climbs = search->distils && free;
     search->targets = problem->held.targets;
     TRY(selection_create(search, &search->targets, (struct rules){.budgeted = !search->distils},
                          &search->selection, error));
     search->seconds_per_cost = 1 / (GUESSED_COST_PER_CORE_SECOND * MIN(machine_cores(), 4));
     count_work(search);
     enum precision precision =
-        settings->max_bytes || search->compacts ? PRECISION_INT8 : PRECISION_F32;
+        settings->max_bytes || search->compacts || search->climbs ? PRECISION_INT8 : PRECISION_F32;
     if (settings->precision != CHOICE_AUTOMATIC)
         precision = (enum precision)settings->precision;
     TRY(plan_budget(search, precision, error));

@@ -59,6 +59,7 @@ struct search {
     bool compacts; /* the model is the smallest that is as good as the best */
     bool teaches;  /* students are tried */
     bool distils;  /* they also meet the budgets, which the rounds then ignore */
+    bool climbs;   /* they also look for the least size that is as good */
     struct distillation distillation;
 
     enum phase phase;

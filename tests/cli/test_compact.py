@@ -1,6 +1,7 @@
 """The default ends small: the frontier, students, and what a model no longer reads."""
 
 import re
+import shlex
 import signal
 
 import numpy as np
@@ -36,20 +37,21 @@ def coded_table(rows, seed):
 @pytest.mark.parametrize("task", ["binary", "regression"])
 def test_the_default_is_far_smaller_and_as_good(fit, tmp_path, task):
     test = ("--test", write_csv(tmp_path / "test.csv", make_table(4000, 1, task)))
-    large, small = (fit(make_table(1500, 0, task), *test, *more) for more in (["--no-compact"], []))
+    options = (["--no-compact", "--no-distil"], ["--no-compact"], [])
+    large, best, small = (fit(make_table(1500, 0, task), *test, *more) for more in options)
     key = "rmse" if task == "regression" else "log_loss"
     assert small["bytes"] < 16000 < large["bytes"]
     assert small["test"][key] < 1.03 * large["test"][key]
-    for report in (large, small):
+    for report in (large, best, small):
         sizes, losses = zip(*((point["bytes"], point["loss"]) for point in report["frontier"]))
         assert list(sizes) == sorted(set(sizes)) and list(losses) == sorted(losses, reverse=True)
         own = losses[sizes.index(report["bytes"])]
         assert own == pytest.approx(report["held_out"][key], rel=1e-4)
-    assert large["frontier"][-1]["bytes"] == large["bytes"]
+    assert best["frontier"][-1]["bytes"] == best["bytes"] >= small["bytes"]
 
 
 def test_the_frontier_is_printed_and_plotted(saep, fit, tmp_path):
-    points = fit(make_table(), "--no-compact")["frontier"]
+    points = fit(make_table(), "--no-compact", "--no-distil")["frontier"]
     page = tmp_path / "page.html"
     assert len(points) > 1
     assert saep("show", fit.model, "--html", page).stdout.count("<- this model") == 1
@@ -101,3 +103,11 @@ def test_an_interrupted_search_keeps_to_its_budget(saep, tables, tmp_path):
         process.communicate()
     assert process.returncode == 130 and (tmp_path / "m").stat().st_size <= 3072
     assert saep.json("evaluate", tmp_path / "m", tables["binary-test"])["accuracy"] > 0.8
+
+
+def test_the_commands_that_fit_suggests_run(saep, tables, tmp_path):
+    text = saep("fit", tables["binary"], *QUICK, "-o", "it's a model", cwd=tmp_path).stdout
+    suggested = [shlex.split(line) for line in text.partition("Next:\n")[2].splitlines()]
+    assert len(suggested) == 2
+    for _, *words in suggested:
+        saep(*(tables["binary"] if word == "NEW_DATA" else word for word in words), cwd=tmp_path)

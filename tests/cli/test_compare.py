@@ -119,7 +119,7 @@ def test_tables_give_what_separate_fits_give(saep, tmp_path, task):
     )
     assert report["baseline"] == "greedy"
     for entry in report["results"]:
-        fit = (train, "--test", test, *options, "--no-compact", "-o", tmp_path / "m")
+        fit = (train, "--test", test, *options, "--no-compact", "--no-distil", "-o", tmp_path / "m")
         assert_equals_fit(saep, entry, 1, 0, *fit)
 
 

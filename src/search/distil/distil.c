@@ -14,7 +14,7 @@ static const double STUDENT_SHARE = 0.12, BUDGET_SHARE = 0.25, STOPGAP_SHARE = 0
                     TEACHING_SHARE = 0.1;
 
 /* A student that is this far behind will not catch up in one rung. */
-static const double FAR_BEHIND = 1.03;
+static const double FAR_BEHIND = 1.03, CAUGHT_UP = 1.0005;
 
 static int student_count(const struct search *search) {
     const double effort = search->settings.effort;
@@ -22,7 +22,7 @@ static int student_count(const struct search *search) {
 }
 
 static double student_share(const struct search *search) {
-    return search->compacts && search->distils ? STUDENT_SHARE : BUDGET_SHARE;
+    return search->climbs ? STUDENT_SHARE : BUDGET_SHARE;
 }
 
 double distil_share(const struct search *search) {
@@ -47,7 +47,7 @@ static int climb(const struct search *search, const struct frontier *frontier) {
     if (!state->students)
         return first_rung(search);
     const double best = search_shown_loss(search, frontier->points[frontier->count - 1].loss);
-    const bool enough = frontier->points[frontier->chosen].bytes <= LADDER[state->rung];
+    const bool enough = frontier->points[frontier->smallest].bytes <= LADDER[state->rung];
     const bool far = search_shown_loss(search, latest(search, 0)->loss) > FAR_BEHIND * best;
     const int rung =
         enough ? state->rung - 1 : MIN(RUNGS - 1, state->rung + 1 + (far && state->rung > 1));
@@ -63,6 +63,13 @@ static int shape_to_fill(const struct search *search) {
     return deeper == (done == 2) ? STUDENT_DEEPEST : STUDENT_NARROW;
 }
 
+/* No other shape would do better than a student that is as good as its teacher. */
+static bool has_caught_up(const struct search *search) {
+    return search->distillation.students &&
+           search_shown_loss(search, latest(search, 0)->loss) <=
+               CAUGHT_UP * search_shown_loss(search, search->selection.outcome.loss);
+}
+
 /* Leaves the plan's bytes at 0 if no student is worth trying. */
 static void plan_student(const struct search *search, const struct frontier *frontier,
                          struct student_plan *plan, int *rung) {
@@ -72,13 +79,13 @@ static void plan_student(const struct search *search, const struct frontier *fro
         *plan = (struct student_plan){.bytes = frontier->count ? 0 : MIN(most, LADDER[2]),
                                       .work = STOPGAP_SHARE};
     } else if (!search->distils) {
-        plan->bytes = frontier->points[frontier->chosen].bytes;
+        plan->bytes = frontier->points[frontier->smallest].bytes;
     } else if (!members_fit(search, teacher->ids, teacher->size, true) &&
-               (!search->compacts || search->settings.max_latency_us > 0)) {
-        plan->bytes = most;
+               (!search->climbs || search->settings.max_latency_us > 0)) {
+        plan->bytes = has_caught_up(search) ? 0 : most;
         plan->shape = shape_to_fill(search);
-    } else if (search->compacts && frontier->count && (*rung = climb(search, frontier)) >= 0 &&
-               LADDER[*rung] < frontier->points[frontier->chosen].bytes) {
+    } else if (search->climbs && frontier->count && (*rung = climb(search, frontier)) >= 0 &&
+               LADDER[*rung] < frontier->points[frontier->smallest].bytes) {
         plan->bytes = LADDER[*rung];
         /* More bytes alone seldom mend a second miss. */
         plan->shape = search->distillation.students == 2 && *rung > search->distillation.rung
