@@ -22,6 +22,12 @@ def test_golden_files_predict_as_they_always_did(saep, tmp_path, name):
     np.testing.assert_allclose(found[:6], EXPECTED[name], atol=1e-5)
 
 
+def test_every_format_has_golden_files(models):
+    current = int(Model(models("binary")).metadata["version"])
+    versions = {int(Model(GOLDEN / name).metadata["version"]) for name in EXPECTED}
+    assert versions == set(range(1, current + 1))
+
+
 @pytest.mark.parametrize("name", ["binary", "regression", "idx"])
 def test_a_fitted_model_is_as_documented(saep, models, tmp_path, name):
     model, file = Model(models(name)), models(name).read_bytes()
