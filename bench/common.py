@@ -17,18 +17,18 @@ Report = dict[str, Any]
 
 
 def fit(*arguments: object) -> Report:
-    """The command's JSON, with its whole "wall" time in seconds and its "peak" memory in MB."""
+    """The command's JSON, with its "wall" and "processor" seconds and its "peak" memory in MB."""
     with tempfile.TemporaryDirectory() as scratch, open(f"{scratch}/report", "w+b") as output:
         command = [SAEP, "fit", *map(str, arguments), "--json", "--quiet", "-o", f"{scratch}/model"]
         began = time.perf_counter()
         # A child's own peak would include the memory of this process at the fork.
-        timed = ["time", "--format=%M", f"--output={scratch}/peak", *command]
+        timed = ["time", "--format=%M %U %S", f"--output={scratch}/peak", *command]
         subprocess.run(timed, stdout=output, check=True)
         wall = time.perf_counter() - began
         output.seek(0)
-        peak = int(Path(scratch, "peak").read_text()) * 1024 / 1e6
+        peak, *busy = map(float, Path(scratch, "peak").read_text().split())
         report: Report = json.load(output)
-        return report | {"wall": wall, "peak": peak}
+        return report | {"wall": wall, "processor": sum(busy), "peak": peak * 1024 / 1e6}
 
 
 def read_idx(folder: Path, part: str) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
