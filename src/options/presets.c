@@ -8,20 +8,19 @@ static const struct preset_value paper[] = {
 };
 
 static const struct preset_value fast[] = {
-    {"pruner", "greedy"}, {"prune-on", "loss"}, {"select-on", "held-out"},
-    {"rounds", "3"},      {"effort", "0.1"},    {"compact", "true"}, {"distil", "true"},
-    {NULL, NULL},
+    {"pruner", "greedy"}, {"prune-on", "loss"}, {"select-on", "held-out"}, {"rounds", "3"},
+    {"effort", "0.1"},    {"compact", "true"},  {"distil", "true"},        {NULL, NULL},
 };
 
 static const struct preset_value standard[] = {
-    {"pruner", "greedy"}, {"prune-on", "loss"}, {"select-on", "held-out"},
-    {"rounds", "8"},      {"effort", "1"},      {"compact", "true"}, {"distil", "true"},
-    {NULL, NULL},
+    {"pruner", "greedy"}, {"prune-on", "loss"}, {"select-on", "held-out"}, {"rounds", "8"},
+    {"effort", "1"},      {"compact", "true"},  {"distil", "true"},        {NULL, NULL},
 };
 
 static const struct preset_value best[] = {
     {"pruner", "greedy"}, {"prune-on", "loss"}, {"select-on", "held-out"},
-    {"rounds", "20"},     {"effort", "4"}, {"distil", "true"},      {NULL, NULL},
+    {"rounds", "20"},     {"effort", "4"},      {"distil", "true"},
+    {NULL, NULL},
 };
 
 static const struct preset presets[] = {

@@ -42,8 +42,10 @@ static saep_status start(saep_study *study, const struct named_data *data,
                                       .folds = (int)option_number(options, "folds"),
                                       .folds_at_once =
                                           (int)option_number(options, "folds-at-once")};
+    /* The pruners are on trial, so theirs is the last word. */
+    TRY(option_set(options, "compact", "false", error));
+    TRY(option_set(options, "distil", "false", error));
     TRY(options_search_settings(options, &settings.search, error));
-    settings.search.compact = settings.search.distil = false; /* the pruners are on trial */
     if (settings.search.deadline != 0)
         return FAIL(error, SAEP_BAD_USAGE,
                     "a comparison takes no time limit, since methods share their candidates; "

@@ -11,27 +11,6 @@
 /* Half precision halves what fits, which costs about this much; int8 may cost no more. */
 static const double INT8_TOLERANCE = 0.02, FREE_TOLERANCE = 0.003;
 
-void candidate_dismiss(const struct search *search, struct candidate *candidate) {
-    for (int split = 0; split < search->context.problem->held.split_count; split++) {
-        job_result_release(candidate->results ? candidate->results[split] : NULL);
-        free(candidate->train_outputs ? candidate->train_outputs[split] : NULL);
-    }
-    job_result_release(candidate->refit);
-    free(candidate->results);
-    free(candidate->train_outputs);
-    candidate->results = NULL;
-    candidate->refit = NULL;
-    candidate->train_outputs = NULL;
-}
-
-void candidate_free(const struct search *search, struct candidate *candidate) {
-    candidate_dismiss(search, candidate);
-    free(candidate->outputs);
-    if (candidate->own_view)
-        view_free(candidate->own_view);
-    free(candidate->own_view);
-}
-
 static saep_status collect_results(struct search *search, saep_error *error) {
     const size_t splits = (size_t)search->context.problem->held.split_count;
     for (size_t i = 0; i < search->order_count; i++) {

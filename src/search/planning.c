@@ -9,8 +9,6 @@
 
 #include <math.h>
 
-enum { USUAL_ROOM = 4 };
-
 /* Of a taught candidate's targets; the rest is the labels. */
 static const float TEACHER_SHARE = 0.6F;
 
@@ -38,11 +36,6 @@ static saep_status fit_candidate(const struct search *search, struct candidate *
             !shrink(search, &candidate->design))
             return SAEP_OK;
     }
-}
-
-int round_room(const struct search *search) {
-    const int asked = search->settings.candidates_per_round;
-    return asked ? asked : USUAL_ROOM;
 }
 
 static saep_status propose(const struct search *search, const struct context *context,
@@ -84,16 +77,6 @@ saep_status plan_budget(struct search *search, enum precision precision, saep_er
             least = smallest.size;
     }
     return budget_admit(&search->budget, &search->settings, least, error);
-}
-
-saep_status candidate_append(struct search *search, const struct candidate *candidate,
-                             saep_error *error) {
-    struct context *context = &search->context;
-    if (!memory_reserve(&context->candidates, &search->candidate_capacity,
-                        (size_t)context->candidate_count + 1, sizeof *candidate))
-        return FAIL_MEMORY(error);
-    context->candidates[context->candidate_count++] = *candidate;
-    return SAEP_OK;
 }
 
 static saep_status add_candidate(struct search *search, const struct design *design,

@@ -125,18 +125,26 @@ static inline int ensemble_weightiest(const struct ensemble *ensemble) {
     return place;
 }
 
+/* The most candidates in a round. */
+static inline int round_room(const struct search *search) {
+    enum { USUAL_ROOM = 4 };
+    const int asked = search->settings.candidates_per_round;
+    return asked ? asked : USUAL_ROOM;
+}
+
 /* planning.c */
 saep_status plan_budget(struct search *search, enum precision precision, saep_error *error);
 saep_status plan_round(struct search *search, struct run *run, saep_error *error);
 saep_status plan_students(struct search *search, struct run *run, saep_error *error);
 saep_status plan_refit(struct search *search, struct run *run, saep_error *error);
-saep_status candidate_append(struct search *search, const struct candidate *candidate,
-                             saep_error *error);
-int round_room(const struct search *search); /* the most candidates in a round */
 void orders_free(struct search *search);
 
 /* candidates.c: from finished jobs to the selector, and out again. */
 saep_status enter_candidates(struct search *search, struct run *run, saep_error *error);
+
+/* candidate_list.c */
+saep_status candidate_append(struct search *search, const struct candidate *candidate,
+                             saep_error *error);
 void candidate_free(const struct search *search, struct candidate *candidate);
 void candidate_dismiss(const struct search *search, struct candidate *candidate);
 

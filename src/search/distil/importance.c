@@ -110,8 +110,9 @@ static saep_status trace(const struct probing *probing, size_t index, size_t bas
     TRY(positions ? rows_all(count, &all, error) : FAIL_MEMORY(error));
     for (size_t i = 0; i < count; i++) {
         const size_t row = probing->rows.items[i % bases * probing->rows.count / bases];
+        const int slot = curve->slots[i / bases];
         memcpy(positions + i * width, examples.positions + row * width, width * sizeof(float));
-        positions[i * width + index] = (float)curve->slots[i / bases];
+        positions[i * width + index] = (float)slot;
     }
     examples.positions = positions;
     TRY(probing->oracle.predict(probing->oracle.context, &examples, all, curve->points, error));

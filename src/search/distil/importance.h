@@ -13,7 +13,7 @@ struct oracle {
 };
 
 /* Fills gains[slot_count], as struct importance describes them, from variations of `rows`. */
-saep_status importance_measure(const struct encoded *encoded, struct rows rows, struct oracle oracle,
-                               float *gains, saep_error *error);
+saep_status importance_measure(const struct encoded *encoded, struct rows rows,
+                               struct oracle oracle, float *gains, saep_error *error);
 
 #endif
