@@ -32,6 +32,7 @@ static const struct opener {
     {2, 64, ACTIVATION_RELU, OPTIMIZER_ADAM, DETAIL_MEDIUM, 0.2F, 0.1F, 0.8, 0.25},
     {3, 96, ACTIVATION_RELU, OPTIMIZER_MUON, DETAIL_SMOOTH, 0.15F, 0.15F, 1, 0.5},
     {1, 64, ACTIVATION_SILU, OPTIMIZER_ADAM, DETAIL_SHARP, 0.15F, 0.15F, 1, 0.25},
+    {2, 32, ACTIVATION_SILU, OPTIMIZER_MUON, DETAIL_SHARP, 0, 0.9F, 1, 0.25},
 };
 
 static const struct {
@@ -127,8 +128,8 @@ static int propose(const struct context *context, struct design *designs, int ro
     const int usual = PER_ROUND + (timed && context->round == 0);
     const int count = context->settings->candidates_per_round ? room : usual;
     const struct candidate *best = best_alone(context, NULL), *second = best_alone(context, best);
-    const size_t openers = context->settings->rounds > 3 ? COUNT_OF(OPENERS) + (timed ? 2 : 0)
-                                                         : (size_t)PER_ROUND + timed;
+    const size_t openers =
+        context->settings->rounds > 3 ? COUNT_OF(OPENERS) + timed : (size_t)PER_ROUND + timed;
     for (int i = 0; i < count; i++) {
         /* The first design is tried on each view, and all later ones on the best candidate's. */
         const int place = tried + i;
