@@ -8,7 +8,7 @@
 #include <string.h>
 
 /* A round pays if it lowers the loss by this share. */
-static const double LEAST_GAIN = 3e-4;
+static const double LEAST_GAIN = 1e-3;
 enum { LEAST_PATIENCE = 3 };
 
 /* Under a time limit: a cautious speed until one is measured, and the share of the time left that

@@ -14,7 +14,11 @@ static const double STUDENT_SHARE = 0.12, BUDGET_SHARE = 0.25, STOPGAP_SHARE = 0
                     TEACHING_SHARE = 0.1;
 
 /* A student that is this far behind will not catch up in one rung. */
-static const double FAR_BEHIND = 1.03, CAUGHT_UP = 1.0005;
+static const double FAR_BEHIND = 1.03;
+/* Ratios of losses that make no difference. */
+static const double CAUGHT_UP = 1.0005, FEWER_TEACHERS = 1.001;
+/* No rows judge a network that is trained on all of them, so one alone may be unlucky. */
+enum { LEAST_TEACHERS = 4 };
 
 static int student_count(const struct search *search) {
     const double effort = search->settings.effort;
@@ -41,7 +45,7 @@ static int first_rung(const struct search *search) {
     return rows < 400 ? 0 : rows < 1500 ? 1 : 2;
 }
 
-/* The next rung, or -1. */
+/* The next rung, or -1. The lowest saves too little to be worth a step down. */
 static int climb(const struct search *search, const struct frontier *frontier) {
     const struct distillation *state = &search->distillation;
     if (!state->students)
@@ -49,9 +53,11 @@ static int climb(const struct search *search, const struct frontier *frontier) {
     const double best = search_shown_loss(search, frontier->points[frontier->count - 1].loss);
     const bool enough = frontier->points[frontier->smallest].bytes <= LADDER[state->rung];
     const bool far = search_shown_loss(search, latest(search, 0)->loss) > FAR_BEHIND * best;
+    if (!enough && state->students > 1 && latest(search, 0)->loss >= latest(search, 1)->loss)
+        return -1; /* bytes are not what it lacks */
     const int rung =
         enough ? state->rung - 1 : MIN(RUNGS - 1, state->rung + 1 + (far && state->rung > 1));
-    return rung < 0 || state->tried >> rung & 1 ? -1 : rung;
+    return rung < MIN(1, first_rung(search)) || state->tried >> rung & 1 ? -1 : rung;
 }
 
 /* The first shape is balanced and the second deeper. Later ones go on the way that did better. */
@@ -94,6 +100,26 @@ static void plan_student(const struct search *search, const struct frontier *fro
     }
 }
 
+/* With one split the teachers are trained again on all rows, so those that add little stay out. */
+static const struct ensemble *teachers_of(const struct search *search,
+                                          const struct frontier *frontier) {
+    const struct ensemble *all = &search->selection.ensemble;
+    const double enough =
+        FEWER_TEACHERS * search_shown_loss(search, search->selection.outcome.loss);
+    for (int i = 0;
+         search->climbs && search->context.problem->held.split_count == 1 && i < frontier->count;
+         i++) {
+        const struct point *point = &frontier->points[i];
+        bool among = point->ensemble.size >= LEAST_TEACHERS &&
+                     search_shown_loss(search, point->loss) <= enough;
+        for (int place = 0; place < point->ensemble.size; place++)
+            among &= ensemble_find(all, point->ensemble.ids[place]) >= 0;
+        if (among)
+            return &point->ensemble;
+    }
+    return all;
+}
+
 saep_status distil_propose(struct search *search, struct run *run, saep_error *error) {
     struct distillation *state = &search->distillation;
     const bool stopgap = search->phase == PHASE_STOPGAP;
@@ -104,7 +130,7 @@ saep_status distil_propose(struct search *search, struct run *run, saep_error *e
     SCOPED(frontier_free) struct frontier frontier;
     TRY(frontier_create(search, &search->selection, &search->targets, &frontier, error));
     plan_student(search, &frontier, &plan, &rung);
-    const struct ensemble *ensemble = &search->selection.ensemble;
+    const struct ensemble *ensemble = teachers_of(search, &frontier);
     plan.teacher = member_of(search, ensemble, ensemble_weightiest(ensemble));
     plan.work *= search->context.work;
     if (plan.bytes == 0 || (search->context.space->wants_student &&
@@ -112,7 +138,7 @@ saep_status distil_propose(struct search *search, struct run *run, saep_error *e
         return SAEP_OK;
     struct teacher **teacher = &state->teachers[!stopgap];
     if (!*teacher)
-        TRY(teacher_create(search,
+        TRY(teacher_create(search, ensemble,
                            (stopgap ? STOPGAP_SHARE : TEACHING_SHARE) * search->context.work,
                            teacher, error));
     struct candidate student;

@@ -13,10 +13,9 @@ static const double PROBING_SHARE = 0.2;
 static const float LABEL_SHARE = 0.2F;
 enum { MOST_COPIES = 100000, MOST_COPIES_OF_A_ROW = 40, MOST_CELLS = 1 << 23 };
 
-saep_status teacher_create(const struct search *search, double work, struct teacher **teacher,
-                           saep_error *error) {
+saep_status teacher_create(const struct search *search, const struct ensemble *ensemble,
+                           double work, struct teacher **teacher, saep_error *error) {
     const struct held_rows *held = &search->context.problem->held;
-    const struct ensemble *ensemble = &search->selection.ensemble;
     struct teacher *made = *teacher = NEW(struct teacher, 1);
     if (!made)
         return FAIL_MEMORY(error);

@@ -22,9 +22,9 @@ struct teacher {
     double work;
 };
 
-/* Of the selected ensemble, which may spend `work` on teaching. */
-saep_status teacher_create(const struct search *search, double work, struct teacher **teacher,
-                           saep_error *error);
+/* Of the selected ensemble or a part of it, which may spend `work` on teaching. */
+saep_status teacher_create(const struct search *search, const struct ensemble *ensemble,
+                           double work, struct teacher **teacher, saep_error *error);
 void teacher_free(struct teacher *teacher); /* NULL is fine */
 
 /* Makes a split's transfer set, unless it is there. */
