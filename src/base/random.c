@@ -4,6 +4,8 @@
 
 #include <math.h>
 #include <string.h>
+
+#define XXH_INLINE_ALL /* so that the kernels link no library */
 #include <xxhash.h>
 
 uint64_t hash_bytes(uint64_t key, const void *bytes, size_t length) {

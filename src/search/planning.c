@@ -83,8 +83,11 @@ static saep_status add_candidate(struct search *search, const struct design *des
                                  saep_error *error) {
     struct candidate candidate = {*design, search->context.round, .sharpness = 1};
     bool fits;
-    /* Two candidates in three, so that the others can still give an honest figure. */
-    candidate.taught = search->context.problem->targets.soft && search->context.candidate_count % 3;
+    /* Two candidates in three, so that the others can still give an honest figure. The first on
+     * each view are untaught, or the teaching would choose between the views. */
+    const struct problem *problem = search->context.problem;
+    const int place = search->context.candidate_count - (problem->view_count - 1);
+    candidate.taught = problem->targets.soft && place > 0 && place % 3;
     candidate.design.recipe.soft_share = candidate.taught ? TEACHER_SHARE : 0;
     TRY(fit_candidate(search, &candidate, &fits, error));
     return fits ? candidate_append(search, &candidate, error) : SAEP_OK;

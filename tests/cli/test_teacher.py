@@ -77,3 +77,12 @@ def test_predictions_that_do_not_suit_the_data_are_refused(saep, tables, tmp_pat
     options = ("--teacher", write_csv(tmp_path / "t.csv", columns), "-o", tmp_path / "m")
     error = saep("fit", tables["binary"], *QUICK, *options, status=1).stderr
     assert "--teacher" in error and cause in error
+
+
+def test_the_teaching_does_not_choose_between_all_columns_and_the_screened(saep, tmp_path):
+    random = np.random.default_rng(0)
+    table = make_table() | {f"n{i}": random.normal(size=400).round(2) for i in range(60)}
+    fit = ("fit", write_csv(tmp_path / "d.csv", table), *QUICK, "-o", tmp_path / "m")
+    teacher = write_csv(tmp_path / "t.csv", {"score": table["signal"]})
+    alone, taught = (saep.json(*fit, *more)["rounds"] for more in ([], ["--teacher", teacher]))
+    assert alone[0]["candidates"] == taught[0]["candidates"] and alone[1] != taught[1]
