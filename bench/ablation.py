@@ -44,11 +44,15 @@ def error(report: Report) -> float:
 
 
 def show(title: str, runs: list[dict[str, Report]]) -> None:
-    print(f"\n| {title} | Error over the default's | Better on | Median bytes | Processor seconds |")
+    print(
+        f"\n| {title} | Error over the default's | Better on | Median bytes | Processor seconds |"
+    )
     print("|---|---:|---:|---:|---:|")
     for arm in ARMS:
         ratios = [error(run[arm]) / error(run["the default"]) for run in runs]
-        seconds = f"{sum(run[arm]['processor'] for run in runs):.0f}" if "pruned by" not in arm else ""
+        seconds = (
+            f"{sum(run[arm]['processor'] for run in runs):.0f}" if "pruned by" not in arm else ""
+        )
         print(
             f"| {arm} | {geometric_mean(ratios):.3f} | {sum(r < 1 for r in ratios)} of {len(runs)} "
             f"| {median(run[arm]['bytes'] for run in runs):,.0f} | {seconds} |",
