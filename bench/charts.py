@@ -31,7 +31,8 @@ def loss_against_bytes(axes: Axes, sources: list[Path]) -> None:
             )
             axes.plot(size, loss, "o", color=colour, label=name)
             label = peer.partition("-")[2] or "defaults"
-            axes.annotate(label, (size, loss), (5, 4), textcoords="offset points", color=colour)
+            offset = (5, -11 if label == "default" else 4)  # it lies close to a budget's point
+            axes.annotate(label, (size, loss), offset, textcoords="offset points", color=colour)
             name = "_"
     axes.set(xscale="log", xlabel="model size, kB", ylabel="test error over LightGBM's defaults")
     axes.xaxis.set_major_formatter(ticker.StrMethodFormatter("{x:,.0f}"))

@@ -19,7 +19,7 @@ def single(data: Path, searched: Report, extra: list[str]) -> Report:
     """No probes and no selection: one network, which the clock ends when the search had ended."""
     width = 16 if searched["inputs"][0]["channels"] == 1 else 32
     options = [data, "--rounds", 1, "--candidates-per-round", 1, "--width", width]
-    options += ["--batch", 128, *extra]
+    options += ["--batch", 128, "--no-compact", *extra]
     short, long = (fit(*options, "--steps", steps)["seconds"]["search"] for steps in (20, 420))
     seconds = round(searched["wall"])
     steps = int(1.1 * seconds * 400 / (long - short))

@@ -21,6 +21,7 @@ from common import SAEP, Report, fit, read_idx
 
 Contender = Callable[[], tuple[float, float]]
 JAX = "JAX, compiled"
+ONE_CANDIDATE = ("--rounds", 1, "--candidates-per-round", 1, "--no-distil", "--no-compact")
 WORKS = ("mlp", "cnn-pool", "cnn", "image", "table")
 
 
@@ -90,17 +91,7 @@ def race_search(space: str, arguments: argparse.Namespace) -> None:
 def race_image(arguments: argparse.Namespace) -> None:
     parts = read_idx(arguments.data, "train"), read_idx(arguments.data, "t10k")
     steps = len(parts[0][1]) // 128
-    options = [
-        arguments.data,
-        "--rounds",
-        1,
-        "--candidates-per-round",
-        1,
-        "--width",
-        16,
-        "--steps",
-        steps,
-    ]
+    options = [arguments.data, *ONE_CANDIDATE, "--width", 16, "--steps", steps]
     contenders: dict[str, Contender] = {
         "saep": lambda: outcome(fit(*options)),
         "PyTorch": partial(peer_torch.image_epoch, steps, *parts),
@@ -123,17 +114,7 @@ def race_table(arguments: argparse.Namespace) -> None:
         header = ",".join([*(f"x{i}" for i in range(20)), "y"])
         table = Path(scratch, "table.csv")
         np.savetxt(table, np.c_[values, labels], "%.6g", ",", header=header, comments="")
-        options = [
-            table,
-            "--target",
-            "y",
-            "--rounds",
-            1,
-            "--candidates-per-round",
-            1,
-            "--steps",
-            steps,
-        ]
+        options = [table, "--target", "y", *ONE_CANDIDATE, "--steps", steps]
         contenders: dict[str, Contender] = {
             "saep": lambda: outcome(fit(*options, "--optimizer", "adam")),
             "PyTorch": theirs,
