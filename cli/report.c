@@ -153,7 +153,7 @@ void print_frontier(const json_t *model) {
     if (count < 2)
         return;
     struct grid grid = {.alignment = "rrrl", .columns = 4};
-    const char *loss = json_array_size(json_object_get(model, "classes")) ? "log-loss" : "RMSE";
+    const char *loss = has_classes(model) ? "log-loss" : "RMSE";
     const char *const titles[] = {"size", loss, "members", ""};
     for (int i = 0; i < grid.columns; i++)
         grid_add(&grid, "%s", titles[i]);

@@ -93,11 +93,14 @@ static void mix(const struct search *search, const struct ensemble *ensemble,
         logits_to_probabilities(mean, probe->rows, search->targets.classes, 1);
 }
 
+static float *mean_of_all(const struct ensemble *ensemble, const struct probe *probe) {
+    return probe->outputs + (size_t)ensemble->size * probe->stride;
+}
+
 /* What the loss would rise by if the mean of all networks were the truth. */
 static double divergence(const struct search *search, const struct ensemble *ensemble,
                          const struct probe *probe, const int *counts) {
-    float *all = probe->outputs + (size_t)ensemble->size * probe->stride, *kept = all + probe->size;
-    mix(search, ensemble, probe, NULL, all);
+    float *all = mean_of_all(ensemble, probe), *kept = all + probe->size;
     mix(search, ensemble, probe, counts, kept);
     double sum = 0;
     for (size_t k = 0; k < probe->size; k++)
@@ -139,6 +142,8 @@ saep_status folds_choose(const struct search *search, const struct ensemble *ens
     const bool probed =
         search->compacts && member_fold_count(search, member_of(search, ensemble, 0)) > 1;
     const saep_status status = probed ? probe_networks(search, ensemble, &probe, error) : SAEP_OK;
+    if (probed && status == SAEP_OK)
+        mix(search, ensemble, &probe, NULL, mean_of_all(ensemble, &probe));
     const double enough = (1 + MOST_COST) * search_shown_loss(search, loss);
     for (int place; status == SAEP_OK && (place = best_next(search, ensemble, counts)) >= 0;
          counts[place]++)

@@ -3,6 +3,7 @@
 #include "search/frontier.h"
 
 #include "base/memory.h"
+#include "base/sorting.h"
 
 #include <string.h>
 
@@ -20,7 +21,7 @@ static bool fits(const struct search *search, const struct ensemble *ensemble) {
 static double bytes_of(const struct search *search, const struct ensemble *ensemble) {
     struct spending spending = {0};
     for (int place = 0; place < ensemble->size; place++) {
-        const struct candidate *member = &search->context.candidates[ensemble->ids[place]];
+        const struct candidate *member = member_of(search, ensemble, place);
         for (int i = 0; i < member_fold_count(search, member); i++)
             spending = spend(spending, member->size);
     }
@@ -68,8 +69,8 @@ static saep_status add_pruned(const struct search *search, const struct ensemble
         for (int place = 0; place < left->size; place++) {
             leave_out(left, place, &rest);
             TRY(selector_assess(frontier->all.selector, NULL, &rest, &without, error));
-            const double gain = (without.loss - whole.loss) /
-                                search->context.candidates[left->ids[place]].size.bytes;
+            const double gain =
+                (without.loss - whole.loss) / member_of(search, left, place)->size.bytes;
             leaver = gain < least ? place : leaver;
             least = MIN(least, gain);
         }
@@ -93,9 +94,8 @@ static saep_status add_smaller(const struct search *search, const struct selecti
 static int by_bytes(const void *first, const void *second) {
     const struct point *a = first, *b = second;
     if (a->bytes != b->bytes)
-        return a->bytes < b->bytes ? -1 : 1;
-    return a->loss != b->loss ? (a->loss < b->loss ? -1 : 1)
-                              : a->ensemble.ids[0] - b->ensemble.ids[0];
+        return COMPARE(a->bytes, b->bytes);
+    return a->loss != b->loss ? COMPARE(a->loss, b->loss) : a->ensemble.ids[0] - b->ensemble.ids[0];
 }
 
 static void drop_dominated(struct frontier *frontier) {

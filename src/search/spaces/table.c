@@ -40,26 +40,28 @@ static const struct {
     float wave_size, wave_fall, local_size;
 } DETAILS[] = {{"smooth", 1, 2, 0.01F}, {"medium", 0.8F, 1.3F, 0.08F}, {"sharp", 1, 1, 0.25F}};
 
+static bool time_is_date(const struct context *context) {
+    const size_t input = context->problem->views->plan.time_input;
+    return input_features(&context->problem->schema->inputs[input]) == FEATURES_CALENDAR;
+}
+
 /* Designs that take the time as a level, as a trend, or not at all. In a year or two of rows a
  * month can pass for a change of level, so some do without it. */
 static uint32_t time_mutes(const struct context *context, size_t number) {
     enum { LEVEL = 1 << FEATURE_LEVEL, TREND = 1 << FEATURE_TREND, MONTH = 1 << FEATURE_MONTH };
     static const uint32_t MUTES[] = {LEVEL | MONTH, TREND, TREND | MONTH, LEVEL | TREND | MONTH,
                                      LEVEL};
-    const size_t input = context->problem->views->plan.time_input;
-    const bool dated =
-        input_features(&context->problem->schema->inputs[input]) == FEATURES_CALENDAR;
-    return MUTES[number % COUNT_OF(MUTES)] & (dated ? ~0U : ~(uint32_t)MONTH);
+    return MUTES[number % COUNT_OF(MUTES)] & (time_is_date(context) ? ~0U : ~(uint32_t)MONTH);
 }
 
 /* Until every month has come twice, the month must earn its place. */
 static double month_handicap(const struct context *context, uint32_t muted) {
     const struct feature *level =
         &context->problem->views->whole.encoding.features.items[FEATURE_LEVEL];
-    const bool dated =
-        input_features(&context->problem->schema->inputs[level->input]) == FEATURES_CALENDAR;
     const double days = level->knots[MAX(0, level->slots - 2)] - level->knots[0];
-    return dated && !(muted >> FEATURE_MONTH & 1) && days < TWO_YEARS ? MONTH_HANDICAP : 0;
+    return time_is_date(context) && !(muted >> FEATURE_MONTH & 1) && days < TWO_YEARS
+               ? MONTH_HANDICAP
+               : 0;
 }
 
 static struct design open_with(const struct context *context, const struct opener *opener) {
