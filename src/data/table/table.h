@@ -24,6 +24,7 @@ struct column {
     bool as_text;       /* every cell is kept as a word */
     bool verbatim;      /* so are "NA" and its like, with their outer spaces */
     bool categorical;   /* the format declares it a category */
+    bool sparse;        /* each word is a row's entries of a sparse matrix: "3:0.5 17:1" */
     bool decimal_comma; /* how to read "1,234" and "1.234" */
     bool customary;     /* such a file would be read so anyway, so a model need not remember it */
     bool unnamed;       /* the name is ours: column_1, column_2, ... */
