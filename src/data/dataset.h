@@ -5,10 +5,18 @@
 #include "data/schema.h"
 #include "data/targets.h"
 
+#include <math.h>
+
+/* The levels of an input that is passed as text, and then the other texts that its cells have. */
+struct texts {
+    const char **items;
+    size_t count;
+};
+
 struct dataset {
     size_t rows;
-    /* Tables: columns[input][row] is a finite number, a date as days since 1970, or a level's
-     * index; NaN is missing, or a level that the schema lacks. Numbers, dates and the targets'
+    /* Tables: columns[input][row] is a finite number, a date as days since 1970, or an index
+     * into its texts; NaN is missing. Numbers, dates and the targets'
      * values are less their origins. */
     const float **columns;
     const uint8_t *pixels;  /* pictures: [rows][height][width][channels] */
@@ -18,15 +26,19 @@ struct dataset {
     void **owned;           /* what dataset_free releases */
     size_t owned_count, owned_capacity;
     const uint32_t *source_rows; /* where rows were left out: each one's place in the raw data */
+    const struct texts *texts;   /* tables: per input */
+    const float **statistics;    /* in a search: [a statistic's column][row] */
+    size_t statistic_count;
 };
 
-/* A NaN whose spare bits tell one unknown level from another, so that their rows are no copies. */
-static inline float unknown_level(uint32_t word) {
-    const union {
-        uint32_t bits;
-        float value;
-    } level = {0x7FC00001U + word % 0x3FFFFFU};
-    return level.value;
+static inline const char *dataset_text(const struct dataset *dataset, int input, size_t row) {
+    const float index = dataset->columns[input][row];
+    return isnan(index) ? "" : dataset->texts[input].items[(size_t)index];
+}
+
+/* A cell as a number or a level; NaN for a text that is no level. */
+static inline float cell_value(const struct input *input, float cell) {
+    return input_passing(input) == PASSED_AS_TEXT && cell >= (float)input->level_count ? NAN : cell;
 }
 
 /* Zeroed memory that lives as long as the data set; NULL on failure. */

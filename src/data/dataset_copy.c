@@ -48,6 +48,14 @@ static saep_status copy_rows(struct copying *work, size_t rows, const struct sch
         for (size_t i = 0; !work->failed && i < schema->input_count; i++)
             copy->columns[i] = COPY(columns[i]);
     }
+    copy->texts = first->texts;
+    if (first->statistic_count) {
+        copy->statistic_count = first->statistic_count;
+        copy->statistics = dataset_allocate(copy, copy->statistic_count, sizeof *copy->statistics);
+        work->failed |= !copy->statistics;
+        for (size_t i = 0; !work->failed && i < copy->statistic_count; i++)
+            copy->statistics[i] = COPY(statistics[i]);
+    }
     return work->failed ? FAIL_MEMORY(error) : SAEP_OK;
 }
 
@@ -90,12 +98,46 @@ static saep_status extend_soft(const struct targets *first, struct dataset *join
     return SAEP_OK;
 }
 
+/* The second's other texts follow the first's. All are copied, as the parts may go first. */
+static saep_status join_texts(const struct dataset *first, const struct dataset *second,
+                              const struct schema *schema, struct dataset *joined,
+                              saep_error *error) {
+    struct texts *all = dataset_allocate(joined, schema->input_count, sizeof *all);
+    if (!(joined->texts = all))
+        return FAIL_MEMORY(error);
+    for (size_t input = 0; input < schema->input_count; input++) {
+        const struct texts a = first->texts[input], b = second->texts[input];
+        const size_t levels = MIN(schema->inputs[input].level_count, b.count);
+        const size_t count = a.count + b.count - levels;
+        size_t bytes = count * sizeof *a.items;
+        if (count > MOST_LEVELS)
+            return FAIL(error, SAEP_OVER_LIMIT, "column '%.100s' has over %d different texts",
+                        schema->inputs[input].name, MOST_LEVELS);
+        for (size_t i = 0; i < count; i++)
+            bytes += strlen(i < a.count ? a.items[i] : b.items[i - a.count + levels]) + 1;
+        all[input] = (struct texts){dataset_allocate(joined, bytes, 1), count};
+        if (!all[input].items)
+            return FAIL_MEMORY(error);
+        char *to = (char *)(all[input].items + count);
+        for (size_t i = 0; i < count; i++) {
+            all[input].items[i] = to;
+            to = stpcpy(to, i < a.count ? a.items[i] : b.items[i - a.count + levels]) + 1;
+        }
+        float *column = (float *)joined->columns[input];
+        for (size_t row = first->rows; count && row < joined->rows; row++)
+            column[row] += column[row] >= (float)levels ? (float)(a.count - levels) : 0;
+    }
+    return SAEP_OK;
+}
+
 saep_status dataset_join(const struct dataset *first, const struct dataset *second,
                          const struct schema *schema, struct dataset *joined, saep_error *error) {
     saep_status status = copy_rows(&(struct copying){first, second, NULL, joined, false},
                                    first->rows + second->rows, schema, error);
     if (status == SAEP_OK)
         status = reconcile(first, second, joined, error);
+    if (status == SAEP_OK && first->texts)
+        status = join_texts(first, second, schema, joined, error);
     if (status == SAEP_OK && first->targets.soft && !joined->targets.soft)
         status = extend_soft(&first->targets, joined, error);
     if (status != SAEP_OK)

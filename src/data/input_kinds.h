@@ -7,13 +7,22 @@
 enum passing { PASSED_AS_NUMBER, PASSED_AS_TEXT, PASSED_AS_PIXELS };
 
 /* What an embedding looks up: see features/features.h. */
-enum feature_set { FEATURES_KNOTS, FEATURES_LEVELS, FEATURES_CALENDAR, FEATURES_NONE };
+enum feature_set {
+    FEATURES_KNOTS,
+    FEATURES_LEVELS,
+    FEATURES_CALENDAR,
+    FEATURES_GRAMS,
+    FEATURES_ENTRIES,
+    FEATURES_NONE
+};
 
 /* A column takes the last kind that recognises it. */
 #define INPUT_KINDS(ROW)                                                                           \
     ROW(NUMBER, "number", "numbers", 'n', PASSED_AS_NUMBER, FEATURES_KNOTS)                        \
     ROW(CATEGORY, "category", "categories", 'c', PASSED_AS_TEXT, FEATURES_LEVELS)                  \
+    ROW(TEXT, "text", "texts", 't', PASSED_AS_TEXT, FEATURES_GRAMS)                                \
     ROW(DATE, "date", "dates", 'd', PASSED_AS_NUMBER, FEATURES_CALENDAR)                           \
+    ROW(SPARSE, "sparse", "sparse rows", 's', PASSED_AS_TEXT, FEATURES_ENTRIES)                    \
     ROW(IMAGE, "image", "images", 'i', PASSED_AS_PIXELS, FEATURES_NONE)
 
 #define KIND_ENUMERATOR(id, ...) INPUT_##id,

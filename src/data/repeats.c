@@ -38,17 +38,16 @@ static uint32_t bits_of(float value) {
     return bits;
 }
 
-/* A column of mostly unknown levels is an identifier, in which copies may differ. */
-static void hash_column(const float *column, bool has_levels, struct rows rows, uint64_t *hashes) {
-    size_t missing = 0;
+/* A category of mostly rare levels is an identifier, in which copies may differ. */
+static void hash_column(const float *column, const struct input *input, struct rows rows,
+                        uint64_t *hashes) {
+    size_t unknown = 0;
     for (size_t i = 0; i < rows.count; i++)
-        missing += isnan(column[rows.items[i]]) != 0;
+        unknown += isnan(cell_value(input, column[rows.items[i]])) != 0;
+    const bool identifier = input->level_count && 2 * unknown >= rows.count;
     for (size_t i = 0; i < rows.count; i++) {
-        const float *value = &column[rows.items[i]];
-        uint32_t bits = bits_of(*value);
-        if (isnan(*value) && has_levels && 2 * missing < rows.count)
-            memcpy(&bits, value, sizeof bits);
-        hashes[i] = hash_scramble(hashes[i] + bits);
+        const float cell = column[rows.items[i]];
+        hashes[i] = hash_scramble(hashes[i] + bits_of(identifier ? cell_value(input, cell) : cell));
     }
 }
 
@@ -58,8 +57,7 @@ static void hash_rows(const struct finder *finder, uint64_t *hashes) {
     for (size_t i = 0; dataset->pixels && i < finder->rows.count; i++)
         hashes[i] = hash_bytes(0, dataset->pixels + finder->rows.items[i] * size, size);
     for (size_t input = 0; dataset->columns && input < finder->schema->input_count; input++)
-        hash_column(dataset->columns[input], finder->schema->inputs[input].level_count,
-                    finder->rows, hashes);
+        hash_column(dataset->columns[input], &finder->schema->inputs[input], finder->rows, hashes);
 }
 
 static bool find_sets(struct finder *finder) {

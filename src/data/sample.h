@@ -1,4 +1,4 @@
-/* Some rows of a data set, copied into one of their own. */
+/* Some rows of a data set, copied into one of their own. It borrows the texts. */
 #ifndef SAEP_DATA_SAMPLE_H
 #define SAEP_DATA_SAMPLE_H
 

@@ -32,8 +32,9 @@ struct input {
     bool day_first;     /* be read both ways */
     bool often_missing; /* in training */
     struct conversion conversion;
-    /* From a finished model's features: whether it has any or none, and its outer knots. */
-    bool used, unread;
+    /* From a finished model's features: whether it has any, none, or statistics; its outer knots.
+     */
+    bool used, unread, hashed;
     float low, high;
 };
 

@@ -5,6 +5,7 @@
 #include "model/history.h"
 #include "model/metadata.h"
 #include "model/migration.h"
+#include "net/forest.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -12,7 +13,7 @@
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "tensors are copied as they lie");
 
-#define FORMAT_VERSION "2"
+#define FORMAT_VERSION "3"
 #define FORMAT_MARK "{\"__metadata__\":{\"format\":\"saep\""
 #define BEFORE_CHECKSUM FORMAT_MARK ",\"version\":\"" FORMAT_VERSION "\",\"checksum\":\""
 
@@ -24,7 +25,7 @@ enum {
 };
 
 /* Widest first, so that each is aligned. */
-enum tensor { MIXING, KNOTS, BIASES, SCALES, WEIGHTS, HISTORY, TENSOR_COUNT };
+enum tensor { MIXING, KNOTS, TREES, BIASES, SCALES, WEIGHTS, TABLES, HISTORY, TENSOR_COUNT };
 
 /* The tensor "mixing" has these, then the members' weights. */
 enum { MIX_SCALE, MIX_SHIFT, MIX_LOW, MIX_HIGH, MIX_DISAGREEMENT, MIX_WEIGHTS };
@@ -37,21 +38,28 @@ struct layout {
 
 static size_t knot_count(const struct model *model, const struct feature *feature) {
     const enum input_kind kind = model->schema.inputs[feature->input].kind;
-    return kind_traits(kind)->features == FEATURES_LEVELS ? 0 : (size_t)feature->slots - 1;
+    return kind_traits(kind)->features == FEATURES_LEVELS && !feature_is_statistic(feature)
+               ? 0
+               : (size_t)feature->slots - 1;
 }
 
 static struct layout lay_out(const struct model *model, size_t history_bytes) {
     const struct stored stored =
         stored_measure(&model->network, 0, model->network.layer_count, model->precision);
     struct layout layout = {stored,
-                            {MIX_WEIGHTS + (size_t)model->member_count, 0, stored.bias_count,
-                             stored.scale_count, stored.weight_count, history_bytes},
+                            {MIX_WEIGHTS + (size_t)model->member_count, 0, 0, stored.bias_count,
+                             stored.scale_count, stored.weight_count, 0, history_bytes},
                             {0}};
-    for (int i = 0; i < model->features.count; i++)
+    for (int i = 0; i < model->features.count; i++) {
         layout.counts[KNOTS] += knot_count(model, &model->features.items[i]);
-    const size_t widths[TENSOR_COUNT] = {
-        8, 4, precision_bias_bytes(model->precision), 2, precision_weight_bytes(model->precision),
-        1};
+        layout.counts[TABLES] += (size_t)model->features.items[i].statistic.buckets;
+    }
+    for (int i = 0; i < model->network.layer_count; i++)
+        layout.counts[TREES] += layer_leaves(&model->network.layers[i]);
+    const size_t widths[TENSOR_COUNT] = {8, 4,
+                                         4, precision_bias_bytes(model->precision),
+                                         2, precision_weight_bytes(model->precision),
+                                         1, 1};
     for (int i = 0; i < TENSOR_COUNT; i++)
         layout.starts[i + 1] = layout.starts[i] + layout.counts[i] * widths[i];
     return layout;
@@ -60,11 +68,12 @@ static struct layout lay_out(const struct model *model, size_t history_bytes) {
 /* Everything before the tensors, with zeros for the checksum. */
 static saep_status write_header(const struct model *model, const struct layout *layout,
                                 struct buffer *file, saep_error *error) {
-    static const char *const NAMES[] = {"mixing", "knots", "biases", "scales", "weights", "story"};
+    static const char *const NAMES[] = {"mixing", "knots",   "trees",  "biases",
+                                        "scales", "weights", "tables", "story"};
     static const char *const TYPES[PRECISION_COUNT][TENSOR_COUNT] = {
-        {"F64", "F32", "F32", "U16", "F32", "U8"},
-        {"F64", "F32", "F16", "U16", "F16", "U8"},
-        {"F64", "F32", "F16", "U16", "I8", "U8"}};
+        {"F64", "F32", "U32", "F32", "U16", "F32", "I8", "U8"},
+        {"F64", "F32", "U32", "F16", "U16", "F16", "I8", "U8"},
+        {"F64", "F32", "U32", "F16", "U16", "I8", "I8", "U8"}};
     uint64_t length = 0;
     buffer_add(file, &length, LENGTH_BYTES);
     buffer_text(file, BEFORE_CHECKSUM "00000000\"");
@@ -146,10 +155,18 @@ static void write_numbers(const struct model *model, const struct stored *stored
         const struct feature *feature = &model->features.items[i];
         buffer_add(file, feature->knots, knot_count(model, feature) * sizeof(float));
     }
+    for (int i = 0; i < model->network.layer_count; i++) {
+        const struct layer *layer = &model->network.layers[i];
+        buffer_add(file, layer->words, layer_leaves(layer) * sizeof *layer->words);
+    }
     buffer_add(file, stored->biases, stored->bias_count * precision_bias_bytes(stored->precision));
     buffer_add(file, stored->scales, stored->scale_count * sizeof(uint16_t));
     buffer_add(file, stored->weights,
                stored->weight_count * precision_weight_bytes(stored->precision));
+    for (int i = 0; i < model->features.count; i++) {
+        const struct statistic *statistic = &model->features.items[i].statistic;
+        buffer_add(file, statistic->table, (size_t)statistic->buckets);
+    }
 }
 
 saep_status model_encode(const struct model *model, struct buffer *file, saep_error *error) {
@@ -169,6 +186,34 @@ saep_status model_encode(const struct model *model, struct buffer *file, saep_er
     model_file_seal(whole.bytes, whole.length);
     *file = whole;
     whole.bytes = NULL;
+    return SAEP_OK;
+}
+
+static saep_status read_tables(const unsigned char *tables, struct features *features,
+                               saep_error *error) {
+    for (int i = 0; i < features->count; i++) {
+        struct statistic *statistic = &features->items[i].statistic;
+        if (statistic->buckets &&
+            !(statistic->table = memory_copy(tables, (size_t)statistic->buckets, 1)))
+            return FAIL_MEMORY(error);
+        tables += statistic->buckets;
+    }
+    return SAEP_OK;
+}
+
+/* Gives every layer its arrays, too. */
+static saep_status read_trees(const unsigned char *words, struct network *network,
+                              saep_error *error) {
+    for (int i = 0; i < network->layer_count; i++) {
+        struct layer *layer = &network->layers[i];
+        TRY(layer_allocate(layer, error));
+        if (!layer->trees)
+            continue;
+        memcpy(layer->words, words, layer_leaves(layer) * sizeof *layer->words);
+        words += layer_leaves(layer) * sizeof *layer->words;
+        if (!forest_is_sound(network, layer))
+            return FAIL(error, SAEP_BAD_MODEL, "the splits of layer %d do not make trees", i);
+    }
     return SAEP_OK;
 }
 
@@ -194,8 +239,8 @@ static saep_status read_numbers(const unsigned char *data, const struct layout *
         knots += count * sizeof(float);
     }
     TRY(check_numbers(model, error));
-    for (int i = 0; i < model->network.layer_count; i++)
-        TRY(layer_allocate(&model->network.layers[i], error));
+    TRY(read_tables(data + layout->starts[TABLES], &model->features, error));
+    TRY(read_trees(data + layout->starts[TREES], &model->network, error));
     struct stored stored = layout->stored; /* only read */
     stored.biases = (unsigned char *)data + layout->starts[BIASES];
     stored.scales = (unsigned char *)data + layout->starts[SCALES];

@@ -8,7 +8,7 @@
 
 /* One letter for each value of an enum. Files depend on these: only ever add to them. */
 #define POINTS_LETTER 'p' /* for n, where 12% is 12 */
-#define PART_LETTERS "vmdwh"
+#define PART_LETTERS "vmdwhcpgse"
 #define ACTIVATION_LETTERS "-rsu"
 
 /* Adds `,"key":"text"` for each. */

@@ -165,10 +165,23 @@ static saep_status read_features(const char *at, struct features *features, saep
         struct feature *feature = &features->items[features->count++];
         feature->slots = take_number(&at);
         feature->part = take_letter(&at, PART_LETTERS, PART_VALUE);
+        feature->statistic.buckets = take_number(&at);
+        feature->statistic.other = take(&at, '&') ? take_number(&at) : 0;
         feature->input = take(&at, '<') ? take_number(&at) : input + 1;
         input = MIN(feature->input, INT_MAX - 1);
         if (feature->slots < 1 || feature->slots > MOST_LEVELS + 1)
             return FAIL(error, SAEP_BAD_MODEL, "a feature has %d slots", feature->slots);
+    } while (take(&at, ' '));
+    return SAEP_OK;
+}
+
+static saep_status read_alphabet(const char *at, struct alphabet *alphabet, saep_error *error) {
+    if (!(alphabet->runs = NEW(struct character_run, count_marks(at, ' ', "\"") + 1)))
+        return FAIL_MEMORY(error);
+    do {
+        struct character_run *run = &alphabet->runs[alphabet->count++];
+        run->first = (uint32_t)take_number(&at);
+        run->code = take(&at, ':') ? (uint32_t)take_number(&at) : 0;
     } while (take(&at, ' '));
     return SAEP_OK;
 }
@@ -181,11 +194,13 @@ static saep_status read_layer(const char **at, struct network *network, saep_err
     if (plan.kind == LAYER_KIND_COUNT)
         return FAIL(error, SAEP_BAD_MODEL, "layer %d is of an unknown kind", index);
     plan.units = take_number(at);
+    plan.trees = take(at, ':') ? take_number(at) : 0;
+    plan.leaves = take(at, ':') ? take_number(at) : 0;
     plan.activation = take_letter(at, ACTIVATION_LETTERS, ACTIVATION_NONE);
     OWNED int *sources = NEW(int, count_marks(*at, '<', " \"") + 1);
     if (!sources)
         return FAIL_MEMORY(error);
-    sources[0] = LAYER_TYPES[plan.kind]->embeds ? NETWORK_INPUT : index - 1;
+    sources[0] = LAYER_TYPES[plan.kind]->reads_table ? NETWORK_INPUT : index - 1;
     while (take(at, '<')) {
         const int back = take_number(at);
         sources[plan.source_count++] = back ? index - back : NETWORK_INPUT;
@@ -241,6 +256,9 @@ saep_status metadata_read(const char *header, size_t file_bytes, struct model *m
     at = metadata_find(header, "features");
     if (at)
         TRY(read_features(at, &model->features, error));
+    at = metadata_find(header, "alphabet");
+    if (at)
+        TRY(read_alphabet(at, &model->features.alphabet, error));
     TRY(model_check_inputs(model, error));
     TRY(model_start_network(model, error));
     TRY(read_layers(find_or_empty(header, "layers"), file_bytes, &model->network, error));

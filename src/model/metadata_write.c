@@ -1,5 +1,6 @@
 #include "model/metadata.h"
 #include "model/names.h"
+#include "net/forest.h"
 #include "net/layer.h"
 
 #include <string.h>
@@ -100,14 +101,25 @@ static void add_features(const struct features *features, struct buffer *header)
         add_marked(header, i ? " " : "", feature->slots);
         if (feature->part != PART_VALUE)
             add_letter(header, PART_LETTERS[feature->part]);
+        if (feature->statistic.buckets)
+            add_marked(header, "", feature->statistic.buckets);
+        if (feature->part == PART_PAIR || feature->part == PART_ENTRY)
+            add_marked(header, "&", feature->statistic.other);
         if (feature->input != input + 1)
             add_marked(header, "<", feature->input);
+    }
+    if (features->alphabet.count)
+        add_key(header, "alphabet");
+    for (int i = 0; i < features->alphabet.count; i++) {
+        add_marked(header, i ? " " : "", (int)features->alphabet.runs[i].first);
+        if (features->alphabet.runs[i].code)
+            add_marked(header, ":", (int)features->alphabet.runs[i].code);
     }
 }
 
 /* A source is counted backwards, and 0 is the input. */
 static void add_sources(const struct layer *layer, int index, struct buffer *header) {
-    const int usual = layer_type(layer)->embeds ? NETWORK_INPUT : index - 1;
+    const int usual = layer_type(layer)->reads_table ? NETWORK_INPUT : index - 1;
     if (layer->source_count == 1 && layer->sources[0] == usual)
         return;
     for (int i = 0; i < layer->source_count; i++)
@@ -122,6 +134,10 @@ static void add_layers(const struct network *network, struct buffer *header) {
         add_letter(header, layer_type(layer)->letter);
         if (layer->weight_count)
             add_marked(header, "", layer->units);
+        if (layer->trees) {
+            add_marked(header, ":", layer->trees);
+            add_marked(header, ":", (int)layer_leaves(layer));
+        }
         if (layer->activation != ACTIVATION_NONE)
             add_letter(header, ACTIVATION_LETTERS[layer->activation]);
         add_sources(layer, i, header);

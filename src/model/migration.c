@@ -10,12 +10,13 @@ static char *find_text(struct buffer *header, const char *key) {
     return text ? header->bytes + (text - header->bytes) : NULL;
 }
 
-/* Version 1 read 12% as 12, in every input and in the target. */
+/* Version 3 only adds to version 2. Version 1 read 12% as 12, in every input and in the target. */
 saep_status migrate_header(long version, struct buffer *header, saep_error *error) {
     char *at = find_text(header, "version");
+    if (at && (version == 1 || version == 2))
+        *at = '3';
     if (!at || version != 1)
         return SAEP_OK;
-    *at = '2';
     for (at = find_text(header, "inputs"); at && *at && *at != '"'; at++)
         if (*at == 'n' && (at[-1] == '"' || at[-1] == ';'))
             *at = POINTS_LETTER;

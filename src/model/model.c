@@ -39,11 +39,35 @@ static bool input_is_sound(const struct input *input, bool picture) {
            (kind->features == FEATURES_LEVELS || !input->level_count);
 }
 
+static bool statistic_is_sound(const struct feature *feature, const struct schema *schema) {
+    const int partner = feature_partner(feature), buckets = feature->statistic.buckets;
+    return feature->slots >= 2 && (size_t)partner < schema->input_count &&
+           input_passing(&schema->inputs[feature->input]) == PASSED_AS_TEXT &&
+           input_passing(&schema->inputs[partner]) == PASSED_AS_TEXT &&
+           (feature->part == PART_ENTRY ? !buckets && feature->statistic.other <= MOST_ENTRY
+                                        : buckets > 0 && buckets <= MOST_BUCKETS);
+}
+
+/* It ascends, and ends in blanks. */
+static bool alphabet_is_sound(const struct alphabet *alphabet) {
+    for (int i = 0; i < alphabet->count; i++) {
+        const struct character_run *run = &alphabet->runs[i];
+        if (run->first < 0x80 || run->first > LAST_CHARACTER || run->code > LAST_CHARACTER ||
+            (i + 1 < alphabet->count ? run[1].first <= run->first : run->code != 0))
+            return false;
+    }
+    return true;
+}
+
 static bool feature_is_sound(const struct feature *feature, const struct schema *schema) {
     if (feature->input < 0 || (size_t)feature->input >= schema->input_count)
         return false;
     const struct input *input = &schema->inputs[feature->input];
     const enum feature_set set = kind_traits(input->kind)->features;
+    if (feature_is_statistic(feature))
+        return statistic_is_sound(feature, schema);
+    if (feature->statistic.buckets || set == FEATURES_GRAMS || set == FEATURES_ENTRIES)
+        return false;
     if (set == FEATURES_LEVELS)
         return feature->part == PART_VALUE && (size_t)feature->slots == input->level_count + 1;
     return feature->slots >= 2 && (feature->part == PART_VALUE || set == FEATURES_CALENDAR);
@@ -70,7 +94,9 @@ saep_status model_check_inputs(const struct model *model, saep_error *error) {
     for (int i = 0; i < model->features.count; i++)
         if (!feature_is_sound(&model->features.items[i], schema))
             return FAIL(error, SAEP_BAD_MODEL, "feature %d does not fit its input", i);
-    return SAEP_OK;
+    return alphabet_is_sound(&model->features.alphabet)
+               ? SAEP_OK
+               : FAIL(error, SAEP_BAD_MODEL, "its alphabet is out of order");
 }
 
 void model_note_ranges(struct model *model) {
@@ -79,8 +105,10 @@ void model_note_ranges(struct model *model) {
     for (int i = 0; i < model->features.count; i++) {
         const struct feature *feature = &model->features.items[i];
         struct input *input = &model->schema.inputs[feature->input];
-        input->used = true;
-        input->unread = false;
+        struct input *partner = &model->schema.inputs[feature_partner(feature)];
+        input->used = partner->used = true;
+        input->unread = partner->unread = false;
+        input->hashed |= feature_is_statistic(feature);
         if (feature->knots && feature->part == PART_VALUE) {
             input->low = feature->knots[0];
             input->high = feature->knots[feature->slots - 2];

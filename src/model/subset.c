@@ -40,6 +40,11 @@ saep_status member_parameters(const struct model *model, const struct member *me
     return SAEP_OK;
 }
 
+const char *member_family(const struct model *model, const struct member *member) {
+    const int source = model->network.layers[member->heads[0]].sources[0];
+    return source != NETWORK_INPUT && model->network.layers[source].trees ? "trees" : "networks";
+}
+
 float model_layer_share(const struct model *model, int layer) {
     double share = 0;
     for (int i = 0; i < model->member_count; i++)

@@ -22,4 +22,7 @@ saep_status member_parameters(const struct model *model, const struct member *me
 /* What a layer's outputs count for in the weighted sum of the members; 0 for all but heads. */
 float model_layer_share(const struct model *model, int layer);
 
+/* As --families names it. */
+const char *member_family(const struct model *model, const struct member *member);
+
 #endif

@@ -9,9 +9,10 @@ struct cost {
     double products;               /* multiply-adds, as the layers are defined */
     double weights, dense_weights; /* of all layers, and of the dense ones */
     double features, values,
-        pixel_values;        /* a table's inputs; outputs in vectors, and in pictures */
-    double trained_products; /* dense products that would take as long in training */
-    double muon_products;    /* in one product with each hidden matrix's Gram matrix */
+        pixel_values;              /* a table's inputs; outputs in vectors, and in pictures */
+    double trained_products;       /* dense products that would take as long in training */
+    double muon_products;          /* in one product with each hidden matrix's Gram matrix */
+    double tree_steps, tree_bytes; /* nodes visited, and all nodes as they are held */
     /* With kernels/row.h, in vectors of ROW_PAD floats. */
     struct {
         double lookups, layers, sigmoids;

@@ -47,7 +47,8 @@ struct layer_type {
 
     /* The rest is optional. */
     bool activates, drops_out;
-    bool embeds; /* it reads a table's positions; its weights are lookups, not [inputs][units] */
+    bool reads_table; /* its positions */
+    bool embeds;      /* its weights are lookups, not [inputs][units] */
     struct needs (*needs)(const struct pass *pass); /* of a pass that has no memory yet */
     void (*pack)(const struct pass *pass);
     /* The weights' gradient in their own layout: in `room`, or where it is. */
@@ -74,7 +75,7 @@ static inline bool layer_absorbs_next(const struct network *network, const struc
 
 static inline bool layer_is_hidden_matrix(const struct network *network,
                                           const struct layer *layer) {
-    return layer->weight_count && !layer_type(layer)->embeds &&
+    return layer->weight_count && !layer_type(layer)->reads_table &&
            layer != &network->layers[network->layer_count - 1];
 }
 

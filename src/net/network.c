@@ -1,6 +1,7 @@
 #include "net/network.h"
 
 #include "base/memory.h"
+#include "net/forest.h"
 #include "net/layer.h"
 
 #include <string.h>
@@ -49,13 +50,15 @@ static const char *fault_of(const struct network *network, struct layer *layer) 
         return "it takes no activation";
     if (layer->units < 0 || layer->units > MOST_UNITS)
         return "it has an impossible number of units";
+    if (layer->trees && layer->kind != LAYER_FOREST)
+        return "only a forest has trees";
     if (layer->source_count < type->least_sources || layer->source_count > type->most_sources)
         return "it has the wrong number of sources";
     for (int i = 0; i < layer->source_count; i++) {
         if (layer->sources[i] < NETWORK_INPUT || layer->sources[i] >= network->layer_count)
             return "it reads a layer that does not come before it";
-        if (layer->sources[i] == NETWORK_INPUT && network->slots && !type->embeds)
-            return "only an embedding may read a table's features";
+        if (layer->sources[i] == NETWORK_INPUT && network->slots && !type->reads_table)
+            return "only an embedding or a forest may read a table's features";
     }
     const char *fault = type->measure(network, layer);
     if (!fault && (!shape_is_sound(layer->shape) || layer->weight_count > MOST_VALUES))
@@ -64,8 +67,14 @@ static const char *fault_of(const struct network *network, struct layer *layer) 
 }
 
 saep_status network_append(struct network *network, struct layer_plan plan, saep_error *error) {
-    struct layer layer = {plan.kind, plan.activation, plan.units, plan.source_count,
-                          .sources = (int *)plan.sources};
+    struct layer layer = {plan.kind,
+                          plan.activation,
+                          plan.units,
+                          plan.source_count,
+                          .sources = (int *)plan.sources,
+                          .trees = plan.trees,
+                          .weight_count =
+                              plan.trees ? (size_t)plan.leaves * (size_t)plan.units : 0};
     const char *fault = fault_of(network, &layer);
     if (fault)
         return FAIL(error, SAEP_BAD_MODEL, "layer %d: %s", network->layer_count, fault);
@@ -82,10 +91,18 @@ saep_status network_append(struct network *network, struct layer_plan plan, saep
     return SAEP_OK;
 }
 
+struct layer_plan layer_plan_of(const struct layer *layer) {
+    return (struct layer_plan){
+        layer->kind,  layer->activation,       layer->units, layer->source_count, layer->sources,
+        layer->trees, (int)layer_leaves(layer)};
+}
+
 saep_status layer_allocate(struct layer *layer, saep_error *error) {
     layer->weights = NEW_FLOATS(layer->weight_count);
     layer->biases = NEW_FLOATS(layer->bias_count);
-    return layer->weights && layer->biases ? SAEP_OK : FAIL_MEMORY(error);
+    layer->words = layer->trees ? NEW(uint32_t, layer_leaves(layer)) : NULL;
+    return layer->weights && layer->biases && (layer->words || !layer->trees) ? SAEP_OK
+                                                                              : FAIL_MEMORY(error);
 }
 
 saep_status layer_copy_parameters(struct layer *to, const struct layer *from, saep_error *error) {
@@ -93,6 +110,8 @@ saep_status layer_copy_parameters(struct layer *to, const struct layer *from, sa
         return SAEP_OK;
     TRY(layer_allocate(to, error));
     memcpy(to->weights, from->weights, to->weight_count * sizeof(float));
+    if (to->trees)
+        memcpy(to->words, from->words, layer_leaves(to) * sizeof *to->words);
     if (to->bias_count)
         memcpy(to->biases, from->biases, to->bias_count * sizeof(float));
     return SAEP_OK;
@@ -103,10 +122,9 @@ saep_status network_append_copy(struct network *into, const struct layer *layer,
     int sources[MOST_SOURCES];
     for (int i = 0; i < layer->source_count; i++)
         sources[i] = layer->sources[i] == NETWORK_INPUT ? NETWORK_INPUT : places[layer->sources[i]];
-    TRY(network_append(into,
-                       (struct layer_plan){layer->kind, layer->activation, layer->units,
-                                           layer->source_count, sources},
-                       error));
+    struct layer_plan plan = layer_plan_of(layer);
+    plan.sources = sources;
+    TRY(network_append(into, plan, error));
     struct layer *copy = &into->layers[into->layer_count - 1];
     copy->origin = layer->origin;
     copy->round = layer->round;
@@ -156,6 +174,7 @@ void network_free(struct network *network) {
         free(network->layers[i].sources);
         free(network->layers[i].weights);
         free(network->layers[i].biases);
+        free(network->layers[i].words);
     }
     free(network->layers);
     free(network->slots);

@@ -13,12 +13,13 @@
     ROW(MAX_POOL)                                                                                  \
     ROW(GLOBAL_MEAN)                                                                               \
     ROW(ADD)                                                                                       \
-    ROW(NORM)
+    ROW(NORM)                                                                                      \
+    ROW(FOREST)
 
 #define LAYER_ENUMERATOR(name) LAYER_##name,
 enum layer_kind { LAYERS(LAYER_ENUMERATOR) LAYER_KIND_COUNT };
 
-/* As a source: pixels / 255, or a table's positions, which only an embedding may read. */
+/* As a source: pixels / 255, or a table's positions, which only embeddings and forests read. */
 #define NETWORK_INPUT (-1)
 
 /* What is chosen about a layer; the rest follows. */
@@ -28,6 +29,7 @@ struct layer_plan {
     int units; /* dense and convolution: output channels; embedding: the width it aims for */
     int source_count;
     const int *sources;
+    int trees, leaves; /* of a forest, in all */
 };
 
 /* The inputs that one output sees. An axis is padded with zeros at both ends. */
@@ -47,6 +49,8 @@ struct layer {
     int last_reader;      /* 0: no layer reads it */
     size_t weight_count, bias_count;
     float *weights, *biases; /* NULL until trained or loaded; in training, such a layer is frozen */
+    int trees;               /* of a forest, */
+    uint32_t *words;         /* and their splits: see forest.h */
     uint64_t origin;         /* not 0: layers with the same origin are the same layer */
     int round;               /* that trained it */
 };
@@ -89,6 +93,8 @@ saep_status network_create(struct shape input, const int *slots, struct network 
 /* Appends a layer without weights. Checks sources, shapes and sizes, so it is safe on a plan from
  * a file: SAEP_BAD_MODEL names what is wrong. */
 saep_status network_append(struct network *network, struct layer_plan plan, saep_error *error);
+
+struct layer_plan layer_plan_of(const struct layer *layer);
 
 /* Gives the layer weights and biases: zeros, or copies of those of its like, if that has any. */
 saep_status layer_allocate(struct layer *layer, saep_error *error);

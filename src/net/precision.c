@@ -58,7 +58,7 @@ float stored_scale(const struct stored *stored, size_t index) {
     return scale_to_float(scale);
 }
 
-/* Weights that share a scale: a unit's, or in an embedding a feature's. */
+/* Weights that share a scale: a unit's, in an embedding a feature's, or in a forest a tree's. */
 struct group {
     size_t first, end, stride;
 };
@@ -66,11 +66,18 @@ struct group {
 static size_t group_count(const struct network *network, const struct layer *layer) {
     if (!layer->weight_count)
         return 0;
+    if (layer->trees)
+        return (size_t)layer->trees;
     return (size_t)(layer_type(layer)->embeds ? network->input.channels : layer->units);
 }
 
 static struct group next_group(const struct network *network, const struct layer *layer,
                                size_t index, struct lookup *at) {
+    if (layer->trees) {
+        const size_t units = (size_t)layer->units, first = at->weight;
+        at->weight += (layer->words[first / units] + 1) * units;
+        return (struct group){first, at->weight, 1};
+    }
     if (layer_type(layer)->embeds && next_lookup(network, layer, at))
         return (struct group){at->weight, at->weight + at->slots * at->width, 1};
     return (struct group){index, layer->weight_count, (size_t)layer->units};

@@ -45,11 +45,11 @@ saep_status stored_create(const struct network *network, int first, int end,
                           enum precision precision, struct stored *stored, saep_error *error);
 void stored_free(struct stored *stored);
 
-/* An int8 weight is a multiple of its unit's scale (in an embedding, its feature's). A scale is
+/* An int8 weight is a multiple of its unit's scale (or its feature's, or its tree's). A scale is
  * stored as the upper half of a float, so that the product is exact. */
 float stored_scale(const struct stored *stored, size_t index);
 
-/* The reverse of stored_create, into layers that have their arrays. */
+/* The reverse of stored_create, into layers that have their arrays and their trees. */
 saep_status stored_restore(const struct stored *stored, struct network *network, int first, int end,
                            saep_error *error);
 

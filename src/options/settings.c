@@ -3,6 +3,7 @@
 
 #include "base/machine.h"
 #include "data/images/pictures.h"
+#include "data/table/names.h"
 #include "model/names.h"
 #include "options/table.h"
 
@@ -60,6 +61,7 @@ saep_status options_read_settings(const saep_options *options, const struct sche
     settings->roles.task = (enum task)option_number(options, "task");
     settings->roles.ignore = option_text(options, "ignore");
     settings->roles.categorical = option_text(options, "categorical");
+    settings->roles.text = option_text(options, "text");
     settings->roles.group_column = option_text(options, "group-column");
     settings->roles.time_column = option_text(options, "time-column");
     const char *size = option_text(options, "image-size");
@@ -98,6 +100,24 @@ static struct search_settings translate(const saep_options *options) {
         .max_latency_us = option_number(options, "max-latency-us"),
         .deadline = limit > 0 ? machine_seconds() + limit : 0,
     };
+}
+
+/* Students are networks. */
+static saep_status choose_families(const char *list, struct search_settings *settings,
+                                   saep_error *error) {
+    SCOPED(words_free) struct words names;
+    TRY(list_parse(list ? list : "networks,trees", &names, error));
+    for (size_t i = 0; i < names.count; i++) {
+        const struct span name = span_of(words_text(&names, i));
+        if (!span_is(name, "networks") && !span_is(name, "trees"))
+            return FAIL(error, SAEP_BAD_USAGE,
+                        "--families takes networks, trees or both, not \"%.80s\"", name.text);
+        settings->families |= span_is(name, "trees") ? FAMILY_TREES : FAMILY_NETWORKS;
+    }
+    settings->distil &= settings->families != FAMILY_TREES;
+    return settings->families
+               ? SAEP_OK
+               : FAIL(error, SAEP_BAD_USAGE, "--families takes networks, trees or both");
 }
 
 static saep_status check_together(const saep_options *options, saep_error *error) {
@@ -184,6 +204,7 @@ saep_status options_search_settings(saep_options *options, struct search_setting
     if (names_held_out_rows(options))
         TRY(option_set(options, "select-on", "held-out", error));
     *settings = translate(options);
+    TRY(choose_families(option_text(options, "families"), settings, error));
     return settings->max_latency_us > 0 ? settle_costs(options, &settings->latency, error)
                                         : SAEP_OK;
 }

@@ -56,6 +56,8 @@ const struct option option_table[] = {
      .help = "Columns to leave out"},
     {"categorical", OPTION_LIST, SEARCHES, "A,B",
      .help = "Columns to read as categories, even if they hold numbers"},
+    {"text", OPTION_LIST, SEARCHES, "A,B",
+     .help = "Columns to read as free text, by their words and parts of words"},
     {"weight-column", OPTION_TEXT, ANSWERS | IN_HISTORY, "COLUMN",
      .help = "A column that says how much each row counts"},
     {"image-size", OPTION_TEXT, SEARCHES, "N|HxW",
@@ -118,6 +120,8 @@ const struct option option_table[] = {
 
     {"space", OPTION_CHOICE, METHOD, .choices = space_name,
      .help = "The networks to search; by default table or image, by the data", .group = "Method"},
+    {"families", OPTION_LIST, METHOD, "networks,trees",
+     .help = "The kinds of member that the table space tries; by default both"},
     {"proposals", OPTION_CHOICE, METHOD, "guided|random", .fallback = "guided",
      .help = "Whether the table and image spaces follow the best designs, or draw at random"},
     {"pruner", OPTION_CHOICE, OF_FIT | OF_PRUNE | IN_HISTORY, .choices = pruner_name,

@@ -18,7 +18,7 @@ struct bucket {
 };
 
 struct encoder_feature {
-    size_t index;           /* among a raw row's numbers, or among its categories */
+    size_t index, partner;  /* among a raw row's numbers, or among its categories */
     struct bucket *buckets; /* a category's levels, hashed; else NULL */
     size_t mask;
     double origin;
@@ -102,6 +102,7 @@ saep_status encoder_create(const struct model *model, const struct row_kernels *
     for (int i = 0; made && i < model->features.count; i++) {
         const struct feature *feature = &model->features.items[i];
         encoder->features[i].index = indexes[feature->input];
+        encoder->features[i].partner = indexes[feature_partner(feature)];
         encoder->features[i].origin = schema->inputs[feature->input].conversion.origin;
         made = feature->knots ? pad_knots(feature, i, &encoder->numbers[encoder->numeric_count++])
                               : hash_levels(&schema->inputs[feature->input], &encoder->features[i]);
@@ -129,6 +130,12 @@ void encoder_raw(const struct encoder *encoder, const struct raw_rows *rows, siz
     const struct features features = encoder->model->features;
     for (int i = 0; i < features.count; i++) {
         const struct encoder_feature *own = &encoder->features[i];
+        if (feature_is_statistic(&features.items[i])) {
+            const char *const *texts = rows->categories + row * encoder->category_count;
+            positions[i] = statistic_value(&features.items[i], &features.alphabet,
+                                           texts[own->index], texts[own->partner]);
+            continue;
+        }
         if (!own->buckets) {
             const size_t at = row * encoder->number_count + own->index;
             const double value = rows->doubles ? rows->doubles[at] : rows->numbers[at];
@@ -143,12 +150,17 @@ void encoder_raw(const struct encoder *encoder, const struct raw_rows *rows, siz
     encoder->kernels->positions(encoder->numbers, encoder->numeric_count, positions);
 }
 
-void encoder_columns(const struct encoder *encoder, const float *const *columns, size_t row,
+void encoder_columns(const struct encoder *encoder, const struct dataset *dataset, size_t row,
                      float *positions) {
     const struct features features = encoder->model->features;
     for (int i = 0; i < features.count; i++) {
         const struct feature *feature = &features.items[i];
-        const float value = columns[feature->input][row];
+        const float value =
+            feature_is_statistic(feature)
+                ? statistic_value(feature, &features.alphabet,
+                                  dataset_text(dataset, feature->input, row),
+                                  dataset_text(dataset, feature_partner(feature), row))
+                : dataset->columns[feature->input][row];
         positions[i] = feature->knots ? part_of(feature, value) : feature_position(feature, value);
     }
     encoder->kernels->positions(encoder->numbers, encoder->numeric_count, positions);

@@ -24,7 +24,7 @@ void encoder_raw(const struct encoder *encoder, const struct raw_rows *rows, siz
                  float *positions);
 
 /* The same for a row of a data set's columns. */
-void encoder_columns(const struct encoder *encoder, const float *const *columns, size_t row,
+void encoder_columns(const struct encoder *encoder, const struct dataset *dataset, size_t row,
                      float *positions);
 
 #endif

@@ -1,6 +1,7 @@
 #include "predict/fused.h"
 
 #include "base/memory.h"
+#include "net/forest.h"
 #include "net/layer.h"
 
 #include <string.h>
@@ -171,11 +172,32 @@ static saep_status prepare_dense(struct fused *fused, int host, saep_error *erro
     return SAEP_OK;
 }
 
+static saep_status prepare_forest(struct fused *fused, int host, saep_error *error) {
+    const struct network *network = fused->plan.network;
+    float *packed = NEW_FLOATS(forest_packed_floats(network, &network->layers[host]));
+    if (!(fused->layers[host].forest = packed))
+        return FAIL_MEMORY(error);
+    forest_pack(network, &network->layers[host], packed);
+    return SAEP_OK;
+}
+
+/* A dense layer reads whole vectors, so the outputs are followed by zeros. */
+static void run_forest(const struct fused *fused, int index, const struct row_block *block) {
+    const struct step *step = &fused->plan.steps[index];
+    float *outputs = block->values + step->offset;
+    for (size_t row = 0; row < block->count; row++)
+        memset(outputs + row * block->stride, 0, step->span * sizeof *outputs);
+    forest_predict(
+        fused->plan.network, &fused->plan.network->layers[index], fused->layers[index].forest,
+        (struct forest_rows){block->values, outputs, block->count, block->stride, block->stride});
+}
+
 static const struct {
     void (*group)(struct plan *plan, int host); /* gives it the later layers that it can compute */
     saep_status (*prepare)(struct fused *fused, int host, saep_error *error);
 } ROW_LAYERS[LAYER_KIND_COUNT] = {[LAYER_EMBED] = {group_embeddings, prepare_embeddings},
-                                  [LAYER_DENSE] = {group_dense, prepare_dense}};
+                                  [LAYER_DENSE] = {group_dense, prepare_dense},
+                                  [LAYER_FOREST] = {NULL, prepare_forest}};
 
 bool fused_suits(const struct network *network) {
     for (int i = 0; i < network->layer_count; i++) {
@@ -194,7 +216,7 @@ saep_status fused_create(const struct network *network, enum precision precision
     struct plan *plan = &fused->plan;
     TRY(fused->layers ? plan_start(network, false, plan, error) : FAIL_MEMORY(error));
     for (int i = 0; i < network->layer_count; i++)
-        if (plan->steps[i].host == i)
+        if (plan->steps[i].host == i && ROW_LAYERS[network->layers[i].kind].group)
             ROW_LAYERS[network->layers[i].kind].group(plan, i);
     plan_place(plan, KEEP_UNREAD, ROW_PAD);
     fused->stride =
@@ -213,6 +235,8 @@ void fused_run(const struct fused *fused, float *values, size_t rows) {
             fused->kernels->dense(&layer->dense, &block);
         else if (layer->embed.features)
             fused->kernels->embed(&layer->embed, &block);
+        else if (layer->forest)
+            run_forest(fused, (int)(layer - fused->layers), &block);
 }
 
 void fused_free(struct fused *fused) {
@@ -222,6 +246,7 @@ void fused_free(struct fused *fused) {
         free(fused->layers[i].dense.places);
         free(fused->layers[i].dense.weights);
         free(fused->layers[i].dense.scales);
+        free(fused->layers[i].forest);
     }
     free(fused->layers);
     plan_free(&fused->plan);

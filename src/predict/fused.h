@@ -1,5 +1,5 @@
-/* A network of embeddings and dense layers, arranged for the row kernels. Embeddings are looked up
- * several at once, and layers that read the pixels become one wide layer. */
+/* A network of embeddings, forests and dense layers, arranged for the row kernels. Embeddings are
+ * looked up several at once, and layers that read the pixels become one wide layer. */
 #ifndef SAEP_PREDICT_FUSED_H
 #define SAEP_PREDICT_FUSED_H
 
@@ -16,7 +16,8 @@ struct fused {
     struct fused_layer {
         struct row_embed embed;
         struct row_dense dense;
-    } * layers; /* a host has one of the two */
+        float *forest;
+    } * layers; /* a host has one of these */
 };
 
 /* Whether the network has only such layers, and ends in dense ones. */

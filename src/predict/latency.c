@@ -30,6 +30,10 @@ _Static_assert(TERM_COUNT == LATENCY_TERMS, "one cost for each term");
 
 static const double CACHED_BYTES = 600e3, SPILLED_BYTES = 1600e3;
 
+/* Placing a number among its knots, as a feature does, takes as long as this many steps in trees.
+ */
+static const double STEPS_PER_FEATURE = 8;
+
 static double spilled_kilobytes(struct latency latency) {
     const double excess = (latency.bytes_held - CACHED_BYTES) / (SPILLED_BYTES - CACHED_BYTES);
     return latency.bytes_read / 1000 * CLAMP(excess, 0, 1);
@@ -40,7 +44,7 @@ static struct latency count_work(const struct network *network, enum precision p
                                  double *work) {
     const struct cost cost = network_cost(network);
     work[TERM_CALL] = 1;
-    work[TERM_FEATURE] = cost.features;
+    work[TERM_FEATURE] = cost.features + cost.tree_steps / STEPS_PER_FEATURE;
     if (!fused_suits(network)) {
         work[TERM_WINOGRAD] = cost.batch.winograd / 1000;
         work[TERM_DIRECT] = cost.batch.direct / 1000;
@@ -58,7 +62,8 @@ static struct latency count_work(const struct network *network, enum precision p
     work[TERM_WIDE + precision] = cost.row.products;
     const double held = precision == PRECISION_F32 ? sizeof(float) : sizeof(uint16_t);
     const double read = cost.row.dot_weights * sizeof(float) + cost.row.products * ROW_PAD * held;
-    return (struct latency){0, read, cost.dense_weights * held};
+    return (struct latency){0, read + MIN(cost.tree_bytes, cost.tree_steps * ROW_PAD),
+                            cost.dense_weights * held + cost.tree_bytes};
 }
 
 static double total(const double *costs, const double *work) {
@@ -74,6 +79,20 @@ struct latency latency_of(const struct latency_costs *costs, const struct networ
     struct latency latency = count_work(network, precision, work);
     latency.microseconds = total(costs->terms, work);
     return latency;
+}
+
+double latency_of_statistics(const struct latency_costs *costs, const struct features *features) {
+    static const double FEATURES_PER_CHARACTER[PART_COUNT] = {[PART_CELL] = 0.5,
+                                                              [PART_PAIR] = 0.5,
+                                                              [PART_GRAMS] = 2,
+                                                              [PART_ENTRIES] = 0.5,
+                                                              [PART_ENTRY] = 0.05};
+    double work = 0;
+    for (const struct feature *feature = features->items;
+         feature < features->items + features->count; feature++)
+        work += feature_is_statistic(feature) +
+                FEATURES_PER_CHARACTER[feature->part] * feature->statistic.characters;
+    return costs->terms[TERM_FEATURE] * work;
 }
 
 double latency_microseconds(const struct latency_costs *costs, struct latency latency) {

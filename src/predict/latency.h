@@ -2,6 +2,7 @@
 #ifndef SAEP_PREDICT_LATENCY_H
 #define SAEP_PREDICT_LATENCY_H
 
+#include "data/features/features.h"
 #include "net/precision.h"
 
 #define LATENCY_TERMS 16
@@ -23,6 +24,9 @@ struct latency {
 /* The network's weights may be absent. Includes what a call costs without any layer. */
 struct latency latency_of(const struct latency_costs *costs, const struct network *network,
                           enum precision precision);
+
+/* Of hashing texts as long as those that the features were fitted on. */
+double latency_of_statistics(const struct latency_costs *costs, const struct features *features);
 
 double latency_microseconds(const struct latency_costs *costs, struct latency latency);
 

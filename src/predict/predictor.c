@@ -36,12 +36,12 @@ struct predictor {
     _Atomic(float *) *pool;
 };
 
-/* One call's rows, from `raw` or from `columns`. */
+/* One call's rows, from `raw` or from `table`. */
 struct request {
     const struct predictor *predictor;
     struct run *run;
     struct raw_rows raw;
-    const float *const *columns;
+    const struct dataset *table;
     bool by_member;
     float *results;
     atomic_bool out_of_memory;
@@ -151,8 +151,8 @@ static void fill_input(const struct request *request, size_t row, float *input) 
         predictor->elementwise->from_pixels(raw->pixels + row * size, input, size);
         if (predictor->fused.stride)
             memset(input + size, 0, (row_padded(size) - size) * sizeof *input);
-    } else if (request->columns) {
-        encoder_columns(encoder, request->columns, row, input);
+    } else if (request->table) {
+        encoder_columns(encoder, request->table, row, input);
     } else {
         encoder_raw(encoder, raw, row, input);
     }
@@ -243,7 +243,7 @@ static saep_status serve(struct request *request, saep_error *error) {
 static saep_status serve_dataset(struct request *request, const struct dataset *dataset,
                                  saep_error *error) {
     request->raw = (struct raw_rows){.count = dataset->rows, .pixels = dataset->pixels};
-    request->columns = dataset->columns;
+    request->table = dataset;
     const bool table = request->predictor->model->features.count > 0;
     if (dataset->rows && (table ? !dataset->columns : !dataset->pixels))
         return FAIL(error, SAEP_BAD_DATA, "the model reads %s",

@@ -187,6 +187,8 @@ static void draw_layer(const struct drawing *drawing, int index) {
     char label[48];
     (void)snprintf(label, sizeof label, layer->weight_count ? "%s %d" : "%s",
                    member && member->heads[0] == index ? "output" : kind, layer->shape.channels);
+    if (layer->trees)
+        (void)snprintf(label, sizeof label, "%d trees", layer->trees);
     draw_block(drawing->panel, centre(drawing, place.column, place.level), BLOCK_WIDTH,
                (struct stroke){column_colour(drawing, place.column), 1.5, 1, false}, label);
 }

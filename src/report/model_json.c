@@ -44,9 +44,10 @@ static json_t *member_json(const struct model *model, const struct member *membe
     size_t parameters;
     if (member_parameters(model, member, &parameters, NULL) != SAEP_OK)
         return NULL;
-    return json_pack("{si so si sI sf so}", "round", member->round, "architecture",
-                     name_json(member->architecture), "depth", member->depth, "parameters",
-                     (json_int_t)parameters, "weight", member->weight, "heads",
+    return json_pack("{si ss so si sI sf so}", "round", member->round, "family",
+                     member_family(model, member), "architecture", name_json(member->architecture),
+                     "depth", member->depth, "parameters", (json_int_t)parameters, "weight",
+                     member->weight, "heads",
                      array_of_integers(member->heads, (size_t)member->head_count));
 }
 

@@ -29,6 +29,11 @@ static saep_status collect_results(struct search *search, saep_error *error) {
                                  ? MAX(candidate->best_at, best_at)
                                  : candidate->best_at + best_at / (double)splits;
     }
+    for (int i = search->first_new; i < search->context.candidate_count; i++) {
+        struct candidate *candidate = &search->context.candidates[i];
+        if (design_is_forest(&candidate->design) && !candidate->diverged)
+            TRY(family_of(search)->measure(&search->context, &search->budget, candidate, error));
+    }
     return SAEP_OK;
 }
 

@@ -68,8 +68,8 @@ static saep_status probe_networks(const struct search *search, const struct ense
     SCOPED(dataset_free) struct dataset dataset = {0};
     SCOPED(encoded_free) struct encoded copies = {0};
     SCOPED(rows_free) struct rows rows = {0};
-    struct encoding_source source = {problem->schema, &problem->dataset, problem->train,
-                                     .features = &encoded->encoding.features};
+    struct encoding_source source = {problem->schema, problem_dataset(problem, ALL_ROWS),
+                                     problem->train, .features = &encoded->encoding.features};
     TRY(perturb_rows(&source, &encoded->encoding, count, search->settings.seed, &dataset, error));
     source.dataset = &dataset;
     TRY(encoded_create(NULL, &source, &copies, error));

@@ -164,11 +164,14 @@ saep_status holdout_choose(struct problem *problem, const struct problem_data *d
     problem->holds_out = !data->validation.count &&
                          (!settings->select_on_training || dataset.times || dataset.groups);
     uint32_t *groups = NULL;
+    void **kept = dataset_adopt(&problem->storage, 1);
+    if (!kept)
+        return FAIL_MEMORY(error);
     if (problem->holds_out && !dataset.times)
         TRY(repeats_group(problem->schema, &dataset, problem->train, &groups, error));
-    dataset.groups = groups ? groups : dataset.groups;
+    *kept = groups;
+    problem->groups = dataset.groups = groups ? groups : dataset.groups;
     const saep_status status = choose(problem, &dataset, data->validation, settings, error);
-    free(groups);
     if (status != SAEP_OK || !problem->holds_out || dataset.times ||
         problem->train.count < LEAST_DATED_ROWS || !find_date(problem, &dataset))
         return status;

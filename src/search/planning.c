@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 #include "base/random.h"
+#include "net/forest.h"
 #include "search/distil/distil.h"
 #include "search/distil/student.h"
 #include "search/frontier.h"
@@ -191,7 +192,8 @@ static saep_status order_candidates(struct search *search, struct run *run, saep
             struct order *order = start_order(search, index, split);
             TRY(family_of(search)->prepare(context, &context->candidates[index], split, &order->job,
                                            error));
-            if (search->settings.train_against_ensemble && search->selection.ensemble.size > 0)
+            if (search->settings.train_against_ensemble && search->selection.ensemble.size > 0 &&
+                !job_grows_trees(&order->job))
                 TRY(aim_at_ensemble(search, run, order, error));
             job_seal(&order->job);
         }
@@ -245,11 +247,27 @@ static void stretch_recipe(const struct search *search, const struct candidate *
     recipe->checks = 0;
 }
 
+/* More rows bear more trees. Under a budget it may be no larger than it was measured. */
+static void stretch_forest(const struct search *search, const struct candidate *member,
+                           struct job *job) {
+    struct recipe *recipe = &job->recipe;
+    const double more = (double)job->train.count / (double)training_rows(&search->context);
+    const struct search_settings *settings = &search->settings;
+    recipe->steps = (int32_t)MAX(1, recipe->steps * member->best_at * more);
+    recipe->checks = 0;
+    if (!member->results || (!settings->max_bytes && !settings->max_latency_us))
+        return;
+    const struct network *grown = &member->results[0]->network;
+    const struct layer *forest = &grown->layers[grown->layer_count - 2];
+    recipe->steps = MIN(recipe->steps, forest->trees);
+    recipe->trees.all_leaves = (int32_t)layer_leaves(forest);
+}
+
 static saep_status order_again(struct search *search, int index, int split, saep_error *error) {
     const struct candidate *member = &search->context.candidates[index];
     struct job *job = &start_order(search, index, split)->job;
     if (!member->teacher)
-        stretch_recipe(search, member, job);
+        (design_is_forest(&member->design) ? stretch_forest : stretch_recipe)(search, member, job);
     if (split != ALL_ROWS) /* the caller's teacher may know the later rows */
         job->recipe.soft_share = 0;
     TRY(family_of(search)->prepare(&search->context, member, split, job, error));
@@ -257,7 +275,8 @@ static saep_status order_again(struct search *search, int index, int split, saep
     return SAEP_OK;
 }
 
-/* The members, or a student's teachers. The weightiest stands for all on the later rows. */
+/* The members, or a student's teachers. The weightiest stands for all on the later rows. A residual
+ * forest is tied to its bases as they were, so it is not trained again. */
 static saep_status order_members(struct search *search, const struct ensemble *chosen,
                                  saep_error *error) {
     const struct problem *problem = search->context.problem;
@@ -267,9 +286,12 @@ static saep_status order_members(struct search *search, const struct ensemble *c
     const int checks = search->context.space->reads_members ? 0 : problem->later.split_count;
     TRY(reserve_orders(search, (size_t)refits + (size_t)checks, error));
     for (int place = 0; place < refits; place++)
-        TRY(order_again(search, ensemble->ids[place], ALL_ROWS, error));
+        if (!member_of(search, ensemble, place)->design.base_count)
+            TRY(order_again(search, ensemble->ids[place], ALL_ROWS, error));
+    const int weightiest = ensemble->ids[ensemble_weightiest(ensemble)];
+    const struct design *design = &search->context.candidates[weightiest].design;
     for (int i = 0; i < checks; i++)
-        TRY(order_again(search, ensemble->ids[ensemble_weightiest(ensemble)],
+        TRY(order_again(search, design->base_count ? design->bases->candidate : weightiest,
                         problem->held.split_count + i, error));
     return SAEP_OK;
 }

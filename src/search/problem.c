@@ -84,7 +84,7 @@ static long find_time_input(const struct problem *problem, const struct dataset 
         for (; i < ordered.count && column[ordered.items[i]] >= column[ordered.items[i - 1]]; i++)
             rises += column[ordered.items[i]] > column[ordered.items[i - 1]];
         if (i >= ordered.count && rises > most_rises &&
-            input_features(&problem->schema->inputs[input]) != FEATURES_LEVELS) {
+            input_passing(&problem->schema->inputs[input]) == PASSED_AS_NUMBER) {
             most_rises = rises;
             found = (long)input;
         }
@@ -102,7 +102,7 @@ static saep_status gather_evidence(struct run *run, struct problem *problem,
         return FAIL_MEMORY(error);
     *evidence = found;
     for (size_t i = 0; i < parts; i++)
-        TRY(screen_inputs(run, problem->schema, source->dataset,
+        TRY(screen_inputs(run, problem->schema, &problem->dataset,
                           i ? source->splits[i - 1].train : source->train, found + i * count,
                           error));
     return SAEP_OK;
@@ -118,23 +118,28 @@ static saep_status make_views(struct run *run, struct problem *problem,
                               const struct dataset *dataset, const struct search_settings *settings,
                               saep_error *error) {
     const struct held_rows *held = &problem->held;
-    const struct view_source source = {problem->schema,
-                                       dataset,
-                                       problem->train,
-                                       held->splits,
-                                       held->split_count + problem->later.split_count,
-                                       held->forward ? 0 : held->split_count};
+    const int parts = held->split_count + problem->later.split_count + 1;
+    if (!(problem->statistics = NEW(struct statistics, (size_t)parts)))
+        return FAIL_MEMORY(error);
+    const struct view_source source = {problem->schema, problem->statistics,
+                                       problem->train,  held->splits,
+                                       parts - 1,       held->forward ? 0 : held->split_count};
     const size_t columns = problem->schema->input_count;
     const bool competes =
         !dataset->pixels && (!settings->space || !strcmp(settings->space, "table"));
     const double *evidence = NULL;
     run_stage(run, "encoding", 0, 0, 0);
+    const bool chosen = students_meet_budget(settings) && problem_has_unseen_rows(problem);
+    const struct statistics_source counted = {problem->schema,        dataset,
+                                              problem->groups,        problem->train,
+                                              held->splits,           parts - 1,
+                                              settings->seed,         settings->max_bytes,
+                                              .chosen_later = chosen, .categories = competes};
+    TRY(statistics_create(run, &counted, problem->statistics, error));
     if (columns > MOST_COLUMNS || (competes && columns >= SCREEN_FROM))
         TRY(gather_evidence(run, problem, &source, &evidence, error));
     const long time_input = competes && held->forward ? find_time_input(problem, dataset) : -1;
-    struct encoding_plan plan = {students_meet_budget(settings) && problem_has_unseen_rows(problem)
-                                     ? 0
-                                     : settings->max_bytes,
+    struct encoding_plan plan = {chosen ? 0 : settings->max_bytes,
                                  columns > MOST_COLUMNS ? evidence : NULL, MOST_COLUMNS,
                                  .timed = time_input >= 0, .time_input = (size_t)time_input};
     TRY(add_view(run, problem, &source, plan, error));
@@ -162,7 +167,7 @@ static saep_status prepare(struct run *run, const struct problem_data *data,
         TRY(standardise_values(problem, error));
     TRY(holdout_choose(problem, data, settings, error));
     problem->dataset = (struct dataset){dataset->rows, dataset->columns, dataset->pixels,
-                                        .targets = problem->targets};
+                                        .targets = problem->targets, .texts = dataset->texts};
     return make_views(run, problem, &problem->dataset, settings, error);
 }
 
@@ -185,6 +190,10 @@ void problem_free(struct problem *problem) {
         return;
     for (int i = 0; i < problem->held.split_count + problem->later.split_count; i++)
         split_free(&problem->held.splits[i]);
+    for (int i = 0;
+         problem->statistics && i <= problem->held.split_count + problem->later.split_count; i++)
+        statistics_free(&problem->statistics[i]);
+    free(problem->statistics);
     free(problem->held.splits);
     rows_free(&problem->train);
     for (int i = 0; i < problem->view_count; i++)

@@ -41,6 +41,8 @@ struct problem {
     struct held_rows later;
     size_t date_input;
 
+    const uint32_t *groups;        /* optional: the caller's, joined where rows are copies */
+    struct statistics *statistics; /* for all rows, then for each split */
     struct view views[MOST_VIEWS];
     int view_count;
 
@@ -59,6 +61,11 @@ void problem_free(struct problem *problem);
 static inline struct split problem_split(const struct problem *problem, int split) {
     return split == ALL_ROWS ? (struct split){.train = problem->train}
                              : problem->held.splits[split];
+}
+
+/* With the statistics that a split's training rows give. */
+static inline const struct dataset *problem_dataset(const struct problem *problem, int split) {
+    return &problem->statistics[split - ALL_ROWS].dataset;
 }
 
 static inline bool problem_has_unseen_rows(const struct problem *problem) {

@@ -57,6 +57,12 @@ static saep_status start(struct search *search, saep_error *error) {
     const struct search_settings *settings = &search->settings;
     const struct problem *problem = search->context.problem;
     TRY(space_find(settings->space, problem, &search->context.space, error));
+    if (settings->families == FAMILY_TREES && search->context.space != &TABLE_SPACE)
+        return FAIL(error, SAEP_BAD_USAGE,
+                    "--families trees applies only to tables, in --space table");
+    if (settings->families == FAMILY_TREES && forest_units(&problem->targets) > MOST_FOREST_UNITS)
+        return FAIL(error, SAEP_OVER_LIMIT,
+                    "trees take at most %d classes; add networks to --families", MOST_FOREST_UNITS);
     const bool budgeted = settings->max_bytes || settings->max_latency_us > 0;
     const bool free = !settings->max_bytes && problem_has_unseen_rows(problem) &&
                       strcmp(settings->selector.pruner, "none") != 0;
@@ -123,10 +129,11 @@ bool search_was_told(const struct search *search, size_t index) {
 /* What the pruner may not come back to leaves memory. */
 static void mark_members(struct search *search) {
     struct context *context = &search->context;
-    for (int i = 0; i < context->candidate_count; i++)
-        context->candidates[i].member = false;
-    for (int place = 0; place < search->selection.ensemble.size; place++)
-        member_of(search, &search->selection.ensemble, place)->member = true;
+    for (int i = 0; i < context->candidate_count; i++) {
+        const int place = ensemble_find(&search->selection.ensemble, i);
+        context->candidates[i].member = place >= 0;
+        context->candidates[i].weight = place >= 0 ? search->selection.ensemble.weights[place] : 0;
+    }
     const bool kept =
         search->compacts || search->distils || selector_chooses_afresh(search->selection.selector);
     for (int i = 0; i < context->candidate_count && !kept; i++)
@@ -222,14 +229,18 @@ static saep_status plan_next(struct search *search, struct run *run, saep_error 
     return SAEP_OK;
 }
 
-/* The cost of what was done, which is less than was planned where a deadline hurried a job. */
+/* The cost of what was done, which is less than was planned where a deadline hurried a job or a
+ * forest stopped gaining. */
 static double cost_done(const struct search *search) {
     double cost = 0;
     for (size_t i = 0; i < search->order_count; i++) {
         const struct order *order = &search->orders[i];
-        const double share = (double)order->result->best_step / order->job.recipe.steps;
-        cost += search->context.candidates[order->candidate].cost *
-                (order->result->hurried ? share : 1);
+        const struct job_result *result = order->result;
+        const int steps = order->job.recipe.steps;
+        const int done = result->last_step ? result->last_step
+                         : result->hurried ? result->best_step
+                                           : steps;
+        cost += search->context.candidates[order->candidate].cost * done / steps;
     }
     return cost;
 }
@@ -296,15 +307,14 @@ void search_progress(const struct search *search, double *from, double *to) {
     *to = ends[search->phase];
 }
 
-/* Of the networks that are in the model or may get there. Predicting a row is a third of learning
- * it. */
+/* Of the networks that are in the model or may get there. */
 static double test_cost(const struct search *search) {
     const struct context *context = &search->context;
     double per_row = 0;
     for (int i = 0; i < context->candidate_count; i++) {
         const struct candidate *candidate = &context->candidates[i];
         if (candidate->member || candidate->round == context->round)
-            per_row += candidate_row_cost(candidate);
+            per_row += candidate->row_cost;
     }
     return per_row * context->problem->held.split_count * (double)search->settings.test_rows;
 }

@@ -10,10 +10,13 @@
 
 #define CHOICE_AUTOMATIC (-1)
 
+enum { FAMILY_NETWORKS = 1, FAMILY_TREES = 2 };
+
 struct search_settings {
     const char *space; /* NULL: `table` or `image`, by the data */
     struct selector_settings selector;
     uint64_t seed;
+    unsigned families; /* that the table space tries */
 
     int rounds;               /* at most */
     int steps;                /* shared among the rounds; or 0 */

@@ -9,6 +9,8 @@ struct builder;
 struct family;
 struct teacher;
 
+enum { MOST_BASES = 3 };
+
 /* A candidate before it is trained. Each space uses the fields that it needs. */
 struct design {
     char name[96];
@@ -24,11 +26,21 @@ struct design {
     double length;     /* of training, in the space's own terms */
     double size_share; /* of the budgets, that it should keep to if it can; 0 is all */
     struct recipe recipe;
+    /* The candidates whose weighted outputs a residual forest begins from. */
+    struct base {
+        int candidate;
+        double weight;
+    } bases[MOST_BASES];
+    int base_count;
     /* A student reads the best subset of its teacher's features that these bytes buy. */
     bool student;
     struct subset_prices prices;
     double subset_bytes;
 };
+
+static inline bool design_is_forest(const struct design *design) {
+    return design->recipe.trees.leaves;
+}
 
 /* Costs are added up per network, which overstates them a little; the finished file is measured. */
 struct spending {
@@ -49,21 +61,17 @@ struct candidate {
     float sharpness;    /* its logits are multiplied by this, to undo label smoothing */
     double loss, error; /* alone */
     bool member;
+    double weight;     /* as one */
     size_t parameters; /* these two of one network */
     struct spending size;
-    double cost;
-    bool taught; /* by the caller's teacher, which may know the held-out rows */
+    double cost, row_cost; /* of one training, and of predicting a row */
+    bool taught;           /* by the caller's teacher, which may know the held-out rows */
     /* A student's; `fidelity` is how closely it follows the teacher, from 0 to 1. */
     struct teacher *teacher;
     struct view *own_view;
     float fidelity;
     double best_at; /* how far through training it was best on the held rows, from 0 to 1 */
 };
-
-/* Predicting a row is a third of learning it. */
-static inline double candidate_row_cost(const struct candidate *candidate) {
-    return candidate->cost / candidate->design.recipe.steps / candidate->design.recipe.batch / 3;
-}
 
 enum { STUDENT_BALANCED, STUDENT_DEEP, STUDENT_NARROW, STUDENT_DEEPEST };
 

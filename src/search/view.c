@@ -65,27 +65,31 @@ saep_status view_start(struct encoding_plan plan, int split_count, struct view *
     return view->own ? SAEP_OK : FAIL_MEMORY(error);
 }
 
-static saep_status encode(struct run *run, const struct view_source *source,
-                          const struct encoding_plan *plan, struct rows rows,
-                          struct encoded *encoded, saep_error *error) {
-    return encoded_create(
-        run, &(struct encoding_source){source->schema, source->dataset, rows, .plan = *plan},
-        encoded, error);
-}
-
 saep_status view_create(struct run *run, const struct view_source *source,
                         struct encoding_plan plan, struct view *view, saep_error *error) {
     TRY(view_start(plan, source->split_count, view, error));
-    TRY(encode(run, source, &plan, source->train, &view->whole, error));
-    for (int i = 0; i < source->split_count; i++)
-        if (source->splits[i].train.count < source->train.count &&
-            (plan.evidence || i >= source->first_forward)) {
-            struct encoding_plan own = plan;
-            own.evidence = plan.evidence
-                               ? plan.evidence + (size_t)(i + 1) * source->schema->input_count
-                               : NULL;
-            TRY(encode(run, source, &own, source->splits[i].train, &view->own[i], error));
-        }
+    const struct statistics *statistics = source->statistics;
+    struct encoding_source own = {source->schema, &statistics->dataset, source->train, plan,
+                                  .statistics = &statistics->features};
+    TRY(encoded_create(run, &own, &view->whole, error));
+    view->shared = true;
+    for (int i = 0; i < source->split_count; i++) {
+        const bool apart = plan.evidence || i >= source->first_forward;
+        statistics++;
+        if (source->splits[i].train.count == source->train.count ||
+            (!apart && !statistics->features.count))
+            continue;
+        view->shared &= i > 0 || !apart;
+        own = (struct encoding_source){source->schema,
+                                       &statistics->dataset,
+                                       source->splits[i].train,
+                                       plan,
+                                       apart ? NULL : &view->whole.encoding.features,
+                                       &statistics->features};
+        own.plan.evidence =
+            plan.evidence ? plan.evidence + (size_t)(i + 1) * source->schema->input_count : NULL;
+        TRY(encoded_create(run, &own, &view->own[i], error));
+    }
     return SAEP_OK;
 }
 

@@ -4,6 +4,7 @@
 #define SAEP_SEARCH_VIEW_H
 
 #include "data/features/encoding.h"
+#include "search/statistics/statistics.h"
 #include "train/job.h"
 
 enum { ALL_ROWS = -1 }; /* in place of a split */
@@ -34,11 +35,12 @@ struct view {
      * future, must come from a split's own training rows. */
     struct encoded *own;
     int split_count;
+    bool shared; /* the selection's splits have the knots and levels of `whole` */
 };
 
 struct view_source {
     const struct schema *schema;
-    const struct dataset *dataset;
+    const struct statistics *statistics; /* with the data set; for all rows, then per split */
     struct rows train;
     const struct split *splits;
     int split_count;
@@ -59,7 +61,7 @@ static inline const struct encoded *view_of_split(const struct view *view, int s
 
 /* Whether the folds' networks can stand in one model with each other, and with one of all rows. */
 static inline bool view_is_shared(const struct view *view) {
-    return view_of_split(view, 0) == &view->whole;
+    return view->shared;
 }
 
 #endif

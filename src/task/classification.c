@@ -47,6 +47,24 @@ static void cross_entropy_gradient(const struct scoring *scoring, float smoothin
     }
 }
 
+static void derivatives(const struct scoring *scoring, float *gradient, float *curvature) {
+    const struct targets *targets = scoring->targets;
+    const size_t classes = (size_t)targets->classes;
+    const float soft = scoring->soft_share;
+    relative_odds(scoring, gradient);
+    for (size_t i = 0; i < scoring->rows.count; i++, gradient += classes, curvature += classes) {
+        const size_t row = scoring->rows.items[i];
+        const float weight = scoring_weight(scoring, i), share = 1 / total(gradient, classes);
+        for (size_t k = 0; k < classes; k++) {
+            const float chance = gradient[k] * share;
+            gradient[k] =
+                weight * (soft > 0 ? chance - soft * targets->soft[row * classes + k] : chance);
+            curvature[k] = weight * chance * (1 - chance);
+        }
+        gradient[targets->labels[row]] -= weight * (1 - soft);
+    }
+}
+
 static double cross_entropy(const struct scoring *scoring, float *scratch) {
     const size_t classes = (size_t)scoring->targets->classes;
     relative_odds(scoring, scratch);
@@ -61,6 +79,6 @@ static double cross_entropy(const struct scoring *scoring, float *scratch) {
 #define CLASSIFICATION                                                                             \
     {                                                                                              \
         LINK_SOFTMAX, METRIC_LOG_LOSS, LOSS_OF_LOGITS, cross_entropy, cross_entropy_gradient,      \
-            fit_temperature, measure_classes                                                       \
+            derivatives, fit_temperature, measure_classes                                          \
     }
 const struct task_type BINARY_TASK = CLASSIFICATION, MULTICLASS_TASK = CLASSIFICATION;

@@ -19,5 +19,11 @@ static void gradient(const struct scoring *scoring, float smoothing, float scale
             scale * scoring_weight(scoring, i) * (scoring->outputs[i] - scoring_value(scoring, i));
 }
 
-const struct task_type REGRESSION_TASK = {LINK_CLAMP, METRIC_RMSE, LOSS_SQUARED,  loss,
-                                          gradient,   fit_line,    measure_values};
+static void derivatives(const struct scoring *scoring, float *slopes, float *curvature) {
+    gradient(scoring, 0, 1, slopes);
+    for (size_t i = 0; i < scoring->rows.count; i++)
+        curvature[i] = scoring_weight(scoring, i);
+}
+
+const struct task_type REGRESSION_TASK = {LINK_CLAMP, METRIC_RMSE, LOSS_SQUARED, loss,
+                                          gradient,   derivatives, fit_line,     measure_values};

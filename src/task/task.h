@@ -35,6 +35,9 @@ struct task_type {
     /* Its gradient by the outputs, times `scale`. */
     void (*gradient)(const struct scoring *scoring, float smoothing, float scale, float *gradient);
 
+    /* The same at a scale of 1, with each output's second derivative or a bound on it. */
+    void (*derivatives)(const struct scoring *scoring, float *gradient, float *curvature);
+
     /* Optional. What minimises the loss of scale * outputs + shift, drawn towards (1, 0) so that a
      * few rows, or rows that are all right, cannot make it extreme. */
     struct calibration (*calibrate)(const struct targets *targets, const float *outputs);

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/random.h"
+#include "net/forest.h"
 
 static uint64_t hash_layer(uint64_t key, const struct layer *layer) {
     const int32_t plan[] = {layer->kind, layer->activation, layer->units, layer->round};
@@ -11,6 +12,8 @@ static uint64_t hash_layer(uint64_t key, const struct layer *layer) {
         return key;
     key = hash_bytes(hash_mix(key, layer->origin), layer->weights,
                      layer->weight_count * sizeof(float));
+    if (layer->trees)
+        key = hash_bytes(key, layer->words, layer_leaves(layer) * sizeof *layer->words);
     return hash_bytes(key, layer->biases, layer->bias_count * sizeof(float));
 }
 
@@ -28,13 +31,37 @@ void job_seal(struct job *job) {
     job->key = key;
 }
 
+/* Gradient descent cannot train a forest, and boosting trains nothing else. */
+static bool suits_trainer(const struct job *job) {
+    const struct network *network = &job->network;
+    const int last = network->layer_count - 1;
+    const struct layer *head = &network->layers[last];
+    for (int i = 0; i < last; i++) {
+        const bool grown = job_grows_trees(job) && i == last - 1;
+        const struct layer *layer = &network->layers[i];
+        if ((job_grows_trees(job) || layer->trees) && grown != (layer->trees && !layer->weights))
+            return false;
+        if (job_grows_trees(job) && !grown && !layer->weights)
+            return false;
+    }
+    if (!job_grows_trees(job))
+        return true;
+    const int units = forest_units(&job->examples->targets);
+    return last > 0 && head->kind == LAYER_DENSE && head->sources[0] == last - 1 &&
+           head[-1].units == units && units <= MOST_FOREST_UNITS &&
+           head->weight_count ==
+               (size_t)(units + (last > 1 ? head->units : 0)) * (size_t)head->units &&
+           (last == 1 || (head->source_count == 2 && head->sources[1] == last - 2));
+}
+
 saep_status job_check(const struct job *job, saep_error *error) {
     const struct network *network = &job->network;
     const struct layer *head =
         network->layer_count ? &network->layers[network->layer_count - 1] : NULL;
     if (!head || head->weights || !head->bias_count || job->train.count == 0 ||
         (job->recipe.soft_share > 0 && !job->examples->targets.soft) ||
-        shape_size(head->shape) != (size_t)targets_outputs(&job->examples->targets))
+        shape_size(head->shape) != (size_t)targets_outputs(&job->examples->targets) ||
+        !suits_trainer(job))
         return FAIL(error, SAEP_BAD_USAGE, "a job's network does not suit its rows");
     return recipe_check(&job->recipe, error);
 }
@@ -44,8 +71,26 @@ double job_row_work(const struct network *network) {
     return 2 * network_products(network);
 }
 
+/* Fitted to timings, in the operations that a network does meanwhile. */
+double tree_work(const struct recipe *recipe, size_t rows, struct shape features, int outputs) {
+    static const double CELL = 14, ROW = 100, OUTPUT = 300, BIN = 28;
+    const struct tree_recipe *trees = &recipe->trees;
+    const double planes = outputs == 2 ? 1 : MIN(outputs, MOST_PLANES);
+    const double columns = planes * MIN(features.channels + 4, MOST_SEARCHED_COLUMNS);
+    const double leaves = MIN(trees->leaves, (double)rows / trees->least_rows);
+    double levels = 1;
+    for (int left = (int)leaves; left > 1; left /= 2)
+        levels++;
+    return (double)rows * (CELL * columns * trees->row_share * (1 + levels / 3) + ROW * levels +
+                           OUTPUT * outputs) +
+           BIN * columns * leaves * trees->bins;
+}
+
 double job_work(const struct job *job) {
     const struct recipe *recipe = &job->recipe;
+    if (job_grows_trees(job))
+        return recipe->steps * tree_work(recipe, job->train.count, job->examples->shape,
+                                         targets_outputs(&job->examples->targets));
     const double trained = (double)(recipe->stop ? recipe->stop : recipe->steps) * recipe->batch;
     return job_row_work(&job->network) * (3 * trained + (double)job->held.count);
 }

@@ -8,7 +8,7 @@
 #include "train/recipe.h"
 
 /* Raised whenever the same job would give other bytes, so that old checkpoints are not reused. */
-#define NUMERIC_VERSION 2
+#define NUMERIC_VERSION 3
 
 /* The rows that jobs index, as a network reads them. The struct owns nothing. */
 struct examples {
@@ -37,6 +37,16 @@ struct job {
     uint64_t key; /* from job_seal */
 };
 
+/* Its network then ends in a forest and a dense layer, which adds that to any earlier outputs. */
+static inline bool job_grows_trees(const struct job *job) {
+    return job->recipe.trees.leaves != 0;
+}
+
+/* Two classes need only one logit to vary. */
+static inline int forest_units(const struct targets *targets) {
+    return targets->classes == 2 ? 1 : targets_outputs(targets);
+}
+
 static inline void job_free(struct job *job) {
     network_free(&job->network);
 }
@@ -54,6 +64,7 @@ saep_status job_check(const struct job *job, saep_error *error);
 
 /* Floating-point operations, roughly: for ordering jobs and for progress. */
 double job_work(const struct job *job);
+double tree_work(const struct recipe *recipe, size_t rows, struct shape features, int outputs);
 double job_row_work(const struct network *network); /* of one forward pass */
 
 /* Shared by counting references. */
@@ -65,6 +76,7 @@ struct job_result {
     float *outputs;         /* [held.count][outputs]; with checks, as early_stop.h says */
     size_t output_count;
     int best_step; /* whose weights were kept */
+    int last_step; /* of a forest, which ends once it stops gaining */
     bool hurried;  /* a deadline shortened it, so it is not the job's true result: never cache it */
     double seconds; /* of all threads together */
 };

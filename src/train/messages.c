@@ -1,6 +1,7 @@
 #include "train/messages.h"
 
 #include "base/memory.h"
+#include "net/forest.h"
 #include "net/layer.h"
 #include "train/wire.h"
 
@@ -92,6 +93,8 @@ static void move_layer_plan(struct wire *wire, struct layer_plan *plan) {
     WIRE_WORD(wire, plan->kind, LAYER_KIND_COUNT - 1);
     WIRE_WORD(wire, plan->activation, ACTIVATION_COUNT - 1);
     WIRE_WORD(wire, plan->units, INT_MAX);
+    WIRE_WORD(wire, plan->trees, INT_MAX);
+    WIRE_WORD(wire, plan->leaves, INT_MAX);
     WIRE_WORD(wire, plan->source_count, INT_MAX);
     WIRE_ARRAY(wire, plan->sources, (size_t)plan->source_count, true);
 }
@@ -101,6 +104,7 @@ static void move_parameters(struct wire *wire, struct layer *layer, bool trained
     WIRE_WORD(wire, layer->round, UINT64_MAX);
     WIRE_ARRAY(wire, layer->weights, layer->weight_count, trained);
     WIRE_ARRAY(wire, layer->biases, layer->bias_count, layer->weights != NULL);
+    WIRE_ARRAY(wire, layer->words, layer_leaves(layer), layer->weights != NULL);
 }
 
 /* A network's input is the examples', so only its layers travel. They end the message. */
@@ -109,8 +113,8 @@ static saep_status write_layers(struct wire *wire, const struct network *network
     wire_word(wire, (uint64_t)network->layer_count, INT_MAX);
     for (int i = 0; i < network->layer_count; i++) {
         struct layer layer = network->layers[i];
-        move_layer_plan(wire, &(struct layer_plan){layer.kind, layer.activation, layer.units,
-                                                   layer.source_count, layer.sources});
+        struct layer_plan plan = layer_plan_of(&layer);
+        move_layer_plan(wire, &plan);
         move_parameters(wire, &layer, false);
     }
     return wire_end(wire, error);
@@ -129,6 +133,7 @@ static saep_status read_layer(struct wire *wire, struct network *network, bool t
     const bool finite =
         all_finite(read.weights, read.weight_count) && all_finite(read.biases, read.bias_count);
     TRY(wire_check(wire, finite && !(trained && layer_type(layer)->fold), "weights", error));
+    TRY(wire_check(wire, !read.words || forest_is_sound(network, &read), "trees", error));
     return layer_copy_parameters(layer, &read, error);
 }
 
@@ -227,6 +232,7 @@ static const float *move_result(struct wire *wire, struct job_result *result, si
     WIRE_WORD(wire, result->diverged, 1);
     WIRE_WORD(wire, result->hurried, 1);
     WIRE_WORD(wire, result->best_step, INT_MAX);
+    WIRE_WORD(wire, result->last_step, INT_MAX);
     result->seconds = wire_real(wire, result->seconds);
     return result->diverged ? NULL
                             : wire_array(wire, result->outputs, output_count, sizeof(float), true);
@@ -238,6 +244,7 @@ saep_status result_write(const struct job_result *result, struct buffer *message
     struct job_result copy = {.diverged = result->diverged,
                               .hurried = result->hurried,
                               .best_step = result->best_step,
+                              .last_step = result->last_step,
                               .seconds = result->seconds,
                               .outputs = result->outputs};
     wire_word(&wire, result->key, UINT64_MAX);

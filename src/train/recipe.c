@@ -1,5 +1,8 @@
 #include "train/recipe.h"
 
+#include "kernels/histogram.h"
+#include "net/forest.h"
+
 enum { MOST_BATCH = 1 << 20, MOST_SHARDS = 64, MOST_WAVES = 64, MOST_SHIFT = 1 << 10 };
 
 struct recipe recipe_plain(enum optimizer optimizer) {
@@ -19,6 +22,12 @@ static bool is_share(float value) {
     return value >= 0 && value < 1;
 }
 
+static bool trees_are_sound(const struct tree_recipe *r) {
+    return r->leaves >= 2 && r->leaves <= MOST_TREE_LEAVES && r->depth > 0 && r->all_leaves >= 0 &&
+           r->bins >= 4 && r->bins < MOST_BINS && r->row_share > 0 && r->row_share <= 1 &&
+           r->column_share > 0 && r->tries >= 0 && r->ridge > 0 && r->least_rows > 0;
+}
+
 saep_status recipe_check(const struct recipe *r, saep_error *error) {
     const bool known = (uint32_t)r->optimizer <= OPTIMIZER_MUON &&
                        (uint32_t)r->schedule <= SCHEDULE_TRIANGLE &&
@@ -31,7 +40,7 @@ saep_status recipe_check(const struct recipe *r, saep_error *error) {
     const bool shares = is_share(r->dropout) && is_share(r->embedding.dropout) &&
                         is_share(r->momentum) && is_share(r->square_decay) && r->fade >= 0 &&
                         r->fade <= 1;
-    if (known && sized && shares)
+    if (known && sized && shares && (!r->trees.leaves || trees_are_sound(&r->trees)))
         return SAEP_OK;
     return FAIL(error, SAEP_BAD_USAGE, "a job's recipe is out of range");
 }

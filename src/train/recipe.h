@@ -1,4 +1,4 @@
-/* How one network is trained. */
+/* How one network or forest is trained. */
 #ifndef SAEP_TRAIN_RECIPE_H
 #define SAEP_TRAIN_RECIPE_H
 
@@ -24,6 +24,22 @@ struct embedding_recipe {
     float dropout;
 };
 
+/* A tree is split by at most so many outputs' gradients, and looks at about so many columns. */
+enum { MOST_PLANES = 4, MOST_SEARCHED_COLUMNS = 160 };
+enum { MOST_FOREST_UNITS = 64 }; /* each leaf holds a value for each */
+
+/* A step of boosting is one tree, and the rate is the share of its Newton step that it takes. */
+struct tree_recipe {
+    int32_t leaves, depth;   /* the most of one tree; no leaves: the job is not a forest's */
+    int32_t all_leaves;      /* the most of the forest; or 0 */
+    int32_t oblivious;       /* the nodes of one level share their split */
+    int32_t bins;            /* of a column, at most */
+    float row_share;         /* that a tree learns from */
+    float column_share;      /* that a split considers, */
+    float tries;             /* and how many of a column's thresholds, at random; 0 is all */
+    float ridge, least_rows; /* of a leaf, in rows of the mean curvature */
+};
+
 /* Only 4-byte fields, so there is no padding and the bytes can be hashed and sent as they are. */
 struct recipe {
     int32_t optimizer, schedule, start;
@@ -42,6 +58,7 @@ struct recipe {
     float smoothing;
     float soft_share; /* of the targets that is their soft version, where they have one */
     struct embedding_recipe embedding;
+    struct tree_recipe trees;
 };
 
 /* The paper's settings for an optimiser: no regularisation, one shard. */

@@ -6,7 +6,7 @@
 #include <string.h>
 
 /* Raised when a message's layout changes. The recipe travels as it is, so its size counts too. */
-#define LAYOUT_VERSION 1
+#define LAYOUT_VERSION 2
 #define VERSIONS                                                                                   \
     ((uint64_t)NUMERIC_VERSION << 32 | (uint64_t)sizeof(struct recipe) << 16 | LAYOUT_VERSION)
 #define WORD sizeof(uint64_t)

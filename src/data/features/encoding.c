@@ -28,17 +28,37 @@ struct fitting {
 
 static void list_parts(const struct schema *schema, size_t index, struct features *features) {
     const struct input *input = &schema->inputs[index];
-    for (int part = 0; part < (input_features(input) == FEATURES_CALENDAR ? PART_COUNT : 1); part++)
+    static const int PARTS[FEATURES_NONE + 1] = {
+        [FEATURES_KNOTS] = 1, [FEATURES_LEVELS] = 1, [FEATURES_CALENDAR] = CALENDAR_PARTS};
+    for (int part = 0; part < PARTS[input_features(input)]; part++)
         features->items[features->count++] = (struct feature){(int)index, (enum feature_part)part,
-                                                              (int)input->level_count + 1, NULL};
+                                                              .slots = (int)input->level_count + 1};
+}
+
+static bool list_statistics(const struct features *statistics, const bool *wanted,
+                            struct features *features) {
+    bool whole = alphabet_copy(&statistics->alphabet, &features->alphabet);
+    for (int i = 0; whole && i < statistics->count; i++) {
+        const struct feature *feature = &statistics->items[i];
+        if (!wanted || (wanted[feature->input] && wanted[feature_partner(feature)]))
+            whole = feature_copy(feature, &features->items[features->count++]);
+    }
+    return whole;
+}
+
+static const float *column_of(const struct dataset *dataset, const struct feature *feature) {
+    return feature_is_statistic(feature) ? dataset->statistics[feature->statistic.column]
+                                         : dataset->columns[feature->input];
 }
 
 static saep_status list_features(const struct fitting *fitting, saep_error *error) {
     const struct schema *schema = fitting->source->schema;
     struct features *features = &fitting->encoding->features;
     const struct encoding_plan *plan = &fitting->source->plan;
+    const struct features *statistics = fitting->source->statistics;
     bool *wanted = NEW(bool, schema->input_count);
-    features->items = NEW(struct feature, schema->input_count * PART_COUNT + 1);
+    features->items = NEW(struct feature, schema->input_count * CALENDAR_PARTS + 1 +
+                                              (size_t)(statistics ? statistics->count : 0));
     saep_status status = wanted && features->items ? SAEP_OK : FAIL_MEMORY(error);
     if (status == SAEP_OK && plan->evidence)
         status = screen_choose(plan->evidence, schema->input_count, plan->most_columns,
@@ -50,6 +70,9 @@ static saep_status list_features(const struct fitting *fitting, saep_error *erro
     for (size_t i = 0; status == SAEP_OK && i < schema->input_count; i++)
         if ((!plan->evidence || wanted[i]) && !(plan->timed && i == plan->time_input))
             list_parts(schema, i, features);
+    if (status == SAEP_OK && statistics &&
+        !list_statistics(statistics, plan->evidence ? wanted : NULL, features))
+        status = FAIL_MEMORY(error);
     free(wanted);
     return status;
 }
@@ -57,15 +80,16 @@ static saep_status list_features(const struct fitting *fitting, saep_error *erro
 static void fit_feature(void *context, size_t index) {
     struct fitting *fitting = context;
     struct feature *feature = &fitting->encoding->features.items[index];
-    if (input_features(&fitting->source->schema->inputs[feature->input]) == FEATURES_LEVELS)
+    if (!feature_is_statistic(feature) &&
+        input_features(&fitting->source->schema->inputs[feature->input]) == FEATURES_LEVELS)
         return;
     const struct encoding_plan *plan = &fitting->source->plan;
-    const float *column = fitting->source->dataset->columns[feature->input];
+    const float *column = column_of(fitting->source->dataset, feature);
     float *values = NEW(float, fitting->sample.count);
     size_t count = 0;
     for (size_t i = 0; values && i < fitting->sample.count; i++) {
         values[count] = feature_value(feature->part, column[fitting->sample.items[i]]);
-        count += !isnan(values[count]);
+        count += isfinite(values[count]) != 0;
     }
     if (!values || knots_choose(values, count, fitting->knots, feature, NULL) != SAEP_OK)
         atomic_store(&fitting->failed, true);
@@ -82,8 +106,9 @@ static void fit_feature(void *context, size_t index) {
 static void drop_constant_parts(struct features *features, int first) {
     int kept = MIN(first, features->count);
     for (int i = kept; i < features->count; i++)
-        if (features->items[i].part != PART_VALUE && features->items[i].slots <= 2)
-            free(features->items[i].knots);
+        if (features->items[i].part != PART_VALUE && features->items[i].part != PART_GRAMS &&
+            features->items[i].slots <= 2)
+            feature_free(&features->items[i]);
         else
             features->items[kept++] = features->items[i];
     features->count = kept;
@@ -97,8 +122,8 @@ static void encode_chunk(void *context, size_t chunk) {
                  count = (size_t)features->count;
     for (size_t i = 0; i < count && !run_cancelled(fitting->run); i++)
         for (size_t row = chunk * CHUNK_ROWS; row < end; row++)
-            fitting->encoding->positions[row * count + i] = feature_position(
-                &features->items[i], dataset->columns[features->items[i].input][row]);
+            fitting->encoding->positions[row * count + i] =
+                feature_position(&features->items[i], column_of(dataset, &features->items[i])[row]);
 }
 
 static void describe_slots(const struct fitting *fitting) {
@@ -150,6 +175,12 @@ static saep_status encode(struct fitting *fitting, saep_error *error) {
     struct encoding *encoding = fitting->encoding;
     TRY(source->features ? features_copy(source->features, &encoding->features, error)
                          : fit_features(fitting, error));
+    for (int i = 0; source->features && source->statistics && i < encoding->features.count; i++) {
+        const struct statistic *own = &encoding->features.items[i].statistic;
+        if (own->table)
+            memcpy(own->table, source->statistics->items[own->column].statistic.table,
+                   (size_t)own->buckets);
+    }
     const size_t count = (size_t)encoding->features.count, rows = source->dataset->rows;
     encoding->slots = NEW(int, count);
     for (size_t i = 0; encoding->slots && i < count; i++) {

@@ -35,6 +35,9 @@ struct encoding_source {
     struct rows rows; /* that the features are fitted on */
     struct encoding_plan plan;
     const struct features *features; /* optional: these, in place of fitting any */
+    /* Optional: the data set's statistics, without knots. Their tables replace those of `features`.
+     */
+    const struct features *statistics;
 };
 
 /* Free it even if this fails. */

@@ -49,21 +49,40 @@ static uint32_t draw_nearby(const struct encoding *encoding, struct rows rows, u
 
 static void perturb(const struct encoding_source *source, const struct encoding *encoding,
                     uint32_t original, const struct dataset *perturbed, size_t row,
-                    struct random *random) {
+                    uint32_t *donors, struct random *random) {
     const uint32_t nearby = draw_nearby(encoding, source->rows, original, random);
     const double strength = random_uniform(random);
     for (size_t i = 0; i < source->schema->input_count; i++) {
         float *value = (float *)&perturbed->columns[i][row];
         const double chance = random_uniform(random);
+        donors[i] = original;
         if (chance >= strength * (ANY_SHARE + NEARBY_SHARE))
             continue;
-        const float other =
-            source->dataset
-                ->columns[i][chance < strength * ANY_SHARE ? draw(source->rows, random) : nearby];
+        const uint32_t donor = chance < strength * ANY_SHARE ? draw(source->rows, random) : nearby;
+        const float other = source->dataset->columns[i][donor];
+        donors[i] = donor;
         /* Part of the way between two dates would be at another hour and weekday. */
         const bool between = source->schema->inputs[i].kind == INPUT_NUMBER &&
                              isfinite(other - *value) && random_bits(random) & 1;
         *value = between ? *value + (float)random_uniform(random) * (other - *value) : other;
+    }
+}
+
+/* A statistic comes with its cells, as that of a row which its table did not learn from. Only a new
+ * pair is looked up. */
+static void follow_donors(const struct features *features, const uint32_t *donors,
+                          const struct dataset *perturbed, size_t row) {
+    for (int i = 0; i < features->count; i++) {
+        const struct feature *feature = &features->items[i];
+        if (!feature_is_statistic(feature))
+            continue;
+        const int partner = feature_partner(feature);
+        float *values = (float *)perturbed->statistics[feature->statistic.column];
+        values[row] = donors[feature->input] == donors[partner]
+                          ? values[donors[partner]]
+                          : statistic_value(feature, &features->alphabet,
+                                            dataset_text(perturbed, feature->input, row),
+                                            dataset_text(perturbed, partner, row));
     }
 }
 
@@ -83,8 +102,9 @@ saep_status perturb_rows(const struct encoding_source *source, const struct enco
     const struct dataset *dataset = source->dataset;
     const size_t rows = source->rows.count;
     struct rows copied;
+    OWNED uint32_t *donors = NEW(uint32_t, source->schema->input_count);
     *perturbed = (struct dataset){0};
-    TRY(rows_all(dataset->rows + count, &copied, error));
+    TRY(donors ? rows_all(dataset->rows + count, &copied, error) : FAIL_MEMORY(error));
     for (size_t i = 0; i < count; i++)
         copied.items[dataset->rows + i] =
             source->rows.items[count < rows ? i * rows / count : i % rows];
@@ -92,7 +112,8 @@ saep_status perturb_rows(const struct encoding_source *source, const struct enco
     struct random random = {key, 0};
     for (size_t row = dataset->rows; status == SAEP_OK && dataset->columns && row < copied.count;
          row++) {
-        perturb(source, encoding, copied.items[row], perturbed, row, &random);
+        perturb(source, encoding, copied.items[row], perturbed, row, donors, &random);
+        follow_donors(&encoding->features, donors, perturbed, row);
         if (source->plan.timed && random_uniform(&random) < FUTURE_SHARE)
             postpone(source, encoding, (float *)&perturbed->columns[source->plan.time_input][row],
                      &random);

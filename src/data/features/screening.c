@@ -69,12 +69,16 @@ static double chi_square_deviate(uint32_t counts[][MOST_CLASSES], double total) 
 static void screen_input(void *context, size_t input) {
     const struct screening *screening = context;
     const float *column = screening->dataset->columns[input];
-    const bool category = input_features(&screening->schema->inputs[input]) == FEATURES_LEVELS;
+    const struct input *own = &screening->schema->inputs[input];
+    const bool category = input_features(own) == FEATURES_LEVELS;
+    screening->evidence[input] = INFINITY; /* a text is always read */
+    if (!category && input_passing(own) == PASSED_AS_TEXT)
+        return;
     uint32_t counts[MOST_BINS + 1][MOST_CLASSES] = {{0}};
     float cuts[NUMBER_BINS];
     choose_cuts(column, screening->rows, NUMBER_BINS, cuts);
     for (size_t i = 0; i < screening->rows.count; i++) {
-        const float value = column[screening->rows.items[i]];
+        const float value = cell_value(own, column[screening->rows.items[i]]);
         const int bin = isnan(value) ? MOST_BINS
                         : category   ? (int)value % MOST_BINS
                                      : bin_of(value, cuts, NUMBER_BINS);

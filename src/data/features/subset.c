@@ -51,11 +51,20 @@ static bool keeps_slot(const struct market *market, struct part part, int slot) 
                          market->price * slot_bytes(market, part, slot, market->prices.embedding);
 }
 
+double feature_fixed_bytes(const struct importance *importance, const struct feature *feature) {
+    const struct input *inputs = importance->schema->inputs;
+    double bytes = FEATURE_BYTES + NAME_BYTES + (double)strlen(inputs[feature->input].name);
+    if (feature->part == PART_PAIR)
+        bytes += NAME_BYTES + (double)strlen(inputs[feature->statistic.other].name);
+    return feature_is_statistic(feature) ? bytes + FEATURE_BYTES + feature->statistic.buckets
+                                         : bytes;
+}
+
 /* Adds the feature's size, and says whether it stays. */
 static bool weigh(const struct market *market, int index, struct part part,
                   struct subset_size *size) {
     int slots = 1;
-    double gain = 0, own = FEATURE_BYTES + NAME_BYTES + (double)strlen(part.input->name);
+    double gain = 0, own = feature_fixed_bytes(market->importance, part.feature);
     for (int slot = 0; slot < part.feature->slots - 1; slot++)
         if (keeps_slot(market, part, slot)) {
             slots++;
@@ -118,9 +127,9 @@ struct subset_size subset_measure(const struct importance *importance, struct su
 /* `input` is the new schema's, whose levels it narrows too. */
 static bool copy_part(const struct market *market, struct part part, struct input *input,
                       struct feature *feature) {
-    *feature = (struct feature){part.feature->input, part.feature->part, 1, NULL};
-    if (part.feature->knots && !(feature->knots = NEW(float, (size_t)part.feature->slots)))
+    if (!feature_copy(part.feature, feature))
         return false;
+    feature->slots = 1;
     size_t levels = 0;
     for (int slot = 0; slot < part.feature->slots - 1; slot++) {
         const bool kept = keeps_slot(market, part, slot);
@@ -132,11 +141,13 @@ static bool copy_part(const struct market *market, struct part part, struct inpu
             free(input->levels[slot]);
         feature->slots += kept;
     }
-    input->level_count = levels;
+    input->level_count = feature->knots ? input->level_count : levels;
     return true;
 }
 
-static void drop_unread(struct schema *schema, struct features *features, const bool *read,
+enum reading { READ_AT_ALL = 1, READ_LEVELS = 2 };
+
+static void drop_unread(struct schema *schema, struct features *features, const uint8_t *read,
                         double bytes) {
     double names = 0;
     for (size_t i = 0; i < schema->input_count; i++)
@@ -145,11 +156,14 @@ static void drop_unread(struct schema *schema, struct features *features, const 
     size_t kept = 0;
     for (size_t i = 0; i < schema->input_count; i++) {
         struct input *input = &schema->inputs[i];
-        while (!read[i] && input->level_count)
+        while (!(read[i] & READ_LEVELS) && input->level_count)
             free(input->levels[--input->level_count]);
-        for (int k = 0; read[i] && k < features->count; k++)
-            if (features->items[k].input == (int)i)
-                features->items[k].input = (int)kept;
+        for (int k = 0; read[i] && k < features->count; k++) {
+            struct feature *feature = &features->items[k];
+            feature->input = feature->input == (int)i ? (int)kept : feature->input;
+            if (feature->part == PART_PAIR && feature->statistic.other == (int)i)
+                feature->statistic.other = (int)kept;
+        }
         if (read[i] || cheap)
             schema->inputs[kept++] = *input;
         else
@@ -166,16 +180,20 @@ saep_status subset_create(const struct importance *importance, struct subset_pri
     const struct features *all = importance->features;
     TRY(schema_copy(importance->schema, schema, error));
     *features = (struct features){.items = NEW(struct feature, (size_t)all->count)};
-    bool *read = NEW(bool, schema->input_count), copied = read && features->items;
+    uint8_t *read = NEW(uint8_t, schema->input_count);
+    bool copied = read && features->items, hashes = false;
     const float *gains = importance->gains;
     for (int i = 0; copied && i < all->count; gains += all->items[i++].slots) {
         const struct part part = part_at(importance, i, gains);
         if (!weigh(&market, i, part, &(struct subset_size){0}))
             continue;
-        read[part.feature->input] = true;
+        read[part.feature->input] |= part.feature->knots ? READ_AT_ALL : READ_LEVELS;
+        read[feature_partner(part.feature)] |= READ_AT_ALL;
+        hashes |= feature_is_statistic(part.feature);
         copied = copy_part(&market, part, &schema->inputs[part.feature->input],
                            &features->items[features->count++]);
     }
+    copied = copied && (!hashes || alphabet_copy(&all->alphabet, &features->alphabet));
     if (copied)
         drop_unread(schema, features, read, bytes);
     free(read);

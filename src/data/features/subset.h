@@ -21,6 +21,9 @@ struct subset_prices {
     double weight_bytes;
 };
 
+/* What a feature takes of a file, whichever of its slots stay. */
+double feature_fixed_bytes(const struct importance *importance, const struct feature *feature);
+
 /* What a subset takes of a model's file, and the part that is names, knots and tables. */
 struct subset_size {
     double bytes, own_bytes;

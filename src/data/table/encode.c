@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "data/table/kinds.h"
 #include "data/table/target.h"
+#include "data/table/texts.h"
 
 enum { MOST_WARNINGS = 10, LISTED_BYTES = 600 };
 
@@ -76,11 +77,12 @@ static void fill_values(struct input_encoder *encoder, const struct column *colu
         if (code != NO_WORD) {
             const char *word = words_text(&column->words, code);
             value = meanings[code];
-            const bool unusable = isnan(value) && !span_is_missing(span_trim(span_of(word)));
+            const bool unknown =
+                encoder->input->level_count && value >= (float)encoder->input->level_count;
+            const bool unusable =
+                unknown || (isnan(value) && !span_is_missing(span_trim(span_of(word))));
             if (unusable && !encoder->unusable++)
                 remember_example(encoder->example, word);
-            if (unusable && encoder->input->level_count)
-                value = unknown_level(code);
         }
         encoder->infinite += isinf(value) != 0;
         if (values)
@@ -110,7 +112,8 @@ struct filling {
     struct table_encoder *encoder;
     struct selection rows;
     const float **columns; /* one that stays NULL ran out of memory */
-    void **owned;
+    struct texts *texts;
+    void **owned; /* [2][inputs] */
 };
 
 static void fill_column(void *context, size_t index) {
@@ -130,10 +133,15 @@ static void fill_column(void *context, size_t index) {
                        (input_features(input) == FEATURES_KNOTS ||
                         column_as_words(&column, &copy, NULL) == SAEP_OK);
     float *meanings = ready ? NEW(float, column->words.count) : NULL;
-    if (meanings) {
-        for (size_t word = 0; word < column->words.count; word++)
-            meanings[word] = (float)kind_reader(input->kind)
-                                 ->value(encoder, column, words_text(&column->words, word));
+    const struct kind_reader *reader = kind_reader(input->kind);
+    for (size_t word = 0; meanings && word < column->words.count; word++)
+        meanings[word] =
+            reader->value ? (float)reader->value(encoder, column, words_text(&column->words, word))
+                          : NAN;
+    struct texts *texts = &filling->texts[index];
+    if (meanings && (input_passing(input) != PASSED_AS_TEXT ||
+                     texts_gather(input, &column->words, meanings, texts))) {
+        filling->owned[filling->encoder->schema->input_count + index] = (void *)texts->items;
         const bool borrow =
             input->conversion.origin == 0 && can_borrow(column, meanings, filling->rows);
         float *values = borrow ? NULL : NEW(float, filling->rows.count);
@@ -153,13 +161,19 @@ saep_status table_encoder_fill(struct table_encoder *encoder, struct selection r
     const size_t count = encoder->schema->input_count;
     dataset->rows = rows.count;
     dataset->columns = dataset_allocate(dataset, count, sizeof *dataset->columns);
-    struct filling filling = {encoder, rows, dataset->columns, dataset_adopt(dataset, count)};
-    if (!filling.columns || !filling.owned)
+    struct texts *texts = dataset_allocate(dataset, count, sizeof *texts);
+    struct filling filling = {encoder, rows, dataset->columns, texts,
+                              dataset_adopt(dataset, 2 * count)};
+    if (!filling.columns || !(dataset->texts = texts) || !filling.owned)
         return FAIL_MEMORY(error);
     run_each(run, count, fill_column, &filling);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         if (!dataset->columns[i])
             return FAIL_MEMORY(error);
+        if (texts[i].count > MOST_LEVELS)
+            return FAIL(error, SAEP_OVER_LIMIT, "column '%.*s' has over %d different texts",
+                        SHOWN(encoder->schema->inputs[i].name), MOST_LEVELS);
+    }
     return SAEP_OK;
 }
 
@@ -171,11 +185,17 @@ static void report_input(const struct input_encoder *encoder, bool fitting, stru
                 "column '%.*s': %zu value%s not a %s, such as '%s', taken as missing",
                 SHOWN(input->name), cells, cells == 1 ? " that is" : "s that are",
                 kind_traits(input->kind)->name, encoder->example);
+    else if (cells && fitting)
+        run_say(
+            run, SAEP_EVENT_NOTE,
+            "column '%.*s': %zu row%s with a category too rare for the model to name, such as '%s'",
+            SHOWN(input->name), cells, plural(cells), encoder->example);
     else if (cells)
-        run_say(run, fitting ? SAEP_EVENT_NOTE : SAEP_EVENT_WARNING,
-                "column '%.*s': %zu row%s with a category %s, such as '%s', taken as missing",
-                SHOWN(input->name), cells, plural(cells),
-                fitting ? "too rare to learn" : "unseen or rare in training", encoder->example);
+        run_say(
+            run, input->hashed ? SAEP_EVENT_NOTE : SAEP_EVENT_WARNING,
+            "column '%.*s': %zu row%s with a category unseen or rare in training, such as '%s', %s",
+            SHOWN(input->name), cells, plural(cells), encoder->example,
+            input->hashed ? "judged by its statistics" : "taken as missing");
     if (encoder->infinite)
         run_say(run, SAEP_EVENT_WARNING,
                 "column '%.*s': %zu value%s infinite or beyond float32, taken as missing",

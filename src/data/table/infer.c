@@ -21,32 +21,39 @@ struct inference {
     atomic_bool out_of_memory;
 };
 
-static saep_status mark_list(struct inference *inference, const char *list, bool ignore,
+enum marking { MARK_IGNORED, MARK_CATEGORICAL, MARK_TEXT };
+
+static saep_status mark_list(struct inference *inference, const char *list, enum marking marking,
                              saep_error *error) {
-    const char *option = ignore ? "--ignore" : "--categorical";
-    struct words names;
-    saep_status status = name_index_list(&inference->index, list, &names, error);
-    for (size_t i = 0; status == SAEP_OK && i < names.count; i++) {
+    static const char *const OPTIONS[] = {"--ignore", "--categorical", "--text"};
+    SCOPED(words_free) struct words names;
+    TRY(name_index_list(&inference->index, list, &names, error));
+    for (size_t i = 0; i < names.count; i++) {
         const char *name = words_text(&names, i);
         const struct column *column = name_index_choose(&inference->index, name);
         if (!column)
-            status = name_index_refuse(&inference->index, option, name, SAEP_BAD_USAGE, error);
-        else if (ignore && column == inference->named.target)
-            status = FAIL(error, SAEP_BAD_USAGE, "--ignore '%.*s' is the target", SHOWN(name));
-        else if (ignore)
-            inference->columns[column - inference->table->columns].usage = COLUMN_IGNORED;
-        else
-            inference->columns[column - inference->table->columns].categorical = true;
+            return name_index_refuse(&inference->index, OPTIONS[marking], name, SAEP_BAD_USAGE,
+                                     error);
+        if (marking != MARK_CATEGORICAL && column == inference->named.target)
+            return FAIL(error, SAEP_BAD_USAGE, "%s '%.*s' is the target", OPTIONS[marking],
+                        SHOWN(name));
+        struct inferred *inferred = &inference->columns[column - inference->table->columns];
+        inferred->usage = marking == MARK_IGNORED ? COLUMN_IGNORED : inferred->usage;
+        inferred->categorical |= marking == MARK_CATEGORICAL;
+        inferred->text |= marking == MARK_TEXT;
+        if (inferred->categorical && inferred->text)
+            return FAIL(error, SAEP_BAD_USAGE, "'%.*s' cannot be both --categorical and --text",
+                        SHOWN(name));
     }
-    words_free(&names);
-    return status;
+    return SAEP_OK;
 }
 
 static saep_status mark_roles(struct inference *inference, saep_error *error) {
     const struct role_columns *named = &inference->named;
     TRY(roles_resolve(&inference->index, inference->roles, NULL, &inference->named, error));
-    TRY(mark_list(inference, inference->roles->ignore, true, error));
-    TRY(mark_list(inference, inference->roles->categorical, false, error));
+    TRY(mark_list(inference, inference->roles->ignore, MARK_IGNORED, error));
+    TRY(mark_list(inference, inference->roles->categorical, MARK_CATEGORICAL, error));
+    TRY(mark_list(inference, inference->roles->text, MARK_TEXT, error));
     for (size_t i = 0; i < inference->table->column_count; i++) {
         const struct column *column = &inference->table->columns[i];
         if (column == named->target || column == named->weights || column == named->groups)
@@ -150,7 +157,7 @@ static void say_usage(const struct inference *inference) {
         [COLUMN_CONSTANT] = "left out as constant",
         [COLUMN_IDENTIFIER] = "left out as identifiers, different in every row",
         [COLUMN_COUNTER] = "left out as row counters",
-        [COLUMN_RARE] = "left out as identifiers or free text, with no value in three rows",
+        [COLUMN_RARE] = "left out as identifiers, with no value in three rows; --text keeps one",
         [COLUMN_PERSONAL] =
             "left out as personal data, which a model would hold; --categorical keeps one",
         [COLUMN_IGNORED] = "left out by --ignore",

@@ -18,12 +18,14 @@ const struct kind_reader *kind_reader(enum input_kind kind) {
 static saep_status recognise(const struct kind_source *source, struct inferred *inferred,
                              saep_error *error) {
     bool found = false, personal = false;
-    for (int kind = INPUT_KIND_COUNT - 1; kind >= 0 && !found; kind--) {
+    for (int kind = inferred->text ? INPUT_TEXT : INPUT_KIND_COUNT - 1; kind >= 0 && !found;
+         kind--) {
         inferred->input.kind = (enum input_kind)kind;
         if (kind_reader(inferred->input.kind)->recognise)
             TRY(kind_reader(inferred->input.kind)->recognise(source, inferred, &found, error));
     }
-    if (!inferred->categorical && input_features(&inferred->input) != FEATURES_CALENDAR &&
+    if (!inferred->categorical && !inferred->text && !source->column->sparse &&
+        input_features(&inferred->input) != FEATURES_CALENDAR &&
         (source->column->codes || !source->profile.fractions))
         TRY(column_is_personal(source->column, source->rows, &personal, error));
     if (personal) {

@@ -22,8 +22,8 @@ enum usage {
 };
 
 struct inferred {
-    bool categorical; /* set beforehand: the user said so */
-    bool ordered;     /* set beforehand: it is the time column */
+    bool categorical, text; /* set beforehand: the user said so */
+    bool ordered;           /* set beforehand: it is the time column */
     enum usage usage;
     struct input input; /* without its name; it owns the levels, commonest first */
     struct remark remark;
@@ -57,7 +57,8 @@ struct kind_reader {
     /* If the column is of this kind, sets `*found` and fills `inferred`. */
     saep_status (*recognise)(const struct kind_source *source, struct inferred *inferred,
                              bool *found, saep_error *error);
-    /* What one of the column's words is in a data set; NaN if it is unusable. */
+    /* What one of the column's words is in a data set; NaN if it is unusable. NULL where only its
+     * text counts. */
     double (*value)(struct input_encoder *encoder, const struct column *column, const char *word);
     /* Optional: warnings of its own, after the last cell. */
     void (*report)(const struct input_encoder *encoder, bool fitting, struct run *run);

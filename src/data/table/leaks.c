@@ -83,7 +83,7 @@ saep_status leaks_warn(const struct schema *schema, const struct dataset *datase
     for (size_t input = 0; input < inputs && !run_cancelled(run); input++) {
         for (size_t i = 0; i < count; i++) {
             const size_t row = sampled_row(dataset, i, count);
-            const float value = dataset->columns[input][row];
+            const float value = cell_value(&schema->inputs[input], dataset->columns[input][row]);
             pairs[i] = (struct pair){isnan(value) ? INFINITY : value,
                                      (float)targets_at(&dataset->targets, row)};
         }

@@ -207,12 +207,13 @@ saep_status roles_prepare(struct table *table, const struct roles *roles,
         struct column *column = &table->columns[i];
         column->skipped = schema;
         /* An identifier keeps its leading zeros. */
-        column->as_text = column->categorical || name_is_identifier(column->name);
+        column->as_text = column->categorical || column->sparse || name_is_identifier(column->name);
     }
     SCOPED(name_index_free) struct name_index index;
     TRY(name_index_build(table, &index, error));
     TRY(schema ? prepare_inputs(&index, schema, error)
                : prepare_list(&index, roles->categorical, false, error));
+    TRY(prepare_list(&index, roles->text, false, error));
     TRY(prepare_list(&index, roles->keep_columns, true, error));
     const char *const others[] = {roles->group_column, roles->time_column};
     for (size_t i = 0; !schema && i < COUNT_OF(others); i++)

@@ -12,8 +12,8 @@ struct roles {
     const char *target;
     bool task_given;
     enum task task;
-    const char *classes;              /* a list: rows of other classes are left out */
-    const char *ignore, *categorical; /* lists */
+    const char *classes;                     /* a list: rows of other classes are left out */
+    const char *ignore, *categorical, *text; /* lists */
     const char *weight_column, *group_column, *time_column;
     const char *keep_columns; /* a list: copied beside the predictions */
     enum date_order date_order;

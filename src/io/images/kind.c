@@ -149,11 +149,13 @@ static saep_status infer(const struct raw *raw, const struct roles *roles, struc
     run_say(run, SAEP_EVENT_NOTE, "read %s: %zu picture%s of %d x %d x %d",
             raw->name ? raw->name : "the data", pictures->count, plural(pictures->count),
             pictures->shape.height, pictures->shape.width, pictures->shape.channels);
-    if (is_given(roles->ignore) || is_given(roles->categorical) || is_given(roles->weight_column) ||
-        is_given(roles->group_column) || is_given(roles->time_column))
-        return FAIL(error, SAEP_BAD_USAGE,
-                    "pictures have no columns for --ignore, --categorical, --weight-column, "
-                    "--group-column or --time-column to name");
+    if (is_given(roles->ignore) || is_given(roles->categorical) || is_given(roles->text) ||
+        is_given(roles->weight_column) || is_given(roles->group_column) ||
+        is_given(roles->time_column))
+        return FAIL(
+            error, SAEP_BAD_USAGE,
+            "pictures have no columns for --ignore, --categorical, --text, --weight-column, "
+            "--group-column or --time-column to name");
     schema->image = pictures->shape;
     schema->black = pictures->range.black;
     schema->white = pictures->range.white;

@@ -130,6 +130,15 @@ static void backward(const struct pass *pass) {
     each_feature(pass, false);
 }
 
-const struct layer_type EMBED_LAYER = {
-    "embed",        'e',           1, 1, measure, cost, forward, backward, .drops_out = true,
-    .embeds = true, .needs = needs};
+const struct layer_type EMBED_LAYER = {"embed",
+                                       'e',
+                                       1,
+                                       1,
+                                       measure,
+                                       cost,
+                                       forward,
+                                       backward,
+                                       .drops_out = true,
+                                       .reads_table = true,
+                                       .embeds = true,
+                                       .needs = needs};

@@ -71,11 +71,12 @@ saep_status student_least(const struct search *search, struct spending *least, s
     size_t longest = 0, chosen = 0;
     for (size_t i = 0, slot = 0; i < (size_t)encoding->features.count;
          slot += (size_t)encoding->slots[i++]) {
-        const struct input *input = &problem->schema->inputs[encoding->features.items[i].input];
-        for (size_t level = 0; level < MAX(1, input->level_count); level++) {
-            const size_t length =
-                strlen(input->name) +
-                (input->level_count ? strlen(input->levels[level]) : 2 * sizeof(float));
+        const struct feature *feature = &encoding->features.items[i];
+        const struct input *input = &problem->schema->inputs[feature->input];
+        const size_t levels = feature->knots ? 0 : input->level_count;
+        for (size_t level = 0; level < MAX(1, levels); level++) {
+            const size_t length = (size_t)feature_fixed_bytes(&importance, feature) +
+                                  (levels ? strlen(input->levels[level]) : 2 * sizeof(float));
             chosen = length > longest ? slot + level : chosen;
             longest = MAX(longest, length);
         }

@@ -91,7 +91,7 @@ static saep_status predict(const void *context, const struct examples *examples,
 static double affordable_rows(const struct teaching *teaching, double share) {
     double per_row = 0;
     for (int place = 0; place < teaching->ensemble.size; place++)
-        per_row += candidate_row_cost(member_of(teaching->search, &teaching->ensemble, place));
+        per_row += member_of(teaching->search, &teaching->ensemble, place)->row_cost;
     return share * teaching->work /
            (2 * teaching->search->context.problem->held.split_count * per_row);
 }
@@ -151,11 +151,12 @@ static saep_status prepare(const struct teaching *teaching, const struct view *v
                                     MOST_COPIES_OF_A_ROW * split.train.count);
     const double spare = affordable_rows(teaching, 1 - PROBING_SHARE) - (double)split.train.count;
     const size_t copies = problem->dataset.pixels ? 0 : (size_t)CLAMP(spare, 0, most);
-    const struct encoding_source source = {problem->schema, &problem->dataset, split.train,
+    const struct encoding_source source = {problem->schema,
+                                           problem_dataset(problem, teaching->split), split.train,
                                            .plan = view->plan};
     const uint64_t key =
         hash_mix(hash_text(search->settings.seed, "copies"), (uint64_t)teaching->split);
-    set->dataset = problem->dataset;
+    set->dataset = *source.dataset;
     if (copies)
         TRY(perturb_rows(&source, &encoded->encoding, copies, key, &set->dataset, error));
     TRY(rows_all(split.train.count + copies, &set->train, error));

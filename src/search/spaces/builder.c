@@ -14,7 +14,8 @@ int build_layer(struct builder *builder, struct layer_plan plan) {
 
 int build_on(struct builder *builder, int source, enum layer_kind kind, int units,
              enum activation activation) {
-    return build_layer(builder, (struct layer_plan){kind, activation, units, 1, &source});
+    return build_layer(builder,
+                       (struct layer_plan){kind, activation, units, 1, .sources = &source});
 }
 
 int build_input(struct builder *builder, int embedding_units) {
@@ -36,7 +37,13 @@ struct shape built_shape(const struct builder *builder, int layer) {
 
 /* Fitted to timings of both spaces. */
 static const double VALUE_COST = 60, FEATURE_COST = 400, PARAMETER_COST = 60, MUON_COST = 12,
-                    STEP_COST = 2e5, PRODUCT_COST = 6, PIXEL_VALUE_COST = 150;
+                    STEP_COST = 2e5, PRODUCT_COST = 6, PIXEL_VALUE_COST = 150, TREE_STEP_COST = 40;
+
+double forest_row_cost(const struct network *network) {
+    const struct cost cost = network_cost(network);
+    return TREE_STEP_COST * cost.tree_steps + PRODUCT_COST / 3 * cost.trained_products +
+           VALUE_COST * cost.values;
+}
 
 double step_cost(const struct network *network, const struct recipe *recipe) {
     const struct cost cost = network_cost(network);

@@ -153,8 +153,8 @@ static int build_residual(struct builder *builder, int source, int blocks) {
     int sources[] = {source, source};
     for (int i = 0; i < blocks; i++)
         sources[1] = build_block(builder, sources[1], built_shape(builder, source).channels, false);
-    return blocks ? build_layer(builder,
-                                (struct layer_plan){LAYER_ADD, ACTIVATION_NONE, 0, 2, sources})
+    return blocks ? build_layer(builder, (struct layer_plan){LAYER_ADD, ACTIVATION_NONE, 0, 2,
+                                                             .sources = sources})
                   : source;
 }
 

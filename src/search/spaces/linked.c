@@ -32,7 +32,7 @@ static void add_members(const struct context *context, struct builder *builder, 
 static int build_dense(struct builder *builder, const struct sources *sources, int units,
                        enum activation activation) {
     return build_layer(builder, (struct layer_plan){LAYER_DENSE, activation, units, sources->count,
-                                                    sources->layers});
+                                                    .sources = sources->layers});
 }
 
 static void build(const struct context *context, const struct design *design,

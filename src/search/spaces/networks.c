@@ -25,7 +25,12 @@ static saep_status settle(const struct context *context, struct candidate *candi
     TRY(build(context, candidate, 0, &network, error));
     *settled = context->space->settle(context, &candidate->design, &network);
     const struct recipe *recipe = &candidate->design.recipe;
-    candidate->cost = step_cost(&network, recipe) * recipe->steps;
+    const double step =
+        design_is_forest(&candidate->design)
+            ? tree_work(recipe, training_rows(context), network.input, output_count(context))
+            : step_cost(&network, recipe);
+    candidate->cost = step * recipe->steps;
+    candidate->row_cost = step / recipe->batch / 3; /* a forest's is known once it is measured */
     return SAEP_OK;
 }
 
@@ -62,21 +67,32 @@ static saep_status raise_size(const struct budget *budget, const struct context 
     TRY(file_bytes(budget, context, encoded, &saved, candidate, &bytes, error));
     struct spending *size = &candidate->size;
     const double base_latency = latency_estimate(&budget->costs, &empty, budget->precision);
+    const double hashing = latency_of_statistics(&budget->costs, &encoded->encoding.features);
     struct latency latency = latency_of(&budget->costs, &saved, budget->precision);
     latency.microseconds -= base_latency;
     candidate->parameters = network_parameters(&saved);
     size->bytes = MAX(size->bytes, (double)(bytes - base) + MEMBER_SLACK * saved.layer_count);
     size->base_bytes = MAX(size->base_bytes, (double)base + BASE_SLACK);
     size->latency = latency.microseconds >= size->latency.microseconds ? latency : size->latency;
-    size->base_latency = MAX(size->base_latency, base_latency);
+    size->base_latency = MAX(size->base_latency, base_latency + hashing);
+    if (design_is_forest(&candidate->design))
+        candidate->row_cost = forest_row_cost(&saved);
     return SAEP_OK;
 }
 
-/* A model has the networks of all rows, or if it is cut short those of the first split. */
+/* A model has the networks of all rows, or if it is cut short those of the first split. A forest's
+ * size is a bound until it is grown. */
 static saep_status measure(const struct context *context, const struct budget *budget,
                            struct candidate *candidate, saep_error *error) {
     const struct view *view = candidate->design.view;
     candidate->size = (struct spending){.members = 1};
+    if (design_is_forest(&candidate->design) && candidate->results) {
+        for (int split = 0; split < context->problem->held.split_count; split++)
+            TRY(raise_size(budget, context,
+                           view_of_split(view, view_is_shared(view) ? ALL_ROWS : split),
+                           &candidate->results[split]->network, candidate, error));
+        return SAEP_OK;
+    }
     for (int split = view_is_shared(view) ? ALL_ROWS : 0; split >= ALL_ROWS; split--) {
         if (!encoded_exists(view_of_split(view, split)))
             continue;

@@ -1,8 +1,10 @@
-/* An embedding and a few dense layers. The search opens with very different designs, and goes on to
- * neighbours of the best. docs/reference/spaces.md gives the reasons for the numbers. */
+/* An embedding and a few dense layers, or a forest. The search opens with very different designs,
+ * and goes on to neighbours of the best. docs/reference/spaces.md gives the reasons for the
+ * numbers. */
 #include "search/spaces/table_moves.h"
 
 #include "base/maths.h"
+#include "search/spaces/table_forests.h"
 #include "search/spaces/table_students.h"
 
 #include <math.h>
@@ -17,6 +19,9 @@ static const double SMALL_WORK = 8e11, LARGE_WORK = 3.6e12, SMALL_ROWS = 5000, L
 static const double FEW_ROWS = 700, MANY_ROWS = 1e5, MOST_WORK = 1.8e13;
 /* One candidate's share of it at effort 1, and the least share that is worth a round. */
 static const double CANDIDATE_SHARE = 0.16, LAST_SHARE = 0.05;
+
+/* What a forest may plan beside a network. Most stop well short of it. */
+static const double FOREST_SHARE = 1;
 
 static const double TWO_YEARS = 730, MONTH_HANDICAP = 1.1;
 
@@ -94,13 +99,14 @@ static struct design open_with(const struct context *context, const struct opene
     return design;
 }
 
-/* The best candidate alone, apart from `other`. */
+/* The best network alone, apart from `other`; the best forest where there are only those. */
 static const struct candidate *best_alone(const struct context *context,
                                           const struct candidate *other) {
     const struct candidate *best = NULL;
     for (int i = 0; i < context->candidate_count; i++) {
         const struct candidate *candidate = &context->candidates[i];
         if (candidate != other && !candidate->diverged && !candidate->teacher &&
+            design_is_forest(&candidate->design) == (context->settings->families == FAMILY_TREES) &&
             !candidate_is_outdone(context, candidate) && (!best || candidate->loss < best->loss))
             best = candidate;
     }
@@ -117,44 +123,74 @@ static double work_for_rounds(const struct context *context) {
     return left;
 }
 
+/* The first design is tried on each view, and all later ones on the best candidate's. */
+static const struct view *view_for(const struct context *context, int place) {
+    const struct candidate *best = best_alone(context, NULL);
+    return place < context->problem->view_count ? &context->problem->views[place]
+           : best                               ? best->design.view
+                                                : context->problem->views;
+}
+
+/* The `index`-th design of the round, which is the search's `place`-th network. */
+static struct design next_network(const struct context *context, int place,
+                                  const struct design *proposed, int index) {
+    const int views = context->problem->view_count;
+    const bool timed = context->problem->views->plan.timed;
+    const struct candidate *best = best_alone(context, NULL), *second = best_alone(context, best);
+    const size_t openers =
+        context->settings->rounds > 3 ? COUNT_OF(OPENERS) + timed : (size_t)PER_ROUND + timed;
+    const size_t number = (size_t)MAX(0, place - views + 1);
+    struct design design = open_with(context, &OPENERS[number % COUNT_OF(OPENERS)]);
+    if (context->settings->random_proposals)
+        design = table_random(context, design, number);
+    else if (best && number >= openers) /* the runner-up's turns keep the members different */
+        design =
+            table_neighbour(context, second && number % 4 == 3 ? second : best, proposed, index);
+    if (!design.view)
+        design.view = view_for(context, place);
+    if (timed && !design.move)
+        design.recipe.embedding.muted = time_mutes(context, number);
+    if (design.move)
+        design.size_share = design.width > 64 && number % 2 ? 1 : 0.5;
+    return design;
+}
+
+/* A trend is of no use to trees. */
+static struct design next_forest(const struct context *context, int place,
+                                 const struct design *proposed, int index) {
+    const bool alone = context->settings->families == FAMILY_TREES;
+    const struct view *view = view_for(context, alone ? place : MOST_VIEWS);
+    struct design design = forest_propose(context, view, proposed, index);
+    if (view->plan.timed)
+        design.recipe.embedding.muted = time_mutes(context, (size_t)(place + 1) % 2 + 1);
+    return design;
+}
+
+static bool wants_forests(const struct context *context) {
+    return context->settings->families & FAMILY_TREES &&
+           forest_units(&context->problem->targets) <= MOST_FOREST_UNITS;
+}
+
 static int propose(const struct context *context, struct design *designs, int room) {
     if (context->round > 0 && !context->settings->steps &&
         work_for_rounds(context) <
             LAST_SHARE * context->work / MIN(1, sqrt(context->settings->effort)))
         return 0;
-    int tried = 0;
+    int networks = 0, forests = 0;
     for (int i = 0; i < context->candidate_count; i++)
-        tried += !context->candidates[i].teacher;
-    const int views = context->problem->view_count;
+        *(design_is_forest(&context->candidates[i].design) ? &forests : &networks) +=
+            !context->candidates[i].teacher;
     const bool timed = context->problem->views->plan.timed;
-    const int usual = PER_ROUND + (timed && context->round == 0);
+    const bool mixed = wants_forests(context) && context->settings->families & FAMILY_NETWORKS;
+    const int usual = PER_ROUND + mixed + (timed && context->round == 0);
     const int count = context->settings->candidates_per_round ? room : usual;
-    const struct candidate *best = best_alone(context, NULL), *second = best_alone(context, best);
-    const size_t openers =
-        context->settings->rounds > 3 ? COUNT_OF(OPENERS) + timed : (size_t)PER_ROUND + timed;
     for (int i = 0; i < count; i++) {
-        /* The first design is tried on each view, and all later ones on the best candidate's. */
-        const int place = tried + i;
-        const size_t number = (size_t)MAX(0, place - views + 1);
-        /* The runner-up gets every fourth turn, which keeps the members different. */
-        if (best && number >= openers)
-            designs[i] =
-                table_neighbour(context, second && number % 4 == 3 ? second : best, designs, i);
-        else
-            designs[i] = open_with(context, &OPENERS[number % COUNT_OF(OPENERS)]);
-        if (context->settings->random_proposals)
-            designs[i] = table_random(
-                context, open_with(context, &OPENERS[number % COUNT_OF(OPENERS)]), number);
-        if (!designs[i].view)
-            designs[i].view = place < views ? &context->problem->views[place]
-                              : best        ? best->design.view
-                                            : context->problem->views;
-        if (timed && !designs[i].move)
-            designs[i].recipe.embedding.muted = time_mutes(context, number);
+        const bool due = networks >= PER_ROUND * (forests + 1) + timed;
+        const bool forest = mixed ? due : wants_forests(context);
+        designs[i] = forest ? next_forest(context, forests++, designs, i)
+                            : next_network(context, networks++, designs, i);
         if (timed)
             designs[i].handicap = month_handicap(context, designs[i].recipe.embedding.muted);
-        if (designs[i].move)
-            designs[i].size_share = designs[i].width > 64 && number % 2 ? 1 : 0.5;
         designs[i].variant = i;
     }
     return count;
@@ -162,6 +198,10 @@ static int propose(const struct context *context, struct design *designs, int ro
 
 static void build(const struct context *context, const struct design *design,
                   struct builder *builder) {
+    if (design_is_forest(design)) {
+        forest_build(context, design, builder);
+        return;
+    }
     const int input = build_input(builder, design->embedding);
     int sources[] = {input, input};
     for (int i = 0; i < design->depth; i++)
@@ -170,12 +210,14 @@ static void build(const struct context *context, const struct design *design,
     const bool trend =
         design->view->plan.timed && !(design->recipe.embedding.muted >> FEATURE_TREND & 1);
     build_layer(builder, (struct layer_plan){LAYER_DENSE, ACTIVATION_NONE, output_count(context),
-                                             1 + trend, sources});
+                                             1 + trend, .sources = sources});
 }
 
 /* With many columns the first layer is most of a network, and a narrow embedding halves it. */
 static bool shrink(const struct context *context, struct design *design) {
     (void)context;
+    if (design_is_forest(design))
+        return forest_shrink(design);
     const int features = design->view->whole.examples.shape.channels;
     if (design->embedding > 2 &&
         (design->width <= NARROW || features * design->embedding > 2 * design->width))
@@ -219,6 +261,10 @@ static bool settle(const struct context *context, struct design *design,
                    const struct network *network) {
     if (design->student) {
         table_student_settle(context, design, network);
+        return true;
+    }
+    if (design_is_forest(design)) {
+        forest_settle(context, design, FOREST_SHARE * affordable_cost(context));
         return true;
     }
     struct recipe *recipe = &design->recipe;

@@ -64,10 +64,8 @@ static saep_status run_group(struct queue *queue, saep_error *error) {
     return status;
 }
 
-saep_status backend_run_jobs(struct device *device, struct run *run, const struct job_batch *batch,
-                             saep_error *error) {
-    if (!device)
-        return cpu_run_jobs(run, batch, error);
+static saep_status device_run_jobs(struct device *device, struct run *run,
+                                   const struct job_batch *batch, saep_error *error) {
     struct queue queue = {device, run, batch, NEW(struct device_job, batch->count), 0, 0};
     if (!queue.device_jobs)
         return FAIL_MEMORY(error);
@@ -79,4 +77,42 @@ saep_status backend_run_jobs(struct device *device, struct run *run, const struc
         device_job_free(&queue.device_jobs[i]);
     free(queue.device_jobs);
     return status == SAEP_OK ? SAEP_OK : FAIL(error, status, "%s", cause.message);
+}
+
+/* Some of a batch's jobs, by their places in it. */
+struct part {
+    const struct job_batch *whole;
+    const size_t *places;
+};
+
+static saep_status part_finished(void *context, size_t index, struct job_result *result,
+                                 saep_error *error) {
+    const struct part *part = context;
+    return part->whole->finished(part->whole->context, part->places[index], result, error);
+}
+
+/* Trees grow on the processor whatever the device. */
+saep_status backend_run_jobs(struct device *device, struct run *run, const struct job_batch *batch,
+                             saep_error *error) {
+    if (!device)
+        return cpu_run_jobs(run, batch, error);
+    OWNED const struct job **jobs = NEW(const struct job *, batch->count);
+    OWNED size_t *places = NEW(size_t, batch->count);
+    if (!jobs || !places)
+        return FAIL_MEMORY(error);
+    for (int trees = 0; trees < 2; trees++) {
+        struct job_batch part = {jobs, 0, batch->deadline, part_finished,
+                                 &(struct part){batch, places}};
+        for (size_t i = 0; i < batch->count; i++)
+            if (job_grows_trees(batch->jobs[i]) == trees) {
+                jobs[part.count] = batch->jobs[i];
+                places[part.count++] = i;
+            }
+        if (!trees)
+            part.deadline = batch_deadline(batch, 0, part.count, 1);
+        if (part.count)
+            TRY(trees ? cpu_run_jobs(run, &part, error)
+                      : device_run_jobs(device, run, &part, error));
+    }
+    return SAEP_OK;
 }

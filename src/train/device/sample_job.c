@@ -54,10 +54,10 @@ static saep_status append(struct network *network, struct sample_job_layer layer
     int sources[COUNT_OF(layer.back)] = {network->layer_count - 1}, count = 0;
     for (; count < (int)COUNT_OF(sources) && layer.back[count]; count++)
         sources[count] = network->layer_count - layer.back[count];
-    return network_append(
-        network,
-        (struct layer_plan){layer.kind, layer.activation, layer.units, MAX(count, 1), sources},
-        error);
+    return network_append(network,
+                          (struct layer_plan){layer.kind, layer.activation, layer.units,
+                                              MAX(count, 1), .sources = sources},
+                          error);
 }
 
 saep_status sample_job_create(const struct sample_job_plan *plan, uint64_t seed,

@@ -4,7 +4,7 @@
 #define SAEP_TRAIN_SGD_LEARNER_H
 
 #include "net/engine.h"
-#include "train/sgd/early_stop.h"
+#include "train/early_stop.h"
 #include "train/sgd/embedding.h"
 #include "train/sgd/scheduler.h"
 

@@ -1,14 +1,13 @@
-/* The processor as a back end: whole jobs in parallel, and idle threads join those that remain. */
+#include "train/sgd/trainer.h"
+
 #include "base/machine.h"
 #include "base/memory.h"
 #include "task/task.h"
-#include "train/backend.h"
 #include "train/outputs.h"
 #include "train/sgd/gather.h"
 #include "train/sgd/learner.h"
 
 #include <math.h>
-#include <pthread.h>
 
 enum { STEPS_BETWEEN_PROBES = 16 };
 
@@ -145,9 +144,8 @@ static saep_status train(struct trainer *trainer, double deadline, saep_error *e
     return SAEP_OK;
 }
 
-static saep_status train_job(struct run *run, const struct job *job, double deadline,
-                             struct job_result **result, saep_error *error) {
-    TRY(job_check(job, error));
+saep_status sgd_train(struct run *run, const struct job *job, double deadline,
+                      struct job_result **result, saep_error *error) {
     const double began = machine_seconds();
     struct trainer trainer = {run, job, .shuffler = {hash_scramble(job->seed), 0}};
     const saep_status status = train(&trainer, deadline, error);
@@ -159,36 +157,4 @@ static saep_status train_job(struct run *run, const struct job *job, double dead
     rows_free(&trainer.order);
     free(trainer.places);
     return status;
-}
-
-struct queue {
-    struct run *run;
-    const struct job_batch *batch;
-    pthread_mutex_t lock;
-    _Atomic saep_status status;
-    saep_error *error;
-};
-
-static void run_one(void *context, size_t index) {
-    struct queue *queue = context;
-    if (queue->status != SAEP_OK)
-        return;
-    const double deadline = batch_deadline(queue->batch, index, 1, (size_t)run_threads(queue->run));
-    struct job_result *result = NULL;
-    saep_error error = {0};
-    saep_status status =
-        train_job(queue->run, queue->batch->jobs[index], deadline, &result, &error);
-    pthread_mutex_lock(&queue->lock);
-    if (status == SAEP_OK)
-        status = queue->batch->finished(queue->batch->context, index, result, &error);
-    if (status != SAEP_OK && queue->status == SAEP_OK)
-        queue->status = FAIL(queue->error, status, "%s", error.message);
-    pthread_mutex_unlock(&queue->lock);
-}
-
-saep_status cpu_run_jobs(struct run *run, const struct job_batch *batch, saep_error *error) {
-    struct queue queue = {run, batch, PTHREAD_MUTEX_INITIALIZER, SAEP_OK, error};
-    run_each(run, batch->count, run_one, &queue);
-    pthread_mutex_destroy(&queue.lock);
-    return queue.status;
 }

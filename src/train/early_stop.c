@@ -1,4 +1,4 @@
-#include "train/sgd/early_stop.h"
+#include "train/early_stop.h"
 
 #include "base/memory.h"
 #include "task/task.h"

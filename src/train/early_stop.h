@@ -2,8 +2,8 @@
  *
  * The weights that are kept are the best on all of them. Their outputs there would look too good,
  * so each block of the rows gets its outputs from the check that was best on the other blocks. */
-#ifndef SAEP_TRAIN_SGD_EARLY_STOP_H
-#define SAEP_TRAIN_SGD_EARLY_STOP_H
+#ifndef SAEP_TRAIN_EARLY_STOP_H
+#define SAEP_TRAIN_EARLY_STOP_H
 
 #include "train/job.h"
 

@@ -1,0 +1,125 @@
+#include "data/features/hashing.h"
+
+#include "data/cells/numbers.h"
+
+#include <math.h>
+
+uint32_t alphabet_code(const struct alphabet *alphabet, uint32_t character) {
+    if (character < 0x80)
+        return character <= ' ' || character == 0x7f ? 0 : (uint32_t)lower_case((char)character);
+    int after = 0;
+    for (int end = alphabet->count; after < end;) {
+        const int middle = (after + end) / 2;
+        if (alphabet->runs[middle].first <= character)
+            after = middle + 1;
+        else
+            end = middle;
+    }
+    const struct character_run *run = after ? &alphabet->runs[after - 1] : NULL;
+    return run && run->code ? run->code + (character - run->first) : 0;
+}
+
+uint32_t next_character(const char **text) {
+    uint32_t character = (unsigned char)*(*text)++;
+    if (character < 0x80)
+        return character;
+    int more = (character >= 0xc0) + (character >= 0xe0) + (character >= 0xf0);
+    character &= more ? 0x3fU >> more : 0;
+    for (; more > 0 && (**text & 0xc0) == 0x80; more--)
+        character = character << 6 | (*(*text)++ & 0x3f);
+    return more ? 0 : character;
+}
+
+static uint32_t next_code(const struct alphabet *alphabet, const char **text) {
+    return alphabet_code(alphabet, next_character(text));
+}
+
+/* A sum, and not a chain, so that ONNX needs no loop for it. */
+static uint32_t letter_key(uint32_t code, uint32_t rank) {
+    return key_scramble(code + rank * RANK_STEP);
+}
+
+uint32_t cell_key(const struct alphabet *alphabet, const char *text) {
+    uint32_t key = 0;
+    for (uint32_t read = 0, rank = 0; *text && read < MOST_CHARACTERS_READ; read++) {
+        const uint32_t code = next_code(alphabet, &text);
+        key += code ? letter_key(code, ++rank) : 0;
+    }
+    return key;
+}
+
+static inline void add(struct tally *tally, uint32_t bucket, float amount) {
+    if (tally->table) {
+        tally->sum += amount * (float)tally->table[bucket];
+        return;
+    }
+    tally->touched[tally->touched_count] = bucket;
+    tally->touched_count += tally->amounts[bucket] == 0 && tally->touched_count < tally->buckets;
+    tally->amounts[bucket] += amount;
+}
+
+static inline void add_key(struct tally *tally, uint32_t key, float amount) {
+    add(tally, key_bucket(key, tally->buckets), amount);
+}
+
+/* The text is followed by a blank, and an n-gram reaches back no further than to the last one. */
+float tally_grams(const struct alphabet *alphabet, const char *text, struct tally *tally) {
+    uint32_t before[3] = {0}, word = 0, rank = 0, last_word = 0, places = 0;
+    bool ended = false;
+    for (uint32_t read = 0; !ended; read++) {
+        ended = !*text || read == MOST_CHARACTERS_READ;
+        const uint32_t code = ended ? 0 : next_code(alphabet, &text);
+        if (code_is_letter(code)) {
+            word += letter_key(code, ++rank);
+        } else if (rank) {
+            add_key(tally, word, WORD_AMOUNT);
+            add_key(tally, key_chain(last_word, word) + LONG_GRAM_OFFSET, WORD_AMOUNT);
+            last_word = word;
+            word = rank = 0;
+        }
+        if (!code && !before[0])
+            continue;
+        const bool wide = code >= FIRST_WIDE;
+        const uint32_t one = wide ? 0 : key_chain(before[1], before[0]);
+        const uint32_t two =
+            wide ? before[0] : key_chain(key_chain(before[2], before[1]), before[0]);
+        add_key(tally, key_chain(one, code), 1);
+        add_key(tally, key_chain(two, code) + LONG_GRAM_OFFSET, 1);
+        places++;
+        before[2] = code ? before[1] : 0;
+        before[1] = code ? before[0] : 0;
+        before[0] = code;
+    }
+    return 1 / floorf(sqrtf((float)(16 * places + 16)));
+}
+
+bool next_entry(const char **text, uint32_t *index, float *value) {
+    const char *at = *text + strspn(*text, " ");
+    double number;
+    for (*index = 0; is_digit(*at) && *index <= MOST_ENTRY; at++)
+        *index = *index * 10 + (uint32_t)(*at - '0');
+    if (*at != ':' || !(at = number_scan(at + 1, '.', &number)))
+        return false;
+    *value = (float)number;
+    *text = at;
+    return true;
+}
+
+void tally_entries(const char *text, struct tally *tally) {
+    uint32_t index;
+    for (float value; next_entry(&text, &index, &value);)
+        add(tally, index % tally->buckets, value);
+}
+
+float entry_value(const char *text, uint32_t index) {
+    char wanted[12], *first = wanted + sizeof wanted - 2;
+    memcpy(first, ":", 2);
+    do
+        *--first = (char)('0' + index % 10);
+    while (index /= 10);
+    float value = 0;
+    for (const char *at = text; (at = strstr(at, first)); at++)
+        if (at == text || at[-1] == ' ')
+            return next_entry(&at, &index, &value) ? value : 0;
+    return 0;
+}

@@ -1,0 +1,206 @@
+/* Walks a forest without branching: a leaf leads to itself, and several trees go in step for as
+ * long as the deepest of them needs. */
+#include "net/forest.h"
+
+#include "net/layer.h"
+
+#include <string.h>
+
+enum { IN_STEP = 8, BIN_ROOM = 2 * MOST_TREE_FEATURES };
+
+/* Boosted trees are deeper than balanced ones by about this factor. */
+static const double IMBALANCE = 1.4;
+
+/* A row goes to `next` + 1 if its bin is among the `span` from `low` on, and else to `next`. */
+struct __attribute__((may_alias)) node {
+    uint16_t feature;
+    uint8_t low, span;
+    uint32_t next;
+};
+
+struct __attribute__((may_alias)) group {
+    uint32_t roots[IN_STEP], depth;
+};
+
+/* Node 0 is a leaf of zeros, which fills the last group. */
+struct packing {
+    float *per_slot;
+    struct group *groups;
+    struct node *nodes;
+    float *values; /* [node][units] */
+    size_t features, group_count, floats;
+};
+
+static struct packing lay_out(const struct network *network, const struct layer *layer,
+                              const float *packed) {
+    const size_t features = (size_t)MIN(network->input.channels, MOST_TREE_FEATURES);
+    const size_t groups = ((size_t)layer->trees + IN_STEP - 1) / IN_STEP;
+    const size_t nodes = 2 * layer_leaves(layer);
+    const size_t nodes_at = whole_lines(features + groups * sizeof(struct group) / sizeof(float));
+    const size_t values_at = nodes_at + nodes * sizeof(struct node) / sizeof(float);
+    float *start = (float *)packed;
+    if (!start)
+        return (struct packing){.floats = values_at + nodes * (size_t)layer->units};
+    return (struct packing){start,
+                            (struct group *)(start + features),
+                            (struct node *)(start + nodes_at),
+                            start + values_at,
+                            features,
+                            .group_count = groups};
+}
+
+size_t forest_packed_floats(const struct network *network, const struct layer *layer) {
+    return lay_out(network, layer, NULL).floats;
+}
+
+static bool tree_is_sound(const struct network *network, const uint32_t *words, uint32_t splits) {
+    for (; splits > 0; words++, splits--) {
+        const struct tree_split split = split_of_word(*words);
+        if (split.feature >= (uint32_t)network->input.channels || split.test >= TEST_COUNT ||
+            split.left_splits >= splits || split.bin > missing_bin(network->slots[split.feature]) ||
+            !tree_is_sound(network, words + 1, split.left_splits))
+            return false;
+        words += split.left_splits;
+        splits -= split.left_splits;
+    }
+    return true;
+}
+
+bool forest_is_sound(const struct network *network, const struct layer *layer) {
+    size_t at = 0;
+    for (int tree = 0; tree < layer->trees; tree++, at += layer->words[at] + 1)
+        if (at == layer_leaves(layer) ||
+            layer->words[at] >= MIN(MOST_TREE_LEAVES, layer_leaves(layer) - at) ||
+            !tree_is_sound(network, layer->words + at + 1, layer->words[at]))
+            return false;
+    return at == layer_leaves(layer);
+}
+
+struct packer {
+    const struct network *network;
+    struct packing packing;
+    const uint32_t *word;
+    const float *leaf;
+    size_t units;
+    uint32_t used;
+};
+
+/* Gives the depth. */
+static uint32_t pack_tree(struct packer *packer, uint32_t place, uint32_t splits) {
+    if (splits == 0) {
+        packer->packing.nodes[place] = (struct node){.next = place};
+        memcpy(packer->packing.values + place * packer->units, packer->leaf,
+               packer->units * sizeof(float));
+        packer->leaf += packer->units;
+        return 0;
+    }
+    const struct tree_split split = split_of_word(*packer->word++);
+    const uint32_t low = split.bin + (split.test != TEST_EQUAL), next = packer->used;
+    const uint32_t end = split.test == TEST_EQUAL ? low + 1
+                         : split.test == TEST_ABOVE
+                             ? UINT8_MAX
+                             : MAX(low, missing_bin(packer->network->slots[split.feature]));
+    packer->packing.nodes[place] =
+        (struct node){(uint16_t)split.feature, (uint8_t)low, (uint8_t)(end - low), next};
+    packer->used += 2;
+    const uint32_t left = pack_tree(packer, next, split.left_splits);
+    const uint32_t right = pack_tree(packer, next + 1, splits - 1 - split.left_splits);
+    return 1 + MAX(left, right);
+}
+
+void forest_pack(const struct network *network, const struct layer *layer, float *packed) {
+    memset(packed, 0, forest_packed_floats(network, layer) * sizeof *packed);
+    struct packer packer = {network,
+                            lay_out(network, layer, packed),
+                            layer->words,
+                            layer->weights,
+                            (size_t)layer->units,
+                            .used = 1};
+    for (size_t i = 0; i < packer.packing.features; i++)
+        packer.packing.per_slot[i] = bins_per_slot(network->slots[i]);
+    for (int tree = 0; tree < layer->trees; tree++) {
+        struct group *group = &packer.packing.groups[tree / IN_STEP];
+        const uint32_t root = group->roots[tree % IN_STEP] = packer.used++;
+        const uint32_t depth = pack_tree(&packer, root, *packer.word++);
+        group->depth = MAX(group->depth, depth);
+    }
+}
+
+static inline void add_group(const struct packing *packing, const struct group *group,
+                             const uint8_t *bins, size_t units, float *sums) {
+    uint32_t at[IN_STEP];
+    memcpy(at, group->roots, sizeof at);
+    for (uint32_t level = 0; level < group->depth; level++) {
+#pragma GCC unroll 8
+        for (size_t i = 0; i < IN_STEP; i++) {
+            const struct node *node = &packing->nodes[at[i]];
+            at[i] = node->next + ((uint8_t)(bins[node->feature] - node->low) < node->span);
+        }
+    }
+    for (size_t unit = 0; unit < units; unit++) {
+        float sum = 0;
+#pragma GCC unroll 8
+        for (size_t i = 0; i < IN_STEP; i++)
+            sum += packing->values[at[i] * units + unit];
+        sums[unit] += sum;
+    }
+}
+
+void forest_predict(const struct network *network, const struct layer *layer, const float *packed,
+                    struct forest_rows rows) {
+    const struct packing packing = lay_out(network, layer, packed);
+    const size_t units = (size_t)layer->units, features = packing.features;
+    uint8_t bins[BIN_ROOM];
+    for (size_t first = 0, count; first < rows.count; first += count) {
+        count = MIN(rows.count - first, BIN_ROOM / features);
+        float *outputs = rows.outputs + first * rows.output_stride;
+        for (size_t row = 0; row < count; row++) {
+            const float *positions = rows.positions + (first + row) * rows.position_stride;
+            for (size_t i = 0; i < features; i++)
+                bins[row * features + i] = bin_of_position(positions[i], packing.per_slot[i]);
+            memset(outputs + row * rows.output_stride, 0, units * sizeof *outputs);
+        }
+        for (size_t group = 0; group < packing.group_count; group++)
+            for (size_t row = 0; row < count; row++)
+                add_group(&packing, &packing.groups[group], bins + row * features, units,
+                          outputs + row * rows.output_stride);
+    }
+}
+
+static const char *measure(const struct network *network, struct layer *layer) {
+    if (!network->slots || layer->sources[0] != NETWORK_INPUT)
+        return "a forest must read a table's features";
+    layer->shape = (struct shape){1, 1, layer->units};
+    return layer->trees > 0 && layer_leaves(layer) >= (size_t)layer->trees
+               ? NULL
+               : "it has no trees, or fewer leaves than trees";
+}
+
+static void cost(const struct network *network, const struct layer *layer, struct cost *cost) {
+    int depth = 0;
+    for (size_t leaves = layer_leaves(layer) / (size_t)layer->trees; leaves > 1; leaves /= 2)
+        depth++;
+    const double steps = layer->trees * (IMBALANCE * depth + layer->units);
+    cost->tree_steps += steps + network->input.channels;
+    cost->tree_bytes += (double)forest_packed_floats(network, layer) * sizeof(float);
+    cost->products += steps;
+}
+
+static struct needs needs(const struct pass *pass) {
+    return (struct needs){.packed = forest_packed_floats(pass->network, pass->layer)};
+}
+
+static void pack(const struct pass *pass) {
+    forest_pack(pass->network, pass->layer, pass->packed);
+}
+
+static void forward(const struct pass *pass) {
+    forest_predict(pass->network, pass->layer, pass->packed,
+                   (struct forest_rows){pass_input(pass, 0), pass->output, pass->rows,
+                                        (size_t)pass->network->input.channels,
+                                        (size_t)pass->layer->units});
+}
+
+/* It has no backward pass: train/trees/ grows it. */
+const struct layer_type FOREST_LAYER = {
+    "forest", 'f', 1, 1, measure, cost, forward, .reads_table = true, .needs = needs, .pack = pack};
