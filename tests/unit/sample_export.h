@@ -19,6 +19,8 @@ extern const unsigned char LEVELS[], CLASSES[];
 extern const weight_type WEIGHTS[];
 extern const bias_type BIASES[];
 extern const uint16_t SCALES[];
+extern const uint32_t TREES[], STATISTICS[], ALPHABET[];
+extern const int8_t TABLES[];
 
 /* These take a table's row or a picture, whichever file is compiled. */
 #define model_predict_relative(...) any_function(0, __VA_ARGS__)
@@ -29,6 +31,10 @@ void any_function(int first, ...);
 #define PREDICT model_predict_in
 
 #include "export/c/runtime/calendar.h"
+#include "export/c/runtime/cell.h"
+#include "export/c/runtime/entries.h"
+#include "export/c/runtime/grams.h"
 #include "export/c/runtime/int8.h"
+#include "export/c/runtime/statistics.h"
 
 #endif

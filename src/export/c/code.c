@@ -34,6 +34,20 @@ static bool add_file(struct joiner *joiner, const char *stem) {
     return true;
 }
 
+static void add_parts(struct joiner *joiner, const struct features *features) {
+    static const char *const FILES[PART_COUNT] = {NULL,       "calendar", "calendar", "calendar",
+                                                  "calendar", "cell",     "cell",     "grams",
+                                                  "entries",  "entries"};
+    bool statistics = false;
+    for (int i = 0; i < features->count; i++) {
+        if (FILES[features->items[i].part])
+            add_file(joiner, FILES[features->items[i].part]);
+        statistics |= feature_is_statistic(&features->items[i]);
+    }
+    if (statistics)
+        add_file(joiner, "statistics");
+}
+
 /* The steps' names, and the macros by which the runtime calls what differs from model to model. */
 static void write_choices(const struct c_export *export, const bool *used, const char *link,
                           struct buffer *out) {
@@ -67,9 +81,7 @@ saep_status c_write_source(struct c_export *export, saep_error *error) {
     add_file(&joiner, link);
     if (model->schema.class_count)
         add_file(&joiner, "classes");
-    for (int i = 0; i < model->features.count; i++)
-        if (model->features.items[i].part != PART_VALUE)
-            add_file(&joiner, "calendar");
+    add_parts(&joiner, &model->features);
     add_file(&joiner, model->features.count ? "table" : "picture");
     if (export->has_origins)
         add_file(&joiner, model->features.count ? "table_origins" : "picture_origins");

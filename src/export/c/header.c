@@ -4,7 +4,13 @@
 #include <string.h>
 
 /* Upper bounds for the loops, as Thumb-2 at -Os or -O2. */
-enum { CODE_BYTES = 3000, FRAME_BYTES = 400, LONGEST_MACRO = 48 };
+enum {
+    CODE_BYTES = 3000,
+    STATISTICS_CODE_BYTES = 2500,
+    FOREST_CODE_BYTES = 500,
+    FRAME_BYTES = 400,
+    LONGEST_MACRO = 48
+};
 
 struct writer {
     struct buffer *out;
@@ -54,14 +60,15 @@ static void define_index(struct writer *writer, const char *kind, const char *na
 }
 
 static void define_inputs(struct writer *writer, const struct schema *schema, bool categories) {
+    static const char *const NOTES[FEATURES_NONE] = {
+        "", "", ", in days since 1970", ", as UTF-8 text", ", as \"index:value index:value\""};
     size_t count = 0;
     print(writer, "\n/* Indexes into `%s`. */\n", categories ? "categories" : "numbers");
     for (size_t i = 0; i < schema->input_count; i++) {
         const struct input *input = &schema->inputs[i];
         if ((input_passing(input) == PASSED_AS_TEXT) == categories)
             define_index(writer, categories ? "CATEGORY" : "NUMBER", input->name, count++,
-                         input_features(input) == FEATURES_CALENDAR ? ", in days since 1970" : "",
-                         input->conversion.origin);
+                         NOTES[input_features(input)], input->conversion.origin);
     }
     print(writer, "#define MODEL_%s %zu\n", categories ? "CATEGORIES" : "NUMBERS", count);
 }
@@ -111,6 +118,15 @@ static void declare_functions(struct writer *writer, const struct c_export *expo
             inputs);
 }
 
+static int code_bytes(const struct model *model) {
+    bool statistics = false, trees = false;
+    for (int i = 0; i < model->features.count; i++)
+        statistics |= feature_is_statistic(&model->features.items[i]);
+    for (int i = 0; i < model->network.layer_count; i++)
+        trees |= model->network.layers[i].trees > 0;
+    return CODE_BYTES + statistics * STATISTICS_CODE_BYTES + trees * FOREST_CODE_BYTES;
+}
+
 void c_write_header(struct c_export *export) {
     const struct model *model = export->model;
     struct writer writer = {export->header, export->prefix, json_object()};
@@ -127,7 +143,7 @@ void c_write_header(struct c_export *export) {
           " * -ffast-math. Any number of threads may call it at once. */\n"
           "#ifndef MODEL_SAEP_H\n#define MODEL_SAEP_H\n",
           task_name(model->schema.task), model->member_count, network_parameters(&model->network),
-          precision_name(model->precision), export->table_bytes, CODE_BYTES,
+          precision_name(model->precision), export->table_bytes, code_bytes(model),
           export->work_floats * sizeof(float) + FRAME_BYTES);
     define_layout(&writer, model);
     print(&writer, "\n#define MODEL_WORK_FLOATS %zu\n", export->work_floats);

@@ -1,6 +1,7 @@
 #include "export/c/parts.h"
 #include "export/export.h"
 #include "model/subset.h"
+#include "net/forest.h"
 #include "net/layer.h"
 
 #include <float.h>
@@ -104,13 +105,15 @@ static saep_status write_parameters(const struct model *model, struct tables *ta
     TRY(stored_create(&model->network, 0, model->network.layer_count, precision, &stored, error));
     buffer_print(tables->out, "\ntypedef %s weight_type;\ntypedef %s bias_type;\n",
                  WEIGHT_TYPES[precision], precision == PRECISION_F32 ? "float" : "uint16_t");
-    open_array(tables, "Layer after layer: [slots][width] per feature, or [inputs][units].",
-               "weight_type WEIGHTS", precision_weight_bytes(precision));
+    open_array(
+        tables,
+        "Layer after layer: [slots][width] per feature, [inputs][units], or [leaves][units].",
+        "weight_type WEIGHTS", precision_weight_bytes(precision));
     add_stored(tables, stored.weights, stored.weight_count);
     open_array(tables, "One per unit.", "bias_type BIASES", precision_bias_bytes(precision));
     add_stored(tables, stored.biases, stored.bias_count);
     if (precision == PRECISION_INT8) {
-        open_array(tables, "One per unit, or per embedded feature: the upper half of a float.",
+        open_array(tables, "One per unit, embedded feature or tree: the upper half of a float.",
                    "uint16_t SCALES", sizeof(uint16_t));
         add_stored(tables, stored.scales, stored.scale_count);
     }
@@ -129,7 +132,7 @@ static void write_knots_and_names(const struct model *model, struct tables *tabl
         open_array(tables, "Each category's levels.", "unsigned char LEVELS", 1);
         for (int i = 0; i < features->count; i++) {
             const struct input *input = &schema->inputs[features->items[i].input];
-            add_names(tables, input->levels, input->level_count);
+            add_names(tables, input->levels, features->items[i].knots ? 0 : input->level_count);
         }
         close_array(tables);
     }
@@ -150,7 +153,8 @@ static size_t raw_index(const struct schema *schema, int input) {
 }
 
 static void write_features(const struct model *model, struct tables *tables) {
-    static const char *const PARTS[PART_COUNT] = {"value", "month", "day", "weekday", "hour"};
+    static const char *const PARTS[PART_COUNT] = {"value", "month", "day",   "weekday", "hour",
+                                                  "cell",  "pair",  "grams", "entries", "entry"};
     open_array(tables, "Each feature: what it takes, from which input, and its slots.",
                "word FEATURES", tables->item_bytes);
     for (int i = 0; i < model->features.count; i++) {
@@ -163,15 +167,69 @@ static void write_features(const struct model *model, struct tables *tables) {
     close_array(tables);
 }
 
+static void write_statistics(const struct model *model, struct tables *tables) {
+    const struct feature *first = model->features.items, *end = first + model->features.count;
+    bool any = false, hashes = false;
+    for (const struct feature *feature = first; feature < end; feature++) {
+        any |= feature_is_statistic(feature);
+        hashes |= feature_is_statistic(feature) && feature->part < PART_ENTRIES;
+    }
+    if (!any)
+        return;
+    open_array(tables, "Each statistic's buckets, and its second input or its index.",
+               "uint32_t STATISTICS", sizeof(uint32_t));
+    for (const struct feature *feature = first; feature < end; feature++)
+        if (feature_is_statistic(feature)) {
+            add_integer(tables, feature->statistic.buckets);
+            add_integer(tables, feature->part == PART_PAIR
+                                    ? (long)raw_index(&model->schema, feature->statistic.other)
+                                    : feature->statistic.other);
+        }
+    close_array(tables);
+    open_array(tables, "Their tables.", "int8_t TABLES", 1);
+    for (const struct feature *feature = first; feature < end; feature++)
+        for (int i = 0; i < feature->statistic.buckets; i++)
+            add_integer(tables, feature->statistic.table[i]);
+    close_array(tables);
+    if (!hashes)
+        return;
+    open_array(tables, "Runs of characters beyond ASCII: the first, and what it counts as.",
+               "uint32_t ALPHABET", sizeof(uint32_t));
+    for (int i = 0; i < model->features.alphabet.count; i++) {
+        add_integer(tables, model->features.alphabet.runs[i].first);
+        add_integer(tables, model->features.alphabet.runs[i].code);
+    }
+    add_integer(tables, 0);
+    close_array(tables);
+}
+
+static void write_trees(const struct network *network, struct tables *tables) {
+    bool opened = false;
+    for (const struct layer *layer = network->layers;
+         layer < network->layers + network->layer_count; layer++) {
+        if (layer->trees && !opened)
+            open_array(tables, "Each tree's number of splits, then those, each before its sides.",
+                       "uint32_t TREES", sizeof(uint32_t));
+        opened |= layer->trees > 0;
+        for (size_t i = 0; i < layer_leaves(layer); i++) {
+            next_item(tables);
+            buffer_print(tables->out, "%luu,", (unsigned long)layer->words[i]);
+        }
+    }
+    if (opened)
+        close_array(tables);
+}
+
 static void add_step(struct tables *tables, const char *name) {
     new_line(tables);
     next_item(tables);
     buffer_print(tables->out, "STEP_%s,", name);
 }
 
-/* After its place, a layer has its units if it has weights, and its activation if it takes one. If
- * its sources vary in number there follow their count and each one's place and size; if it embeds,
- * nothing; else their places, and the first one's height, width and channels. */
+/* After its place, a layer has its units if it has weights, any trees' number, and its activation
+ * if it takes one. If its sources vary in number there follow their count and each one's place and
+ * size; if it reads a table, nothing; else their places, and the first one's height, width and
+ * channels. */
 static void write_layer(const struct plan *plan, int index, struct tables *tables) {
     const struct layer *layer = &plan->network->layers[index];
     const struct layer_type *type = layer_type(layer);
@@ -180,16 +238,18 @@ static void write_layer(const struct plan *plan, int index, struct tables *table
     add_word(tables, plan->steps[index].offset);
     if (layer->weight_count)
         add_word(tables, (size_t)layer->units);
+    if (layer->trees)
+        add_word(tables, (size_t)layer->trees);
     if (type->activates)
         add_named(tables, "APPLY_", activation_name(layer->activation));
     if (counted)
         add_word(tables, (size_t)layer->source_count);
-    for (int i = 0; !type->embeds && i < layer->source_count; i++) {
+    for (int i = 0; !type->reads_table && i < layer->source_count; i++) {
         add_word(tables, plan->steps[layer->sources[i]].offset);
         if (counted)
             add_word(tables, plan->steps[layer->sources[i]].size);
     }
-    if (!counted && !type->embeds) {
+    if (!counted && !type->reads_table) {
         const struct shape from = network_source_shape(plan->network, layer->sources[0]);
         add_word(tables, (size_t)from.height);
         add_word(tables, (size_t)from.width);
@@ -264,6 +324,8 @@ saep_status c_write_tables(struct c_export *export, saep_error *error) {
     write_words(model, &plan, sizeof(uint32_t), &trial); /* to find the largest */
     write_words(model, &plan, trial.largest > UINT16_MAX ? 4 : 2, &tables);
     write_knots_and_names(model, &tables);
+    write_statistics(model, &tables);
+    write_trees(&model->network, &tables);
     TRY(write_parameters(model, &tables, error));
     export->table_bytes = tables.bytes;
     return SAEP_OK;

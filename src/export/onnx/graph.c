@@ -8,14 +8,22 @@
 /* Old enough for every maintained runtime. */
 enum { IR_VERSION = 7, OPSET = 13, ML_OPSET = 2 };
 #define ML_DOMAIN "ai.onnx.ml"
+#define RUNTIME_DOMAIN "com.microsoft"
 
 /* The fields' numbers in onnx.proto. */
 enum { MODEL_IR = 1, MODEL_PRODUCER, MODEL_PRODUCER_VERSION, MODEL_GRAPH = 7, MODEL_OPSET };
 enum { MODEL_METADATA = 14, ENTRY_KEY = 1, ENTRY_VALUE, OPSET_DOMAIN = 1, OPSET_VERSION };
 enum { GRAPH_NODE = 1, GRAPH_NAME, GRAPH_INITIALIZER = 5, GRAPH_INPUT = 11, GRAPH_OUTPUT };
 enum { NODE_INPUT = 1, NODE_OUTPUT, NODE_OPERATION = 4, NODE_ATTRIBUTE, NODE_DOMAIN = 7 };
-enum { ATTRIBUTE_NAME = 1, ATTRIBUTE_INT = 3, ATTRIBUTE_INTS = 8, ATTRIBUTE_STRINGS };
-enum { ATTRIBUTE_TYPE = 20, TYPE_INT = 2, TYPE_INTS = 7, TYPE_STRINGS };
+enum {
+    ATTRIBUTE_NAME = 1,
+    ATTRIBUTE_INT = 3,
+    ATTRIBUTE_STRING,
+    ATTRIBUTE_FLOATS = 7,
+    ATTRIBUTE_INTS,
+    ATTRIBUTE_STRINGS
+};
+enum { ATTRIBUTE_TYPE = 20, TYPE_INT = 2, TYPE_STRING, TYPE_FLOATS = 6, TYPE_INTS, TYPE_STRINGS };
 enum { TENSOR_DIMS = 1, TENSOR_TYPE, TENSOR_NAME = 8, TENSOR_RAW };
 enum { PORT_NAME = 1, PORT_TYPE, TYPE_TENSOR = 1, TYPE_ELEMENT = 1, TYPE_SHAPE };
 enum { SHAPE_DIM = 1, DIM_VALUE = 1, DIM_NAME };
@@ -103,7 +111,7 @@ int onnx_port(struct onnx_graph *graph, bool output, const char *name, enum onnx
 static int add_tensor(struct onnx_graph *graph, const void *values, enum onnx_type type,
                       struct onnx_dims dims) {
     struct buffer tensor = {0};
-    size_t bytes = type == ONNX_FLOAT ? sizeof(float) : sizeof(int64_t);
+    size_t bytes = type == ONNX_FLOAT ? sizeof(float) : type == ONNX_INT8 ? 1 : sizeof(int64_t);
     for (int i = 0; i < dims.rank; i++) {
         put_integer(&tensor, TENSOR_DIMS, dims.sizes[i]);
         bytes *= (size_t)dims.sizes[i];
@@ -121,6 +129,10 @@ int onnx_floats(struct onnx_graph *graph, const float *values, struct onnx_dims 
 
 int onnx_list(struct onnx_graph *graph, const int64_t *values, int64_t count) {
     return add_tensor(graph, values, ONNX_INT64, (struct onnx_dims){1, {count}});
+}
+
+int onnx_bytes(struct onnx_graph *graph, const int8_t *values, int64_t count) {
+    return add_tensor(graph, values, ONNX_INT8, (struct onnx_dims){1, {count}});
 }
 
 int onnx_float(struct onnx_graph *graph, float value) {
@@ -152,6 +164,19 @@ void onnx_set_integers(struct onnx_graph *graph, const char *name, const int64_t
     set_attribute(graph, name, TYPE_INTS, &attribute);
 }
 
+void onnx_set_floats(struct onnx_graph *graph, const char *name, const float *values,
+                     size_t count) {
+    struct buffer attribute = {0};
+    put_bytes(&attribute, ATTRIBUTE_FLOATS, values, count * sizeof *values);
+    set_attribute(graph, name, TYPE_FLOATS, &attribute);
+}
+
+void onnx_set_text(struct onnx_graph *graph, const char *name, const char *text) {
+    struct buffer attribute = {0};
+    put_text(&attribute, ATTRIBUTE_STRING, text);
+    set_attribute(graph, name, TYPE_STRING, &attribute);
+}
+
 void onnx_set_texts(struct onnx_graph *graph, const char *name, char *const *texts, size_t count) {
     struct buffer attribute = {0}, text = {0};
     for (size_t i = 0; i < count; i++) {
@@ -169,14 +194,22 @@ static void add_node(struct onnx_graph *graph, const char *operation, const int 
     put_name(graph, &node, NODE_OUTPUT, output);
     put_text(&node, NODE_OPERATION, operation);
     append_and_free(&node, &graph->attributes);
-    if (strcmp(operation, "LabelEncoder") == 0)
+    if (strcmp(operation, "LabelEncoder") == 0 || strcmp(operation, "TreeEnsembleRegressor") == 0)
         put_text(&node, NODE_DOMAIN, ML_DOMAIN);
+    if (strcmp(operation, "Tokenizer") == 0) {
+        put_text(&node, NODE_DOMAIN, RUNTIME_DOMAIN);
+        graph->tokenizes = true;
+    }
     put_message(&graph->nodes, GRAPH_NODE, &node);
 }
 
 int onnx_node(struct onnx_graph *graph, const char *operation, const int *inputs, size_t count) {
     add_node(graph, operation, inputs, count, graph->values);
     return graph->values++;
+}
+
+int onnx_by_integer(struct onnx_graph *graph, const char *operation, int value, int64_t integer) {
+    return ONNX(graph, operation, value, onnx_integer(graph, integer));
 }
 
 int onnx_cast(struct onnx_graph *graph, int value, enum onnx_type type) {
@@ -227,6 +260,8 @@ saep_status onnx_finish(struct onnx_graph *graph, const char *name, const char *
     put_message(file, MODEL_GRAPH, &graph->nodes);
     put_opset(file, "", OPSET);
     put_opset(file, ML_DOMAIN, ML_OPSET);
+    if (graph->tokenizes)
+        put_opset(file, RUNTIME_DOMAIN, 1);
     if (classes) {
         put_text(&part, ENTRY_KEY, "classes");
         put_text(&part, ENTRY_VALUE, classes);

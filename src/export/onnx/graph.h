@@ -4,7 +4,7 @@
 
 #include "base/buffer.h"
 
-enum onnx_type { ONNX_FLOAT = 1, ONNX_UINT8 = 2, ONNX_INT64 = 7, ONNX_STRING = 8 };
+enum onnx_type { ONNX_FLOAT = 1, ONNX_UINT8 = 2, ONNX_INT8 = 3, ONNX_INT64 = 7, ONNX_STRING = 8 };
 
 /* A tensor's shape; ONNX_ROWS is the batch's size, which is left open. */
 #define ONNX_ROWS (-1)
@@ -20,6 +20,7 @@ struct onnx_graph {
     struct buffer names;      /* of the inputs and outputs, each ending in 0 */
     size_t *name_starts, name_capacity;
     int named, values;
+    bool tokenizes;     /* it needs onnxruntime's own operators */
     size_t underscores; /* that begin other values' names: more than begin any given name */
 };
 
@@ -30,6 +31,7 @@ bool onnx_has_port(const struct onnx_graph *graph, const char *name);
 
 int onnx_floats(struct onnx_graph *graph, const float *values, struct onnx_dims dims);
 int onnx_list(struct onnx_graph *graph, const int64_t *values, int64_t count);
+int onnx_bytes(struct onnx_graph *graph, const int8_t *values, int64_t count);
 int onnx_float(struct onnx_graph *graph, float value);
 int onnx_integer(struct onnx_graph *graph, int64_t value);
 
@@ -37,6 +39,8 @@ int onnx_integer(struct onnx_graph *graph, int64_t value);
 void onnx_set_integer(struct onnx_graph *graph, const char *name, int64_t value);
 void onnx_set_integers(struct onnx_graph *graph, const char *name, const int64_t *values,
                        size_t count);
+void onnx_set_floats(struct onnx_graph *graph, const char *name, const float *values, size_t count);
+void onnx_set_text(struct onnx_graph *graph, const char *name, const char *text);
 void onnx_set_texts(struct onnx_graph *graph, const char *name, char *const *texts, size_t count);
 
 /* Adds a node and gives its result. */
@@ -44,6 +48,8 @@ int onnx_node(struct onnx_graph *graph, const char *operation, const int *inputs
 #define ONNX(graph, operation, ...)                                                                \
     onnx_node(graph, operation, (const int[]){__VA_ARGS__}, COUNT_OF(((const int[]){__VA_ARGS__})))
 
+/* `value` with a constant as the second operand. */
+int onnx_by_integer(struct onnx_graph *graph, const char *operation, int value, int64_t integer);
 int onnx_cast(struct onnx_graph *graph, int value, enum onnx_type type);
 int onnx_clip(struct onnx_graph *graph, int value, float low, float high);
 int onnx_concatenate(struct onnx_graph *graph, const int *values, size_t count); /* along axis 1 */

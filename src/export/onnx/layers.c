@@ -1,6 +1,7 @@
 #include "export/onnx/layers.h"
 
 #include "base/memory.h"
+#include "export/onnx/forest.h"
 #include "net/layer.h"
 
 #include <string.h>
@@ -146,6 +147,7 @@ static const struct {
     [LAYER_CONVOLUTION] = {.add = convolution},
     [LAYER_MAX_POOL] = {.operation = "MaxPool"},
     [LAYER_GLOBAL_MEAN] = {.operation = "GlobalAveragePool"},
+    [LAYER_FOREST] = {.add = onnx_forest},
     [LAYER_ADD] = {.operation = "Add"},
 };
 

@@ -18,6 +18,7 @@ struct onnx_network {
     const struct network *network;
     struct onnx_forms *forms; /* by source, so from NETWORK_INPUT */
     struct onnx_lookup lookup;
+    int bins; /* that forests read; 0 until the first */
 };
 
 /* Refuses a kind of layer that has no nodes. */

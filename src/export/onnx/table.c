@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "export/export.h"
+#include "export/onnx/statistics.h"
 #include "model/names.h"
 
 #include <math.h>
@@ -27,10 +28,6 @@ static int less_origin(struct onnx_graph *graph, int value, struct conversion co
     return ONNX(graph, "Sub", value, onnx_float(graph, origin_tail(conversion)));
 }
 
-static int by_integer(struct onnx_graph *graph, const char *operation, int value, int64_t integer) {
-    return ONNX(graph, operation, value, onnx_integer(graph, integer));
-}
-
 static int is_missing(struct onnx_graph *graph, int value) {
     const int not_a_number = ONNX(graph, "IsNaN", value);
     return ONNX(graph, "Or", not_a_number, ONNX(graph, "IsInf", value));
@@ -38,19 +35,21 @@ static int is_missing(struct onnx_graph *graph, int value) {
 
 /* In years that begin in March. Mod has the divisor's sign, so nothing here is negative. */
 static int month_or_day(struct onnx_graph *graph, int days, enum feature_part part) {
-    const int of_era = by_integer(graph, "Mod", by_integer(graph, "Add", days, 719468), 146097);
-    int year = ONNX(graph, "Sub", of_era, by_integer(graph, "Div", of_era, 1460));
-    year = ONNX(graph, "Add", year, by_integer(graph, "Div", of_era, 36524));
-    year = ONNX(graph, "Sub", year, by_integer(graph, "Div", of_era, 146096));
-    year = by_integer(graph, "Div", year, 365);
-    int of_year = ONNX(graph, "Sub", of_era, by_integer(graph, "Mul", year, 365));
-    of_year = ONNX(graph, "Sub", of_year, by_integer(graph, "Div", year, 4));
-    of_year = ONNX(graph, "Add", of_year, by_integer(graph, "Div", year, 100));
-    const int fifths = by_integer(graph, "Add", by_integer(graph, "Mul", of_year, 5), 2);
+    const int of_era =
+        onnx_by_integer(graph, "Mod", onnx_by_integer(graph, "Add", days, 719468), 146097);
+    int year = ONNX(graph, "Sub", of_era, onnx_by_integer(graph, "Div", of_era, 1460));
+    year = ONNX(graph, "Add", year, onnx_by_integer(graph, "Div", of_era, 36524));
+    year = ONNX(graph, "Sub", year, onnx_by_integer(graph, "Div", of_era, 146096));
+    year = onnx_by_integer(graph, "Div", year, 365);
+    int of_year = ONNX(graph, "Sub", of_era, onnx_by_integer(graph, "Mul", year, 365));
+    of_year = ONNX(graph, "Sub", of_year, onnx_by_integer(graph, "Div", year, 4));
+    of_year = ONNX(graph, "Add", of_year, onnx_by_integer(graph, "Div", year, 100));
+    const int fifths = onnx_by_integer(graph, "Add", onnx_by_integer(graph, "Mul", of_year, 5), 2);
     if (part == PART_DAY)
-        return by_integer(graph, "Div", by_integer(graph, "Mod", fifths, 153), 5);
-    return by_integer(graph, "Mod",
-                      by_integer(graph, "Add", by_integer(graph, "Div", fifths, 153), 2), 12);
+        return onnx_by_integer(graph, "Div", onnx_by_integer(graph, "Mod", fifths, 153), 5);
+    return onnx_by_integer(
+        graph, "Mod", onnx_by_integer(graph, "Add", onnx_by_integer(graph, "Div", fifths, 153), 2),
+        12);
 }
 
 static int calendar_part(struct onnx_graph *graph, int date, enum feature_part part) {
@@ -65,8 +64,8 @@ static int calendar_part(struct onnx_graph *graph, int date, enum feature_part p
     } else {
         value = onnx_cast(graph, whole, ONNX_INT64);
         value = part == PART_WEEKDAY
-                    ? by_integer(graph, "Mod", by_integer(graph, "Add", value, 3), 7)
-                    : by_integer(graph, "Add", month_or_day(graph, value, part), 1);
+                    ? onnx_by_integer(graph, "Mod", onnx_by_integer(graph, "Add", value, 3), 7)
+                    : onnx_by_integer(graph, "Add", month_or_day(graph, value, part), 1);
         value = onnx_cast(graph, value, ONNX_FLOAT);
     }
     return ONNX(graph, "Where", missing, date, value);
@@ -112,7 +111,7 @@ static int search_knots(struct onnx_graph *graph, const struct knots *all, int n
     const int firsts = onnx_list(graph, all->firsts, all->count);
     int index = firsts;
     for (int64_t step = all->span / 2; step > 0; step /= 2) {
-        const int further = by_integer(graph, "Add", index, step);
+        const int further = onnx_by_integer(graph, "Add", index, step);
         const int below = ONNX(graph, "Less", value, ONNX(graph, "Gather", knots, further));
         index = ONNX(graph, "Where", below, index, further);
     }
@@ -153,6 +152,8 @@ static saep_status find_positions(struct onnx_graph *graph, const struct model *
     const int first_input = graph->values;
     for (size_t i = 0; i < model->schema.input_count; i++)
         declare_input(graph, &model->schema.inputs[i]);
+    SCOPED(onnx_texts_free) struct onnx_texts texts;
+    TRY(onnx_texts_start(graph, model, first_input, &texts, error));
     size_t numbers = 0, levels = 0, group_count = 0;
     for (int i = 0; i < features->count; i++)
         numbers += features->items[i].knots != NULL;
@@ -163,8 +164,9 @@ static saep_status find_positions(struct onnx_graph *graph, const struct model *
         order[i] = feature->knots ? i - (int64_t)levels : (int64_t)(numbers + levels++);
         columns[order[i]] =
             !feature->knots ? level_position(graph, &model->schema.inputs[feature->input], input)
-            : feature->part == PART_VALUE ? input
-                                          : calendar_part(graph, input, feature->part);
+            : feature_is_statistic(feature) ? onnx_statistic(&texts, feature)
+            : feature->part == PART_VALUE   ? input
+                                            : calendar_part(graph, input, feature->part);
     }
     int groups[2];
     if (numbers) {
@@ -197,8 +199,9 @@ saep_status onnx_table_inputs(struct onnx_graph *graph, const struct model *mode
     const int whole = ONNX(graph, "Floor", positions);
     const int rest = ONNX(graph, "Sub", positions, whole);
     const int axis = onnx_list(graph, (int64_t[]){2}, 1);
+    lookup->positions = positions;
     lookup->low = ONNX(graph, "Add", onnx_cast(graph, whole, ONNX_INT64), firsts);
-    lookup->high = by_integer(graph, "Add", lookup->low, 1);
+    lookup->high = onnx_by_integer(graph, "Add", lookup->low, 1);
     lookup->rest = ONNX(graph, "Unsqueeze", rest, axis);
     return SAEP_OK;
 }

@@ -7,6 +7,7 @@
 
 /* What every embedding looks up, with the features' tables laid end to end. */
 struct onnx_lookup {
+    int positions; /* [N][features] */
     int low, high; /* [N][features]: rows of the table */
     int rest;      /* [N][features][1]: how far from the one to the other */
 };

@@ -9,7 +9,6 @@
 #include "task/task.h"
 
 #include <float.h>
-#include <stdio.h>
 
 typedef float lanes __attribute__((vector_size(4 * INNER_LANES), aligned(4), may_alias));
 
@@ -290,9 +289,6 @@ static bool search_penalties(struct solver *solver, size_t part) {
         for (int penalty = 0; penalty < MOST_PENALTIES; penalty++) {
             solve(solver, order.items);
             const double loss = cross_validate(solver, scores);
-            if (getenv("DBG") && part == 1)
-                fprintf(stderr, "input %d prior %zu pen %d loss %.5f\n",
-                        solver->fitting->term->input, prior, penalty, loss / solver->rows.count);
             if (loss < best)
                 keep(solver, part, scores);
             best = MIN(loss, best);

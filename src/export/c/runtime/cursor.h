@@ -5,5 +5,5 @@ struct cursor {
     const word *step;
     const weight_type *weight;
     const bias_type *bias;
-    size_t scale;
+    size_t scale, split;
 };

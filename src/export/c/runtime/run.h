@@ -7,7 +7,7 @@
 
 /* From the input at the start of `work` to the weighted sum of the members. */
 static void run(float *work, float *out) {
-    struct cursor at = {STEPS, WEIGHTS, BIASES, 0};
+    struct cursor at = {STEPS, WEIGHTS, BIASES, 0, 0};
     const float *share = SHARES;
     for (size_t k = 0; k < MODEL_OUTPUTS; k++)
         out[k] = 0.0f;

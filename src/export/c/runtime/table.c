@@ -21,7 +21,7 @@ static float find_position(const float *knots, size_t count, float value, word p
     if (!(value >= -3.40282347e38f && value <= 3.40282347e38f))
         return (float)count;
 #ifdef READS_DATES
-    if (part != TAKE_VALUE)
+    if (part != TAKE_VALUE && part < TAKE_LEVEL)
         value = calendar(value, part);
 #else
     (void)part;
@@ -38,11 +38,23 @@ static float find_position(const float *knots, size_t count, float value, word p
 void PREDICT(const float *numbers, const char *const *categories, float *out, float *work) {
     const float *knots = KNOTS;
     const unsigned char *levels = LEVELS;
+#ifdef READS_STATISTICS
+    const uint32_t *own = STATISTICS;
+    const int8_t *table = TABLES;
+#endif
     for (size_t i = 0; i < sizeof FEATURES / sizeof *FEATURES / 3; i++) {
         const word part = FEATURES[3 * i], input = FEATURES[3 * i + 1];
         const size_t count = (size_t)FEATURES[3 * i + 2] - 1;
         if (part == TAKE_LEVEL) {
             work[i] = (float)find_level(&levels, count, categories ? categories[input] : NULL);
+#ifdef READS_STATISTICS
+        } else if (part > TAKE_LEVEL) {
+            work[i] =
+                find_position(knots, count, statistic(part, own, table, categories, input), part);
+            knots += count;
+            table += own[0];
+            own += 2;
+#endif
         } else {
             work[i] = numbers ? find_position(knots, count, numbers[input], part) : (float)count;
             knots += count;

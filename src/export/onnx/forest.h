@@ -1,0 +1,10 @@
+/* A forest as one of ONNX's tree ensembles. */
+#ifndef SAEP_EXPORT_ONNX_FOREST_H
+#define SAEP_EXPORT_ONNX_FOREST_H
+
+#include "export/onnx/layers.h"
+
+/* False without memory. */
+bool onnx_forest(struct onnx_network *writer, const struct layer *layer, struct onnx_forms *out);
+
+#endif
