@@ -115,6 +115,7 @@ static void print_importance(const json_t *importance, const char *loss) {
 static void print_evaluation(const json_t *report, const saep_layout *layout) {
     print_heading("Quality");
     print_metrics(&(struct metrics_row){"", report}, 1);
+    print_targets(report, "Each target");
     const json_t *confusion = json_object_get(report, "confusion");
     if (json_is_array(confusion)) {
         print("\n");
@@ -124,7 +125,7 @@ static void print_evaluation(const json_t *report, const saep_layout *layout) {
     const json_t *importance = json_object_get(report, "importance");
     if (importance) {
         print("\n");
-        print_importance(importance, layout->classes ? "log-loss" : "RMSE");
+        print_importance(importance, layout->classes ? "log-loss" : "the loss");
     }
 }
 

@@ -36,7 +36,7 @@ static void print_verdict(const json_t *report) {
     if (ends && classes)
         print("On new rows, expect an accuracy of %.1f%% (%.1f%% to %.1f%%).\n", 100 * value,
               100 * low, 100 * high);
-    else if (ends)
+    else if (ends && strcmp(loss_title(report), "RMSE") == 0)
         print("On new rows, expect an RMSE of %s (%s to %s).\n", as_amount(value).text,
               as_amount(low).text, as_amount(high).text);
 }

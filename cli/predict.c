@@ -12,37 +12,46 @@ struct predictions {
     struct row_writer writer;
 };
 
+/* "prediction" or "p_CLASS"; with several targets, "prediction_TARGET" or "p_TARGET_CLASS". */
+static void write_title(struct predictions *out, const saep_target *target, const char *class) {
+    const bool several = out->layout->target_count > 1;
+    char *name;
+    if (asprintf(&name, "%s%s%s%s%s", class ? "p" : "prediction", several ? "_" : "",
+                 several ? target->name : "", class ? "_" : "", class ? class : "") < 0) {
+        fail(&out->writer.failure, SAEP_NO_MEMORY, "out of memory");
+        return;
+    }
+    writer_text(&out->writer, name);
+    free(name);
+}
+
 static void write_header(struct predictions *out, const saep_batch *batch) {
     for (size_t column = 0; column < batch->column_count; column++)
         writer_text(&out->writer, batch->column_names[column]);
-    writer_text(&out->writer, "prediction");
-    for (size_t i = 0; out->proba && i < out->layout->output_count; i++) {
-        char *name;
-        if (asprintf(&name, "p_%s", out->layout->classes[i]) < 0) {
-            fail(&out->writer.failure, SAEP_NO_MEMORY, "out of memory");
-            return;
-        }
-        writer_text(&out->writer, name);
-        free(name);
+    for (size_t k = 0; k < out->layout->target_count; k++) {
+        const saep_target *target = &out->layout->targets[k];
+        write_title(out, target, NULL);
+        for (size_t i = 0; out->proba && target->classes && i < target->output_count; i++)
+            write_title(out, target, target->classes[i]);
     }
     writer_end_row(&out->writer);
 }
 
-static void write_answer(struct predictions *out, const saep_batch *batch, size_t row) {
-    const saep_layout *layout = out->layout;
-    const float *outputs = batch->outputs + row * layout->output_count;
+static void write_answer(struct predictions *out, const saep_target *target,
+                         const saep_batch *batch, size_t row) {
+    const float *outputs = batch->outputs + row * out->layout->output_count + target->first_output;
     size_t likeliest = 0;
-    for (size_t i = 1; i < layout->output_count; i++)
+    for (size_t i = 1; i < target->output_count; i++)
         if (outputs[i] > outputs[likeliest])
             likeliest = i;
     out->unreadable += isnan(outputs[0]) != 0;
-    if (layout->classes)
-        writer_text(&out->writer, isnan(outputs[0]) ? NULL : layout->classes[likeliest]);
+    if (target->classes)
+        writer_text(&out->writer, isnan(outputs[0]) ? NULL : target->classes[likeliest]);
     else if (batch->values && !isnan(outputs[0]))
         writer_double(&out->writer, batch->values[row]);
     else
         writer_number(&out->writer, outputs[0]);
-    for (size_t i = 0; out->proba && i < layout->output_count; i++)
+    for (size_t i = 0; out->proba && target->classes && i < target->output_count; i++)
         writer_number(&out->writer, outputs[i]);
 }
 
@@ -53,7 +62,8 @@ static int write_batch(const saep_batch *batch, void *user) {
     for (size_t row = 0; row < batch->rows; row++) {
         for (size_t column = 0; column < batch->column_count; column++)
             writer_text(&out->writer, batch->cells[row * batch->column_count + column]);
-        write_answer(out, batch, row);
+        for (size_t i = 0; i < out->layout->target_count; i++)
+            write_answer(out, &out->layout->targets[i], batch, row);
         writer_end_row(&out->writer);
     }
     out->rows += batch->rows;
@@ -114,7 +124,7 @@ static saep_status predict(const struct call *call, saep_error *error) {
     if (status != SAEP_OK)
         return status;
     out.layout = saep_model_layout(model);
-    if (out.proba && !out.layout->classes)
+    if (out.proba && out.layout->output_count == out.layout->target_count)
         status = fail(error, SAEP_BAD_USAGE, "--proba needs classes, but %s is a regression model",
                       call->arguments[0]);
     if (status == SAEP_OK && path)

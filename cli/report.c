@@ -43,6 +43,9 @@ static const struct metric {
     {"accuracy", "accuracy", PERCENT},
     {"log_loss", "log-loss", FIXED},
     {"auc", "AUC", FIXED},
+    {"loss", "mean loss", FIXED},
+    {"pinball", "pinball loss", SIGNIFICANT},
+    {"deviance", "deviance", SIGNIFICANT},
     {"rmse", "RMSE", SIGNIFICANT},
     {"mae", "MAE", SIGNIFICANT},
     {"r2", "R2", FIXED},
@@ -82,6 +85,31 @@ void print_metrics(const struct metrics_row *rows, size_t count) {
             add_metric(&grid, shown[i], number_at(rows[row].metrics, shown[i]->key));
     }
     grid_print(&grid);
+}
+
+void print_targets(const json_t *figures, const char *heading) {
+    json_t *targets = json_object_get(figures, "targets"), *own;
+    struct metrics_row *rows =
+        json_is_object(targets) ? calloc(json_object_size(targets), sizeof *rows) : NULL;
+    if (!rows)
+        return;
+    size_t count = 0;
+    const char *name;
+    json_object_foreach(targets, name, own) rows[count++] = (struct metrics_row){name, own};
+    print("\n");
+    print_heading("%s", heading);
+    print_metrics(rows, count);
+    free(rows);
+}
+
+const char *loss_title(const json_t *model) {
+    const char *loss = text_at(model, "loss");
+    return json_array_size(json_object_get(model, "classes")) ? "log-loss"
+           : !*loss                                           ? "mean loss"
+           : strcmp(loss, "squared") == 0                     ? "RMSE"
+           : strcmp(loss, "absolute") == 0                    ? "MAE"
+           : strcmp(loss, "poisson") == 0                     ? "deviance"
+                                                              : "pinball loss";
 }
 
 static bool has_classes(const json_t *model) {
@@ -128,7 +156,9 @@ void print_quality(const json_t *model) {
         return;
     json_t *low = interval_end(held, 0), *high = interval_end(held, 1);
     const struct metrics_row rows[] = {
-        {has_classes(model) ? "baseline (class shares)" : "baseline (the mean)",
+        {has_classes(model)                       ? "baseline (class shares)"
+         : strcmp(loss_title(model), "RMSE") == 0 ? "baseline (the mean)"
+                                                  : "baseline (a constant)",
          json_object_get(model, "baseline")},
         {"training", training},
         {"held-out", held},
@@ -142,6 +172,9 @@ void print_quality(const json_t *model) {
     print_metrics(rows, sizeof rows / sizeof *rows);
     if (training)
         print_paragraph("  No rows were held out, so give --test to see how new rows fare.");
+    const json_t *test = json_object_get(model, "test");
+    print_targets(test ? test : held,
+                  test ? "Each target, on the test rows" : "Each target, on held-out rows");
     json_decref(low);
     json_decref(high);
 }
@@ -153,7 +186,7 @@ void print_frontier(const json_t *model) {
     if (count < 2)
         return;
     struct grid grid = {.alignment = "rrrl", .columns = 4};
-    const char *loss = has_classes(model) ? "log-loss" : "RMSE";
+    const char *loss = loss_title(model);
     const char *const titles[] = {"size", loss, "members", ""};
     for (int i = 0; i < grid.columns; i++)
         grid_add(&grid, "%s", titles[i]);

@@ -242,13 +242,22 @@ SAEP_API void saep_model_free(saep_model *model);
 /* The JSON object of `saep show --json`, for saep_free. */
 SAEP_API saep_status saep_model_describe(const saep_model *model, char **json, saep_error *error);
 
+/* One target's place among the outputs. */
+typedef struct saep_target {
+    const char *name; /* NULL where the answers came without one */
+    size_t first_output, output_count;
+    const char *const *classes; /* NULL for a number */
+} saep_target;
+
 /* What a row holds and what comes back. The texts live as long as the model. */
 typedef struct saep_layout {
     size_t number_count, category_count; /* 0 for pictures; a date is a number: days since 1970 */
     const char *const *number_names, *const *category_names; /* in the order of "inputs" */
     int height, width, channels;                             /* 0 for a table */
-    size_t output_count;        /* one probability per class, or 1 value */
-    const char *const *classes; /* NULL in regression */
+    size_t output_count;        /* one probability per class, or 1 value; of all targets */
+    const char *const *classes; /* NULL in regression, and with several targets */
+    size_t target_count;
+    const saep_target *targets;
 } saep_layout;
 SAEP_API const saep_layout *saep_model_layout(const saep_model *model);
 

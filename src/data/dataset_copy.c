@@ -39,6 +39,8 @@ static saep_status copy_rows(struct copying *work, size_t rows, const struct sch
     copy->targets.weights = COPY(targets.weights);
     const size_t soft_size = (size_t)targets_outputs(&first->targets) * sizeof(float);
     copy->targets.soft = copy_array(work, first->targets.soft, second->targets.soft, soft_size);
+    copy->targets.answers = copy_array(work, first->targets.answers, second->targets.answers,
+                                       (size_t)first->targets.part_count * sizeof(float));
     copy->groups = COPY(groups);
     copy->times = COPY(times);
     copy->pixels = copy_array(work, first->pixels, second->pixels, shape_size(schema->image));

@@ -2,12 +2,27 @@
 
 #include "base/memory.h"
 #include "base/sorting.h"
+#include "data/cells/numbers.h"
 
 long input_find_level(const struct input *input, const char *text) {
     if (!input->level_count)
         return -1;
     char **found = bsearch(&text, input->levels, input->level_count, sizeof text, texts_ascending);
     return found ? found - input->levels : -1;
+}
+
+bool schema_set_loss(struct schema *schema, const char *text, size_t length) {
+    struct span rest = {text, length};
+    for (schema->task = TASK_REGRESSION; task_loss_name(schema->task); schema->task++)
+        if (span_take(&rest, task_loss_name(schema->task)))
+            break;
+    double level = 0;
+    const bool quantile = schema->task == TASK_QUANTILE;
+    const char *end =
+        quantile && span_take(&rest, ":") ? number_scan(rest.text, '.', &level) : rest.text;
+    schema->quantile = (float)level;
+    return task_loss_name(schema->task) && end == text + length &&
+           (!quantile || (level >= 0.001 && level <= 0.999));
 }
 
 static void free_texts(char **texts, size_t count) {
@@ -35,10 +50,14 @@ saep_status schema_copy(const struct schema *schema, struct schema *copy, saep_e
     *copy = *schema;
     copy->target = schema->target ? text_copy(schema->target) : NULL;
     copy->inputs = NEW(struct input, schema->input_count);
+    copy->targets = NEW(struct schema, (size_t)schema->target_count);
+    copy->parts = memory_copy(schema->parts, (size_t)schema->target_count, sizeof *copy->parts);
     bool whole = copy_texts(schema->classes, (size_t)schema->class_count, &copy->classes) &&
-                 copy->inputs && (copy->target || !schema->target);
+                 copy->inputs && copy->targets && copy->parts && (copy->target || !schema->target);
     for (size_t i = 0; whole && i < schema->input_count; i++)
         whole = copy_input(&schema->inputs[i], &copy->inputs[i]);
+    for (int i = 0; whole && i < schema->target_count; i++)
+        whole = schema_copy(&schema->targets[i], &copy->targets[i], error) == SAEP_OK;
     if (whole)
         return SAEP_OK;
     schema_free(copy);
@@ -57,5 +76,9 @@ void schema_free(struct schema *schema) {
     free(schema->inputs);
     free_texts(schema->classes, (size_t)schema->class_count);
     free(schema->target);
+    for (int i = 0; schema->targets && i < schema->target_count; i++)
+        schema_free(&schema->targets[i]);
+    free(schema->targets);
+    free(schema->parts);
     *schema = (struct schema){0};
 }

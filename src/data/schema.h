@@ -4,7 +4,7 @@
 
 #include "base/status.h"
 #include "data/input_kinds.h"
-#include "data/tasks.h"
+#include "data/targets.h"
 
 /* Channels last. A vector is 1 x 1 x channels. */
 struct shape {
@@ -58,16 +58,26 @@ struct schema {
     struct shape image; /* all 0 for a table */
     /* The values that became 0 and 255 in training pictures of more than 8 bits; or both 0. */
     float black, white;
+    float quantile; /* of that loss */
+    /* With several targets: each as a schema without inputs, and as the outputs have it. */
+    struct schema *targets;
+    struct target_part *parts;
+    int target_count;
 };
 
-/* Logits per row (two for a binary task), or 1 in regression. */
+/* Logits per row (two for a binary task), 1 in regression, or those of all targets. */
 static inline int schema_outputs(const struct schema *schema) {
-    return schema->class_count ? schema->class_count : 1;
+    return schema->class_count    ? schema->class_count
+           : schema->target_count ? parts_outputs(schema->parts, schema->target_count)
+                                  : 1;
 }
 
 /* The index of `text` among the levels, or -1. */
 long input_find_level(const struct input *input, const char *text);
 void input_free(struct input *input);
+
+/* Sets a regression's task and quantile from a text such as "quantile:0.9". False if it is none. */
+bool schema_set_loss(struct schema *schema, const char *text, size_t length);
 
 saep_status schema_copy(const struct schema *schema, struct schema *copy, saep_error *error);
 void schema_free(struct schema *schema);

@@ -6,24 +6,38 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* The name, and the most classes: 0 where the answers are numbers. */
+/* The name, the most classes (0 where the answers are numbers), and the loss as --loss names it. */
 #define TASKS(ROW)                                                                                 \
-    ROW(BINARY, "binary", 2)                                                                       \
-    ROW(MULTICLASS, "multiclass", INT_MAX)                                                         \
-    ROW(REGRESSION, "regression", 0)
+    ROW(BINARY, "binary", 2, NULL)                                                                 \
+    ROW(MULTICLASS, "multiclass", INT_MAX, NULL)                                                   \
+    ROW(REGRESSION, "regression", 0, "squared")                                                    \
+    ROW(ABSOLUTE, "regression", 0, "absolute")                                                     \
+    ROW(POISSON, "regression", 0, "poisson")                                                       \
+    ROW(QUANTILE, "regression", 0, "quantile")                                                     \
+    ROW(SEVERAL, "several", 0, NULL)
 
-#define TASK_ENUMERATOR(id, name, most) TASK_##id,
+#define TASK_ENUMERATOR(id, ...) TASK_##id,
 enum task { TASKS(TASK_ENUMERATOR) TASK_COUNT };
 
-/* NULL past the last. */
-static inline const char *task_name(size_t task) {
-#define TASK_NAME(id, name, most) name,
+static inline const char *task_name(enum task task) {
+#define TASK_NAME(id, name, most, loss) name,
     static const char *const NAMES[] = {TASKS(TASK_NAME)};
-    return task < TASK_COUNT ? NAMES[task] : NULL;
+    return NAMES[task];
+}
+
+/* Those that --task takes; NULL past the last. */
+static inline const char *task_choice(size_t task) {
+    return task <= TASK_REGRESSION ? task_name((enum task)task) : NULL;
+}
+
+static inline const char *task_loss_name(enum task task) {
+#define TASK_LOSS(id, name, most, loss) loss,
+    static const char *const NAMES[] = {TASKS(TASK_LOSS)};
+    return NAMES[task];
 }
 
 static inline int task_most_classes(enum task task) {
-#define TASK_MOST(id, name, most) most,
+#define TASK_MOST(id, name, most, loss) most,
     static const int MOST[] = {TASKS(TASK_MOST)};
     return MOST[task];
 }

@@ -46,6 +46,8 @@ static void drop_pairs(struct history *history) {
 
 /* The confusion matrix or the residuals. */
 static void drop_details(struct metrics *metrics) {
+    for (int i = 0; i < metrics->part_count; i++)
+        drop_details(&metrics->parts[i]);
     free(metrics->confusion);
     metrics->confusion = NULL;
     metrics->classes = 0;

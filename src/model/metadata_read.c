@@ -128,6 +128,37 @@ static saep_status read_inputs(const char *at, struct schema *schema, saep_error
     return SAEP_OK;
 }
 
+static saep_status read_target(const char **at, struct schema *own, struct target_part *part,
+                               saep_error *error) {
+    own->conversion.percent_points = take(at, '%');
+    float *const numbers[] = {&part->centre, &part->spread, &part->low, &part->high};
+    for (size_t i = 0; i < COUNT_OF(numbers) && !take(at, '|'); i++, take(at, ' '))
+        *numbers[i] = (float)take_real(at);
+    take(at, '|');
+    const size_t count = count_marks(*at, '|', ";\"");
+    if (count > UINT16_MAX)
+        return FAIL(error, SAEP_BAD_MODEL, "a target has %zu classes", count);
+    if (!take_names(at, &own->target, 1) || !(own->classes = NEW(char *, count)))
+        return FAIL_MEMORY(error);
+    own->class_count = part->classes = (int)count;
+    own->task = !count ? TASK_REGRESSION : count == 2 ? TASK_BINARY : TASK_MULTICLASS;
+    return take_names(at, own->classes, count) ? SAEP_OK : FAIL_MEMORY(error);
+}
+
+static saep_status read_targets(const char *at, struct schema *schema, saep_error *error) {
+    const size_t count = count_marks(at, ';', "\"") + 1;
+    if (count > MOST_TARGETS)
+        return FAIL(error, SAEP_BAD_MODEL, "it has %zu targets", count);
+    schema->targets = NEW(struct schema, count);
+    schema->parts = NEW(struct target_part, count);
+    if (!schema->targets || !schema->parts)
+        return FAIL_MEMORY(error);
+    schema->target_count = (int)count;
+    for (size_t i = 0; i < count; i++, take(&at, ';'))
+        TRY(read_target(&at, &schema->targets[i], &schema->parts[i], error));
+    return SAEP_OK;
+}
+
 static saep_status read_schema(const char *header, struct schema *schema, saep_error *error) {
     const char *at = find_or_empty(header, "task");
     while (schema->task < TASK_COUNT - 1 && !text_is(at, task_name(schema->task)))
@@ -135,6 +166,12 @@ static saep_status read_schema(const char *header, struct schema *schema, saep_e
     at += strcspn(at, "%@\"");
     schema->conversion.percent_points = take(&at, '%');
     schema->conversion.origin = take(&at, '@') ? take_real(&at) : 0;
+    at = metadata_find(header, "loss");
+    if (at && !schema_set_loss(schema, at, strcspn(at, "\"")))
+        return FAIL(error, SAEP_BAD_MODEL, "its loss is unknown");
+    at = metadata_find(header, "targets");
+    if (at)
+        TRY(read_targets(at, schema, error));
     at = metadata_find(header, "target");
     if (at && !take_names(&at, &schema->target, 1))
         return FAIL_MEMORY(error);

@@ -67,11 +67,35 @@ static void add_inputs(const struct schema *schema, struct buffer *header) {
     }
 }
 
+static void add_targets(const struct schema *schema, struct buffer *header) {
+    add_key(header, "targets");
+    for (int i = 0; i < schema->target_count; i++) {
+        const struct schema *own = &schema->targets[i];
+        const struct target_part *part = &schema->parts[i];
+        buffer_text(header, i ? ";" : "");
+        buffer_text(header, own->conversion.percent_points ? "%" : "");
+        if (!part->classes)
+            buffer_print(header, "%.9g %.9g %.9g %.9g", part->centre, part->spread, part->low,
+                         part->high);
+        add_name(header, "|", own->target);
+        for (int k = 0; k < own->class_count; k++)
+            add_name(header, "|", own->classes[k]);
+    }
+}
+
 static void add_schema(const struct schema *schema, struct buffer *header) {
     add_key(header, "task");
     buffer_text(header, task_name(schema->task));
     buffer_text(header, schema->conversion.percent_points ? "%" : "");
     add_origin(header, schema->conversion);
+    if (schema->task > TASK_REGRESSION && task_loss_name(schema->task)) {
+        add_key(header, "loss");
+        buffer_text(header, task_loss_name(schema->task));
+    }
+    if (schema->task == TASK_QUANTILE)
+        buffer_print(header, ":%.7g", schema->quantile);
+    if (schema->target_count)
+        add_targets(schema, header);
     if (schema->target) {
         add_key(header, "target");
         add_name(header, "", schema->target);

@@ -73,11 +73,25 @@ static bool feature_is_sound(const struct feature *feature, const struct schema 
     return feature->slots >= 2 && (feature->part == PART_VALUE || set == FEATURES_CALENDAR);
 }
 
+static bool targets_are_sound(const struct schema *schema) {
+    for (const struct target_part *part = schema->parts;
+         part < schema->parts + schema->target_count; part++)
+        if (part->classes ? part->classes < 2
+                          : !(part->spread > 0 && part->low <= part->high &&
+                              isfinite(part->centre + part->spread) && isfinite(part->low) &&
+                              isfinite(part->high)))
+            return false;
+    return schema->task == TASK_SEVERAL ? schema->target_count > 1 && schema->conversion.origin == 0
+                                        : !schema->target_count;
+}
+
 saep_status model_check_inputs(const struct model *model, saep_error *error) {
     const struct schema *schema = &model->schema;
     if (!task_allows_classes(schema->task, schema->class_count))
         return FAIL(error, SAEP_BAD_MODEL, "a %s task cannot have %d classes",
                     task_name(schema->task), schema->class_count);
+    if (!targets_are_sound(schema))
+        return FAIL(error, SAEP_BAD_MODEL, "its targets do not fit its task");
     if (!origin_is_sound(schema->conversion, !schema->class_count))
         return FAIL(error, SAEP_BAD_MODEL, "its target cannot have that origin");
     const bool picture = model->features.count == 0;

@@ -57,10 +57,13 @@ saep_status options_read_settings(const saep_options *options, const struct sche
     settings->drop_unlabelled = true;
     settings->max_bytes = settings->roles.max_bytes = (size_t)option_number(options, "max-bytes");
     settings->max_latency_us = option_number(options, "max-latency-us");
-    settings->roles.task_given = option_was_set(options, "task");
-    settings->roles.task = (enum task)option_number(options, "task");
+    settings->roles.task_given = option_was_set(options, "task") || option_was_set(options, "loss");
+    settings->roles.task = option_was_set(options, "loss")
+                               ? TASK_REGRESSION
+                               : (enum task)option_number(options, "task");
     settings->roles.ignore = option_text(options, "ignore");
     settings->roles.categorical = option_text(options, "categorical");
+    settings->roles.loss = option_text(options, "loss");
     settings->roles.text = option_text(options, "text");
     settings->roles.group_column = option_text(options, "group-column");
     settings->roles.time_column = option_text(options, "time-column");
@@ -131,6 +134,16 @@ static saep_status check_together(const saep_options *options, saep_error *error
     if (option_was_set(options, "links") && option_equals(options, "links", "all") &&
         !option_equals(options, "space", "linked"))
         return FAIL(error, SAEP_BAD_USAGE, "--links applies only with --space linked");
+    const char *loss = option_text(options, "loss");
+    if (loss && !schema_set_loss(&(struct schema){0}, loss, strlen(loss)))
+        return FAIL(error, SAEP_BAD_USAGE,
+                    "--loss takes squared, absolute, poisson, or quantile:X with X from 0.001 to "
+                    "0.999; not \"%.80s\"",
+                    loss);
+    if (loss &&
+        (option_was_set(options, "classes") ||
+         (option_was_set(options, "task") && !option_equals(options, "task", "regression"))))
+        return FAIL(error, SAEP_BAD_USAGE, "--loss is for predicting numbers, not classes");
     if (option_was_set(options, "classes") && option_equals(options, "task", "regression"))
         return FAIL(error, SAEP_BAD_USAGE, "--classes does not apply to --task regression");
     return SAEP_OK;

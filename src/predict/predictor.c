@@ -193,6 +193,20 @@ static void write_result(const struct request *request, struct block block, size
         break;
     case LINK_CLAMP:
         *result = CLAMP(*result, model->low, model->high);
+        break;
+    case LINK_EXP:
+        *result = CLAMP(*result, -MOST_EXPONENT, MOST_EXPONENT);
+        predictor->elementwise->exponentiate(result, 1);
+        *result = CLAMP(*result, model->low, model->high);
+        break;
+    case LINK_SEVERAL:
+        for (const struct target_part *part = model->schema.parts;
+             part < model->schema.parts + model->schema.target_count;
+             result += part_outputs(part++))
+            if (part->classes)
+                predictor->kernels->softmax(result, (size_t)part->classes);
+            else
+                *result = CLAMP(part->centre + part->spread * *result, part->low, part->high);
     }
 }
 

@@ -48,15 +48,10 @@ static struct calibration calibrate(const struct judge *judge, const struct ense
 static void predict(const struct judge *judge, const struct ensemble *ensemble,
                     struct calibration calibration) {
     const struct finished *finished = judge->finished;
-    const enum link link = task_type(judge->targets->task)->link;
-    float *outputs = judge->outputs;
-    selector_combine(judge->selector, ensemble, outputs);
-    if (link == LINK_SOFTMAX && finished->settings.scores == SCORES_LOGITS)
-        logits_to_probabilities(outputs, judge->targets->rows, judge->targets->classes,
-                                calibration.scale);
-    for (size_t row = 0; link == LINK_CLAMP && row < judge->targets->rows; row++)
-        outputs[row] = CLAMP((float)(outputs[row] * calibration.scale + calibration.shift),
-                             finished->low, finished->high);
+    selector_combine(judge->selector, ensemble, judge->outputs);
+    if (!judge->targets->classes || finished->settings.scores == SCORES_LOGITS)
+        outputs_to_predictions(judge->targets, calibration, finished->low, finished->high,
+                               judge->outputs, judge->targets->rows);
 }
 
 static saep_status measure(const struct judge *judge, struct run *run,
@@ -147,6 +142,7 @@ static struct targets gather_targets(struct sample *sample, struct targets targe
     targets.rows = sample->count;
     targets.labels = gather(sample, targets.labels, sizeof(int32_t));
     targets.values = gather(sample, targets.values, sizeof(float));
+    targets.answers = gather(sample, targets.answers, (size_t)targets.part_count * sizeof(float));
     targets.weights = gather(sample, targets.weights, sizeof(float));
     return targets;
 }

@@ -107,11 +107,17 @@ static saep_status find_edges(struct selector *selector, saep_error *error) {
     return SAEP_OK;
 }
 
-static void bin_values(const struct selector *selector, const float *values, uint16_t *votes) {
-    for (size_t row = 0; row < selector->targets.rows; row++) {
+/* Of several targets, the first votes: by its likeliest class, or its value. */
+static void bin_values(const struct selector *selector, const float *values, size_t width,
+                       uint16_t *votes) {
+    const int classes = width > 1 ? selector->targets.parts->classes : 0;
+    for (size_t row = 0; row < selector->targets.rows; row++, values += width) {
+        int best = 0;
+        for (int k = 1; k < classes; k++)
+            best = values[k] > values[best] ? k : best;
         unsigned bin = 0;
         for (int i = 0; i < VALUE_BINS - 1; i++)
-            bin += values[row] > selector->edges[i];
+            bin += (classes ? (float)best : *values) > selector->edges[i];
         votes[row] = (uint16_t)bin;
     }
 }
@@ -147,7 +153,7 @@ static saep_status collect(struct selector *selector, struct run *run, int id, s
     if (!votes->rows || !votes->shares)
         status = FAIL_MEMORY(error);
     else if (!targets->classes)
-        bin_values(selector, model->outputs, votes->rows);
+        bin_values(selector, model->outputs, id < 0 ? 1 : selector->width, votes->rows);
     else if (id >= 0 && model->outputs)
         status = pass_walk(&(struct pass){selector, run, vote, .context = &selector->entries[id]},
                            error);

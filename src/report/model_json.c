@@ -68,6 +68,50 @@ static json_t *stored_history_json(const struct history *history) {
     return parts;
 }
 
+/* Metrics list several targets' own by position, and a report by name. Takes over `figures`. */
+static json_t *with_named_targets(json_t *figures, const struct schema *schema) {
+    const json_t *parts = json_object_get(figures, "targets");
+    if (!json_is_array(parts))
+        return figures;
+    json_t *named = json_object();
+    for (int i = 0; named && i < schema->target_count && (size_t)i < json_array_size(parts); i++) {
+        json_auto_t *name = name_json(schema->targets[i].target);
+        named = object_with(named, json_string_value(name),
+                            json_incref(json_array_get(parts, (size_t)i)));
+    }
+    return object_with(figures, "targets", named);
+}
+
+static json_t *name_all_targets(json_t *report, const struct schema *schema) {
+    const char *key;
+    json_t *value;
+    json_object_foreach(report, key, value) {
+        json_auto_t *named = with_named_targets(json_incref(value), schema);
+        if (!named) {
+            json_decref(report);
+            return NULL;
+        }
+    }
+    return report;
+}
+
+static json_t *with_targets(json_t *object, const struct schema *schema) {
+    if (task_loss_name(schema->task))
+        object = object_with(object, "loss",
+                             schema->task == TASK_QUANTILE
+                                 ? json_sprintf("quantile:%.7g", schema->quantile)
+                                 : json_string(task_loss_name(schema->task)));
+    if (!schema->target_count)
+        return object;
+    json_t *list = json_array();
+    for (const struct schema *own = schema->targets; own < schema->targets + schema->target_count;
+         own++)
+        list = array_with(list, json_pack("{so ss so}", "name", name_json(own->target), "task",
+                                          task_name(own->task), "classes",
+                                          names_json(own->classes, (size_t)own->class_count)));
+    return object_with(object, "targets", list);
+}
+
 json_t *model_json(const struct model *model) {
     const struct schema *schema = &model->schema;
     size_t bytes = model->file_bytes;
@@ -87,7 +131,8 @@ json_t *model_json(const struct model *model) {
         "parameters", (json_int_t)network_parameters(&model->network), "bytes", (json_int_t)bytes,
         "precision", precision_name(model->precision), "disagreement", model->disagreement,
         "inputs", inputs, "members", members, "layers", layers, "rounds");
-    return with_keys(with_origin(all, schema->conversion), stored_history_json(model->history));
+    all = with_targets(with_origin(all, schema->conversion), schema);
+    return name_all_targets(with_keys(all, stored_history_json(model->history)), schema);
 }
 
 json_t *fit_json(const struct model *model, const struct fit_result *result) {
@@ -96,7 +141,7 @@ json_t *fit_json(const struct model *model, const struct fit_result *result) {
         all = with_keys(all, stored_history_json(result->history));
     if (result->test.rows)
         all = object_with(all, "test", metrics_to_json(&result->test));
-    return with_keys(all,
+    return with_keys(name_all_targets(all, &model->schema),
                      json_pack("{s{sf sf sf} s{sI sI} sb}", "seconds", "load", result->load_seconds,
                                "search", result->search_seconds, "total", result->total_seconds,
                                "jobs", "reused", (json_int_t)result->jobs.reused, "trained",
@@ -104,7 +149,7 @@ json_t *fit_json(const struct model *model, const struct fit_result *result) {
 }
 
 json_t *evaluation_json(const struct schema *schema, const struct evaluation *evaluation) {
-    json_t *all = metrics_to_json(&evaluation->metrics);
+    json_t *all = with_named_targets(metrics_to_json(&evaluation->metrics), schema);
     if (!evaluation->importances)
         return all;
     json_t *list = json_array();

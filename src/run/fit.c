@@ -58,6 +58,8 @@ static saep_status read_teacher(saep_search *search, const saep_data *data,
     const saep_data named = {.path = (char *)option_text(search->options, "teacher")};
     if (!data->teacher && !named.path)
         return SAEP_OK;
+    if (loaded_schema(search->training)->target_count)
+        return FAIL(error, SAEP_BAD_USAGE, "--teacher needs a single --target");
     const saep_status status = loaded_teach(
         search->training, data, data->teacher ? data->teacher : &named, settings, error);
     if (status != SAEP_OK)

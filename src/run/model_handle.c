@@ -15,6 +15,15 @@ static saep_status lay_out(saep_model *handle, saep_error *error) {
     for (size_t i = 0; i < schema->input_count; i++)
         if (kind_traits(schema->inputs[i].kind)->passing == PASSED_AS_TEXT)
             names[numbers + categories++] = schema->inputs[i].name;
+    const size_t count = (size_t)MAX(1, schema->target_count);
+    if (!(handle->targets = NEW(saep_target, count)))
+        return FAIL_MEMORY(error);
+    for (size_t i = 0, first = 0; i < count; first += handle->targets[i++].output_count) {
+        const struct schema *own = schema->target_count ? &schema->targets[i] : schema;
+        handle->targets[i] =
+            (saep_target){own->target, first, (size_t)schema_outputs(own),
+                          own->class_count ? (const char *const *)own->classes : NULL};
+    }
     handle->layout =
         (saep_layout){.number_count = numbers,
                       .category_count = categories,
@@ -24,7 +33,9 @@ static saep_status lay_out(saep_model *handle, saep_error *error) {
                       .width = schema->image.width,
                       .channels = schema->image.channels,
                       .output_count = (size_t)schema_outputs(schema),
-                      .classes = schema->class_count ? (const char *const *)schema->classes : NULL};
+                      .classes = schema->class_count ? (const char *const *)schema->classes : NULL,
+                      .target_count = count,
+                      .targets = handle->targets};
     return SAEP_OK;
 }
 
@@ -54,6 +65,7 @@ void model_handle_free(saep_model *model) {
     predictor_free(model->predictor);
     model_free(model->model);
     free((void *)model->names);
+    free(model->targets);
     free(model);
 }
 

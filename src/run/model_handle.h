@@ -8,7 +8,8 @@ struct saep_model {
     struct model *model;
     struct predictor *predictor;
     saep_layout layout;
-    const char **names; /* the numbers', then the categories' */
+    const char **names;
+    saep_target *targets; /* the numbers', then the categories' */
 };
 
 /* Takes over `model`, even on failure. */

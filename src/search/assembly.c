@@ -49,9 +49,9 @@ static saep_status calibrate(struct assembly assembly, saep_error *error) {
         return FAIL_MEMORY(error);
     selector_combine(assembly.frontier->all.selector, assembly.ensemble, outputs);
     const struct calibration calibration =
-        search_calibration(search, &problem->held.targets, outputs);
-    model->scale = (float)(calibration.scale * problem->spread);
-    model->shift = (float)(calibration.shift * problem->spread + problem->centre);
+        calibration_in_units(problem, search_calibration(search, &problem->held.targets, outputs));
+    model->scale = (float)calibration.scale;
+    model->shift = (float)calibration.shift;
     prediction_range(problem, &model->low, &model->high);
     return SAEP_OK;
 }

@@ -4,6 +4,7 @@
  * trained again. */
 #include "search/estimate.h"
 
+#include "base/maths.h"
 #include "base/memory.h"
 #include "search/distil/teacher.h"
 #include "search/frontier.h"
@@ -29,18 +30,22 @@ void prediction_range(const struct problem *problem, float *low, float *high) {
     *high = problem->high + more;
 }
 
+struct calibration calibration_in_units(const struct problem *problem,
+                                        struct calibration calibration) {
+    if (task_type(problem->targets.task)->link == LINK_EXP)
+        return (struct calibration){calibration.scale,
+                                    calibration.shift + maths_log(problem->spread)};
+    return (struct calibration){calibration.scale * problem->spread,
+                                calibration.shift * problem->spread + problem->centre};
+}
+
 static void to_predictions(const struct search *search, struct calibration calibration,
                            float *outputs, size_t rows) {
     const struct problem *problem = search->context.problem;
     float low, high;
     prediction_range(problem, &low, &high);
-    const enum link link = task_type(problem->targets.task)->link;
-    if (link == LINK_SOFTMAX)
-        logits_to_probabilities(outputs, rows, problem->targets.classes, calibration.scale);
-    for (size_t row = 0; link == LINK_CLAMP && row < rows; row++) {
-        const double standard = outputs[row] * calibration.scale + calibration.shift;
-        outputs[row] = CLAMP((float)(standard * problem->spread + problem->centre), low, high);
-    }
+    outputs_to_predictions(&problem->targets, calibration_in_units(problem, calibration), low, high,
+                           outputs, rows);
 }
 
 /* `scratch` has room for all outputs, and a weight for each row. */
@@ -103,7 +108,7 @@ static saep_status report(const struct problem *problem, const struct held_rows 
         for (size_t row = 0; row < targets.rows; row++)
             values[row] = (float)(targets.values[row] * problem->spread + problem->centre);
         targets.values = values;
-        if (held->forward)
+        if (held->forward && task_type(targets.task)->link == LINK_CLAMP)
             centre_periods(held, values, predictions);
     }
     TRY(metrics_measure(&targets, predictions, true, metrics, error));

@@ -24,4 +24,8 @@ saep_status estimate_later(const struct search *search, struct metrics *metrics,
 /* Warns if the later rows are clearly worse than the held-out ones. */
 saep_status estimate_warn_of_drift(const struct search *search, struct run *run, saep_error *error);
 
+/* From standardised outputs to those that the model's link takes. */
+struct calibration calibration_in_units(const struct problem *problem,
+                                        struct calibration calibration);
+
 #endif

@@ -139,8 +139,8 @@ saep_status folds_choose(const struct search *search, const struct ensemble *ens
     for (int place = 0; place < ensemble->size; place++)
         counts[place] = 1;
     struct probe probe = {0};
-    const bool probed =
-        search->compacts && member_fold_count(search, member_of(search, ensemble, 0)) > 1;
+    const bool probed = search->compacts && task_type(search->targets.task)->kernel != LOSS_PLAIN &&
+                        member_fold_count(search, member_of(search, ensemble, 0)) > 1;
     const saep_status status = probed ? probe_networks(search, ensemble, &probe, error) : SAEP_OK;
     if (probed && status == SAEP_OK)
         mix(search, ensemble, &probe, NULL, mean_of_all(ensemble, &probe));

@@ -65,15 +65,15 @@ static saep_status hold_out(struct problem *problem, const struct dataset *datas
                          error);
 }
 
-/* The four-byte items of the held rows, one split after another. */
+/* The items of the held rows, one split after another. */
 static const void *gather(struct problem *problem, const struct held_rows *held, const void *items,
-                          bool *failed) {
-    char *gathered = items ? dataset_allocate(&problem->storage, held->targets.rows, 4) : NULL;
+                          size_t size, bool *failed) {
+    char *gathered = items ? dataset_allocate(&problem->storage, held->targets.rows, size) : NULL;
     *failed |= items && !gathered;
     for (size_t split = 0, at = 0; gathered && split < (size_t)held->split_count; split++)
-        for (size_t i = 0; i < held->splits[split].held.count; i++, at += 4)
-            memcpy(gathered + at,
-                   (const char *)items + 4 * (size_t)held->splits[split].held.items[i], 4);
+        for (size_t i = 0; i < held->splits[split].held.count; i++, at += size)
+            memcpy(gathered + at, (const char *)items + size * held->splits[split].held.items[i],
+                   size);
     return gathered;
 }
 
@@ -81,15 +81,18 @@ static const void *gather(struct problem *problem, const struct held_rows *held,
 static saep_status describe(struct problem *problem, const struct dataset *dataset, size_t most,
                             struct held_rows *held, saep_error *error) {
     struct targets *targets = &held->targets;
-    targets->classes = problem->targets.classes;
-    targets->task = problem->targets.task;
+    *targets = problem->targets;
+    targets->rows = 0;
+    targets->soft = NULL;
     for (int split = 0; split < held->split_count; split++)
         targets->rows += held->splits[split].held.count;
     bool failed = false;
-    targets->labels = gather(problem, held, problem->targets.labels, &failed);
-    targets->values = gather(problem, held, problem->targets.values, &failed);
-    targets->weights = gather(problem, held, problem->targets.weights, &failed);
-    const uint32_t *groups = gather(problem, held, dataset->groups, &failed);
+    targets->labels = gather(problem, held, problem->targets.labels, sizeof(int32_t), &failed);
+    targets->values = gather(problem, held, problem->targets.values, sizeof(float), &failed);
+    targets->weights = gather(problem, held, problem->targets.weights, sizeof(float), &failed);
+    targets->answers = gather(problem, held, problem->targets.answers,
+                              (size_t)targets->part_count * sizeof(float), &failed);
+    const uint32_t *groups = gather(problem, held, dataset->groups, sizeof *groups, &failed);
     struct batches *batches = &held->batches;
     for (size_t row = 0; row < targets->rows; row++)
         if (row * most >= (size_t)batches->count * targets->rows &&

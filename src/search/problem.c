@@ -69,6 +69,12 @@ static saep_status standardise_values(struct problem *problem, saep_error *error
         squares += gap * gap;
     }
     problem->spread = squares > 0 ? sqrt(squares / (double)train.count) : 1;
+    if (targets->task == TASK_POISSON) { /* counts keep their 0 */
+        if (!(problem->centre > 0))
+            return FAIL(error, SAEP_BAD_DATA, "--loss poisson needs some count above 0");
+        problem->spread = problem->centre;
+        problem->centre = 0;
+    }
     TRY(standardise(problem, &targets->values, error));
     return targets->soft ? standardise(problem, &targets->soft, error) : SAEP_OK;
 }
@@ -136,7 +142,8 @@ static saep_status make_views(struct run *run, struct problem *problem,
                                               settings->seed,         settings->max_bytes,
                                               .chosen_later = chosen, .categories = competes};
     TRY(statistics_create(run, &counted, problem->statistics, error));
-    if (columns > MOST_COLUMNS || (competes && columns >= SCREEN_FROM))
+    if (columns > MOST_COLUMNS ||
+        (competes && columns >= SCREEN_FROM && !dataset->targets.part_count))
         TRY(gather_evidence(run, problem, &source, &evidence, error));
     const long time_input = competes && held->forward ? find_time_input(problem, dataset) : -1;
     struct encoding_plan plan = {chosen ? 0 : settings->max_bytes,
@@ -163,7 +170,7 @@ static saep_status prepare(struct run *run, const struct problem_data *data,
     problem->rows = problem->train.count + data->validation.count;
     if (dataset->targets.weights)
         TRY(scale_weights(problem, error));
-    if (!dataset->targets.classes)
+    if (!dataset->targets.classes && !dataset->targets.part_count)
         TRY(standardise_values(problem, error));
     TRY(holdout_choose(problem, data, settings, error));
     problem->dataset = (struct dataset){dataset->rows, dataset->columns, dataset->pixels,

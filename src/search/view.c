@@ -22,6 +22,10 @@ static uint64_t examples_key(const struct examples *examples) {
     key = hash_array(key, examples->slot_shares, examples->slot_count * sizeof(float));
     key = hash_array(key, targets->labels, targets->rows * sizeof(int32_t));
     key = hash_array(key, targets->values, targets->rows * sizeof(float));
+    key = hash_array(key, &targets->quantile, sizeof targets->quantile);
+    key = hash_array(key, targets->parts, (size_t)targets->part_count * sizeof *targets->parts);
+    key = hash_array(key, targets->answers,
+                     targets->rows * (size_t)targets->part_count * sizeof(float));
     key = hash_array(key, targets->soft,
                      targets->rows * (size_t)targets_outputs(targets) * sizeof(float));
     return hash_array(key, targets->weights, targets->rows * sizeof(float));

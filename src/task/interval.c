@@ -26,12 +26,11 @@ static saep_status measure_part(struct targets part, const float *predictions, s
         part.weights = weights;
         return metrics_measure(&part, predictions, false, metrics, error);
     }
-    part = (struct targets){end - first,
-                            part.classes,
-                            part.labels ? part.labels + first : NULL,
-                            part.values ? part.values + first : NULL,
-                            part.weights ? part.weights + first : NULL,
-                            .task = part.task};
+    part.rows = end - first;
+    part.labels = part.labels ? part.labels + first : NULL;
+    part.values = part.values ? part.values + first : NULL;
+    part.weights = part.weights ? part.weights + first : NULL;
+    part.answers = part.answers ? part.answers + first * (size_t)part.part_count : NULL;
     return metrics_measure(&part, predictions + first * (size_t)targets_outputs(&part), false,
                            metrics, error);
 }

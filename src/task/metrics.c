@@ -124,12 +124,14 @@ static saep_status measure_auc(const struct predictions *predictions, double *au
 /* ---- The other metrics ---- */
 
 const char *metric_name(enum metric metric) {
-    static const char *const NAMES[] = {"accuracy", "log_loss", "auc", "rmse", "mae", "r2"};
+    static const char *const NAMES[] = {"accuracy", "log_loss", "auc",      "rmse", "mae",
+                                        "r2",       "pinball",  "deviance", "loss"};
     return NAMES[metric];
 }
 
 const char *metric_title(enum metric metric) {
-    static const char *const TITLES[] = {"accuracy", "log-loss", "AUC", "RMSE", "MAE", "R2"};
+    static const char *const TITLES[] = {"accuracy", "log-loss",     "AUC",      "RMSE",     "MAE",
+                                         "R2",       "pinball loss", "deviance", "mean loss"};
     return TITLES[metric];
 }
 
@@ -218,5 +220,8 @@ saep_status measure_values(const struct predictions *predictions, bool whole,
 
 void metrics_free(struct metrics *metrics) {
     free(metrics->confusion);
+    for (int i = 0; i < metrics->part_count; i++)
+        metrics_free(&metrics->parts[i]);
+    free(metrics->parts);
     *metrics = (struct metrics){0};
 }

@@ -20,6 +20,9 @@ enum metric {
     METRIC_RMSE,
     METRIC_MAE,
     METRIC_R2,
+    METRIC_PINBALL,
+    METRIC_DEVIANCE,
+    METRIC_LOSS, /* the mean of several targets' */
     METRIC_COUNT
 };
 
@@ -43,6 +46,8 @@ struct metrics {
     bool has_residuals;
     double residual_limit;
     size_t residuals[RESIDUAL_BINS];
+    struct metrics *parts; /* of several targets */
+    int part_count;
 };
 
 void metrics_free(struct metrics *metrics);

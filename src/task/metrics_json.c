@@ -42,6 +42,12 @@ json_t *metrics_to_json(const struct metrics *metrics) {
             object, "residuals",
             object_with(limit, "counts", list_counts(metrics->residuals, RESIDUAL_BINS)));
     }
+    if (metrics->part_count) {
+        json_t *parts = json_array();
+        for (int i = 0; i < metrics->part_count; i++)
+            parts = array_with(parts, metrics_to_json(&metrics->parts[i]));
+        object = object_with(object, "targets", parts);
+    }
     return metrics->has_interval ? object_with(object, "interval", interval_json(metrics)) : object;
 }
 
@@ -80,5 +86,13 @@ bool metrics_from_json(const json_t *object, struct metrics *metrics) {
     metrics->residual_limit = number_or_nan(json_object_get(residuals, "limit"));
     for (size_t i = 0; i < RESIDUAL_BINS; i++)
         metrics->residuals[i] = read_count(json_array_get(json_object_get(residuals, "counts"), i));
+    const json_t *parts = json_object_get(object, "targets");
+    const size_t count = MIN(json_array_size(parts), MOST_TARGETS);
+    if (count && !(metrics->parts = NEW(struct metrics, count)))
+        return false;
+    metrics->part_count = (int)count;
+    for (size_t i = 0; i < count; i++)
+        if (!metrics_from_json(json_array_get(parts, i), &metrics->parts[i]))
+            return false;
     return read_confusion(json_object_get(object, "confusion"), metrics);
 }

@@ -8,7 +8,9 @@
 #include "task/metrics.h"
 
 /* How calibrated outputs become predictions, in the library and in the exports. */
-enum link { LINK_SOFTMAX, LINK_CLAMP };
+enum link { LINK_SOFTMAX, LINK_CLAMP, LINK_EXP, LINK_SEVERAL };
+
+#define MOST_EXPONENT 60.0F /* either way, of LINK_EXP */
 
 struct scoring {
     const struct kernels *kernels;
@@ -51,13 +53,23 @@ const struct task_type *task_type(enum task task);
 
 struct calibration calibration_fit(const struct targets *targets, const float *outputs);
 
+/* In place, from outputs[rows][outputs] to probabilities, or to values from `low` to `high`. */
+void outputs_to_predictions(const struct targets *targets, struct calibration calibration,
+                            float low, float high, float *outputs, size_t rows);
+
 /* What tasks may share. */
 struct calibration fit_temperature(const struct targets *targets, const float *logits);
+/* The task's quantile of target - output; NULL outputs are 0. */
+double residual_quantile(const struct targets *targets, const float *outputs);
 struct calibration fit_line(const struct targets *targets, const float *outputs);
 saep_status measure_classes(const struct predictions *predictions, bool whole,
                             struct metrics *metrics, saep_error *error);
 saep_status measure_values(const struct predictions *predictions, bool whole,
                            struct metrics *metrics, saep_error *error);
+
+static inline float targets_level(const struct targets *targets) {
+    return targets->task == TASK_QUANTILE ? targets->quantile : 0.5F;
+}
 
 static inline float scoring_weight(const struct scoring *scoring, size_t index) {
     return scoring->targets->weights ? scoring->targets->weights[scoring->rows.items[index]] : 1;
@@ -76,7 +88,7 @@ static inline float scoring_value(const struct scoring *scoring, size_t index) {
 saep_status metrics_measure(const struct targets *targets, const float *predictions, bool whole,
                             struct metrics *metrics, saep_error *error);
 
-/* The same for always answering with the class shares, or the mean. */
+/* The same for always giving the best constant: the class shares, the mean or a quantile. */
 saep_status metrics_baseline(const struct targets *targets, struct metrics *metrics,
                              saep_error *error);
 

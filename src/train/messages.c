@@ -27,6 +27,14 @@ static void move_examples(struct wire *wire, struct examples *examples) {
     WIRE_WORD(wire, examples->slot_count, SIZE_MAX);
     WIRE_WORD(wire, targets->classes, INT_MAX);
     WIRE_WORD(wire, targets->task, TASK_COUNT - 1);
+    targets->quantile = (float)wire_real(wire, targets->quantile);
+    WIRE_WORD(wire, targets->part_count, MOST_TARGETS);
+    WIRE_ARRAY(wire, targets->parts, (size_t)targets->part_count, true);
+    for (int i = 0; i < targets->part_count; i++)
+        wire->failed = wire->failed || (uint32_t)targets->parts[i].classes > UINT16_MAX;
+    targets->part_count = wire->failed ? 0 : targets->part_count;
+    targets->answers =
+        wire_array(wire, targets->answers, rows, (size_t)targets->part_count * sizeof(float), true);
     WIRE_ARRAY(wire, targets->labels, rows, targets->classes > 0);
     WIRE_ARRAY(wire, targets->values, rows, targets->classes == 0);
     WIRE_ARRAY(wire, targets->weights, rows, false);
@@ -52,7 +60,12 @@ static bool labels_in_range(const struct targets *targets) {
     for (size_t row = 0; targets->labels && row < targets->rows; row++)
         if (targets->labels[row] < LABEL_UNSEEN || targets->labels[row] >= targets->classes)
             return false;
-    return true;
+    for (size_t i = 0; i < targets->rows * (size_t)targets->part_count; i++) {
+        const int classes = targets->parts[i % (size_t)targets->part_count].classes;
+        if (classes && targets->answers[i] >= (float)classes)
+            return false;
+    }
+    return (targets->task == TASK_SEVERAL) == (targets->part_count > 0);
 }
 
 static bool positions_in_range(const struct examples *examples) {

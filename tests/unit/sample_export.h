@@ -14,7 +14,7 @@ typedef int8_t weight_type;
 typedef uint16_t bias_type;
 
 extern const word FEATURES[6], STEPS[];
-extern const float SHARES[], FINISH[], ORIGINS[], KNOTS[];
+extern const float SHARES[], FINISH[], ORIGINS[], KNOTS[], TARGETS[];
 extern const unsigned char LEVELS[], CLASSES[];
 extern const weight_type WEIGHTS[];
 extern const bias_type BIASES[];

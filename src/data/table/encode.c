@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "data/table/kinds.h"
+#include "data/table/several.h"
 #include "data/table/target.h"
 #include "data/table/texts.h"
 
@@ -256,7 +257,9 @@ static saep_status encode_targets(struct name_index *index, const struct schema 
     TRY(roles_resolve(index, roles, schema, &named, error));
     target_say_unlabelled(run, index->table->unlabelled);
     TRY(roles_select_rows(&named, run, dataset, rows, error));
-    TRY(target_encode(named.target, schema, roles, purpose, run, dataset, rows, error));
+    TRY(schema->target_count
+            ? several_encode(&named, schema, purpose, run, dataset, rows, error)
+            : target_encode(named.target, schema, roles, purpose, run, dataset, rows, error));
     return roles_encode(&named, *rows, roles, run, dataset, error);
 }
 

@@ -5,6 +5,7 @@
 #include "data/table/kinds.h"
 #include "data/table/leaks.h"
 #include "data/table/outliers.h"
+#include "data/table/several.h"
 #include "data/table/target.h"
 
 enum { LISTED_BYTES = 800, MOST_REMARKS = 10, BYTES_BESIDE_LEVELS = 8192, MISSING_SAMPLE = 1000 };
@@ -34,7 +35,7 @@ static saep_status mark_list(struct inference *inference, const char *list, enum
         if (!column)
             return name_index_refuse(&inference->index, OPTIONS[marking], name, SAEP_BAD_USAGE,
                                      error);
-        if (marking != MARK_CATEGORICAL && column == inference->named.target)
+        if (marking != MARK_CATEGORICAL && roles_is_target(&inference->named, column))
             return FAIL(error, SAEP_BAD_USAGE, "%s '%.*s' is the target", OPTIONS[marking],
                         SHOWN(name));
         struct inferred *inferred = &inference->columns[column - inference->table->columns];
@@ -56,7 +57,7 @@ static saep_status mark_roles(struct inference *inference, saep_error *error) {
     TRY(mark_list(inference, inference->roles->text, MARK_TEXT, error));
     for (size_t i = 0; i < inference->table->column_count; i++) {
         const struct column *column = &inference->table->columns[i];
-        if (column == named->target || column == named->weights || column == named->groups)
+        if (roles_is_target(named, column) || column == named->weights || column == named->groups)
             inference->columns[i].usage = COLUMN_ROLE;
         inference->columns[i].ordered = column == named->times;
     }
@@ -85,30 +86,78 @@ static saep_status judge_integers(const struct inference *inference, const struc
     return status;
 }
 
+/* Its name, its task and its classes. */
+static saep_status describe_target(const struct inference *inference, const struct column *column,
+                                   struct column *target, struct schema *schema,
+                                   saep_error *error) {
+    const struct table *table = inference->table;
+    const bool apart = column == table->labels;
+    *target = *column;
+    if (!apart)
+        target->categorical |= inference->columns[column - table->columns].categorical;
+    if (target->name && !(apart && target->unnamed)) {
+        schema->target = text_copy(target->name);
+        if (!schema->target)
+            return FAIL_MEMORY(error);
+        run_say(inference->run, SAEP_EVENT_NOTE, "target: %.*s", SHOWN(target->name));
+    }
+    enum integers integers;
+    TRY(judge_integers(inference, target, &integers, error));
+    return target_infer(target, inference->rows, integers, inference->roles, inference->run, schema,
+                        error);
+}
+
+static saep_status infer_one(struct inference *inference, struct schema *schema,
+                             struct dataset *dataset, saep_error *error) {
+    struct column target;
+    TRY(describe_target(inference, inference->named.target, &target, schema, error));
+    /* The other losses are chosen for being robust, or for a long tail. */
+    if (schema->task == TASK_REGRESSION)
+        TRY(outliers_leave_out(&target, schema->conversion, inference->run, dataset,
+                               &inference->rows, error));
+    return target_encode(&target, schema, inference->roles, FOR_TRAINING, inference->run, dataset,
+                         &inference->rows, error);
+}
+
+static saep_status infer_several(struct inference *inference, struct schema *schema,
+                                 struct dataset *dataset, saep_error *error) {
+    const struct role_columns *named = &inference->named;
+    if (is_given(inference->roles->classes))
+        return FAIL(error, SAEP_BAD_USAGE, "--classes needs a single --target");
+    schema->task = TASK_SEVERAL;
+    schema->targets = NEW(struct schema, (size_t)named->target_count);
+    schema->parts = NEW(struct target_part, (size_t)named->target_count);
+    if (!schema->targets || !schema->parts)
+        return FAIL_MEMORY(error);
+    schema->target_count = named->target_count;
+    for (int i = 0; i < named->target_count; i++) {
+        struct column target;
+        TRY(error_blame(
+            named->targets[i]->name,
+            describe_target(inference, named->targets[i], &target, &schema->targets[i], error),
+            error));
+        if (schema->targets[i].task > TASK_REGRESSION)
+            return FAIL(error, SAEP_BAD_USAGE, "--loss %.40s needs a single --target",
+                        inference->roles->loss);
+    }
+    TRY(several_encode(named, schema, FOR_TRAINING, inference->run, dataset, &inference->rows,
+                       error));
+    TRY(several_measure(schema, dataset, error));
+    return schema_outputs(schema) <= MAX_CLASSES
+               ? SAEP_OK
+               : FAIL(error, SAEP_OVER_LIMIT,
+                      "the targets have %d classes between them, past the limit of 10,000",
+                      schema_outputs(schema));
+}
+
 static saep_status infer_target(struct inference *inference, struct schema *schema,
                                 struct dataset *dataset, saep_error *error) {
     const struct table *table = inference->table;
-    struct column target = *inference->named.target;
-    const bool apart = inference->named.target == table->labels;
-    if (!apart)
-        target.categorical |=
-            inference->columns[inference->named.target - table->columns].categorical;
-    if (target.name && !(apart && target.unnamed)) {
-        schema->target = text_copy(target.name);
-        if (!schema->target)
-            return FAIL_MEMORY(error);
-        run_say(inference->run, SAEP_EVENT_NOTE, "target: %.*s", SHOWN(target.name));
-    }
+    const struct selection *rows = &inference->rows;
     target_say_unlabelled(inference->run, table->unlabelled);
-    struct selection *rows = &inference->rows;
-    enum integers integers;
-    TRY(roles_select_rows(&inference->named, inference->run, dataset, rows, error));
-    TRY(judge_integers(inference, &target, &integers, error));
-    TRY(target_infer(&target, *rows, integers, inference->roles, inference->run, schema, error));
-    if (!schema->class_count)
-        TRY(outliers_leave_out(&target, schema->conversion, inference->run, dataset, rows, error));
-    TRY(target_encode(&target, schema, inference->roles, FOR_TRAINING, inference->run, dataset,
-                      rows, error));
+    TRY(roles_select_rows(&inference->named, inference->run, dataset, &inference->rows, error));
+    TRY((inference->named.target_count ? infer_several : infer_one)(inference, schema, dataset,
+                                                                    error));
     /* What is constant within a group would seem to be a code, and new groups would lose it. */
     const bool grouped = inference->named.groups || inference->roles->grouped;
     TRY(target_sample_create(table, *rows, grouped ? NULL : &dataset->targets, &inference->target,
@@ -141,7 +190,7 @@ static void say_columns(const struct inference *inference, enum usage usage, enu
     for (size_t i = 0; i < inference->table->column_count; i++) {
         const struct inferred *inferred = &inference->columns[i];
         const struct column *column = &inference->table->columns[i];
-        if (inferred->usage == usage && column != inference->named.target &&
+        if (inferred->usage == usage && !roles_is_target(&inference->named, column) &&
             (usage != COLUMN_USED || inferred->input.kind == kind))
             listing_add(&names, column->name, LISTED_BYTES);
     }

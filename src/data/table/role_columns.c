@@ -15,10 +15,41 @@ struct column *roles_find_target(struct name_index *index, const struct roles *r
     return column;
 }
 
+/* Leaves none where --target is one name, with a comma or without. Of the names that are not found
+ * it refuses the first, and still gives the others. */
+static saep_status find_several(struct name_index *index, const struct roles *roles,
+                                const struct schema *schema, struct role_columns *named,
+                                saep_error *error) {
+    SCOPED(words_free) struct words names = {0};
+    if (!schema && is_given(roles->target) && strchr(roles->target, ',') &&
+        !name_index_choose(index, roles->target))
+        TRY(name_index_list(index, roles->target, &names, error));
+    const size_t count = schema ? (size_t)schema->target_count : names.count;
+    if (count > MOST_TARGETS)
+        return FAIL(error, SAEP_OVER_LIMIT, "--target names %zu columns, past the limit of %d",
+                    count, MOST_TARGETS);
+    saep_status status = SAEP_OK;
+    for (size_t i = 0; count > 1 && i < count; i++) {
+        const char *name = schema ? schema->targets[i].target : words_text(&names, i);
+        const struct column *column =
+            schema ? name_index_find(index, name) : name_index_choose(index, name);
+        if (status == SAEP_OK && !column)
+            status = name_index_refuse(index, schema ? "missing target" : "--target", name,
+                                       schema ? SAEP_BAD_DATA : SAEP_BAD_USAGE, error);
+        else if (status == SAEP_OK && roles_is_target(named, column))
+            status = FAIL(error, SAEP_BAD_USAGE, "--target names '%.*s' twice", SHOWN(name));
+        if (column)
+            named->targets[named->target_count++] = column;
+    }
+    return status;
+}
+
 static saep_status resolve_target(struct name_index *index, const struct roles *roles,
                                   const struct schema *schema, struct role_columns *named,
                                   saep_error *error) {
-    named->target = index->table->labels;
+    if (!index->table->labels || (schema && schema->target_count))
+        TRY(find_several(index, roles, schema, named, error));
+    named->target = named->target_count ? named->targets[0] : index->table->labels;
     if (!named->target)
         named->target = roles_find_target(index, roles, schema);
     if (named->target)
@@ -39,7 +70,7 @@ static saep_status resolve_role(struct name_index *index, const char *option, co
     *column = name_index_choose(index, name);
     if (!*column)
         return name_index_refuse(index, option, name, SAEP_BAD_USAGE, error);
-    if (*column == named->target)
+    if (roles_is_target(named, *column))
         return FAIL(error, SAEP_BAD_USAGE, "%s '%.*s' is the target", option, SHOWN(name));
     return SAEP_OK;
 }
@@ -219,6 +250,11 @@ saep_status roles_prepare(struct table *table, const struct roles *roles,
     for (size_t i = 0; !schema && i < COUNT_OF(others); i++)
         if (is_given(others[i]))
             keep_spelling(name_index_choose(&index, others[i]));
+    struct role_columns named = {0};
+    if (find_several(&index, roles, schema, &named, NULL) == SAEP_NO_MEMORY)
+        return FAIL_MEMORY(error);
+    for (int i = 0; i < named.target_count; i++)
+        keep_spelling((struct column *)named.targets[i]);
     struct column *target = roles_find_target(&index, roles, schema);
     keep_spelling(target);
     for (int i = 0; target && schema && i < schema->class_count; i++)

@@ -11,7 +11,16 @@
 /* Each is NULL where there is none. */
 struct role_columns {
     const struct column *target, *weights, *groups, *times;
+    const struct column *targets[MOST_TARGETS]; /* where there are several; `target` is the first */
+    int target_count;
 };
+
+static inline bool roles_is_target(const struct role_columns *named, const struct column *column) {
+    for (int i = 0; i < named->target_count; i++)
+        if (column == named->targets[i])
+            return true;
+    return column == named->target;
+}
 
 /* The column that the roles, the schema (optional) or the format name as the target, or NULL. */
 struct column *roles_find_target(struct name_index *index, const struct roles *roles,

@@ -12,6 +12,7 @@ struct roles {
     const char *target;
     bool task_given;
     enum task task;
+    const char *loss;
     const char *classes;                     /* a list: rows of other classes are left out */
     const char *ignore, *categorical, *text; /* lists */
     const char *weight_column, *group_column, *time_column;

@@ -118,10 +118,7 @@ static saep_status infer_classes(const struct column *column, struct selection r
     size_t count = 0;
     const saep_status status = levels_copy_texts(&classes, &schema->classes, &count, error);
     schema->class_count = (int)count;
-    /* Two classes are binary, unless a task with a loss of its own was asked for. */
-    schema->task = roles->task_given && roles->task != TASK_MULTICLASS ? roles->task
-                   : count == 2                                        ? TASK_BINARY
-                                                                       : TASK_MULTICLASS;
+    schema->task = count == 2 ? TASK_BINARY : TASK_MULTICLASS;
     if (status == SAEP_OK)
         say_classes(&classes, schema->task, guessed, run);
     return status;
@@ -158,6 +155,10 @@ saep_status target_infer(const struct column *column, struct selection rows, enu
                     task_name(task), SHOWN(profile.example));
     schema->conversion = conversion_choose(column, rows, true);
     schema->task = task;
+    if (is_given(roles->loss))
+        schema_set_loss(schema, roles->loss, strlen(roles->loss));
+    if (schema->task == TASK_POISSON)
+        schema->conversion.origin = 0;
     run_say(run, SAEP_EVENT_NOTE, "task: %s%s", task_name(task),
             open && !profile.fractions
                 ? "; if the target's whole numbers are classes, give --task multiclass"
@@ -259,7 +260,6 @@ void target_say_unlabelled(struct run *run, size_t rows) {
 
 static void say_left_out(const struct encoding *encoding, bool classes, enum purpose purpose,
                          struct run *run) {
-    target_say_unlabelled(run, encoding->missing);
     if (encoding->not_chosen)
         run_say(run, SAEP_EVENT_NOTE, "left out %zu row%s of other classes", encoding->not_chosen,
                 plural(encoding->not_chosen));
@@ -273,9 +273,33 @@ static void say_left_out(const struct encoding *encoding, bool classes, enum pur
             classes ? "a class unseen in training" : "not a finite number", SHOWN(example));
 }
 
+static saep_status check_counts(const struct dataset *dataset, const uint32_t *rows,
+                                saep_error *error) {
+    for (size_t i = 0; i < dataset->rows; i++) {
+        if (dataset->targets.values[i] < 0)
+            return FAIL(
+                error, SAEP_BAD_DATA,
+                "row %zu: the target is %g, but --loss poisson is for counts, which are 0 or more",
+                (size_t)rows[i] + 1, (double)dataset->targets.values[i]);
+    }
+    return SAEP_OK;
+}
+
 saep_status target_encode(const struct column *column, const struct schema *schema,
                           const struct roles *roles, enum purpose purpose, struct run *run,
                           struct dataset *dataset, struct selection *rows, saep_error *error) {
+    size_t missing;
+    TRY(target_encode_some(column, schema, roles, purpose, run, dataset, rows, &missing, error));
+    target_say_unlabelled(run, missing);
+    return dataset->rows
+               ? SAEP_OK
+               : FAIL(error, SAEP_BAD_DATA, "no row has a target that the model can be held to");
+}
+
+saep_status target_encode_some(const struct column *column, const struct schema *schema,
+                               const struct roles *roles, enum purpose purpose, struct run *run,
+                               struct dataset *dataset, struct selection *rows, size_t *missing,
+                               saep_error *error) {
     SCOPED(column_free) struct column copy = {0};
     struct encoding encoding = {.column = column, .rows = *rows, .dataset = dataset};
     encoding.kept = dataset_allocate(dataset, column->rows, sizeof *encoding.kept);
@@ -287,8 +311,10 @@ saep_status target_encode(const struct column *column, const struct schema *sche
     TRY(schema->class_count ? encode_labels(&encoding, schema, roles, purpose, error)
                             : encode_values(&encoding, schema->conversion, error));
     say_left_out(&encoding, schema->class_count > 0, purpose, run);
-    if (!dataset->rows)
-        return FAIL(error, SAEP_BAD_DATA, "no row has a target that the model can be held to");
+    *missing = encoding.missing;
+    if (schema->task == TASK_POISSON)
+        TRY(check_counts(dataset, encoding.kept, error));
+    dataset->targets.quantile = schema->quantile;
     dataset->targets.rows = dataset->rows;
     dataset->targets.classes = schema->class_count;
     dataset->targets.task = schema->task;

@@ -20,6 +20,12 @@ saep_status target_encode(const struct column *column, const struct schema *sche
                           const struct roles *roles, enum purpose purpose, struct run *run,
                           struct dataset *dataset, struct selection *rows, saep_error *error);
 
+/* The same, where rows without a target are no surprise: it only counts them. */
+saep_status target_encode_some(const struct column *column, const struct schema *schema,
+                               const struct roles *roles, enum purpose purpose, struct run *run,
+                               struct dataset *dataset, struct selection *rows, size_t *missing,
+                               saep_error *error);
+
 void target_say_unlabelled(struct run *run, size_t rows); /* silent for 0 */
 
 #endif

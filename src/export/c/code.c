@@ -6,7 +6,10 @@
 
 #include <string.h>
 
-static const char *const LINKS[] = {[LINK_SOFTMAX] = "softmax", [LINK_CLAMP] = "clamp"};
+static const char *const LINKS[] = {[LINK_SOFTMAX] = "softmax",
+                                    [LINK_CLAMP] = "clamp",
+                                    [LINK_EXP] = "expected_count",
+                                    [LINK_SEVERAL] = "several"};
 
 struct joiner {
     struct c_export *export;

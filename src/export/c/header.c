@@ -73,6 +73,20 @@ static void define_inputs(struct writer *writer, const struct schema *schema, bo
     print(writer, "#define MODEL_%s %zu\n", categories ? "CATEGORIES" : "NUMBERS", count);
 }
 
+/* A number by its target's name, and a probability by that and its class's. */
+static void define_targets(struct writer *writer, const struct schema *schema) {
+    size_t index = 0;
+    for (const struct schema *own = schema->targets; own < schema->targets + schema->target_count;
+         own++)
+        for (int k = 0; k < schema_outputs(own); k++) {
+            SCOPED(buffer_free) struct buffer name = {0};
+            buffer_print(&name, own->class_count ? "%s = %s" : "%s%s", own->target,
+                         own->class_count ? own->classes[k] : "");
+            writer->out->failed |= name.failed;
+            define_index(writer, "TARGET", name.failed ? "" : name.bytes, index++, "", 0);
+        }
+}
+
 static void define_layout(struct writer *writer, const struct model *model) {
     const struct schema *schema = &model->schema;
     if (model->features.count) {
@@ -83,9 +97,10 @@ static void define_layout(struct writer *writer, const struct model *model) {
               "\n#define MODEL_HEIGHT %d\n#define MODEL_WIDTH %d\n#define MODEL_CHANNELS %d\n",
               schema->image.height, schema->image.width, schema->image.channels);
     }
-    buffer_text(writer->out, schema->class_count ? "\n/* Indexes into `out`. */\n" : "\n");
+    buffer_text(writer->out, schema_outputs(schema) > 1 ? "\n/* Indexes into `out`. */\n" : "\n");
     for (int i = 0; i < schema->class_count; i++)
         define_index(writer, "CLASS", schema->classes[i], (size_t)i, "", 0);
+    define_targets(writer, schema);
     print(writer, "#define MODEL_OUTPUTS %d\n", schema_outputs(schema));
     define_origin(writer, "OUTPUT", schema->conversion.origin);
 }
@@ -100,7 +115,10 @@ static void declare_functions(struct writer *writer, const struct c_export *expo
           "void model_predict(%s, float *out);\n\n"
           "/* The same in the caller's work[MODEL_WORK_FLOATS], for small stacks. */\n"
           "void model_predict_in(%s, float *out,\n    float *work);\n",
-          classes ? "each class's probability" : "the predicted value",
+          classes ? "each class's probability"
+          : export->model->schema.target_count
+              ? "each target's value, or its classes' probabilities"
+              : "the predicted value",
           table ? "NaN, an infinity, NULL and a category that training never saw are missing."
                 : "The pixels are height x width x channels, each from 0 to 255.",
           inputs, inputs);
@@ -131,7 +149,9 @@ void c_write_header(struct c_export *export) {
     const struct model *model = export->model;
     struct writer writer = {export->header, export->prefix, json_object()};
     print(&writer, "/* Predicts ");
-    c_add_comment(writer.out, model->schema.target ? model->schema.target : "the label");
+    c_add_comment(writer.out, model->schema.target         ? model->schema.target
+                              : model->schema.target_count ? "several targets"
+                                                           : "the label");
     print(&writer,
           " (%s). Exported by saep " SAEP_VERSION ".\n"
           " * Members: %d. Parameters: %zu, as %s.\n"

@@ -290,6 +290,18 @@ static void write_constants(const struct model *model, struct tables *tables) {
     add_real(tables, model->low);
     add_real(tables, model->high);
     close_array(tables);
+    if (!model->schema.target_count)
+        return;
+    open_array(tables, "Each target's classes; or 0, and its centre, spread, least and most.",
+               "float TARGETS", sizeof(float));
+    for (int i = 0; i < model->schema.target_count; i++) {
+        const struct target_part *part = &model->schema.parts[i];
+        const float values[] = {(float)part->classes, part->centre, part->spread, part->low,
+                                part->high};
+        for (size_t k = 0; k < COUNT_OF(values); k++)
+            add_real(tables, values[k]);
+    }
+    close_array(tables);
 }
 
 /* The numbers less their origins get room at the end of `work`. */

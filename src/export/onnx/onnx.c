@@ -33,48 +33,85 @@ static int add_mixture(struct onnx_network *writer, const struct model *model) {
     return ONNX(graph, "Add", sum, onnx_float(graph, model->shift));
 }
 
-enum { PREDICTION, PROBABILITIES }; /* the first values declared */
-
-static void declare_outputs(struct onnx_graph *graph, const struct schema *schema) {
-    onnx_port(graph, true, "prediction", schema->class_count ? ONNX_STRING : ONNX_FLOAT,
-              (struct onnx_dims){1, {ONNX_ROWS}});
-    if (schema->class_count)
-        onnx_port(graph, true, "probabilities", ONNX_FLOAT,
-                  (struct onnx_dims){2, {ONNX_ROWS, schema->class_count}});
+static void declare_output(struct onnx_graph *graph, const char *kind, const char *target,
+                           enum onnx_type type, struct onnx_dims dims) {
+    SCOPED(buffer_free) struct buffer name = {0};
+    buffer_print(&name, target ? "%s_" : "%s", kind);
+    if (target)
+        name_add_readable(&name, target);
+    graph->names.failed |= name.failed;
+    onnx_port(graph, true, name.failed ? "" : name.bytes, type, dims);
 }
 
-static void give_value(struct onnx_graph *graph, struct conversion conversion, int value) {
+/* These are the graph's first values. With several targets, each is named after its own. */
+static void declare_outputs(struct onnx_graph *graph, const struct schema *schema,
+                            const char *target) {
+    for (int i = 0; i < schema->target_count; i++)
+        declare_outputs(graph, &schema->targets[i], schema->targets[i].target);
+    if (!schema->target_count)
+        declare_output(graph, "prediction", target, schema->class_count ? ONNX_STRING : ONNX_FLOAT,
+                       (struct onnx_dims){1, {ONNX_ROWS}});
+    if (schema->class_count)
+        declare_output(graph, "probabilities", target, ONNX_FLOAT,
+                       (struct onnx_dims){2, {ONNX_ROWS, schema->class_count}});
+}
+
+static void give_value(struct onnx_graph *graph, struct conversion conversion, int value,
+                       int port) {
     if (conversion.origin != 0) {
         value = ONNX(graph, "Add", value, onnx_float(graph, origin_tail(conversion)));
         value = ONNX(graph, "Add", value, onnx_float(graph, origin_head(conversion)));
     }
-    onnx_give(graph, ONNX(graph, "Squeeze", value, onnx_list(graph, (int64_t[]){1}, 1)),
-              PREDICTION);
+    onnx_give(graph, ONNX(graph, "Squeeze", value, onnx_list(graph, (int64_t[]){1}, 1)), port);
 }
 
-static void give_class(struct onnx_graph *graph, const struct schema *schema, int probabilities) {
-    onnx_give(graph, probabilities, PROBABILITIES);
+static void give_class(struct onnx_graph *graph, const struct schema *schema, int logits,
+                       int port) {
+    const int probabilities = ONNX(graph, "Softmax", logits);
+    onnx_give(graph, probabilities, port + 1);
     onnx_set_integer(graph, "axis", 1);
     onnx_set_integer(graph, "keepdims", 0);
     const int best = ONNX(graph, "ArgMax", probabilities);
     onnx_set_integers(graph, "keys_int64s", NULL, (size_t)schema->class_count);
     onnx_set_texts(graph, "values_strings", schema->classes, (size_t)schema->class_count);
-    onnx_give(graph, ONNX(graph, "LabelEncoder", best), PREDICTION);
+    onnx_give(graph, ONNX(graph, "LabelEncoder", best), port);
+}
+
+static void give_several(struct onnx_graph *graph, const struct schema *schema, int sum) {
+    for (int i = 0, port = 0; i < schema->target_count;
+         port += schema->parts[i++].classes ? 2 : 1) {
+        const struct target_part *part = &schema->parts[i];
+        const int64_t bounds[] = {parts_outputs(schema->parts, i),
+                                  parts_outputs(schema->parts, i + 1), 1};
+        const int lists[] = {onnx_list(graph, bounds, 1), onnx_list(graph, bounds + 1, 1)};
+        int own = ONNX(graph, "Slice", sum, lists[0], lists[1], onnx_list(graph, bounds + 2, 1));
+        if (part->classes) {
+            give_class(graph, &schema->targets[i], own, port);
+            continue;
+        }
+        own = ONNX(graph, "Mul", own, onnx_float(graph, part->spread));
+        own = ONNX(graph, "Add", own, onnx_float(graph, part->centre));
+        give_value(graph, schema->targets[i].conversion,
+                   onnx_clip(graph, own, part->low, part->high), port);
+    }
 }
 
 static void give_outputs(struct onnx_graph *graph, const struct model *model, int sum) {
-    switch (task_type(model->schema.task)->link) {
-    case LINK_SOFTMAX:
-        give_class(graph, &model->schema, ONNX(graph, "Softmax", sum));
-        break;
-    case LINK_CLAMP:
-        give_value(graph, model->schema.conversion, onnx_clip(graph, sum, model->low, model->high));
-    }
+    const enum link link = task_type(model->schema.task)->link;
+    if (link == LINK_EXP)
+        sum = ONNX(graph, "Exp", onnx_clip(graph, sum, -MOST_EXPONENT, MOST_EXPONENT));
+    if (link == LINK_SOFTMAX)
+        give_class(graph, &model->schema, sum, 0);
+    else if (link == LINK_SEVERAL)
+        give_several(graph, &model->schema, sum);
+    else
+        give_value(graph, model->schema.conversion, onnx_clip(graph, sum, model->low, model->high),
+                   0);
 }
 
 static saep_status build(struct onnx_network *writer, const struct model *model,
                          saep_error *error) {
-    declare_outputs(writer->graph, &model->schema);
+    declare_outputs(writer->graph, &model->schema, NULL);
     if (model->features.count)
         TRY(onnx_table_inputs(writer->graph, model, &writer->lookup, error));
     else

@@ -112,8 +112,8 @@ static saep_status label(const struct teaching *teaching, const struct encoded *
     TRY(predict(teaching, &copies.examples, set->train, outputs, error));
     if (held.count)
         TRY(predict(teaching, &encoded->examples, held, set->held_outputs, error));
-    if (task_type(problem->targets.task)->link == LINK_SOFTMAX)
-        logits_to_probabilities(outputs, set->train.count, (int)width, 1);
+    outputs_to_predictions(&problem->targets, (struct calibration){1, 0}, -INFINITY, INFINITY,
+                           outputs, set->train.count);
     for (size_t i = 0; i < set->train.count; i++) {
         const size_t row = set->train.items[i];
         memcpy(soft + row * width, outputs + i * width, width * sizeof *soft);

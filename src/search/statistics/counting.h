@@ -26,10 +26,11 @@ struct counting {
     struct run *run;
     const struct statistics_source *source;
     struct statistics *parts;
-    /* A unit is a class, the commonest first; the second of two; or the value. */
+    /* A unit is a class, the commonest first; the second of two; or a value. */
     int units;
     struct unit {
         int output;
+        int part, label; /* of several targets */
         float share, spread;
     } unit[MOST_UNITS];
     uint8_t *folds;       /* per row */
@@ -47,13 +48,23 @@ static inline size_t part_count(const struct counting *counting) {
     return (size_t)counting->source->split_count + 1;
 }
 
-/* The target, standardised. */
+/* 1 or 0 for a class; NaN in a gap. */
+static inline float unit_answer(const struct targets *targets, size_t row,
+                                const struct unit *unit) {
+    if (!targets->part_count)
+        return targets->classes ? (float)(targets->labels[row] == unit->output)
+                                : targets->values[row];
+    const float answer = targets->answers[row * (size_t)targets->part_count + (size_t)unit->part];
+    return targets->parts[unit->part].classes && !isnan(answer)
+               ? (float)(answer == (float)unit->label)
+               : answer;
+}
+
+/* The same, standardised; 0 in a gap. */
 static inline float unit_target(const struct counting *counting, size_t row, int index) {
-    const struct targets *targets = &counting->source->dataset->targets;
     const struct unit *unit = &counting->unit[index];
-    return targets->classes
-               ? ((float)(targets->labels[row] == unit->output) - unit->share) / unit->spread
-               : targets->values[row];
+    const float answer = unit_answer(&counting->source->dataset->targets, row, unit);
+    return isnan(answer) ? 0 : (answer - unit->share) / unit->spread;
 }
 
 /* A cell's place among its input's texts; one past them if it is missing. */

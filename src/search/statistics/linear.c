@@ -183,18 +183,53 @@ static void score(const struct solver *solver, const lanes *model, uint32_t row)
     }
 }
 
-static void visit(const struct solver *solver, size_t place) {
+/* The lanes' derivatives at their logits. Anything but one target's classes has the squared error.
+ */
+static void differentiate(const struct solver *solver, uint32_t row) {
     const struct targets *targets = &solver->dataset->targets;
-    const uint32_t row = solver->rows.items[place];
+    const struct counting *counting = solver->fitting->counting;
     uint32_t same[INNER_LANES];
     for (size_t lane = 0; lane < INNER_LANES; lane++)
         same[lane] = row;
+    if (targets->classes)
+        task_type(targets->task)
+            ->derivatives(
+                &(struct scoring){
+                    &solver->kernels, targets, {same, INNER_LANES}, .outputs = solver->logits},
+                solver->gradients, solver->curvatures);
+    for (size_t unit = 0; !targets->classes && unit < solver->units; unit++) {
+        const float weight = isnan(unit_answer(targets, row, &counting->unit[unit]))
+                                 ? 0
+                                 : (float)weight_of_row(targets, row);
+        const float target = unit_target(counting, row, (int)unit);
+        for (size_t at = unit; at < INNER_LANES * solver->units; at += solver->units) {
+            solver->gradients[at] = weight * (solver->logits[at] - target);
+            solver->curvatures[at] = weight;
+        }
+    }
+}
+
+static double loss_of(const struct solver *solver, uint32_t row, const float *logits) {
+    const struct targets *targets = &solver->dataset->targets;
+    if (targets->classes)
+        return task_type(targets->task)
+            ->loss(&(struct scoring){&solver->kernels, targets, {&row, 1}, .outputs = logits},
+                   solver->gradients);
+    double sum = 0;
+    for (int unit = 0; (size_t)unit < solver->units; unit++) {
+        const double miss = logits[unit] - unit_target(solver->fitting->counting, row, unit);
+        sum += isnan(unit_answer(targets, row, &solver->fitting->counting->unit[unit]))
+                   ? 0
+                   : miss * miss;
+    }
+    return weight_of_row(targets, row) * sum;
+}
+
+static void visit(const struct solver *solver, size_t place) {
+    const struct targets *targets = &solver->dataset->targets;
+    const uint32_t row = solver->rows.items[place];
     score(solver, solver->model, row);
-    task_type(targets->task)
-        ->derivatives(
-            &(struct scoring){
-                &solver->kernels, targets, {same, INNER_LANES}, .outputs = solver->logits},
-            solver->gradients, solver->curvatures);
+    differentiate(solver, row);
     const float least = LEAST_CURVATURE * (float)weight_of_row(targets, row);
     const struct amount *amounts = solver->fitting->matrix.amounts;
     const struct extent extent = extent_of(solver, row);
@@ -240,7 +275,6 @@ static void solve(struct solver *solver, uint32_t *order) {
 
 /* scores[row][unit], each from the lane that did not learn from it; gives their loss. */
 static double cross_validate(const struct solver *solver, float *scores) {
-    const struct targets *targets = &solver->dataset->targets;
     const float *priors = solver->logits + INNER_LANES * solver->outputs;
     double loss = 0;
     for (size_t i = 0; i < solver->rows.count; i++) {
@@ -321,7 +355,7 @@ static void fit_part(void *context, size_t part) {
     const struct dataset *dataset = fitting->counting->source->dataset;
     const struct rows train = part_rows(fitting->counting, part);
     const size_t units = (size_t)fitting->term->width, buckets = (size_t)fitting->term->buckets;
-    const size_t outputs = (size_t)targets_outputs(&dataset->targets),
+    const size_t outputs = dataset->targets.classes ? (size_t)dataset->targets.classes : units,
                  weights = buckets * (units + 1);
     OWNED uint32_t *rows = NEW(uint32_t, train.count);
     OWNED lanes *memory =

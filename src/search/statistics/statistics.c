@@ -10,7 +10,34 @@ static int commonest_first(const void *first, const void *second) {
                                 : a->output - b->output;
 }
 
-static bool list_units(struct counting *counting) {
+static void add_unit(struct counting *counting, struct unit unit) {
+    const struct rows train = counting->source->train;
+    double rows = 0, sum = 0, squares = 0;
+    for (size_t i = 0; i < train.count; i++) {
+        const double answer =
+            unit_answer(&counting->source->dataset->targets, train.items[i], &unit);
+        rows += !isnan(answer);
+        sum += isnan(answer) ? 0 : answer;
+        squares += isnan(answer) ? 0 : answer * answer;
+    }
+    const double mean = sum / MAX(rows, 1), variance = squares / MAX(rows, 1) - mean * mean;
+    unit.share = (float)mean;
+    unit.spread = variance > 0 ? (float)sqrt(variance) : 1;
+    if (counting->units < MOST_UNITS)
+        counting->unit[counting->units++] = unit;
+}
+
+/* Numbers, and the classes of several targets. */
+static void list_plain_units(struct counting *counting) {
+    const struct targets *targets = &counting->source->dataset->targets;
+    for (int part = 0; part < MAX(1, targets->part_count); part++) {
+        const int classes = targets->part_count ? targets->parts[part].classes : 0;
+        for (int label = classes == 2; label < MAX(1, classes); label++)
+            add_unit(counting, (struct unit){counting->units, part, label, 0, 1});
+    }
+}
+
+static bool list_classes(struct counting *counting) {
     const struct targets *targets = &counting->source->dataset->targets;
     const struct rows train = counting->source->train;
     OWNED struct unit *all = NEW(struct unit, (size_t)targets->classes);
@@ -18,18 +45,19 @@ static bool list_units(struct counting *counting) {
     double total = 0;
     if (!all || !sums)
         return false;
-    for (size_t i = 0; targets->classes && i < train.count; i++) {
+    for (size_t i = 0; i < train.count; i++) {
         sums[targets->labels[train.items[i]]] += weight_of_row(targets, train.items[i]);
         total += weight_of_row(targets, train.items[i]);
     }
     for (int k = 0; k < targets->classes; k++) {
         const double share = (sums[k] + 0.5) / (total + 0.5 * targets->classes);
-        all[k] = (struct unit){k, (float)share, (float)sqrt(share * (1 - share))};
+        all[k] =
+            (struct unit){k, .share = (float)share, .spread = (float)sqrt(share * (1 - share))};
     }
     if (targets->classes > 2)
         qsort(all, (size_t)targets->classes, sizeof *all, commonest_first);
     counting->units = targets->classes > 2 ? MIN(targets->classes, MOST_UNITS) : 1;
-    for (int i = 0; targets->classes && i < counting->units; i++)
+    for (int i = 0; i < counting->units; i++)
         counting->unit[i] = all[targets->classes == 2 ? 1 : i];
     return true;
 }
@@ -91,8 +119,11 @@ static bool count_all(struct counting *counting) {
     const struct statistics_source *source = counting->source;
     counting->folds = NEW(uint8_t, source->dataset->rows);
     counting->cell_keys = NEW(uint32_t *, source->schema->input_count);
-    if (!counting->folds || !counting->cell_keys || !list_units(counting))
+    if (!counting->folds || !counting->cell_keys ||
+        (source->dataset->targets.classes && !list_classes(counting)))
         return false;
+    if (!source->dataset->targets.classes)
+        list_plain_units(counting);
     const uint64_t key = hash_text(source->seed, "statistics");
     for (size_t row = 0; row < source->dataset->rows; row++)
         counting->folds[row] =

@@ -1,6 +1,7 @@
 /* A batch of jobs, in as few groups as the device's memory allows. */
 #include "base/machine.h"
 #include "base/memory.h"
+#include "task/task.h"
 #include "train/device/job_group.h"
 
 /* Bounds the host's memory too, and what an interrupt loses. */
@@ -91,7 +92,11 @@ static saep_status part_finished(void *context, size_t index, struct job_result 
     return part->whole->finished(part->whole->context, part->places[index], result, error);
 }
 
-/* Trees grow on the processor whatever the device. */
+/* A device has no trees, and only the losses that have kernels. */
+static bool needs_processor(const struct job *job) {
+    return job_grows_trees(job) || task_type(job->examples->targets.task)->kernel == LOSS_PLAIN;
+}
+
 saep_status backend_run_jobs(struct device *device, struct run *run, const struct job_batch *batch,
                              saep_error *error) {
     if (!device)
@@ -100,19 +105,19 @@ saep_status backend_run_jobs(struct device *device, struct run *run, const struc
     OWNED size_t *places = NEW(size_t, batch->count);
     if (!jobs || !places)
         return FAIL_MEMORY(error);
-    for (int trees = 0; trees < 2; trees++) {
+    for (int here = 0; here < 2; here++) {
         struct job_batch part = {jobs, 0, batch->deadline, part_finished,
                                  &(struct part){batch, places}};
         for (size_t i = 0; i < batch->count; i++)
-            if (job_grows_trees(batch->jobs[i]) == trees) {
+            if (needs_processor(batch->jobs[i]) == here) {
                 jobs[part.count] = batch->jobs[i];
                 places[part.count++] = i;
             }
-        if (!trees)
+        if (!here)
             part.deadline = batch_deadline(batch, 0, part.count, 1);
         if (part.count)
-            TRY(trees ? cpu_run_jobs(run, &part, error)
-                      : device_run_jobs(device, run, &part, error));
+            TRY(here ? cpu_run_jobs(run, &part, error)
+                     : device_run_jobs(device, run, &part, error));
     }
     return SAEP_OK;
 }

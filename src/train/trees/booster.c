@@ -67,7 +67,7 @@ static void differentiate(const struct booster *booster) {
 }
 
 static float limited(const struct booster *booster, double step) {
-    return (float)(booster->job->examples->targets.classes
+    return (float)(task_type(booster->job->examples->targets.task)->link != LINK_CLAMP
                        ? CLAMP(step, -LONGEST_LOGIT_STEP, LONGEST_LOGIT_STEP)
                        : step);
 }
