@@ -15,26 +15,31 @@ packages = @scripts/packages.sh
 fashion = $(if $(wildcard $(FASHION)/*),,fashion)
 generator = $$([ -e $(BUILD)/CMakeCache.txt ] || ! command -v ninja >/dev/null || echo -GNinja)
 build = cmake -B $(BUILD) $(generator) $(CMAKE_FLAGS) && cmake --build $(BUILD) -j $(JOBS) --target
+with_duckdb = LD_LIBRARY_PATH=$(abspath build-duckdb)/lib$${LD_LIBRARY_PATH:+:$$LD_LIBRARY_PATH}
 pytest = SAEP=$(abspath $(BUILD))/saep SAEP_LIBRARY=$(abspath $(BUILD))/libsaep.so \
     $(VENV)/bin/python -m pytest -q
 
-.PHONY: all demo test lint paper bench gpu-check install package clean
+.PHONY: all duckdb demo test lint paper bench gpu-check install package clean
 .NOTPARALLEL:
 
 all:
 	$(packages) build mpi
 	@$(build) all
 
+duckdb:
+	@scripts/duckdb.sh build-duckdb
+
 demo:
 	$(packages) build $(fashion)
 	@$(build) saep
 	$(BUILD)/saep fit $(FASHION) --preset fast -o $(BUILD)/fashion.saep
 
-test:
+test: duckdb
 	$(packages) build mpi python test
 	@scripts/venv.sh $(VENV) tests/requirements.txt
 	@$(build) all tests
 	cd $(BUILD) && ctest --output-on-failure -j $(JOBS)
+	cd $(BUILD) && $(with_duckdb) ctest --output-on-failure -R parquet
 	$(pytest) tests/cli
 	$(pytest) tests/python
 

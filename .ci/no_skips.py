@@ -25,6 +25,10 @@ APPLIES = {
     "network_namespaces": lambda: succeeds(
         "unshare --net --mount ip link add name near type veth peer name far"
     ),
+    "through_duckdb": lambda: (
+        (Path(__file__).parents[1] / "build-duckdb/lib/libduckdb.so").exists()
+        or any(map(shutil.which, ("micromamba", "mamba", "conda")))
+    ),
     "test_without_a_cuda_device": lambda: (
         shutil.which("nvcc") or Path("/usr/local/cuda/bin/nvcc").exists()
     ),

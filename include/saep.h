@@ -114,6 +114,14 @@ SAEP_API saep_status saep_data_from_doubles(const double *values, size_t rows, s
                                             const char *const *names, saep_data **data,
                                             saep_error *error);
 
+/* A sparse matrix in compressed rows (CSR): row r has the entries from starts[r] up to
+ * starts[r + 1] of `indexes` and `values`, in any order; those of one index add up. Up to 2,048
+ * columns are read as the dense matrix would be. More, up to 2^24, stay sparse as the one input
+ * "features", in which NaN and infinities count as 0. */
+SAEP_API saep_status saep_data_from_sparse(const int64_t *starts, const int32_t *indexes,
+                                           const double *values, size_t rows, size_t columns,
+                                           saep_data **data, saep_error *error);
+
 /* pixels[rows][height][width][channels], with 1 or 3 channels. */
 SAEP_API saep_status saep_data_from_pixels(const uint8_t *pixels, size_t rows, int height,
                                            int width, int channels, saep_data **data,
@@ -129,6 +137,13 @@ SAEP_API saep_status saep_data_from_arrow(const struct ArrowSchema *schema,
                                           saep_error *error);
 SAEP_API saep_status saep_data_from_arrow_stream(struct ArrowArrayStream *stream, saep_data **data,
                                                  saep_error *error);
+
+/* For a program that has a Parquet library of its own: from now on, the whole process opens such
+ * files with `opener`, on the thread that reads. It fills `stream`, which saep releases, or else
+ * `error`; SAEP_UNAVAILABLE leaves the file to DuckDB, and so does a NULL opener. */
+typedef saep_status (*saep_parquet_opener)(const char *path, struct ArrowArrayStream *stream,
+                                           saep_error *error);
+SAEP_API void saep_data_set_parquet_opener(saep_parquet_opener opener);
 
 /* Answers apart from the inputs, one per row: classes as indexes into `names` (-1: none)... */
 SAEP_API saep_status saep_data_set_labels(saep_data *data, const int32_t *labels, size_t rows,

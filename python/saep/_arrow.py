@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from ctypes import POINTER, byref, c_char_p, c_int64, c_void_p
 from dataclasses import dataclass
 from datetime import time, timedelta
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from numpy.typing import NDArray
 from ._library import DataError, Handle, c_text
 
 _NULLABLE = 2
+_NESTED = (dict, list, set, tuple, np.ndarray)
 
 
 class _Schema(ctypes.Structure):
@@ -83,6 +85,21 @@ class Column:
         return schema, array
 
 
+@dataclass
+class ForeignColumn:
+    """An array of pyarrow's, whose buffers the library reads where they are."""
+
+    array: Any
+
+    def export(self, name: str) -> tuple[_Schema, _Array]:
+        """The structs are copies: the capsules release the originals, with their own name."""
+        self._held = self.array.__arrow_c_array__()
+        schema = _Schema.from_address(_capsule_pointer(self._held[0], b"arrow_schema"))
+        named = _Schema.from_buffer_copy(schema)
+        named.name = c_text(name)
+        return named, _Array.from_address(_capsule_pointer(self._held[1], b"arrow_array"))
+
+
 def _text_column(values: Iterable[object], missing: NDArray[np.bool_]) -> Column:
     cells = [v if isinstance(v, bytes) else str(v).encode(errors="replace") for v in values]
     offsets = np.zeros(len(cells) + 1, np.int64)
@@ -91,7 +108,7 @@ def _text_column(values: Iterable[object], missing: NDArray[np.bool_]) -> Column
 
 
 def _is_missing(value: object) -> bool:
-    if isinstance(value, dict | list | set | tuple | np.ndarray):
+    if isinstance(value, _NESTED):
         raise TypeError(f"each argument must be a string or a number, not {type(value).__name__}")
     return value is None or str(value) in ("nan", "NaT", "<NA>")
 
@@ -100,6 +117,15 @@ def _seconds(value: time | timedelta) -> float:
     if isinstance(value, timedelta):
         return value.total_seconds()
     return 3600 * value.hour + 60 * value.minute + value.second + value.microsecond / 1e6
+
+
+def _is_real(value: object) -> bool:
+    """Whether a double keeps it as its text would: a long whole number may be an identifier."""
+    if isinstance(value, Decimal):
+        return value.is_finite() and abs(value) < 2**53
+    if isinstance(value, int) and not isinstance(value, bool):
+        return abs(value) < 2**53
+    return isinstance(value, float)
 
 
 def numpy_column(values: NDArray[Any], missing: NDArray[np.bool_] | None = None) -> Column:
@@ -124,10 +150,16 @@ def numpy_column(values: NDArray[Any], missing: NDArray[np.bool_] | None = None)
         seconds = np.zeros(len(values))
         seconds[~missing] = [_seconds(value) for value in present]
         return numpy_column(seconds, missing)
+    if len(present) and all(map(_is_real, present)):
+        return numpy_column(np.where(missing, 0, values).astype(np.float64), missing)
     return _text_column(values.tolist(), missing)
 
 
-def pandas_column(series: Any) -> Column:
+def pandas_column(series: Any) -> Column | ForeignColumn:
+    if getattr(series.dtype, "storage", None) == "pyarrow":
+        array = series.array.__arrow_array__().combine_chunks()
+        if hasattr(array, "__arrow_c_array__"):  # from pyarrow 14 on
+            return ForeignColumn(array)
     missing = np.asarray(series.isna(), bool)
     if series.dtype.name == "category":
         levels = series.cat.categories
@@ -139,10 +171,19 @@ def pandas_column(series: Any) -> Column:
     if kind in "biuf" and not isinstance(series.dtype, np.dtype):
         plain = np.dtype(bool if kind == "b" else f"{kind}8")
         return numpy_column(series.to_numpy(plain, na_value=plain.type(0)), missing)
-    return numpy_column(series.to_numpy(), missing)
+    values = series.to_numpy()
+    nested = kind == "O" and next((type(v) for v in values if isinstance(v, _NESTED)), None)
+    if nested:
+        raise DataError(
+            f"column {series.name!r} holds a {nested.__name__}, but a cell holds one value; "
+            "give its items columns of their own, or drop it"
+        )
+    return numpy_column(values, missing)
 
 
-def from_columns(names: Sequence[str], columns: Sequence[Column], rows: int) -> Handle:
+def from_columns(
+    names: Sequence[str], columns: Sequence[Column | ForeignColumn], rows: int
+) -> Handle:
     exported = [column.export(name) for name, column in zip(names, columns, strict=True)]
     table = Column("+s", np.zeros(rows, bool), [])
     schema, array = table.export("")

@@ -10,14 +10,22 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy.sparse import csr_array, issparse  # type: ignore[import-untyped]
 from sklearn.utils import check_array, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets, type_of_target
 
-from . import _arrow
+from . import _arrow, _parquet
 from ._library import DataError, Handle, c_text, c_texts, call, library
 
-# A path, a pandas or Polars frame, anything else that exports an Arrow stream, or an array.
+# A path, a pandas or Polars frame, anything else that exports an Arrow stream, an array,
+# or a sparse matrix.
 Inputs = Any
+
+# As in the library: a sparse matrix with more columns is one input, of this name.
+_WIDEST_DENSE = 2048
+_SPARSE_INPUT = "features"
+
+_parquet.use_pyarrow()
 
 
 def is_path(value: object) -> bool:
@@ -33,8 +41,22 @@ def _is_arrow_table(value: object) -> bool:
     return hasattr(value, "__arrow_c_stream__") and not hasattr(value, "dtype")
 
 
+def _is_lazy(value: object) -> bool:
+    return "polars" in sys.modules and isinstance(value, sys.modules["polars"].LazyFrame)
+
+
+def _is_batch_reader(value: object) -> bool:
+    pyarrow = sys.modules.get("pyarrow")
+    return pyarrow is not None and isinstance(value, pyarrow.RecordBatchReader)
+
+
 def column_names(X: Inputs) -> list[str] | None:
-    names = list(getattr(X, "column_names", getattr(X, "columns", ())))
+    if _is_lazy(X):
+        names = X.collect_schema().names()
+    elif _is_batch_reader(X):
+        names = X.schema.names
+    else:
+        names = list(getattr(X, "column_names", getattr(X, "columns", ())))
     return names if names and all(isinstance(name, str) for name in names) else None
 
 
@@ -75,17 +97,30 @@ class Data:
     """Rows for the library; passes as a `saep_data *`.
 
     Columns without names, and all columns if `by_position`, go by `positional` where it is given.
+    `sparse` says whether the training rows were one sparse input, as these must then be too.
     """
 
     def __init__(
-        self, X: Inputs, positional: Sequence[str] | None = None, *, by_position: bool = False
+        self,
+        X: Inputs,
+        positional: Sequence[str] | None = None,
+        *,
+        by_position: bool = False,
+        sparse: bool | None = None,
     ) -> None:
+        if _is_lazy(X):
+            X = X.collect()
+        elif _is_batch_reader(X):
+            X = X.read_all()
         self.names = None if by_position else column_names(X)
         self.shape: tuple[int, ...] | None = getattr(X, "shape", None)
         self.labels: dict[str, Any] = {}  # by their spelling in the library
         self._positional = positional
+        self.sparse = sparse
         if is_path(X):
             self._handle = Handle.create("data", "open", c_text(X))
+        elif issparse(X) or (sparse and _SPARSE_INPUT not in (self.names or ())):
+            self._handle = self._from_sparse(X)
         elif _is_pandas(X):
             columns = [_arrow.pandas_column(series) for _, series in X.items()]
             self._handle = self._from_columns(columns, len(X))
@@ -93,6 +128,8 @@ class Data:
             self._handle = _arrow.from_stream(X)
         else:
             self._handle = self._from_array(_as_array(X))
+        if self.sparse is None and not is_path(X):
+            self.sparse = False
         self._as_parameter_ = self._handle._as_parameter_
 
     @property
@@ -104,8 +141,23 @@ class Data:
         fits = self._positional is not None and len(self._positional) == self.width
         return self.names or (list(self._positional or ()) if fits else None)
 
-    def _from_columns(self, columns: list[_arrow.Column], rows: int) -> Handle:
+    def _from_columns(
+        self, columns: Sequence[_arrow.Column | _arrow.ForeignColumn], rows: int
+    ) -> Handle:
         return _arrow.from_columns(self._given_names() or [""] * len(columns), columns, rows)
+
+    def _from_sparse(self, X: Inputs) -> Handle:
+        matrix = csr_array(check_array(X, "csr", ensure_all_finite=False))
+        rows, columns = self.shape = matrix.shape
+        if self.sparse is None:
+            self.sparse = columns > _WIDEST_DENSE
+        if not self.sparse and (columns > _WIDEST_DENSE or self._given_names()):
+            return self._from_array(matrix.toarray())
+        parts = ((matrix.indptr, np.int64), (matrix.indices, np.int32), (matrix.data, np.float64))
+        addresses = [_address(np.ascontiguousarray(part, kind)) for part, kind in parts]
+        handle = Handle.create("data", "from_sparse", *addresses, c_size_t(rows), c_size_t(columns))
+        handle.borrowed.clear()  # the library has its own copy
+        return handle
 
     def _from_array(self, array: NDArray[Any]) -> Handle:
         self.shape = array.shape

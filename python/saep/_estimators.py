@@ -54,7 +54,7 @@ class SAEPEstimator(Parameters, BaseEstimator):
 
         Parameters
         ----------
-        X : array, frame or path
+        X : array, sparse matrix, frame or path
             A table; pictures as rows x height x width (x channels); or anything `saep fit` reads.
         y : array or path, optional
             The answers. Leave it out where `X` holds them: see `target`.
@@ -116,7 +116,7 @@ class SAEPEstimator(Parameters, BaseEstimator):
         if isinstance(eval_set, list) and len(eval_set) == 1:  # as LightGBM takes it
             eval_set = eval_set[0]
         X, y = eval_set if isinstance(eval_set, tuple) else (eval_set, None)
-        data = Data(X, training.names)
+        data = Data(X, training.names, sparse=training.sparse)
         if self._attach_answers(data, y):
             raise UsageError("the answers of eval_set must be an array, or a column of its file")
         return data
@@ -155,6 +155,7 @@ class SAEPEstimator(Parameters, BaseEstimator):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
+        tags.input_tags.sparse = True
         tags.input_tags.string = True
         tags.input_tags.three_d_array = True
         tags.non_deterministic = self.time_limit is not None
@@ -186,7 +187,9 @@ class SAEPEstimator(Parameters, BaseEstimator):
         names = getattr(self, "feature_names_in_", None)
         width = getattr(self, "n_features_in_", None)
         by_position = not column_names(X) or (names is None and width is not None)
-        data = Data(X, None if names is None else list(names), by_position=by_position)
+        sparse = any(column["kind"] == "sparse" for column in inputs)
+        positional = None if names is None else list(names)
+        data = Data(X, positional, by_position=by_position, sparse=sparse)
         is_table = inputs[0]["kind"] != "image"
         if is_table and by_position and None not in (width, data.width) and data.width != width:
             raise DataError(

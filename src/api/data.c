@@ -3,6 +3,8 @@
 
 #include "api/checks.h"
 #include "base/memory.h"
+#include "io/tables/parquet.h"
+#include "io/tables/sparse.h"
 
 #include <string.h>
 
@@ -59,6 +61,19 @@ saep_status saep_data_from_doubles(const double *values, size_t rows, size_t col
     return hand_out(status, filled, data, error);
 }
 
+saep_status saep_data_from_sparse(const int64_t *starts, const int32_t *indexes,
+                                  const double *values, size_t rows, size_t columns,
+                                  saep_data **data, saep_error *error) {
+    REQUIRE_PLACE(data);
+    if (rows >= UINT32_MAX)
+        return FAIL(error, SAEP_OVER_LIMIT, "the sparse matrix is past the limit of 2^32 rows");
+    REQUIRE(starts && ((indexes && values) || !starts[rows]));
+    saep_data filled = {0};
+    const struct sparse_matrix matrix = {starts, indexes, values, rows, columns};
+    const saep_status status = load_sparse(&matrix, &filled.raw, error);
+    return hand_out(status, filled, data, error);
+}
+
 saep_status saep_data_from_pixels(const uint8_t *pixels, size_t rows, int height, int width,
                                   int channels, saep_data **data, saep_error *error) {
     REQUIRE_PLACE(data);
@@ -90,6 +105,10 @@ saep_status saep_data_from_arrow_stream(struct ArrowArrayStream *stream, saep_da
     const saep_status status =
         load_arrow_stream(stream, &(struct read_settings){0}, &filled.raw, error);
     return hand_out(status, filled, data, error);
+}
+
+void saep_data_set_parquet_opener(saep_parquet_opener opener) {
+    parquet_set_opener(opener);
 }
 
 /* Takes over what `column` holds, as the data's labels or weights. */

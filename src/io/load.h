@@ -9,6 +9,7 @@
 #include "io/settings.h"
 
 struct pictures;
+struct sparse_matrix;
 struct ArrowSchema;
 struct ArrowArray;
 struct ArrowArrayStream;
@@ -36,6 +37,9 @@ saep_status load_path(const char *path, const struct read_settings *settings, st
  * NaN is missing, and `names` may be NULL. */
 saep_status load_matrix(const void *values, size_t size, size_t rows, size_t columns,
                         const char *const *names, struct raw *raw, saep_error *error);
+
+/* As load_matrix if it is narrow, and else as one sparse column. */
+saep_status load_sparse(const struct sparse_matrix *matrix, struct raw *raw, saep_error *error);
 
 /* A struct array (a record batch), or any other array as a table of one column. Neither function
  * releases its arguments. */

@@ -1,14 +1,17 @@
 import subprocess
 import sys
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 import saep
 from numpy.testing import assert_array_equal
 from saep import SAEPClassifier, SAEPRegressor
+from scipy import sparse
 
 
 def test_a_frame_and_its_csv_predict_alike(table, tiny, command, tmp_path):
@@ -35,12 +38,14 @@ def test_a_frame_and_its_csv_predict_alike(table, tiny, command, tmp_path):
     [
         pl.from_pandas,
         lambda frame: pl.concat([pl.from_pandas(frame[:7]), pl.from_pandas(frame[7:])]),
+        lambda frame: pl.from_pandas(frame).lazy(),
         pa.Table.from_pandas,
+        pa.RecordBatch.from_pandas,
         lambda frame: frame.convert_dtypes(dtype_backend="pyarrow"),
         lambda frame: frame.astype(object),
         lambda frame: frame.assign(since=frame["since"].dt.tz_localize("UTC")),
     ],
-    ids=["polars", "chunks", "pyarrow", "arrow-backed", "objects", "time zone"],
+    ids=["polars", "chunks", "lazy", "pyarrow", "batch", "arrow-backed", "objects", "time zone"],
 )
 def test_every_kind_of_frame_gives_one_model(convert, table, fitted):
     frame, y = table
@@ -74,6 +79,150 @@ def test_durations_and_times_of_day_are_seconds_in_any_unit(kind, tiny):
         assert_array_equal(model.predict(frame), model.predict(plain))
     again = SAEPRegressor(**tiny).fit(table, y)
     assert_array_equal(again.predict(plain), model.predict(plain))
+
+
+STEPS = np.random.default_rng(0).integers(0, 6, 120)
+GAPS = np.arange(120) % 11 == 0
+
+
+def with_gaps(cells):
+    return [None if gap else cell for cell, gap in zip(cells, GAPS)]
+
+
+NUMBERS = with_gaps(Decimal(int(step) - 2) / 4 for step in STEPS)
+WORDS = with_gaps("é" + "a long word " * step + "." for step in STEPS)
+INSTANTS = with_gaps(pd.Timestamp("2024-03-30", tz="UTC") + pd.to_timedelta(STEPS * 7, "h"))
+DAYS = with_gaps((pd.Timestamp("1969-12-29") + pd.to_timedelta(STEPS, "D")).date)
+TYPES = [
+    *((NUMBERS, kind(9, 2)) for kind in (pa.decimal32, pa.decimal64, pa.decimal128, pa.decimal256)),
+    (NUMBERS, pa.decimal128(38, 18)),
+    *((WORDS, kind) for kind in (pa.string(), pa.large_string(), pa.string_view())),
+    (WORDS, pa.dictionary(pa.uint8(), pa.large_string())),
+    (INSTANTS, pa.timestamp("ns", "Europe/Paris")),
+    (INSTANTS, pa.timestamp("s", "-05:00")),
+    (DAYS, pa.date32()),
+    (DAYS, pa.date64()),
+]
+
+
+@pytest.mark.filterwarnings("ignore::saep.SAEPWarning")
+@pytest.mark.parametrize(("cells", "kind"), TYPES, ids=[str(kind) for _, kind in TYPES])
+def test_each_arrow_type_is_read_as_its_text(cells, kind, tiny, tmp_path):
+    csv = tmp_path / "rows.csv"
+    csv.write_text(
+        "x,y\n" + "".join(f"{'' if x is None else x},{y}\n" for x, y in zip(cells, STEPS))
+    )
+    model = SAEPRegressor(**tiny | {"rounds": 1}, target="y").fit(csv)
+    expected = model.predict(csv)
+    assert np.ptp(expected) > 3
+    chunks = [pa.array(cells[:9], kind), pa.array(cells, kind).slice(9)]
+    table = pa.table({"x": pa.chunked_array(chunks), "nothing": pa.nulls(120)})
+    frames = [table, table.to_reader(50), table.to_pandas(types_mapper=pd.ArrowDtype)]
+    frames.append(pd.DataFrame({"x": cells}, dtype=object))
+    if kind != pa.decimal256(9, 2):  # which Polars lacks
+        frames.append(pl.from_arrow(table))
+    for frame in frames:
+        assert_array_equal(model.predict(frame), expected)
+    again = SAEPRegressor(**tiny | {"rounds": 1}).fit(table.to_reader(50), STEPS)
+    assert_array_equal(again.predict(csv), expected)
+    assert (again.n_features_in_, list(again.feature_names_in_)) == (2, ["x", "nothing"])
+
+
+@pytest.mark.filterwarnings("ignore:a possible leak")
+def test_the_types_that_only_polars_or_pandas_has(tiny):
+    plain = pd.DataFrame({"step": STEPS, "word": WORDS})
+    model = SAEPRegressor(**tiny).fit(plain, STEPS)
+    frame = pl.from_pandas(plain)
+    for other in (
+        frame.cast({"step": pl.Int128, "word": pl.Categorical}),
+        frame.cast({"word": pl.Enum(sorted(set(WORDS) - {None}, reverse=True))}),
+        plain.astype({"step": pd.SparseDtype(int), "word": "string[python]"}),
+    ):
+        assert_array_equal(model.predict(other), model.predict(plain))
+
+
+@pytest.mark.parametrize("cell", [[1, 2], {"a": 1}], ids=["list", "struct"])
+def test_a_nested_column_is_refused_by_name(cell, tiny):
+    table = pa.table({"x": STEPS, "parts": [cell] * 120})
+    backed = table.to_pandas(types_mapper=pd.ArrowDtype)
+    for frame in (table, pl.from_arrow(table), table.to_pandas(), backed):
+        with pytest.raises(saep.DataError, match="column 'parts' holds .*a cell holds one value"):
+            SAEPRegressor(**tiny).fit(frame, STEPS)
+
+
+def test_pyarrow_reads_parquet_wherever_a_path_goes(table, fitted, tiny, tmp_path):
+    frame, y = table
+    whole = frame.assign(answer=y)
+    whole.to_csv(tmp_path / "rows.csv", index=False)
+    (folder := tmp_path / "set").mkdir()
+    whole.to_parquet(folder / "train.parquet", row_group_size=150)
+    whole[:50].to_parquet(folder / "test.parquet")
+    model, twin = (
+        SAEPClassifier(**tiny, target="answer").fit(path)
+        for path in (folder, tmp_path / "rows.csv")
+    )
+    assert model.report_["test"]["rows"] == 50
+    assert_array_equal(model.predict_proba(frame), twin.predict_proba(frame))
+    assert_array_equal(fitted.predict_proba(folder / "train.parquet"), fitted.predict_proba(frame))
+    with open("/proc/self/maps", encoding="utf-8") as libraries:
+        assert "libduckdb" not in libraries.read()
+
+
+@pytest.mark.parametrize("place", ["footer", "page"])
+def test_a_damaged_parquet_file_is_named(place, table, fitted, tmp_path):
+    path = tmp_path / "rows.parquet"
+    table[0].to_parquet(path, row_group_size=150)
+    contents = bytearray(path.read_bytes())
+    start = pq.read_metadata(path).row_group(2).column(0).data_page_offset
+    if place == "footer":
+        start = len(contents) - 8 - int.from_bytes(contents[-8:-4], "little")
+    contents[start : start + 40] = b"\xff" * 40
+    path.write_bytes(contents)
+    with pytest.raises(saep.DataError, match="rows.parquet: its Parquet data is damaged") as caught:
+        fitted.predict(path)
+    assert "Traceback" not in str(caught.value)
+
+
+def make_sparse(columns):
+    random = np.random.default_rng(0)
+    y = random.integers(0, 2, 300)
+    values = (random.random((300, columns)) < min(10 / columns, 0.5)) * random.random(columns)
+    values[:, 1], values[:, -1] = y, 1 - y
+    return sparse.csr_array(values), y
+
+
+@pytest.mark.filterwarnings("ignore:a possible leak")
+def test_a_narrow_sparse_matrix_gives_the_model_of_the_dense_one(tiny):
+    X, y = make_sparse(8)
+    model = SAEPClassifier(**tiny).fit(X, y)
+    assert model.model_.to_bytes() == SAEPClassifier(**tiny).fit(X.toarray(), y).model_.to_bytes()
+    named = SAEPClassifier(**tiny).fit(pd.DataFrame(X.toarray(), columns=list("abcdefgh")), y)
+    assert_array_equal(named.predict_proba(X), model.predict_proba(X))
+
+
+@pytest.mark.filterwarnings("ignore:a possible leak")
+def test_a_wide_sparse_matrix_stays_sparse(tiny, tmp_path):
+    X, y = make_sparse(3000)
+    model = SAEPClassifier(**tiny).fit(
+        X[:200], y[:200], eval_set=(X[200:250].toarray(), y[200:250])
+    )
+    assert [column["kind"] for column in model.report_["inputs"]] == ["sparse"]
+    assert model.score(X[250:], y[250:]) > 0.9
+    expected = model.predict_proba(X)
+    halves = sparse.csr_array((np.repeat(X.data / 2, 2), np.repeat(X.indices, 2), X.indptr * 2))
+    model.save(tmp_path / "m.saep")
+    for other in (X.toarray(), sparse.csc_matrix(X), X.tocoo(), halves, pd.DataFrame(X.toarray())):
+        assert_array_equal(model.predict_proba(other), expected)
+        assert_array_equal(saep.load(tmp_path / "m.saep").predict_proba(other), expected)
+    with pytest.raises(saep.DataError, match="X has 2999 features"):
+        model.predict(X[:, 1:])
+
+
+@pytest.mark.filterwarnings("ignore::saep.SAEPWarning")
+def test_a_model_of_a_wide_dense_array_predicts_a_sparse_one(tiny):
+    X, y = make_sparse(2100)
+    model = SAEPClassifier(**tiny | {"rounds": 1, "steps": 20}).fit(X[:40].toarray(), y[:40])
+    assert_array_equal(model.predict_proba(X), model.predict_proba(X.toarray()))
 
 
 def test_pandas_needs_no_pyarrow():

@@ -7,9 +7,10 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 TINY = {"preset": "fast", "rounds": 1, "steps": 150, "selection_folds": 1, "n_jobs": 1}
 CANNOT_APPLY = {
-    "check_sample_weight_equivalence_on_dense_data": (
+    f"check_sample_weight_equivalence_on_{form}_data": (
         "repeating a row changes the shuffled batches and the held-out rows; a weight does not"
-    ),
+    )
+    for form in ("dense", "sparse")
 }
 
 

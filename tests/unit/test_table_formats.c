@@ -1,6 +1,7 @@
 /* Every way of saving a table gives the same rows, and a broken file says where it broke. */
 #include "base/files.h"
 #include "base/random.h"
+#include "io/bytes/text.h"
 #include "io/tables/arrow.h"
 #include "packing.h"
 #include "table_checks.h"
@@ -119,8 +120,9 @@ static void broken_files_say_where(void **state) {
         {"x,y\n1,a,5\n2,b,6\n3,a,7\n", "line 2 has 3 fields"},
         {"x,y\n1,a\n2,\"b\nc\n", "line 3: a quote is never closed"},
         {"\x01\x02\x03\x04\x05 binary", "neither text nor"},
-        {"PAR1\x15\x04", "Parquet"},
-        {"[{\"x\": 1}]", "JSON"},
+        {"PAR1\x15\x04", "truncated Parquet file"},
+        {"PARE\x15\x04 secret PARE", "encrypted Parquet file"},
+        {"[[1, 2],\n[3, 4]]", "JSON without an object for each row"},
         {"@relation r\n@attribute x real\n@attribute y {a}\n@data\n1\n", "line 5 has fewer"},
         {"@relation r\n@attribute x relational\n", "line 2: attribute 'x'"},
         {"@relation r\n@attribute y real\n@data\n1, {2}\n", "line 4: the row has a weight"},
@@ -309,6 +311,104 @@ static void frames_match_their_csv(void **state) {
     raw_free(&raw);
 }
 
+static void json_matches_its_clean_twin(void **state) {
+    (void)state;
+#define FIRST "{\"x\": 1.5, \"name\": \"é\", \"y\": \"no\"}"
+#define SECOND "{\"name\":\"b\",\"y\":\"yes\"}"
+#define THIRD "{\"y\": \"no\", \"name\": \"\\u00e9\", \"x\": 1.2E3}"
+    static const char *const twins[] = {
+        FIRST "\n" SECOND "\n" THIRD,
+        BYTE_ORDER_MARK FIRST "\r\n\r\n " SECOND "\r\n" BYTE_ORDER_MARK THIRD "\r\n\r\n",
+        FIRST "\n{\"x\": null, \"name\": \"b\", \"y\": \"yes\"}\n" THIRD,
+        FIRST "\n{\"x\": NaN, \"name\": \"b\", \"y\": \"yes\"}\n" THIRD,
+        FIRST "\n{\"x\": \"NA\", \"name\": \"b\", \"y\": \"yes\"}\n" THIRD,
+        "[" FIRST "," SECOND "," THIRD "]",
+        "[\n" FIRST ",\n{\n\"name\": \"b\",\n\"y\": \"yes\"\n},\n" THIRD "\n]\n",
+        "{\n\"x\": \"1.5\",\n\"name\": \"é\",\n\"y\": \"no\"\n}\n" SECOND THIRD};
+    for (size_t i = 0; i < COUNT_OF(twins); i++) {
+        const struct account *account = account_of_text(twins[i], NULL);
+        EXPECT(account, clean, NULL);
+        assert_string_equal(account->values, clean);
+    }
+}
+
+static void json_keys_are_columns_in_their_writers_order(void **state) {
+    (void)state;
+    EXPECT(account_of_text("{\"a\":{\"c\":1},\"y\":1.0}\n"
+                           "{\"a\":{\"b\":{\"on\":true},\"c\":2},\"z\":\"{\\\"\",\"y\":2.50}\n"
+                           "{\"a\":{\"b\":{\"on\":false}},\"z\":\"1}\",\"y\":1.0}\n",
+                           WITH(.roles.task_given = true, .roles.task = TASK_BINARY)),
+           "a.b.on: category - True False\na.c: number 1 2 -\nz: category - {\" 1}\n"
+           "y: classes 1.0 2.50 1.0\n",
+           NULL);
+    const char *long_codes = "{\"k\":123456789012345678901,\"tags\":[1],\"y\":\"a\"}\n"
+                             "{\"k\":123456789012345678902,\"tags\":[],\"y\":\"b\"}\n";
+    EXPECT(account_of_text(long_codes, WITH(.roles.categorical = "k", .roles.ignore = "tags")),
+           "k: category 123456789012345678901 123456789012345678902\n", NULL);
+    EXPECT(account_of_text(long_codes, NULL), "", "line 1: 'tags' is an array");
+    EXPECT(account_of_text("{\"x\":1.234,\"y\":\"a\"}\n{\"x\":\"1,234\",\"y\":\"b\"}\n"
+                           "{\"x\":5,\"y\":\"b\"}",
+                           WITH(.decimal = DECIMAL_COMMA)),
+           "x: number 1.234 1.234 5\n", NULL);
+}
+
+static void json_rows_may_lack_a_models_keys(void **state) {
+    (void)state;
+    const char *training = "x,z,y\n1,2,a\n3,4,b\n";
+    EXPECT(account_of_prediction(training, "{\"Z\":3,\"more\":[1]}\n{\"x\":2}\n{}\n", NULL),
+           "x: number - 2 -\nz: number 3 - -\n", NULL);
+    EXPECT(account_of_prediction(training, "{\"x\":2,\"zz\":3}", NULL), "z: number -\n",
+           "no row has these keys, which the model reads, so they count as missing: z");
+    EXPECT(account_of_prediction(training, "{\"p\":2}", NULL), "", "are missing: x, z");
+}
+
+static void broken_json_says_where(void **state) {
+    (void)state;
+    static const char *const cases[][2] = {
+        {FIRST "\n\n{\"x\": 1\n" THIRD, "line 3 is not valid JSON: its object is never closed"},
+        {FIRST "\n{\"x\": \"a\n" THIRD, "line 2 is not valid JSON"},
+        {FIRST "\n{\"x\": 1 2}\n", "line 2 is not valid JSON: '}' expected near '\"2\"'"},
+        {FIRST "\n{\"x\": 1.2.3}\n", "line 2 is not valid JSON"},
+        {FIRST "\n{\"x\": None}\n", "line 2 is not valid JSON: invalid token near 'None'"},
+        {FIRST "\n{\"x\": 1, \"x\": 2}\n", "line 2 is not valid JSON: duplicate object key"},
+        {FIRST "\n{\"a.b\": 1, \"a\": {\"b\": 2}}\n", "line 2 has 'a.b' both"},
+        {FIRST "\n7\n", "line 2 ('7'): each row must be a JSON object"},
+        {"{'x': 1}\n", "line 1 is not valid JSON"},
+        {"[" FIRST ",\n{\n\"x\": 1,\n\"y\" 2}]", "line 4 is not valid JSON"},
+        {"[" FIRST "," SECOND, "not closed after 2 objects"},
+        {"{}\n{}\n", "have no keys"},
+        {"{\"x\":{\"0\":1,\"1\":2},\"y\":{\"0\":1,\"1\":2}}", "it is one JSON object"}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        EXPECT(account_of_text(cases[i][0], NULL), "", cases[i][1]);
+}
+
+/* Several windows' worth, on one line too, with a key that only the last row has. */
+static void long_json_loses_nothing(void **state) {
+    (void)state;
+    enum { ROWS = 9000 };
+    for (int array = 0; array < 2; array++) {
+        struct buffer text = {0};
+        buffer_text(&text, array ? "[" : "");
+        for (unsigned row = 0; row < ROWS; row++)
+            buffer_print(&text, "{\"x\":%u.25,%s\"y\":\"é\\\"%*u\"}%s", row,
+                         row + 1 == ROWS ? "\"late\":7," : "", (int)(hash_mix(1, row) % 1000),
+                         row % 2, array ? "," : "\n");
+        buffer_text(&text, array ? "]" : "");
+        struct raw raw;
+        assert_int_equal(
+            load_path(scratch_text("long", text.bytes), WITH(), NULL, &raw, NULL, NULL), SAEP_OK);
+        const struct column *columns = raw.table->columns;
+        assert_int_equal(raw_rows(&raw), ROWS);
+        assert_string_equal(columns[1].name, "late");
+        for (unsigned row = 0; row < ROWS; row++) {
+            assert_true(column_number(&columns[0], row) == row + 0.25);
+            assert_int_equal(column_is_missing(&columns[1], row), row + 1 < ROWS);
+        }
+        raw_free(&raw);
+        buffer_free(&text);
+    }
+}
+
 static void matrices_become_columns(void **state) {
     (void)state;
     struct raw raw;
@@ -322,19 +422,25 @@ static void matrices_become_columns(void **state) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(dialects_match_their_clean_twin),
-                                       cmocka_unit_test(text_is_decoded_as_the_option_says),
-                                       cmocka_unit_test(quotes_hold_anything),
-                                       cmocka_unit_test(headers_are_told_from_data),
-                                       cmocka_unit_test(rival_separators_are_weighed),
-                                       cmocka_unit_test(ambiguous_numbers_are_named),
-                                       cmocka_unit_test(broken_files_say_where),
-                                       cmocka_unit_test(too_many_columns_are_refused),
-                                       cmocka_unit_test(long_files_lose_nothing),
-                                       cmocka_unit_test(arrays_take_labels_from_a_file),
-                                       cmocka_unit_test(folders_hold_two_parts),
-                                       cmocka_unit_test(workbooks_give_their_cells),
-                                       cmocka_unit_test(frames_match_their_csv),
-                                       cmocka_unit_test(matrices_become_columns)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(dialects_match_their_clean_twin),
+        cmocka_unit_test(text_is_decoded_as_the_option_says),
+        cmocka_unit_test(quotes_hold_anything),
+        cmocka_unit_test(headers_are_told_from_data),
+        cmocka_unit_test(rival_separators_are_weighed),
+        cmocka_unit_test(ambiguous_numbers_are_named),
+        cmocka_unit_test(broken_files_say_where),
+        cmocka_unit_test(too_many_columns_are_refused),
+        cmocka_unit_test(long_files_lose_nothing),
+        cmocka_unit_test(arrays_take_labels_from_a_file),
+        cmocka_unit_test(folders_hold_two_parts),
+        cmocka_unit_test(workbooks_give_their_cells),
+        cmocka_unit_test(frames_match_their_csv),
+        cmocka_unit_test(json_matches_its_clean_twin),
+        cmocka_unit_test(json_keys_are_columns_in_their_writers_order),
+        cmocka_unit_test(json_rows_may_lack_a_models_keys),
+        cmocka_unit_test(broken_json_says_where),
+        cmocka_unit_test(long_json_loses_nothing),
+        cmocka_unit_test(matrices_become_columns)};
     return cmocka_run_group_tests(tests, NULL, scratch_remove);
 }

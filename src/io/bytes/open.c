@@ -81,6 +81,7 @@ saep_status stream_open(const char *path, struct stream **stream, saep_error *er
     if (fstat(file, &facts) == 0 && S_ISREG(facts.st_mode)) {
         source.size = (uint64_t)facts.st_size;
         source.seek = seek_file;
+        source.descriptor = source.state;
     }
     return error_blame(path, stream_open_source(source, stream, error), error);
 }

@@ -144,6 +144,10 @@ int64_t stream_seek(struct stream *stream, int64_t offset, int whence) {
     return (int64_t)place;
 }
 
+int stream_descriptor(const struct stream *stream) {
+    return stream->source.descriptor ? *stream->source.descriptor : -1;
+}
+
 static const struct stream *lowest(const struct stream *stream) {
     return stream->packed ? lowest(stream->packed) : stream;
 }

@@ -23,6 +23,7 @@ struct source {
     void *state;
     uint64_t size;                             /* in bytes; 0: unknown */
     bool (*seek)(void *state, uint64_t place); /* optional */
+    const int *descriptor; /* optional: of the regular file that has just these bytes */
 };
 
 /* The stream closes the source, also when this fails. */
@@ -71,6 +72,9 @@ saep_status stream_read_rest(struct stream *stream, struct buffer *contents, sae
 /* As lseek. Only regular files and memory can seek, and only without a filter. */
 bool stream_can_seek(const struct stream *stream);
 int64_t stream_seek(struct stream *stream, int64_t offset, int whence);
+
+/* Of the regular file whose bytes the stream gives unfiltered, or -1. The stream closes it. */
+int stream_descriptor(const struct stream *stream);
 
 /* Of the source below all filters: its size, or 0, and the share consumed so far, or -1. */
 uint64_t stream_size(const struct stream *stream);

@@ -7,12 +7,13 @@
 #include "io/bytes/npy.h"
 #include "io/load.h"
 
+#include <errno.h>
 #include <math.h>
 
-enum kind { NOTHING, BOOLEAN, NUMBER, DECIMAL, DATE, STRING, STRING_VIEW };
+enum kind { NOTHING, BOOLEAN, NUMBER, DECIMAL, DATE, STRING, STRING_VIEW, UUID };
 
 struct type {
-    const char *format; /* its start */
+    const char *format;
     enum kind kind;
     char number; /* as NPY has it: of the values, or of a string's offsets */
     size_t size;
@@ -37,7 +38,8 @@ static const struct type types[] = {
     {"tts", DECIMAL, 'i', 4, 1},     {"ttm", DECIMAL, 'i', 4, 1e3},
     {"ttu", DECIMAL, 'i', 8, 1e6},   {"ttn", DECIMAL, 'i', 8, 1e9},
     {"tDs", DECIMAL, 'i', 8, 1},     {"tDm", DECIMAL, 'i', 8, 1e3},
-    {"tDu", DECIMAL, 'i', 8, 1e6},   {"tDn", DECIMAL, 'i', 8, 1e9}};
+    {"tDu", DECIMAL, 'i', 8, 1e6},   {"tDn", DECIMAL, 'i', 8, 1e9},
+    {"w:16", UUID, 0, 16, 0},        {"_pli128", DECIMAL, 'i', 16, 1} /* Polars' own */};
 
 /* "d:precision,scale" or "d:precision,scale,bits". */
 static bool parse_decimal(const char *format, struct type *type) {
@@ -53,14 +55,28 @@ static bool parse_decimal(const char *format, struct type *type) {
     return true;
 }
 
-static saep_status find_type(const struct ArrowSchema *schema, const char *name, struct type *type,
-                             saep_error *error) {
+/* A format that ends in a colon has parameters after it. */
+static bool find_type(const struct ArrowSchema *schema, struct type *type) {
     for (size_t i = 0; i < COUNT_OF(types); i++) {
         *type = types[i];
-        if (strncmp(schema->format, type->format, strlen(type->format)) == 0 &&
-            (type->format[0] != 'd' || parse_decimal(schema->format, type)))
-            return SAEP_OK;
+        const size_t length = strlen(type->format);
+        if (strncmp(schema->format, type->format, length + (type->format[length - 1] != ':')) == 0)
+            return type->format[0] != 'd' || parse_decimal(schema->format, type);
     }
+    return false;
+}
+
+static saep_status refuse_type(const struct ArrowSchema *schema, const char *name,
+                               saep_error *error) {
+    static const char *const nested[][2] = {{"+l", "lists"}, {"+L", "lists"},   {"+v", "lists"},
+                                            {"+w", "lists"}, {"+s", "structs"}, {"+m", "maps"},
+                                            {"+u", "unions"}};
+    for (size_t i = 0; i < COUNT_OF(nested); i++)
+        if (strncmp(schema->format, nested[i][0], 2) == 0)
+            return FAIL(error, SAEP_BAD_DATA,
+                        "column '%.*s' holds %s, but a cell holds one value; give their items "
+                        "columns of their own, or drop it (from a file, with --ignore)",
+                        SHOWN(name), nested[i][1]);
     return FAIL(error, SAEP_BAD_DATA,
                 "column '%.*s' has the Arrow type '%.20s', which is no number, text, boolean or "
                 "date; convert or drop it",
@@ -88,6 +104,26 @@ static double decimal_at(const struct type *type, const void *items, size_t at) 
     for (size_t i = type->size; i > 0; i--)
         value = value * 256 + bytes[i - 1];
     return value / type->scale;
+}
+
+/* A whole number may be an identifier, whose last digits a double would lose. */
+static bool add_decimal(struct column *column, const struct type *type, const void *items,
+                        size_t at) {
+    const double value = decimal_at(type, items, at);
+    if (type->scale != 1 || fabs(value) < LONGEST_INTEGER || value <= -0x1p63 || value >= 0x1p64)
+        return column_add_number(column, value);
+    const char *item = (const char *)items + at * type->size;
+    return column_add_integer(column, bytes_integer(item, sizeof(uint64_t), false), value < 0);
+}
+
+static bool add_uuid(struct column *column, const uint8_t bytes[16]) {
+    char text[] = "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx";
+    for (size_t i = 0, digit = 0; text[i]; i++)
+        if (text[i] == 'x') {
+            text[i] = "0123456789abcdef"[bytes[digit / 2] >> (digit % 2 ? 0 : 4) & 15];
+            digit++;
+        }
+    return column_add_text(column, text, strlen(text));
 }
 
 static struct span string_at(const struct type *type, const struct ArrowArray *array, size_t at) {
@@ -127,7 +163,9 @@ static bool add_value(struct column *column, const struct type *type,
         return npy_add_number(&(struct npy){type->number, .item_size = type->size},
                               (const char *)array->buffers[1] + at * type->size, column);
     case DECIMAL:
-        return column_add_number(column, decimal_at(type, array->buffers[1], at));
+        return add_decimal(column, type, array->buffers[1], at);
+    case UUID:
+        return add_uuid(column, (const uint8_t *)array->buffers[1] + at * type->size);
     case DATE:
         date_spell(number_at(type, array->buffers[1], at) / type->scale, text);
         return column_add_text(column, text, strlen(text));
@@ -139,24 +177,27 @@ static bool add_value(struct column *column, const struct type *type,
 /* `parent` is the record batch, or the array itself where that stands alone. */
 static saep_status add_column(struct column *column, const struct ArrowSchema *schema,
                               const struct ArrowArray *array, const struct ArrowArray *parent,
-                              saep_error *error) {
+                              bool unwanted, saep_error *error) {
     struct type type, entries;
-    TRY(find_type(schema, column->name, &type, error));
     const struct ArrowArray *dictionary = schema->dictionary ? array->dictionary : NULL;
-    if (dictionary)
-        TRY(find_type(schema->dictionary, column->name, &entries, error));
+    const bool known =
+        find_type(schema, &type) && (!dictionary || find_type(schema->dictionary, &entries));
+    if (!known && !unwanted)
+        return refuse_type(dictionary ? schema->dictionary : schema, column->name, error);
     const size_t rows = (size_t)parent->length,
                  outer = parent == array ? 0 : (size_t)parent->offset;
     if (array->length < 0 || outer + rows > (size_t)array->length)
         return FAIL(error, SAEP_BAD_DATA, "column '%.*s' is shorter than its frame",
                     SHOWN(column->name));
-    if (!column->rows && !column->skipped)
+    if (column->skipped)
+        return column_extend(column, column->rows + rows) ? SAEP_OK : FAIL_MEMORY(error);
+    if (!column->rows)
         column->as_text |=
             type.kind != DECIMAL && type.kind != NOTHING && (dictionary || type.kind != NUMBER);
     bool added = column_reserve(column, column->rows + rows);
     for (size_t row = 0; added && row < rows; row++) {
         const size_t at = (size_t)array->offset + outer + row;
-        if ((parent != array && is_null(parent, outer + row)) ||
+        if (!known || (parent != array && is_null(parent, outer + row)) ||
             (dictionary && is_null(array, at))) {
             added = column_add_missing(column);
         } else if (!dictionary) {
@@ -177,32 +218,38 @@ static bool is_frame(const struct ArrowSchema *schema) {
     return strcmp(schema->format, "+s") == 0;
 }
 
-static saep_status start_frame(const struct ArrowSchema *schema,
-                               const struct read_settings *settings, struct raw *raw,
-                               saep_error *error) {
+saep_status arrow_start_table(const struct ArrowSchema *schema, struct table *table,
+                              saep_error *error) {
     const bool frame = is_frame(schema);
     if (frame && schema->n_children < 1)
         return FAIL(error, SAEP_BAD_DATA, "the frame has no columns");
-    raw->table = NEW(struct table, 1);
-    struct table *table = raw->table;
-    if (!table)
-        return FAIL_MEMORY(error);
     TRY(table_start(table, frame ? (size_t)schema->n_children : 1, error));
     table->headless = true;
     for (size_t i = 0; i < table->column_count; i++) {
         const struct ArrowSchema *field = frame ? schema->children[i] : schema;
         table->headless = table->headless && !is_given(field->name);
-        table->columns[i].categorical = table->columns[i].has_na_value = field->dictionary;
+        table->columns[i].categorical = table->columns[i].has_na_value =
+            field->dictionary || field->flags & ARROW_WAS_DICTIONARY;
         table->columns[i].name = text_copy(field->name ? field->name : "");
         if (!table->columns[i].name)
             return FAIL_MEMORY(error);
     }
-    TRY(table_settle_names(table, error));
-    return roles_prepare(table, &settings->roles, settings->schema, error);
+    return SAEP_OK;
 }
 
-static saep_status add_batch(struct table *table, const struct ArrowSchema *schema,
-                             const struct ArrowArray *array, saep_error *error) {
+static saep_status start_frame(const struct ArrowSchema *schema,
+                               const struct read_settings *settings, struct raw *raw,
+                               saep_error *error) {
+    if (!(raw->table = NEW(struct table, 1)))
+        return FAIL_MEMORY(error);
+    TRY(arrow_start_table(schema, raw->table, error));
+    TRY(table_settle_names(raw->table, error));
+    return roles_prepare(raw->table, &settings->roles, settings->schema, error);
+}
+
+saep_status arrow_add_batch(struct table *table, const struct ArrowSchema *schema,
+                            const struct ArrowArray *array, const bool *unwanted,
+                            saep_error *error) {
     const bool frame = is_frame(schema);
     if (array->length < 0 || (frame && array->n_children != schema->n_children))
         return FAIL(error, SAEP_BAD_DATA, "the Arrow array does not fit its schema");
@@ -210,7 +257,7 @@ static saep_status add_batch(struct table *table, const struct ArrowSchema *sche
         return FAIL(error, SAEP_OVER_LIMIT, "the frame is past the limit of 2^32 rows");
     for (size_t i = 0; i < table->column_count; i++)
         TRY(add_column(&table->columns[i], frame ? schema->children[i] : schema,
-                       frame ? array->children[i] : array, array, error));
+                       frame ? array->children[i] : array, array, unwanted && unwanted[i], error));
     table->rows += (size_t)array->length;
     return SAEP_OK;
 }
@@ -219,32 +266,43 @@ saep_status load_arrow(const struct ArrowSchema *schema, const struct ArrowArray
                        const struct read_settings *settings, struct raw *raw, saep_error *error) {
     *raw = (struct raw){0};
     TRY(start_frame(schema, settings, raw, error));
-    return add_batch(raw->table, schema, array, error);
+    return arrow_add_batch(raw->table, schema, array, NULL, error);
 }
 
-static saep_status refuse_stream(struct ArrowArrayStream *stream, saep_error *error) {
+/* A stream that Python feeds puts a traceback after its message. */
+static saep_status check_stream(struct ArrowArrayStream *stream, int code, saep_error *error) {
+    if (!code)
+        return SAEP_OK;
     const char *cause = stream->get_last_error(stream);
-    return FAIL(error, SAEP_BAD_DATA, "the Arrow stream failed: %s",
-                cause ? cause : "no cause given");
+    cause = cause ? cause : "no cause given";
+    const char *detail = strstr(cause, ". Detail: Python exception");
+    const size_t length = MIN(strcspn(cause, "\n"), detail ? (size_t)(detail - cause) : SIZE_MAX);
+    return FAIL(error, code == ENOMEM ? SAEP_NO_MEMORY : SAEP_BAD_DATA, "%.*s",
+                (int)utf8_valid_length((struct span){cause, length}), cause);
+}
+
+saep_status arrow_get_schema(struct ArrowArrayStream *stream, struct ArrowSchema *schema,
+                             saep_error *error) {
+    return check_stream(stream, stream->get_schema(stream, schema), error);
+}
+
+saep_status arrow_get_next(struct ArrowArrayStream *stream, struct ArrowArray *array,
+                           saep_error *error) {
+    return check_stream(stream, stream->get_next(stream, array), error);
 }
 
 saep_status load_arrow_stream(struct ArrowArrayStream *stream, const struct read_settings *settings,
                               struct raw *raw, saep_error *error) {
+    const char *const failed = "the Arrow stream failed";
     *raw = (struct raw){0};
-    struct ArrowSchema schema = {0};
-    if (stream->get_schema(stream, &schema) != 0)
-        return refuse_stream(stream, error);
-    saep_status status = start_frame(&schema, settings, raw, error);
-    while (status == SAEP_OK) {
-        struct ArrowArray array = {0};
-        if (stream->get_next(stream, &array) != 0)
-            status = refuse_stream(stream, error);
-        if (status != SAEP_OK || !array.release)
-            break;
-        status = add_batch(raw->table, &schema, &array, error);
-        array.release(&array);
+    SCOPED(arrow_schema_release) struct ArrowSchema schema = {0};
+    TRY(error_blame(failed, arrow_get_schema(stream, &schema, error), error));
+    TRY(start_frame(&schema, settings, raw, error));
+    for (;;) {
+        SCOPED(arrow_array_release) struct ArrowArray array = {0};
+        TRY(error_blame(failed, arrow_get_next(stream, &array, error), error));
+        if (!array.release)
+            return SAEP_OK;
+        TRY(arrow_add_batch(raw->table, &schema, &array, NULL, error));
     }
-    if (schema.release)
-        schema.release(&schema);
-    return status;
 }

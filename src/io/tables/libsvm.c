@@ -2,6 +2,7 @@
 #include "base/memory.h"
 #include "data/table/names.h"
 #include "io/tables/reader.h"
+#include "io/tables/sparse.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -12,6 +13,8 @@ struct libsvm {
     struct words indexes; /* each a uint64_t, numbered as the columns */
     double *values;       /* of one row */
     size_t unknown;       /* values at indexes that have no column */
+    bool wide;            /* so there is one column for all indexes */
+    struct sparse_row entries;
 };
 
 struct line {
@@ -25,6 +28,7 @@ static void close_libsvm(void *state) {
     struct libsvm *libsvm = state;
     words_free(&libsvm->indexes);
     free(libsvm->values);
+    sparse_row_free(&libsvm->entries);
 }
 
 static struct span take_token(struct span *rest) {
@@ -106,27 +110,32 @@ static saep_status add_index(struct words *indexes, uint64_t index, saep_error *
     return table_check_width(indexes->count + 1, error);
 }
 
-/* Only the whole text tells which indexes there are, so it is held until it is read. */
+/* Only the whole text tells which indexes there are, so it is held until it is read, or until they
+ * are too many for a column each. */
 static saep_status find_indexes(struct table_reader *reader, struct words *indexes,
                                 saep_error *error) {
     struct text *text = &reader->text;
-    while (!text->ended) {
-        TRY(run_check(reader->run, error));
-        TRY(table_check_memory(0, 2 * (double)text->window.length, error));
-        TRY(text_fill(text, text->window.length + WINDOW_BYTES, error));
-    }
-    const size_t start = text->at;
     double rows = 0;
-    for (struct span whole; text_rest(text).length;) {
-        TRY(text_next_line(text, &whole, error));
+    for (size_t seen = 0; indexes->count <= WIDEST_DENSE;) {
         TRY(run_check(reader->run, error));
-        struct line line = open_line(whole);
+        const struct span rest = text_rest(text);
+        const char *end = memchr(rest.text + seen, '\n', rest.length - seen);
+        if (!end && text->ended)
+            return table_check_memory(rows, rows * (double)indexes->count * sizeof(float), error);
+        if (!end) {
+            TRY(table_check_memory(0, 2 * (double)rest.length, error));
+            TRY(text_fill(text, rest.length + WINDOW_BYTES, error));
+            continue;
+        }
+        struct line line =
+            open_line((struct span){rest.text + seen, (size_t)(end - rest.text) - seen});
+        seen = (size_t)(end - rest.text) + 1;
         rows += !is_empty(line);
-        while (take_pair(&line))
+        while (indexes->count <= WIDEST_DENSE && take_pair(&line))
             TRY(add_index(indexes, line.index, error));
     }
-    text->at = start;
-    return table_check_memory(rows, rows * (double)indexes->count * sizeof(float), error);
+    ((struct libsvm *)reader->state)->wide = true;
+    return SAEP_OK;
 }
 
 static saep_status add_named_index(struct words *indexes, const char *name, saep_error *error) {
@@ -155,11 +164,27 @@ static int by_index(const void *a, const void *b) {
     return (x > y) - (x < y);
 }
 
+static saep_status open_wide(struct table_reader *reader, saep_error *error) {
+    struct table *table = &reader->table;
+    TRY(table_start(table, 2, error));
+    table->target_last = true;
+    if (!(table->columns[0].name = text_copy(SPARSE_COLUMN)) ||
+        !(table->columns[1].name = text_copy("label")))
+        return FAIL_MEMORY(error);
+    TRY(table_reader_prepare(reader, error));
+    sparse_declare(&table->columns[0]);
+    return SAEP_OK;
+}
+
 static saep_status open_libsvm(struct table_reader *reader, saep_error *error) {
     struct libsvm *libsvm = reader->state;
     struct table *table = &reader->table;
     SCOPED(words_free) struct words found = {0};
-    TRY(choose_indexes(reader, &found, error));
+    libsvm->wide = sparse_is_expected(reader->settings->schema, reader->first_part);
+    if (!libsvm->wide)
+        TRY(choose_indexes(reader, &found, error));
+    if (libsvm->wide)
+        return open_wide(reader, error);
     TRY(table_start(table, found.count + 1, error));
     table->target_last = true;
     table->columns[found.count].name = text_copy("label");
@@ -180,30 +205,60 @@ static saep_status open_libsvm(struct table_reader *reader, saep_error *error) {
     return table_reader_prepare(reader, error);
 }
 
-static saep_status read_line(struct table_reader *reader, struct span text, saep_error *error) {
+static saep_status add_to_each_column(struct table_reader *reader, struct line *line,
+                                      saep_error *error) {
     struct libsvm *libsvm = reader->state;
-    struct table *table = &reader->table;
     const size_t count = libsvm->indexes.count;
+    memset(libsvm->values, 0, count * sizeof *libsvm->values);
+    while (take_pair(line)) {
+        const uint32_t at = words_find(&libsvm->indexes, (char *)&line->index, sizeof line->index);
+        if (at == NO_WORD)
+            libsvm->unknown += line->value != 0;
+        else
+            libsvm->values[at] = line->value;
+    }
+    for (size_t i = 0; i < count; i++)
+        if (!column_add_number(&reader->table.columns[i], libsvm->values[i]))
+            return FAIL_MEMORY(error);
+    return SAEP_OK;
+}
+
+static saep_status add_to_one_column(struct table_reader *reader, struct line *line,
+                                     saep_error *error) {
+    struct libsvm *libsvm = reader->state;
+    while (take_pair(line)) {
+        if (line->index < SPARSE_INDEX_LIMIT) {
+            if (!sparse_row_add(&libsvm->entries, (uint32_t)line->index, line->value))
+                return FAIL_MEMORY(error);
+        } else if (reader->settings->schema || reader->first_part) {
+            libsvm->unknown += line->value != 0;
+        } else {
+            return FAIL(error, SAEP_OVER_LIMIT,
+                        "line %zu: the index %llu is past the limit of 16,777,215 for a file with "
+                        "over 2,048 indexes; number them anew, or hash them into fewer",
+                        text_line(&reader->text, line->rest.text), (unsigned long long)line->index);
+        }
+    }
+    return sparse_row_store(&libsvm->entries, LAST_REPEAT_COUNTS, &reader->table.columns[0])
+               ? SAEP_OK
+               : FAIL_MEMORY(error);
+}
+
+static saep_status read_line(struct table_reader *reader, struct span text, saep_error *error) {
+    const struct libsvm *libsvm = reader->state;
+    struct table *table = &reader->table;
     struct line line = open_line(text);
     if (is_empty(line))
         return SAEP_OK;
-    memset(libsvm->values, 0, count * sizeof *libsvm->values);
-    while (take_pair(&line)) {
-        const uint32_t at = words_find(&libsvm->indexes, (char *)&line.index, sizeof line.index);
-        if (at == NO_WORD)
-            libsvm->unknown += line.value != 0;
-        else
-            libsvm->values[at] = line.value;
-    }
+    TRY((libsvm->wide ? add_to_one_column : add_to_each_column)(reader, &line, error));
     if (line.broken || memchr(line.label.text, ',', line.label.length))
         return FAIL(error, SAEP_BAD_DATA,
                     "line %zu ('%.*s'): a LibSVM row is one label and then index:value pairs",
                     text_line(&reader->text, text.text), span_shown(text), text.text);
-    bool added = column_add_text(&table->columns[count], line.label.text, line.label.length);
-    for (size_t i = 0; added && i < count; i++)
-        added = column_add_number(&table->columns[i], libsvm->values[i]);
     table->rows++;
-    return added ? SAEP_OK : FAIL_MEMORY(error);
+    struct column *labels = &table->columns[table->column_count - 1];
+    return column_add_text(labels, line.label.text, line.label.length) ? SAEP_OK
+                                                                       : FAIL_MEMORY(error);
 }
 
 static void finish(struct table_reader *reader) {

@@ -6,6 +6,7 @@
 #include "io/names.h"
 #include "io/tables/label_columns.h"
 #include "io/tables/reader.h"
+#include "io/tables/sparse_npz.h"
 
 enum { MOST_ARRAYS = 1000, FIRST_NAME_BYTES = 2048, LISTED_BYTES = 300 };
 enum role { UNUSED, MATRIX, COLUMN, LABELS };
@@ -22,6 +23,7 @@ struct npz {
     struct collection archive;
     struct array arrays[MOST_ARRAYS]; /* one for each of its files */
     size_t count;
+    bool has_indptr;
 };
 
 static bool recognise(struct span head) {
@@ -59,8 +61,7 @@ static saep_status list_array(struct npz *npz, const struct collected *file, sae
     if (!array->name)
         return FAIL_MEMORY(error);
     if (strcmp(array->name, "indptr") == 0)
-        return FAIL(error, SAEP_BAD_DATA,
-                    "it is a sparse matrix of SciPy's; save it dense, or as LibSVM text");
+        npz->has_indptr = true;
     struct npy npy;
     SCOPED_HANDLE(stream_close) struct stream *stream = NULL;
     TRY(collection_read(&npz->archive, file, &stream, error));
@@ -242,7 +243,10 @@ static saep_status read_part(struct table_reader *reader, enum part part, saep_e
 }
 
 static saep_status next_rows(struct table_reader *reader, saep_error *error) {
+    struct npz *npz = reader->state;
     struct table *table = &reader->table;
+    if (sparse_npz_recognise(&npz->archive))
+        return sparse_npz_read(&npz->archive, reader, error);
     for (enum part part = PART_TRAIN; part <= PART_VALIDATION; part++)
         TRY(read_part(reader, part, error));
     reader->ended = true;
@@ -250,7 +254,7 @@ static saep_status next_rows(struct table_reader *reader, saep_error *error) {
     bool whole = !table->labels || table->labels->rows == table->rows;
     for (size_t i = 0; i < table->column_count; i++)
         whole &= table->columns[i].rows == table->rows;
-    return whole ? SAEP_OK : refuse_arrays(reader->state, "the shapes differ", error);
+    return whole ? SAEP_OK : refuse_arrays(npz, "the shapes differ", error);
 }
 
 static saep_status open_npz(struct table_reader *reader, saep_error *error) {
@@ -261,6 +265,11 @@ static saep_status open_npz(struct table_reader *reader, saep_error *error) {
         if (file)
             TRY(list_array(npz, file, error));
     }
+    if (sparse_npz_recognise(&npz->archive))
+        return sparse_npz_open(&npz->archive, reader, error);
+    if (npz->has_indptr)
+        return FAIL(error, SAEP_BAD_DATA,
+                    "it holds the parts of a sparse matrix; write it with SciPy's save_npz");
     /* The search holds rows out by itself, so a validation part trains unless it must test. */
     const enum part test = has_part(npz, PART_TEST) ? PART_TEST : PART_VALIDATION;
     reader->two_parts = has_part(npz, PART_TRAIN) && has_part(npz, test);

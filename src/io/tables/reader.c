@@ -24,7 +24,6 @@ const struct table_format *table_format_named(const char *name) {
 /* What people may well bring, and is not read; or NULL. */
 static const char *name_foreign(struct span head) {
     static const char *const known[][2] = {
-        {"PAR1\x15", "a Parquet file"},
         {"ARROW1", "an Arrow or Feather file"},
         {"\xd0\xcf\x11\xe0", "an old (.xls) or password-protected workbook"},
         {"\x89HDF", "an HDF5 file"},
@@ -33,10 +32,9 @@ static const char *name_foreign(struct span head) {
         {"<!doctype html", "a web page"},
         {"<html", "a web page"},
         {"<?xml", "XML"},
-        {"{\"", "JSON"},
-        {"[{\"", "JSON"},
-        {"[\n", "JSON"},
-        {"{\n", "JSON"},
+        {"[[", "JSON without an object for each row"},
+        {"[\n", "JSON without an object for each row"},
+        {"{\n", "JSON without an object for each row"},
         {"version https://git-lfs", "a Git LFS pointer"}};
     for (size_t i = 0; i < COUNT_OF(known); i++)
         if (span_take(&head, known[i][0]))
@@ -64,7 +62,8 @@ saep_status table_reader_open(struct table_reader *reader, saep_error *error) {
     }
     if (foreign && !(*format)->recognise)
         return FAIL(error, SAEP_BAD_DATA,
-                    "it is %s, which saep does not read; save the table as CSV or xlsx", foreign);
+                    "it is %s, which saep does not read; save the table as CSV, Parquet or xlsx",
+                    foreign);
     return table_reader_open_as(reader, *format, error);
 }
 
@@ -86,6 +85,25 @@ saep_status table_find_target(struct table *table, const struct read_settings *s
     SCOPED(name_index_free) struct name_index index;
     TRY(name_index_build(table, &index, error));
     *target = roles_find_target(&index, &settings->roles, settings->schema);
+    return SAEP_OK;
+}
+
+saep_status table_find_unwanted(const struct table *table, const struct read_settings *settings,
+                                bool **unwanted, saep_error *error) {
+    free(*unwanted);
+    if (!(*unwanted = NEW(bool, table->column_count)))
+        return FAIL_MEMORY(error);
+    for (size_t i = 0; i < table->column_count; i++)
+        (*unwanted)[i] = table->columns[i].skipped;
+    SCOPED(name_index_free) struct name_index index;
+    TRY(name_index_build(table, &index, error));
+    SCOPED(words_free) struct words names;
+    TRY(name_index_list(&index, settings->schema ? NULL : settings->roles.ignore, &names, error));
+    for (size_t i = 0; i < names.count; i++) {
+        const struct column *column = name_index_choose(&index, words_text(&names, i));
+        if (column)
+            (*unwanted)[column - table->columns] = true;
+    }
     return SAEP_OK;
 }
 
@@ -113,13 +131,15 @@ saep_status table_drop_rows(struct table *table, const unsigned char *flags, sae
 
 static saep_status read_lines(struct table_reader *reader, saep_error *error) {
     TRY(text_fill(&reader->text, WINDOW_BYTES, error));
-    for (size_t cells = 0; cells < BATCH_CELLS; cells += reader->table.column_count) {
+    for (size_t cells = 0, bytes = 0; cells < BATCH_CELLS && bytes < BATCH_BYTES;) {
         struct span line;
         TRY(text_next_line(&reader->text, &line, error));
         reader->ended = !line.text;
         if (reader->ended)
             break;
         TRY(reader->format->read_line(reader, line, error));
+        cells += reader->table.column_count;
+        bytes += line.length;
     }
     return SAEP_OK;
 }
@@ -162,12 +182,19 @@ static saep_status plan_memory(struct table *table, double fraction, saep_error 
     return SAEP_OK;
 }
 
+static double fraction_read(const struct table_reader *reader) {
+    if (reader->format->fraction)
+        return reader->format->fraction(reader);
+    return reader->format->text ? text_fraction(&reader->text) : stream_fraction(reader->stream);
+}
+
 saep_status table_reader_finish(struct table_reader *reader, saep_error *error) {
-    run_stage(reader->run, "reading", 0, 1, stream_size(reader->stream) ? PROGRESS_UNITS : 0);
+    const bool measured =
+        reader->format->fraction ? fraction_read(reader) >= 0 : stream_size(reader->stream) > 0;
+    run_stage(reader->run, "reading", 0, 1, measured ? PROGRESS_UNITS : 0);
     for (size_t told = 0; !reader->ended;) {
         TRY(table_reader_next(reader, error));
-        const double fraction =
-            reader->format->text ? text_fraction(&reader->text) : stream_fraction(reader->stream);
+        const double fraction = fraction_read(reader);
         if (!reader->ended)
             TRY(plan_memory(&reader->table, fraction, error));
         told = progress_reach(reader->run, told, fraction);

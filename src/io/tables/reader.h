@@ -11,12 +11,15 @@
 #define TABLE_FORMATS(ROW)                                                                         \
     ROW(npy)                                                                                       \
     ROW(npz)                                                                                       \
+    ROW(parquet)                                                                                   \
     ROW(workbook)                                                                                  \
+    ROW(json_lines)                                                                                \
     ROW(arff)                                                                                      \
     ROW(libsvm)                                                                                    \
     ROW(delimited)
 
-enum { BATCH_CELLS = 1 << 20 }; /* about what one step reads */
+/* About what one step reads: so many cells or, if they are long, so much text. */
+enum { BATCH_CELLS = 1 << 20, BATCH_BYTES = 8 << 20 };
 
 struct table_reader {
     /* Set by the caller, the rest being zero. */
@@ -47,6 +50,8 @@ struct table_format {
     /* One of these: appends some rows or sets `ended`; or appends a line's row, if it is one. */
     saep_status (*next)(struct table_reader *reader, saep_error *error);
     saep_status (*read_line)(struct table_reader *reader, struct span line, saep_error *error);
+    /* Optional: the share read so far, or -1, where the stream's place does not tell it. */
+    double (*fraction)(const struct table_reader *reader);
     void (*finish)(struct table_reader *reader); /* optional: after the last row */
     void (*close)(void *state);                  /* optional: also after a failure to open */
 };
@@ -76,6 +81,11 @@ saep_status table_reader_prepare(struct table_reader *reader, saep_error *error)
 /* The column that the settings or the format name as the target, or NULL. */
 saep_status table_find_target(struct table *table, const struct read_settings *settings,
                               struct column **target, saep_error *error);
+
+/* Replaces `*unwanted` by a flag for each column: whether it is skipped or ignored, and so may hold
+ * what no cell can. */
+saep_status table_find_unwanted(const struct table *table, const struct read_settings *settings,
+                                bool **unwanted, saep_error *error);
 
 /* Refuses so many rows, whose cells take `bytes`, if they would not fit in memory. */
 saep_status table_check_memory(double rows, double bytes, saep_error *error);

@@ -1,0 +1,157 @@
+/* Parquet files, which DuckDB or the caller's own library turns into Arrow's record batches. */
+#include "io/tables/parquet.h"
+
+#include "base/files.h"
+#include "base/memory.h"
+#include "io/tables/arrow.h"
+#include "io/tables/duckdb.h"
+#include "io/tables/reader.h"
+
+#include <errno.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#define MAGIC "PAR1"
+#define ENCRYPTED_MAGIC "PARE"
+enum { MAGIC_BYTES = 4, LEAST_BYTES = 12 };
+
+struct parquet {
+    FILE *copy; /* in memory, of bytes that are not in a file of their own */
+    struct ArrowArrayStream batches;
+    struct ArrowSchema schema;
+    bool *unwanted;
+};
+
+static _Atomic(saep_parquet_opener) callers_opener;
+
+void parquet_set_opener(saep_parquet_opener opener) {
+    callers_opener = opener;
+}
+
+/* A CSV file may begin with the same letters, but has no control characters after them. */
+static bool recognise(struct span head) {
+    enum { TELLING_BYTES = 16 };
+    if (head.length <= MAGIC_BYTES || (memcmp(head.text, MAGIC, MAGIC_BYTES) != 0 &&
+                                       memcmp(head.text, ENCRYPTED_MAGIC, MAGIC_BYTES) != 0))
+        return false;
+    for (size_t i = MAGIC_BYTES; i < MIN(head.length, TELLING_BYTES); i++)
+        if ((unsigned char)head.text[i] < ' ' && head.text[i] && !strchr("\t\r\n", head.text[i]))
+            return true;
+    return false;
+}
+
+static void close_parquet(void *state) {
+    struct parquet *parquet = state;
+    arrow_schema_release(&parquet->schema);
+    if (parquet->batches.release)
+        parquet->batches.release(&parquet->batches);
+    if (parquet->copy)
+        (void)fclose(parquet->copy);
+    free(parquet->unwanted);
+}
+
+/* Parquet is read from its end, which a pipe, an archive or a compressed file does not allow. */
+static saep_status copy_stream(struct table_reader *reader, int *file, saep_error *error) {
+    struct parquet *parquet = reader->state;
+    *file = memfd_create("parquet", MFD_CLOEXEC);
+    if (*file < 0)
+        return file_failure("copy", "it", errno, error);
+    if (!(parquet->copy = fdopen(*file, "w"))) {
+        close(*file);
+        return FAIL_MEMORY(error);
+    }
+    for (size_t got = 1, copied = 0; got; copied += got) {
+        const unsigned char *bytes;
+        TRY(run_check(reader->run, error));
+        TRY(table_check_memory(0, 2 * (double)copied, error));
+        TRY(stream_peek(reader->stream, WINDOW_BYTES, &bytes, &got, error));
+        if (fwrite(bytes, 1, got, parquet->copy) != got || fflush(parquet->copy) != 0)
+            return file_failure("copy", "it", errno, error);
+        stream_consume(reader->stream, got);
+    }
+    return SAEP_OK;
+}
+
+static saep_status check_end(int file, saep_error *error) {
+    char end[MAGIC_BYTES] = {0};
+    const off_t size = lseek(file, 0, SEEK_END);
+    if (size < 0 || (size >= LEAST_BYTES && pread(file, end, sizeof end, size - MAGIC_BYTES) < 0))
+        return file_failure("read", "it", errno, error);
+    if (memcmp(end, ENCRYPTED_MAGIC, MAGIC_BYTES) == 0)
+        return FAIL(error, SAEP_BAD_DATA, "it is an encrypted Parquet file; save it without a key");
+    if (memcmp(end, MAGIC, MAGIC_BYTES) != 0)
+        return FAIL(error, SAEP_BAD_DATA,
+                    "it is a truncated Parquet file, without its footer; fetch or write it again");
+    return SAEP_OK;
+}
+
+static saep_status blame_damage(saep_status status, saep_error *error) {
+    if (status == SAEP_BAD_DATA)
+        error_prefix(error, "its Parquet data is damaged, or of a kind that cannot be read");
+    return status;
+}
+
+/* The decoder gets the descriptor's name, in which nothing can pass for a pattern, an address, a
+ * partition's value or SQL. */
+static saep_status open_batches(int file, struct ArrowArrayStream *batches, saep_error *error) {
+    char path[SPELLING_SIZE];
+    (void)snprintf(path, sizeof path, "/proc/self/fd/%d", file);
+    const saep_parquet_opener opener = callers_opener;
+    saep_error said = {0};
+    const saep_status status = opener ? opener(path, batches, &said) : SAEP_UNAVAILABLE;
+    if (status == SAEP_UNAVAILABLE)
+        return duckdb_read_parquet(path, batches, error);
+    return status == SAEP_OK ? SAEP_OK : FAIL(error, status, "%s", said.message);
+}
+
+static saep_status open_parquet(struct table_reader *reader, saep_error *error) {
+    struct parquet *parquet = reader->state;
+    struct table *table = &reader->table;
+    int file = stream_descriptor(reader->stream);
+    if (file < 0)
+        TRY(copy_stream(reader, &file, error));
+    TRY(check_end(file, error));
+    TRY(blame_damage(open_batches(file, &parquet->batches, error), error));
+    TRY(blame_damage(arrow_get_schema(&parquet->batches, &parquet->schema, error), error));
+    TRY(arrow_start_table(&parquet->schema, table, error));
+    TRY(table_reader_prepare(reader, error));
+    for (size_t i = 0; i < table->column_count; i++) {
+        table->columns[i].as_text |= reader->labels;
+        table->columns[i].decimal_comma |= reader->settings->decimal == DECIMAL_COMMA;
+    }
+    return table_find_unwanted(table, reader->settings, &parquet->unwanted, error);
+}
+
+static saep_status next_rows(struct table_reader *reader, saep_error *error) {
+    struct parquet *parquet = reader->state;
+    struct table *table = &reader->table;
+    for (const size_t first = table->rows;
+         !reader->ended && (table->rows - first) * table->column_count < BATCH_CELLS;) {
+        SCOPED(arrow_array_release) struct ArrowArray batch = {0};
+        TRY(run_check(reader->run, error));
+        TRY(blame_damage(arrow_get_next(&parquet->batches, &batch, error), error));
+        reader->ended = !batch.release;
+        if (!reader->ended)
+            TRY(arrow_add_batch(table, &parquet->schema, &batch, parquet->unwanted, error));
+    }
+    return SAEP_OK;
+}
+
+/* The stream's place says nothing about how far the decoder has come. */
+static double unknown_fraction(const struct table_reader *reader) {
+    (void)reader;
+    return -1;
+}
+
+const struct table_format parquet_format = {
+    .extensions = ".parquet .pq",
+    .derived = true,
+    .recognise = recognise,
+    .state_size = sizeof(struct parquet),
+    .open = open_parquet,
+    .next = next_rows,
+    .fraction = unknown_fraction,
+    .close = close_parquet,
+};
