@@ -373,6 +373,7 @@ static void broken_json_says_where(void **state) {
         {FIRST "\n{\"x\": 1, \"x\": 2}\n", "line 2 is not valid JSON: duplicate object key"},
         {FIRST "\n{\"a.b\": 1, \"a\": {\"b\": 2}}\n", "line 2 has 'a.b' both"},
         {FIRST "\n7\n", "line 2 ('7'): each row must be a JSON object"},
+        {"// rows\n" FIRST, "line 1 ('// rows'): each row must be a JSON object"},
         {"{'x': 1}\n", "line 1 is not valid JSON"},
         {"[" FIRST ",\n{\n\"x\": 1,\n\"y\" 2}]", "line 4 is not valid JSON"},
         {"[" FIRST "," SECOND, "not closed after 2 objects"},

@@ -10,9 +10,18 @@ static struct span after_blanks(struct span span) {
     return span;
 }
 
-/* A key in single quotes is no JSON, but is meant to be, and reading it says so. */
+static struct span first_line(struct span span) {
+    const char *end = memchr(span.text, '\n', span.length);
+    return (struct span){span.text, end ? (size_t)(end - span.text) : span.length};
+}
+
+/* Comments and keys in single quotes are no JSON, but are meant to be, and reading them says so. */
 bool json_records_recognise(struct span head) {
     head = after_blanks(head);
+    while (span_take_any(&head, (const char *const[]){"//", "/*", "#", "```", NULL})) {
+        span_skip(&head, first_line(head).length);
+        head = after_blanks(head);
+    }
     if (span_take(&head, "["))
         head = after_blanks(head);
     if (!span_take(&head, "{"))
@@ -84,11 +93,6 @@ static const char *copy_object(struct json_records *records, struct span rest) {
         }
     }
     return NULL;
-}
-
-static struct span first_line(struct span span) {
-    const char *end = memchr(span.text, '\n', span.length);
-    return (struct span){span.text, end ? (size_t)(end - span.text) : span.length};
 }
 
 static saep_status parse_object(struct json_records *records, saep_error *error) {

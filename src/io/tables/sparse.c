@@ -78,7 +78,7 @@ bool sparse_row_store(struct sparse_row *row, enum repeated_indexes repeats,
     struct buffer *text = &row->text;
     text->length = 0;
     buffer_text(text, "");
-    for (size_t i = 0; i < row->count; i++) {
+    for (size_t i = 0; entries && i < row->count; i++) {
         const float value = (float)entries[i].value;
         if (i + 1 < row->count && entries[i + 1].index == entries[i].index) {
             entries[i + 1].value += repeats == REPEATS_ADD_UP ? entries[i].value : 0;
