@@ -12,7 +12,7 @@ struct sparse_entry {
 
 bool sparse_is_expected(const struct schema *schema, const struct table *first_part) {
     if (schema)
-        return schema->input_count && !strcmp(kind_traits(schema->inputs[0].kind)->name, "sparse");
+        return schema->input_count && schema->inputs[0].kind == INPUT_SPARSE;
     return first_part && first_part->columns[0].sparse;
 }
 
