@@ -31,6 +31,7 @@ struct input {
     bool decimal_comma; /* how the training file spelled this column, for values that could */
     bool day_first;     /* be read both ways */
     bool often_missing; /* in training */
+    int8_t monotone;    /* while fitting: 1 if the prediction may only rise with it, -1 only fall */
     struct conversion conversion;
     /* From a finished model's features: whether it has any, none, or statistics; its outer knots.
      */

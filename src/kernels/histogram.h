@@ -15,6 +15,7 @@ struct split_scoring {
     float gradient, curvature; /* of all the rows */
     float ridge, least_curvature;
     bool accumulate;
+    const float *directions; /* optional, [BIN_FLOATS]: 1 or -1 where the step must rise or fall */
 };
 
 /* Each array has a column's value twice, as a bin has. */

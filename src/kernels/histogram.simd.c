@@ -52,7 +52,12 @@ static void score(const struct split_scoring *scoring, const float *histogram, f
             const vec curvature = vec_choose(first, swap_pairs(left), right);
             const vec side = vec_choose(curvature >= least,
                                         gradient * gradient / (curvature + own.ridge), refused);
-            const vec gain = vec_max(zero, side + swap_pairs(side) - whole);
+            vec gain = vec_max(zero, side + swap_pairs(side) - whole);
+            if (own.directions) {
+                const vec slope = gradient / (curvature + own.ridge), other = swap_pairs(slope);
+                const vec rise = vec_choose(first, slope - other, other - slope);
+                gain = vec_where(rise * vec_load(own.directions + lane) >= zero, gain);
+            }
             vec_store(gains + at, own.accumulate ? vec_load(gains + at) + gain : gain);
         }
     }

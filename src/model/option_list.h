@@ -1,3 +1,6 @@
+/* No option, but it stands among them: see search/designs.h. */
+#define DESIGNS_OPTION "designs"
+
 /* The options that decided a result, spelled as the command takes them. */
 #ifndef SAEP_MODEL_OPTION_LIST_H
 #define SAEP_MODEL_OPTION_LIST_H

@@ -64,6 +64,7 @@ saep_status options_read_settings(const saep_options *options, const struct sche
     settings->roles.ignore = option_text(options, "ignore");
     settings->roles.categorical = option_text(options, "categorical");
     settings->roles.loss = option_text(options, "loss");
+    settings->roles.monotone = option_text(options, "monotone");
     settings->roles.text = option_text(options, "text");
     settings->roles.group_column = option_text(options, "group-column");
     settings->roles.time_column = option_text(options, "time-column");

@@ -14,6 +14,7 @@ struct saep_search {
     struct loaded_data *training, *test;
     struct rows validation; /* the last rows of `training`, where the caller gave some */
     struct runner *runner;
+    struct model *like; /* or NULL */
     struct problem *problem;
     struct search *search;
     atomic_bool cancel;

@@ -4,6 +4,7 @@
 #include "data/projection.h"
 #include "options/table.h"
 #include "run/commands.h"
+#include "run/like.h"
 #include "run/source.h"
 
 void fit_free(saep_search *search) {
@@ -15,6 +16,7 @@ void fit_free(saep_search *search) {
     rows_free(&search->validation);
     loaded_free(search->test);
     loaded_free(search->training);
+    model_free(search->like);
     options_free(search->options);
     free(search);
 }
@@ -71,6 +73,7 @@ static saep_status read_all(saep_search *search, const saep_data *data, struct r
                             saep_error *error) {
     struct read_settings settings;
     TRY(options_read_settings(search->options, NULL, &settings, error));
+    settings.roles.like = search->like ? &search->like->schema : NULL;
     if (students_meet_budget(&search->settings)) /* they choose their levels by what each adds */
         settings.roles.max_bytes = 0;
     if (data->teacher || option_was_set(search->options, "teacher")) /* it has a row for each */
@@ -103,9 +106,12 @@ static saep_status plan(saep_search *search, struct run *run, saep_error *error)
 
 static saep_status start(saep_search *search, const saep_data *data, struct run *run,
                          saep_error *error) {
+    const char *designs = NULL;
+    TRY(like_adopt(search->options, run, &search->like, &designs, error));
     if (data->validation && !option_was_set(search->options, "select-on"))
         TRY(option_set(search->options, "select-on", "held-out", error));
     TRY(options_search_settings(search->options, &search->settings, error));
+    search->settings.designs = designs;
     TRY(options_create_runner(search->options, &search->runner, error));
     TRY(read_all(search, data, run, error));
     return plan(search, run, error);

@@ -67,6 +67,8 @@ static saep_status read_source(saep_study *study, size_t index, const saep_data 
     }
     TRY(data_read_new(data, &settings, true, run, &study->loaded[index], NULL, error));
     source->schema = loaded_schema(study->loaded[index]);
+    if (source->schema->target_count)
+        return FAIL(error, SAEP_BAD_USAGE, "compare takes one target at a time");
     source->dataset = loaded_dataset(study->loaded[index]);
     return SAEP_OK;
 }

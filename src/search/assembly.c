@@ -1,5 +1,6 @@
 /* From the frontier's chosen point to a model within the budgets. */
 #include "base/memory.h"
+#include "search/designs.h"
 #include "search/estimate.h"
 #include "search/folds.h"
 #include "search/frontier.h"
@@ -61,6 +62,10 @@ static saep_status write_history(struct assembly assembly, saep_error *error) {
     struct model *model = assembly.model;
     TRY(history_copy(search->history, &model->history, error));
     struct history *history = model->history;
+    SCOPED(buffer_free) struct buffer designs = {0};
+    TRY(designs_write(search, assembly.ensemble, &designs, error));
+    if (designs.length && !option_list_add(&history->options, DESIGNS_OPTION, designs.bytes))
+        return FAIL_MEMORY(error);
     const bool unseen = problem_has_unseen_rows(search->context.problem);
     struct metrics *honest = &history->quality[unseen ? QUALITY_HELD_OUT : QUALITY_TRAINING];
     TRY(estimate_held_out(search, honest, &history->quality[QUALITY_BASELINE], error));

@@ -186,7 +186,15 @@ static saep_status find_smallest(const struct search *search, const struct targe
 /* Unless the search is free to choose, the pruner's word is the last point. */
 static saep_status add_points(const struct search *search, const struct selection *selection,
                               struct frontier *frontier, saep_error *error) {
-    TRY(add_point(search, &selection->ensemble, frontier, error));
+    int last = frontier->all.count - 1;
+    /* --like gives a model like the earlier one, and not the best of its parts. */
+    if (search->settings.designs && search->distillation.students &&
+        search->context.candidates[last].teacher && search->context.candidates[last].results)
+        TRY(add_point(search, &(struct ensemble){1, &last, (double[]){1}}, frontier, error));
+    if (!frontier->count)
+        TRY(add_point(search, &selection->ensemble, frontier, error));
+    if (search->settings.designs && frontier->count)
+        return SAEP_OK;
     if (!problem_has_unseen_rows(search->context.problem))
         return SAEP_OK;
     TRY(add_smaller(search, selection, frontier, error));

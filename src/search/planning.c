@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/random.h"
 #include "net/forest.h"
+#include "search/designs.h"
 #include "search/distil/distil.h"
 #include "search/distil/student.h"
 #include "search/frontier.h"
@@ -205,6 +206,13 @@ saep_status plan_round(struct search *search, struct run *run, saep_error *error
     int count;
     search->first_new = search->context.candidate_count;
     TRY(propose(search, &search->context, &designs, &count, error));
+    if (search->settings.designs) {
+        /* The other pruners add one member a round. */
+        const int room =
+            selector_chooses_afresh(search->selection.selector) ? round_room(search) : 1;
+        TRY(designs_read(search, designs, room, &count, error));
+        search->designs_read += count;
+    }
     for (int i = 0; i < count; i++)
         TRY(add_candidate(search, &designs[i], error));
     return order_candidates(search, run, error);

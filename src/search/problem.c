@@ -167,6 +167,8 @@ static saep_status prepare(struct run *run, const struct problem_data *data,
     if (problem->train.count < 2)
         return FAIL(error, SAEP_BAD_DATA, "training needs at least 2 rows, and got %zu",
                     problem->train.count);
+    for (size_t i = 0; i < data->schema->input_count; i++)
+        problem->monotone |= data->schema->inputs[i].monotone != 0;
     problem->rows = problem->train.count + data->validation.count;
     if (dataset->targets.weights)
         TRY(scale_weights(problem, error));

@@ -40,6 +40,7 @@ struct problem {
      * are numbered on from the others. */
     struct held_rows later;
     size_t date_input;
+    bool monotone; /* in some input */
 
     const uint32_t *groups;        /* optional: the caller's, joined where rows are copies */
     struct statistics *statistics; /* for all rows, then for each split */

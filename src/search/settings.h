@@ -16,7 +16,8 @@ struct search_settings {
     const char *space; /* NULL: `table` or `image`, by the data */
     struct selector_settings selector;
     uint64_t seed;
-    unsigned families; /* that the table space tries */
+    const char *designs; /* optional: these are trained, and nothing is searched for */
+    unsigned families;   /* that the table space tries */
 
     int rounds;               /* at most */
     int steps;                /* shared among the rounds; or 0 */

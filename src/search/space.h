@@ -70,6 +70,7 @@ struct candidate {
     struct teacher *teacher;
     struct view *own_view;
     float fidelity;
+    double planned_bytes;
     double best_at; /* how far through training it was best on the held rows, from 0 to 1 */
 };
 

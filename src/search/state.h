@@ -53,8 +53,9 @@ struct search {
     struct search_settings settings;
     struct context context;
     size_t candidate_capacity;
-    int first_new; /* the round's candidates are this one and all later ones */
-    int entered;   /* the candidates that have their outputs */
+    int first_new;    /* the round's candidates are this one and all later ones */
+    int designs_read; /* of settings.designs */
+    int entered;      /* the candidates that have their outputs */
     struct budget budget;
     bool compacts; /* the model is the smallest that is as good as the best */
     bool teaches;  /* students are tried */

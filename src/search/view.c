@@ -18,6 +18,7 @@ static uint64_t examples_key(const struct examples *examples) {
     key = hash_array(key, examples->pixels, cells);
     key = hash_array(key, examples->positions, cells * sizeof(float));
     key = hash_array(key, examples->slots, size * sizeof(int));
+    key = hash_array(key, examples->directions, size);
     key = hash_array(key, examples->slot_values, examples->slot_count * sizeof(float));
     key = hash_array(key, examples->slot_shares, examples->slot_count * sizeof(float));
     key = hash_array(key, targets->labels, targets->rows * sizeof(int32_t));
@@ -47,6 +48,7 @@ saep_status encoded_create(struct run *run, const struct encoding_source *source
         examples->shape = (struct shape){1, 1, encoding->features.count};
         examples->positions = encoding->positions;
         examples->slots = encoding->slots;
+        examples->directions = encoding->directions;
         examples->slot_values = encoding->slot_values;
         examples->slot_shares = encoding->slot_shares;
         examples->slot_count = encoding->slot_count;

@@ -48,7 +48,8 @@ static bool suits_trainer(const struct job *job) {
         return true;
     const int units = forest_units(&job->examples->targets);
     return last > 0 && head->kind == LAYER_DENSE && head->sources[0] == last - 1 &&
-           head[-1].units == units && units <= MOST_FOREST_UNITS &&
+           head[-1].units == units &&
+           units <= (job->examples->directions ? 1 : MOST_FOREST_UNITS) &&
            head->weight_count ==
                (size_t)(units + (last > 1 ? head->units : 0)) * (size_t)head->units &&
            (last == 1 || (head->source_count == 2 && head->sources[1] == last - 2));

@@ -18,6 +18,8 @@ struct examples {
     const uint8_t *pixels;  /* pictures: [rows][shape] */
     const float *positions; /* tables: [rows][features] */
     const int *slots;       /* tables: per feature */
+    const int8_t
+        *directions; /* optional, per feature: 1 or -1 where outputs may only go that way */
     /* Tables: per slot of each feature in turn, its value on a standard scale and its share of the
      * rows. Embeddings start from these. A category's values are NaN. */
     const float *slot_values, *slot_shares;

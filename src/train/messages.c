@@ -42,6 +42,7 @@ static void move_examples(struct wire *wire, struct examples *examples) {
                                (size_t)targets_outputs(targets) * sizeof(float), false);
     const size_t width = shape_size(*shape);
     const bool table = WIRE_ARRAY(wire, examples->slots, width, false) != NULL;
+    WIRE_ARRAY(wire, examples->directions, width, false);
     WIRE_ARRAY(wire, examples->slot_values, examples->slot_count, table);
     WIRE_ARRAY(wire, examples->slot_shares, examples->slot_count, table);
     examples->positions = wire_array(wire, examples->positions, rows, width * sizeof(float), table);

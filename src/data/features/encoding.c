@@ -187,6 +187,13 @@ static saep_status encode(struct fitting *fitting, saep_error *error) {
         encoding->slots[i] = encoding->features.items[i].slots;
         encoding->slot_count += (size_t)encoding->slots[i];
     }
+    for (size_t i = 0; i < count; i++) {
+        const int8_t direction = source->schema->inputs[encoding->features.items[i].input].monotone;
+        if (direction && !encoding->directions && !(encoding->directions = NEW(int8_t, count)))
+            return FAIL_MEMORY(error);
+        if (direction)
+            encoding->directions[i] = direction;
+    }
     encoding->positions = NEW(float, rows *count);
     encoding->slot_values = NEW(float, encoding->slot_count);
     encoding->slot_shares = NEW(float, encoding->slot_count);
@@ -216,6 +223,7 @@ saep_status encoding_create(struct run *run, const struct encoding_source *sourc
 void encoding_free(struct encoding *encoding) {
     features_free(&encoding->features);
     free(encoding->slots);
+    free(encoding->directions);
     free(encoding->positions);
     free(encoding->slot_values);
     free(encoding->slot_shares);

@@ -8,8 +8,9 @@
 
 struct encoding {
     struct features features;
-    int *slots;       /* per feature */
-    float *positions; /* [the data set's rows][features] */
+    int *slots;         /* per feature */
+    int8_t *directions; /* per feature, as its input's `monotone`; NULL if none has any */
+    float *positions;   /* [the data set's rows][features] */
     float *slot_values, *slot_shares;
     size_t slot_count;
 };

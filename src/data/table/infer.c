@@ -4,6 +4,7 @@
 #include "data/table/encode.h"
 #include "data/table/kinds.h"
 #include "data/table/leaks.h"
+#include "data/table/monotone.h"
 #include "data/table/outliers.h"
 #include "data/table/several.h"
 #include "data/table/target.h"
@@ -49,9 +50,31 @@ static saep_status mark_list(struct inference *inference, const char *list, enum
     return SAEP_OK;
 }
 
+/* The earlier model may have been told to ignore the other columns. */
+static saep_status mark_like(struct inference *inference, const struct schema *like,
+                             saep_error *error) {
+    OWNED struct column **columns = NEW(struct column *, like->input_count);
+    TRY(columns ? name_index_match(&inference->index, like, columns, error) : FAIL_MEMORY(error));
+    for (size_t i = 0; i < inference->table->column_count; i++)
+        inference->columns[i].usage =
+            &inference->table->columns[i] == inference->named.times ? COLUMN_USED : COLUMN_UNLIKE;
+    for (size_t i = 0; i < like->input_count; i++) {
+        if (!columns[i])
+            return name_index_refuse(&inference->index, "missing input", like->inputs[i].name,
+                                     SAEP_BAD_DATA, error);
+        struct inferred *inferred = &inference->columns[columns[i] - inference->table->columns];
+        const enum input_kind kind = like->inputs[i].kind;
+        *inferred = (struct inferred){kind == INPUT_CATEGORY, kind == INPUT_TEXT,
+                                      .ordered = kind == INPUT_NUMBER};
+    }
+    return SAEP_OK;
+}
+
 static saep_status mark_roles(struct inference *inference, saep_error *error) {
     const struct role_columns *named = &inference->named;
     TRY(roles_resolve(&inference->index, inference->roles, NULL, &inference->named, error));
+    if (inference->roles->like)
+        TRY(mark_like(inference, inference->roles->like, error));
     TRY(mark_list(inference, inference->roles->ignore, MARK_IGNORED, error));
     TRY(mark_list(inference, inference->roles->categorical, MARK_CATEGORICAL, error));
     TRY(mark_list(inference, inference->roles->text, MARK_TEXT, error));
@@ -59,7 +82,7 @@ static saep_status mark_roles(struct inference *inference, saep_error *error) {
         const struct column *column = &inference->table->columns[i];
         if (roles_is_target(named, column) || column == named->weights || column == named->groups)
             inference->columns[i].usage = COLUMN_ROLE;
-        inference->columns[i].ordered = column == named->times;
+        inference->columns[i].ordered |= column == named->times;
     }
     return SAEP_OK;
 }
@@ -210,6 +233,7 @@ static void say_usage(const struct inference *inference) {
         [COLUMN_PERSONAL] =
             "left out as personal data, which a model would hold; --categorical keeps one",
         [COLUMN_IGNORED] = "left out by --ignore",
+        [COLUMN_UNLIKE] = "left out, as the model of --like does not read them",
         [COLUMN_ROLE] = "left out as weights or groups"};
     for (enum input_kind kind = 0; kind < INPUT_KIND_COUNT; kind++)
         say_columns(inference, COLUMN_USED, kind, kind_traits(kind)->plural);
@@ -248,6 +272,12 @@ static void note_missing(const struct dataset *dataset, struct schema *schema) {
 static saep_status infer_inputs(struct inference *inference, struct schema *schema,
                                 saep_error *error) {
     const size_t columns = inference->table->column_count;
+    OWNED int8_t *directions = NEW(int8_t, columns);
+    TRY(directions ? monotone_parse(&inference->index, inference->roles->monotone, schema,
+                                    directions, error)
+                   : FAIL_MEMORY(error));
+    for (size_t i = 0; i < columns; i++)
+        inference->columns[i].ordered |= directions[i] != 0;
     run_each(inference->run, columns, examine_column, inference);
     if (inference->out_of_memory)
         return FAIL_MEMORY(error);
@@ -268,6 +298,10 @@ static saep_status infer_inputs(struct inference *inference, struct schema *sche
         struct inferred *inferred = &inference->columns[i];
         if (inferred->usage != COLUMN_USED)
             continue;
+        if ((inferred->input.monotone = directions[i]) && inferred->input.kind != INPUT_NUMBER)
+            return FAIL(error, SAEP_BAD_USAGE, "--monotone is for numbers, but '%.*s' holds %s",
+                        SHOWN(inference->table->columns[i].name),
+                        kind_traits(inferred->input.kind)->plural);
         inferred->input.name = text_copy(inference->table->columns[i].name);
         if (!schema->inputs || !inferred->input.name)
             return FAIL_MEMORY(error);

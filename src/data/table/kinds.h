@@ -17,13 +17,14 @@ enum usage {
     COLUMN_RARE,
     COLUMN_PERSONAL,
     COLUMN_IGNORED,
+    COLUMN_UNLIKE,
     COLUMN_ROLE,
     USAGE_COUNT
 };
 
 struct inferred {
     bool categorical, text; /* set beforehand: the user said so */
-    bool ordered;           /* set beforehand: it is the time column */
+    bool ordered;           /* set beforehand: its numbers are no codes */
     enum usage usage;
     struct input input; /* without its name; it owns the levels, commonest first */
     struct remark remark;

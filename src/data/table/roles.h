@@ -13,6 +13,8 @@ struct roles {
     bool task_given;
     enum task task;
     const char *loss;
+    const char *monotone;                    /* a list of COLUMN:up and COLUMN:down */
+    const struct schema *like;               /* optional: the inputs to take, and their kinds */
     const char *classes;                     /* a list: rows of other classes are left out */
     const char *ignore, *categorical, *text; /* lists */
     const char *weight_column, *group_column, *time_column;

@@ -150,12 +150,12 @@ static saep_status infer(const struct raw *raw, const struct roles *roles, struc
             raw->name ? raw->name : "the data", pictures->count, plural(pictures->count),
             pictures->shape.height, pictures->shape.width, pictures->shape.channels);
     if (is_given(roles->ignore) || is_given(roles->categorical) || is_given(roles->text) ||
-        is_given(roles->weight_column) || is_given(roles->group_column) ||
-        is_given(roles->time_column))
-        return FAIL(
-            error, SAEP_BAD_USAGE,
-            "pictures have no columns for --ignore, --categorical, --text, --weight-column, "
-            "--group-column or --time-column to name");
+        is_given(roles->monotone) || is_given(roles->weight_column) ||
+        is_given(roles->group_column) || is_given(roles->time_column))
+        return FAIL(error, SAEP_BAD_USAGE,
+                    "pictures have no columns for --ignore, --categorical, --text, --monotone, "
+                    "--weight-column, "
+                    "--group-column or --time-column to name");
     schema->image = pictures->shape;
     schema->black = pictures->range.black;
     schema->white = pictures->range.white;

@@ -3,6 +3,7 @@
 #include "search/distil/distil.h"
 
 #include "base/memory.h"
+#include "search/designs.h"
 #include "search/distil/student.h"
 #include "search/frontier.h"
 
@@ -22,6 +23,9 @@ enum { LEAST_TEACHERS = 4 };
 
 static int student_count(const struct search *search) {
     const double effort = search->settings.effort;
+    if (search->settings.designs)
+        return search->teaches &&
+               (designs_student(search->settings.designs).bytes > 0 || !search->climbs);
     return !search->teaches ? 0 : !search->distils ? 1 : effort < 0.3 ? 2 : effort < 3 ? 3 : 4;
 }
 
@@ -84,6 +88,10 @@ static void plan_student(const struct search *search, const struct frontier *fro
     if (search->phase == PHASE_STOPGAP) {
         *plan = (struct student_plan){.bytes = frontier->count ? 0 : MIN(most, LADDER[2]),
                                       .work = STOPGAP_SHARE};
+    } else if (search->settings.designs && designs_student(search->settings.designs).bytes > 0) {
+        const struct student_plan earlier = designs_student(search->settings.designs);
+        plan->bytes = MIN(search->budget.room.bytes, earlier.bytes);
+        plan->shape = earlier.shape;
     } else if (!search->distils) {
         plan->bytes = frontier->points[frontier->smallest].bytes;
     } else if (!members_fit(search, teacher->ids, teacher->size, true) &&

@@ -97,8 +97,10 @@ saep_status student_least(const struct search *search, struct spending *least, s
 saep_status student_create(const struct search *search, struct run *run, struct teacher *teacher,
                            struct student_plan plan, struct candidate *student, saep_error *error) {
     const int splits = search->context.problem->held.split_count;
-    *student =
-        (struct candidate){.round = search->context.round - 1, .sharpness = 1, .teacher = teacher};
+    *student = (struct candidate){.round = search->context.round - 1,
+                                  .sharpness = 1,
+                                  .teacher = teacher,
+                                  .planned_bytes = plan.bytes};
     TRY(own_view(search, student, error));
     for (int split = 0; split < splits; split++)
         TRY(teacher_prepare(search, run, teacher, split, error));

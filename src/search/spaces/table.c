@@ -196,6 +196,11 @@ static int propose(const struct context *context, struct design *designs, int ro
     return count;
 }
 
+/* SiLU dips before it rises. */
+static enum activation activation_of(const struct context *context, const struct design *design) {
+    return context->problem->monotone ? ACTIVATION_RELU : design->activation;
+}
+
 static void build(const struct context *context, const struct design *design,
                   struct builder *builder) {
     if (design_is_forest(design)) {
@@ -205,7 +210,8 @@ static void build(const struct context *context, const struct design *design,
     const int input = build_input(builder, design->embedding);
     int sources[] = {input, input};
     for (int i = 0; i < design->depth; i++)
-        sources[0] = build_on(builder, sources[0], LAYER_DENSE, design->width, design->activation);
+        sources[0] = build_on(builder, sources[0], LAYER_DENSE, design->width,
+                              activation_of(context, design));
     /* Hidden layers bend a trend where the rows end, so the head reads it directly too. */
     const bool trend =
         design->view->plan.timed && !(design->recipe.embedding.muted >> FEATURE_TREND & 1);
@@ -243,17 +249,17 @@ static double affordable_cost(const struct context *context) {
     return cost / (context->problem->held.split_count + (context->problem->holds_out ? 0.6 : 0));
 }
 
-static void name_design(struct design *design) {
+static void name_design(const struct context *context, struct design *design) {
     const struct recipe *recipe = &design->recipe;
     static const char *const OPTIMIZERS[] = {"momentum", "rmsprop", "adam", "muon"};
     static const char *const TIMES[] = {"", ", trend", ", level", ", timeless"};
     const struct encoding_plan *plan = &design->view->plan;
     snprintf(design->name, sizeof design->name,
              "%dx%d %s, %s %d, %s %d, drop %ld%%, decay %ld%%%s%s%s", design->depth, design->width,
-             activation_name(design->activation), DETAILS[design->detail].name, design->embedding,
-             OPTIMIZERS[recipe->optimizer], recipe->steps, lrintf(100 * recipe->dropout),
-             lrintf(100 * recipe->weight_decay), plan->screened ? ", screened" : "",
-             TIMES[recipe->embedding.muted % COUNT_OF(TIMES)],
+             activation_name(activation_of(context, design)), DETAILS[design->detail].name,
+             design->embedding, OPTIMIZERS[recipe->optimizer], recipe->steps,
+             lrintf(100 * recipe->dropout), lrintf(100 * recipe->weight_decay),
+             plan->screened ? ", screened" : "", TIMES[recipe->embedding.muted % COUNT_OF(TIMES)],
              recipe->embedding.muted >> FEATURE_MONTH ? ", no month" : "");
 }
 
@@ -267,6 +273,7 @@ static bool settle(const struct context *context, struct design *design,
         forest_settle(context, design, FOREST_SHARE * affordable_cost(context));
         return true;
     }
+    design->detail = MIN(design->detail, DETAIL_SHARP);
     struct recipe *recipe = &design->recipe;
     struct embedding_recipe *embedding = &recipe->embedding;
     embedding->wave_size = DETAILS[design->detail].wave_size;
@@ -287,7 +294,7 @@ static bool settle(const struct context *context, struct design *design,
     const double affordable = affordable_cost(context) / step_cost(network, recipe);
     recipe->steps = (int32_t)CLAMP(MIN(wanted, affordable), LEAST_STEPS, INT32_MAX);
     apply_settings(context, recipe);
-    name_design(design);
+    name_design(context, design);
     if (context->problem->train.count < TINY_ROWS && !context->settings->width)
         return design->width <= NARROW;
     return context->settings->steps || design->width <= NARROW ||

@@ -162,7 +162,7 @@ void forest_build(const struct context *context, const struct design *design,
 }
 
 void forest_settle(const struct context *context, struct design *design, double cost) {
-    const struct kind *kind = &KINDS[design->detail];
+    const struct kind *kind = &KINDS[(size_t)design->detail % COUNT_OF(KINDS)];
     struct recipe *recipe = &design->recipe;
     struct tree_recipe *trees = &recipe->trees;
     const struct search_settings *settings = context->settings;

@@ -282,10 +282,7 @@ static double cross_validate(const struct solver *solver, float *scores) {
         const float *logits =
             solver->logits + solver->fitting->counting->folds[*row] * solver->outputs;
         score(solver, solver->mean, *row);
-        loss +=
-            task_type(targets->task)
-                ->loss(&(struct scoring){&solver->kernels, targets, {row, 1}, .outputs = logits},
-                       solver->gradients);
+        loss += loss_of(solver, *row, logits);
         for (size_t unit = 0; unit < solver->units; unit++) {
             const int output = solver->fitting->counting->unit[unit].output;
             scores[i * solver->units + unit] = logits[output] - priors[output];

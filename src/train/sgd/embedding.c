@@ -36,6 +36,8 @@ static void fill_basis(const struct job *job, const struct embedded *feature, fl
 
 static void start_feature(const struct job *job, const struct embedding *embedding,
                           const struct embedded *feature, struct random *random) {
+    const int8_t *directions = job->examples->directions;
+    const bool rises = directions && directions[feature - embedding->features];
     const struct embedding_recipe *recipe = &job->recipe.embedding;
     const float *shares = job->examples->slot_shares + feature->slot;
     float *shape = embedding->shapes.values + feature->shape;
@@ -43,7 +45,8 @@ static void start_feature(const struct job *job, const struct embedding *embeddi
         fill_basis(job, feature, embedding->bases + feature->basis);
     for (size_t i = 0; i < feature->terms * feature->width; i++) {
         const double deviation = i < feature->width ? LINE_START : WAVE_START;
-        *shape++ = i == 0 ? 1 : (float)(deviation * random_normal(random));
+        const float drawn = i == 0 ? 1 : (float)(deviation * random_normal(random));
+        *shape++ = rises && i < feature->width ? 1 + fabsf(drawn) : drawn;
     }
     for (size_t i = 0; i < feature->slots * feature->width; i++) {
         const size_t slot = i / feature->width;

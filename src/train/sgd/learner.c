@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "net/precision.h"
 #include "train/sgd/initial_weights.h"
+#include "train/sgd/monotone.h"
 
 #include <string.h>
 
@@ -27,6 +28,8 @@ static saep_status start_layer(struct learner *learner, int index, saep_error *e
     state->biases = (struct tensor){layer->bias_count, layer->biases, .rate = recipe->bias_rate};
     if (layer->weight_count)
         state->weights.rate = initial_weights(layer, recipe->start, &random);
+    if (learner->job->examples->directions)
+        monotone_project(&learner->network, layer, learner->job->examples->directions, true);
     if (layer_is_hidden_matrix(&learner->network, layer))
         state->weights.columns = (size_t)layer->units;
     TRY(tensor_prepare(&state->weights, recipe, error));
@@ -48,6 +51,8 @@ static void refresh(const struct learner *learner, int index, bool rounded) {
     const struct layer *layer = &learner->network.layers[index];
     if (state->embedding.features)
         embedding_tables(&learner->engine.kernels, &state->embedding, layer->weights);
+    if (learner->job->examples->directions && learner_trains(learner, index))
+        monotone_project(&learner->network, layer, learner->job->examples->directions, false);
     state->rounded = rounded;
     if (rounded) {
         exchange(layer, state, true);
@@ -63,6 +68,8 @@ saep_status learner_create(const struct job *job, struct learner *learner, saep_
                          .result = job_result_create(job)};
     if (!learner->layers || !learner->shards || !learner->result)
         return FAIL_MEMORY(error);
+    if (job->examples->directions && (!job->examples->slots || !monotone_suits(&job->network)))
+        return FAIL(error, SAEP_BAD_USAGE, "such a network cannot be kept monotone");
     int head;
     TRY(network_create(job->network.input, job->network.slots, &learner->network, error));
     TRY(network_merge(&learner->network, &job->network, job->network.layer_count - 1, &head,

@@ -94,7 +94,8 @@ static size_t list_columns(const struct job *job, const uint32_t *counts, size_t
     for (size_t i = 0, slot = 0; i < features; slot += (size_t)examples->slots[i++]) {
         const uint32_t *own = counts + i * MOST_BINS;
         const int missing = missing_bin(examples->slots[i]);
-        struct binned_column column = {.feature = (int)i};
+        struct binned_column column = {
+            .feature = (int)i, .direction = examples->directions ? examples->directions[i] : 0};
         if (!missing || (i < 32 && job->recipe.embedding.muted >> i & 1))
             continue;
         if (isnan(examples->slot_values[slot]))
@@ -144,8 +145,11 @@ static saep_status start_blocks(size_t rows, struct binning *binning, saep_error
         if (!block->codes)
             return FAIL_MEMORY(error);
         binning->bins += block->bins;
-        for (size_t lane = 0; lane < BIN_FLOATS; lane++)
+        for (size_t lane = 0; lane < BIN_FLOATS; lane++) {
             block->ordered[lane] = columns[lane / 2].test != TEST_EQUAL;
+            block->directions[lane] = (float)columns[lane / 2].direction;
+            block->constrained |= columns[lane / 2].direction != 0;
+        }
     }
     return SAEP_OK;
 }

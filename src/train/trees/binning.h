@@ -10,6 +10,7 @@
 struct binned_column {
     int feature, codes;
     enum tree_test test;
+    int direction;              /* in which the outputs must go with it, or 0 */
     int usual_code;             /* of missing values, where no training row has one; or -1 */
     uint8_t code_of[MOST_BINS]; /* by the forest's bin */
     uint8_t bin_of[MOST_BINS];  /* of the split at each code */
@@ -17,7 +18,8 @@ struct binned_column {
 
 struct binned_block {
     size_t bins, first_bin; /* its own, and those of the blocks before it */
-    float ordered[BIN_FLOATS];
+    float ordered[BIN_FLOATS], directions[BIN_FLOATS];
+    bool constrained;
     uint8_t *codes; /* [rows][BLOCK_COLUMNS]: the training rows, then the held ones */
 };
 

@@ -158,8 +158,7 @@ static uint32_t record(struct booster *booster, const struct tree_node *node) {
             newton_step(booster, node->rows[LEARNED], leaf);
         for (size_t unit = 0; unit < booster->units; unit++) {
             if (booster->grower.planes == booster->units)
-                leaf[unit] = limited(booster, -node->sums[unit][0] / (MAX(0, node->sums[unit][1]) +
-                                                                      booster->ridges[unit]));
+                leaf[unit] = limited(booster, grower_step(&booster->grower, node, unit));
             leaf[unit] *= booster->job->recipe.rate;
         }
         move_rows(booster, node->rows[LEARNED], leaf);

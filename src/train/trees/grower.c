@@ -98,7 +98,8 @@ static void add_gains(const struct grower *grower, const struct tree_node *node,
                                               curvature,
                                               grower->ridges[plane],
                                               MAX(grower->leasts[plane], DRIFT * curvature),
-                                              accumulate || plane > 0};
+                                              accumulate || plane > 0,
+                                              block->constrained ? block->directions : NULL};
         grower->kernels->score(&scoring, plane_of(grower, node, plane, block), gains);
     }
 }
@@ -228,10 +229,27 @@ static void partition(const struct grower *grower, const struct tree_node *node,
     children[1].rows[list] = (struct rows){items + lefts, count - lefts};
 }
 
+double grower_step(const struct grower *grower, const struct tree_node *node, size_t plane) {
+    const double step =
+        -node->sums[plane][0] / (MAX(0, node->sums[plane][1]) + grower->ridges[plane]);
+    return CLAMP(step, node->low, node->high);
+}
+
+/* All steps on one side of a constrained split stay below those on the other. */
+static void bound_children(const struct grower *grower, const struct tree_node *node,
+                           struct tree_node *children) {
+    const struct binned_column *column = &grower->binning->columns[node->choice.column];
+    const double middle =
+        (grower_step(grower, children, 0) + grower_step(grower, children + 1, 0)) / 2;
+    if (column->direction && !binning_code_goes_right(column, node->choice.code))
+        children[column->direction < 0].high = children[column->direction > 0].low = middle;
+}
+
 /* By its choice, unless a side would be too light. `last`: the children will not be split. */
 static void split(struct grower *grower, struct tree_node *node, bool last) {
     struct tree_node *children = grower->nodes + grower->node_count;
-    children[0] = children[1] = (struct tree_node){.depth = node->depth + 1};
+    children[0] = children[1] =
+        (struct tree_node){.low = node->low, .high = node->high, .depth = node->depth + 1};
     partition(grower, node, LEARNED, children);
     const size_t side = children[1].rows[LEARNED].count < children[0].rows[LEARNED].count;
     struct tree_node *smaller = &children[side], *larger = &children[!side];
@@ -243,6 +261,7 @@ static void split(struct grower *grower, struct tree_node *node, bool last) {
         node->choice.gain = 0;
         return;
     }
+    bound_children(grower, node, children);
     partition(grower, node, OTHERS, children);
     node->left = grower->node_count;
     grower->node_count += 2;
@@ -327,6 +346,8 @@ void grower_grow(struct grower *grower, int leaves, uint64_t key) {
             grower->histograms +
             (grower->histogram_count - 1 - grower->unused_count) * histogram_floats(grower);
     draw_rows(grower, root);
+    root->low = -INFINITY;
+    root->high = INFINITY;
     draw_blocks(grower);
     sum_pairs(grower, root);
     for (size_t plane = 0; plane < grower->planes; plane++) {

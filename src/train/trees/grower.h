@@ -15,6 +15,7 @@ enum { LEARNED, OTHERS };
 struct tree_node {
     struct rows rows[2];
     double sums[MOST_PLANES][2]; /* of the learned rows' pairs */
+    double low, high;            /* of its steps, for the constraints above it to hold */
     int depth;
     int left; /* the right child follows it; 0 in a leaf */
     struct split_choice choice;
@@ -48,5 +49,8 @@ void grower_free(struct grower *grower);
 
 /* Leaves the tree in `nodes`, with the root first. Rows are places in the binning. */
 void grower_grow(struct grower *grower, int leaves, uint64_t key);
+
+/* A node's Newton step for one plane. */
+double grower_step(const struct grower *grower, const struct tree_node *node, size_t plane);
 
 #endif
