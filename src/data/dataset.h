@@ -41,6 +41,14 @@ static inline float cell_value(const struct input *input, float cell) {
     return input_passing(input) == PASSED_AS_TEXT && cell >= (float)input->level_count ? NAN : cell;
 }
 
+/* The same rows, owning none of them. */
+static inline struct dataset dataset_borrow(const struct dataset *dataset) {
+    struct dataset view = *dataset;
+    view.owned = NULL;
+    view.owned_count = view.owned_capacity = 0;
+    return view;
+}
+
 /* Zeroed memory that lives as long as the data set; NULL on failure. */
 void *dataset_allocate(struct dataset *dataset, size_t count, size_t size);
 

@@ -32,6 +32,7 @@ struct input {
     bool day_first;     /* be read both ways */
     bool often_missing; /* in training */
     int8_t monotone;    /* while fitting: 1 if the prediction may only rise with it, -1 only fall */
+    bool verbatim;      /* its texts are hashed as they are spelled: see table/texts.h */
     struct conversion conversion;
     /* From a finished model's features: whether it has any, none, or statistics; its outer knots.
      */

@@ -113,6 +113,7 @@ static saep_status read_inputs(const char *at, struct schema *schema, saep_error
         input->decimal_comma = take(&at, ',');
         input->day_first = take(&at, '/');
         input->often_missing = take(&at, '?');
+        input->verbatim = take(&at, '=');
         input->conversion.origin = take(&at, '@') ? take_real(&at) : 0;
         take(&at, '|');
         const size_t levels = count_marks(at, '|', ";\"");

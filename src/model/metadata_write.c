@@ -60,6 +60,7 @@ static void add_inputs(const struct schema *schema, struct buffer *header) {
         buffer_text(header, input->decimal_comma ? "," : "");
         buffer_text(header, input->day_first ? "/" : "");
         buffer_text(header, input->often_missing ? "?" : "");
+        buffer_text(header, input->verbatim ? "=" : "");
         add_origin(header, input->conversion);
         add_name(header, "|", input->name);
         for (size_t level = 0; level < input->level_count; level++)

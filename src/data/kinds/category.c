@@ -2,6 +2,7 @@
 #include "base/sorting.h"
 #include "data/table/kinds.h"
 #include "data/table/personal.h"
+#include "data/table/texts.h"
 
 enum {
     LEAST_ROWS = 3,       /* of a level, among more than FEW_LEVELS */
@@ -34,7 +35,8 @@ static saep_status choose_levels(const struct kind_source *source, struct levels
     inferred->usage = kept ? COLUMN_USED : personal ? COLUMN_PERSONAL : COLUMN_RARE;
     qsort(levels->items, kept, sizeof *levels->items, by_rows);
     levels_remark(levels, source->column->name, &inferred->remark);
-    return levels_copy_texts(levels, &inferred->input.levels, &inferred->input.level_count, error);
+    TRY(levels_copy_texts(levels, &inferred->input.levels, &inferred->input.level_count, error));
+    return texts_note_spelling(&inferred->input, error);
 }
 
 /* "39.1 mm" in every cell. */

@@ -6,7 +6,7 @@
 #include <utf8proc.h>
 
 /* In one spelling, whichever program saved it: accents are composed, and 17.0 is 17. */
-static void add_text(const char *text, struct buffer *all) {
+static void add_respelled(const char *text, struct buffer *all) {
     const size_t digits = strspn(text, "-" DIGITS);
     size_t length = strlen(text), ascii = 0;
     if (digits && digits + 1 < length && text[digits] == '.' &&
@@ -24,18 +24,36 @@ static void add_text(const char *text, struct buffer *all) {
     buffer_add(all, "", 1);
 }
 
+static void add_text(const struct input *input, const char *text, struct buffer *all) {
+    if (input->verbatim)
+        buffer_add(all, text, strlen(text) + 1);
+    else
+        add_respelled(text, all);
+}
+
+saep_status texts_note_spelling(struct input *input, saep_error *error) {
+    SCOPED(buffer_free) struct buffer respelled = {0};
+    for (size_t level = 0; level < input->level_count && !input->verbatim; level++) {
+        respelled.length = 0;
+        add_respelled(input->levels[level], &respelled);
+        TRY(buffer_status(&respelled, error));
+        input->verbatim = strcmp(respelled.bytes, input->levels[level]) != 0;
+    }
+    return SAEP_OK;
+}
+
 bool texts_gather(const struct input *input, const struct words *words, float *meanings,
                   struct texts *texts) {
     SCOPED(buffer_free) struct buffer all = {0};
     size_t count = input->level_count;
     for (size_t level = 0; level < input->level_count; level++)
-        add_text(input->levels[level], &all);
+        add_text(input, input->levels[level], &all);
     for (size_t word = 0; word < words->count; word++) {
         const char *text = words_text(words, word);
         if (!isnan(meanings[word]) || span_is_missing(span_trim(span_of(text))))
             continue;
         meanings[word] = (float)count++;
-        add_text(text, &all);
+        add_text(input, text, &all);
     }
     *texts = (struct texts){
         all.failed ? NULL : memory_zeroed(count * sizeof(char *) + all.length, 1), count};

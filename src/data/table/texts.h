@@ -10,4 +10,8 @@
 bool texts_gather(const struct input *input, const struct words *words, float *meanings,
                   struct texts *texts);
 
+/* Exports are given a level as it is spelled, and hash that. So a category is marked `verbatim` if
+ * respelling would change one of its levels. */
+saep_status texts_note_spelling(struct input *input, saep_error *error);
+
 #endif

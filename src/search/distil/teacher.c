@@ -156,7 +156,7 @@ static saep_status prepare(const struct teaching *teaching, const struct view *v
                                            .plan = view->plan};
     const uint64_t key =
         hash_mix(hash_text(search->settings.seed, "copies"), (uint64_t)teaching->split);
-    set->dataset = *source.dataset;
+    set->dataset = dataset_borrow(source.dataset);
     if (copies)
         TRY(perturb_rows(&source, &encoded->encoding, copies, key, &set->dataset, error));
     TRY(rows_all(split.train.count + copies, &set->train, error));

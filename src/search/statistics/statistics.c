@@ -148,7 +148,7 @@ saep_status statistics_create(struct run *run, const struct statistics_source *s
     struct counting counting = {run, source, .parts = parts};
     bool any = false;
     for (size_t i = 0; i < part_count(&counting); i++)
-        parts[i].dataset = *source->dataset;
+        parts[i].dataset = dataset_borrow(source->dataset);
     for (size_t i = 0; i < source->schema->input_count; i++)
         any |= input_passing(&source->schema->inputs[i]) == PASSED_AS_TEXT;
     const bool whole = !any || count_all(&counting);
