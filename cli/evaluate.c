@@ -7,6 +7,8 @@
 
 enum { MOST_CLASSES_IN_MATRIX = 20, LONGEST_TITLE = 10, MOST_LISTED = 40, LONGEST_BAR = 24 };
 
+static const double NOTABLE_SHARE = 0.03;
+
 static double count_at(const json_t *confusion, size_t actual, size_t predicted) {
     return json_number_value(json_array_get(json_array_get(confusion, actual), predicted));
 }
@@ -112,6 +114,67 @@ static void print_importance(const json_t *importance, const char *loss) {
         print("  and %s more, which --json lists\n", as_count(count - MOST_LISTED).text);
 }
 
+static void print_classes(const json_t *report) {
+    static const char *const keys[] = {"precision", "recall", "f1", "average_precision"};
+    static const char *const titles[] = {"class",  "rows", "precision",
+                                         "recall", "F1",   "average precision"};
+    const json_t *classes = json_object_get(report, "per_class");
+    if (!classes || json_array_size(classes) > MOST_LISTED)
+        return;
+    print("\n");
+    print_heading("Each class");
+    struct grid grid = {.alignment = "lr", .columns = 6};
+    for (int i = 0; i < grid.columns; i++)
+        grid_add(&grid, "%s", titles[i]);
+    for (size_t c = 0; c < json_array_size(classes); c++) {
+        const json_t *own = json_array_get(classes, c);
+        const bool positive = strcmp(text_at(own, "class"), text_at(report, "positive")) == 0;
+        grid_add(&grid, "%s%s", text_at(own, "class"), positive ? " (positive)" : "");
+        grid_add(&grid, "%s", as_count(number_at(own, "rows")).text);
+        for (size_t i = 0; i < sizeof keys / sizeof *keys; i++)
+            add_share(&grid, number_at(own, keys[i]), !isnan(number_at(own, keys[i])));
+    }
+    grid_print(&grid);
+}
+
+static double end_at(const json_t *object, const char *key, size_t end) {
+    const json_t *value = json_array_get(json_object_get(object, key), end);
+    return json_is_number(value) ? json_number_value(value) : NAN;
+}
+
+static void print_drift(const json_t *drift) {
+    const size_t count = json_array_size(drift);
+    print("\n");
+    if (!count) {
+        print("No column has moved since training.\n");
+        return;
+    }
+    print_heading("Columns that have moved since training");
+    struct grid grid = {.alignment = "lrl", .columns = 3};
+    grid_add(&grid, "column");
+    grid_add(&grid, "distance");
+    grid_add(&grid, "%s", "");
+    for (size_t i = 0; i < count && i < MOST_LISTED; i++) {
+        const json_t *own = json_array_get(drift, i);
+        grid_add(&grid, "%s", text_at(own, "name"));
+        grid_add(&grid, "%.2f", number_at(own, "distance"));
+        if (fabs(end_at(own, "missing", 1) - end_at(own, "missing", 0)) >= NOTABLE_SHARE)
+            grid_add(&grid, "missing or new in %.0f%% of rows, was %.0f%%",
+                     100 * end_at(own, "missing", 1), 100 * end_at(own, "missing", 0));
+        else if (json_object_get(own, "median"))
+            grid_add(&grid, "the median is %.6g, was %.6g", end_at(own, "median", 1),
+                     end_at(own, "median", 0));
+        else if (json_object_get(own, "level"))
+            grid_add(&grid, "'%.30s' is in %.0f%% of rows, was %.0f%%", text_at(own, "level"),
+                     100 * end_at(own, "share", 1), 100 * end_at(own, "share", 0));
+        else
+            grid_add(&grid, "%s", "");
+    }
+    grid_print(&grid);
+    if (count > MOST_LISTED)
+        print("  and %s more, which --json lists\n", as_count(count - MOST_LISTED).text);
+}
+
 static void print_evaluation(const json_t *report, const saep_layout *layout) {
     print_heading("Quality");
     print_metrics(&(struct metrics_row){"", report}, 1);
@@ -122,6 +185,9 @@ static void print_evaluation(const json_t *report, const saep_layout *layout) {
         (layout->output_count > MOST_CLASSES_IN_MATRIX ? print_mistakes : print_matrix)(confusion,
                                                                                         layout);
     }
+    print_classes(report);
+    if (json_object_get(report, "drift"))
+        print_drift(json_object_get(report, "drift"));
     const json_t *importance = json_object_get(report, "importance");
     if (importance) {
         print("\n");
@@ -154,7 +220,9 @@ const struct command evaluate_command = {
     .summary = "Measure a model on labelled data",
     .usage = "MODEL DATA [--importance] [options]",
     .details =
-        "Gives accuracy, log-loss, AUC and a confusion matrix, or RMSE, MAE and R2. Where DATA "
+        "Gives accuracy, log-loss, AUC, precision, recall and a confusion matrix, or RMSE, MAE and "
+        "R2, "
+        "and says which columns have moved since training. Where DATA "
         "has a training and a test part, it takes the second. A class that training never "
         "saw counts as an error, unless the model was fitted with --classes: then only those "
         "classes' rows are used.",

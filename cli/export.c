@@ -30,8 +30,8 @@ static saep_status export(const struct call *call, saep_error *error) {
     if (status == SAEP_OK && precision)
         status = saep_model_convert(model, precision, &converted, error);
     if (status == SAEP_OK)
-        status = saep_model_export(converted ? converted : model, call_option(call, "format"), path,
-                                   call_option(call, "name"), error);
+        status = saep_model_export_with(converted ? converted : model, call_option(call, "format"),
+                                        path, call_option(call, "name"), call->options, error);
     saep_model_free(converted);
     saep_model_free(model);
     return status == SAEP_OK ? report_export(call, path, error) : status;

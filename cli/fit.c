@@ -1,6 +1,7 @@
 /* saep fit */
-#include "cli.h"
+#include "answers.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -41,6 +42,20 @@ static void print_verdict(const json_t *report) {
               as_amount(low).text, as_amount(high).text);
 }
 
+static void print_advice(const json_t *report) {
+    const json_t *advice = json_object_get(report, "advice");
+    if (!advice)
+        return;
+    const char *rare = json_string_value(
+        json_array_get(json_object_get(report, "classes"), (size_t)number_at(advice, "class")));
+    const bool other = strcmp(rare, text_at(report, "positive")) != 0;
+    print_paragraph(
+        "The class '%s' is rare, and this model finds %.0f%% of it. With --decide f1%s%s it "
+        "would find %.0f%%, and be right in %.0f%% of the rows that it picks.",
+        rare, 100 * number_at(advice, "recall_now"), other ? " --positive " : "", other ? rare : "",
+        100 * number_at(advice, "recall"), 100 * number_at(advice, "precision"));
+}
+
 /* In quotes where a shell would need them. */
 static void print_command(const char *command, const char *path, const char *rest) {
     const bool plain = !strpbrk(path, " \t\"'\\$&|;<>()*?[]{}#~!`");
@@ -66,6 +81,7 @@ static void print_summary(const struct call *call, const json_t *report, const c
     if (!json_object_get(report, "later") &&
         !json_object_get(report, "test")) /* those know better */
         print_verdict(report);
+    print_advice(report);
     print("Next:\n");
     print_command("predict", path, "NEW_DATA -o predictions.csv");
     print_command("export", path, "-o model.c");
@@ -87,6 +103,41 @@ static saep_status report_fit(const struct call *call, saep_search *search, cons
     json_decref(report);
     saep_free(json);
     return status;
+}
+
+static saep_status write_held_out(const struct call *call, const saep_search *search,
+                                  const saep_model *model, saep_error *error) {
+    struct answers out = {saep_model_layout(model), .proba = true,
+                          .writer = {.path = call_option(call, "held-out-predictions"),
+                                     .keep_formulas = call_switch(call, "keep-formulas")}};
+    const saep_status status =
+        answers_finish(&out, saep_search_held_out(search, answers_receive, &out, error), error);
+    if (status == SAEP_OK)
+        console_note("wrote predictions for %s of %s rows to %s",
+                     as_count(out.rows - out.empty).text, as_count(out.rows).text, out.writer.path);
+    return status;
+}
+
+/* The folder's real path, and the file's name. */
+static void resolve(const char *path, char resolved[2 * PATH_MAX]) {
+    const char *slash = strrchr(path, '/'), *file = slash ? slash + 1 : path;
+    char folder[PATH_MAX], real[PATH_MAX];
+    snprintf(folder, sizeof folder, "%.*s.", (int)(file - path), path);
+    snprintf(resolved, (size_t)2 * PATH_MAX, "%s/%s", realpath(folder, real) ? real : folder, file);
+}
+
+static saep_status check_outputs(const struct call *call, const char *path, saep_error *error) {
+    const char *held = call_option(call, "held-out-predictions");
+    const saep_status status = call_check_output(call, path, error);
+    if (status != SAEP_OK || !held)
+        return status;
+    char first[2 * PATH_MAX], second[2 * PATH_MAX];
+    resolve(path, first);
+    resolve(held, second);
+    return strcmp(first, second) == 0
+               ? fail(error, SAEP_BAD_USAGE,
+                      "--held-out-predictions names the model's own file, %s", path)
+               : call_check_output(call, held, error);
 }
 
 static saep_status search_and_save(const struct call *call, saep_search *search, const char *path,
@@ -112,6 +163,8 @@ static saep_status search_and_save(const struct call *call, saep_search *search,
                     "interrupted before the first round ended, so there is no model");
     if (status == SAEP_OK)
         status = saep_model_save(model, path, error);
+    if (status == SAEP_OK && ending == SAEP_OK && call_option(call, "held-out-predictions"))
+        status = write_held_out(call, search, model, error);
     if (status == SAEP_OK)
         status = report_fit(call, search, model, path, error);
     saep_model_free(model);
@@ -130,7 +183,7 @@ static saep_status fit(const struct call *call, saep_error *error) {
     const char *path = call_option(call, "output") ? call_option(call, "output") : chosen;
     saep_data *data = NULL;
     saep_search *search = NULL;
-    saep_status status = call_check_output(call, path, error);
+    saep_status status = check_outputs(call, path, error);
     if (status == SAEP_OK)
         status = saep_data_open(call->arguments[0], &data, error);
     console_guard_work(false);

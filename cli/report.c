@@ -43,6 +43,8 @@ static const struct metric {
     {"accuracy", "accuracy", PERCENT},
     {"log_loss", "log-loss", FIXED},
     {"auc", "AUC", FIXED},
+    {"average_precision", "AP", FIXED},
+    {"f1", "F1", FIXED},
     {"loss", "mean loss", FIXED},
     {"pinball", "pinball loss", SIGNIFICANT},
     {"deviance", "deviance", SIGNIFICANT},
@@ -170,6 +172,12 @@ void print_quality(const json_t *model) {
     print("\n");
     print_heading("Quality");
     print_metrics(rows, sizeof rows / sizeof *rows);
+    const json_t *judged = held ? held : training;
+    if (number_at(model, "threshold") > 0 && judged)
+        print_paragraph("  '%s' is predicted from a probability of %.3g on: a recall of %.1f%% at "
+                        "a precision of %.1f%%.",
+                        text_at(model, "positive"), number_at(model, "threshold"),
+                        100 * number_at(judged, "recall"), 100 * number_at(judged, "precision"));
     if (training)
         print_paragraph("  No rows were held out, so give --test to see how new rows fare.");
     const json_t *test = json_object_get(model, "test");

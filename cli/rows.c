@@ -35,6 +35,7 @@ static void add(struct row_writer *writer, const char *bytes, size_t length) {
         const size_t part = length < sizeof writer->pending ? length : sizeof writer->pending;
         memcpy(writer->pending + writer->length, bytes, part);
         writer->length += part;
+        writer->blank = false;
         bytes += part;
         length -= part;
     }
@@ -65,6 +66,7 @@ static void start_cell(struct row_writer *writer) {
         add(writer, ",", 1);
     }
     writer->column++;
+    writer->blank = true;
 }
 
 static void add_csv(const char *piece, size_t length, void *writer) {
@@ -143,6 +145,8 @@ void writer_double(struct row_writer *writer, double number) {
 }
 
 void writer_end_row(struct row_writer *writer) {
+    if (!writer->json && writer->column == 1 && writer->blank) /* readers skip an empty line */
+        add_text(writer, "\"\"");
     add_text(writer, !writer->json ? "\n" : writer->rows == 0 ? "{\"predictions\": [" : "}");
     writer->rows++;
     writer->column = 0;

@@ -10,6 +10,7 @@ struct row_writer {
     bool json, keep_formulas;
     saep_output *file; /* opened by the first write; the caller commits and frees it */
     size_t rows, column, neutralised; /* rows: those ended, the first included */
+    bool blank;                       /* the cell at hand is, so far */
     json_t *names;
     saep_error failure; /* the first, which sticks */
     size_t length;

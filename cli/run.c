@@ -43,7 +43,7 @@ static void list_inputs(const struct parser *parser, struct call *call) {
     json_array_foreach(json_object_get(parser->table, "options"), index, option) {
         const char *name = text_at(option, "name"), *path = call_option(call, name);
         if (path && *path && strcmp(text_at(option, "type"), "path") == 0 &&
-            !is_one_of(name, "output", "html"))
+            !is_one_of(name, "output", "html") && strcmp(name, "held-out-predictions") != 0)
             call->inputs[count++] = path;
     }
 }

@@ -128,9 +128,14 @@ static saep_status write_page(const struct call *call, const saep_model *model, 
     const char *slash = strrchr(call->arguments[0], '/');
     char *html = NULL;
     saep_output *file = NULL;
+    saep_data *data = NULL;
     saep_status status = call_check_output(call, path, error);
+    if (status == SAEP_OK && call_option(call, "data"))
+        status = saep_data_open(call_option(call, "data"), &data, error);
     if (status == SAEP_OK)
-        status = saep_model_html(model, slash ? slash + 1 : call->arguments[0], &html, error);
+        status = saep_model_html_with(model, slash ? slash + 1 : call->arguments[0], data,
+                                      call->options, &html, error);
+    saep_data_free(data);
     if (status == SAEP_OK)
         status = saep_output_open(path, &file, error);
     if (status == SAEP_OK)
@@ -149,6 +154,10 @@ static saep_status show(const struct call *call, saep_error *error) {
     if (path && !index)
         return fail(error, SAEP_BAD_USAGE,
                     "-o saves the member that --member N names; for a page, use --html FILE");
+    if (call_option(call, "data") && !call_option(call, "html"))
+        return fail(
+            error, SAEP_BAD_USAGE,
+            "--data is for the page that --html FILE writes; for figures alone, use saep evaluate");
     saep_model *model;
     saep_status status = saep_model_load(call->arguments[0], &model, error);
     if (status == SAEP_OK && index) {
@@ -172,11 +181,13 @@ static saep_status show(const struct call *call, saep_error *error) {
 const struct command show_command = {
     .name = "show",
     .summary = "Describe a model: inputs, members, weights, and the search's history",
-    .usage = "MODEL [--html OUT.html] [--member N [-o FILE]]",
+    .usage = "MODEL [--html OUT.html [--data DATA]] [--member N [-o FILE]]",
     .details =
         "Says what a model reads, what it is made of and how it came about. The options that "
-        "it lists repeat the fit, given the same data and columns.",
-    .examples = "saep show churn.saep --html churn.html\n"
+        "it lists repeat the fit, given the same data and columns. The page also shows what each "
+        "column does, and with "
+        "--data how the model fares on those rows, and its worst mistakes.",
+    .examples = "saep show churn.saep --html churn.html --data march.csv\n"
                 "saep show churn.saep --member 0 -o first.saep",
     .least_arguments = 1,
     .most_arguments = 1,

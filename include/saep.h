@@ -154,6 +154,14 @@ SAEP_API saep_status saep_data_set_labels(saep_data *data, const int32_t *labels
 SAEP_API saep_status saep_data_set_values(saep_data *data, const double *values, size_t rows,
                                           saep_error *error);
 
+/* For several targets in a table in memory: each adds one as a column called `name`, which the
+ * option "target" then lists. -1 and NaN are gaps. */
+SAEP_API saep_status saep_data_add_labels(saep_data *data, const char *name, const int32_t *labels,
+                                          size_t rows, const char *const *names, size_t name_count,
+                                          saep_error *error);
+SAEP_API saep_status saep_data_add_values(saep_data *data, const char *name, const double *values,
+                                          size_t rows, saep_error *error);
+
 /* How much each row counts. A row of weight 0 is as if absent. */
 SAEP_API saep_status saep_data_set_weights(saep_data *data, const double *weights, size_t rows,
                                            saep_error *error);
@@ -262,6 +270,8 @@ typedef struct saep_target {
     const char *name; /* NULL where the answers came without one */
     size_t first_output, output_count;
     const char *const *classes; /* NULL for a number */
+    int positive;               /* of two classes, the one that is looked for; else -1 */
+    float threshold; /* it is chosen from this probability on; 0: the likeliest class is */
 } saep_target;
 
 /* What a row holds and what comes back. The texts live as long as the model. */
@@ -273,6 +283,8 @@ typedef struct saep_layout {
     const char *const *classes; /* NULL in regression, and with several targets */
     size_t target_count;
     const saep_target *targets;
+    size_t input_count;
+    const char *const *input_names; /* in the order of "inputs" */
 } saep_layout;
 SAEP_API const saep_layout *saep_model_layout(const saep_model *model);
 
@@ -324,6 +336,13 @@ typedef struct saep_batch {
     const char *const *column_names;
     const char *const *cells; /* [rows][column_count] */
     const double *values; /* [rows]: the outputs in full, where floats are too coarse; else NULL */
+    const int32_t *choices; /* [rows][target_count]: the class that is predicted; else -1 */
+    const double
+        *ranges; /* with the option "interval": [rows][target_count][low, high]; NaN for classes */
+    /* With "reasons": a baseline and its effects add up to the target's value, to its positive
+     * class's probability, or with more classes to that of the one chosen. */
+    const double *baselines; /* [rows][target_count] */
+    const double *effects;   /* [rows][target_count][input_count] */
 } saep_batch;
 
 /* A result other than 0 cancels the prediction. */
@@ -335,7 +354,12 @@ SAEP_API saep_status saep_model_predict(const saep_model *model, const saep_data
                                         const saep_options *options, saep_batch_receiver receiver,
                                         void *user, saep_error *error);
 
-/* {"rows", "accuracy", "log_loss", "auc", "confusion"} or {"rows", "rmse", "mae", "r2"}. The option
+/* For each row of a search's data, in order, what was predicted while it was held out; NaN if it
+ * never was. The search's option "held-out-predictions" must be set, to any text. */
+SAEP_API saep_status saep_search_held_out(const saep_search *search, saep_batch_receiver receiver,
+                                          void *user, saep_error *error);
+
+/* The object of `saep evaluate --json`, with the metrics and any "drift". The option
  * "importance" adds "importance": [{"name", "rise", "deviation"}], largest first: how much the
  * log-loss or RMSE rises when a column is shuffled. */
 SAEP_API saep_status saep_model_evaluate(const saep_model *model, const saep_data *data,
@@ -349,9 +373,23 @@ SAEP_API saep_status saep_model_evaluate(const saep_model *model, const saep_dat
 SAEP_API saep_status saep_model_export(const saep_model *model, const char *format,
                                        const char *path, const char *name, saep_error *error);
 
+/* The same with the options "interval", for ranges beside the values, and "threshold". */
+SAEP_API saep_status saep_model_export_with(const saep_model *model, const char *format,
+                                            const char *path, const char *name,
+                                            const saep_options *options, saep_error *error);
+
+/* shares[input_count], which add up to 1: how far each input moves typical rows' predictions. */
+SAEP_API saep_status saep_model_importance(const saep_model *model, double *shares,
+                                           saep_error *error);
+
 /* One self-contained page about the model. */
 SAEP_API saep_status saep_model_html(const saep_model *model, const char *title, char **html,
                                      saep_error *error);
+
+/* The same, with how it fares on labelled `data`, some of whose cells the page then holds. */
+SAEP_API saep_status saep_model_html_with(const saep_model *model, const char *title,
+                                          const saep_data *data, const saep_options *options,
+                                          char **html, saep_error *error);
 
 /* ---- Pruning a finished ensemble ----
  * By the options "pruner", "alpha", "keep" and the like; `json` is `saep prune --json`. */

@@ -18,6 +18,7 @@ from ._library import (
 )
 
 if TYPE_CHECKING:
+    from ._answers import Explanation
     from ._compare import compare
     from ._estimators import SAEPClassifier, SAEPRegressor, load
     from ._model import Layer, Member
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 __version__: str = library.saep_version().decode()
 __all__ = [
     "DataError",
+    "Explanation",
     "FileError",
     "Layer",
     "LimitError",
@@ -49,7 +51,7 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     # On first use, so that the command and cluster workers start without importing scikit-learn.
     if name in __all__:
-        for module in ("._model", "._estimators", "._prune", "._compare"):
+        for module in ("._answers", "._model", "._estimators", "._prune", "._compare"):
             if found := getattr(importlib.import_module(module, __name__), name, None):
                 globals()[name] = found
                 return found

@@ -115,6 +115,7 @@ class Data:
         self.names = None if by_position else column_names(X)
         self.shape: tuple[int, ...] | None = getattr(X, "shape", None)
         self.labels: dict[str, Any] = {}  # by their spelling in the library
+        self.targets: dict[str, dict[str, Any]] = {}  # where there are several: each one's labels
         self._positional = positional
         self.sparse = sparse
         if is_path(X):
@@ -201,6 +202,27 @@ class Data:
         self.set_classes(codes, names)
         self.labels = {name: classes[index : index + 1] for index, name in enumerate(names)}
 
+    def add_targets(self, y: Any, names: Sequence[str], as_classes: Sequence[bool]) -> None:
+        """Several targets: the columns of `y`, in which NaN and None are gaps."""
+        for name, values, classes in zip(names, target_columns(y), as_classes, strict=True):
+            gaps = _arrow.numpy_column(values).missing
+            self.targets[name] = {}
+            if not classes:
+                numbers = np.full(len(values), np.nan)
+                numbers[~gaps] = values[~gaps]
+                call("data_add_values", self, c_text(name), _address(numbers), c_size_t(len(gaps)))
+                continue
+            known = values[~gaps]
+            if known.dtype == object and not any(isinstance(label, str) for label in known):
+                known = np.array(known.tolist())
+            check_classification_targets(known)
+            codes = np.full(len(values), -1, np.int32)
+            labels, codes[~gaps] = np.unique(known, return_inverse=True)
+            spelled = [spell_label(label) for label in labels]
+            self.targets[name] = {text: labels[i : i + 1] for i, text in enumerate(spelled)}
+            rows, count = c_size_t(len(codes)), c_size_t(len(spelled))
+            call("data_add_labels", self, c_text(name), _address(codes), rows, c_texts(spelled), count)
+
     def set_classes(self, codes: NDArray[Any], names: list[str]) -> None:
         self._attach("labels", codes.astype(np.int32), c_texts(names), c_size_t(len(names)))
 
@@ -223,6 +245,19 @@ class Data:
     def set_teacher(self, teacher: "Data") -> None:
         self._handle.borrowed.append(teacher)
         library.saep_data_set_teacher(self, teacher)
+
+
+def target_count(y: Any) -> int:
+    shape = y.shape if hasattr(y, "shape") else np.asarray(y, object).shape
+    return int(shape[1]) if len(shape) == 2 else 1
+
+
+def target_columns(y: Any) -> list[NDArray[Any]]:
+    if _is_pandas(y):
+        return [np.asarray(series) for _, series in y.items()]
+    if names := column_names(y):
+        return [np.asarray(y[name]) for name in names]
+    return list((y.toarray() if issparse(y) else _as_array(y)).T)
 
 
 def pointers_to(sets: Sequence[Data]) -> object:

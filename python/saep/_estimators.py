@@ -1,6 +1,7 @@
 """The scikit-learn estimators."""
 
 import contextlib
+import copy
 import html
 from typing import TYPE_CHECKING, Any
 
@@ -10,7 +11,8 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from ._data import Data, Inputs, column_names, is_path, read_labels
+from ._answers import Answers, Explanation, gather, write_csv
+from ._data import Data, Inputs, column_names, is_path, read_labels, spell_label, target_count
 from ._library import (
     MORE,
     DataError,
@@ -26,6 +28,7 @@ from ._library import (
 from ._model import Member, Model, members_of
 from ._parameters import Parameters, parameter_help
 from ._session import Session
+from ._settings import model_file, monotone_option, row_weights
 from ._teacher import predictions_of
 
 if TYPE_CHECKING:
@@ -57,7 +60,8 @@ class SAEPEstimator(Parameters, BaseEstimator):
         X : array, sparse matrix, frame or path
             A table; pictures as rows x height x width (x channels); or anything `saep fit` reads.
         y : array or path, optional
-            The answers. Leave it out where `X` holds them: see `target`.
+            The answers. Leave it out where `X` holds them: see `target`. Several columns are
+            several targets, in which NaN is a gap.
         sample_weight : array, optional
             How much each row counts.
         eval_set : (X, y) or path, optional
@@ -70,7 +74,8 @@ class SAEPEstimator(Parameters, BaseEstimator):
         data = Data(X)
         if data.shape and data.shape[0] == 1:
             raise DataError("cannot learn from 1 sample; some rows train and others select")
-        options = self.get_params(deep=False) | self._attach_answers(data, y)
+        options = self._library_options(data) | self._attach_answers(data, y)
+        sample_weight = row_weights(self.class_weight, y, sample_weight)
         if self.teacher is not None and not is_path(self.teacher):
             data.set_teacher(predictions_of(options.pop("teacher"), X, y, groups, data.labels))
         if sample_weight is not None:
@@ -80,13 +85,15 @@ class SAEPEstimator(Parameters, BaseEstimator):
         if eval_set is not None:
             data.set_validation(self._validation(eval_set, data))
 
-        with Session(options | {"task": self._task()}) as session:
+        with model_file(self.like) as like, Session(options | {"like": like}) as session:
             session.use_cluster()
             search = Handle.create("search", "create", data, session)
             try:
                 while call("search_step", search) == MORE:
                     pass
                 self._take_result(search, data, session)
+                if self.held_out_predictions:
+                    self._take_held_out(search, session)
             except SAEPError:
                 if isinstance(session.held, KeyboardInterrupt):
                     with contextlib.suppress(SAEPError):
@@ -96,13 +103,52 @@ class SAEPEstimator(Parameters, BaseEstimator):
                 search.close()
         return self
 
-    def _task(self) -> str:
+    def _task(self) -> str | None:
         raise NotImplementedError
 
-    def _attach_answers(self, data: Data, y: Any) -> dict[str, Any]:
+    def _library_options(self, data: Data) -> dict[str, Any]:
+        options: dict[str, Any] = self.get_params(deep=False)
+        del options["class_weight"]
+        if is_path(self.held_out_predictions):
+            call("output_check", c_text(options["held_out_predictions"]))
+        if self.like is not None and self.preset == "default":  # that of `like` is meant
+            del options["preset"]
+        return options | {
+            "task": self._task(),
+            "monotone": monotone_option(self.monotone, data.names),
+            "positive": None if self.positive is None else spell_label(self.positive),
+            "held_out_predictions": self.held_out_predictions or None,
+        }
+
+    def __sklearn_clone__(self) -> "Self":
+        """An estimator given as `like` stays fitted."""
+        bare = copy.copy(self)
+        bare.like = None
+        clone: Self = BaseEstimator.__sklearn_clone__(bare)
+        clone.like = self.like
+        return clone
+
+    def _attach_several(self, data: Data, y: Any, training: Data | None) -> dict[str, Any]:
+        names = column_names(y) or [f"y{index}" for index in range(target_count(y))]
+        kinds = [isinstance(self, ClassifierMixin)] * len(names)
+        known = list(training.targets) if training else names
+        if self.__sklearn_is_fitted__():
+            known = [str(target.name) for target in self.model_.targets]
+            kinds = [bool(target.classes) for target in self.model_.targets]
+        if len(known) != len(names):
+            raise DataError(f"y has {len(names)} targets, but the model has {len(known)}")
+        if sorted(known) == sorted(names):
+            data.add_targets(y, names, [kinds[known.index(name)] for name in names])
+        else:
+            data.add_targets(y, known, kinds)
+        return {} if training or self.__sklearn_is_fitted__() else {"target": names}
+
+    def _attach_answers(self, data: Data, y: Any, training: Data | None = None) -> dict[str, Any]:
         """Returns the options that say where the answers are, if they are not in memory."""
         if is_path(y):
             return {"labels": y}
+        if y is not None and target_count(y) > 1:
+            return self._attach_several(data, y, training)
         if y is not None:
             data.set_answers(y, as_classes=isinstance(self, ClassifierMixin))
         elif data.shape is not None and self.target is None:
@@ -117,8 +163,10 @@ class SAEPEstimator(Parameters, BaseEstimator):
             eval_set = eval_set[0]
         X, y = eval_set if isinstance(eval_set, tuple) else (eval_set, None)
         data = Data(X, training.names, sparse=training.sparse)
-        if self._attach_answers(data, y):
+        if self._attach_answers(data, y, training):
             raise UsageError("the answers of eval_set must be an array, or a column of its file")
+        if (weights := row_weights(self.class_weight, y, None)) is not None:
+            data.set_weights(weights)
         return data
 
     def _take_result(self, search: Handle, data: Data, session: Session) -> None:
@@ -126,7 +174,7 @@ class SAEPEstimator(Parameters, BaseEstimator):
         call("search_model", search, handle.out)
         model = Model(handle)
         report = call_for_json("search_report", search, model)
-        self._adopt(model, data.labels)
+        self._adopt(model, list(data.targets.values()) or [data.labels])
         self.report_ = report
         self.notes_ = session.notes
         if data.names:
@@ -134,8 +182,20 @@ class SAEPEstimator(Parameters, BaseEstimator):
         if data.width is not None:
             self.n_features_in_ = data.width
 
-    def _adopt(self, model: Model, labels: dict[str, Any]) -> None:
+    def _take_held_out(self, search: Handle, session: Session) -> None:
+        answers = gather(self.model_, session, "search_held_out", search)
+        self.held_out_predictions_ = self._scores(answers)
+        if not isinstance(path := self.held_out_predictions, bool | np.bool_ | None):
+            write_csv(self.model_, answers, path, bool(self.keep_formulas))
+
+    def _adopt(self, model: Model, labels: list[dict[str, Any]]) -> None:
+        """`labels` are each target's as `fit` was given them, if it was."""
         self.model_ = model
+        self.n_outputs_ = len(model.targets)
+
+    def _scores(self, answers: Answers) -> Any:
+        """Probabilities or values, in scikit-learn's shapes."""
+        raise NotImplementedError
 
     def __getstate__(self) -> dict[str, Any]:
         """Plain data only, with the model as its file: skops stores no functions or handles."""
@@ -154,6 +214,7 @@ class SAEPEstimator(Parameters, BaseEstimator):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
         tags.input_tags.allow_nan = True
         tags.input_tags.sparse = True
         tags.input_tags.string = True
@@ -181,6 +242,40 @@ class SAEPEstimator(Parameters, BaseEstimator):
         """The share of rows on which two members' votes differ, averaged over pairs."""
         return float(self._fitted.description["disagreement"])
 
+    @property
+    def _columns_in(self) -> list[str]:
+        """The columns that `fit` was given; for a path or a loaded model, those that it reads."""
+        names = self._fitted.input_names
+        if self._fitted.description["inputs"][0]["kind"] in ("image", "sparse"):
+            return names
+        if hasattr(self, "feature_names_in_"):
+            given = [name.strip() for name in self.feature_names_in_]
+        else:
+            given = [f"column_{index + 1}" for index in range(getattr(self, "n_features_in_", 0))]
+        return given if set(given) >= set(names) else names
+
+    def _by_column(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
+        """From the model's inputs to `_columns_in`, along the last axis."""
+        columns = self._columns_in
+        places = {name: index for index, name in reversed(list(enumerate(columns)))}
+        spread = np.zeros((*values.shape[:-1], len(columns)))
+        spread[..., [places[name] for name in self.model_.input_names]] = values
+        return spread
+
+    @property
+    def feature_importances_(self) -> NDArray[np.float64]:
+        """Each column's share of how far the columns move typical rows' predictions."""
+        if self._fitted.description["inputs"][0]["kind"] == "image":
+            raise AttributeError("feature_importances_ is for tables, not pictures")
+        return self._by_column(self.model_.importance())
+
+    def explain(self, X: Inputs) -> Explanation:
+        """Each column's effect on each row's prediction, as `saep predict --reasons` finds it."""
+        answers = self._answers(X, reasons=1)
+        target = slice(None) if len(self.model_.targets) > 1 else 0
+        effects = self._by_column(answers.effects[:, target])
+        return Explanation(self._columns_in, answers.baselines[:, target], effects)
+
     def _rows(self, X: Inputs) -> Data:
         """Columns match by name where both sides have names, and else by position."""
         inputs = self._fitted.description["inputs"]
@@ -201,39 +296,60 @@ class SAEPEstimator(Parameters, BaseEstimator):
     def _session(self, command: str, /, **options: Any) -> Session:
         return Session(self._options_for(command) | options)
 
-    def _outputs(self, X: Inputs) -> NDArray[np.float64]:
+    def _answers(self, X: Inputs, **options: Any) -> Answers:
         data = self._rows(X)
-        with self._session("predict") as session:
-            return self.model_.predict(data, session)
+        with self._session("predict", **options) as session:
+            return gather(self.model_, session, "model_predict", self.model_, data, session)
 
     def evaluate(
-        self, X: Inputs, y: ArrayLike | StrPath | None = None, *, importance: bool = False
+        self,
+        X: Inputs,
+        y: ArrayLike | StrPath | None = None,
+        *,
+        importance: bool = False,
+        threshold: float | None = None,
     ) -> dict[str, Any]:
         """The metrics of `saep evaluate`; with `importance`, also what each column is worth."""
         data = self._rows(X)
         answers = {} if y is None else self._attach_answers(data, y)
-        with self._session("evaluate", importance=importance, **answers) as session:
+        options = {"importance": importance, "threshold": threshold} | answers
+        with self._session("evaluate", **options) as session:
             return call_for_json("model_evaluate", self.model_, data, session)
 
     def save(self, path: StrPath) -> None:
         """Writes the model file that `saep.load`, the command and the C library read."""
         call("model_save", self._fitted, c_text(path))
 
-    def export(self, path: StrPath, format: str | None = None, name: str | None = None) -> None:
+    def export(
+        self,
+        path: StrPath,
+        format: str | None = None,
+        name: str | None = None,
+        *,
+        interval: float | None = None,
+        threshold: float | None = None,
+    ) -> None:
         """Writes "onnx" or "c", by default as the extension says. `name` is the C prefix."""
         texts = (None if text is None else c_text(text) for text in (format, path, name))
-        call("model_export", self._fitted, *texts)
+        with Session({"interval": interval, "threshold": threshold}) as session:
+            call("model_export_with", self._fitted, *texts, session)
 
-    def to_html(self) -> str:
-        """The model's report, as one self-contained page."""
-        return call_for_text("model_html", self._fitted, c_text(type(self).__name__))
+    def to_html(self, X: Inputs = None, y: ArrayLike | StrPath | None = None) -> str:
+        """The model's report, as one self-contained page; with rows, also how it fares on them."""
+        model, title = self._fitted, c_text(type(self).__name__)
+        if X is None:
+            return call_for_text("model_html", model, title)
+        data = self._rows(X)
+        answers = {} if y is None else self._attach_answers(data, y)
+        with self._session("evaluate", **answers) as session:
+            return call_for_text("model_html_with", model, title, data, session)
 
     def _repr_html_(self) -> str:
         if not self.__sklearn_is_fitted__():
             return f"<pre>{html.escape(repr(self))}</pre>"
         # A frame keeps the page's styles out of the notebook.
         return (
-            f'<iframe sandbox title="Model report" srcdoc="{html.escape(self.to_html())}" '
+            f'<iframe sandbox="allow-scripts" title="Model report" srcdoc="{html.escape(self.to_html())}" '
             'style="width: 100%; height: 40em; border: 0"></iframe>'
         )
 
@@ -247,54 +363,113 @@ class SAEPClassifier(ClassifierMixin, SAEPEstimator):
     It takes the options of `saep fit` with underscores; None leaves one to the preset.
     """
 
-    classes_: NDArray[Any]
+    classes_: Any  # an array; with several targets, a list of them
 
     def _task(self) -> str:
         if self.task == "regression":
             raise UsageError("SAEPClassifier cannot do regression; use SAEPRegressor")
         return self.task or "multiclass"  # which the library calls binary if it finds two classes
 
-    def _adopt(self, model: Model, labels: dict[str, Any]) -> None:
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        if tags.classifier_tags:
+            tags.classifier_tags.multi_label = True
+        return tags
+
+    def _adopt(self, model: Model, labels: list[dict[str, Any]]) -> None:
         super()._adopt(model, labels)
-        classes = read_labels(model.description["classes"], labels)
-        self._columns = np.argsort(classes, kind="stable")  # scikit-learn expects sorted classes
-        self.classes_ = classes[self._columns]
+        given = labels if len(labels) == len(model.targets) else [{}] * len(model.targets)
+        found = [read_labels(target.classes, own) for target, own in zip(model.targets, given)]
+        # scikit-learn expects sorted classes.
+        orders = [np.argsort(classes, kind="stable") for classes in found]
+        ordered = [classes[order] for classes, order in zip(found, orders)]
+        self._columns: Any = orders if len(found) > 1 else orders[0]
+        self.classes_ = ordered if len(found) > 1 else ordered[0]
 
-    def predict_proba(self, X: Inputs) -> NDArray[np.float64]:
-        """A probability for each row and each of `classes_`."""
-        probabilities = self._outputs(X)
-        probabilities /= probabilities.sum(axis=1, keepdims=True)  # they were rounded as float32
-        return probabilities[:, self._columns]
+    def _for_each_target(self, value: Any) -> list[Any]:
+        return value if isinstance(value, list) else [value]
 
-    def predict_log_proba(self, X: Inputs) -> NDArray[np.float64]:
+    @property
+    def threshold_(self) -> float | None:
+        """The probability from which the positive class is predicted, if `decide` picked one."""
+        threshold: float | None = self._fitted.description.get("threshold")
+        return threshold
+
+    def _scores(self, answers: Answers) -> Any:
+        scores = []
+        for target, order in zip(self.model_.targets, self._for_each_target(self._columns)):
+            own = answers.outputs[:, target.outputs][:, order]
+            scores.append(own / own.sum(axis=1, keepdims=True))  # they were rounded as float32
+        return scores if len(scores) > 1 else scores[0]
+
+    def predict_proba(self, X: Inputs) -> Any:
+        """A probability for each row and each of `classes_`; for several targets, a list."""
+        return self._scores(self._answers(X))
+
+    def predict_log_proba(self, X: Inputs) -> Any:
+        scores = self.predict_proba(X)
         with np.errstate(divide="ignore"):
-            return np.log(self.predict_proba(X))
+            return [np.log(own) for own in scores] if isinstance(scores, list) else np.log(scores)
 
-    def predict(self, X: Inputs) -> NDArray[Any]:
-        """The likeliest class of each row, in the type that `fit` was given."""
-        probabilities = self.predict_proba(X)
-        if len(unread := np.flatnonzero(np.isnan(probabilities[:, 0]))):
+    def predict(self, X: Inputs, *, threshold: float | None = None) -> NDArray[Any]:
+        """Each row's class, in the type that `fit` was given.
+
+        It is the likeliest, unless `decide` picked a threshold or one is given here.
+        """
+        choices = self._answers(X, threshold=threshold).choices
+        if len(unread := np.flatnonzero(choices[:, 0] < 0)):
             raise DataError(
                 f"{len(unread)} of the pictures cannot be read, the first in row {unread[0]}; "
                 "predict_proba gives NaN for those"
             )
-        labels: NDArray[Any] = self.classes_[probabilities.argmax(axis=1)]
-        return labels
+        each = zip(*map(self._for_each_target, (self.classes_, self._columns)), choices.T)
+        return _side_by_side([classes[np.argsort(order)][own] for classes, order, own in each])
 
 
 class SAEPRegressor(RegressorMixin, SAEPEstimator):
-    """A small, pruned ensemble of networks that predicts a number from tables or pictures.
+    """A small, pruned ensemble of networks that predicts numbers from tables or pictures.
 
     It takes the options of `saep fit` with underscores; None leaves one to the preset.
     """
 
-    def _task(self) -> str:
+    def _task(self) -> str | None:
+        if self.class_weight is not None:
+            raise UsageError("class_weight is for SAEPClassifier; give fit a sample_weight")
+        if self.task == "several":  # each target's own values decide
+            return None
         if self.task not in (None, "regression"):
             raise UsageError(f"SAEPRegressor cannot do the task {self.task}; use SAEPClassifier")
         return "regression"
 
-    def predict(self, X: Inputs) -> NDArray[np.float64]:
-        return self._outputs(X)[:, 0]
+    def _scores(self, answers: Answers) -> NDArray[Any]:
+        return _side_by_side(
+            [
+                np.append(read_labels(target.classes, {}).astype(object), [None])[choices]
+                if target.classes
+                else answers.outputs[:, target.outputs.start]
+                for target, choices in zip(self.model_.targets, answers.choices.T)
+            ]
+        )
+
+    def predict(self, X: Inputs) -> NDArray[Any]:
+        """A value for each row, or for each row and target."""
+        return self._scores(self._answers(X))
+
+    def predict_interval(self, X: Inputs, coverage: float = 0.9) -> NDArray[np.float64]:
+        """[rows][low, high], between which that share of the answers lie.
+
+        With several targets it is [rows][targets][low, high].
+        """
+        ranges = self._answers(X, interval=coverage).ranges
+        return ranges if ranges.shape[1] > 1 else ranges[:, 0]
+
+
+def _side_by_side(columns: list[NDArray[Any]]) -> NDArray[Any]:
+    if len(columns) == 1:
+        return columns[0]
+    alike = len({column.dtype.kind for column in columns}) == 1
+    numbers = all(column.dtype.kind in "iuf" for column in columns)
+    return np.column_stack([own if alike or numbers else own.astype(object) for own in columns])
 
 
 for _kind in (SAEPClassifier, SAEPRegressor):
@@ -304,6 +479,7 @@ for _kind in (SAEPClassifier, SAEPRegressor):
 def load(path: StrPath) -> SAEPClassifier | SAEPRegressor:
     """A fitted estimator from a model file, whoever wrote it."""
     model = Model(Handle.create("model", "load", c_text(path)))
-    estimator = SAEPClassifier() if model.description["classes"] else SAEPRegressor()
-    estimator._adopt(model, {})
+    classes = all(target.classes for target in model.targets)
+    estimator = SAEPClassifier() if classes else SAEPRegressor()
+    estimator._adopt(model, [])
     return estimator

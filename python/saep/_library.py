@@ -74,11 +74,15 @@ class Batch(ctypes.Structure):
     _fields_ = (
         ("first_row", c_size_t),
         ("rows", c_size_t),
-        ("outputs", c_void_p),
+        ("outputs", POINTER(ctypes.c_float)),
         ("column_count", c_size_t),
         ("column_names", c_void_p),
         ("cells", c_void_p),
         ("values", POINTER(c_double)),
+        ("choices", POINTER(ctypes.c_int32)),
+        ("ranges", POINTER(c_double)),
+        ("baselines", POINTER(c_double)),
+        ("effects", POINTER(c_double)),
     )
 
 

@@ -3,16 +3,18 @@
 import ctypes
 from ctypes import byref, c_size_t
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ._library import Handle, RawLayer, Receiver, call, call_for_bytes, call_for_json
+from ._library import Handle, RawLayer, call, call_for_bytes, call_for_json
 
-if TYPE_CHECKING:
-    from ._data import Data
-    from ._session import Session
+
+class Target(NamedTuple):
+    name: str | None
+    classes: list[str]  # none for a number
+    outputs: slice
 
 
 def _copy_floats(address: int | None, *shape: int) -> NDArray[np.float32] | None:
@@ -48,19 +50,24 @@ class Model:
             self._description = call_for_json("model_describe", self)
         return self._description
 
-    def predict(self, data: "Data", session: "Session") -> NDArray[np.float64]:
-        width = len(self.description["classes"] or ()) or 1
-        blocks: list[NDArray[Any]] = [np.empty((0, width))]
+    @property
+    def targets(self) -> list[Target]:
+        about = self.description
+        targets, first = [], 0
+        for own in about.get("targets") or [{"name": about["target"], "classes": about["classes"]}]:
+            end = first + (len(own["classes"]) or 1)
+            targets.append(Target(own["name"], own["classes"], slice(first, end)))
+            first = end
+        return targets
 
-        def receive(pointer: Any, _user: object) -> None:
-            batch = pointer.contents
-            if batch.rows and batch.values:
-                blocks.append(np.ctypeslib.as_array(batch.values, (batch.rows, 1)).copy())
-            elif (block := _copy_floats(batch.outputs, batch.rows, width)) is not None:
-                blocks.append(block)
+    @property
+    def input_names(self) -> list[str]:
+        return [column["name"] for column in self.description["inputs"]]
 
-        call("model_predict", self, data, session, Receiver(session.guard(receive)), None)
-        return np.concatenate(blocks, dtype=np.float64)
+    def importance(self) -> NDArray[np.float64]:
+        shares = np.zeros(len(self.input_names))
+        call("model_importance", self, shares.ctypes.data_as(ctypes.c_void_p))
+        return shares
 
 
 @dataclass(frozen=True, eq=False)

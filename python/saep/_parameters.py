@@ -4,6 +4,7 @@ The library's table holds their defaults, limits and meanings. Their names and t
 out from it, for editors and type checkers.
 """
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -11,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from ._fit_options import FitOptions
-from ._library import call_for_json
+from ._library import StrPath, call_for_json
 
 
 @cache
@@ -31,6 +32,11 @@ class Parameters(FitOptions):
     random_state: int | np.random.RandomState | np.random.Generator | None = 0
     n_jobs: int | None = None
     teacher: Any = None
+    like: Any = None
+    monotone: str | Sequence[object] | Mapping[Any, int | str] | None = None  # type: ignore[assignment]
+    held_out_predictions: bool | StrPath | None = None  # type: ignore[assignment]
+    target: str | int | Sequence[str] | None = None  # type: ignore[assignment]
+    class_weight: Any = None
     quiet: bool = False
     verbose: bool = False
 
@@ -45,6 +51,10 @@ def parameter_help() -> str:
     entries = options_of("fit") | {
         "n_jobs": "Threads: None or -1 for all usable cores; no result depends on it",
         "teacher": "An estimator to learn from, or its predictions for the rows as an array or file",
+        "like": "A fitted estimator or a model file, whose designs and options are trained again",
+        "monotone": "Columns with which the prediction may only rise or fall: {'income': 'up'}",
+        "held_out_predictions": "True for held_out_predictions_; a path also writes them there",
+        "class_weight": "For a classifier: 'balanced', or a weight for each class",
         "quiet": "Draw no progress bar",
         "verbose": "Print what was read, and a summary of each round",
     }

@@ -123,30 +123,83 @@ static saep_status attach(saep_data *data, struct column *slot, struct column *c
     return SAEP_OK;
 }
 
-saep_status saep_data_set_labels(saep_data *data, const int32_t *labels, size_t rows,
-                                 const char *const *names, size_t name_count, saep_error *error) {
-    REQUIRE(data && (labels || !rows) && (names || !name_count));
-    for (size_t row = 0; row < rows; row++)
+static saep_status fill_labels(struct column *column, const int32_t *labels, size_t rows,
+                               const char *const *names, size_t name_count, saep_error *error) {
+    for (size_t row = 0; row < rows; row++) {
         if (labels[row] < -1 || (labels[row] >= 0 && (size_t)labels[row] >= name_count))
             return FAIL(error, SAEP_BAD_DATA, "row %zu has the label %d, but there are %zu names",
                         row, labels[row], name_count);
-    data->has_values = false;
-    SCOPED(column_free) struct column column = LABEL_COLUMN;
-    for (size_t row = 0; row < rows; row++) {
         const char *name = labels[row] < 0 ? NULL : names[labels[row]];
-        if (!(name ? column_add_text(&column, name, strlen(name)) : column_add_missing(&column)))
+        if (!(name ? column_add_text(column, name, strlen(name)) : column_add_missing(column)))
             return FAIL_MEMORY(error);
     }
+    return SAEP_OK;
+}
+
+static saep_status fill_numbers(struct column *column, const double *numbers, size_t rows,
+                                saep_error *error) {
+    for (size_t row = 0; row < rows; row++)
+        if (!column_add_number(column, numbers[row]))
+            return FAIL_MEMORY(error);
+    return SAEP_OK;
+}
+
+saep_status saep_data_set_labels(saep_data *data, const int32_t *labels, size_t rows,
+                                 const char *const *names, size_t name_count, saep_error *error) {
+    REQUIRE(data && (labels || !rows) && (names || !name_count));
+    SCOPED(column_free) struct column column = LABEL_COLUMN;
+    TRY(fill_labels(&column, labels, rows, names, name_count, error));
+    data->has_values = false;
     return attach(data, &data->labels, &column, error);
 }
 
 static saep_status attach_numbers(saep_data *data, struct column *slot, const double *numbers,
                                   size_t rows, saep_error *error) {
     SCOPED(column_free) struct column column = {0};
-    for (size_t row = 0; row < rows; row++)
-        if (!column_add_number(&column, numbers[row]))
-            return FAIL_MEMORY(error);
+    TRY(fill_numbers(&column, numbers, rows, error));
     return attach(data, slot, &column, error);
+}
+
+/* Takes over what `column` holds, if it succeeds. The table's columns then match by name. */
+static saep_status add_column(struct table *table, const char *name, struct column *column,
+                              saep_error *error) {
+    if (!table)
+        return FAIL(error, SAEP_BAD_USAGE,
+                    "several targets can be added only to a table in memory; in a file, name their "
+                    "columns");
+    if (column->rows != table->rows)
+        return FAIL(error, SAEP_BAD_DATA, "the target '%.100s' has %zu rows, but the table has %zu",
+                    name, column->rows, table->rows);
+    for (size_t i = 0; i < table->column_count; i++)
+        if (strcmp(table->columns[i].name, name) == 0)
+            return FAIL(error, SAEP_BAD_DATA, "the target '%.100s' has the name of another column",
+                        name);
+    TRY(table_check_width(table->column_count + 1, error));
+    if (!(column->name = text_copy(name)) ||
+        !memory_reserve(&table->columns, &(size_t){table->column_count}, table->column_count + 1,
+                        sizeof *column))
+        return FAIL_MEMORY(error);
+    table->columns[table->column_count++] = *column;
+    table->headless = false;
+    *column = (struct column){0};
+    return SAEP_OK;
+}
+
+saep_status saep_data_add_labels(saep_data *data, const char *name, const int32_t *labels,
+                                 size_t rows, const char *const *names, size_t name_count,
+                                 saep_error *error) {
+    REQUIRE(data && name && (labels || !rows) && (names || !name_count));
+    SCOPED(column_free) struct column column = LABEL_COLUMN;
+    TRY(fill_labels(&column, labels, rows, names, name_count, error));
+    return add_column(data->raw.table, name, &column, error);
+}
+
+saep_status saep_data_add_values(saep_data *data, const char *name, const double *values,
+                                 size_t rows, saep_error *error) {
+    REQUIRE(data && name && (values || !rows));
+    SCOPED(column_free) struct column column = {0};
+    TRY(fill_numbers(&column, values, rows, error));
+    return add_column(data->raw.table, name, &column, error);
 }
 
 saep_status saep_data_set_values(saep_data *data, const double *values, size_t rows,

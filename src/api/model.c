@@ -102,6 +102,10 @@ saep_status saep_model_member(const saep_model *model, int index, saep_model **m
     struct model *subset;
     TRY(model_subset(model->model, &index, NULL, 1, &subset, error));
     history_drop_rounds(subset->history); /* they are about the whole ensemble */
+    if (model->model->member_count > 1) { /* and so are its residuals */
+        free(subset->ranges);
+        subset->ranges = NULL;
+    }
     return model_handle_create(subset, member, error);
 }
 

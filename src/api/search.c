@@ -43,6 +43,12 @@ saep_status saep_search_report(saep_search *search, const saep_model *model, cha
     return status;
 }
 
+saep_status saep_search_held_out(const saep_search *search, saep_batch_receiver receiver,
+                                 void *user, saep_error *error) {
+    REQUIRE(search && receiver);
+    return fit_held_out(search, receiver, user, error);
+}
+
 saep_status saep_study_create(const saep_data *const *data, const char *const *names, size_t count,
                               const saep_options *options, saep_study **study, saep_error *error) {
     REQUIRE_PLACE(study);

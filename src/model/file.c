@@ -5,6 +5,7 @@
 #include "model/history.h"
 #include "model/metadata.h"
 #include "model/migration.h"
+#include "model/ranges_text.h"
 #include "net/forest.h"
 
 #include <math.h>
@@ -25,10 +26,26 @@ enum {
 };
 
 /* Widest first, so that each is aligned. */
-enum tensor { MIXING, KNOTS, TREES, BIASES, SCALES, WEIGHTS, TABLES, HISTORY, TENSOR_COUNT };
+enum tensor {
+    MIXING,
+    KNOTS,
+    TREES,
+    BIASES,
+    SCALES,
+    WEIGHTS,
+    TABLES,
+    SUMMARY,
+    HISTORY,
+    TENSOR_COUNT
+};
 
 /* The tensor "mixing" has these, then the members' weights. */
 enum { MIX_SCALE, MIX_SHIFT, MIX_LOW, MIX_HIGH, MIX_DISAGREEMENT, MIX_WEIGHTS };
+
+/* Two classes have no least and most, so their rule takes those places and none of a budget. */
+enum { MIX_FIRST_POSITIVE = MIX_LOW, MIX_THRESHOLD = MIX_HIGH };
+
+_Static_assert(sizeof(struct feature_summary) == 10, "summaries are copied as they lie");
 
 struct layout {
     struct stored stored; /* counts only */
@@ -48,8 +65,10 @@ static struct layout lay_out(const struct model *model, size_t history_bytes) {
         stored_measure(&model->network, 0, model->network.layer_count, model->precision);
     struct layout layout = {stored,
                             {MIX_WEIGHTS + (size_t)model->member_count, 0, 0, stored.bias_count,
-                             stored.scale_count, stored.weight_count, 0, history_bytes},
+                             stored.scale_count, stored.weight_count, 0, 0, history_bytes},
                             {0}};
+    if (model->summary)
+        layout.counts[SUMMARY] = (size_t)model->features.count * sizeof *model->summary;
     for (int i = 0; i < model->features.count; i++) {
         layout.counts[KNOTS] += knot_count(model, &model->features.items[i]);
         layout.counts[TABLES] += (size_t)model->features.items[i].statistic.buckets;
@@ -59,7 +78,8 @@ static struct layout lay_out(const struct model *model, size_t history_bytes) {
     const size_t widths[TENSOR_COUNT] = {8, 4,
                                          4, precision_bias_bytes(model->precision),
                                          2, precision_weight_bytes(model->precision),
-                                         1, 1};
+                                         1, 1,
+                                         1};
     for (int i = 0; i < TENSOR_COUNT; i++)
         layout.starts[i + 1] = layout.starts[i] + layout.counts[i] * widths[i];
     return layout;
@@ -68,12 +88,12 @@ static struct layout lay_out(const struct model *model, size_t history_bytes) {
 /* Everything before the tensors, with zeros for the checksum. */
 static saep_status write_header(const struct model *model, const struct layout *layout,
                                 struct buffer *file, saep_error *error) {
-    static const char *const NAMES[] = {"mixing", "knots",   "trees",  "biases",
-                                        "scales", "weights", "tables", "story"};
+    static const char *const NAMES[] = {"mixing",  "knots",  "trees",   "biases", "scales",
+                                        "weights", "tables", "summary", "story"};
     static const char *const TYPES[PRECISION_COUNT][TENSOR_COUNT] = {
-        {"F64", "F32", "U32", "F32", "U16", "F32", "I8", "U8"},
-        {"F64", "F32", "U32", "F16", "U16", "F16", "I8", "U8"},
-        {"F64", "F32", "U32", "F16", "U16", "I8", "I8", "U8"}};
+        {"F64", "F32", "U32", "F32", "U16", "F32", "I8", "U8", "U8"},
+        {"F64", "F32", "U32", "F16", "U16", "F16", "I8", "U8", "U8"},
+        {"F64", "F32", "U32", "F16", "U16", "I8", "I8", "U8", "U8"}};
     uint64_t length = 0;
     buffer_add(file, &length, LENGTH_BYTES);
     buffer_text(file, BEFORE_CHECKSUM "00000000\"");
@@ -103,6 +123,7 @@ saep_status model_file_bytes(const struct model *model, size_t *bytes, saep_erro
     const struct layout layout = lay_out(model, history.length);
     TRY(write_header(model, &layout, &header, error));
     *bytes = header.length + layout.starts[TENSOR_COUNT];
+    *bytes += model->history || model->ranges ? 0 : ranges_least_bytes(&model->schema);
     return SAEP_OK;
 }
 
@@ -146,8 +167,12 @@ static saep_status check_numbers(const struct model *model, saep_error *error) {
 
 static void write_numbers(const struct model *model, const struct stored *stored,
                           struct buffer *file) {
-    const double mixing[MIX_WEIGHTS] = {model->scale, model->shift, model->low, model->high,
-                                        model->disagreement};
+    double mixing[MIX_WEIGHTS] = {model->scale, model->shift, model->low, model->high,
+                                  model->disagreement};
+    if (model->schema.class_count == 2) {
+        mixing[MIX_FIRST_POSITIVE] = model->rule.first_positive;
+        mixing[MIX_THRESHOLD] = model->rule.threshold;
+    }
     buffer_add(file, mixing, sizeof mixing);
     for (int i = 0; i < model->member_count; i++)
         buffer_add(file, &model->members[i].weight, sizeof(double));
@@ -181,6 +206,7 @@ saep_status model_encode(const struct model *model, struct buffer *file, saep_er
     const struct layout layout = lay_out(model, history.length);
     TRY(write_header(model, &layout, &whole, error));
     write_numbers(model, &stored, &whole);
+    buffer_add(&whole, model->summary, layout.counts[SUMMARY]);
     buffer_add(&whole, history.bytes, history.length);
     TRY(buffer_status(&whole, error));
     model_file_seal(whole.bytes, whole.length);
@@ -226,6 +252,13 @@ static saep_status read_numbers(const unsigned char *data, const struct layout *
     model->low = (float)mixing[MIX_LOW];
     model->high = (float)mixing[MIX_HIGH];
     model->disagreement = mixing[MIX_DISAGREEMENT];
+    if (model->schema.class_count == 2) {
+        model->rule = (struct decision_rule){model->low == 1,
+                                             model->high > 0 && model->high <= 1 ? model->high : 0};
+        model->low = model->high = 0;
+    }
+    if (model->summary)
+        memcpy(model->summary, data + layout->starts[SUMMARY], layout->counts[SUMMARY]);
     for (size_t i = 0; i < (size_t)model->member_count; i++)
         memcpy(&model->members[i].weight, data + (MIX_WEIGHTS + i) * sizeof(double),
                sizeof(double));
@@ -266,6 +299,9 @@ static saep_status read_model(const struct buffer *header, const unsigned char *
                               struct model *model, saep_error *error) {
     TRY(metadata_read(header->bytes, length, model, error));
     model->skips_other_classes = metadata_find(header->bytes, "others") != NULL;
+    if (strstr(header->bytes, "\"summary\":{") && model->features.count &&
+        !(model->summary = NEW(struct feature_summary, (size_t)model->features.count)))
+        return FAIL_MEMORY(error);
     const size_t history_at = lay_out(model, 0).starts[HISTORY];
     if (history_at > length)
         return FAIL(error, SAEP_BAD_MODEL, "it is too short for its layers");

@@ -38,6 +38,12 @@ void history_drop_frontier(struct history *history) {
     history->frontier_count = 0;
 }
 
+void history_drop_scores(struct history *history) {
+    free(history->curve.bins);
+    history->curve = (struct score_curve){0};
+    history->advice = (struct advice){0};
+}
+
 static void drop_pairs(struct history *history) {
     free(history->pairs);
     history->pairs = NULL;
@@ -49,13 +55,15 @@ static void drop_details(struct metrics *metrics) {
     for (int i = 0; i < metrics->part_count; i++)
         drop_details(&metrics->parts[i]);
     free(metrics->confusion);
+    free(metrics->each_class);
     metrics->confusion = NULL;
+    metrics->each_class = NULL;
     metrics->classes = 0;
     metrics->has_residuals = false;
 }
 
 bool history_shorten(struct history *history, size_t step) {
-    enum part { DETAILS, METRICS, REASONS, ROUNDS, PAIRS, FRONTIER, OPTIONS };
+    enum part { DETAILS, METRICS, REASONS, ROUNDS, PAIRS, SCORES, FRONTIER, OPTIONS };
     static const struct {
         enum part part;
         enum quality quality;
@@ -64,6 +72,7 @@ bool history_shorten(struct history *history, size_t step) {
                  {DETAILS, QUALITY_TRAINING},
                  {.part = REASONS},
                  {.part = PAIRS},
+                 {.part = SCORES},
                  {DETAILS, QUALITY_HELD_OUT},
                  {.part = ROUNDS},
                  {.part = FRONTIER},
@@ -83,6 +92,8 @@ bool history_shorten(struct history *history, size_t step) {
         history_drop_rounds(history);
     else if (part == FRONTIER)
         history_drop_frontier(history);
+    else if (part == SCORES)
+        history_drop_scores(history);
     else if (part == PAIRS)
         drop_pairs(history);
     else

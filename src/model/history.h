@@ -33,6 +33,12 @@ struct frontier_point {
     int members;
 };
 
+/* What `--decide f1` would do for a rare class that the model hardly ever chooses. */
+struct advice {
+    int label;
+    double recall_now, recall, precision; /* on held-out rows; a recall of 0: there is no advice */
+};
+
 /* It owns all that it points to. A new field needs a step in history_shorten, which also frees it,
  * and a writer and a reader in history_json.c. */
 struct history {
@@ -44,6 +50,8 @@ struct history {
     size_t pair_size;
     struct frontier_point *frontier; /* smallest first */
     size_t frontier_count;
+    struct score_curve curve; /* of the selection rows */
+    struct advice advice;
 };
 
 /* Appends a round with zeroed arrays of these lengths; NULL if memory runs out. */
@@ -51,6 +59,10 @@ struct round *history_add_round(struct history *history, int candidates, int sco
 
 void history_drop_rounds(struct history *history);
 void history_drop_frontier(struct history *history);
+void history_drop_scores(struct history *history); /* the curve and the advice */
+
+/* After these steps, the options and the plain metrics are left. */
+enum { HISTORY_MINOR_STEPS = 9 };
 
 /* For a budget: each `step` from 0 drops a part, the least useful first. False past the last, when
  * nothing is left. */

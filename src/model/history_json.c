@@ -125,6 +125,46 @@ static bool read_frontier(const json_t *list, struct history *history) {
     return true;
 }
 
+/* Four counts for each bin, with the scores in ten-thousandths: counts take the fewest bytes. */
+enum { BIN_COUNTS = 4, SCORE_UNITS = 10000 };
+
+static json_t *write_curve(const struct score_curve *curve) {
+    json_t *list = json_array();
+    for (const struct score_bin *bin = curve->bins; bin < curve->bins + curve->count; bin++) {
+        const json_int_t counts[BIN_COUNTS] = {llrint(bin->least * SCORE_UNITS),
+                                               llrint(bin->mean * SCORE_UNITS),
+                                               (json_int_t)bin->rows, (json_int_t)bin->hits};
+        for (size_t i = 0; i < BIN_COUNTS; i++)
+            list = array_with(list, json_integer(counts[i]));
+    }
+    return list;
+}
+
+static bool read_curve(const json_t *list, struct score_curve *curve) {
+    const size_t count = json_array_size(list) / BIN_COUNTS;
+    if (count && !(curve->bins = NEW(struct score_bin, count)))
+        return false;
+    for (; curve->count < count; curve->count++) {
+        size_t counts[BIN_COUNTS];
+        for (size_t i = 0; i < BIN_COUNTS; i++) {
+            const json_int_t value =
+                json_integer_value(json_array_get(list, BIN_COUNTS * curve->count + i));
+            counts[i] = (size_t)CLAMP(value, i == 2, i < 2 ? SCORE_UNITS : INT_MAX);
+        }
+        curve->bins[curve->count] =
+            (struct score_bin){(double)counts[0] / SCORE_UNITS, (double)counts[1] / SCORE_UNITS,
+                               counts[2], MIN(counts[3], counts[2])};
+    }
+    return true;
+}
+
+static struct advice read_advice(const json_t *object) {
+    return (struct advice){index_at(object, "class", 2) == 1,
+                           json_number_value(json_object_get(object, "recall_now")),
+                           json_number_value(json_object_get(object, "recall")),
+                           json_number_value(json_object_get(object, "precision"))};
+}
+
 json_t *history_to_json(const struct history *history) {
     json_t *object = json_object();
     if (history->options.count)
@@ -136,6 +176,14 @@ json_t *history_to_json(const struct history *history) {
             object = object_with(object, QUALITY_KEYS[i], metrics_to_json(&history->quality[i]));
     if (history->frontier_count)
         object = object_with(object, "frontier", write_frontier(history));
+    if (history->curve.count)
+        object = object_with(object, "curve", write_curve(&history->curve));
+    const struct advice *advice = &history->advice;
+    if (advice->recall > 0)
+        object = object_with(object, "advice",
+                             json_pack("{si sf sf sf}", "class", advice->label, "recall_now",
+                                       advice->recall_now, "recall", advice->recall, "precision",
+                                       advice->precision));
     if (history->pair_size)
         object = object_with(object, "pairs", write_pairs(history->pairs, history->pair_size));
     return object;
@@ -149,7 +197,9 @@ static bool history_from_json(const json_t *object, struct history *history) {
         whole = read_round(json_array_get(rounds, i), history);
     for (int i = 0; whole && i < QUALITY_COUNT; i++)
         whole = metrics_from_json(json_object_get(object, QUALITY_KEYS[i]), &history->quality[i]);
-    return whole && read_frontier(json_object_get(object, "frontier"), history) &&
+    history->advice = read_advice(json_object_get(object, "advice"));
+    return whole && read_curve(json_object_get(object, "curve"), &history->curve) &&
+           read_frontier(json_object_get(object, "frontier"), history) &&
            read_pairs(json_object_get(object, "pairs"), history);
 }
 

@@ -2,6 +2,7 @@
 #include "base/memory.h"
 #include "data/cells/numbers.h"
 #include "model/metadata.h"
+#include "model/ranges_text.h"
 #include "net/layer.h"
 
 #include <limits.h>
@@ -301,5 +302,8 @@ saep_status metadata_read(const char *header, size_t file_bytes, struct model *m
     TRY(model_start_network(model, error));
     TRY(read_layers(find_or_empty(header, "layers"), file_bytes, &model->network, error));
     TRY(read_members(find_or_empty(header, "members"), model, error));
+    at = metadata_find(header, "ranges");
+    if (at)
+        TRY(ranges_read(at, model, error));
     return model_check_members(model, error);
 }

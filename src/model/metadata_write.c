@@ -1,5 +1,6 @@
 #include "model/metadata.h"
 #include "model/names.h"
+#include "model/ranges_text.h"
 #include "net/forest.h"
 #include "net/layer.h"
 
@@ -193,5 +194,9 @@ void metadata_write(const struct model *model, struct buffer *header) {
     add_features(&model->features, header);
     add_layers(&model->network, header);
     add_members(model, header);
+    if (model->ranges) {
+        add_key(header, "ranges");
+        ranges_write(model, header);
+    }
     add_letter(header, '"');
 }

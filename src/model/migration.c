@@ -40,6 +40,8 @@ static bool selected_on_training(const struct option_list *options) {
 
 void migrate_history(long version, struct model *model) {
     struct history *history = model->history;
+    if (version < 3) /* its places held something else */
+        model->rule = (struct decision_rule){0};
     /* Earlier files say this only here. */
     model->skips_other_classes |= option_list_find(&history->options, "classes") != NULL;
     /* Version 1 called the selection rows held-out even where they were the training rows. */

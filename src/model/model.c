@@ -185,5 +185,7 @@ void model_free(struct model *model) {
     features_free(&model->features);
     schema_free(&model->schema);
     history_free(model->history);
+    free(model->ranges);
+    free(model->summary);
     free(model);
 }

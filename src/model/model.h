@@ -3,7 +3,11 @@
 #define SAEP_MODEL_MODEL_H
 
 #include "data/features/features.h"
+#include "model/ranges.h"
+#include "model/summary.h"
+#include "model/targets.h"
 #include "net/precision.h"
+#include "task/decision.h"
 
 struct member {
     int round, depth;
@@ -28,10 +32,21 @@ struct model {
     double disagreement;
     bool skips_other_classes; /* it was fitted on chosen classes, so it is evaluated on them too */
     struct history *history;  /* NULL only in a model made to be measured */
+    struct decision_rule rule;
+    struct range_model *ranges;      /* for each target; or NULL */
+    struct feature_summary *summary; /* for each feature; or NULL */
+    double coverage; /* of the ranges that an export is to give; else 0. No file holds it. */
 };
 
+/* The least or the most that a target's value can be. */
+static inline float model_limit(const struct model *model, int target, bool most) {
+    if (!model->schema.target_count)
+        return most ? model->high : model->low;
+    return most ? model->schema.parts[target].high : model->schema.parts[target].low;
+}
+
 /* The exact length of the model's file, were it saved. It reads no weight, so they may be absent.
- */
+ * A model made to be measured is also given room for the plainest ranges. */
 saep_status model_file_bytes(const struct model *model, size_t *bytes, saep_error *error);
 
 /* Starts the network, without layers, from the schema and the features. */

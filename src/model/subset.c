@@ -88,8 +88,15 @@ static saep_status copy_model(const struct model *model, const int *indexes, int
                            .rows = model->rows,
                            .disagreement = model->disagreement,
                            .skips_other_classes = model->skips_other_classes,
-                           .members = NEW(struct member, (size_t)count)};
-    if (!copy->members)
+                           .members = NEW(struct member, (size_t)count),
+                           .rule = model->rule};
+    if (model->ranges)
+        copy->ranges =
+            memory_copy(model->ranges, (size_t)target_count(&model->schema), sizeof *model->ranges);
+    if (model->summary)
+        copy->summary =
+            memory_copy(model->summary, (size_t)model->features.count, sizeof *model->summary);
+    if (!copy->members || !copy->ranges != !model->ranges || !copy->summary != !model->summary)
         return FAIL_MEMORY(error);
     for (int i = 0; i < count; i++) {
         struct member *member = &copy->members[copy->member_count++];
@@ -160,6 +167,7 @@ saep_status model_subset(const struct model *model, const int *indexes, const do
     TRY(keep_or_free(copy_model(model, indexes, count, *subset, error), subset));
     set_weights(weights, *subset);
     history_drop_frontier((*subset)->history);
+    history_drop_scores((*subset)->history);
     for (int i = 0; i < QUALITY_COUNT; i++)
         if (i != QUALITY_BASELINE)
             metrics_free(&(*subset)->history->quality[i]);

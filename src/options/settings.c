@@ -218,6 +218,13 @@ saep_status options_search_settings(saep_options *options, struct search_setting
     if (names_held_out_rows(options))
         TRY(option_set(options, "select-on", "held-out", error));
     *settings = translate(options);
+    const char *goal = option_text(options, "decide");
+    if (goal && !goal_parse(goal, &settings->goal))
+        return FAIL(
+            error, SAEP_BAD_USAGE,
+            "--decide takes f1, balanced, recall:X or precision:X with X above 0 and up to 1, "
+            "or costs:A,B for a false alarm and a miss; not \"%.80s\"",
+            goal);
     TRY(choose_families(option_text(options, "families"), settings, error));
     return settings->max_latency_us > 0 ? settle_costs(options, &settings->latency, error)
                                         : SAEP_OK;

@@ -5,9 +5,9 @@
 
 #define SEARCHES (OF_FIT | OF_COMPARE)
 #define METHOD (SEARCHES | IN_HISTORY)
-#define READS (SEARCHES | OF_PREDICT | OF_EVALUATE | OF_PRUNE)
+#define READS (SEARCHES | OF_PREDICT | OF_EVALUATE | OF_PRUNE | OF_SHOW)
 #define ANSWERS (SEARCHES | OF_EVALUATE | OF_PRUNE)
-#define EVERY (READS | OF_SHOW | OF_EXPORT | OF_INFO)
+#define EVERY (READS | OF_EXPORT | OF_INFO)
 #define EXACT 9007199254740991.0 /* the largest integer that every JSON reader keeps */
 
 /* After a change, run docs/generate.py. */
@@ -17,9 +17,17 @@ const struct option option_table[] = {
      .help = "Where the result goes", .group = "Output"},
     {"proba", OPTION_SWITCH, OF_PREDICT | COMMAND_ONLY,
      .help = "Add a column p_CLASS with each class's probability"},
+    {"threshold", OPTION_REAL, OF_PREDICT | OF_EVALUATE | OF_EXPORT, "X", .high = 1,
+     .help = "Choose the positive class from this probability on, in place of the model's rule"},
+    {"interval", OPTION_REAL, OF_PREDICT | OF_EXPORT | ABOVE_LOW, "X", .high = 0.999,
+     .help = "Add low and high, between which this share of the answers lie, such as 0.9"},
+    {"reasons", OPTION_INTEGER, OF_PREDICT, "N", .low = 1, .high = 1e6,
+     .help = "Add the N columns that moved each prediction most, with their effects"},
+    {"held-out-predictions", OPTION_PATH, OF_FIT, "FILE",
+     .help = "Write what was predicted for each row while it was held out"},
     {"keep-columns", OPTION_LIST, OF_PREDICT, "A,B",
      .help = "Columns to copy from the data, ahead of the prediction"},
-    {"keep-formulas", OPTION_SWITCH, OF_PREDICT | OF_COMPARE,
+    {"keep-formulas", OPTION_SWITCH, OF_FIT | OF_PREDICT | OF_COMPARE,
      .help = "Write text as it is, even where a spreadsheet would run it as a formula"},
     {"importance", OPTION_SWITCH, OF_EVALUATE,
      .help = "Also measure how much the loss rises when each column is shuffled"},
@@ -38,16 +46,20 @@ const struct option option_table[] = {
     {"quiet", OPTION_SWITCH, EVERY | COMMAND_ONLY,
      .help = "Print no progress or notes; warnings, errors and results remain"},
 
-    {"data", OPTION_PATH, OF_PRUNE | COMMAND_ONLY, "DATA",
-     .help = "Labelled data to prune a model on", .group = "Data"},
-    {"target", OPTION_TEXT, ANSWERS, "COLUMN",
+    {"data", OPTION_PATH, OF_PRUNE | OF_SHOW | COMMAND_ONLY, "DATA",
+     .help = "Labelled data to prune a model on, or to test it on for its page", .group = "Data"},
+    {"target", OPTION_TEXT, ANSWERS | OF_SHOW, "COLUMN",
      .help = "The column that holds the answers; or several, as a,b,c"},
-    {"labels", OPTION_PATH, ANSWERS, "FILE",
+    {"labels", OPTION_PATH, ANSWERS | OF_SHOW, "FILE",
      .help = "The answers, in a file of their own: one per row, or joined by a shared key column"},
     {"task", OPTION_CHOICE, SEARCHES | OF_PRUNE, .choices = task_choice,
      .help = "What kind of answer to learn; by default the answers decide"},
     {"loss", OPTION_TEXT, METHOD, "NAME",
      .help = "For numbers: squared, absolute, poisson, or quantile:0.9; by default squared"},
+    {"decide", OPTION_TEXT, OF_FIT | IN_HISTORY, "GOAL",
+     .help = "Pick a threshold for f1, balanced, recall:0.9, precision:0.9 or costs:ALARM,MISS"},
+    {"positive", OPTION_TEXT, OF_FIT | IN_HISTORY, "CLASS",
+     .help = "Which of two classes is looked for; by default 1, yes or true, or else the rare one"},
     {"monotone", OPTION_LIST, METHOD, "A:up,B:down",
      .help = "Numbers with which the prediction may only rise, or only fall"},
     {"test", OPTION_PATH, OF_FIT | OF_PRUNE, "DATA",

@@ -36,12 +36,13 @@ struct predictor {
     _Atomic(float *) *pool;
 };
 
-/* One call's rows, from `raw` or from `table`. */
+/* One call's rows, from `raw`, `table` or `positions`. */
 struct request {
     const struct predictor *predictor;
     struct run *run;
     struct raw_rows raw;
     const struct dataset *table;
+    const float *positions;
     bool by_member;
     float *results;
     atomic_bool out_of_memory;
@@ -151,6 +152,8 @@ static void fill_input(const struct request *request, size_t row, float *input) 
         predictor->elementwise->from_pixels(raw->pixels + row * size, input, size);
         if (predictor->fused.stride)
             memset(input + size, 0, (row_padded(size) - size) * sizeof *input);
+    } else if (request->positions) {
+        memcpy(input, request->positions + row * size, size * sizeof *input);
     } else if (request->table) {
         encoder_columns(encoder, request->table, row, input);
     } else {
@@ -281,5 +284,17 @@ saep_status predictor_members(const struct predictor *predictor, struct run *run
 saep_status predictor_raw(const struct predictor *predictor, struct run *run,
                           const struct raw_rows *rows, float *results, saep_error *error) {
     struct request request = {predictor, run, *rows, .results = results};
+    return serve(&request, error);
+}
+
+void predictor_encode(const struct predictor *predictor, const struct dataset *dataset, size_t row,
+                      float *positions) {
+    encoder_columns(&predictor->encoder, dataset, row, positions);
+}
+
+saep_status predictor_positions(const struct predictor *predictor, const float *positions,
+                                size_t rows, float *results, saep_error *error) {
+    struct request request = {predictor, .raw.count = rows, .positions = positions,
+                              .results = results};
     return serve(&request, error);
 }

@@ -37,4 +37,11 @@ struct raw_rows {
 saep_status predictor_raw(const struct predictor *predictor, struct run *run,
                           const struct raw_rows *rows, float *results, saep_error *error);
 
+/* A table's row as its features' positions, and the results for positions[rows][features]. Both
+ * work on the calling thread. */
+void predictor_encode(const struct predictor *predictor, const struct dataset *dataset, size_t row,
+                      float *positions);
+saep_status predictor_positions(const struct predictor *predictor, const float *positions,
+                                size_t rows, float *results, saep_error *error);
+
 #endif

@@ -5,6 +5,7 @@
 #include "model/history.h"
 #include "model/model.h"
 #include "report/chart.h"
+#include "run/findings.h"
 
 /* In ensemble_drawing.c: the paper's Fig. 1. */
 void ensemble_drawing(const struct model *model, struct chart *chart);
@@ -13,6 +14,20 @@ void ensemble_drawing(const struct model *model, struct chart *chart);
 void rounds_chart(const struct history *history, struct chart *chart);
 void frontier_chart(const struct history *history, size_t bytes, struct chart *chart);
 void residuals_chart(const struct metrics *metrics, struct chart *chart);
+
+/* In findings_charts.c. `positive` is NULL beyond two classes. */
+void importance_chart(const struct schema *schema, const struct input_share *ranked,
+                      struct chart *chart);
+void effects_chart(const struct schema *schema, int target, const struct target_findings *own,
+                   struct chart *chart);
+void calibration_chart(const struct score_curve *curve, const char *positive, struct chart *chart);
+void answers_panel(const struct target_findings *own, struct chart *chart);
+
+/* In threshold_chart.c and findings_page.c; these write HTML. `leading` has the residuals. */
+void write_threshold_chart(const struct score_curve *curve, const char *name, double threshold,
+                           struct buffer *out);
+void write_findings(const struct model *model, const struct findings *findings,
+                    const struct metrics *leading, struct buffer *out);
 
 /* Grey is left out. */
 static inline int round_style(size_t round) {

@@ -112,6 +112,58 @@ static json_t *with_targets(json_t *object, const struct schema *schema) {
     return object_with(object, "targets", list);
 }
 
+static json_t *with_rule(json_t *object, const struct model *model) {
+    if (model->schema.class_count != 2)
+        return object;
+    return with_keys(
+        object, json_pack("{so so}", "positive",
+                          name_json(model->schema.classes[rule_positive(model->rule)]), "threshold",
+                          number_or_null(model->rule.threshold > 0 ? model->rule.threshold : NAN)));
+}
+
+/* Takes over `figures`, whose targets are still listed by position. */
+static json_t *with_each_class(json_t *figures, const struct metrics *metrics,
+                               const struct schema *schema) {
+    for (int i = 0; figures && i < MIN(metrics->part_count, schema->target_count); i++) {
+        json_t *own = json_incref(json_array_get(json_object_get(figures, "targets"), (size_t)i));
+        json_auto_t *added = with_each_class(own, &metrics->parts[i], &schema->targets[i]);
+        if (!added) {
+            json_decref(figures);
+            return NULL;
+        }
+    }
+    if (!metrics->each_class)
+        return figures;
+    json_t *list = json_array();
+    for (int c = 0; c < schema->class_count; c++) {
+        const struct class_figures *own = &metrics->each_class[c];
+        list = array_with(
+            list, json_pack("{so sI so so so so}", "class", name_json(schema->classes[c]), "rows",
+                            (json_int_t)own->rows, "precision", number_or_null(own->precision),
+                            "recall", number_or_null(own->recall), "f1", number_or_null(own->f1),
+                            "average_precision", number_or_null(own->average_precision)));
+    }
+    return object_with(figures, "per_class", list);
+}
+
+static json_t *drift_json(const struct schema *schema, const struct drift *drift) {
+    json_t *list = json_array();
+    for (const struct moved_input *moved = drift->moved; moved < drift->moved + drift->count;
+         moved++) {
+        const struct input *input = &schema->inputs[moved->input];
+        json_t *item = json_pack("{so sf so}", "name", name_json(input->name), "distance",
+                                 moved->distance, "missing", array_of_numbers(moved->missing, 2));
+        if (isfinite(moved->medians[0]))
+            item = object_with(item, "median", array_of_numbers(moved->medians, 2));
+        if (moved->level >= 0)
+            item = with_keys(item,
+                             json_pack("{so so}", "level", name_json(input->levels[moved->level]),
+                                       "share", array_of_numbers(moved->shares, 2)));
+        list = array_with(list, item);
+    }
+    return list;
+}
+
 json_t *model_json(const struct model *model) {
     const struct schema *schema = &model->schema;
     size_t bytes = model->file_bytes;
@@ -131,7 +183,7 @@ json_t *model_json(const struct model *model) {
         "parameters", (json_int_t)network_parameters(&model->network), "bytes", (json_int_t)bytes,
         "precision", precision_name(model->precision), "disagreement", model->disagreement,
         "inputs", inputs, "members", members, "layers", layers, "rounds");
-    all = with_targets(with_origin(all, schema->conversion), schema);
+    all = with_rule(with_targets(with_origin(all, schema->conversion), schema), model);
     return name_all_targets(with_keys(all, stored_history_json(model->history)), schema);
 }
 
@@ -140,7 +192,9 @@ json_t *fit_json(const struct model *model, const struct fit_result *result) {
     if (result->history)
         all = with_keys(all, stored_history_json(result->history));
     if (result->test.rows)
-        all = object_with(all, "test", metrics_to_json(&result->test));
+        all = object_with(
+            all, "test",
+            with_each_class(metrics_to_json(&result->test), &result->test, &model->schema));
     return with_keys(name_all_targets(all, &model->schema),
                      json_pack("{s{sf sf sf} s{sI sI} sb}", "seconds", "load", result->load_seconds,
                                "search", result->search_seconds, "total", result->total_seconds,
@@ -148,8 +202,15 @@ json_t *fit_json(const struct model *model, const struct fit_result *result) {
                                (json_int_t)result->jobs.trained, "finished", result->finished));
 }
 
-json_t *evaluation_json(const struct schema *schema, const struct evaluation *evaluation) {
-    json_t *all = with_named_targets(metrics_to_json(&evaluation->metrics), schema);
+json_t *evaluation_json(const struct model *model, const struct evaluation *evaluation) {
+    const struct schema *schema = &model->schema;
+    json_t *all =
+        with_each_class(metrics_to_json(&evaluation->metrics), &evaluation->metrics, schema);
+    all = with_named_targets(all, schema);
+    if (schema->class_count == 2)
+        all = object_with(all, "positive", name_json(schema->classes[rule_positive(model->rule)]));
+    if (evaluation->drift.moved)
+        all = object_with(all, "drift", drift_json(schema, &evaluation->drift));
     if (!evaluation->importances)
         return all;
     json_t *list = json_array();

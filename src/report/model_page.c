@@ -29,6 +29,8 @@ static void add_summary(struct buffer *out, const struct model *model, size_t by
     if (schema->class_count)
         (void)snprintf(classes, sizeof classes, "one of %d classes%s", schema->class_count,
                        *target ? " of " : "");
+    if (schema->target_count)
+        (void)snprintf(classes, sizeof classes, "%d targets", schema->target_count);
     page_element(out, "p",
                  "An ensemble of %d member%s that predicts %s%s, fitted on %zu rows. Its %zu "
                  "parameters, stored as %s, make a file of %.1f kB.",
@@ -36,6 +38,16 @@ static void add_summary(struct buffer *out, const struct model *model, size_t by
                  *target || *classes ? target : "a number", model->rows,
                  network_parameters(&model->network), precision_name(model->precision),
                  (double)bytes / 1024);
+    if (model->rule.threshold > 0)
+        page_element(out, "p", "It predicts “%s” from a probability of %.4g on.",
+                     schema->classes[rule_positive(model->rule)], model->rule.threshold);
+    if (schema->task > TASK_REGRESSION && !schema->target_count)
+        page_element(out, "p",
+                     schema->task == TASK_QUANTILE
+                         ? "It aims at the value that %g%% of the answers lie below."
+                     : schema->task == TASK_POISSON ? "It aims at the expected count."
+                                                    : "It aims at the median.",
+                     100 * schema->quantile);
 }
 
 static void add_members(struct buffer *out, const struct model *model) {
@@ -110,30 +122,62 @@ static void add_rounds(struct buffer *out, const struct history *history) {
 static void metric_cell(struct grid *grid, int style, enum metric metric, double value) {
     if (!isfinite(value))
         grid_cell(grid, style, "—");
-    else if (metric == METRIC_ACCURACY)
+    else if (metric == METRIC_ACCURACY || metric == METRIC_PRECISION || metric == METRIC_RECALL)
         grid_cell(grid, style, "%.2f%%", 100 * value);
-    else if (metric == METRIC_RMSE || metric == METRIC_MAE)
+    else if (metric == METRIC_RMSE || metric == METRIC_MAE || metric == METRIC_PINBALL ||
+             metric == METRIC_DEVIANCE)
         grid_cell(grid, style, fabs(value) >= 1e4 && fabs(value) < 1e12 ? "%.0f" : "%.5g", value);
     else
         grid_cell(grid, style, "%.4f", fabs(value) < 1e-6 ? 0 : value);
 }
 
-static void add_metrics(struct buffer *out, const struct model *model, enum quality which) {
-    const struct metrics *metrics = &model->history->quality[which];
-    const struct metrics *baseline = &model->history->quality[QUALITY_BASELINE];
-    const bool compared = baseline->rows && which != QUALITY_LATER;
-    struct grid grid = {.columns = 5, .left_columns = 1};
-    GRID_HEADER(&grid, "Metric", "This model", "95% interval, from", "to",
-                model->schema.class_count ? "Class shares alone" : "The mean alone");
+/* NaN where there are no such metrics. */
+static double value_of(const struct metrics *metrics, enum metric metric) {
+    return metrics && metrics->rows ? metrics->values[metric] : NAN;
+}
+
+static void add_metrics(struct buffer *out, const struct model *model,
+                        const struct metrics *metrics, const struct metrics *baseline) {
+    const struct schema *schema = &model->schema;
+    struct grid grid = {.columns = metrics->has_interval ? 5 : 3, .left_columns = 1};
+    GRID_HEADER(&grid, "Metric", "This model",
+                schema->class_count               ? "Class shares alone"
+                : schema->task == TASK_REGRESSION ? "The mean alone"
+                                                  : "A constant alone",
+                "This model's 95% interval, from", "to");
+    if (schema->class_count == 2)
+        buffer_print(&grid.note, "Precision, recall and F1 are of the class “%s”.",
+                     schema->classes[rule_positive(model->rule)]);
     for (enum metric i = 0; i < METRIC_COUNT; i++) {
         if (!isfinite(metrics->values[i]))
             continue;
         grid_cell(&grid, CELL_PLAIN, "%s", metric_title(i));
         metric_cell(&grid, CELL_BOLD, i, metrics->values[i]);
-        metric_cell(&grid, CELL_PLAIN, i, metrics->lows[i]);
-        metric_cell(&grid, CELL_PLAIN, i, metrics->highs[i]);
-        metric_cell(&grid, CELL_PLAIN, i, compared ? baseline->values[i] : NAN);
+        metric_cell(&grid, CELL_PLAIN, i, value_of(baseline, i));
+        for (int end = 0; metrics->has_interval && end < 2; end++)
+            metric_cell(&grid, CELL_PLAIN, i, (end ? metrics->highs : metrics->lows)[i]);
     }
+    add_table(out, &grid);
+}
+
+static void add_targets(struct buffer *out, const struct schema *schema,
+                        const struct metrics *metrics, const struct metrics *baseline) {
+    struct grid grid = {.columns = 5, .left_columns = 2};
+    buffer_text(&grid.title, "Each target");
+    GRID_HEADER(&grid, "Target", "Metric", "Rows", "This model", "A constant alone");
+    for (int i = 0; i < schema->target_count; i++)
+        for (int loss = 0; loss < 2; loss++) {
+            const enum metric metric = schema->targets[i].class_count
+                                           ? (loss ? METRIC_LOG_LOSS : METRIC_ACCURACY)
+                                           : (loss ? METRIC_RMSE : METRIC_R2);
+            grid_cell(&grid, CELL_PLAIN, "%s", loss ? "" : schema->targets[i].target);
+            grid_cell(&grid, CELL_PLAIN, "%s", metric_title(metric));
+            grid_cell(&grid, CELL_PLAIN, "%zu", metrics->parts[i].rows);
+            metric_cell(&grid, CELL_BOLD, metric, metrics->parts[i].values[metric]);
+            metric_cell(&grid, CELL_PLAIN, metric,
+                        value_of(baseline && i < baseline->part_count ? &baseline->parts[i] : NULL,
+                                 metric));
+        }
     add_table(out, &grid);
 }
 
@@ -160,7 +204,7 @@ static void add_confusion(struct buffer *out, const struct schema *schema, const
 
 static void add_mistakes(struct buffer *out, const struct schema *schema, const size_t *counts) {
     const size_t classes = (size_t)schema->class_count;
-    struct mistake {
+    struct confusion {
         size_t cell, count;
     } worst[MISTAKES_LISTED + 1] = {{0}};
     for (size_t cell = 0; cell < classes * classes; cell++) {
@@ -168,7 +212,7 @@ static void add_mistakes(struct buffer *out, const struct schema *schema, const 
         size_t at = MISTAKES_LISTED;
         for (; at > 0 && worst[at - 1].count < count; at--)
             worst[at] = worst[at - 1];
-        worst[at] = (struct mistake){cell, count};
+        worst[at] = (struct confusion){cell, count};
     }
     struct grid grid = {.columns = 3, .left_columns = 2};
     buffer_text(&grid.title, "The commonest mistakes");
@@ -181,22 +225,47 @@ static void add_mistakes(struct buffer *out, const struct schema *schema, const 
     add_table(out, &grid);
 }
 
-static void add_quality(struct buffer *out, const struct model *model, enum quality which,
-                        const char *title, const char *meaning) {
-    const struct metrics *metrics = &model->history->quality[which];
+/* Rows that the model was measured on. */
+struct trial_rows {
+    const struct metrics *metrics, *baseline;
+    const char *title, *meaning;
+};
+
+static void add_quality(struct buffer *out, const struct model *model,
+                        const struct trial_rows *rows) {
+    const struct metrics *metrics = rows->metrics;
     if (!metrics->rows)
         return;
-    page_element(out, "h2", "%s", title);
-    page_element(out, "p", "Measured on %zu rows. %s", metrics->rows, meaning);
-    add_metrics(out, model, which);
+    page_element(out, "h2", "%s", rows->title);
+    page_element(out, "p", "Measured on %zu rows. %s", metrics->rows, rows->meaning);
+    add_metrics(out, model, metrics, rows->baseline);
+    if (metrics->part_count && metrics->part_count == model->schema.target_count)
+        add_targets(out, &model->schema, metrics, rows->baseline);
     if (metrics->confusion && metrics->classes == model->schema.class_count)
         (metrics->classes > LARGEST_MATRIX ? add_mistakes : add_confusion)(out, &model->schema,
                                                                            metrics->confusion);
-    if (metrics->has_residuals && isfinite(metrics->residual_limit)) {
-        struct chart chart = {0};
-        residuals_chart(metrics, &chart);
-        add_chart(out, &chart);
-    }
+}
+
+/* The best evidence leads, and the findings are about its rows. */
+static void add_evidence(struct buffer *out, const struct model *model,
+                         const struct findings *findings) {
+    const struct metrics *quality = model->history->quality, *baseline = &quality[QUALITY_BASELINE];
+    const struct trial_rows trials[] = {
+        {&findings->evaluation.metrics, &findings->baseline, "Test rows",
+         "They are the data that this page was given."},
+        {&quality[QUALITY_HELD_OUT], baseline, "Held-out rows",
+         "Each was predicted by networks that were trained and chosen without it."},
+        {&quality[QUALITY_TRAINING], baseline, "Training rows",
+         "The model learned from them, so give --data to see how new rows fare."},
+        {&quality[QUALITY_LATER], NULL, "Later rows",
+         "They are the latest by date, and were predicted from earlier rows alone."}};
+    size_t first = 0;
+    while (first + 1 < COUNT_OF(trials) && !trials[first].metrics->rows)
+        first++;
+    add_quality(out, model, &trials[first]);
+    write_findings(model, findings, trials[first].metrics, out);
+    while (++first < COUNT_OF(trials))
+        add_quality(out, model, &trials[first]);
 }
 
 static void add_inputs(struct buffer *out, const struct schema *schema) {
@@ -221,15 +290,14 @@ static void add_inputs(struct buffer *out, const struct schema *schema) {
     buffer_text(out, "</ul></details>\n");
 }
 
-saep_status model_page(const struct model *model, const char *title, struct buffer *out,
-                       saep_error *error) {
+saep_status model_page(const struct model *model, const struct findings *findings,
+                       const char *title, struct buffer *out, saep_error *error) {
     size_t bytes = model->file_bytes;
     if (!bytes)
         TRY(model_file_bytes(model, &bytes, error));
     page_open(out, title);
     add_summary(out, model, bytes);
-    add_inputs(out, &model->schema);
-    page_options(out, &model->history->options);
+    add_evidence(out, model, findings);
 
     page_element(out, "h2", "The ensemble");
     struct chart chart = {0};
@@ -237,13 +305,8 @@ saep_status model_page(const struct model *model, const char *title, struct buff
     add_chart(out, &chart);
     add_members(out, model);
     add_disagreement(out, model);
-    add_quality(
-        out, model, QUALITY_TRAINING, "Training rows",
-        "The model learned from them, so give saep evaluate other data to see how new rows fare.");
-    add_quality(out, model, QUALITY_HELD_OUT, "Held-out rows",
-                "Each was predicted by networks that were trained and chosen without it.");
-    add_quality(out, model, QUALITY_LATER, "Later rows",
-                "They are the latest by date, and were predicted from earlier rows alone.");
+    add_inputs(out, &model->schema);
+    page_options(out, &model->history->options);
     if (model->history->frontier_count > 1) {
         page_element(out, "h2", "Size against loss");
         chart = (struct chart){0};

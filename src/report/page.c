@@ -26,6 +26,9 @@ static const char style[] =
     ".panels{display:grid;gap:1rem 2.5rem;"
     "grid-template-columns:repeat(auto-fill,minmax(min(100%,23rem),1fr))}\n"
     ".panels svg{width:100%;max-width:31rem;height:auto}\n"
+    "#threshold svg{touch-action:none;cursor:pointer;user-select:none}\n"
+    "#threshold input{width:min(100%,31rem);margin:.6rem 0 0}\n"
+    "h2+.scroll{margin-top:1rem}\n"
     ".paper{fill:var(--paper)}\n"
     "table{border-collapse:collapse;font-size:.85rem;font-variant-numeric:tabular-nums;"
     "border-block:1.5px solid var(--ink);overflow-wrap:normal}\n"
@@ -41,12 +44,15 @@ static const char style[] =
     ".head th{white-space:normal;vertical-align:bottom}}\n"
     "@media print{figure,table{break-inside:avoid}}\n";
 
-/* The page has no script and loads nothing; the policy holds it to that whatever the data says. */
+/* The page runs no script but ours and loads nothing; the policy holds it to that whatever the data
+ * says. */
 void page_open(struct buffer *out, const char *title) {
-    buffer_text(out, "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
-                     "<meta http-equiv=\"Content-Security-Policy\" "
-                     "content=\"default-src 'none';style-src 'unsafe-inline'\">\n"
-                     "<meta name=\"viewport\" content=\"width=device-width,initial-scale=1\">\n");
+    buffer_text(
+        out, "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
+             "<meta http-equiv=\"Content-Security-Policy\" "
+             "content=\"default-src 'none';style-src 'unsafe-inline';script-src '" PAGE_SCRIPT_HASH
+             "'\">\n"
+             "<meta name=\"viewport\" content=\"width=device-width,initial-scale=1\">\n");
     page_element(out, "title", "%s", title);
     buffer_print(out, "<style>\n%s</style></head><body>\n", style);
     page_element(out, "h1", "%s", title);

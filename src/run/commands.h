@@ -3,6 +3,7 @@
 #ifndef SAEP_RUN_COMMANDS_H
 #define SAEP_RUN_COMMANDS_H
 
+#include "predict/drift.h"
 #include "run/handles.h"
 #include "study/study.h"
 
@@ -13,6 +14,7 @@ struct saep_search {
     struct search_settings settings;
     struct loaded_data *training, *test;
     struct rows validation; /* the last rows of `training`, where the caller gave some */
+    size_t given_rows;      /* of the data, with those that were left out */
     struct runner *runner;
     struct model *like; /* or NULL */
     struct problem *problem;
@@ -41,6 +43,10 @@ void fit_free(saep_search *search);
 saep_status fit_conclude(saep_search *search, const saep_model *model, struct fit_result *result,
                          saep_error *error);
 
+/* In held_out.c. */
+saep_status fit_held_out(const saep_search *search, saep_batch_receiver receiver, void *user,
+                         saep_error *error);
+
 /* ---- predict.c, evaluate.c and export.c ---- */
 
 saep_status predict_data(const saep_model *model, const saep_data *data,
@@ -54,19 +60,28 @@ struct evaluation {
         size_t input;
         double rise, deviation;
     } * importances;
+    struct drift drift;
 };
 
-/* Free both fields after a failure too. */
+void evaluation_free(struct evaluation *evaluation);
+
+/* The labelled rows that a model is judged on. */
+saep_status read_labelled(const struct model *model, const saep_data *data,
+                          const saep_options *options, struct run *run, struct loaded_data **loaded,
+                          saep_error *error);
+
+/* Free the evaluation after a failure too. */
 saep_status evaluate_data(const saep_model *model, const saep_data *data,
                           const saep_options *options, struct evaluation *evaluation,
                           saep_error *error);
 
 /* On labelled rows in the model's schema. Free the metrics after a failure too. */
-saep_status model_metrics(const saep_model *model, const struct dataset *dataset, struct run *run,
-                          struct metrics *metrics, saep_error *error);
+saep_status model_metrics(const saep_model *model, struct decision_rule rule,
+                          const struct dataset *dataset, struct run *run, struct metrics *metrics,
+                          saep_error *error);
 
 saep_status export_as(const struct model *model, const char *format, const char *path,
-                      const char *name, saep_error *error);
+                      const char *name, const saep_options *options, saep_error *error);
 
 /* ---- compare.c and sources.c ---- */
 

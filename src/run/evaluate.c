@@ -4,6 +4,7 @@
 #include "base/random.h"
 #include "data/sample.h"
 #include "run/commands.h"
+#include "run/usage.h"
 #include "task/task.h"
 
 #include <math.h>
@@ -11,19 +12,22 @@
 /* Each column is shuffled until about this many rows have been predicted, within the bounds. */
 enum { IMPORTANCE_ROWS = 30000, LEAST_SHUFFLES = 3, MOST_SHUFFLES = 10 };
 
-saep_status model_metrics(const saep_model *model, const struct dataset *dataset, struct run *run,
-                          struct metrics *metrics, saep_error *error) {
+saep_status model_metrics(const saep_model *model, struct decision_rule rule,
+                          const struct dataset *dataset, struct run *run, struct metrics *metrics,
+                          saep_error *error) {
     OWNED float *results = NEW(float, dataset->rows *schema_outputs(&model->model->schema));
     if (!results)
         return FAIL_MEMORY(error);
     TRY(predictor_dataset(model->predictor, run, dataset, results, error));
-    return metrics_measure(&dataset->targets, results, true, metrics, error);
+    struct predictions predictions = predictions_of(&dataset->targets, results);
+    predictions.rule = rule;
+    return metrics_of(predictions, true, metrics, error);
 }
 
 static saep_status loss_of(const saep_model *model, const struct dataset *dataset, struct run *run,
                            double *loss, saep_error *error) {
     SCOPED(metrics_free) struct metrics metrics = {0};
-    TRY(model_metrics(model, dataset, run, &metrics, error));
+    TRY(model_metrics(model, model->model->rule, dataset, run, &metrics, error));
     *loss = metrics.values[task_type(dataset->targets.task)->loss_metric];
     return SAEP_OK;
 }
@@ -112,9 +116,9 @@ static void list_classes(const struct schema *schema, struct buffer *list) {
     }
 }
 
-static saep_status read_labelled(const struct model *model, const saep_data *data,
-                                 const saep_options *options, struct run *run,
-                                 struct loaded_data **loaded, saep_error *error) {
+saep_status read_labelled(const struct model *model, const saep_data *data,
+                          const saep_options *options, struct run *run, struct loaded_data **loaded,
+                          saep_error *error) {
     if (option_is_on(options, "importance") && model->schema.image.height > 0)
         return FAIL(error, SAEP_BAD_USAGE,
                     "--importance shuffles a table's columns, but this model reads pictures");
@@ -133,16 +137,26 @@ static saep_status read_labelled(const struct model *model, const saep_data *dat
     return SAEP_OK;
 }
 
+void evaluation_free(struct evaluation *evaluation) {
+    metrics_free(&evaluation->metrics);
+    free(evaluation->importances);
+    free(evaluation->drift.moved);
+}
+
 saep_status evaluate_data(const saep_model *model, const saep_data *data,
                           const saep_options *options, struct evaluation *evaluation,
                           saep_error *error) {
     *evaluation = (struct evaluation){0};
     SCOPED_HANDLE(run_end) struct run *run = NULL;
     SCOPED_HANDLE(loaded_free) struct loaded_data *loaded = NULL;
+    struct decision_rule rule;
+    TRY(usage_rule(model->model, options, &rule, error));
     TRY(options_start_run(options, NULL, &run, error));
     TRY(read_labelled(model->model, data, options, run, &loaded, error));
     run_stage(run, "predicting", 0, 1, loaded_dataset(loaded)->rows);
-    TRY(model_metrics(model, loaded_dataset(loaded), run, &evaluation->metrics, error));
+    TRY(model_metrics(model, rule, loaded_dataset(loaded), run, &evaluation->metrics, error));
+    TRY(drift_measure(model->model, model->predictor, loaded_dataset(loaded), &evaluation->drift,
+                      error));
     if (!option_is_on(options, "importance"))
         return SAEP_OK;
     evaluation->importances = NEW(struct importance, model->model->schema.input_count);

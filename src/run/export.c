@@ -1,6 +1,7 @@
 /* Choosing an export's format. */
 #include "export/export.h"
 #include "run/commands.h"
+#include "run/usage.h"
 
 #include <string.h>
 
@@ -11,11 +12,17 @@ static const struct format {
 } FORMATS[] = {{"c", export_c}, {"onnx", export_onnx}};
 
 saep_status export_as(const struct model *model, const char *format, const char *path,
-                      const char *name, saep_error *error) {
+                      const char *name, const saep_options *options, saep_error *error) {
+    struct model used = *model;
+    SCOPED_HANDLE(run_end) struct run *run = NULL;
+    if (option_was_set(options, "interval"))
+        TRY(options_start_run(options, NULL, &run, error));
+    TRY(usage_rule(model, options, &used.rule, error));
+    TRY(usage_coverage(model, options, run, &used.coverage, error));
     const char *dot = strrchr(path, '.'), *wanted = format ? format : dot ? dot + 1 : "";
     for (size_t i = 0; i < COUNT_OF(FORMATS); i++)
         if (strcmp(wanted, FORMATS[i].name) == 0)
-            return FORMATS[i].write(model, path, name, error);
+            return FORMATS[i].write(&used, path, name, error);
     if (format)
         return FAIL(error, SAEP_BAD_USAGE, "there is no format \"%s\"; use c or onnx", format);
     return FAIL(error, SAEP_BAD_USAGE, "%s ends in neither .c nor .onnx; name the format", path);

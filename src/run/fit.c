@@ -2,10 +2,13 @@
 #include "base/machine.h"
 #include "base/memory.h"
 #include "data/projection.h"
+#include "model/history.h"
 #include "options/table.h"
 #include "run/commands.h"
 #include "run/like.h"
 #include "run/source.h"
+
+#include <string.h>
 
 void fit_free(saep_search *search) {
     if (!search)
@@ -76,10 +79,13 @@ static saep_status read_all(saep_search *search, const saep_data *data, struct r
     settings.roles.like = search->like ? &search->like->schema : NULL;
     if (students_meet_budget(&search->settings)) /* they choose their levels by what each adds */
         settings.roles.max_bytes = 0;
-    if (data->teacher || option_was_set(search->options, "teacher")) /* it has a row for each */
+    /* Those files have a row for each. */
+    if (data->teacher || option_was_set(search->options, "teacher") ||
+        option_was_set(search->options, "held-out-predictions"))
         settings.drop_unlabelled = false;
     TRY(data_read_new(data, &settings, false, run, &search->training,
                       option_was_set(search->options, "test") ? NULL : &search->test, error));
+    search->given_rows = loaded_given_rows(search->training, data);
     TRY(read_teacher(search, data, &settings, error));
     TRY(read_beside(search, NULL, "test", FOR_EVALUATION, run, &search->test, error));
     SCOPED_HANDLE(loaded_free) struct loaded_data *validation = NULL;
@@ -92,11 +98,40 @@ static saep_status read_all(saep_search *search, const saep_data *data, struct r
     return SAEP_OK;
 }
 
+static saep_status choose_positive(saep_search *search, struct run *run, saep_error *error) {
+    const struct schema *schema = loaded_schema(search->training);
+    const char *name = option_text(search->options, "positive");
+    const bool decides = search->settings.goal.kind != GOAL_NONE;
+    if (schema->class_count != 2)
+        return name || decides
+                   ? FAIL(error, SAEP_BAD_USAGE,
+                          "--%s needs one target with two classes, but this task is %s",
+                          decides ? "decide" : "positive",
+                          schema->target_count ? "of several targets" : task_name(schema->task))
+                   : SAEP_OK;
+    if (name && strcmp(name, schema->classes[0]) != 0 && strcmp(name, schema->classes[1]) != 0)
+        return FAIL(error, SAEP_BAD_USAGE,
+                    "--positive is '%.100s', but the classes are '%.100s' and '%.100s'", name,
+                    schema->classes[0], schema->classes[1]);
+    search->settings.first_positive =
+        name ? strcmp(name, schema->classes[0]) == 0
+             : first_class_is_positive(schema, &loaded_dataset(search->training)->targets);
+    if (decides && !name)
+        run_say(run, SAEP_EVENT_NOTE, "the positive class is '%.100s'; --positive names another",
+                schema->classes[!search->settings.first_positive]);
+    return SAEP_OK;
+}
+
 static saep_status plan(saep_search *search, struct run *run, saep_error *error) {
     const struct problem_data data = {.schema = loaded_schema(search->training),
                                       .dataset = loaded_dataset(search->training),
                                       .validation = search->validation};
     TRY(problem_create(run, &data, &search->settings, &search->problem, error));
+    if (option_was_set(search->options, "held-out-predictions") && !search->problem->holds_out)
+        return FAIL(
+            error, SAEP_BAD_USAGE,
+            "--held-out-predictions would be empty: with %s, none of the data's rows is held out",
+            search->validation.count ? "--validation" : "--select-on training");
     SCOPED(option_list_free) struct option_list recorded = {0};
     TRY(options_record(search->options, OF_FIT, &recorded, error));
     TRY(search_create(search->problem, &search->settings, &recorded, &search->search, error));
@@ -112,8 +147,10 @@ static saep_status start(saep_search *search, const saep_data *data, struct run 
         TRY(option_set(search->options, "select-on", "held-out", error));
     TRY(options_search_settings(search->options, &search->settings, error));
     search->settings.designs = designs;
+    search->settings.for_use = true;
     TRY(options_create_runner(search->options, &search->runner, error));
     TRY(read_all(search, data, run, error));
+    TRY(choose_positive(search, run, error));
     return plan(search, run, error);
 }
 
@@ -226,8 +263,28 @@ static saep_status test(saep_search *search, const saep_model *model, struct met
     TRY(dataset_project(loaded_dataset(search->test), loaded_schema(search->test),
                         &model->model->schema, &rows, error));
     run_stage(run, "testing", 0, 1, rows.rows);
-    const saep_status status = model_metrics(model, &rows, run, metrics, error);
+    const saep_status status = model_metrics(model, model->model->rule, &rows, run, metrics, error);
     return status == SAEP_CANCELLED ? SAEP_OK : status;
+}
+
+static saep_status check_goal(const saep_search *search, const struct model *model,
+                              const struct history *history, saep_error *error) {
+    const struct decision_goal goal = search->settings.goal;
+    if (goal.kind == GOAL_NONE || !history)
+        return SAEP_OK;
+    SCOPED_HANDLE(run_end) struct run *run = NULL;
+    TRY(options_start_run(search->options, NULL, &run, error));
+    const struct metrics *held = &history->quality[QUALITY_HELD_OUT];
+    if (model->rule.threshold == 0)
+        run_say(run, SAEP_EVENT_WARNING,
+                "--decide found only one class among the held-out rows, so the model takes the "
+                "likeliest");
+    else if (goal.kind == GOAL_PRECISION && held->rows &&
+             held->highs[METRIC_PRECISION] < goal.level)
+        run_say(run, SAEP_EVENT_WARNING,
+                "--decide cannot reach that precision: on held-out rows it is %.0f%%",
+                100 * held->values[METRIC_PRECISION]);
+    return SAEP_OK;
 }
 
 saep_status fit_conclude(saep_search *search, const saep_model *model, struct fit_result *result,
@@ -237,6 +294,7 @@ saep_status fit_conclude(saep_search *search, const saep_model *model, struct fi
                                   .jobs = runner_counts(search->runner),
                                   .finished = search->last_step == SAEP_OK};
     result->history = search_history(search->search);
+    TRY(check_goal(search, model->model, result->history, error));
     if (search->test && search->last_step != SAEP_CANCELLED)
         TRY(test(search, model, &result->test, error));
     result->total_seconds = machine_seconds() - search->started;

@@ -28,6 +28,10 @@ saep_status data_read_as(const saep_data *data, const struct schema *schema,
 const struct schema *loaded_schema(const struct loaded_data *loaded);
 const struct dataset *loaded_dataset(const struct loaded_data *loaded);
 
+/* The rows that `data` had, with those that were left out, and a row's place among them. */
+size_t loaded_given_rows(const struct loaded_data *loaded, const saep_data *data);
+size_t loaded_source_row(const struct loaded_data *loaded, size_t row);
+
 /* Gives the rows of `data`, as data_read_new read them, the teacher's predictions. */
 saep_status loaded_teach(struct loaded_data *loaded, const saep_data *data,
                          const saep_data *teacher, const struct read_settings *settings,

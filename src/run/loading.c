@@ -69,6 +69,14 @@ static const struct raw *source(const saep_data *data, const struct loaded_data 
     return raw_present(&data->raw) ? &data->raw : &loaded->raw;
 }
 
+size_t loaded_given_rows(const struct loaded_data *loaded, const saep_data *data) {
+    return raw_rows(source(data, loaded));
+}
+
+size_t loaded_source_row(const struct loaded_data *loaded, size_t row) {
+    return loaded->dataset.source_rows ? loaded->dataset.source_rows[row] : row;
+}
+
 /* The caller's groups are for the labelled rows, or for all, of which some may be left out. */
 static saep_status attach_groups(const saep_data *data, size_t all_rows, struct dataset *dataset,
                                  saep_error *error) {

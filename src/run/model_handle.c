@@ -5,7 +5,7 @@
 
 static saep_status lay_out(saep_model *handle, saep_error *error) {
     const struct schema *schema = &handle->model->schema;
-    const char **names = handle->names = NEW(const char *, schema->input_count);
+    const char **names = handle->names = NEW(const char *, 2 * schema->input_count);
     if (!names)
         return FAIL_MEMORY(error);
     size_t numbers = 0, categories = 0;
@@ -15,14 +15,20 @@ static saep_status lay_out(saep_model *handle, saep_error *error) {
     for (size_t i = 0; i < schema->input_count; i++)
         if (kind_traits(schema->inputs[i].kind)->passing == PASSED_AS_TEXT)
             names[numbers + categories++] = schema->inputs[i].name;
+    for (size_t i = 0; i < schema->input_count; i++)
+        names[schema->input_count + i] = schema->inputs[i].name;
     const size_t count = (size_t)MAX(1, schema->target_count);
     if (!(handle->targets = NEW(saep_target, count)))
         return FAIL_MEMORY(error);
     for (size_t i = 0, first = 0; i < count; first += handle->targets[i++].output_count) {
         const struct schema *own = schema->target_count ? &schema->targets[i] : schema;
         handle->targets[i] =
-            (saep_target){own->target, first, (size_t)schema_outputs(own),
-                          own->class_count ? (const char *const *)own->classes : NULL};
+            (saep_target){own->target,
+                          first,
+                          (size_t)schema_outputs(own),
+                          own->class_count ? (const char *const *)own->classes : NULL,
+                          own->class_count == 2 ? rule_positive(handle->model->rule) : -1,
+                          handle->model->rule.threshold};
     }
     handle->layout =
         (saep_layout){.number_count = numbers,
@@ -35,7 +41,9 @@ static saep_status lay_out(saep_model *handle, saep_error *error) {
                       .output_count = (size_t)schema_outputs(schema),
                       .classes = schema->class_count ? (const char *const *)schema->classes : NULL,
                       .target_count = count,
-                      .targets = handle->targets};
+                      .targets = handle->targets,
+                      .input_count = schema->input_count,
+                      .input_names = names + schema->input_count};
     return SAEP_OK;
 }
 

@@ -8,8 +8,8 @@ struct saep_model {
     struct model *model;
     struct predictor *predictor;
     saep_layout layout;
-    const char **names;
-    saep_target *targets; /* the numbers', then the categories' */
+    const char **names; /* the numbers', then the categories', then all in order */
+    saep_target *targets;
 };
 
 /* Takes over `model`, even on failure. */

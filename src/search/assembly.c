@@ -1,6 +1,7 @@
 /* From the frontier's chosen point to a model within the budgets. */
 #include "base/memory.h"
 #include "search/designs.h"
+#include "search/equipment.h"
 #include "search/estimate.h"
 #include "search/folds.h"
 #include "search/frontier.h"
@@ -10,6 +11,7 @@ struct assembly {
     struct frontier *frontier;
     const struct ensemble *ensemble;
     struct model *model;
+    const struct held_out *held;
 };
 
 static saep_status gather_members(struct assembly assembly, saep_error *error) {
@@ -60,7 +62,6 @@ static saep_status calibrate(struct assembly assembly, saep_error *error) {
 static saep_status write_history(struct assembly assembly, saep_error *error) {
     const struct search *search = assembly.search;
     struct model *model = assembly.model;
-    TRY(history_copy(search->history, &model->history, error));
     struct history *history = model->history;
     SCOPED(buffer_free) struct buffer designs = {0};
     TRY(designs_write(search, assembly.ensemble, &designs, error));
@@ -68,13 +69,14 @@ static saep_status write_history(struct assembly assembly, saep_error *error) {
         return FAIL_MEMORY(error);
     const bool unseen = problem_has_unseen_rows(search->context.problem);
     struct metrics *honest = &history->quality[unseen ? QUALITY_HELD_OUT : QUALITY_TRAINING];
-    TRY(estimate_held_out(search, honest, &history->quality[QUALITY_BASELINE], error));
+    TRY(estimate_held_out(search, assembly.held, honest, &history->quality[QUALITY_BASELINE],
+                          error));
     struct frontier *frontier = assembly.frontier;
     const double shown = search_shown_loss(search, frontier->points[frontier->chosen].loss);
     frontier->optimism =
         shown > 0 ? honest->values[task_type(search->targets.task)->loss_metric] / shown : 1;
     if (search->later_outputs)
-        TRY(estimate_later(search, &history->quality[QUALITY_LATER], error));
+        TRY(estimate_later(search, model->rule.threshold, &history->quality[QUALITY_LATER], error));
     history->pair_size = (size_t)model->member_count;
     history->pairs = NEW(double, (history->pair_size * history->pair_size));
     history->frontier = NEW(struct frontier_point, (size_t)assembly.frontier->count);
@@ -100,17 +102,24 @@ static void list_frontier(struct assembly assembly, size_t bytes, size_t history
     }
 }
 
+/* As the frontier's points are measured. */
+static saep_status measure_bare(struct model model, size_t *bytes, saep_error *error) {
+    model.history = NULL;
+    model.ranges = NULL;
+    model.summary = NULL;
+    return model_file_bytes(&model, bytes, error);
+}
+
 /* The file holds its own length, so that is found by going round until it stays. */
 static saep_status measure_file(struct assembly assembly, size_t *bytes, saep_error *error) {
     enum { MOST_TURNS = 6 };
-    struct model bare = *assembly.model;
     size_t without, before = 0;
-    bare.history = NULL;
-    TRY(model_file_bytes(&bare, &without, error));
+    TRY(measure_bare(*assembly.model, &without, error));
     TRY(model_file_bytes(assembly.model, bytes, error));
     for (int turn = 0; assembly.model->history->frontier && *bytes != before && turn < MOST_TURNS;
          turn++) {
-        list_frontier(assembly, before = *bytes, *bytes - without, assembly.model->history);
+        list_frontier(assembly, before = *bytes, *bytes - MIN(without, *bytes),
+                      assembly.model->history);
         TRY(model_file_bytes(assembly.model, bytes, error));
     }
     return SAEP_OK;
@@ -147,13 +156,11 @@ static saep_status meet_budget(struct assembly assembly, struct history **whole,
                         bytes);
         TRY(measure_file(assembly, &bytes, error));
     }
-    struct model bare = *model;
-    bare.history = NULL;
-    TRY(model_file_bytes(&bare, &without, error));
+    TRY(measure_bare(*model, &without, error));
     free((*whole)->frontier);
     if (!((*whole)->frontier = NEW(struct frontier_point, (size_t)assembly.frontier->count)))
         return FAIL_MEMORY(error);
-    list_frontier(assembly, bytes, bytes - without, *whole);
+    list_frontier(assembly, bytes, bytes - MIN(without, bytes), *whole);
     return SAEP_OK;
 }
 
@@ -169,7 +176,17 @@ static saep_status assemble(struct assembly assembly, struct history **whole, sa
     TRY(model_start_network(model, error));
     TRY(gather_members(assembly, error));
     TRY(calibrate(assembly, error));
+    TRY(history_copy(search->history, &model->history, error));
+    SCOPED(held_out_free) struct held_out held;
+    TRY(search_held_out(search, &held, error));
+    assembly.held = &held;
+    const struct equipment equipment = {search, encoded, held.predictions, model};
+    if (search->settings.for_use && model->schema.class_count)
+        TRY(equip_decision(&equipment, error));
     TRY(write_history(assembly, error));
+    model->precision = search->budget.precision;
+    if (search->settings.for_use)
+        TRY(equip_within_budget(&equipment, error));
     TRY(choose_precision(assembly, error));
     return meet_budget(assembly, whole, error);
 }
@@ -185,7 +202,7 @@ saep_status search_model(struct search *search, struct model **model, saep_error
     history_free(search->whole_history);
     search->whole_history = NULL;
     struct model *made = NEW(struct model, 1);
-    const struct assembly assembly = {search, &frontier, frontier_choice(&frontier), made};
+    const struct assembly assembly = {search, &frontier, frontier_choice(&frontier), .model = made};
     const saep_status status =
         made ? assemble(assembly, &search->whole_history, error) : FAIL_MEMORY(error);
     if (status == SAEP_OK)

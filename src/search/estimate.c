@@ -67,6 +67,9 @@ static saep_status predict_block(const struct search *search, size_t first, size
     const struct selection *selection = again.ensemble.size ? &again : &search->selection;
     SCOPED(frontier_free) struct frontier frontier;
     TRY(frontier_create(search, selection, &others, &frontier, error));
+    if (frontier.count == 0)
+        return FAIL(error, SAEP_CANCELLED,
+                    "interrupted before a model within the budgets was trained");
     const struct candidate *member = member_of(search, frontier_choice(&frontier), 0);
     selector_combine(frontier.all.selector, frontier_choice(&frontier), scratch);
     const struct calibration calibration = search_calibration(search, &others, scratch);
@@ -97,53 +100,107 @@ static void centre_periods(const struct held_rows *held, float *values, float *p
     }
 }
 
-static saep_status report(const struct problem *problem, const struct held_rows *held,
-                          float *predictions, struct metrics *metrics, struct metrics *baseline,
-                          saep_error *error) {
+static struct decision_rule plain_rule(const struct search *search) {
+    return (struct decision_rule){.first_positive = search->settings.first_positive};
+}
+
+static saep_status report(const struct search *search, const struct held_rows *held,
+                          const struct held_out *given, struct metrics *metrics,
+                          struct metrics *baseline, saep_error *error) {
     struct targets targets = held->targets;
+    const bool centres =
+        !targets.classes && held->forward && task_type(targets.task)->link == LINK_CLAMP;
     OWNED float *values = NEW(float, targets.classes ? 0 : targets.rows);
-    if (!values)
+    OWNED float *centred =
+        centres ? memory_copy(given->predictions, targets.rows, sizeof(float)) : NULL;
+    if (!values || (centres && !centred))
         return FAIL_MEMORY(error);
-    if (!targets.classes) {
-        for (size_t row = 0; row < targets.rows; row++)
-            values[row] = (float)(targets.values[row] * problem->spread + problem->centre);
-        targets.values = values;
-        if (held->forward && task_type(targets.task)->link == LINK_CLAMP)
-            centre_periods(held, values, predictions);
-    }
-    TRY(metrics_measure(&targets, predictions, true, metrics, error));
+    for (size_t row = 0; !targets.classes && row < targets.rows; row++)
+        values[row] = held_value(search->context.problem, held, row);
+    targets.values = targets.classes ? NULL : values;
+    if (centres)
+        centre_periods(held, values, centred);
+    struct predictions predictions =
+        predictions_of(&targets, centres ? centred : given->predictions);
+    predictions.rule = plain_rule(search);
+    predictions.thresholds = given->thresholds;
+    TRY(metrics_of(predictions, true, metrics, error));
     if (held->batches.count > 1)
-        TRY(metrics_add_interval(&targets, predictions, &held->batches, metrics, error));
-    return baseline ? metrics_baseline(&targets, baseline, error) : SAEP_OK;
+        TRY(metrics_add_interval_of(predictions, &held->batches, metrics, error));
+    return baseline ? metrics_of_constant(&targets, predictions.rule, baseline, error) : SAEP_OK;
 }
 
-saep_status estimate_held_out(const struct search *search, struct metrics *metrics,
-                              struct metrics *baseline, saep_error *error) {
-    const struct problem *problem = search->context.problem;
-    const struct batches *batches = &problem->held.batches;
-    const size_t rows = problem->held.targets.rows;
-    const size_t count = rows * (size_t)output_count(&search->context);
-    OWNED float *predictions = NEW_FLOATS(count), *scratch = NEW_FLOATS(count + rows);
-    if (!predictions || !scratch)
+static int block_count(const struct batches *batches) {
+    return MIN(ESTIMATE_BLOCKS, batches->count);
+}
+
+static size_t block_start(const struct batches *batches, int block) {
+    return batches->starts[block * batches->count / block_count(batches)];
+}
+
+void estimate_thresholds(const struct search *search, const struct scored_row *sorted,
+                         struct decision_goal goal, float *thresholds) {
+    const struct held_rows *held = &search->context.problem->held;
+    const int blocks = block_count(&held->batches);
+    for (int block = 0; block < blocks; block++) {
+        const size_t first = block_start(&held->batches, block);
+        const size_t end = block_start(&held->batches, block + 1);
+        const float threshold =
+            threshold_choose(&held->targets, sorted, goal, first, blocks > 1 ? end : first);
+        for (size_t row = first; row < end; row++)
+            thresholds[row] = threshold;
+    }
+}
+
+void held_out_free(struct held_out *held) {
+    free(held->predictions);
+    free(held->thresholds);
+}
+
+saep_status search_held_out(const struct search *search, struct held_out *held, saep_error *error) {
+    const struct held_rows *own = &search->context.problem->held;
+    const size_t rows = own->targets.rows, count = rows * (size_t)output_count(&search->context);
+    *held = (struct held_out){0};
+    if (search->selection.ensemble.size == 0)
+        return FAIL(error, SAEP_CANCELLED, "interrupted before the first member was trained");
+    OWNED float *scratch = NEW_FLOATS(count + rows);
+    if (!scratch || !(held->predictions = NEW_FLOATS(count)))
         return FAIL_MEMORY(error);
-    const int blocks = MIN(ESTIMATE_BLOCKS, batches->count);
-    for (int block = 0; block < blocks; block++)
-        TRY(predict_block(search, batches->starts[block * batches->count / blocks],
-                          batches->starts[(block + 1) * batches->count / blocks], scratch,
-                          predictions, error));
-    return report(problem, &problem->held, predictions, metrics, baseline, error);
+    for (int block = 0; block < block_count(&own->batches); block++)
+        TRY(predict_block(search, block_start(&own->batches, block),
+                          block_start(&own->batches, block + 1), scratch, held->predictions,
+                          error));
+    if (search->settings.goal.kind == GOAL_NONE)
+        return SAEP_OK;
+    OWNED struct scored_row *sorted =
+        score_rows(&own->targets, held->predictions, plain_rule(search));
+    if (!sorted || !(held->thresholds = NEW(float, rows)))
+        return FAIL_MEMORY(error);
+    estimate_thresholds(search, sorted, search->settings.goal, held->thresholds);
+    return SAEP_OK;
 }
 
-saep_status estimate_later(const struct search *search, struct metrics *metrics,
+saep_status estimate_held_out(const struct search *search, const struct held_out *held,
+                              struct metrics *metrics, struct metrics *baseline,
+                              saep_error *error) {
+    return report(search, &search->context.problem->held, held, metrics, baseline, error);
+}
+
+saep_status estimate_later(const struct search *search, float threshold, struct metrics *metrics,
                            saep_error *error) {
     const struct problem *problem = search->context.problem;
     const size_t rows = problem->later.targets.rows;
-    OWNED float *predictions = memory_copy(
-        search->later_outputs, rows * (size_t)output_count(&search->context), sizeof(float));
-    if (!predictions)
+    SCOPED(held_out_free)
+    struct held_out later = {memory_copy(search->later_outputs,
+                                         rows * (size_t)output_count(&search->context),
+                                         sizeof(float)),
+                             NEW(float, rows)};
+    if (!later.predictions || !later.thresholds)
         return FAIL_MEMORY(error);
-    to_predictions(search, (struct calibration){1, 0}, predictions, rows);
-    return report(problem, &problem->later, predictions, metrics, NULL, error);
+    for (size_t row = 0; row < rows; row++)
+        later.thresholds[row] = threshold;
+    to_predictions(search, (struct calibration){1, 0}, later.predictions, rows);
+    return report(search, &problem->later, &later, metrics, NULL, error);
 }
 
 saep_status estimate_warn_of_drift(const struct search *search, struct run *run,
@@ -151,11 +208,14 @@ saep_status estimate_warn_of_drift(const struct search *search, struct run *run,
     const struct problem *problem = search->context.problem;
     const enum metric metric = task_type(problem->targets.task)->loss_metric;
     SCOPED(metrics_free) struct metrics later = {0}, held = {0};
-    TRY(estimate_later(search, &later, error));
+    TRY(estimate_later(search, 0, &later, error));
     const double least = later.lows[metric] / DRIFT;
     /* The selection's own loss is a floor for the honest one, which takes longer to find. */
-    if (least > search_shown_loss(search, search->selection.outcome.loss))
-        TRY(estimate_held_out(search, &held, NULL, error));
+    if (least > search_shown_loss(search, search->selection.outcome.loss)) {
+        SCOPED(held_out_free) struct held_out honest;
+        TRY(search_held_out(search, &honest, error));
+        TRY(estimate_held_out(search, &honest, &held, NULL, error));
+    }
     if (held.rows && least > held.highs[metric])
         run_say(run, SAEP_EVENT_WARNING,
                 "the %s is %.4g on held-out rows from all dates, but %.4g on the latest rows when "

@@ -15,11 +15,23 @@ struct calibration search_calibration(const struct search *search, const struct 
 void prediction_range(const struct problem *problem, float *low, float *high);
 
 /* METRICS with "interval" for the selection rows, and those of a model that knows nothing. */
-saep_status estimate_held_out(const struct search *search, struct metrics *metrics,
-                              struct metrics *baseline, saep_error *error);
+saep_status estimate_held_out(const struct search *search, const struct held_out *held,
+                              struct metrics *metrics, struct metrics *baseline, saep_error *error);
 
-/* The same for the problem's later rows, from the search's `later_outputs`. */
-saep_status estimate_later(const struct search *search, struct metrics *metrics, saep_error *error);
+/* Fills thresholds[rows] for the selection rows: each block's comes from the other blocks. */
+void estimate_thresholds(const struct search *search, const struct scored_row *sorted,
+                         struct decision_goal goal, float *thresholds);
+
+/* A held row's number, in the target's unit. */
+static inline float held_value(const struct problem *problem, const struct held_rows *held,
+                               size_t row) {
+    return (float)(held->targets.values[row] * problem->spread + problem->centre);
+}
+
+/* The same for the problem's later rows, from the search's `later_outputs`. The threshold may be 0.
+ */
+saep_status estimate_later(const struct search *search, float threshold, struct metrics *metrics,
+                           saep_error *error);
 
 /* Warns if the later rows are clearly worse than the held-out ones. */
 saep_status estimate_warn_of_drift(const struct search *search, struct run *run, saep_error *error);

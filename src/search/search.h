@@ -39,6 +39,16 @@ double search_deadline(const struct search *search);
 /* The best ensemble so far; SAEP_CANCELLED if no round has finished. */
 saep_status search_model(struct search *search, struct model **model, saep_error *error);
 
+/* For the problem's selection rows, in their order: predictions[rows][outputs], and with two
+ * classes the thresholds[rows] that decide them. Neither was chosen on the row's own block. */
+struct held_out {
+    float *predictions, *thresholds;
+};
+
+/* Free it even if this fails. */
+saep_status search_held_out(const struct search *search, struct held_out *held, saep_error *error);
+void held_out_free(struct held_out *held);
+
 /* The latest model's history, of which its file may have had room for only a part; or NULL. */
 const struct history *search_history(const struct search *search);
 

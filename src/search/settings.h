@@ -5,6 +5,7 @@
 
 #include "predict/latency.h"
 #include "prune/selector.h"
+#include "task/decision.h"
 
 #include <string.h>
 
@@ -33,6 +34,10 @@ struct search_settings {
     double rate;      /* or 0 */
     int optimizer;    /* enum optimizer, or CHOICE_AUTOMATIC */
     int activation;   /* enum activation, or CHOICE_AUTOMATIC */
+
+    bool for_use; /* the model gets a rule, ranges and a summary; one that is compared needs none */
+    bool first_positive;
+    struct decision_goal goal;
 
     /* Budgets; 0 is none. */
     size_t max_bytes;

@@ -17,22 +17,24 @@ static const double QUANTILES[MOST_BATCHES - 1] = {12.706, 4.303, 3.182, 2.776, 
                                                    2.131,  2.120, 2.110, 2.101, 2.093};
 
 /* The batch alone; or with room for `weights`, all the others. */
-static saep_status measure_part(struct targets part, const float *predictions, size_t first,
-                                size_t end, float *weights, struct metrics *metrics,
-                                saep_error *error) {
+static saep_status measure_part(struct predictions predictions, size_t first, size_t end,
+                                float *weights, struct metrics *metrics, saep_error *error) {
+    struct targets part = *predictions.targets;
+    predictions.targets = &part;
     if (weights) {
         for (size_t row = 0; row < part.rows; row++)
             weights[row] = row >= first && row < end ? 0 : (float)weight_of_row(&part, row);
         part.weights = weights;
-        return metrics_measure(&part, predictions, false, metrics, error);
+        return metrics_of(predictions, false, metrics, error);
     }
     part.rows = end - first;
     part.labels = part.labels ? part.labels + first : NULL;
     part.values = part.values ? part.values + first : NULL;
     part.weights = part.weights ? part.weights + first : NULL;
     part.answers = part.answers ? part.answers + first * (size_t)part.part_count : NULL;
-    return metrics_measure(&part, predictions + first * (size_t)targets_outputs(&part), false,
-                           metrics, error);
+    predictions.values += first * predictions.stride;
+    predictions.thresholds = predictions.thresholds ? predictions.thresholds + first : NULL;
+    return metrics_of(predictions, false, metrics, error);
 }
 
 struct spread {
@@ -46,7 +48,7 @@ static void bound(enum metric metric, struct spread spread, bool jackknife, doub
     const double variance = jackknife ? squares * (spread.count - 1) / spread.count
                                       : squares / spread.count / (spread.count - 1);
     const double t = widening * QUANTILES[(int)spread.count - 2];
-    if (metric == METRIC_ACCURACY || metric == METRIC_AUC) {
+    if (metric_is_share(metric)) {
         const double trials = variance > 1e-18 ? value * (1 - value) / variance : rows;
         const double pull = t * t / MAX(trials, 1), centre = (value + pull / 2) / (1 + pull);
         const double half = sqrt(pull * (value * (1 - value) + pull / 4)) / (1 + pull);
@@ -60,17 +62,17 @@ static void bound(enum metric metric, struct spread spread, bool jackknife, doub
     metrics->highs[metric] = metric == METRIC_R2 ? 1 - loss / factor : loss * factor;
 }
 
-saep_status metrics_add_interval(const struct targets *targets, const float *predictions,
-                                 const struct batches *batches, struct metrics *metrics,
-                                 saep_error *error) {
+saep_status metrics_add_interval_of(struct predictions predictions, const struct batches *batches,
+                                    struct metrics *metrics, saep_error *error) {
+    const struct targets *targets = predictions.targets;
     const bool jackknife = targets->rows * (size_t)targets_outputs(targets) <= MOST_JACKKNIFED;
     float *weights = jackknife ? NEW(float, targets->rows) : NULL;
     struct metrics part;
     struct spread spreads[METRIC_COUNT] = {{0}};
     saep_status status = jackknife && !weights ? FAIL_MEMORY(error) : SAEP_OK;
     for (int i = 0; status == SAEP_OK && i < batches->count; i++) {
-        status = measure_part(*targets, predictions, batches->starts[i], batches->starts[i + 1],
-                              weights, &part, error);
+        status = measure_part(predictions, batches->starts[i], batches->starts[i + 1], weights,
+                              &part, error);
         for (int k = 0; status == SAEP_OK && k < METRIC_COUNT; k++) {
             const double distance = part.values[k] - metrics->values[k];
             if (isfinite(distance))
@@ -84,4 +86,10 @@ saep_status metrics_add_interval(const struct targets *targets, const float *pre
         if (spreads[k].count >= 2)
             bound(k, spreads[k], jackknife, batches->crossed ? sqrt(2) : 1, metrics);
     return status;
+}
+
+saep_status metrics_add_interval(const struct targets *targets, const float *predictions,
+                                 const struct batches *batches, struct metrics *metrics,
+                                 saep_error *error) {
+    return metrics_add_interval_of(predictions_of(targets, predictions), batches, metrics, error);
 }

@@ -20,4 +20,8 @@ saep_status metrics_add_interval(const struct targets *targets, const float *pre
                                  const struct batches *batches, struct metrics *metrics,
                                  saep_error *error);
 
+/* The same under the predictions' rule. */
+saep_status metrics_add_interval_of(struct predictions predictions, const struct batches *batches,
+                                    struct metrics *metrics, saep_error *error);
+
 #endif

@@ -2,8 +2,7 @@
 #ifndef SAEP_TASK_METRICS_H
 #define SAEP_TASK_METRICS_H
 
-#include "base/status.h"
-#include "data/targets.h"
+#include "task/decision.h"
 
 static inline double weight_of_row(const struct targets *targets, size_t row) {
     return targets->weights ? targets->weights[row] : 1;
@@ -12,11 +11,15 @@ static inline double weight_of_row(const struct targets *targets, size_t row) {
 /* In place: logits[rows][classes], multiplied by `scale`, become probabilities. */
 void logits_to_probabilities(float *logits, size_t rows, int classes, double scale);
 
-/* AUC is, beyond two classes, the mean of each class against the rest. */
+/* From AUC to F1 they are the positive class's; beyond two, the mean of each against the rest. */
 enum metric {
     METRIC_ACCURACY,
     METRIC_LOG_LOSS,
     METRIC_AUC,
+    METRIC_AVERAGE_PRECISION,
+    METRIC_PRECISION,
+    METRIC_RECALL,
+    METRIC_F1,
     METRIC_RMSE,
     METRIC_MAE,
     METRIC_R2,
@@ -26,10 +29,20 @@ enum metric {
     METRIC_COUNT
 };
 
+static inline bool metric_is_share(enum metric metric) {
+    return metric <= METRIC_F1 && metric != METRIC_LOG_LOSS;
+}
+
 const char *metric_name(enum metric metric);  /* in JSON */
 const char *metric_title(enum metric metric); /* for people */
 
 enum { MOST_CONFUSION_CLASSES = 1000, RESIDUAL_BINS = 21 };
+
+/* One class against the rest. A share of no rows is 0, as in scikit-learn. */
+struct class_figures {
+    size_t rows;
+    double precision, recall, f1, average_precision;
+};
 
 /* Means are over the weighted rows, and NaN is undefined. No rows: there are no metrics. */
 struct metrics {
@@ -42,6 +55,7 @@ struct metrics {
      * there are `classes` but no counts. */
     int classes;
     size_t *confusion;
+    struct class_figures *each_class; /* optional; a model's file has none */
     /* Counts of prediction - target in equal bins from -limit to limit, which is 3 RMSE. */
     bool has_residuals;
     double residual_limit;
@@ -57,6 +71,8 @@ struct predictions {
     const struct targets *targets;
     const float *values;
     size_t stride;
+    struct decision_rule rule;
+    const float *thresholds; /* optional: each row's, in place of the rule's */
 };
 
 #endif

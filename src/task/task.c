@@ -42,8 +42,8 @@ void outputs_to_predictions(const struct targets *targets, struct calibration ca
     }
 }
 
-static saep_status measure(struct predictions predictions, bool whole, struct metrics *metrics,
-                           saep_error *error) {
+saep_status metrics_of(struct predictions predictions, bool whole, struct metrics *metrics,
+                       saep_error *error) {
     *metrics = (struct metrics){.rows = predictions.targets->rows};
     for (int i = 0; i < METRIC_COUNT; i++)
         metrics->values[i] = metrics->lows[i] = metrics->highs[i] = NAN;
@@ -52,8 +52,7 @@ static saep_status measure(struct predictions predictions, bool whole, struct me
 
 saep_status metrics_measure(const struct targets *targets, const float *predictions, bool whole,
                             struct metrics *metrics, saep_error *error) {
-    return measure((struct predictions){targets, predictions, (size_t)targets_outputs(targets)},
-                   whole, metrics, error);
+    return metrics_of(predictions_of(targets, predictions), whole, metrics, error);
 }
 
 /* Of one target, into constant[outputs], which is zeroed. */
@@ -80,8 +79,8 @@ static bool best_constant(const struct targets *targets, float *constant) {
     return sums;
 }
 
-saep_status metrics_baseline(const struct targets *targets, struct metrics *metrics,
-                             saep_error *error) {
+saep_status metrics_of_constant(const struct targets *targets, struct decision_rule rule,
+                                struct metrics *metrics, saep_error *error) {
     OWNED float *constant = NEW(float, (size_t)targets_outputs(targets));
     *metrics = (struct metrics){0};
     bool whole = constant && (targets->part_count || best_constant(targets, constant));
@@ -90,6 +89,13 @@ saep_status metrics_baseline(const struct targets *targets, struct metrics *metr
         whole = one_target_create(targets, i, NULL, &one) &&
                 best_constant(&one.targets, constant + parts_outputs(targets->parts, i));
     }
-    return whole ? measure((struct predictions){targets, constant, 0}, true, metrics, error)
+    return whole ? metrics_of((struct predictions){targets, constant,
+                                                   .rule = {.first_positive = rule.first_positive}},
+                              true, metrics, error)
                  : FAIL_MEMORY(error);
+}
+
+saep_status metrics_baseline(const struct targets *targets, struct metrics *metrics,
+                             saep_error *error) {
+    return metrics_of_constant(targets, (struct decision_rule){0}, metrics, error);
 }

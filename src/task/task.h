@@ -92,4 +92,15 @@ saep_status metrics_measure(const struct targets *targets, const float *predicti
 saep_status metrics_baseline(const struct targets *targets, struct metrics *metrics,
                              saep_error *error);
 
+static inline struct predictions predictions_of(const struct targets *targets,
+                                                const float *values) {
+    return (struct predictions){targets, values, .stride = (size_t)targets_outputs(targets)};
+}
+
+/* Both again, under a rule. The constant takes only its positive class. */
+saep_status metrics_of(struct predictions predictions, bool whole, struct metrics *metrics,
+                       saep_error *error);
+saep_status metrics_of_constant(const struct targets *targets, struct decision_rule rule,
+                                struct metrics *metrics, saep_error *error);
+
 #endif

@@ -66,6 +66,25 @@ static void write_choices(const struct c_export *export, const bool *used, const
                  export->has_origins ? "relative" : "in");
 }
 
+static void write_interval(const struct c_export *export) {
+    const bool table = export->model->features.count > 0;
+    const char *origin =
+        export->model->schema.conversion.origin != 0 ? " + ORIGINS[1] + ORIGINS[0]" : "";
+    SCOPED(buffer_free) struct buffer text = {0};
+    buffer_print(&text,
+                 "\nvoid model_predict_interval(%s, float *out,\n    float *low, float *high) {\n"
+                 "    float work[MODEL_WORK_FLOATS];\n"
+                 "    model_predict_in(%s, out, work);\n"
+                 "    for (size_t i = 0; i < MODEL_TARGETS; i++) {\n"
+                 "        low[i] = work[RANGES_AT + 2 * i]%s;\n"
+                 "        high[i] = work[RANGES_AT + 2 * i + 1]%s;\n"
+                 "    }\n}\n",
+                 c_input_parameters(export->model), table ? "numbers, categories" : "pixels",
+                 origin, origin);
+    export->source->failed |= text.failed;
+    c_add_prefixed(export->source, text.failed ? "" : text.bytes, export->prefix);
+}
+
 saep_status c_write_source(struct c_export *export, saep_error *error) {
     const struct model *model = export->model;
     const char *link = LINKS[task_type(model->schema.task)->link];
@@ -85,8 +104,12 @@ saep_status c_write_source(struct c_export *export, saep_error *error) {
     if (model->schema.class_count)
         add_file(&joiner, "classes");
     add_parts(&joiner, &model->features);
+    if (model->coverage > 0)
+        add_file(&joiner, "ranges");
     add_file(&joiner, model->features.count ? "table" : "picture");
     if (export->has_origins)
         add_file(&joiner, model->features.count ? "table_origins" : "picture_origins");
+    if (model->coverage > 0)
+        write_interval(export);
     return SAEP_OK;
 }

@@ -8,6 +8,7 @@ enum {
     CODE_BYTES = 3000,
     STATISTICS_CODE_BYTES = 2500,
     FOREST_CODE_BYTES = 500,
+    RANGES_CODE_BYTES = 1200,
     FRAME_BYTES = 400,
     LONGEST_MACRO = 48
 };
@@ -103,13 +104,19 @@ static void define_layout(struct writer *writer, const struct model *model) {
     define_targets(writer, schema);
     print(writer, "#define MODEL_OUTPUTS %d\n", schema_outputs(schema));
     define_origin(writer, "OUTPUT", schema->conversion.origin);
+    if (model->coverage > 0)
+        print(writer, "#define MODEL_TARGETS %d\n", target_count(schema));
+    if (model->rule.threshold > 0)
+        print(writer,
+              "\n/* This class is predicted from this probability on. */\n"
+              "#define MODEL_POSITIVE %d\n#define MODEL_THRESHOLD %.8ef\n",
+              rule_positive(model->rule), model->rule.threshold);
 }
 
 static void declare_functions(struct writer *writer, const struct c_export *export) {
     const bool table = export->model->features.count > 0,
                classes = export->model->schema.class_count > 0;
-    const char *inputs = table ? "const float *numbers, const char *const *categories"
-                               : "const unsigned char *pixels";
+    const char *inputs = c_input_parameters(export->model);
     print(writer,
           "/* Fills `out` with %s.\n * %s */\n"
           "void model_predict(%s, float *out);\n\n"
@@ -124,7 +131,16 @@ static void declare_functions(struct writer *writer, const struct c_export *expo
           inputs, inputs);
     if (classes)
         print(writer, "\n/* As spelled in the training data; NULL if there is no such class. */\n"
-                      "const char *model_class_name(int index);\n");
+                      "const char *model_class_name(int index);\n"
+                      "\n/* The index of the class that the model predicts, from `out`. */\n"
+                      "int model_decide(const float *out);\n");
+    if (export->model->coverage > 0)
+        print(writer,
+              "\n/* Also fills low[MODEL_TARGETS] and high[MODEL_TARGETS], between which %g%% of "
+              "the\n"
+              " * answers lie. Both are 0 for a target of classes. */\n"
+              "void model_predict_interval(%s, float *out,\n    float *low, float *high);\n",
+              100 * export->model->coverage, inputs);
     if (export->has_origins)
         print(
             writer,
@@ -142,7 +158,8 @@ static int code_bytes(const struct model *model) {
         statistics |= feature_is_statistic(&model->features.items[i]);
     for (int i = 0; i < model->network.layer_count; i++)
         trees |= model->network.layers[i].trees > 0;
-    return CODE_BYTES + statistics * STATISTICS_CODE_BYTES + trees * FOREST_CODE_BYTES;
+    return CODE_BYTES + statistics * STATISTICS_CODE_BYTES + trees * FOREST_CODE_BYTES +
+           (model->coverage > 0) * RANGES_CODE_BYTES;
 }
 
 void c_write_header(struct c_export *export) {

@@ -22,6 +22,11 @@ saep_status c_write_source(struct c_export *export, saep_error *error);
 saep_status c_write_tables(struct c_export *export, saep_error *error);
 void c_write_header(struct c_export *export);
 
+static inline const char *c_input_parameters(const struct model *model) {
+    return model->features.count ? "const float *numbers, const char *const *categories"
+                                 : "const unsigned char *pixels";
+}
+
 /* ---- text.c ---- */
 
 /* Adds the text, with the prefix in place of each `model_`, and in capitals of `MODEL_`. */

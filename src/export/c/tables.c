@@ -304,6 +304,60 @@ static void write_constants(const struct model *model, struct tables *tables) {
     close_array(tables);
 }
 
+static void add_reals(struct tables *tables, const float *values, size_t count) {
+    new_line(tables);
+    for (size_t i = 0; i < count; i++)
+        add_real(tables, values[i]);
+}
+
+static void write_range_terms(const struct model *model, struct tables *tables) {
+    open_array(tables, "What features add to the logarithm of a range's spread.",
+               "float RANGE_TERMS", sizeof(float));
+    for (int target = 0; target < target_count(&model->schema); target++)
+        for (int i = 0; i < model->ranges[target].term_count; i++) {
+            const struct range_term *term = &model->ranges[target].terms[i];
+            const int slots = model->features.items[term->feature].slots;
+            const float head[] = {(float)target, (float)term->feature, (float)slots - 1,
+                                  (float)term->count, range_term_step(term->count, slots)};
+            add_reals(tables, head, COUNT_OF(head));
+            for (int k = 0; k < term->count; k++)
+                add_real(tables, RANGE_STEP * term->values[k]);
+        }
+    add_real(tables, -1);
+    close_array(tables);
+}
+
+/* As runtime/ranges.h reads them. The ends get room in `work`. */
+static void write_ranges(struct c_export *export, struct tables *tables) {
+    const struct model *model = export->model;
+    buffer_print(tables->out, "\n#define RANGES_AT %zu\n", export->work_floats);
+    export->work_floats += 2 * (size_t)target_count(&model->schema);
+    write_range_terms(model, tables);
+    open_array(tables, "Each end of a range, and what the prediction adds to that logarithm.",
+               "float RANGES", sizeof(float));
+    for (int place = 2 * target_count(&model->schema); place-- > 0;) {
+        const int target = place / 2;
+        const struct range_model *range = &model->ranges[target];
+        double bounds[2];
+        if (target_schema(&model->schema, target)->class_count)
+            continue;
+        range_bounds(range, model->coverage, bounds);
+        const float head[] = {(float)place,
+                              (float)target_first_output(&model->schema, target),
+                              (float)bounds[place % 2],
+                              model_limit(model, target, false),
+                              model_limit(model, target, true),
+                              (float)MAX(1, range->knot_count)};
+        add_reals(tables, head, COUNT_OF(head));
+        for (int i = 0; i < MAX(1, range->knot_count); i++) {
+            add_real(tables, range->knots[i]);
+            add_real(tables, RANGE_STEP * range->sides[bounds[place % 2] > 0][i]);
+        }
+    }
+    add_real(tables, -1);
+    close_array(tables);
+}
+
 /* The numbers less their origins get room at the end of `work`. */
 static void write_origins(struct c_export *export, struct tables *tables) {
     const struct schema *schema = &export->model->schema;
@@ -331,6 +385,8 @@ saep_status c_write_tables(struct c_export *export, saep_error *error) {
     plan_place(&plan, KEEP_NONE, 1); /* a head is added to the sum at once */
     export->work_floats = plan.row_floats;
     write_constants(model, &tables);
+    if (model->coverage > 0)
+        write_ranges(export, &tables);
     if (export->has_origins)
         write_origins(export, &tables);
     write_words(model, &plan, sizeof(uint32_t), &trial); /* to find the largest */

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "export/export.h"
 #include "export/onnx/layers.h"
+#include "export/onnx/ranges.h"
 #include "model/names.h"
 #include "model/subset.h"
 #include "task/task.h"
@@ -65,19 +66,58 @@ static void give_value(struct onnx_graph *graph, struct conversion conversion, i
     onnx_give(graph, ONNX(graph, "Squeeze", value, onnx_list(graph, (int64_t[]){1}, 1)), port);
 }
 
-static void give_class(struct onnx_graph *graph, const struct schema *schema, int logits,
-                       int port) {
-    const int probabilities = ONNX(graph, "Softmax", logits);
-    onnx_give(graph, probabilities, port + 1);
+static int choose_class(struct onnx_graph *graph, struct decision_rule rule, int probabilities) {
+    if (rule.threshold > 0) {
+        const int positive = onnx_integer(graph, rule_positive(rule));
+        onnx_set_integer(graph, "axis", 1);
+        const int own = ONNX(graph, "Gather", probabilities, positive);
+        const int below = ONNX(graph, "Less", own, onnx_float(graph, rule.threshold));
+        return ONNX(graph, "Where", below, onnx_integer(graph, !rule_positive(rule)), positive);
+    }
     onnx_set_integer(graph, "axis", 1);
     onnx_set_integer(graph, "keepdims", 0);
-    const int best = ONNX(graph, "ArgMax", probabilities);
+    return ONNX(graph, "ArgMax", probabilities);
+}
+
+static void give_class(struct onnx_graph *graph, const struct schema *schema,
+                       struct decision_rule rule, int logits, int port) {
+    const int probabilities = ONNX(graph, "Softmax", logits);
+    onnx_give(graph, probabilities, port + 1);
+    const int best = choose_class(graph, rule, probabilities);
     onnx_set_integers(graph, "keys_int64s", NULL, (size_t)schema->class_count);
     onnx_set_texts(graph, "values_strings", schema->classes, (size_t)schema->class_count);
     onnx_give(graph, ONNX(graph, "LabelEncoder", best), port);
 }
 
-static void give_several(struct onnx_graph *graph, const struct schema *schema, int sum) {
+/* The ranges' outputs follow all the others. */
+static void declare_ranges(struct onnx_graph *graph, const struct schema *schema) {
+    for (int i = 0; i < 2 * target_count(schema); i++)
+        if (!target_schema(schema, i / 2)->class_count)
+            declare_output(graph, i % 2 ? "high" : "low",
+                           schema->target_count ? schema->targets[i / 2].target : NULL, ONNX_FLOAT,
+                           (struct onnx_dims){1, {ONNX_ROWS}});
+}
+
+static void give_number(struct onnx_network *writer, const struct model *model, int target,
+                        int value, int port) {
+    const struct schema *schema = &model->schema;
+    const struct conversion conversion = target_schema(schema, target)->conversion;
+    value = onnx_clip(writer->graph, value, model_limit(model, target, false),
+                      model_limit(model, target, true));
+    give_value(writer->graph, conversion, value, port);
+    if (!(model->coverage > 0))
+        return;
+    int ends[2], first = 2 * target_count(schema) - number_target_count(schema);
+    for (int i = 0; i < target; i++)
+        first += schema->targets[i].class_count ? 0 : 2;
+    onnx_range(writer->graph, model, target, writer->lookup.positions, value, ends);
+    for (int end = 0; end < 2; end++)
+        give_value(writer->graph, conversion, ends[end], first + end);
+}
+
+static void give_several(struct onnx_network *writer, const struct model *model, int sum) {
+    struct onnx_graph *graph = writer->graph;
+    const struct schema *schema = &model->schema;
     for (int i = 0, port = 0; i < schema->target_count;
          port += schema->parts[i++].classes ? 2 : 1) {
         const struct target_part *part = &schema->parts[i];
@@ -86,39 +126,40 @@ static void give_several(struct onnx_graph *graph, const struct schema *schema, 
         const int lists[] = {onnx_list(graph, bounds, 1), onnx_list(graph, bounds + 1, 1)};
         int own = ONNX(graph, "Slice", sum, lists[0], lists[1], onnx_list(graph, bounds + 2, 1));
         if (part->classes) {
-            give_class(graph, &schema->targets[i], own, port);
+            give_class(graph, &schema->targets[i], model->rule, own, port);
             continue;
         }
         own = ONNX(graph, "Mul", own, onnx_float(graph, part->spread));
         own = ONNX(graph, "Add", own, onnx_float(graph, part->centre));
-        give_value(graph, schema->targets[i].conversion,
-                   onnx_clip(graph, own, part->low, part->high), port);
+        give_number(writer, model, i, own, port);
     }
 }
 
-static void give_outputs(struct onnx_graph *graph, const struct model *model, int sum) {
+static void give_outputs(struct onnx_network *writer, const struct model *model, int sum) {
+    struct onnx_graph *graph = writer->graph;
     const enum link link = task_type(model->schema.task)->link;
     if (link == LINK_EXP)
         sum = ONNX(graph, "Exp", onnx_clip(graph, sum, -MOST_EXPONENT, MOST_EXPONENT));
     if (link == LINK_SOFTMAX)
-        give_class(graph, &model->schema, sum, 0);
+        give_class(graph, &model->schema, model->rule, sum, 0);
     else if (link == LINK_SEVERAL)
-        give_several(graph, &model->schema, sum);
+        give_several(writer, model, sum);
     else
-        give_value(graph, model->schema.conversion, onnx_clip(graph, sum, model->low, model->high),
-                   0);
+        give_number(writer, model, 0, sum, 0);
 }
 
 static saep_status build(struct onnx_network *writer, const struct model *model,
                          saep_error *error) {
     declare_outputs(writer->graph, &model->schema, NULL);
+    if (model->coverage > 0)
+        declare_ranges(writer->graph, &model->schema);
     if (model->features.count)
         TRY(onnx_table_inputs(writer->graph, model, &writer->lookup, error));
     else
         add_pixels(writer);
     for (int i = 0; i < model->network.layer_count; i++)
         TRY(onnx_add_layer(writer, i, error));
-    give_outputs(writer->graph, model, add_mixture(writer, model));
+    give_outputs(writer, model, add_mixture(writer, model));
     return SAEP_OK;
 }
 

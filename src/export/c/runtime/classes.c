@@ -6,3 +6,14 @@ const char *model_class_name(int index) {
         index -= *name++ == 0;
     return (const char *)name;
 }
+
+int model_decide(const float *out) {
+#ifdef MODEL_THRESHOLD
+    return out[MODEL_POSITIVE] >= MODEL_THRESHOLD ? MODEL_POSITIVE : 1 - MODEL_POSITIVE;
+#else
+    int likeliest = 0;
+    for (int k = 1; k < MODEL_OUTPUTS; k++)
+        likeliest = out[k] > out[likeliest] ? k : likeliest;
+    return likeliest;
+#endif
+}

@@ -60,8 +60,14 @@ void PREDICT(const float *numbers, const char *const *categories, float *out, fl
             knots += count;
         }
     }
+#ifdef GIVES_RANGES
+    start_ranges(RANGE_TERMS, work, work + RANGES_AT, MODEL_TARGETS);
+#endif
     run(work, out);
     LINK(out);
+#ifdef GIVES_RANGES
+    finish_ranges(RANGES, out, work + RANGES_AT);
+#endif
 }
 
 void model_predict(const float *numbers, const char *const *categories, float *out) {

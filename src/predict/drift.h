@@ -1,0 +1,26 @@
+/* Which inputs are spread otherwise than they were in training. */
+#ifndef SAEP_PREDICT_DRIFT_H
+#define SAEP_PREDICT_DRIFT_H
+
+#include "predict/predictor.h"
+
+/* Each pair is of training, then of the new rows. */
+struct moved_input {
+    size_t input;
+    double distance;
+    double missing[2];
+    double medians[2]; /* of a number; else NaN */
+    long level;        /* of a category, the one whose share moved most; else -1 */
+    double shares[2];
+};
+
+struct drift {
+    struct moved_input *moved; /* furthest first; NULL: the model has no summary */
+    size_t count;
+};
+
+/* Free `moved` after a failure too. */
+saep_status drift_measure(const struct model *model, const struct predictor *predictor,
+                          const struct dataset *dataset, struct drift *drift, saep_error *error);
+
+#endif
