@@ -1,7 +1,10 @@
-"""Running a model three ways on the rows of model_format.Model: the command, C and ONNX."""
+"""Running a model on the rows of model_format.Model: by the command, the library, C and ONNX."""
 
 import csv
+import ctypes
 import datetime
+import os
+import re
 import shutil
 import subprocess
 
@@ -9,11 +12,14 @@ import numpy as np
 import onnx
 import onnxruntime
 import pytest
+from conftest import ROOT
+from model_format import TEXT_KINDS, as_bytes
 
 STRICT = (
     *("-Wall", "-Wextra", "-pedantic", "-Wshadow", "-Wconversion", "-Wdouble-promotion"),
     *("-Wfloat-equal", "-Wcast-qual", "-Wundef", "-Werror"),
 )
+CORTEX_M4 = ("-mcpu=cortex-m4", "-mthumb", "-mfloat-abi=hard", "-mfpu=fpv4-sp-d16")
 
 # Reads a row at a time: the floats, then each category as a mark and a text that ends in 0.
 DRIVER = r"""
@@ -26,7 +32,7 @@ int main(void) {
     while (fread(pixels, sizeof pixels, 1, stdin)) {
         m_predict(pixels, out);
 #else
-    static char texts[M_CATEGORIES + 1][1000];
+    static char texts[M_CATEGORIES + 1][1 << 19];
     const char *categories[M_CATEGORIES + 1];
     float numbers[M_NUMBERS + 1];
     while (fread(numbers, sizeof numbers, 1, stdin)) {
@@ -38,6 +44,24 @@ int main(void) {
         m_predict(numbers, categories, out);
 #endif
         fwrite(out, sizeof out, 1, stdout);
+    }
+    return 0;
+}
+"""
+
+# Prints each output's bits in hexadecimal.
+FIRMWARE = r"""
+#include "board.h"
+#include "m.h"
+#include "rows.h"
+int main(void) {
+    for (unsigned row = 0; row < sizeof NUMBERS / sizeof *NUMBERS; row++) {
+        union { float values[M_OUTPUTS]; unsigned char bytes[4 * M_OUTPUTS]; } out;
+        m_predict(NUMBERS[row], TEXTS[row], out.values);
+        for (unsigned i = 0; i < sizeof out; i++) {
+            const char *digits = "0123456789abcdef";
+            board_print((char[]){digits[out.bytes[i] >> 4], digits[out.bytes[i] & 15], 0});
+        }
     }
     return 0;
 }
@@ -56,7 +80,7 @@ def run(*command, **settings):
 
 
 def spell(kind, value):
-    if kind == "c":
+    if kind in TEXT_KINDS:
         return value or ""
     if np.isnan(value):
         return ""
@@ -81,27 +105,101 @@ def by_command(saep, path, model, rows, folder):
     return np.array([[float(row[key]) for key in keys] for row in found])
 
 
+def raw_rows(model, rows):
+    """Each row's numbers, and its texts as bytes or None."""
+    for row in zip(*rows):
+        cells = [(x, kind in TEXT_KINDS) for x, (_, kind, _) in zip(row, model.inputs)]
+        texts = [None if x is None else as_bytes(x) for x, is_text in cells if is_text]
+        yield [x for x, is_text in cells if not is_text], texts
+
+
+def by_library(saep, path, model, rows):
+    """Through saep_model_predict_rows."""
+    library = ctypes.CDLL(os.environ.get("SAEP_LIBRARY", str(saep.path.parent / "libsaep.so")))
+    numbers, texts = ([x for row in part for x in row] for part in zip(*raw_rows(model, rows)))
+    out = np.zeros((len(rows[0]), len(model.classes) or 1), np.float32)
+    handle = ctypes.c_void_p()
+    assert library.saep_model_load(bytes(path), ctypes.byref(handle), None) == 0
+    status = library.saep_model_predict_rows(
+        handle,
+        ctypes.c_size_t(len(out)),
+        (ctypes.c_float * len(numbers))(*numbers),
+        (ctypes.c_char_p * len(texts))(*texts),
+        1,
+        ctypes.c_void_p(out.ctypes.data),
+        None,
+    )
+    library.saep_model_free(handle)
+    assert status == 0
+    return out
+
+
 def by_c(folder, model, rows, compiler=("gcc", "-std=c99")):
     """`folder` holds the export m.c."""
     (folder / "driver.c").write_text(DRIVER)
     run(*compiler, *STRICT, "-O1", "m.c", "driver.c", "-o", "driver", cwd=folder)
     stream = rows.tobytes() if model.image else bytearray()
-    for row in () if model.image else zip(*rows):
-        texts = [x for x, (_, kind, _) in zip(row, model.inputs) if kind == "c"]
-        numbers = [x for x, (_, kind, _) in zip(row, model.inputs) if kind != "c"]
+    for numbers, texts in () if model.image else raw_rows(model, rows):
         stream += np.array([*numbers, 0], np.float32).tobytes()
-        stream += b"".join(b"-\0" if x is None else b"+" + x.encode() + b"\0" for x in texts)
+        stream += b"".join(b"-\0" if x is None else b"+" + x + b"\0" for x in texts)
     out = np.frombuffer(run(folder / "driver", input=stream), np.float32)
     return out.reshape(-1, len(model.classes) or 1)
+
+
+def by_cortex_m4(folder, model, rows):
+    """`folder` holds the export m.c of a table's model."""
+    need("arm-none-eabi-gcc")
+    need("qemu-system-arm")
+    numbers, texts = [], []
+    for own_numbers, own_texts in raw_rows(model, rows):
+        spelled = (str(float(x)).upper().replace("INF", "INFINITY") for x in own_numbers)
+        numbers.append("{" + ",".join([*spelled, "0"]) + "}")
+        quoted = (
+            "0" if x is None else '"' + "".join(f"\\{b:o}" for b in x) + '"' for x in own_texts
+        )
+        texts.append("{" + ",".join([*quoted, "0"]) + "}")
+    (folder / "rows.h").write_text(
+        f"#include <math.h>\nconst float NUMBERS[][M_NUMBERS + 1] = {{{','.join(numbers)}}};\n"
+        f"const char *const TEXTS[][M_CATEGORIES + 1] = {{{','.join(texts)}}};\n"
+    )
+    (folder / "firmware.c").write_text(FIRMWARE)
+    board = ROOT / "examples" / "microcontroller"
+    linking = ("-nostartfiles", "--specs=nano.specs", "-T", board / "board.ld", "-o", "firmware")
+    sources = ("-I", board, board / "board.c", "firmware.c", "m.c")
+    run("arm-none-eabi-gcc", *CORTEX_M4, "-Os", "-std=c99", *sources, *linking, cwd=folder)
+    output = run(
+        *("qemu-system-arm", "-machine", "mps2-an386", "-display", "none", "-monitor", "none"),
+        *("-serial", "none", "-chardev", "stdio,id=console", "-kernel", folder / "firmware"),
+        *("-semihosting-config", "enable=on,chardev=console"),
+        input=b"",
+        timeout=120,
+    )
+    return np.frombuffer(bytes.fromhex(output.decode()), np.float32).reshape(len(rows[0]), -1)
+
+
+def cortex_m4_flash(folder, level):
+    """Holds the export m.c to what its header says, and gives the most flash that that allows."""
+    need("arm-none-eabi-gcc")
+    run("arm-none-eabi-gcc", *CORTEX_M4, level, *STRICT, "-fstack-usage", "-c", "m.c", cwd=folder)
+    flash, data, zeroed = map(int, run("arm-none-eabi-size", folder / "m.o").split()[6:9])
+    said = re.search(r"Flash: (\d+) .* under (\d+) .*\n.*RAM: +(\d+)", (folder / "m.h").read_text())
+    constants, code, ram = map(int, said.groups())
+    assert data == zeroed == 0
+    assert constants < flash < constants + code
+    assert sum(map(int, re.findall(r"\t(\d+)\t", (folder / "m.su").read_text()))) <= ram
+    # Compilers may call memset for any loop.
+    assert set(run("arm-none-eabi-nm", "-u", folder / "m.o").split()) <= {b"U", b"memset"}
+    return constants + code
 
 
 def onnx_feeds(session, model, rows):
     if model.image:
         return {"pixels": rows}
-    return {
-        port.name: (np.array([x or "" for x in column], object) if kind == "c" else column)[:, None]
-        for port, (_, kind, _), column in zip(session.get_inputs(), model.inputs, rows)
-    }
+    columns = [
+        np.array([x or "" for x in column], object) if kind in TEXT_KINDS else column
+        for (_, kind, _), column in zip(model.inputs, rows)
+    ]
+    return {port.name: column[:, None] for port, column in zip(session.get_inputs(), columns)}
 
 
 def by_onnx(path, model, rows):

@@ -1,14 +1,38 @@
 """docs/reference/model-file.md in NumPy alone: it reads a model file and predicts."""
 
+import bisect
 import datetime
+import functools
+import itertools
+import math
 import re
 from urllib.parse import unquote
 
 import numpy as np
 from safetensors import safe_open
 
-LAYER = re.compile(r"([edcpga])(\d*)([rsu]?)((?:<\d+)*)(?:@\d+)?")
-FEATURE = re.compile(r"(\d+)([mdwh]?)(?:<(\d+))?")
+LAYER = re.compile(r"([edcpgaf])(\d*)(?::(\d+):\d+)?([rsu]?)((?:<\d+)*)(?:@\d+)?")
+FEATURE = re.compile(r"(\d+)([mdwhcpgse]?)(\d*)(?:&(\d+))?(?:<(\d+))?")
+CHARACTER = re.compile(
+    rb"[\xc0-\xdf][\x80-\xbf]?|[\xe0-\xef][\x80-\xbf]{0,2}|[\xf0-\xff][\x80-\xbf]{0,3}|.", re.DOTALL
+)
+ENTRY = re.compile(r"([0-9]+):(-?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)")
+TEXT_KINDS, STATISTICS = set("cts"), set("cpgse")
+WORD_RANGE, LONG = 1 << 32, 0x2545F491
+TEXTS = (
+    *("The quick brown fox, it's said, jumps over 2 lazy dogs!", "", None, "x", "?!", "a  b\tc\nd"),
+    *("Größe und ÄRGER im Café", "Съешь ещё этих МЯГКИХ булок", "ΟΔΟΣ και οδός, γρήγορη αλεπού"),
+    *(
+        "敏捷的狐狸，跳过了 lazy 狗。",
+        "so 😀😀 good👍🏽!",
+        "שלום, unseen script",
+        "ＷＩＤＥ it’s «so»",
+    ),
+)
+SPARSE_ROWS = (
+    *("0:1 3:0.5 17:-2", "", None, "3:1", "1:1e-3 13:2.5E+1 30:-0.125", "2:7 3:0.1 103:3"),
+    *("3:-0.333333343 16777215:1", "0:0.000012345678901234567890123 17:123456.789", "3:.5 4:2."),
+)
 ACTIVATIONS = {
     "": lambda x: x,
     "r": lambda x: np.maximum(x, 0),
@@ -24,6 +48,75 @@ def calendar_part(days, part):
 
 def origin_of(flags):
     return float(flags.partition("@")[2] or 0)
+
+
+def as_bytes(text):
+    """Texts spell the bytes of damaged UTF-8 as Python's file names do."""
+    return (text or "").encode(errors="surrogateescape")
+
+
+def characters(text):
+    for first, *rest in CHARACTER.findall(as_bytes(text))[:65536]:
+        if first < 0x80:
+            yield first
+        elif not rest or len(rest) < (first >= 0xC0) + (first >= 0xE0) + (first >= 0xF0):
+            yield 0
+        else:
+            yield functools.reduce(lambda x, y: x << 6 | y & 63, rest, first & 63 >> len(rest))
+
+
+def scramble(key):
+    mixed = (key * 0x5BD1E995 + 0x3C6EF372) % WORD_RANGE
+    return (mixed * (2 * (mixed >> 16) + 1) + (mixed >> 16)) % WORD_RANGE
+
+
+def chain(*keys):
+    return functools.reduce(lambda a, b: (a * 0x01000193 + b) % WORD_RANGE, keys)
+
+
+def spell(codes):
+    return sum(scramble(code + 65536 * rank) for rank, code in enumerate(codes, 1)) % WORD_RANGE
+
+
+def runs_of(codes, belongs):
+    return [list(run) for inside, run in itertools.groupby(codes, belongs) if inside]
+
+
+def sum_grams(table, codes):
+    words = [0, *map(spell, runs_of(codes, lambda code: code >= 128 or chr(code).isalnum()))]
+    total = sum(2 * table(b) + 2 * table(chain(a, b) + LONG) for a, b in zip(words, words[1:]))
+    places = 0
+    for piece in runs_of(codes, bool):
+        padded = [0, 0, 0, *piece, 0]
+        for a, b, c, x in zip(padded, padded[1:], padded[2:], padded[3:]):
+            short, long = (x, chain(c, x)) if x >= 0x2E80 else (chain(b, c, x), chain(a, b, c, x))
+            total += table(short) + table(long + LONG)
+            places += 1
+    return np.float32(total) * (np.float32(1) / np.float32(math.isqrt(16 * places + 16)))
+
+
+def entries(text):
+    for entry in map(ENTRY.fullmatch, (text or "").split(" ")):
+        if entry and int(entry[1]) < 1 << 24:
+            yield int(entry[1]), np.float32(entry[2])
+
+
+def position_among(knots, values):
+    values = np.clip(np.float32(values), knots[0], knots[-1])
+    low = np.searchsorted(knots, values, "right") - 1
+    halves = np.append(knots, np.float32(np.inf)) / 2
+    return np.float32(low) + (values / 2 - halves[low]) / (halves[low + 1] - halves[low])
+
+
+def leaves_reached(words, bins, missing):
+    """For each row, from a tree's splits and bins[feature][row]."""
+    if not words:
+        return np.zeros(bins.shape[1], int)
+    feature, own, test = words[0] & 4095, words[0] >> 12 & 255, words[0] >> 20 & 3
+    found, left = bins[feature], words[0] >> 22
+    right = [found > own, (found > own) & (found != missing[feature]), found == own][test]
+    sides = [leaves_reached(x, bins, missing) for x in (words[1 : 1 + left], words[1 + left :])]
+    return np.where(right, left + 1 + sides[1], sides[0])
 
 
 class Model:
@@ -44,6 +137,8 @@ class Model:
             (unquote(r[1]), r[0][0].replace("p", "n"), [unquote(x) for x in r[2:]]) for r in records
         ]
         self.image = tuple(map(int, re.findall(r"\d+", self.metadata.get("image", ""))))
+        runs = re.findall(r"(\d+):?(\d*)", self.metadata.get("alphabet", ""))
+        self.alphabet = [(0, 0)] + [(int(first), int(code or 0)) for first, code in runs]
 
     def take(self, name, *shape):
         first = self.taken.get(name, 0)
@@ -56,21 +151,46 @@ class Model:
             return weights
         return weights * (self.take("scales", scales).astype(np.uint32) << 16).view(np.float32)
 
+    def code(self, character):
+        if character < 128:
+            return ord(chr(character).lower()) if 32 < character < 127 else 0
+        first, code = self.alphabet[bisect.bisect(self.alphabet, (character, math.inf)) - 1]
+        return code and code + character - first
+
+    def statistic(self, part, numbers, other, text, partner):
+        def table(key):
+            return numbers[(scramble(key) >> 4) % len(numbers)]
+
+        def key(cell):
+            return spell(filter(None, map(self.code, characters(cell))))
+
+        if part == "e":
+            return next((value for index, value in entries(text) if index == other), 0)
+        if part == "s":
+            return sum(x * np.float32(numbers[index % len(numbers)]) for index, x in entries(text))
+        if part == "g":
+            return sum_grams(table, list(map(self.code, characters(text))))
+        return table(chain(key(text), key(partner)) if part == "p" else key(text))
+
     def positions(self, columns):
         index = -1
-        for slots, part, given in FEATURE.findall(self.metadata["features"]):
+        for slots, part, buckets, other, given in FEATURE.findall(self.metadata["features"]):
             slots, index = int(slots), int(given) if given else index + 1
             _, kind, levels = self.inputs[index]
             values = columns[index]
-            if kind == "c":
+            if part in STATISTICS:
+                numbers = self.take("tables", int(buckets)).tolist() if buckets else []
+                cells = zip(values, columns[int(other)] if part == "p" else values)
+                values = [self.statistic(part, numbers, int(other or 0), *two) for two in cells]
+            elif kind == "c":
                 found = [levels.index(x) if x in levels else slots - 1 for x in values]
                 yield slots, np.array(found, float)
                 continue
             known = np.isfinite(values)
             values = np.where(known, values, 0).astype(np.float64) - self.origins[index]
-            if part:
+            if part and part not in STATISTICS:
                 values = [calendar_part(days, part) for days in values]
-            position = np.interp(values, self.take("knots", slots - 1), np.arange(slots - 1))
+            position = position_among(self.take("knots", slots - 1), values)
             yield slots, np.where(known, position, slots - 1)
 
     def embed(self, features, units):
@@ -80,8 +200,24 @@ class Model:
             parts += [np.interp(position, np.arange(slots), column) for column in table.T]
         return np.stack(parts, 1)[:, None, None, :]
 
-    def layer(self, kind, units, sources):
+    def forest(self, features, units, trees):
+        def bin_of(slots, position):
+            per_slot = np.float32(253 // max(1, slots - 1))
+            return np.floor((np.float32(position) + np.float32(0.0019)) * per_slot)
+
+        bins = np.array([bin_of(*feature) for feature in features])
+        missing = [bin_of(slots, slots - 1) for slots, _ in features]
+        total = 0
+        for _ in range(trees):
+            words = self.take("trees", int(self.take("trees", 1)[0])).tolist()
+            leaves = self.take_weights((len(words) + 1, units), 1)
+            total = total + leaves[leaves_reached(words, bins, missing)]
+        return total[:, None, None, :]
+
+    def layer(self, kind, units, trees, sources):
         x = sources[0]
+        if kind == "f":
+            return self.forest(x, units, trees)
         if kind == "e":
             return self.embed(x, units)
         rows, height, width, channels = x.shape
@@ -105,11 +241,12 @@ class Model:
         """[rows][outputs], from a column per input or from pixels [rows][height][width][channels]."""
         self.taken = {}
         given, values = rows / 255 if self.image else list(self.positions(rows)), []
-        for kind, units, activation, links in LAYER.findall(self.metadata["layers"]):
-            usual = [0 if kind == "e" or not values else 1]
+        for kind, units, trees, activation, links in LAYER.findall(self.metadata["layers"]):
+            usual = [0 if kind in "ef" or not values else 1]
             backs = [int(back) for back in links.split("<")[1:]] or usual
             sources = [values[-back] if back else given for back in backs]
-            values.append(ACTIVATIONS[activation](self.layer(kind, int(units or 0), sources)))
+            sums = self.layer(kind, int(units or 0), int(trees or 0), sources)
+            values.append(ACTIVATIONS[activation](sums))
         scale, shift, low, high, _, *weights = self.tensors["mixing"]
         members = [text.split("|")[0].split()[2:] for text in self.metadata["members"].split(";")]
         means = [np.mean([values[int(head)] for head in heads], 0) for heads in members]
@@ -128,8 +265,9 @@ class Model:
         columns = []
         for index, (_, kind, levels) in enumerate(self.inputs):
             spread = (steps * (37 + 2 * index) + 11 * index) % 101
-            if kind == "c":
+            if kind in TEXT_KINDS:
                 choices = [*levels, None, "never seen", *(level + "x" for level in levels[:1])]
+                choices = {"t": TEXTS, "s": SPARSE_ROWS}.get(kind, choices)
                 columns.append([choices[i % len(choices)] for i in spread])
                 continue
             values = spread * 777.25 - 30000 if kind == "d" else (spread / 14 - 2) ** 3 / 4

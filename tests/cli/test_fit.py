@@ -75,6 +75,7 @@ def test_the_model_is_named_after_the_data(saep, tables, tmp_path):
 
 def test_a_tiny_table_gets_narrow_members(fit, tmp_path):
     def widths(rows, *options):
+        options += ("--families", "networks")
         report = fit(write_csv(tmp_path / "t.csv", make_table(rows)), "--effort", 1, *options)
         tried = [one["architecture"] for step in report["rounds"] for one in step["candidates"]]
         return {int(name.split()[0].split("x")[1]) for name in tried}

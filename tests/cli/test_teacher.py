@@ -85,4 +85,5 @@ def test_the_teaching_does_not_choose_between_all_columns_and_the_screened(saep,
     fit = ("fit", write_csv(tmp_path / "d.csv", table), *QUICK, "-o", tmp_path / "m")
     teacher = write_csv(tmp_path / "t.csv", {"score": table["signal"]})
     alone, taught = (saep.json(*fit, *more)["rounds"] for more in ([], ["--teacher", teacher]))
-    assert alone[0]["candidates"] == taught[0]["candidates"] and alone[1] != taught[1]
+    # The first two candidates are one design on each set of columns.
+    assert alone[0]["candidates"][:2] == taught[0]["candidates"][:2] and alone[1] != taught[1]

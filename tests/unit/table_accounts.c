@@ -55,11 +55,14 @@ static void tell_value(struct buffer *text, const struct input *input, float val
 
 static void tell_dataset(struct buffer *text, const struct schema *schema,
                          const struct dataset *dataset) {
-    static const char *const kinds[] = {"number", "category", "date"};
     for (size_t i = 0; i < schema->input_count; i++) {
-        buffer_print(text, "%s: %s", schema->inputs[i].name, kinds[schema->inputs[i].kind]);
+        const struct input *input = &schema->inputs[i];
+        buffer_print(text, "%s: %s", input->name, kind_traits(input->kind)->name);
         for (size_t row = 0; row < dataset->rows; row++)
-            tell_value(text, &schema->inputs[i], dataset->columns[i][row]);
+            if (input->kind == INPUT_TEXT || input->kind == INPUT_SPARSE)
+                buffer_print(text, " [%s]", dataset_text(dataset, (int)i, row));
+            else
+                tell_value(text, input, cell_value(input, dataset->columns[i][row]));
         buffer_text(text, "\n");
     }
     const struct targets *targets = &dataset->targets;
@@ -188,7 +191,9 @@ static void check_promises(const struct schema *schema, const struct dataset *da
         for (size_t row = 0; row < dataset->rows; row++) {
             const float value = dataset->columns[i][row];
             require(!isinf(value));
-            require(input->kind != INPUT_CATEGORY || !(value >= (float)input->level_count));
+            require(input_passing(input) != PASSED_AS_TEXT ||
+                    (!(value < 0 || value >= (float)dataset->texts[i].count) &&
+                     is_utf8(dataset_text(dataset, (int)i, row))));
         }
     }
     for (size_t row = 0; row < dataset->rows; row++)

@@ -1,16 +1,21 @@
 /* The arithmetic that the C export brings along, against the C library's. */
 #include "sample_export.h"
 
+#include "base/random.h"
+#include "base/status.h"
 #include "export/c/runtime/sums.h"
 
 #include <math.h>
 #include <setjmp.h>
 #include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <time.h>
 
 #include <cmocka.h>
 
 const uint16_t SCALES[] = {0x3f00, 0x4000}; /* 0.5 and 2 */
+const uint32_t ALPHABET[] = {0};
 
 static void exponentials_have_seven_digits(void **state) {
     (void)state;
@@ -62,12 +67,34 @@ static void sums_are_scaled_shifted_and_activated(void **state) {
     }
 }
 
+static void sparse_values_are_read_as_by_the_c_library(void **state) {
+    (void)state;
+    static const char *const FORMATS[] = {"7:%.9g", "7:%.17g", "7:%.3e", "7:%.25f", "7:%.25g"};
+    struct random random = {1, 0};
+    for (size_t i = 0; i < 20000; i++) {
+        char row[80];
+        const double value =
+            ldexp(2 * random_uniform(&random) - 1, (int)random_below(&random, 220) - 100);
+        (void)snprintf(row, sizeof row, FORMATS[i % COUNT_OF(FORMATS)], value);
+        const float found =
+            statistic(TAKE_ENTRY, (uint32_t[]){0, 7}, NULL, (const char *[]){row}, 0);
+        const float wanted = strtof(row + 2, NULL);
+        /* Halfway between two floats, either will do. */
+        const double middle = ((double)found + wanted) / 2;
+        assert_true(found == wanted || (found == nextafterf(wanted, found) &&
+                                        fabs(strtod(row + 2, NULL) / middle - 1) < 1e-15));
+    }
+    assert_true(isinf(sum_entries(NULL, 0, 7, (const unsigned char *)"7:1e99999999999")));
+    assert_true(sum_entries(NULL, 0, 7, (const unsigned char *)"7:1e-99999999999") == 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(exponentials_have_seven_digits),
         cmocka_unit_test(every_finite_half_is_read_exactly),
         cmocka_unit_test(the_calendar_is_the_c_librarys),
         cmocka_unit_test(sums_are_scaled_shifted_and_activated),
+        cmocka_unit_test(sparse_values_are_read_as_by_the_c_library),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

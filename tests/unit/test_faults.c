@@ -371,6 +371,21 @@ static void on_a_table(void **state) {
                                          "importance", "true", "keep-columns", "size", NULL});
 }
 
+/* The answer follows a pair of categories, and one level is spelled with a separate accent. */
+static void with_trees_and_text(void **state) {
+    (void)state;
+    struct buffer table = {0};
+    buffer_text(&table, "shop,item,note,answer\n");
+    for (int row = 0; row < 200; row++)
+        buffer_print(&table, "e\xcc\x81%d,i%d,very %s \xc3\xa9t\xc3\xa9,%s\n", row % 10,
+                     row / 10 % 4, row % 3 ? "good" : "bad", (row + row / 10) % 2 ? "no" : "yes");
+    try_everything(scratch_buffer("table.csv", table),
+                   (const char *const[]){"target", "answer", "threads", "1", "families", "trees",
+                                         "text", "note", "steps", "8", "rounds", "1",
+                                         "candidates-per-round", "1", "selection-folds", "2",
+                                         NULL});
+}
+
 static void try_with(struct trial *trial, action act, const char *name) {
     assert_int_equal(set_options(trial, &trial->options), SAEP_OK);
     assert_int_equal(fail_each_allocation(trial, act, name), 0);
@@ -433,6 +448,18 @@ static void drawing_a_model(void **state) {
     struct trial trial = {0};
     assert_int_equal(saep_model_load("golden/linked-int8.saep", &trial.model, NULL), SAEP_OK);
     assert_int_equal(fail_each_allocation(&trial, draw_model, "page"), 0);
+    saep_model_free(trial.model);
+}
+
+static void with_every_statistic(void **state) {
+    (void)state;
+    struct trial trial = {0};
+    snprintf(trial.file, sizeof trial.file, "%s", scratch_path("out/m.c"));
+    assert_int_equal(saep_model_load("fuzz/seeds/model/statistics-int8.saep", &trial.model, NULL),
+                     SAEP_OK);
+    assert_int_equal(fail_each_allocation(&trial, save_and_load, "save and load") +
+                         fail_each_allocation(&trial, export, "export"),
+                     0);
     saep_model_free(trial.model);
 }
 
@@ -521,6 +548,8 @@ int main(void) {
         cmocka_unit_test(drawing_a_model),
         cmocka_unit_test_teardown(on_a_table, scratch_remove),
         cmocka_unit_test_teardown(with_a_teacher, scratch_remove),
+        cmocka_unit_test_teardown(with_trees_and_text, scratch_remove),
+        cmocka_unit_test_teardown(with_every_statistic, scratch_remove),
         cmocka_unit_test(in_memory),
         cmocka_unit_test_teardown(on_pictures, scratch_remove),
         cmocka_unit_test_teardown(in_every_format, scratch_remove),

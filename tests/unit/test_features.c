@@ -20,12 +20,14 @@ enum { ROWS = 1000, FOLDS = 5 };
 static void positions_interpolate_and_clamp(void **state) {
     (void)state;
     float knots[] = {-FLT_MAX, 0, 1, 5, FLT_MAX};
-    const struct feature number = {0, PART_VALUE, 6, knots}, category = {0, PART_VALUE, 4, NULL};
+    const struct feature number = {.slots = 6, .knots = knots}, category = {.slots = 4};
     const float cases[][2] = {
-        {-INFINITY, 0}, {-FLT_MAX / 2, 0.5F}, {0, 1},  {0.25F, 1.25F}, {4, 2.75F},
-        {5, 3},         {INFINITY, 4},        {NAN, 5}};
+        {-FLT_MAX, 0}, {-FLT_MAX / 2, 0.5F}, {0, 1},         {0.25F, 1.25F}, {4, 2.75F},
+        {5, 3},        {FLT_MAX, 4},         {-INFINITY, 5}, {INFINITY, 5},  {NAN, 5}};
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         assert_true(feature_position(&number, cases[i][0]) == cases[i][1]);
+    const struct feature inner = {.slots = 4, .knots = knots + 1};
+    assert_true(feature_position(&inner, -3) == 0 && feature_position(&inner, 9) == 2);
     assert_true(feature_position(&category, 2) == 2 && feature_position(&category, NAN) == 3);
     assert_true(feature_position(&category, 7) == 3 && feature_position(&category, -1) == 3);
 }

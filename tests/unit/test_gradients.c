@@ -174,7 +174,8 @@ static void a_layer_with_several_readers(void **state) {
     const int first = build_on(b, NETWORK_INPUT, LAYER_DENSE, 5, ACTIVATION_SIGMOID);
     const int sources[] = {NETWORK_INPUT, first,
                            build_on(b, first, LAYER_DENSE, 6, ACTIVATION_SILU), first};
-    check(&t, build_layer(b, (struct layer_plan){LAYER_DENSE, ACTIVATION_SILU, 4, 4, sources}));
+    check(&t, build_layer(
+                  b, (struct layer_plan){LAYER_DENSE, ACTIVATION_SILU, 4, 4, .sources = sources}));
 }
 
 /* Five channels take the first layer through Winograd too, and 81 tiles make several blocks. */
@@ -199,8 +200,8 @@ static void convolutions_that_pool(void **state) {
         top = build_on(b, top, LAYER_MAX_POOL, 0, ACTIVATION_NONE);
         top = build_on(b, top, LAYER_CONVOLUTION, 17, ACTIVATION_RELU);
         const int sources[] = {build_on(b, top, LAYER_MAX_POOL, 0, ACTIVATION_NONE), top};
-        const int last = build_layer(
-            b, (struct layer_plan){LAYER_DENSE, ACTIVATION_SILU, 4, 1 + shared, sources});
+        const int last = build_layer(b, (struct layer_plan){LAYER_DENSE, ACTIVATION_SILU, 4,
+                                                            1 + shared, .sources = sources});
         assert_int_equal(layer_absorbs_next(&b->network, &b->network.layers[top]), !shared);
         check(&t, last);
     }
@@ -215,7 +216,7 @@ static void a_residual_stage_with_batch_norm(void **state) {
     const int stem = build_on(b, top, LAYER_NORM, 0, ACTIVATION_RELU);
     top = build_on(b, stem, LAYER_CONVOLUTION, 5, ACTIVATION_NONE);
     const int sources[] = {stem, build_on(b, top, LAYER_NORM, 0, ACTIVATION_RELU)};
-    top = build_layer(b, (struct layer_plan){LAYER_ADD, ACTIVATION_NONE, 0, 2, sources});
+    top = build_layer(b, (struct layer_plan){LAYER_ADD, ACTIVATION_NONE, 0, 2, .sources = sources});
     check(&t, build_on(b, top, LAYER_GLOBAL_MEAN, 0, ACTIVATION_NONE));
 }
 
@@ -225,7 +226,8 @@ static void layers_without_weights_may_read_the_input(void **state) {
     struct builder *b = begin(&t, (struct shape){4, 5, 2}, CLASSES);
     const int pool = build_on(b, NETWORK_INPUT, LAYER_MAX_POOL, 0, ACTIVATION_NONE);
     const int sources[] = {pool, build_on(b, NETWORK_INPUT, LAYER_GLOBAL_MEAN, 0, ACTIVATION_NONE)};
-    check(&t, build_layer(b, (struct layer_plan){LAYER_DENSE, ACTIVATION_SILU, 4, 2, sources}));
+    check(&t, build_layer(
+                  b, (struct layer_plan){LAYER_DENSE, ACTIVATION_SILU, 4, 2, .sources = sources}));
 }
 
 int main(void) {

@@ -1,7 +1,8 @@
 /* A job gives the same bytes from one release to the next, unless NUMERIC_VERSION says otherwise:
  * checkpoints and remote workers rely on that. */
 #include "kernels/isa.h"
-#include "train/device/sample_job.h"
+#include "net/forest.h"
+#include "sample_forests.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -10,14 +11,16 @@
 #include <cmocka.h>
 
 /* When a change is meant to alter these, raise NUMERIC_VERSION and record both anew. */
-enum { RECORDED_VERSION = 2 };
+enum { RECORDED_VERSION = 3 };
 static const uint32_t RECORDED[][2] = {/* plain kernels, vector kernels */
                                        {0x224d040c, 0xe70cbb45}, {0xfa2021c8, 0xc4e88eb2},
                                        {0xa4e91631, 0xe1f1d0ee}, {0x8060c579, 0x6250ce43},
                                        {0x72a6120e, 0xb30f9a0e}, {0x7a07197a, 0xe1b3bbea},
                                        {0x54cd8282, 0xce31c866}, {0x290456f7, 0x11fae123},
                                        {0x99e39774, 0xb22b1f09}, {0xc909b739, 0x8c87dc24},
-                                       {0x0ba9aec1, 0xfbb88326}, {0x879f4c14, 0x87666109}};
+                                       {0x0ba9aec1, 0xfbb88326}, {0x879f4c14, 0x87666109},
+                                       {0x5bab4335, 0x5bab4335}, {0xe1418b99, 0xd5489bf8},
+                                       {0xdfc1cae4, 0x88fdcb16}};
 
 static const struct sample_job_plan NETWORKS[] = {
     {{1, 1, 7},
@@ -38,13 +41,20 @@ static const struct sample_job_plan NETWORKS[] = {
                 {.kind = LAYER_GLOBAL_MEAN}}},
 };
 
-static uint32_t hash_floats(uint32_t hash, const float *values, size_t count) {
-    for (size_t i = 0; i < count * sizeof *values; i++)
+/* After four jobs for each network. */
+static const struct forest_plan FORESTS[] = {
+    {9, 0, 150, 30, 12, 1, {8, 5, 0, false, 16, 0.8F, 0.5F, 3, 2, 3}, false},
+    {9, 2, 150, 30, 12, 0, {8, 3, 0, true, 64, 0.7F, 0.6F, 0, 8, 1}, true},
+    {9, 6, 150, 30, 12, 1, {8, 5, 70, false, 254, 0.8F, 0.5F, 3, 2, 3}, false},
+};
+
+static uint32_t hash_words(uint32_t hash, const void *values, size_t count) {
+    for (size_t i = 0; i < count * sizeof(uint32_t); i++)
         hash = (hash ^ ((const uint8_t *)values)[i]) * 16777619U;
     return hash;
 }
 
-static uint32_t hash_of_job(size_t number) {
+static void create_network_job(size_t number, struct sample_job *sample_job) {
     struct sample_job_plan plan = NETWORKS[number / 4];
     plan.train = 150;
     plan.held = 30;
@@ -66,18 +76,26 @@ static uint32_t hash_of_job(size_t number) {
                                                   .rate = 1,
                                                   .scale_rate = 1,
                                                   .sparsity = 0.1F};
+    assert_int_equal(sample_job_create(&plan, number, sample_job, NULL), SAEP_OK);
+}
+
+static uint32_t hash_of_job(size_t number) {
     struct sample_job sample_job;
     struct job_result *result = NULL;
     const struct job *job = &sample_job.job;
-    assert_int_equal(sample_job_create(&plan, number, &sample_job, NULL), SAEP_OK);
+    if (number < 4 * COUNT_OF(NETWORKS))
+        create_network_job(number, &sample_job);
+    else
+        sample_forest_create(&FORESTS[number - 4 * COUNT_OF(NETWORKS)], number, &sample_job);
     const struct job_batch batch = sample_job_batch(&job, 1, &result);
     assert_int_equal(backend_run_jobs(NULL, NULL, &batch, NULL), SAEP_OK);
     assert_false(result->diverged);
-    uint32_t hash = hash_floats(2166136261U, result->outputs, result->output_count);
+    uint32_t hash = hash_words(2166136261U, result->outputs, result->output_count);
     for (int i = 0; i < result->network.layer_count; i++) {
         const struct layer *layer = &result->network.layers[i];
-        hash = hash_floats(hash_floats(hash, layer->weights, layer->weight_count), layer->biases,
-                           layer->bias_count);
+        hash = hash_words(hash_words(hash, layer->weights, layer->weight_count), layer->biases,
+                          layer->bias_count);
+        hash = hash_words(hash, layer->words, layer_leaves(layer));
     }
     job_result_release(result);
     sample_job_free(&sample_job);

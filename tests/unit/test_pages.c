@@ -36,7 +36,7 @@ static void text_stays_text(void **state) {
 static void add_dense(struct network *network, int round, int source, int other) {
     const int sources[] = {source, other};
     const struct layer_plan plan = {LAYER_DENSE, ACTIVATION_RELU, 1, source == other ? 1 : 2,
-                                    sources};
+                                    .sources = sources};
     assert_int_equal(network_append(network, plan, NULL), SAEP_OK);
     network->layers[network->layer_count - 1].round = round;
 }

@@ -93,16 +93,30 @@ float tally_grams(const struct alphabet *alphabet, const char *text, struct tall
     return 1 / floorf(sqrtf((float)(16 * places + 16)));
 }
 
-bool next_entry(const char **text, uint32_t *index, float *value) {
-    const char *at = *text + strspn(*text, " ");
+/* Gives the end of the entry; or NULL, if the word at `at` is none. */
+static const char *scan_entry(const char *at, uint32_t *index, float *value) {
+    const char *const first = at;
     double number;
     for (*index = 0; is_digit(*at) && *index <= MOST_ENTRY; at++)
         *index = *index * 10 + (uint32_t)(*at - '0');
-    if (*at != ':' || !(at = number_scan(at + 1, '.', &number)))
-        return false;
+    if (at == first || *index > MOST_ENTRY || *at != ':' ||
+        !(at = number_scan(at + 1, '.', &number)) || (*at && *at != ' '))
+        return NULL;
     *value = (float)number;
-    *text = at;
-    return true;
+    return at;
+}
+
+bool next_entry(const char **text, uint32_t *index, float *value) {
+    for (const char *at = *text; *at; at += strcspn(at, " ")) {
+        while (*at == ' ')
+            at++;
+        const char *end = scan_entry(at, index, value);
+        if (end) {
+            *text = end;
+            return true;
+        }
+    }
+    return false;
 }
 
 void tally_entries(const char *text, struct tally *tally) {
@@ -117,9 +131,13 @@ float entry_value(const char *text, uint32_t index) {
     do
         *--first = (char)('0' + index % 10);
     while (index /= 10);
-    float value = 0;
-    for (const char *at = text; (at = strstr(at, first)); at++)
-        if (at == text || at[-1] == ' ')
-            return next_entry(&at, &index, &value) ? value : 0;
+    for (const char *at = text; (at = strstr(at, first)); at++) {
+        const char *word = at;
+        while (word > text && word[-1] == '0')
+            word--;
+        float value;
+        if ((word == text || word[-1] == ' ') && scan_entry(at, &index, &value))
+            return value;
+    }
     return 0;
 }

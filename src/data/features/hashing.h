@@ -72,7 +72,7 @@ struct tally {
  * texts of any length comparable. */
 float tally_grams(const struct alphabet *alphabet, const char *text, struct tally *tally);
 
-/* Moves past the next "index:value" of a sparse row. False at its end, or at anything else. */
+/* Moves past the next "index:value" of a sparse row, skipping other words. False at its end. */
 bool next_entry(const char **text, uint32_t *index, float *value);
 void tally_entries(const char *text, struct tally *tally);
 float entry_value(const char *text, uint32_t index);
