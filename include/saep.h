@@ -114,6 +114,14 @@ SAEP_API saep_status saep_data_from_doubles(const double *values, size_t rows, s
                                             const char *const *names, saep_data **data,
                                             saep_error *error);
 
+/* A sparse matrix in compressed rows (CSR): row r has the entries from starts[r] up to
+ * starts[r + 1] of `indexes` and `values`, in any order; those of one index add up. Up to 2,048
+ * columns are read as the dense matrix would be. More, up to 2^24, stay sparse as the one input
+ * "features", in which NaN and infinities count as 0. */
+SAEP_API saep_status saep_data_from_sparse(const int64_t *starts, const int32_t *indexes,
+                                           const double *values, size_t rows, size_t columns,
+                                           saep_data **data, saep_error *error);
+
 /* pixels[rows][height][width][channels], with 1 or 3 channels. */
 SAEP_API saep_status saep_data_from_pixels(const uint8_t *pixels, size_t rows, int height,
                                            int width, int channels, saep_data **data,
@@ -129,6 +137,13 @@ SAEP_API saep_status saep_data_from_arrow(const struct ArrowSchema *schema,
                                           saep_error *error);
 SAEP_API saep_status saep_data_from_arrow_stream(struct ArrowArrayStream *stream, saep_data **data,
                                                  saep_error *error);
+
+/* For a program that has a Parquet library of its own: from now on, the whole process opens such
+ * files with `opener`, on the thread that reads. It fills `stream`, which saep releases, or else
+ * `error`; SAEP_UNAVAILABLE leaves the file to DuckDB, and so does a NULL opener. */
+typedef saep_status (*saep_parquet_opener)(const char *path, struct ArrowArrayStream *stream,
+                                           saep_error *error);
+SAEP_API void saep_data_set_parquet_opener(saep_parquet_opener opener);
 
 /* Answers apart from the inputs, one per row: classes as indexes into `names` (-1: none)... */
 SAEP_API saep_status saep_data_set_labels(saep_data *data, const int32_t *labels, size_t rows,
@@ -242,13 +257,22 @@ SAEP_API void saep_model_free(saep_model *model);
 /* The JSON object of `saep show --json`, for saep_free. */
 SAEP_API saep_status saep_model_describe(const saep_model *model, char **json, saep_error *error);
 
+/* One target's place among the outputs. */
+typedef struct saep_target {
+    const char *name; /* NULL where the answers came without one */
+    size_t first_output, output_count;
+    const char *const *classes; /* NULL for a number */
+} saep_target;
+
 /* What a row holds and what comes back. The texts live as long as the model. */
 typedef struct saep_layout {
     size_t number_count, category_count; /* 0 for pictures; a date is a number: days since 1970 */
     const char *const *number_names, *const *category_names; /* in the order of "inputs" */
     int height, width, channels;                             /* 0 for a table */
-    size_t output_count;        /* one probability per class, or 1 value */
-    const char *const *classes; /* NULL in regression */
+    size_t output_count;        /* one probability per class, or 1 value; of all targets */
+    const char *const *classes; /* NULL in regression, and with several targets */
+    size_t target_count;
+    const saep_target *targets;
 } saep_layout;
 SAEP_API const saep_layout *saep_model_layout(const saep_model *model);
 
