@@ -31,7 +31,7 @@ def random_splits(random, count, slots):
     return [word, *sides]
 
 
-def write_model(path, features, classes=0, precision="f32", trees=21):
+def write_model(path, features, classes=0, precision="f32", trees=21, alphabet=ALPHABET):
     """One member is a forest, added to a linear one that sees every position's exact value."""
     random = np.random.default_rng(0)
     slots, knots, buckets, index = [], [], 0, -1
@@ -79,7 +79,7 @@ def write_model(path, features, classes=0, precision="f32", trees=21):
         "classes": "|".join(map(str, range(classes))),
         "inputs": INPUTS,
         "features": features,
-        "alphabet": ALPHABET if set(features) & set("cpg") else "",
+        "alphabet": alphabet if set(features) & set("cpg") else "",
         "layers": f"e1 d{outputs} f{outputs}:{trees}:{len(words)} d{outputs}<1<2",
         "members": "0 1 3|made up",
     }

@@ -84,7 +84,7 @@ def runs_of(codes, belongs):
 
 def sum_grams(table, codes):
     words = [0, *map(spell, runs_of(codes, lambda code: code >= 128 or chr(code).isalnum()))]
-    total = sum(2 * table(b) + 2 * table(chain(a, b) + LONG) for a, b in zip(words, words[1:]))
+    total = sum(2 * table(b) + 2 * table(chain(a, b) + LONG) for a, b in itertools.pairwise(words))
     places = 0
     for piece in runs_of(codes, bool):
         padded = [0, 0, 0, *piece, 0]
