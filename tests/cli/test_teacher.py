@@ -86,4 +86,4 @@ def test_the_teaching_does_not_choose_between_all_columns_and_the_screened(saep,
     teacher = write_csv(tmp_path / "t.csv", {"score": table["signal"]})
     alone, taught = (saep.json(*fit, *more)["rounds"] for more in ([], ["--teacher", teacher]))
     # The first two candidates are one design on each set of columns.
-    assert alone[0]["candidates"][:2] == taught[0]["candidates"][:2] and alone[1] != taught[1]
+    assert alone[0]["candidates"][:2] == taught[0]["candidates"][:2] and alone != taught

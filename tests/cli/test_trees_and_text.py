@@ -248,12 +248,12 @@ def test_text_can_be_weighed_pruned_and_compared(saep, reviews, tmp_path):
     path, data = reviews / "m.saep", reviews / "test.csv"
     importance = saep.json("evaluate", path, data, "--importance")["importance"]
     assert importance[0]["name"] == "note" and importance[0]["rise"] > 0.5
-    saep("prune", path, data, "-o", tmp_path / "pruned.saep")
+    saep("prune", path, "--data", data, "-o", tmp_path / "pruned.saep")
     assert saep.json("evaluate", tmp_path / "pruned.saep", reviews / "train.csv")["auc"] > 0.95
     options = ("--target", "answer", "--folds", "2", "--methods", "pie", *saep.TINY)
     study = saep.json("compare", reviews / "train.csv", *options, "-o", tmp_path / "study")
-    assert len(study["results"]) == 2
-    assert all(result["accuracy"] > 0.85 for result in study["results"])
+    (result,) = study["results"]
+    assert min(result["accuracy"]) > 0.85
 
 
 def test_families(saep, fit, tables, tmp_path):

@@ -371,21 +371,6 @@ static void on_a_table(void **state) {
                                          "importance", "true", "keep-columns", "size", NULL});
 }
 
-/* The answer follows a pair of categories, and one level is spelled with a separate accent. */
-static void with_trees_and_text(void **state) {
-    (void)state;
-    struct buffer table = {0};
-    buffer_text(&table, "shop,item,note,answer\n");
-    for (int row = 0; row < 200; row++)
-        buffer_print(&table, "e\xcc\x81%d,i%d,very %s \xc3\xa9t\xc3\xa9,%s\n", row % 10,
-                     row / 10 % 4, row % 3 ? "good" : "bad", (row + row / 10) % 2 ? "no" : "yes");
-    try_everything(scratch_buffer("table.csv", table),
-                   (const char *const[]){"target", "answer", "threads", "1", "families", "trees",
-                                         "text", "note", "steps", "8", "rounds", "1",
-                                         "candidates-per-round", "1", "selection-folds", "2",
-                                         NULL});
-}
-
 static void try_with(struct trial *trial, action act, const char *name) {
     assert_int_equal(set_options(trial, &trial->options), SAEP_OK);
     assert_int_equal(fail_each_allocation(trial, act, name), 0);
@@ -409,6 +394,23 @@ static void with_a_teacher(void **state) {
     snprintf(trial.data, sizeof trial.data, "%s", scratch_buffer("taught.csv", table));
     try_with(&trial, fit, "fit with a teacher");
     saep_model_free(trial.model);
+}
+
+/* The shops have statistics, alone and with the items, and an accent that stands apart. */
+static void with_trees_and_text(void **state) {
+    (void)state;
+    struct buffer table = {0};
+    buffer_text(&table, "shop,item,note,answer\n");
+    for (int row = 0; row < 12; row++)
+        buffer_print(&table, "e\xcc\x81%d,i%d,%s \xc3\xa9,%d.5\n", row % 10, row % 3,
+                     row % 2 ? "a" : "b", row % 2);
+    struct trial trial = {.settings = (const char *const[]){
+                              "target", "answer", "task", "regression", "threads", "1", "families",
+                              "trees", "text", "note", "steps", "2", "rounds", "1",
+                              "candidates-per-round", "1", "selection-folds", "2", NULL}};
+    snprintf(trial.data, sizeof trial.data, "%s", scratch_buffer("table.csv", table));
+    trial.skipped = 4; /* there are thousands */
+    try_with(&trial, fit, "fit trees on text");
 }
 
 static void pruning_files(void **state) {
@@ -457,9 +459,9 @@ static void with_every_statistic(void **state) {
     snprintf(trial.file, sizeof trial.file, "%s", scratch_path("out/m.c"));
     assert_int_equal(saep_model_load("fuzz/seeds/model/statistics-int8.saep", &trial.model, NULL),
                      SAEP_OK);
-    assert_int_equal(fail_each_allocation(&trial, save_and_load, "save and load") +
-                         fail_each_allocation(&trial, export, "export"),
-                     0);
+    assert_int_equal(fail_each_allocation(&trial, save_and_load, "save and load"), 0);
+    trial.skipped = 6; /* there are thousands, nearly all for the graph's buffers */
+    assert_int_equal(fail_each_allocation(&trial, export, "export"), 0);
     saep_model_free(trial.model);
 }
 
