@@ -58,6 +58,27 @@ static saep_status add_rounding(const struct search *search, struct run *run,
     return SAEP_OK;
 }
 
+/* A residual forest has its bases as they were kept, which is as they were best on these rows. */
+static saep_status remove_stopping_gain(const struct search *search, struct run *run,
+                                        const struct design *design, int split, float *outputs,
+                                        saep_error *error) {
+    const struct rows rows = search->context.problem->held.splits[split].held;
+    OWNED float *kept = NEW_FLOATS(rows.count * (size_t)output_count(&search->context));
+    if (!kept)
+        return FAIL_MEMORY(error);
+    for (const struct base *base = design->bases; base < design->bases + design->base_count;
+         base++) {
+        const struct job_result *result =
+            search->context.candidates[base->candidate].results[split];
+        TRY(family_of(search)->predict(run, result, PRECISION_F32,
+                                       &view_of_split(design->view, split)->examples, rows, kept,
+                                       error));
+        for (size_t i = 0; i < result->output_count; i++)
+            outputs[i] += (float)base->weight * (result->outputs[i] - kept[i]);
+    }
+    return SAEP_OK;
+}
+
 /* Smoothing leaves a network timid, and the loss would reward boldness rather than accuracy. */
 static bool needs_sharpening(const struct search *search, const struct candidate *candidate) {
     return candidate->design.recipe.smoothing > 0 && !search->settings.select_on_training &&
@@ -86,6 +107,8 @@ static saep_status gather_outputs(const struct search *search, struct run *run,
         memcpy(to, result->outputs, result->output_count * sizeof(float));
         if (rounded)
             TRY(add_rounding(search, run, candidate, split, to, error));
+        if (candidate->design.base_count)
+            TRY(remove_stopping_gain(search, run, &candidate->design, split, to, error));
         to += result->output_count;
     }
     if (timid)

@@ -10,6 +10,8 @@
 
 /* Out-of-fold outputs cost five trainings, and pay where one held-out part would be too small. */
 enum { FOLDS = 5, FOLD_TABLES_BELOW = 12000, FOLD_PICTURES_BELOW = 1000, MOST_OUTPUTS = 1 << 22 };
+/* On a small table each row counts, and with more folds a member learns from more of them. */
+enum { MORE_FOLDS = 8, MORE_FOLDS_BELOW = 2500 };
 enum { ENOUGH_HELD_ROWS = 50000, ENOUGH_HELD_PICTURES = 2000, LEAST_HELD_ROWS = 200 };
 static const double HELD_SHARE = 0.2, HELD_PICTURE_SHARE = 0.125, OUTPUTS_PER_SECOND = 2e5;
 
@@ -32,11 +34,13 @@ static int fold_count(const struct problem *problem, const struct dataset *datas
         return settings->folds;
     if (dataset->times)
         return rows < PERIODS_BELOW ? PERIODS : 1;
-    if (rows >= (dataset->pixels ? FOLD_PICTURES_BELOW : FOLD_TABLES_BELOW) ||
+    const double effort = dataset->pixels ? 1 : MAX(1, settings->effort);
+    if ((double)rows >= effort * (dataset->pixels ? FOLD_PICTURES_BELOW : FOLD_TABLES_BELOW) ||
         rows * (size_t)dataset->targets.classes > MOST_OUTPUTS ||
         (double)rows > affordable_rows(problem, settings))
         return 1;
-    return (int)CLAMP(split_most_folds(dataset, problem->train), 2, FOLDS);
+    const bool more = !dataset->pixels && (double)rows < MORE_FOLDS_BELOW * floor(settings->effort);
+    return (int)CLAMP(split_most_folds(dataset, problem->train), 2, more ? MORE_FOLDS : FOLDS);
 }
 
 static saep_status hold_out(struct problem *problem, const struct dataset *dataset, int count,

@@ -14,6 +14,9 @@
 /* Of a taught candidate's targets; the rest is the labels. */
 static const float TEACHER_SHARE = 0.6F;
 
+/* A table's students are short of steps, and the one that becomes the model gets more. */
+static const double FINAL_LENGTH = 2;
+
 static bool shrink(const struct search *search, struct design *design) {
     return search->context.space->shrink && search->context.space->shrink(&search->context, design);
 }
@@ -91,6 +94,7 @@ static saep_status add_candidate(struct search *search, const struct design *des
     const int place = search->context.candidate_count - (problem->view_count - 1);
     candidate.taught = problem->targets.soft && place > 0 && place % 3;
     candidate.design.recipe.soft_share = candidate.taught ? TEACHER_SHARE : 0;
+    candidate.taught |= design->base_count > 0;
     TRY(fit_candidate(search, &candidate, &fits, error));
     return fits ? candidate_append(search, &candidate, error) : SAEP_OK;
 }
@@ -276,6 +280,8 @@ static saep_status order_again(struct search *search, int index, int split, saep
     struct job *job = &start_order(search, index, split)->job;
     if (!member->teacher)
         (design_is_forest(&member->design) ? stretch_forest : stretch_recipe)(search, member, job);
+    else if (!search->settings.steps && search->distils)
+        job->recipe.steps = (int32_t)MIN(INT32_MAX, FINAL_LENGTH * job->recipe.steps);
     if (split != ALL_ROWS) /* the caller's teacher may know the later rows */
         job->recipe.soft_share = 0;
     TRY(family_of(search)->prepare(&search->context, member, split, job, error));

@@ -65,7 +65,7 @@ struct candidate {
     size_t parameters; /* these two of one network */
     struct spending size;
     double cost, row_cost; /* of one training, and of predicting a row */
-    bool taught;           /* by the caller's teacher, which may know the held-out rows */
+    bool taught; /* by what may know the held rows: the caller's teacher, or bases chosen on them */
     /* A student's; `fidelity` is how closely it follows the teacher, from 0 to 1. */
     struct teacher *teacher;
     struct view *own_view;

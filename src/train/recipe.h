@@ -56,7 +56,8 @@ struct recipe {
     float weight_decay, dropout;
     float fade; /* the share of those two that is gone by the end */
     float smoothing;
-    float soft_share; /* of the targets that is their soft version, where they have one */
+    float soft_share;   /* of the targets that is their soft version, where they have one */
+    int32_t muon_every; /* steps that one orthogonalisation serves on the processor; 0 is 1 */
     struct embedding_recipe embedding;
     struct tree_recipe trees;
 };

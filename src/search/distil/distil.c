@@ -26,6 +26,8 @@ static int student_count(const struct search *search) {
     if (search->settings.designs)
         return search->teaches &&
                (designs_student(search->settings.designs).bytes > 0 || !search->climbs);
+    if (search->climbs && !search->compacts && effort >= 3) /* they would only be listed */
+        return 1;
     return !search->teaches ? 0 : !search->distils ? 1 : effort < 0.3 ? 2 : effort < 3 ? 3 : 4;
 }
 
@@ -128,6 +130,14 @@ static const struct ensemble *teachers_of(const struct search *search,
     return all;
 }
 
+/* More bytes buy nothing where the work limits a student's width, and it reads all that is of use.
+ */
+static bool repeats_latest(const struct search *search, const struct candidate *student) {
+    return search->distillation.students && latest(search, 0)->teacher == student->teacher &&
+           latest(search, 0)->size.bytes == student->size.bytes &&
+           strcmp(latest(search, 0)->design.name, student->design.name) == 0;
+}
+
 saep_status distil_propose(struct search *search, struct run *run, saep_error *error) {
     struct distillation *state = &search->distillation;
     const bool stopgap = search->phase == PHASE_STOPGAP;
@@ -151,6 +161,10 @@ saep_status distil_propose(struct search *search, struct run *run, saep_error *e
                            teacher, error));
     struct candidate student;
     saep_status status = student_create(search, run, *teacher, plan, &student, error);
+    if (status == SAEP_OK && !stopgap && repeats_latest(search, &student)) {
+        candidate_free(search, &student);
+        return SAEP_OK;
+    }
     if (status == SAEP_OK)
         status = candidate_append(search, &student, error);
     if (status != SAEP_OK) {

@@ -163,4 +163,9 @@ void student_correct(const struct search *search, struct candidate *student) {
             }
         }
     }
+    /* What the caller's teacher knows of the held rows is taken out whole, lest any be left in. */
+    for (int place = 0;
+         search->context.problem->targets.soft && place < student->teacher->ensemble.size; place++)
+        if (member_of(search, &student->teacher->ensemble, place)->taught)
+            student->fidelity = 1;
 }

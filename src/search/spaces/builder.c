@@ -45,10 +45,17 @@ double forest_row_cost(const struct network *network) {
            VALUE_COST * cost.values;
 }
 
+/* A step that reuses the last orthogonalisation does an eighth of its work. */
+double muon_cost(const struct recipe *recipe) {
+    const double every = MAX(1, recipe->muon_every);
+    return MUON_COST * (every > 1 ? (1.1 + (every - 1) / 8) / every : 1);
+}
+
 double step_cost(const struct network *network, const struct recipe *recipe) {
     const struct cost cost = network_cost(network);
     const double row = FEATURE_COST * cost.features + VALUE_COST * cost.values +
                        PIXEL_VALUE_COST * cost.pixel_values + PRODUCT_COST * cost.trained_products;
-    const double muon = recipe->optimizer == OPTIMIZER_MUON ? MUON_COST * cost.muon_products : 0;
+    const double muon =
+        recipe->optimizer == OPTIMIZER_MUON ? muon_cost(recipe) * cost.muon_products : 0;
     return STEP_COST + PARAMETER_COST * cost.weights + muon + row * recipe->batch;
 }

@@ -28,6 +28,8 @@ struct shape built_shape(const struct builder *builder, int layer);
 /* A step's time, as the floating-point operations that a large product would do in it. */
 double step_cost(const struct network *network, const struct recipe *recipe);
 
+double muon_cost(const struct recipe *recipe); /* per product of net/cost.h */
+
 /* Of predicting a row, in the same units. */
 double forest_row_cost(const struct network *network);
 

@@ -94,6 +94,7 @@ static struct design open_with(const struct context *context, const struct opene
         .weight_decay = opener->weight_decay,
         .dropout = opener->dropout,
         .fade = 1,
+        .muon_every = 4,
         .embedding = {
             .waves = 16, .category_size = 1.5F, .rate = 0.6F, .scale_rate = 1.5F, .decay = 0.3F}};
     return design;
@@ -171,6 +172,18 @@ static bool wants_forests(const struct context *context) {
            forest_units(&context->problem->targets) <= MOST_FOREST_UNITS;
 }
 
+/* Of a round's three candidates: two, once forests carry the ensemble. */
+static int forests_due(const struct context *context) {
+    static const double CARRYING_WEIGHT = 0.6;
+    double weight = 0;
+    for (int i = 0; i < context->candidate_count; i++) {
+        const struct candidate *member = &context->candidates[i];
+        weight +=
+            design_is_forest(&member->design) && !member->design.base_count ? member->weight : 0;
+    }
+    return 1 + (context->round > 2 && weight >= CARRYING_WEIGHT);
+}
+
 static int propose(const struct context *context, struct design *designs, int room) {
     if (context->round > 0 && !context->settings->steps &&
         work_for_rounds(context) <
@@ -185,7 +198,9 @@ static int propose(const struct context *context, struct design *designs, int ro
     const int usual = PER_ROUND + mixed + (timed && context->round == 0);
     const int count = context->settings->candidates_per_round ? room : usual;
     for (int i = 0; i < count; i++) {
-        const bool due = networks >= PER_ROUND * (forests + 1) + timed;
+        const bool due = context->settings->candidates_per_round
+                             ? networks >= PER_ROUND * (forests + 1) + timed
+                             : i >= count - forests_due(context);
         const bool forest = mixed ? due : wants_forests(context);
         designs[i] = forest ? next_forest(context, forests++, designs, i)
                             : next_network(context, networks++, designs, i);

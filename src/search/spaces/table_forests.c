@@ -8,7 +8,15 @@
 
 #include <stdio.h>
 
-enum { LEAST_TREES = 8, MOST_TREES = 6000, FEWEST_LEAVES = 4, MOST_FOREST_VALUES = 1 << 20 };
+enum {
+    LEAST_TREES = 8,
+    MOST_TREES = 6000,
+    FEWEST_LEAVES = 4,
+    ROWS_PER_LEAF = 32,
+    FEWEST_BINS = 40,
+    ROWS_PER_BIN = 32,
+    MOST_FOREST_VALUES = 1 << 20
+};
 
 /* Boosting is planned for rates that add up to this, until a forest has shown what it needs. */
 static const double USUAL_SUM_OF_RATES = 16, SPARE = 1.6, MOST_RATE = 0.4;
@@ -23,9 +31,9 @@ static const struct kind {
 } KINDS[] = {
     {"trees", {24, 12, 0, false, 128, 0.8F, 0.5F, 6, 2, 8}, 0.04F, false},
     {"oblivious trees", {64, 6, 0, true, 128, 0.7F, 0.6F, 0, 8, 1}, 0.06F, false},
-    {"random trees", {256, 24, 0, false, 64, 0.8F, 0.5F, 1.5F, 1, 2}, 0.04F, false},
+    {"random trees", {256, 24, 0, false, 64, 0.8F, 0.7F, 1.5F, 3, 3}, 0.04F, false},
     {"residual trees", {16, 8, 0, false, 128, 0.7F, 0.5F, 4, 8, 16}, 0.02F, true},
-    {"trees", {5, 3, 0, false, 254, 0.6F, 0.4F, 0, 10, 12}, 0.05F, false},
+    {"trees", {8, 4, 0, false, 254, 0.7F, 0.5F, 0, 6, 8}, 0.05F, false},
 };
 
 static bool choose_bases(const struct context *context, struct design *design) {
@@ -58,7 +66,10 @@ static struct design of_kind(const struct context *context, const struct view *v
                                     .rate = kind->rate,
                                     .trees = kind->trees};
     design.recipe.trees.leaves =
-        (int32_t)CLAMP(training_rows(context) / 8, FEWEST_LEAVES, (size_t)kind->trees.leaves);
+        (int32_t)CLAMP(training_rows(context) / (kind->trees.oblivious ? 8 : ROWS_PER_LEAF),
+                       FEWEST_LEAVES, (size_t)kind->trees.leaves);
+    design.recipe.trees.bins = (int32_t)CLAMP(training_rows(context) / ROWS_PER_BIN, FEWEST_BINS,
+                                              (size_t)kind->trees.bins);
     return design;
 }
 

@@ -3,6 +3,7 @@
 #include "search/spaces/table_students.h"
 
 #include "base/maths.h"
+#include "search/spaces/builder.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -36,6 +37,11 @@ static double dense_bytes(const struct design *design, double outputs, double we
            UNIT_BYTES * width;
 }
 
+/* With smaller batches a wide student would spend its time on Muon. */
+static int least_batch(const struct design *design) {
+    return design->width > 48 ? 2 * LEAST_BATCH : LEAST_BATCH;
+}
+
 /* Whether at its width the design fits, leaves its inputs their share, and can be trained. */
 static bool width_suits(const struct design *design, struct student_plan plan) {
     if (design->subset_bytes <= 0)
@@ -44,8 +50,8 @@ static bool width_suits(const struct design *design, struct student_plan plan) {
         subset_measure(plan.importance, design->prices, design->subset_bytes);
     const double weights = (size.bytes - size.own_bytes) / plan.weight_bytes +
                            (design->depth - 1) * design->width * design->width;
-    const double step =
-        weights * (12 * design->width + 8 * LEAST_BATCH); /* Muon's part, and the rows' */
+    const double step = weights * (muon_cost(&design->recipe) * design->width +
+                                   8 * least_batch(design)); /* Muon's part, and the rows' */
     return size.bytes <= design->subset_bytes &&
            (design->width <= NARROW || step * GOOD_STEPS <= design->length) &&
            (size.whole ||
@@ -63,12 +69,6 @@ struct design table_student(const struct context *context, struct student_plan p
                             .variant = plan.shape,
                             .length = plan.work / (context->problem->held.split_count + 1),
                             .student = true};
-    for (;; design.width -= design.width > 32 ? 4 : 1) {
-        design.prices = (struct subset_prices){design.embedding, design.width, plan.weight_bytes};
-        design.subset_bytes = room - dense_bytes(&design, output_count(context), plan.weight_bytes);
-        if (design.width == LEAST_WIDTH || width_suits(&design, plan))
-            break;
-    }
     design.recipe = (struct recipe){OPTIMIZER_MUON,
                                     SCHEDULE_TRIANGLE,
                                     START_UNIT,
@@ -81,6 +81,7 @@ struct design table_student(const struct context *context, struct student_plan p
                                     .weight_decay = 0.02F,
                                     .fade = 1,
                                     .soft_share = 1,
+                                    .muon_every = 4,
                                     .embedding = {.waves = 16,
                                                   .wave_size = 0.8F,
                                                   .wave_fall = 1.3F,
@@ -89,6 +90,12 @@ struct design table_student(const struct context *context, struct student_plan p
                                                   .rate = 0.6F,
                                                   .scale_rate = 1.5F,
                                                   .decay = 0.3F}};
+    for (;; design.width -= design.width > 32 ? 4 : 1) {
+        design.prices = (struct subset_prices){design.embedding, design.width, plan.weight_bytes};
+        design.subset_bytes = room - dense_bytes(&design, output_count(context), plan.weight_bytes);
+        if (design.width == LEAST_WIDTH || width_suits(&design, plan))
+            break;
+    }
     return design;
 }
 
@@ -97,7 +104,7 @@ void table_student_settle(const struct context *context, struct design *design,
     struct recipe *recipe = &design->recipe;
     const double visits = ENOUGH_VISITS * maths_pow((double)training_rows(context), 0.6);
     recipe->batch = MOST_BATCH;
-    while (recipe->batch > LEAST_BATCH &&
+    while (recipe->batch > least_batch(design) &&
            MIN(visits / recipe->batch, design->length / step_cost(network, recipe)) < MANY_STEPS)
         recipe->batch /= 2;
     recipe->shards = context->problem->held.split_count == 1 ? recipe->batch / 128 : 1;

@@ -57,7 +57,8 @@ struct rates scheduler_begin_step(struct scheduler *scheduler) {
     return (struct rates){
         recipe->rate * rate_factor(recipe, scheduler->progress),
         fade_factor(recipe, scheduler->progress),
-        (float)(sqrt(1 - scheduler->square_power) / (1 - scheduler->momentum_power))};
+        (float)(sqrt(1 - scheduler->square_power) / (1 - scheduler->momentum_power)),
+        scheduler->step};
 }
 
 bool scheduler_end_step(struct scheduler *scheduler, double now) {

@@ -18,6 +18,7 @@ struct tensor {
 struct rates {
     float rate, fade;
     float correction; /* of Adam's averages, which start at 0 */
+    int step;
 };
 
 /* Muon's iteration: see tensor.c. */
