@@ -396,6 +396,23 @@ static void with_a_teacher(void **state) {
     saep_model_free(trial.model);
 }
 
+/* The shops have statistics, alone and with the items, and an accent that stands apart. */
+static void with_trees_and_text(void **state) {
+    (void)state;
+    struct buffer table = {0};
+    buffer_text(&table, "shop,item,note,answer\n");
+    for (int row = 0; row < 12; row++)
+        buffer_print(&table, "e\xcc\x81%d,i%d,%s \xc3\xa9,%d.5\n", row % 10, row % 3,
+                     row % 2 ? "a" : "b", row % 2);
+    struct trial trial = {.settings = (const char *const[]){
+                              "target", "answer", "task", "regression", "threads", "1", "families",
+                              "trees", "text", "note", "steps", "2", "rounds", "1",
+                              "candidates-per-round", "1", "selection-folds", "2", NULL}};
+    snprintf(trial.data, sizeof trial.data, "%s", scratch_buffer("table.csv", table));
+    trial.skipped = 4; /* there are thousands */
+    try_with(&trial, fit, "fit trees on text");
+}
+
 static void pruning_files(void **state) {
     (void)state;
     scratch_text("p/a.csv", "p_no,p_yes\n.9,.1\n.2,.8\n.6,.4\n.7,.3\n");
@@ -433,6 +450,18 @@ static void drawing_a_model(void **state) {
     struct trial trial = {0};
     assert_int_equal(saep_model_load("golden/linked-int8.saep", &trial.model, NULL), SAEP_OK);
     assert_int_equal(fail_each_allocation(&trial, draw_model, "page"), 0);
+    saep_model_free(trial.model);
+}
+
+static void with_every_statistic(void **state) {
+    (void)state;
+    struct trial trial = {0};
+    snprintf(trial.file, sizeof trial.file, "%s", scratch_path("out/m.c"));
+    assert_int_equal(saep_model_load("fuzz/seeds/model/statistics-int8.saep", &trial.model, NULL),
+                     SAEP_OK);
+    assert_int_equal(fail_each_allocation(&trial, save_and_load, "save and load"), 0);
+    trial.skipped = 6; /* there are thousands, nearly all for the graph's buffers */
+    assert_int_equal(fail_each_allocation(&trial, export, "export"), 0);
     saep_model_free(trial.model);
 }
 
@@ -521,6 +550,8 @@ int main(void) {
         cmocka_unit_test(drawing_a_model),
         cmocka_unit_test_teardown(on_a_table, scratch_remove),
         cmocka_unit_test_teardown(with_a_teacher, scratch_remove),
+        cmocka_unit_test_teardown(with_trees_and_text, scratch_remove),
+        cmocka_unit_test_teardown(with_every_statistic, scratch_remove),
         cmocka_unit_test(in_memory),
         cmocka_unit_test_teardown(on_pictures, scratch_remove),
         cmocka_unit_test_teardown(in_every_format, scratch_remove),
