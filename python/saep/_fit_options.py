@@ -10,13 +10,20 @@ from ._library import StrPath
 class FitOptions:
     """The options of `saep fit`. None leaves one to the preset."""
 
+    held_out_predictions: StrPath | None = None
+    keep_formulas: bool | None = None
     target: str | int | None = None
     labels: StrPath | None = None
     task: str | None = None
+    loss: str | int | None = None
+    decide: str | int | None = None
+    positive: str | int | None = None
+    monotone: str | Sequence[object] | None = None
     test: StrPath | None = None
     classes: str | Sequence[object] | None = None
     ignore: str | Sequence[object] | None = None
     categorical: str | Sequence[object] | None = None
+    text: str | Sequence[object] | None = None
     weight_column: str | int | None = None
     image_size: str | int | None = None
     sheet: str | int | None = None
@@ -43,8 +50,10 @@ class FitOptions:
     precision: str | None = None
     compact: bool | None = None
     distil: bool | None = None
+    like: StrPath | None = None
     teacher: StrPath | None = None
     space: str | None = None
+    families: str | Sequence[object] | None = None
     proposals: str | None = None
     pruner: str | None = None
     weights: str | None = None

@@ -7,7 +7,7 @@
 #include <math.h>
 
 enum { LAST_CODE = UINT16_MAX - 1, ALL_SHARES = UINT8_MAX, ENOUGH_CELLS = 1 << 19 };
-enum { LEAST_ROWS = 2000, ENOUGH_ROWS = 10000 };
+enum { LEAST_ROWS = 2000, ENOUGH_ROWS = 10000, COMMON_ROWS = 8 };
 
 static float last_position(const struct feature *feature) {
     return (float)MAX(0, feature->slots - 2);
@@ -77,7 +77,20 @@ static size_t cut_levels(const float *sorted, size_t count, size_t rows,
     return alone;
 }
 
-struct feature_summary *summary_create(const struct features *features, const float *positions,
+static size_t text_number(const struct dataset *dataset, int input, size_t row) {
+    const float cell = dataset->columns[input][row];
+    return isnan(cell) ? 0 : (size_t)cell + 1;
+}
+
+/* How many of the rows have each of an input's texts, the missing one first. */
+static uint32_t *count_texts(const struct dataset *dataset, int input, struct rows rows) {
+    uint32_t *counts = NEW(uint32_t, dataset->texts[input].count + 1);
+    for (size_t i = 0; counts && i < rows.count; i++)
+        counts[text_number(dataset, input, rows.items[i])]++;
+    return counts;
+}
+
+struct feature_summary *summary_create(const struct features *features, const struct dataset *dataset, const float *positions,
                                        struct rows rows) {
     const size_t width = (size_t)features->count;
     const size_t used = MIN(rows.count, CLAMP(ENOUGH_CELLS / width, LEAST_ROWS, ENOUGH_ROWS));
@@ -85,13 +98,24 @@ struct feature_summary *summary_create(const struct features *features, const fl
     struct feature_summary *all = codes ? NEW(struct feature_summary, width) : NULL;
     for (size_t f = 0; all && f < width; f++) {
         const struct feature *feature = &features->items[f];
+        const bool hashed = feature_is_statistic(feature) && feature->part != PART_PAIR;
+        OWNED uint32_t *counts = hashed ? count_texts(dataset, feature->input, rows) : NULL;
+        if (hashed && !counts) {
+            free(all);
+            return NULL;
+        }
         size_t count = 0;
         for (size_t i = 0; i < used; i++) {
             /* One row from each stretch, so that no period of the rows' order is followed. */
             const size_t first = i * rows.count / used, end = (i + 1) * rows.count / used;
             const size_t row = rows.items[first + hash_scramble(i) % (end - first)];
-            if (!is_missing(feature, positions[row * width + f]))
-                codes[count++] = code_of(feature, positions[row * width + f]);
+            float position = positions[row * width + f];
+            /* Training saw statistics that left the row out, as they will a new text. A common text
+             * will get the very number that the model has for it. */
+            if (counts && counts[text_number(dataset, feature->input, row)] >= COMMON_ROWS)
+                position = feature_position(feature, statistic_value(feature, &features->alphabet, dataset_text(dataset, feature->input, row), NULL));
+            if (!is_missing(feature, position))
+                codes[count++] = code_of(feature, position);
         }
         qsort(codes, count, sizeof *codes, floats_ascending);
         size_t alone = 0;

@@ -15,9 +15,8 @@ struct feature_summary {
     uint8_t shares[SUMMARY_CUTS], missing; /* of all rows, in 255ths */
 };
 
-/* From positions[all rows][features]. NULL if memory runs out. */
-struct feature_summary *summary_create(const struct features *features, const float *positions,
-                                       struct rows rows);
+/* From the data set's positions[rows][features], as training saw them. NULL if memory runs out. */
+struct feature_summary *summary_create(const struct features *features, const struct dataset *dataset, const float *positions, struct rows rows);
 
 int summary_bin(const struct feature_summary *summary, const struct feature *feature,
                 float position);

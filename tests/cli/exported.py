@@ -186,7 +186,10 @@ def cortex_m4_flash(folder, level):
     constants, code, ram = map(int, said.groups())
     assert data == zeroed == 0
     assert constants < flash < constants + code
-    assert sum(map(int, re.findall(r"\t(\d+)\t", (folder / "m.su").read_text()))) <= ram
+    frames = {name: int(n) for name, n in re.findall(r"([\w.]+)\t(\d+)\t", (folder / "m.su").read_text())}
+    # Neither of these two calls the other.
+    unused = min(frames["m_predict"], frames.get("m_predict_interval", 0))
+    assert sum(frames.values()) - unused <= ram
     # Compilers may call memset for any loop.
     assert set(run("arm-none-eabi-nm", "-u", folder / "m.o").split()) <= {b"U", b"memset"}
     return constants + code

@@ -251,10 +251,32 @@ class Model:
         members = [text.split("|")[0].split()[2:] for text in self.metadata["members"].split(";")]
         means = [np.mean([values[int(head)] for head in heads], 0) for heads in members]
         out = scale * np.tensordot(weights, means, 1).reshape(len(means[0]), -1) + shift
+        if self.metadata.get("loss") == "poisson":
+            out = np.exp(np.clip(out, -60, 60))
         if not self.classes:
             return np.clip(out, low, high) + self.origin
         out = np.exp(out - out.max(1, keepdims=True))
         return out / out.sum(1, keepdims=True)
+
+    def ranges(self, rows, coverage):
+        """[rows][low, high] of a single target, for a coverage from 0.5 on."""
+        values = self.predict(rows)[:, 0] - self.origin
+        self.taken = {}
+        features = [] if self.image else list(self.positions(rows))
+        head, *parts = (np.array(x.split(), float) for x in self.metadata["ranges"].split("|"))
+        knots, *terms = parts or [np.zeros(3)]
+        steps = 0
+        for feature, *known, missing in terms:
+            slots, position = features[int(feature)]
+            blend = np.interp(position, np.linspace(0, slots - 2, len(known)), known)
+            steps = steps + np.where(position == slots - 1, missing, blend)
+        levels = -np.log1p(-np.array([0.5, 0.8, 0.9, 0.95, 0.99, 0.999]))
+        ends = []
+        for bounds in (head[1::2], head[2::2]):
+            bound = head[0] * np.interp(-np.log1p(-coverage), levels, bounds)
+            side = np.interp(values, knots[::3], knots[2 if bound > 0 else 1 :: 3])
+            ends.append(values + bound * np.exp(0.05 * (steps + side)))
+        return np.clip(np.stack(ends, 1), *self.tensors["mixing"][2:4]) + self.origin
 
     def rows(self, count=60):
         """Rows with missing values, unseen levels and extremes; the same every time."""

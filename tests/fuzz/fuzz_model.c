@@ -33,7 +33,7 @@ static void try_file(const uint8_t *file, size_t length) {
         return;
     json_t *description = model_json(model);
     struct buffer again = {0}, page = {0};
-    if (!description || model_page(model, "", &page, NULL) != SAEP_OK ||
+    if (!description || model_page(model, &(struct findings){0}, "", &page, NULL) != SAEP_OK ||
         model_encode(model, &again, NULL) != SAEP_OK)
         abort();
     use(model);

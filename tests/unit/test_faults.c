@@ -177,6 +177,11 @@ static int hash_batch(const saep_batch *batch, void *user) {
     struct trial *trial = user;
     const size_t count = batch->rows * saep_model_layout(trial->model)->output_count;
     trial->result = hash_bytes(trial->result, batch->outputs, count * sizeof(float));
+    const size_t answers = batch->rows * saep_model_layout(trial->model)->target_count;
+    if (batch->ranges)
+        trial->result = hash_bytes(trial->result, batch->ranges, 2 * answers * sizeof(double));
+    if (batch->effects)
+        trial->result = hash_bytes(trial->result, batch->effects, answers * sizeof(double));
     return 0;
 }
 
@@ -209,7 +214,8 @@ static saep_status export(struct trial *trial) {
     const char *const formats[] = {"c", "onnx"};
     for (size_t i = 0; i < COUNT_OF(formats); i++) {
         struct buffer contents;
-        TRY(saep_model_export(trial->model, formats[i], trial->file, "m", &trial->error));
+        TRY(saep_model_export_with(trial->model, formats[i], trial->file, "m", trial->options,
+                                   &trial->error));
         TRY(file_read(trial->file, &contents, &trial->error));
         trial->result = hash_bytes(trial->result, contents.bytes, contents.length);
         buffer_free(&contents);
@@ -304,6 +310,44 @@ static saep_status draw_model(struct trial *trial) {
     char *html = NULL;
     const saep_status status = saep_model_html(trial->model, "m", &html, &trial->error);
     return hash_answer(trial, html, status);
+}
+
+static saep_status draw_with_data(struct trial *trial) {
+    saep_data *data = NULL;
+    char *html = NULL;
+    TRY(saep_data_open(trial->data, &data, &trial->error));
+    const saep_status status =
+        saep_model_html_with(trial->model, "m", data, trial->options, &html, &trial->error);
+    saep_data_free(data);
+    return hash_answer(trial, html, status);
+}
+
+/* Hashes the held-out predictions, which have the layout of the trial's model. */
+static saep_status hold_out(struct trial *trial) {
+    saep_data *data = NULL;
+    saep_search *running = NULL;
+    saep_model *model = NULL;
+    TRY(saep_data_open(trial->data, &data, &trial->error));
+    saep_status status = saep_search_create(data, trial->options, &running, &trial->error);
+    status = finish_search(trial, running, status, &model);
+    if (status == SAEP_OK)
+        status = saep_search_held_out(running, hash_batch, trial, &trial->error);
+    saep_model_free(model);
+    saep_search_free(running);
+    saep_data_free(data);
+    return status;
+}
+
+static saep_status add_targets(struct trial *trial) {
+    static const char *const names[] = {"no", "yes"};
+    saep_data *data = NULL;
+    saep_status status = saep_data_from_matrix((float[]){1, 2}, 2, 1, NULL, &data, &trial->error);
+    if (status == SAEP_OK)
+        status = saep_data_add_labels(data, "a", (int32_t[]){1, -1}, 2, names, 2, &trial->error);
+    if (status == SAEP_OK)
+        status = saep_data_add_values(data, "b", (double[]){3, 4}, 2, &trial->error);
+    saep_data_free(data);
+    return status;
 }
 
 /* Returns the number of faults. */
@@ -411,6 +455,41 @@ static void with_trees_and_text(void **state) {
     snprintf(trial.data, sizeof trial.data, "%s", scratch_buffer("table.csv", table));
     trial.skipped = 4; /* there are thousands */
     try_with(&trial, fit, "fit trees on text");
+}
+
+static void try_decisions(const char *const *settings) {
+    struct buffer table = {0};
+    buffer_text(&table, "size,colour,kind,price\n");
+    for (int row = 0; row < 90; row++)
+        buffer_print(&table, "%d,%s,%s,%d.5\n", row, row % 3 ? "red" : "blue",
+                     row % 7 ? "ok" : "fraud", row + row % 5);
+    struct trial trial = {.settings = settings};
+    snprintf(trial.data, sizeof trial.data, "%s", scratch_buffer("table.csv", table));
+    snprintf(trial.file, sizeof trial.file, "%s", scratch_path("out/m.c"));
+    assert_int_equal(set_options(&trial, &trial.options), SAEP_OK);
+    assert_int_equal(search(&trial, &trial.model), SAEP_OK);
+    int faults = fail_each_allocation(&trial, predict, "predict") +
+                 fail_each_allocation(&trial, evaluate, "evaluate") +
+                 fail_each_allocation(&trial, save_and_load, "save and load");
+    trial.skipped = 2;
+    faults += fail_each_allocation(&trial, hold_out, "hold out");
+    trial.skipped = 6;
+    faults += fail_each_allocation(&trial, draw_with_data, "page with data") +
+              fail_each_allocation(&trial, export, "export");
+    saep_model_free(trial.model);
+    saep_options_free(trial.options);
+    assert_int_equal(faults, 0);
+}
+
+static void with_decisions(void **state) {
+    (void)state;
+#define SHORT_FIT                                                                                  \
+    "threads", "1", "steps", "2", "rounds", "1", "candidates-per-round", "1", "distil", "false",   \
+        "selection-folds", "2", "held-out-predictions", "yes", "reasons", "1"
+    try_decisions((const char *const[]){SHORT_FIT, "target", "kind", "decide", "f1", NULL});
+    try_decisions(
+        (const char *const[]){SHORT_FIT, "target", "kind,price", "interval", "0.9", NULL});
+    assert_int_equal(fail_each_allocation(&(struct trial){0}, add_targets, "add targets"), 0);
 }
 
 static void pruning_files(void **state) {
@@ -552,6 +631,7 @@ int main(void) {
         cmocka_unit_test_teardown(with_a_teacher, scratch_remove),
         cmocka_unit_test_teardown(with_trees_and_text, scratch_remove),
         cmocka_unit_test_teardown(with_every_statistic, scratch_remove),
+        cmocka_unit_test_teardown(with_decisions, scratch_remove),
         cmocka_unit_test(in_memory),
         cmocka_unit_test_teardown(on_pictures, scratch_remove),
         cmocka_unit_test_teardown(in_every_format, scratch_remove),

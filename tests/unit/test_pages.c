@@ -58,7 +58,7 @@ static char *page_of(const char *history) {
     add_dense(&model.network, 1, 0, 1);
     add_dense(&model.network, 1, 2, 2);
     struct buffer page = {0};
-    assert_int_equal(model_page(&model, "title", &page, NULL), SAEP_OK);
+    assert_int_equal(model_page(&model, &(struct findings){0}, "title", &page, NULL), SAEP_OK);
     network_free(&model.network);
     history_free(model.history);
     return page.bytes;
