@@ -44,7 +44,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--suite", type=Path, help="as for tables.py")
     parser.add_argument("--only", help="the tables to spoil")
-    parser.add_argument("--rows", type=int, default=0, help="of a generated table of 100 columns")
+    parser.add_argument("--rows", type=int, default=0, help="of a generated table")
+    parser.add_argument("--columns", type=int, default=50, help="of that table")
     arguments = parser.parse_args()
     entries = read_rows(arguments.suite / "index.csv") if arguments.suite else []
     with tempfile.TemporaryDirectory() as scratch:
@@ -60,10 +61,10 @@ def main() -> None:
                 print(f"{entry['name']}, {spoiler}: {ratio:.3f} of LightGBM's error,", end=" ")
                 print(f"{ours['wall']:.1f} s", flush=True)
         if arguments.rows:
-            write_long(Path(scratch, "long.csv"), arguments.rows, 100)
-            report = fit(Path(scratch, "long.csv"), "--target", "y")
+            write_long(Path(scratch, "long.csv"), arguments.rows, arguments.columns)
+            report = fit(Path(scratch, "long.csv"), "--target", "y", "--preset", "fast")
             print(
-                f"{arguments.rows:,} x 100: {report['wall']:.0f} s, {report['peak']:.0f} MB, held-out "
+                f"{arguments.rows:,} x {arguments.columns}: {report['wall']:.0f} s, {report['peak']:.0f} MB, held-out "
                 f"log-loss {report['held_out']['log_loss']:.4f}, {report['bytes']:,} bytes"
             )
 

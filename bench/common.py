@@ -16,10 +16,11 @@ SAEP = os.environ.get("SAEP", str(Path(__file__).resolve().parents[1] / "build" 
 Report = dict[str, Any]
 
 
-def fit(*arguments: object) -> Report:
+def fit(*arguments: object, model: Path | None = None) -> Report:
     """The command's JSON, with its "wall" and "processor" seconds and its "peak" memory in MB."""
     with tempfile.TemporaryDirectory() as scratch, open(f"{scratch}/report", "w+b") as output:
-        command = [SAEP, "fit", *map(str, arguments), "--json", "--quiet", "-o", f"{scratch}/model"]
+        command = [SAEP, "fit", *map(str, arguments), "--json", "--quiet", "-o"]
+        command.append(str(model or f"{scratch}/model"))
         began = time.perf_counter()
         # A child's own peak would include the memory of this process at the fork.
         timed = ["time", "--format=%M %U %S", f"--output={scratch}/peak", *command]

@@ -3,7 +3,7 @@
 usage: tables.py SUITE PEERS.csv [--runs default,16k] [--peer NAME] [--only a,b] [--out RESULTS.csv]
 
 SUITE holds index.csv (name, target, task, and optionally codes: the columns of whole numbers that
-are categories, separated by semicolons) and NAME/train.csv.gz, NAME/test.csv.gz. PEERS.csv has the
+are categories, separated by semicolons, which only the peers are told) and NAME/train.csv.gz, NAME/test.csv.gz. PEERS.csv has the
 columns table, peer and error; table_peers.py writes one. The error is TabArena's: 1 - AUC for two
 classes, log-loss for more, and RMSE for numbers. Other arguments go to `saep fit`.
 """
@@ -45,9 +45,8 @@ def error_of(report: Report) -> float:
 
 
 def table_arguments(suite: Path, table: Entry) -> list[object]:
-    folder, codes = suite / table["name"], codes_of(table)
+    folder = suite / table["name"]
     roles = ["--target", table["target"], "--task", table["task"]]
-    roles += ["--categorical", ",".join(codes)] if codes else []
     return [folder / "train.csv.gz", "--test", folder / "test.csv.gz", *roles]
 
 
@@ -91,7 +90,7 @@ def main() -> None:
         print(
             f"{run} over {arguments.peer}: geometric mean {geometric_mean(ratios):.4f}, worst "
             f"{max(ratios):.3f}; held-out over test loss {geometric_mean(claims):.3f}; "
-            f"median {median(sizes):,.0f} bytes; {sum(seconds):.0f} s in all\n"
+            f"median {median(sizes):,.0f} bytes and {median(seconds):.0f} s; {sum(seconds):.0f} s in all\n"
         )
 
 

@@ -89,10 +89,11 @@ static saep_status add_candidate(struct search *search, const struct design *des
     struct candidate candidate = {*design, search->context.round, .sharpness = 1};
     bool fits;
     /* Two candidates in three, so that the others can still give an honest figure. The first on
-     * each view are untaught, or the teaching would choose between the views. */
+     * each view are untaught, or the teaching would choose between the views. The round moves the pattern
+     * on, so that it falls on both families. */
     const struct problem *problem = search->context.problem;
     const int place = search->context.candidate_count - (problem->view_count - 1);
-    candidate.taught = problem->targets.soft && place > 0 && place % 3;
+    candidate.taught = problem->targets.soft && place > 0 && (place + search->context.round) % 3;
     candidate.design.recipe.soft_share = candidate.taught ? TEACHER_SHARE : 0;
     candidate.taught |= design->base_count > 0;
     TRY(fit_candidate(search, &candidate, &fits, error));
