@@ -70,7 +70,8 @@ def intervals(table: Table, model: Path, test: Path) -> list[float]:
 def tuned_f1(table: Table, model: Path, test: Path) -> list[float]:
     """LightGBM's threshold is the best on its folds' held-out rows; the folds are averaged."""
     table.answers, table.test_answers = (
-        (answers == (table.answers.mean() < 0.5)) * 1 for answers in (table.answers, table.test_answers)
+        (answers == (table.answers.mean() < 0.5)) * 1
+        for answers in (table.answers, table.test_answers)
     )
     held, tested = np.zeros(len(table.train)), np.zeros(len(table.test))
     for fold in map(table.held, range(FOLDS)):
@@ -105,11 +106,14 @@ def reasons(folder: Path, options: list[str]) -> None:
     seconds = time.perf_counter() - began
     found = pd.read_csv(io.StringIO(text))
     effects = sum(
-        (found[[f"reason_{rank}"]].to_numpy(str) == truth.columns.to_numpy(str)) * found[[f"effect_{rank}"]].values
+        (found[[f"reason_{rank}"]].to_numpy(str) == truth.columns.to_numpy(str))
+        * found[[f"effect_{rank}"]].values
         for rank in range(1, truth.shape[1] + 1)
     )
     correlation = np.corrcoef(np.ravel(effects), truth[5000:].values.ravel())[0, 1]
-    print(f"correlation {correlation:.4f}, {1000 * seconds / len(found):.3f} ms a row, {fitted['bytes']} bytes")
+    print(
+        f"correlation {correlation:.4f}, {1000 * seconds / len(found):.3f} ms a row, {fitted['bytes']} bytes"
+    )
 
 
 def measure(what: str, suite: Path, entry: Entry, folder: Path, options: list[str]) -> list[float]:
@@ -118,7 +122,9 @@ def measure(what: str, suite: Path, entry: Entry, folder: Path, options: list[st
         goal = ["--decide", "f1"] if what == "f1" else []
         saep("fit", *table_arguments(suite, entry), "-o", model, *goal, *options)
     own = suite / entry["name"]
-    figures = (tuned_f1 if what == "f1" else intervals)(load(own, entry), model, own / "test.csv.gz")
+    figures = (tuned_f1 if what == "f1" else intervals)(
+        load(own, entry), model, own / "test.csv.gz"
+    )
     print(f"{entry['name']:14}", *(f"{figure:12.5g}" for figure in figures), flush=True)
     return figures
 
@@ -136,7 +142,11 @@ def main() -> None:
             reasons(folder, options)
             return
         ranges = arguments.what == "intervals"
-        titles = ("coverage", "width", "LightGBM's", "width") if ranges else ("held-out F1", "test F1", "LightGBM's")
+        titles = (
+            ("coverage", "width", "LightGBM's", "width")
+            if ranges
+            else ("held-out F1", "test F1", "LightGBM's")
+        )
         print(" " * 14, *(f"{title:>12}" for title in titles))
         rows = [
             measure(arguments.what, suite, entry, folder, options)

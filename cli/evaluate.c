@@ -119,7 +119,7 @@ static void print_classes(const json_t *report) {
     static const char *const titles[] = {"class",  "rows", "precision",
                                          "recall", "F1",   "average precision"};
     const json_t *classes = json_object_get(report, "per_class");
-    if (!classes || json_array_size(classes) > MOST_LISTED)
+    if (!classes || json_array_size(classes) > MOST_CLASSES_IN_MATRIX)
         return;
     print("\n");
     print_heading("Each class");

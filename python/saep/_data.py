@@ -221,7 +221,15 @@ class Data:
             spelled = [spell_label(label) for label in labels]
             self.targets[name] = {text: labels[i : i + 1] for i, text in enumerate(spelled)}
             rows, count = c_size_t(len(codes)), c_size_t(len(spelled))
-            call("data_add_labels", self, c_text(name), _address(codes), rows, c_texts(spelled), count)
+            call(
+                "data_add_labels",
+                self,
+                c_text(name),
+                _address(codes),
+                rows,
+                c_texts(spelled),
+                count,
+            )
 
     def set_classes(self, codes: NDArray[Any], names: list[str]) -> None:
         self._attach("labels", codes.astype(np.int32), c_texts(names), c_size_t(len(names)))

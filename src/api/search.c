@@ -39,7 +39,7 @@ saep_status saep_search_report(saep_search *search, const saep_model *model, cha
     saep_status status = fit_conclude(search, model, &result, error);
     if (status == SAEP_OK)
         status = answer_json(fit_json(model->model, &result), json, error);
-    metrics_free(&result.test);
+    evaluation_free(&result.test);
     return status;
 }
 

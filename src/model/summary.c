@@ -90,7 +90,8 @@ static uint32_t *count_texts(const struct dataset *dataset, int input, struct ro
     return counts;
 }
 
-struct feature_summary *summary_create(const struct features *features, const struct dataset *dataset, const float *positions,
+struct feature_summary *summary_create(const struct features *features,
+                                       const struct dataset *dataset, const float *positions,
                                        struct rows rows) {
     const size_t width = (size_t)features->count;
     const size_t used = MIN(rows.count, CLAMP(ENOUGH_CELLS / width, LEAST_ROWS, ENOUGH_ROWS));
@@ -113,7 +114,9 @@ struct feature_summary *summary_create(const struct features *features, const st
             /* Training saw statistics that left the row out, as they will a new text. A common text
              * will get the very number that the model has for it. */
             if (counts && counts[text_number(dataset, feature->input, row)] >= COMMON_ROWS)
-                position = feature_position(feature, statistic_value(feature, &features->alphabet, dataset_text(dataset, feature->input, row), NULL));
+                position = feature_position(
+                    feature, statistic_value(feature, &features->alphabet,
+                                             dataset_text(dataset, feature->input, row), NULL));
             if (!is_missing(feature, position))
                 codes[count++] = code_of(feature, position);
         }

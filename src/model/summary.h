@@ -16,7 +16,9 @@ struct feature_summary {
 };
 
 /* From the data set's positions[rows][features], as training saw them. NULL if memory runs out. */
-struct feature_summary *summary_create(const struct features *features, const struct dataset *dataset, const float *positions, struct rows rows);
+struct feature_summary *summary_create(const struct features *features,
+                                       const struct dataset *dataset, const float *positions,
+                                       struct rows rows);
 
 int summary_bin(const struct feature_summary *summary, const struct feature *feature,
                 float position);

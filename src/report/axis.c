@@ -47,8 +47,10 @@ static void draw_tick_label(struct panel *panel, const struct axis *axis, double
     const struct text_style style = {.anchor = anchor, .faint = true};
     const char *sign = value < 0 ? "−" : "";
     const double largest = fmax(fabs(axis->ticks.low), fabs(axis->ticks.high));
-    if (largest >= 1e5 && largest < 1e9 && axis->step >= 1e3 && value != 0) /* or it would not fit */
-        draw_text(panel, at, style, largest < 1e6 ? "%s%gk" : "%s%gM", sign, fabs(value) / (largest < 1e6 ? 1e3 : 1e6));
+    if (largest >= 1e5 && largest < 1e9 && axis->step >= 1e3 &&
+        value != 0) /* or it would not fit */
+        draw_text(panel, at, style, largest < 1e6 ? "%s%gk" : "%s%gM", sign,
+                  fabs(value) / (largest < 1e6 ? 1e3 : 1e6));
     else if (decimals > 5 || axis->step >= 1e5)
         draw_text(panel, at, style, "%s%.3g", sign, fabs(value));
     else

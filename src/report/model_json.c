@@ -191,10 +191,8 @@ json_t *fit_json(const struct model *model, const struct fit_result *result) {
     json_t *all = model_json(model);
     if (result->history)
         all = with_keys(all, stored_history_json(result->history));
-    if (result->test.rows)
-        all = object_with(
-            all, "test",
-            with_each_class(metrics_to_json(&result->test), &result->test, &model->schema));
+    if (result->test.metrics.rows)
+        all = object_with(all, "test", evaluation_json(model, &result->test));
     return with_keys(name_all_targets(all, &model->schema),
                      json_pack("{s{sf sf sf} s{sI sI} sb}", "seconds", "load", result->load_seconds,
                                "search", result->search_seconds, "total", result->total_seconds,

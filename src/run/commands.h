@@ -7,6 +7,18 @@
 #include "run/handles.h"
 #include "study/study.h"
 
+struct evaluation {
+    struct metrics metrics;
+    /* How much the loss rises when an input is shuffled: one per input, largest first; or NULL. */
+    struct importance {
+        size_t input;
+        double rise, deviation;
+    } * importances;
+    struct drift drift;
+};
+
+void evaluation_free(struct evaluation *evaluation);
+
 /* ---- fit.c ---- */
 
 struct saep_search {
@@ -31,7 +43,7 @@ struct fit_result {
     double load_seconds, search_seconds, total_seconds;
     struct runner_counts jobs;
     bool finished;
-    struct metrics test; /* no rows: there is no test part, or the fit was cancelled */
+    struct evaluation test; /* no rows: there is no test part, or the fit was cancelled */
 };
 
 saep_status fit_create(const saep_data *data, const saep_options *options, saep_search **search,
@@ -39,7 +51,7 @@ saep_status fit_create(const saep_data *data, const saep_options *options, saep_
 saep_status fit_step(saep_search *search, saep_error *error);
 void fit_free(saep_search *search);
 
-/* Tests the model. Free the result's metrics after a failure too. */
+/* Tests the model. Free the result's evaluation after a failure too. */
 saep_status fit_conclude(saep_search *search, const saep_model *model, struct fit_result *result,
                          saep_error *error);
 
@@ -53,18 +65,6 @@ saep_status predict_data(const saep_model *model, const saep_data *data,
                          const saep_options *options, saep_batch_receiver receiver, void *user,
                          saep_error *error);
 
-struct evaluation {
-    struct metrics metrics;
-    /* How much the loss rises when an input is shuffled: one per input, largest first; or NULL. */
-    struct importance {
-        size_t input;
-        double rise, deviation;
-    } * importances;
-    struct drift drift;
-};
-
-void evaluation_free(struct evaluation *evaluation);
-
 /* The labelled rows that a model is judged on. */
 saep_status read_labelled(const struct model *model, const saep_data *data,
                           const saep_options *options, struct run *run, struct loaded_data **loaded,
@@ -75,10 +75,9 @@ saep_status evaluate_data(const saep_model *model, const saep_data *data,
                           const saep_options *options, struct evaluation *evaluation,
                           saep_error *error);
 
-/* On labelled rows in the model's schema. Free the metrics after a failure too. */
-saep_status model_metrics(const saep_model *model, struct decision_rule rule,
-                          const struct dataset *dataset, struct run *run, struct metrics *metrics,
-                          saep_error *error);
+/* The metrics and the drift, on labelled rows in the model's schema. Likewise. */
+saep_status evaluate_rows(const saep_model *model, struct decision_rule rule, const struct dataset *dataset, struct run *run,
+                          struct evaluation *evaluation, saep_error *error);
 
 saep_status export_as(const struct model *model, const char *format, const char *path,
                       const char *name, const saep_options *options, saep_error *error);

@@ -12,7 +12,7 @@
 /* Each column is shuffled until about this many rows have been predicted, within the bounds. */
 enum { IMPORTANCE_ROWS = 30000, LEAST_SHUFFLES = 3, MOST_SHUFFLES = 10 };
 
-saep_status model_metrics(const saep_model *model, struct decision_rule rule,
+static saep_status model_metrics(const saep_model *model, struct decision_rule rule,
                           const struct dataset *dataset, struct run *run, struct metrics *metrics,
                           saep_error *error) {
     OWNED float *results = NEW(float, dataset->rows *schema_outputs(&model->model->schema));
@@ -143,6 +143,12 @@ void evaluation_free(struct evaluation *evaluation) {
     free(evaluation->drift.moved);
 }
 
+saep_status evaluate_rows(const saep_model *model, struct decision_rule rule, const struct dataset *dataset, struct run *run,
+                          struct evaluation *evaluation, saep_error *error) {
+    TRY(model_metrics(model, rule, dataset, run, &evaluation->metrics, error));
+    return drift_measure(model->model, model->predictor, dataset, &evaluation->drift, error);
+}
+
 saep_status evaluate_data(const saep_model *model, const saep_data *data,
                           const saep_options *options, struct evaluation *evaluation,
                           saep_error *error) {
@@ -154,9 +160,7 @@ saep_status evaluate_data(const saep_model *model, const saep_data *data,
     TRY(options_start_run(options, NULL, &run, error));
     TRY(read_labelled(model->model, data, options, run, &loaded, error));
     run_stage(run, "predicting", 0, 1, loaded_dataset(loaded)->rows);
-    TRY(model_metrics(model, rule, loaded_dataset(loaded), run, &evaluation->metrics, error));
-    TRY(drift_measure(model->model, model->predictor, loaded_dataset(loaded), &evaluation->drift,
-                      error));
+    TRY(evaluate_rows(model, rule, loaded_dataset(loaded), run, evaluation, error));
     if (!option_is_on(options, "importance"))
         return SAEP_OK;
     evaluation->importances = NEW(struct importance, model->model->schema.input_count);

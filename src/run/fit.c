@@ -255,7 +255,7 @@ saep_status fit_step(saep_search *search, saep_error *error) {
 }
 
 /* Being cancelled only leaves the test out. */
-static saep_status test(saep_search *search, const saep_model *model, struct metrics *metrics,
+static saep_status test(saep_search *search, const saep_model *model, struct evaluation *evaluation,
                         saep_error *error) {
     SCOPED_HANDLE(run_end) struct run *run = NULL;
     SCOPED(dataset_free) struct dataset rows = {0};
@@ -263,7 +263,7 @@ static saep_status test(saep_search *search, const saep_model *model, struct met
     TRY(dataset_project(loaded_dataset(search->test), loaded_schema(search->test),
                         &model->model->schema, &rows, error));
     run_stage(run, "testing", 0, 1, rows.rows);
-    const saep_status status = model_metrics(model, model->model->rule, &rows, run, metrics, error);
+    const saep_status status = evaluate_rows(model, model->model->rule, &rows, run, evaluation, error);
     return status == SAEP_CANCELLED ? SAEP_OK : status;
 }
 

@@ -122,8 +122,10 @@ saep_status equip_within_budget(const struct equipment *equipment, saep_error *e
         return SAEP_OK;
     const struct problem *problem = equipment->search->context.problem;
     const struct encoded *encoded = equipment->encoded;
-    model->summary = summary_create(&model->features, encoded->own_schema.input_count ? &encoded->own_dataset : &problem->dataset,
-                                    encoded->encoding.positions, problem->train);
+    model->summary =
+        summary_create(&model->features,
+                       encoded->own_schema.input_count ? &encoded->own_dataset : &problem->dataset,
+                       encoded->encoding.positions, problem->train);
     TRY(model->summary ? check_room(equipment, HISTORY_MINOR_STEPS, &room, error)
                        : FAIL_MEMORY(error));
     if (!room) {

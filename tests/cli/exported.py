@@ -186,7 +186,9 @@ def cortex_m4_flash(folder, level):
     constants, code, ram = map(int, said.groups())
     assert data == zeroed == 0
     assert constants < flash < constants + code
-    frames = {name: int(n) for name, n in re.findall(r"([\w.]+)\t(\d+)\t", (folder / "m.su").read_text())}
+    frames = {
+        name: int(n) for name, n in re.findall(r"([\w.]+)\t(\d+)\t", (folder / "m.su").read_text())
+    }
     # Neither of these two calls the other.
     unused = min(frames["m_predict"], frames.get("m_predict_interval", 0))
     assert sum(frames.values()) - unused <= ram

@@ -75,7 +75,9 @@ def test_every_front_end_obeys_the_threshold(saep, folder, tmp_path, threshold):
     assert least < 0.5 and list(rows["prediction"]) == list(expected)
     report = saep.json("evaluate", model, folder / "test.csv", *given)
     assert report["confusion"] == metrics.confusion_matrix(test["kind"], expected).tolist()
-    assert report["f1"] == pytest.approx(metrics.f1_score(test["kind"], expected, pos_label="fraud"))
+    assert report["f1"] == pytest.approx(
+        metrics.f1_score(test["kind"], expected, pos_label="fraud")
+    )
 
     numbers = test[[column["name"] for column in saep.json("show", model)["inputs"]]].astype("f4")
     saep("export", model, "-o", tmp_path / "m.onnx", *given)
@@ -93,7 +95,9 @@ def test_every_front_end_obeys_the_threshold(saep, folder, tmp_path, threshold):
             }
         }\n""")
     run("gcc", "-std=c99", *STRICT, "m.c", "main.c", "-o", "main", cwd=tmp_path)
-    assert run(tmp_path / "main", input=numbers.to_numpy().tobytes()).decode().split() == list(expected)
+    assert run(tmp_path / "main", input=numbers.to_numpy().tobytes()).decode().split() == list(
+        expected
+    )
 
 
 @pytest.mark.parametrize("task", ["binary", "multiclass"])
@@ -147,8 +151,12 @@ def test_held_out_rows_keep_their_places(saep, tmp_path):
     options = ("fit", tmp_path / "t.csv", *FIT, "--target", "y", "--selection-folds", "1")
     report = saep.json(*options, "-o", tmp_path / "a", "--held-out-predictions", tmp_path / "h.csv")
     held = pd.read_csv(tmp_path / "h.csv")["prediction"]
-    assert len(held) == 400 and held[::7].isna().all() and held.count() == report["held_out"]["rows"]
-    assert np.sqrt(((held - frame["y"]) ** 2).mean()) == pytest.approx(report["held_out"]["rmse"], 1e-3)
+    assert (
+        len(held) == 400 and held[::7].isna().all() and held.count() == report["held_out"]["rows"]
+    )
+    assert np.sqrt(((held - frame["y"]) ** 2).mean()) == pytest.approx(
+        report["held_out"]["rmse"], 1e-3
+    )
     saep(*options, "-o", tmp_path / "b")
     assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
 

@@ -63,7 +63,9 @@ def test_ranges_cover_what_they_say_and_nest(saep, folder):
     for coverage in (0.3, 0.5, 0.7, 0.9, 0.97):
         rows = predicted(saep, folder / "m", folder / "test.csv", "--interval", coverage)
         error = np.sqrt(coverage * (1 - coverage) * (1 / 3000 + 1 / 4000))
-        assert coverage_of(rows, deliveries(4000, 1)["minutes"]) == pytest.approx(coverage, abs=4 * error)
+        assert coverage_of(rows, deliveries(4000, 1)["minutes"]) == pytest.approx(
+            coverage, abs=4 * error
+        )
         if inner is not None:
             assert (rows["low"] <= inner["low"]).all() and (rows["high"] >= inner["high"]).all()
         inner = rows
@@ -76,7 +78,9 @@ def test_ranges_follow_the_noise(saep, folder):
     width = rows["high"] - rows["low"]
     assert width[busy].mean() > 2.5 * width[calm].mean()
     assert all(coverage_of(rows[part], test["minutes"][part]) > 0.83 for part in (calm, busy))
-    assert (rows["high"] - rows["prediction"]).mean() > 1.1 * (rows["prediction"] - rows["low"]).mean()
+    assert (rows["high"] - rows["prediction"]).mean() > 1.1 * (
+        rows["prediction"] - rows["low"]
+    ).mean()
 
 
 def test_the_file_says_what_its_page_does(saep, folder):
@@ -130,7 +134,11 @@ def test_the_exports_give_the_same_ranges(saep, tmp_path, target):
         if name == "late":
             assert ends[0] not in rows and ends[0] not in by_onnx
             continue
-        assert 0.8 < frame[name].between(*(rows[end] for end in ends))[frame[name].notna()].mean() < 0.93
+        assert (
+            0.8
+            < frame[name].between(*(rows[end] for end in ends))[frame[name].notna()].mean()
+            < 0.93
+        )
         for side, end in enumerate(ends):
             for found in (by_c[:, side, index], by_onnx[end]):
                 np.testing.assert_allclose(found, rows[end], 1e-7, 1e-4 * frame[name].std())
@@ -152,8 +160,14 @@ def test_pictures(saep, tmp_path):
 
 def test_refusals_and_warnings(saep, models, tables, tmp_path):
     old = ROOT / "tests" / "golden" / "regression-f16.saep"
-    assert "earlier release" in saep("export", old, "--interval=0.9", "-o", tmp_path / "m.c", status=2).stderr
-    assert "predicts classes" in saep("predict", models("binary"), tables["binary"], "--interval=0.9", status=2).stderr
+    assert (
+        "earlier release"
+        in saep("export", old, "--interval=0.9", "-o", tmp_path / "m.c", status=2).stderr
+    )
+    assert (
+        "predicts classes"
+        in saep("predict", models("binary"), tables["binary"], "--interval=0.9", status=2).stderr
+    )
     regression = ("predict", models("regression"), tables["regression"])
     assert "--interval" in saep(*regression, "--interval=90", status=2).stderr
     assert "too few" in saep(*regression, "--interval=0.999").stderr

@@ -35,7 +35,9 @@ def predicted(saep, model, frame, *options):
 
 def effects_of(rows, columns):
     ranks = range(1, len(columns) + 1)
-    names, effects = (rows[[f"{stem}_{n}" for n in ranks]].to_numpy() for stem in ("reason", "effect"))
+    names, effects = (
+        rows[[f"{stem}_{n}" for n in ranks]].to_numpy() for stem in ("reason", "effect")
+    )
     return np.stack([(effects * (names == name)).sum(1) for name in columns], 1)
 
 
@@ -52,12 +54,18 @@ def test_effects_are_near_the_exact_shapley_values(saep, model):
     def worth(known):
         """Each row's mean prediction, where the other columns are those of other rows."""
         mixed = [
-            np.repeat(rows[name].to_numpy(), len(others)) if name in known else np.tile(others[name].to_numpy(), len(rows))
+            np.repeat(rows[name].to_numpy(), len(others))
+            if name in known
+            else np.tile(others[name].to_numpy(), len(rows))
             for name, *_ in own.inputs
         ]
         return own.predict(mixed).reshape(len(rows), -1).mean(1)
 
-    worths = {frozenset(known): worth(known) for size in range(5) for known in itertools.combinations(COLUMNS, size)}
+    worths = {
+        frozenset(known): worth(known)
+        for size in range(5)
+        for known in itertools.combinations(COLUMNS, size)
+    }
     exact = np.zeros((len(rows), 4))
     for order in itertools.permutations(COLUMNS):
         for step, name in enumerate(order):
@@ -80,7 +88,9 @@ def test_reasons_are_in_order_and_stand_alone(saep, model):
 @pytest.mark.parametrize("task", ["binary", "multiclass", "regression"])
 def test_effects_add_up(saep, models, tables, task):
     frame = pd.read_csv(tables[f"{task}-test"])
-    rows = predicted(saep, models(task), frame, "--reasons=99", *["--proba"] * (task != "regression"))
+    rows = predicted(
+        saep, models(task), frame, "--reasons=99", *["--proba"] * (task != "regression")
+    )
     explained = rows.get("p_yes", rows.filter(regex="^p_").max(axis=1))
     explained = rows["prediction"] if task == "regression" else explained
     total = rows["baseline"] + rows.filter(like="effect_").sum(axis=1)
@@ -127,10 +137,22 @@ def test_a_category_of_many_levels_does_not_cry_wolf(saep, tmp_path):
     def sales(seed, power=1.3):
         random = np.random.default_rng(seed)
         shop = random.zipf(power, 3000) % 900
-        return pd.DataFrame({"shop": [f"s{n}" for n in shop], "sold": np.sin(shop) + random.normal(size=3000)})
+        return pd.DataFrame(
+            {"shop": [f"s{n}" for n in shop], "sold": np.sin(shop) + random.normal(size=3000)}
+        )
 
     path = tmp_path / "m.saep"
-    saep("fit", "-", *FIT, "--max-bytes=3k", "--distil", "--target=sold", "-o", path, input=sales(0).to_csv(index=False))
+    saep(
+        "fit",
+        "-",
+        *FIT,
+        "--max-bytes=3k",
+        "--distil",
+        "--target=sold",
+        "-o",
+        path,
+        input=sales(0).to_csv(index=False),
+    )
     assert not moved(saep, path, sales(1)) and moved(saep, path, sales(1, 2.5))
 
 
@@ -138,7 +160,10 @@ def reviews(rows, seed, good=0.5):
     random = np.random.default_rng(seed)
     liked = random.random(rows) < good
     words = [["dull", "awful", "slow", "the", "film"], ["great", "witty", "superb", "the", "film"]]
-    notes = [" ".join([*random.choice(words[int(own)], 6), f"secret{row}"]) for row, own in enumerate(liked)]
+    notes = [
+        " ".join([*random.choice(words[int(own)], 6), f"secret{row}"])
+        for row, own in enumerate(liked)
+    ]
     return pd.DataFrame({"note": notes, "length": random.normal(size=rows), "liked": liked})
 
 
@@ -204,5 +229,8 @@ def test_the_threshold_can_be_dragged(saep, models, tables, tmp_path):
     scores = predicted(saep, models("binary"), frame, "--proba")["p_yes"]
     for least, precision, recall in seen:
         picked = scores >= scores[(scores - least).abs().idxmin()]
-        expected = [100 * score(frame["answer"] == "yes", picked) for score in (precision_score, recall_score)]
+        expected = [
+            100 * score(frame["answer"] == "yes", picked)
+            for score in (precision_score, recall_score)
+        ]
         assert [precision, recall] == pytest.approx(expected, abs=1.1)

@@ -42,7 +42,14 @@ def test_decide(loans, tiny, tmp_path, command):
     assert loss == pytest.approx(model.report_["held_out"]["log_loss"], 1e-4)
     X.assign(y=y).to_csv(tmp_path / "t.csv", index=False)
     options = {"held_out_predictions": tmp_path / "c.csv", "output": tmp_path / "m"}
-    command("fit", tmp_path / "t.csv", "--target=y", "--task=binary", "--decide=recall:0.95", **tiny | options | {"distil": "false"})
+    command(
+        "fit",
+        tmp_path / "t.csv",
+        "--target=y",
+        "--task=binary",
+        "--decide=recall:0.95",
+        **tiny | options | {"distil": "false"},
+    )
     pd.testing.assert_frame_equal(*(pd.read_csv(tmp_path / name) for name in ("py.csv", "c.csv")))
 
 
@@ -51,7 +58,9 @@ def test_class_weight(loans, tiny):
     weighted = SAEPClassifier(**tiny, class_weight={True: 8, False: 1}).fit(X, y)
     same = SAEPClassifier(**tiny).fit(X, y, np.where(y, 8, 1))
     np.testing.assert_array_equal(weighted.predict_proba(X), same.predict_proba(X))
-    plain, balanced = (SAEPClassifier(**tiny, class_weight=own).fit(X, y) for own in (None, "balanced"))
+    plain, balanced = (
+        SAEPClassifier(**tiny, class_weight=own).fit(X, y) for own in (None, "balanced")
+    )
     assert recall_score(y, balanced.predict(X)) > recall_score(y, plain.predict(X))
     assert balanced.predict(X).mean() > 1.3 * plain.predict(X).mean()
     with pytest.raises(saep.UsageError, match="sample_weight"):
@@ -92,10 +101,17 @@ def test_like(loans, tiny, tmp_path):
     X, y = loans
     first = SAEPRegressor(**tiny, loss="absolute").fit(X[:500], y[:500])
     first.save(tmp_path / "first.saep")
-    again = [clone(SAEPRegressor(like=like, n_jobs=1)).fit(X, y) for like in (first, tmp_path / "first.saep")]
+    again = [
+        clone(SAEPRegressor(like=like, n_jobs=1)).fit(X, y)
+        for like in (first, tmp_path / "first.saep")
+    ]
     assert again[0].model_.to_bytes() == again[1].model_.to_bytes()
-    assert again[0].report_["options"]["preset"] == "fast" and again[0].report_["loss"] == "absolute"
-    assert [own.architecture for own in again[0].members_] == [own.architecture for own in first.members_]
+    assert (
+        again[0].report_["options"]["preset"] == "fast" and again[0].report_["loss"] == "absolute"
+    )
+    assert [own.architecture for own in again[0].members_] == [
+        own.architecture for own in first.members_
+    ]
 
 
 def test_families_and_text(tiny):
@@ -126,8 +142,15 @@ def test_several_numbers(loans, tiny, form):
 
 def test_several_labels(loans, tiny, tmp_path):
     X, y = loans
-    whole = pd.DataFrame({"big": y > 10, "band": np.array(["low", "mid", "top"])[np.digitize(X["debt"], [-0.5, 0.5])]})
-    model = SAEPClassifier(**tiny).fit(X, whole.mask(np.random.default_rng(1).random(whole.shape) < 0.2))
+    whole = pd.DataFrame(
+        {
+            "big": y > 10,
+            "band": np.array(["low", "mid", "top"])[np.digitize(X["debt"], [-0.5, 0.5])],
+        }
+    )
+    model = SAEPClassifier(**tiny).fit(
+        X, whole.mask(np.random.default_rng(1).random(whole.shape) < 0.2)
+    )
     assert [list(own) for own in model.classes_] == [[False, True], ["low", "mid", "top"]]
     assert [own.shape for own in model.predict_proba(X)] == [(900, 2), (900, 3)]
     assert ((model.predict(X) == whole).mean() > 0.8).all()
@@ -142,7 +165,9 @@ def test_several_labels(loans, tiny, tmp_path):
 
 def test_a_mixture_in_a_file(loans, tiny, tmp_path):
     X, y = loans
-    X.assign(size=y, owes=np.where(X["debt"] > 0, "yes", "no")).to_csv(path := tmp_path / "t.csv", index=False)
+    X.assign(size=y, owes=np.where(X["debt"] > 0, "yes", "no")).to_csv(
+        path := tmp_path / "t.csv", index=False
+    )
     model = SAEPRegressor(**tiny, target="size,owes", task="several").fit(path)
     sizes, owes = model.predict(path).T
     assert r2_score(y, sizes) > 0.7 and ((owes == "yes") == (X["debt"] > 0)).mean() > 0.9

@@ -23,7 +23,9 @@ def test_conventions(estimator, check):
 
 
 def test_parameters_are_the_options_of_fit():
-    assert set(SAEPClassifier().get_params()) - {"verbose", "class_weight"} == set(options_of("fit"))
+    assert set(SAEPClassifier().get_params()) - {"verbose", "class_weight"} == set(
+        options_of("fit")
+    )
     assert {name for name, value in SAEPClassifier().get_params().items() if value} == {"preset"}
     assert options_of("fit")["max_bytes"] in SAEPRegressor.__doc__
 

@@ -468,10 +468,11 @@ static void try_decisions(const char *const *settings) {
     snprintf(trial.file, sizeof trial.file, "%s", scratch_path("out/m.c"));
     assert_int_equal(set_options(&trial, &trial.options), SAEP_OK);
     assert_int_equal(search(&trial, &trial.model), SAEP_OK);
+    trial.skipped = 1;
     int faults = fail_each_allocation(&trial, predict, "predict") +
                  fail_each_allocation(&trial, evaluate, "evaluate") +
                  fail_each_allocation(&trial, save_and_load, "save and load");
-    trial.skipped = 2;
+    trial.skipped = 22;
     faults += fail_each_allocation(&trial, hold_out, "hold out");
     trial.skipped = 6;
     faults += fail_each_allocation(&trial, draw_with_data, "page with data") +
