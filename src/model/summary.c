@@ -31,7 +31,7 @@ static float position_of(const struct feature *feature, uint16_t code) {
 }
 
 static uint8_t share_of(size_t part, size_t rows) {
-    return (uint8_t)((part * ALL_SHARES + rows / 2) / rows);
+    return (uint8_t)((part * ALL_SHARES + rows / 2) / MAX(rows, 1));
 }
 
 /* Tied rows go whole to one side of a cut: to the nearer, unless that leaves the other empty. */

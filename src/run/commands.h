@@ -76,7 +76,8 @@ saep_status evaluate_data(const saep_model *model, const saep_data *data,
                           saep_error *error);
 
 /* The metrics and the drift, on labelled rows in the model's schema. Likewise. */
-saep_status evaluate_rows(const saep_model *model, struct decision_rule rule, const struct dataset *dataset, struct run *run,
+saep_status evaluate_rows(const saep_model *model, struct decision_rule rule,
+                          const struct dataset *dataset, struct run *run,
                           struct evaluation *evaluation, saep_error *error);
 
 saep_status export_as(const struct model *model, const char *format, const char *path,

@@ -13,8 +13,8 @@
 enum { IMPORTANCE_ROWS = 30000, LEAST_SHUFFLES = 3, MOST_SHUFFLES = 10 };
 
 static saep_status model_metrics(const saep_model *model, struct decision_rule rule,
-                          const struct dataset *dataset, struct run *run, struct metrics *metrics,
-                          saep_error *error) {
+                                 const struct dataset *dataset, struct run *run,
+                                 struct metrics *metrics, saep_error *error) {
     OWNED float *results = NEW(float, dataset->rows *schema_outputs(&model->model->schema));
     if (!results)
         return FAIL_MEMORY(error);
@@ -143,7 +143,8 @@ void evaluation_free(struct evaluation *evaluation) {
     free(evaluation->drift.moved);
 }
 
-saep_status evaluate_rows(const saep_model *model, struct decision_rule rule, const struct dataset *dataset, struct run *run,
+saep_status evaluate_rows(const saep_model *model, struct decision_rule rule,
+                          const struct dataset *dataset, struct run *run,
                           struct evaluation *evaluation, saep_error *error) {
     TRY(model_metrics(model, rule, dataset, run, &evaluation->metrics, error));
     return drift_measure(model->model, model->predictor, dataset, &evaluation->drift, error);

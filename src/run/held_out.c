@@ -26,7 +26,7 @@ saep_status fit_held_out(const saep_search *search, saep_batch_receiver receiver
         return FAIL(error, SAEP_BAD_USAGE,
                     "set the option \"held-out-predictions\" before the search is created");
     const struct schema *schema = loaded_schema(search->training);
-    const size_t width = (size_t)schema_outputs(schema), most = 1 + BATCH_OUTPUTS / width;
+    const size_t width = (size_t)schema_outputs(schema), most = 1 + BATCH_OUTPUTS / MAX(width, 1);
     SCOPED(held_out_free) struct held_out held;
     TRY(search_held_out(search->search, &held, error));
     OWNED uint32_t *places = NEW(uint32_t, search->given_rows);

@@ -134,4 +134,4 @@ def test_many_classes_give_the_commonest_mistakes(saep, tmp_path):
     np.fill_diagonal(confusion, 0)
     lines = saep("evaluate", tmp_path / "many.saep", data).stdout.split("mistakes")[1].splitlines()
     expected = sorted(confusion[confusion > 0], reverse=True)[:20]
-    assert [int(line.split()[-1]) for line in lines[2:]] == expected
+    assert [int(line.split()[-1]) for line in lines[2 : lines.index("")]] == expected

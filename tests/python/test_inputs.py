@@ -112,6 +112,8 @@ def test_each_arrow_type_is_read_as_its_text(cells, kind, tiny, tmp_path):
     csv.write_text(
         "x,y\n" + "".join(f"{'' if x is None else x},{y}\n" for x, y in zip(cells, STEPS))
     )
+    # A student's width follows from the file's bytes, and only one of the two names its target.
+    tiny = tiny | {"distil": False}
     model = SAEPRegressor(**tiny | {"rounds": 1}, target="y").fit(csv)
     expected = model.predict(csv)
     assert np.ptp(expected) > 3
