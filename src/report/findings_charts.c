@@ -34,7 +34,8 @@ static void draw_curve(struct panel *panel, const struct input *input, const str
     const double start = date ? 1970 : 0, unit = date ? DAYS_A_YEAR : 1;
     const struct range span = {start + effect->values[0] / unit,
                                start + effect->values[effect->count - 1] / unit};
-    const struct axis x = axis_fit(span, (span.high - span.low) / 4 + 1e-30, PLOT_LEFT, PLOT_RIGHT - 8);
+    const struct axis x =
+        axis_fit(span, (span.high - span.low) / 4 + 1e-30, PLOT_LEFT, PLOT_RIGHT - 8);
     draw_horizontal_axis(panel, &x, y->from, y->from, date ? "Year" : "");
     struct point last = {0, 0};
     for (size_t i = 0; i < effect->count; i++) {

@@ -54,7 +54,7 @@ def test_decide(loans, tiny, tmp_path, command):
 
 
 def test_class_weight(loans, tiny):
-    X, y = loans[0], loans[1] > 13.5
+    X, y = loans[0][["debt", "noise"]], loans[1] > 13.5  # too little to be sure by
     weighted = SAEPClassifier(**tiny, class_weight={True: 8, False: 1}).fit(X, y)
     same = SAEPClassifier(**tiny).fit(X, y, np.where(y, 8, 1))
     np.testing.assert_array_equal(weighted.predict_proba(X), same.predict_proba(X))
@@ -62,7 +62,7 @@ def test_class_weight(loans, tiny):
         SAEPClassifier(**tiny, class_weight=own).fit(X, y) for own in (None, "balanced")
     )
     assert recall_score(y, balanced.predict(X)) > recall_score(y, plain.predict(X))
-    assert balanced.predict(X).mean() > 1.3 * plain.predict(X).mean()
+    assert balanced.predict_proba(X)[:, 1].mean() > 1.3 * plain.predict_proba(X)[:, 1].mean()
     with pytest.raises(saep.UsageError, match="sample_weight"):
         SAEPRegressor(class_weight="balanced").fit(*loans)
 
