@@ -42,8 +42,6 @@ static void print_overview(const json_t *model, const char *path) {
         return;
     print("  options ");
     json_object_foreach(options, name, value) {
-        if (strcmp(name, "designs") == 0) /* for --like, not for people */
-            continue;
         const char *text = json_is_string(value) ? json_string_value(value) : "";
         const bool truth = strcmp(text, "true") == 0 || strcmp(text, "false") == 0;
         const char *quote = strpbrk(text, " \"$;&|()<>*?") ? "'" : "";

@@ -1,11 +1,11 @@
-/* No option, but it stands among them: see search/designs.h. */
-#define DESIGNS_OPTION "designs"
-
 /* The options that decided a result, spelled as the command takes them. */
 #ifndef SAEP_MODEL_OPTION_LIST_H
 #define SAEP_MODEL_OPTION_LIST_H
 
 #include "base/status.h"
+
+/* No option, but it is stored among them, and reports leave it out: see search/designs.h. */
+#define DESIGNS_OPTION "designs"
 
 struct option_list {
     struct option_value {

@@ -65,6 +65,7 @@ static json_t *stored_history_json(const struct history *history) {
     struct history *copy = NULL;
     json_t *parts = history_copy(history, &copy, NULL) == SAEP_OK ? history_to_json(copy) : NULL;
     history_free(copy);
+    json_object_del(json_object_get(parts, "options"), DESIGNS_OPTION);
     return parts;
 }
 

@@ -2,6 +2,8 @@
 
 #include "report/grid.h"
 
+#include <string.h>
+
 static const char style[] =
     ":root{color-scheme:light dark;--paper:#fff;--ink:#1c2128;--faint:#59636e;--rule:#d1d9e0}\n"
     "@media screen and (prefers-color-scheme:dark){"
@@ -75,6 +77,8 @@ void page_options(struct buffer *out, const struct option_list *options) {
     SCOPED(grid_free) struct grid grid = {.columns = 2, .left_columns = 2};
     GRID_HEADER(&grid, "Option", "Value");
     for (size_t i = 0; i < options->count; i++) {
+        if (strcmp(options->items[i].name, DESIGNS_OPTION) == 0)
+            continue;
         grid_cell(&grid, CELL_PLAIN, "%s", options->items[i].name);
         grid_cell(&grid, CELL_PLAIN, "%s", options->items[i].value);
     }

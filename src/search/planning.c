@@ -89,8 +89,8 @@ static saep_status add_candidate(struct search *search, const struct design *des
     struct candidate candidate = {*design, search->context.round, .sharpness = 1};
     bool fits;
     /* Two candidates in three, so that the others can still give an honest figure. The first on
-     * each view are untaught, or the teaching would choose between the views. The round moves the pattern
-     * on, so that it falls on both families. */
+     * each view are untaught, or the teaching would choose between the views. The round moves the
+     * pattern on, so that it falls on both families. */
     const struct problem *problem = search->context.problem;
     const int place = search->context.candidate_count - (problem->view_count - 1);
     candidate.taught = problem->targets.soft && place > 0 && (place + search->context.round) % 3;

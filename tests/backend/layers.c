@@ -189,7 +189,7 @@ static void compare_layer(struct job_group *group, const struct learner *twin, i
         expected[i] = i < weights ? layer->weights[i] : layer->biases[i - weights];
         found[i] = expected[i] - (i < weights ? moved->weights[i] : moved->biases[i - weights]);
     }
-    learner_update(twin, index, (struct rates){1, 1, 1});
+    learner_update(twin, index, (struct rates){1, 1, 1, 0});
     for (size_t i = 0; i < all; i++)
         expected[i] -= i < weights ? layer->weights[i] : layer->biases[i - weights];
     require_close("the parameters' gradients", index, expected, found, all);

@@ -100,8 +100,12 @@ def by_command(saep, path, model, rows, folder):
                 for (name, kind, _), column in zip(model.inputs, rows)
             ]
             csv.writer(file).writerows(zip(["row", *range(len(rows[0]))], *columns))
-    found = saep.rows("predict", path, data, *(["--proba"] if model.classes else []))
-    keys = [f"p_{name}" for name in model.classes] or ["prediction"]
+    keys = [f"p_{name}" for name in model.classes]
+    for _, target, *classes in model.targets:
+        keys += [f"p_{target}_{name}" for name in classes] or [f"prediction_{target}"]
+    keys = keys or ["prediction"]
+    proba = any(key.startswith("p_") for key in keys)
+    found = saep.rows("predict", path, data, *(["--proba"] if proba else []))
     return np.array([[float(row[key]) for key in keys] for row in found])
 
 

@@ -10,6 +10,7 @@ from urllib.parse import unquote
 
 import numpy as np
 from safetensors import safe_open
+from scipy.special import softmax
 
 LAYER = re.compile(r"([edcpgaf])(\d*)(?::(\d+):\d+)?([rsu]?)((?:<\d+)*)(?:@\d+)?")
 FEATURE = re.compile(r"(\d+)([mdwhcpgse]?)(\d*)(?:&(\d+))?(?:<(\d+))?")
@@ -125,9 +126,9 @@ class Model:
             self.metadata = file.metadata()
             names = file.keys()
             self.tensors = {name: file.get_tensor(name) for name in names}
-        self.classes = [unquote(name) for name in self.metadata.get("classes", "").split("|")]
-        if self.metadata["task"].startswith("regression"):
-            self.classes = []
+        classes = self.metadata.get("classes")
+        self.classes = [unquote(name) for name in classes.split("|")] if classes else []
+        self.targets = [r.split("|") for r in self.metadata.get("targets", "").split(";") if r]
         records = [record.split("|") for record in self.metadata["inputs"].split(";")]
         self.origin, self.origins = (
             origin_of(self.metadata["task"]),
@@ -253,10 +254,18 @@ class Model:
         out = scale * np.tensordot(weights, means, 1).reshape(len(means[0]), -1) + shift
         if self.metadata.get("loss") == "poisson":
             out = np.exp(np.clip(out, -60, 60))
-        if not self.classes:
-            return np.clip(out, low, high) + self.origin
-        out = np.exp(out - out.max(1, keepdims=True))
-        return out / out.sum(1, keepdims=True)
+        if self.targets:
+            return np.hstack(list(self.each_target(out)))
+        return softmax(out, 1) if self.classes else np.clip(out, low, high) + self.origin
+
+    def each_target(self, out):
+        for numbers, _, *classes in self.targets:
+            own, out = np.split(out, [len(classes) or 1], 1)
+            if classes:
+                yield softmax(own, 1)
+            else:
+                centre, spread, low, high = map(float, numbers.lstrip("%").split())
+                yield np.clip(centre + spread * own, low, high)
 
     def ranges(self, rows, coverage):
         """[rows][low, high] of a single target, for a coverage from 0.5 on."""

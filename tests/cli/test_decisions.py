@@ -177,7 +177,8 @@ def test_refusals(saep, folder, tmp_path, options, cause):
 
 
 def test_older_models_take_the_likeliest_class(saep, models, tables):
-    for path in (ROOT / "tests" / "golden").glob("*.saep"):
+    for name in ("table-f32.saep", "table-v2.saep"):
+        path = ROOT / "tests" / "golden" / name
         assert saep.json("show", path).get("threshold") is None
     done = saep("predict", models("multiclass"), tables["multiclass"], "--threshold=0.3", status=2)
     assert "two classes" in done.stderr

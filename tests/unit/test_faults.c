@@ -597,6 +597,7 @@ static void in_every_format(void **state) {
          false},
         {"fuzz/seeds/arff/mixed", false},
         {"fuzz/seeds/libsvm/mixed", false},
+        {"fuzz/seeds/json_lines/lines", true},
         {"fuzz/seeds/table/survey.csv", false},
         {scratch_buffer("arrays.npz", npz), true},
         {"fuzz/seeds/table/plain.csv.gz", false},

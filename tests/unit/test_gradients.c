@@ -55,6 +55,7 @@ static struct builder *begin(struct trial *t, struct shape shape, int classes) {
                                     table ? NULL : t->pixels,
                                     t->positions,
                                     table ? SLOT_COUNTS : NULL,
+                                    NULL,
                                     t->slot_values,
                                     t->slot_shares,
                                     SLOTS,

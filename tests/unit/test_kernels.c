@@ -451,8 +451,8 @@ static void check_split_gains(struct bench *bench) {
         histogram[at] = floorf(8 * fabsf(histogram[at])) / 8;
     for (size_t lane = 0; lane < BIN_FLOATS; lane++)
         ordered[lane] = (float)(choices >> lane / 2 & 1);
-    const struct split_scoring s = {bins, ordered, 0.7F,         (float)bins / 2,
-                                    0.3F, 0.4F,    choices & 256};
+    const struct split_scoring s = {bins, ordered, 0.7F,          (float)bins / 2,
+                                    0.3F, 0.4F,    choices & 256, NULL};
     bench->histogram->score(&s, histogram, gains);
     for (size_t at = 0; at < floats; at++) {
         double g = 0, h = 0;

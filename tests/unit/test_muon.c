@@ -74,7 +74,7 @@ static void check_shape(enum isa isa, size_t rows, size_t columns, double size) 
             }
             tensor.gradients[i] = (float)gradient;
         }
-        tensor_step(&kernels, &recipe, (struct rates){RATE, 1, 1}, &tensor, tensor.gradients);
+        tensor_step(&kernels, &recipe, (struct rates){RATE, 1, 1, step}, &tensor, tensor.gradients);
         for (size_t i = 0; i < tensor.count; i++)
             assert_true(fabs(weights[i] - wanted[i]) < 1e-5);
     }

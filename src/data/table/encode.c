@@ -192,11 +192,11 @@ static void report_input(const struct input_encoder *encoder, bool fitting, stru
             "column '%.*s': %zu row%s with a category too rare for the model to name, such as '%s'",
             SHOWN(input->name), cells, plural(cells), encoder->example);
     else if (cells)
-        run_say(
-            run, input->hashed ? SAEP_EVENT_NOTE : SAEP_EVENT_WARNING,
-            "column '%.*s': %zu row%s with a category unseen or rare in training, such as '%s', %s",
-            SHOWN(input->name), cells, plural(cells), encoder->example,
-            input->hashed ? "judged by its statistics" : "taken as missing");
+        run_say(run, input->hashed ? SAEP_EVENT_NOTE : SAEP_EVENT_WARNING,
+                "column '%.*s': %zu row%s with a category that is new, rare or of no use to the "
+                "model, such as '%s', %s",
+                SHOWN(input->name), cells, plural(cells), encoder->example,
+                input->hashed ? "judged by its statistics" : "taken as missing");
     if (encoder->infinite)
         run_say(run, SAEP_EVENT_WARNING,
                 "column '%.*s': %zu value%s infinite or beyond float32, taken as missing",
