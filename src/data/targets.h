@@ -51,9 +51,10 @@ static inline double targets_at(const struct targets *targets, size_t row) {
 }
 
 static inline int targets_outputs(const struct targets *targets) {
-    return targets->classes      ? targets->classes
-           : targets->part_count ? parts_outputs(targets->parts, targets->part_count)
-                                 : 1;
+    if (targets->classes)
+        return targets->classes;
+    const int outputs = parts_outputs(targets->parts, targets->part_count);
+    return outputs ? outputs : 1;
 }
 
 /* Moves a row's soft targets by `share` towards its own. */

@@ -147,7 +147,6 @@ static saep_status start(saep_search *search, const saep_data *data, struct run 
         TRY(option_set(search->options, "select-on", "held-out", error));
     TRY(options_search_settings(search->options, &search->settings, error));
     search->settings.designs = designs;
-    search->settings.for_use = true;
     TRY(options_create_runner(search->options, &search->runner, error));
     TRY(read_all(search, data, run, error));
     TRY(choose_positive(search, run, error));

@@ -181,12 +181,11 @@ static saep_status assemble(struct assembly assembly, struct history **whole, sa
     TRY(search_held_out(search, &held, error));
     assembly.held = &held;
     const struct equipment equipment = {search, encoded, held.predictions, model};
-    if (search->settings.for_use && model->schema.class_count)
+    if (model->schema.class_count)
         TRY(equip_decision(&equipment, error));
     TRY(write_history(assembly, error));
     model->precision = search->budget.precision;
-    if (search->settings.for_use)
-        TRY(equip_within_budget(&equipment, error));
+    TRY(equip_within_budget(&equipment, error));
     TRY(choose_precision(assembly, error));
     return meet_budget(assembly, whole, error);
 }

@@ -35,7 +35,6 @@ struct search_settings {
     int optimizer;    /* enum optimizer, or CHOICE_AUTOMATIC */
     int activation;   /* enum activation, or CHOICE_AUTOMATIC */
 
-    bool for_use; /* the model gets a rule, ranges and a summary; one that is compared needs none */
     bool first_positive;
     struct decision_goal goal;
 

@@ -193,7 +193,7 @@ static void report_input(const struct input_encoder *encoder, bool fitting, stru
             SHOWN(input->name), cells, plural(cells), encoder->example);
     else if (cells)
         run_say(run, input->hashed ? SAEP_EVENT_NOTE : SAEP_EVENT_WARNING,
-                "column '%.*s': %zu row%s with a category that is new, rare or of no use to the "
+                "column '%.*s': %zu row%s with a category that is unseen, rare or of no use to the "
                 "model, such as '%s', %s",
                 SHOWN(input->name), cells, plural(cells), encoder->example,
                 input->hashed ? "judged by its statistics" : "taken as missing");

@@ -152,7 +152,7 @@ void forest_predict(const struct network *network, const struct layer *layer, co
     const size_t units = (size_t)layer->units, features = packing.features;
     uint8_t bins[BIN_ROOM];
     for (size_t first = 0, count; first < rows.count; first += count) {
-        count = MIN(rows.count - first, BIN_ROOM / features);
+        count = MIN(rows.count - first, BIN_ROOM / MAX(features, 1));
         float *outputs = rows.outputs + first * rows.output_stride;
         for (size_t row = 0; row < count; row++) {
             const float *positions = rows.positions + (first + row) * rows.position_stride;

@@ -288,7 +288,7 @@ static bool avoid_collisions(const struct counting *counting, struct term *term)
     OWNED uint32_t *largest = NEW(uint32_t, most);
     if (!keys || !largest)
         return false;
-    const size_t tries = MIN(CLAMP(SIZES_TRIED / count, 1, MOST_SIZES_TRIED), most / 2);
+    const size_t tries = MIN(CLAMP(SIZES_TRIED / MAX(count, 1), 1, MOST_SIZES_TRIED), most / 2);
     for (uint32_t size = most; size > most - tries; size--) {
         size_t lost = 0;
         memset(largest, 0, size * sizeof *largest);
