@@ -121,7 +121,7 @@ def by_library(saep, path, model, rows):
     """Through saep_model_predict_rows."""
     library = ctypes.CDLL(os.environ.get("SAEP_LIBRARY", str(saep.path.parent / "libsaep.so")))
     numbers, texts = ([x for row in part for x in row] for part in zip(*raw_rows(model, rows)))
-    out = np.zeros((len(rows[0]), len(model.classes) or 1), np.float32)
+    out = np.zeros((len(rows[0]), model.width), np.float32)
     handle = ctypes.c_void_p()
     assert library.saep_model_load(bytes(path), ctypes.byref(handle), None) == 0
     status = library.saep_model_predict_rows(
@@ -147,7 +147,7 @@ def by_c(folder, model, rows, compiler=("gcc", "-std=c99")):
         stream += np.array([*numbers, 0], np.float32).tobytes()
         stream += b"".join(b"-\0" if x is None else b"+" + x + b"\0" for x in texts)
     out = np.frombuffer(run(folder / "driver", input=stream), np.float32)
-    return out.reshape(-1, len(model.classes) or 1)
+    return out.reshape(-1, model.width)
 
 
 def by_cortex_m4(folder, model, rows):
@@ -215,8 +215,14 @@ def by_onnx(path, model, rows):
     onnx.checker.check_model(onnx.load(path), full_check=True)
     session = onnxruntime.InferenceSession(path, providers=["CPUExecutionProvider"])
     feeds = onnx_feeds(session, model, rows)
+    if model.targets:
+        names = [
+            f"probabilities_{target}" if classes else f"prediction_{target}"
+            for _, target, *classes in model.targets
+        ]
+        return np.column_stack(session.run(names, feeds))
     if not model.classes:
         return session.run(["prediction"], feeds)[0][:, None]
     labels, probabilities = session.run(["prediction", "probabilities"], feeds)
-    assert list(labels) == [model.classes[best] for best in probabilities.argmax(1)]
+    assert list(labels) == model.decide(probabilities)
     return probabilities

@@ -129,6 +129,7 @@ class Model:
         classes = self.metadata.get("classes")
         self.classes = [unquote(name) for name in classes.split("|")] if classes else []
         self.targets = [r.split("|") for r in self.metadata.get("targets", "").split(";") if r]
+        self.width = sum(len(r[2:]) or 1 for r in self.targets) or len(self.classes) or 1
         records = [record.split("|") for record in self.metadata["inputs"].split(";")]
         self.origin, self.origins = (
             origin_of(self.metadata["task"]),
@@ -257,6 +258,14 @@ class Model:
         if self.targets:
             return np.hstack(list(self.each_target(out)))
         return softmax(out, 1) if self.classes else np.clip(out, low, high) + self.origin
+
+    def decide(self, probabilities):
+        first_is_positive, threshold = self.tensors["mixing"][2:4]
+        best = probabilities.argmax(1)
+        if len(self.classes) == 2 and threshold and int(self.metadata["version"]) >= 3:
+            positive = 0 if first_is_positive else 1
+            best = np.where(probabilities[:, positive] >= threshold, positive, 1 - positive)
+        return [self.classes[index] for index in best]
 
     def each_target(self, out):
         for numbers, _, *classes in self.targets:

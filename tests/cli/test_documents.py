@@ -152,6 +152,7 @@ def files(saep, picture_folder, tmp_path_factory):
     for arguments in (
         "sales.csv --target churned -o churn.saep",
         "penguins.csv --target species -o penguins.saep",
+        "train.csv --target price -o prices.saep",
         "mnist --preset paper -o digits.saep",
     ):
         assert shell(saep, f"saep fit {arguments}", folder).returncode == 0

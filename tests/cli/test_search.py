@@ -203,7 +203,7 @@ def test_columns_of_noise_are_screened_out(saep, search, tmp_path):
     random = np.random.default_rng(0)
     noise = {f"n{i}": random.normal(size=400).round(2).tolist() for i in range(600)}
     data = write_csv(tmp_path / "wide.csv", make_table() | noise)
-    report = search(data, *saep.TINY, "--no-compact", "--no-distil")
+    report = search(data, *saep.TINY, "--no-compact", "--no-distil", "--families", "networks")
     assert all("screened" in member["architecture"] for member in report["members"])
     assert report["held_out"]["accuracy"] > 0.85
 

@@ -152,7 +152,7 @@ static void new_rows_meet_the_schema(void **state) {
     EXPECT(account_of_prediction(training, "3,1,true\n,x,false\n", NULL), both, NULL);
     EXPECT(account_of_prediction(training,
                                  "Size (mm),Öl,flag\n1,new,true\n,,\n2,new,true\n,,\n,,\n", NULL),
-           "number 1 - 2\nÖl: category - - -\n", "2 rows with a category unseen");
+           "number 1 - 2\nÖl: category - - -\n", "2 rows with a category that is unseen");
     EXPECT(account_of_prediction(training, "Size (mm),Öl,flags\n1,x,true\n", NULL), "",
            "missing input 'flag': no such column; did you mean flags?");
     EXPECT(account_of_prediction(training, "id,Size (mm),Öl,flag\n007,1.50,x,true\nNA,NA,x,true\n",
