@@ -61,7 +61,7 @@ def write_model(path, features, classes=0, precision="f32", trees=21, alphabet=A
     scales = np.uint16(np.float32(steps).view(np.uint32) >> 16)
     int8 = precision == "int8"
     tensors = {
-        "mixing": np.float64([1, 0, -100, 100, 0, 1]),
+        "mixing": np.float64([1, 0, *((0, 0) if classes == 2 else (-100, 100)), 0, 1]),
         "knots": np.float32(knots),
         "trees": np.uint32(words),
         "biases": real(random.normal(size=2 * outputs) / 4),

@@ -146,9 +146,10 @@ static saep_status start_blocks(size_t rows, struct binning *binning, saep_error
             return FAIL_MEMORY(error);
         binning->bins += block->bins;
         for (size_t lane = 0; lane < BIN_FLOATS; lane++) {
-            block->ordered[lane] = columns[lane / 2].test != TEST_EQUAL;
-            block->directions[lane] = (float)columns[lane / 2].direction;
-            block->constrained |= columns[lane / 2].direction != 0;
+            const size_t own = lane / 2;
+            block->ordered[lane] = columns[own].test != TEST_EQUAL;
+            block->directions[lane] = (float)columns[own].direction;
+            block->constrained |= columns[own].direction != 0;
         }
     }
     return SAEP_OK;
