@@ -33,9 +33,11 @@ LOSSES: dict[str, tuple[str, dict[str, object], Callable[..., Any]]] = {
 def read(path: Path) -> tuple[pd.DataFrame, "pd.Series[float]"]:
     frame = pd.read_csv(path, parse_dates=["datetime"])
     when = frame.pop("datetime").dt
-    days = when.year * 365 + when.dayofyear
+    days = when.year * 365 + when.day_of_year
     counts = frame.pop("cnt")
-    return frame.assign(hour=when.hour, weekday=when.weekday, month=when.month, days=days), counts
+    return frame.assign(
+        hour=when.hour, weekday=when.day_of_week, month=when.month, days=days
+    ), counts
 
 
 def main() -> None:

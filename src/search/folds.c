@@ -5,6 +5,7 @@
 #include "base/maths.h"
 #include "base/memory.h"
 #include "data/features/perturb.h"
+#include "search/frontier.h"
 
 enum { PROBE_ROWS = 500, MOST_PROBED_OUTPUTS = 1 << 14 };
 
@@ -110,14 +111,20 @@ static double divergence(const struct search *search, const struct ensemble *ens
     return sum / (double)probe->rows;
 }
 
-/* The member whose next network lowers the variance most for its bytes, or -1. */
-static int best_next(const struct search *search, const struct ensemble *ensemble,
-                     const int *counts) {
+static struct spending spending_of(const struct search *search, const struct ensemble *ensemble,
+                                   const int *counts) {
     struct spending spending = {0};
     for (int place = 0; place < ensemble->size; place++)
         for (int i = 0; i < counts[place]; i++)
             spending = spend(spending, member_of(search, ensemble, place)->size);
     spending.members = 0; /* more networks make no more members */
+    return spending;
+}
+
+/* The member whose next network lowers the variance most for its bytes, or -1. */
+static int best_next(const struct search *search, const struct ensemble *ensemble,
+                     const int *counts) {
+    const struct spending spending = spending_of(search, ensemble, counts);
     int best = -1;
     double best_gain = 0;
     for (int place = 0; place < ensemble->size; place++) {
@@ -144,12 +151,22 @@ saep_status folds_choose(const struct search *search, const struct ensemble *ens
     const saep_status status = probed ? probe_networks(search, ensemble, &probe, error) : SAEP_OK;
     if (probed && status == SAEP_OK)
         mix(search, ensemble, &probe, NULL, mean_of_all(ensemble, &probe));
-    const double enough = (1 + MOST_COST) * search_shown_loss(search, loss);
-    for (int place; status == SAEP_OK && (place = best_next(search, ensemble, counts)) >= 0;
-         counts[place]++)
-        if (probed && search_shown_loss(
-                          search, loss + divergence(search, ensemble, &probe, counts)) <= enough)
+    const double all = search_shown_loss(search, loss);
+    double before = INFINITY;
+    for (int last = -1; status == SAEP_OK; counts[last]++) {
+        const double shown =
+            probed ? search_shown_loss(search, loss + divergence(search, ensemble, &probe, counts))
+                   : NAN;
+        const double charge =
+            all * frontier_charge(spending_bytes(spending_of(search, ensemble, counts)));
+        if (last >= 0 && charge > 0 && shown + charge > before) {
+            counts[last]--;
             break;
+        }
+        before = shown + charge;
+        if (shown <= (1 + MOST_COST) * all || (last = best_next(search, ensemble, counts)) < 0)
+            break;
+    }
     free(probe.outputs);
     return status;
 }

@@ -2,6 +2,7 @@
  * each candidate alone. */
 #include "search/frontier.h"
 
+#include "base/maths.h"
 #include "base/memory.h"
 #include "base/sorting.h"
 
@@ -13,6 +14,12 @@
  * the two is the luck of a row or two. */
 static const double STANDARD_ERRORS = 2, MOST_COST = 0.004, SEED_NOISE = 0.0015, LEAST_EVIDENCE = 2;
 static const double SKILL_TIMES = 4;
+/* Beyond FREE_BYTES, each doubling of a compacted model must lower its loss by this share. */
+static const double FREE_BYTES = 256e3, DOUBLING_PRICE = 0.005;
+
+double frontier_charge(double bytes) {
+    return DOUBLING_PRICE * maths_log(MAX(1, bytes / FREE_BYTES)) / maths_log(2);
+}
 
 static bool fits(const struct search *search, const struct ensemble *ensemble) {
     return ensemble->size && members_fit(search, ensemble->ids, ensemble->size, true);
@@ -180,6 +187,13 @@ static saep_status find_smallest(const struct search *search, const struct targe
         if (as_good)
             break;
     }
+    double least = INFINITY;
+    for (int i = 0; search->compacts && i <= frontier->smallest; i++) {
+        const double charged = search_shown_loss(search, frontier->points[i].loss) +
+                               unit * frontier_charge(frontier->points[i].bytes);
+        frontier->chosen = charged < least ? i : frontier->chosen;
+        least = MIN(least, charged);
+    }
     return SAEP_OK;
 }
 
@@ -223,10 +237,9 @@ saep_status frontier_create(const struct search *search, const struct selection 
     if (frontier->count == 0)
         return SAEP_OK;
     drop_dominated(frontier);
-    if (search->compacts || search->climbs)
-        TRY(find_smallest(search, targets, frontier, error));
-    frontier->chosen = search->compacts ? frontier->smallest : frontier->count - 1;
-    return SAEP_OK;
+    frontier->chosen = frontier->count - 1;
+    return search->compacts || search->climbs ? find_smallest(search, targets, frontier, error)
+                                              : SAEP_OK;
 }
 
 void frontier_free(struct frontier *frontier) {

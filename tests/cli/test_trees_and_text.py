@@ -273,6 +273,18 @@ def test_trees_meet_a_byte_budget(fit):
     assert report["bytes"] <= 4000 and report["held_out"]["auc"] > 0.9
 
 
+@pytest.mark.parametrize("budget", [4000, 8000])
+def test_no_table_of_statistics_outgrows_a_budget(fit, budget):
+    random = np.random.default_rng(0)
+    firms = random.integers(150, size=1500)
+    names = [
+        f"{'sound' if x % 2 else 'shaky'} firm number {x} of long standing " * 5 for x in firms
+    ]
+    columns = {"firm": names, "answer": np.where(firms % 2, "yes", "no")}
+    report = fit(columns, "--categorical", "firm", "--max-bytes", budget)
+    assert report["bytes"] <= budget and report["held_out"]["auc"] > 0.95
+
+
 def test_trees_meet_a_latency_budget(fit, tmp_path):
     """By these costs a feature, or eight steps through trees, take a microsecond."""
     options = (*FEW_TREES, "--latency-calibration", "0,1" + ",0" * 14, "--max-latency-us")

@@ -27,6 +27,8 @@ static const double PAIR_EVIDENCE = 4;
 /* Of a budget: what is not for tables in any case, and their share of the rest if students choose
  * among them or if a model has them all. */
 static const double HEADER_BYTES = 1500, CHOSEN_SHARE = 0.8, WHOLE_SHARE = 0.33;
+/* Of that room, for one of the tables that a student can do without. */
+static const double LESSER_SHARE = 0.33;
 
 /* Terms are ranked by kind first. */
 static const double RANK_OF_TEXTS = 4e9, RANK_OF_MEANS = 3e9, RANK_OF_GRAMS = 2e9,
@@ -272,8 +274,10 @@ static void meet_budget(const struct counting *counting) {
         most *= 0.97;
         for (struct term *term = counting->terms; term < counting->terms + counting->term_count;
              term++) {
-            const double own = most * (term->rank >= RANK_OF_TEXTS ? 8 : 1) / term->width;
-            term->buckets = (int)MIN(term->buckets, MAX(LEAST_BUCKETS, own));
+            const double own = term->rank >= RANK_OF_TEXTS   ? 8 * most
+                               : term->rank >= RANK_OF_MEANS ? most
+                                                             : MIN(most, LESSER_SHARE * room);
+            term->buckets = (int)MIN(term->buckets, MAX(LEAST_BUCKETS, own / term->width));
             bytes += term->rank >= RANK_OF_MEANS ? term->buckets * term->width : 0;
         }
     }
