@@ -49,7 +49,8 @@ struct fitting {
     float *weights; /* [part][bucket][unit] */
 };
 
-/* One part's. For each bucket, `model` has the variance and then each unit's weight. */
+/* One part's. For each bucket and then the intercept, `model` has the variance and then each unit's
+ * weight. */
 struct solver {
     const struct fitting *fitting;
     const struct dataset *dataset;
@@ -101,6 +102,10 @@ static struct extent extent_of(const struct solver *solver, uint32_t row) {
         .rows[text_index(solver->dataset, solver->fitting->term->input, row)];
 }
 
+static lanes *intercept_of(const struct solver *solver, lanes *model) {
+    return model + solver->buckets * (solver->units + 1);
+}
+
 /* The row's weight in the lanes that learn from it. */
 static void weigh_lanes(const struct solver *solver, uint32_t row, lanes *weights) {
     *weights = (lanes){0} + (float)weight_of_row(&solver->dataset->targets, row);
@@ -145,7 +150,7 @@ static float variance_of(const struct solver *solver, const lanes *evidence, int
 /* Starts afresh. */
 static void set_prior(struct solver *solver, const lanes *evidence, struct prior prior) {
     const size_t stride = solver->units + 1;
-    memset(solver->model, 0, solver->buckets * stride * sizeof(lanes));
+    memset(solver->model, 0, (solver->buckets + 1) * stride * sizeof(lanes));
     memset(solver->duals, 0, solver->rows.count * solver->units * sizeof(lanes));
     double total = 0;
     for (size_t bucket = 0; bucket < solver->buckets; bucket++) {
@@ -158,9 +163,11 @@ static void set_prior(struct solver *solver, const lanes *evidence, struct prior
         total += (double)solver->model[bucket * stride][INNER_FOLDS] * own[1][INNER_FOLDS];
     }
     solver->freedom = FIRST_FREEDOM * (float)((double)solver->rows.count / MAX(total, 1e-20));
+    lanes *intercept = intercept_of(solver, solver->model);
+    intercept[0] += FIRST_FREEDOM / solver->freedom; /* As free as a whole row. */
     for (size_t i = 0; i < solver->rows.count; i++) {
         const struct extent extent = extent_of(solver, solver->rows.items[i]);
-        lanes square = {0};
+        lanes square = intercept[0];
         for (const struct amount *at = solver->fitting->matrix.amounts + extent.first;
              at < solver->fitting->matrix.amounts + extent.end; at++)
             square += solver->model[at->bucket * stride] * (at->value * at->value);
@@ -169,13 +176,13 @@ static void set_prior(struct solver *solver, const lanes *evidence, struct prior
 }
 
 /* Sets the lanes' logits for a row, which begin from the classes' shares. */
-static void score(const struct solver *solver, const lanes *model, uint32_t row) {
+static void score(const struct solver *solver, lanes *model, uint32_t row) {
     const struct amount *amounts = solver->fitting->matrix.amounts;
     const struct extent extent = extent_of(solver, row);
     const float *priors = solver->logits + INNER_LANES * solver->outputs;
     for (size_t unit = 0; unit < solver->units; unit++) {
         const size_t output = (size_t)solver->fitting->counting->unit[unit].output;
-        lanes sum = {0};
+        lanes sum = intercept_of(solver, model)[1 + unit];
         for (size_t k = extent.first; k < extent.end; k++)
             sum += model[amounts[k].bucket * (solver->units + 1) + 1 + unit] * amounts[k].value;
         for (size_t lane = 0; lane < INNER_LANES; lane++)
@@ -245,6 +252,8 @@ static void visit(const struct solver *solver, size_t place) {
         step[solver->fitting->counting->folds[row]] = 0;
         *dual += step;
         step *= solver->freedom;
+        lanes *intercept = intercept_of(solver, solver->model);
+        intercept[1 + unit] += intercept[0] * step;
         for (size_t k = extent.first; k < extent.end; k++) {
             lanes *own = solver->model + amounts[k].bucket * (solver->units + 1);
             own[1 + unit] += own[0] * (step * amounts[k].value);
@@ -257,7 +266,7 @@ static void visit(const struct solver *solver, size_t place) {
 static void solve(struct solver *solver, uint32_t *order) {
     enum { SNAPSHOTS = 8 };
     const size_t rows = solver->rows.count,
-                 count = solver->buckets * (solver->units + 1) * INNER_LANES;
+                 count = (solver->buckets + 1) * (solver->units + 1) * INNER_LANES;
     memset(solver->mean, 0, count * sizeof(float));
     for (size_t left = CLAMP(LEAST_VISITS / rows, EPOCHS, MOST_EPOCHS); left-- > 0;) {
         random_shuffle(&solver->random, order, rows);
@@ -273,9 +282,11 @@ static void solve(struct solver *solver, uint32_t *order) {
     }
 }
 
-/* scores[row][unit], each from the lane that did not learn from it; gives their loss. */
+/* scores[row][unit], each from the lane that did not learn from it; gives their loss. A table holds
+ * no intercept, so the scores leave out that of the lane which fills it. */
 static double cross_validate(const struct solver *solver, float *scores) {
     const float *priors = solver->logits + INNER_LANES * solver->outputs;
+    const lanes *intercept = intercept_of(solver, solver->mean);
     double loss = 0;
     for (size_t i = 0; i < solver->rows.count; i++) {
         uint32_t *row = &solver->rows.items[i];
@@ -285,7 +296,8 @@ static double cross_validate(const struct solver *solver, float *scores) {
         loss += loss_of(solver, *row, logits);
         for (size_t unit = 0; unit < solver->units; unit++) {
             const int output = solver->fitting->counting->unit[unit].output;
-            scores[i * solver->units + unit] = logits[output] - priors[output];
+            scores[i * solver->units + unit] =
+                logits[output] - priors[output] - intercept[1 + unit][INNER_FOLDS];
         }
     }
     return loss;
@@ -353,7 +365,7 @@ static void fit_part(void *context, size_t part) {
     const struct rows train = part_rows(fitting->counting, part);
     const size_t units = (size_t)fitting->term->width, buckets = (size_t)fitting->term->buckets;
     const size_t outputs = dataset->targets.classes ? (size_t)dataset->targets.classes : units,
-                 weights = buckets * (units + 1);
+                 weights = (buckets + 1) * (units + 1);
     OWNED uint32_t *rows = NEW(uint32_t, train.count);
     OWNED lanes *memory =
         memory_aligned(2 * weights + train.count * (units + 1) + 4 * outputs, sizeof(lanes));
