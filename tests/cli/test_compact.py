@@ -50,6 +50,23 @@ def test_the_default_is_far_smaller_and_as_good(fit, tmp_path, task):
     assert best["frontier"][-1]["bytes"] == best["bytes"] >= small["bytes"]
 
 
+def smooth_table(rows, seed):
+    random = np.random.default_rng(seed)
+    x = random.random((rows, 6)).round(3).T
+    answer = np.sin(5 * x[0] * x[1]) + x[2] * x[3] + np.cos(6 * x[4] * x[5])
+    answer += 0.2 * random.normal(size=rows)
+    return {f"x{i}": column for i, column in enumerate(x)} | {"answer": answer.round(3)}
+
+
+def test_megabytes_that_gain_little_are_left_out(fit, tmp_path):
+    options = ("--test", write_csv(tmp_path / "test.csv", smooth_table(4000, 1)))
+    options += ("--families", "trees", "--rounds", 2, "--effort", 1)
+    large, small = (fit(smooth_table(8000, 0), *options, *more) for more in (["--no-compact"], []))
+    assert small["bytes"] < 512_000 and large["bytes"] > 2_000_000
+    doublings = np.log2(large["bytes"] / 256_000)
+    assert small["test"]["rmse"] < (1 + 0.005 * doublings) * large["test"]["rmse"]
+
+
 def test_the_frontier_is_printed_and_plotted(saep, fit, tmp_path):
     points = fit(make_table(), "--no-compact", "--no-distil")["frontier"]
     page = tmp_path / "page.html"

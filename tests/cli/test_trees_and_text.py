@@ -18,6 +18,10 @@ from exported import (
 )
 from made_models import write_model
 from model_format import FEATURE, LAYER, TEXTS, Model
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
+from sklearn.pipeline import make_pipeline
 
 EVERYTHING = "30 4 3 9c31<1 9p50&2<1 9g40<1 40g997<3 9c17<3 30s19 9e&3<4 9e&17<4"
 FEW_TREES = ("--families", "trees", "--steps", "40", "--selection-folds", "3")
@@ -207,6 +211,26 @@ def test_fitted_text(saep, reviews, tmp_path):
     notes = [*GOOD, *BAD, *TEXTS, *make_reviews(20, 2)["note"]]
     assert_all_agree(saep, path, tmp_path, rows_with(Model(path), note=notes))
     assert not any(word.encode() in path.read_bytes() for word in GOOD + BAD)
+
+
+def make_messages(rows, seed):
+    """Spam is rare, and has three of its own words among the common ones."""
+    random = np.random.default_rng(seed)
+    letters = np.random.default_rng(0).choice(list("abcdefghijklmnopqrstuvwxyz"), (5150, 5))
+    words = np.array(["".join(word) for word in letters])
+    spam = random.random(rows) < 0.12
+    common = [random.zipf(1.2, 12 if x else random.integers(2, 14)) % 5000 for x in spam]
+    own = [5000 + random.integers(150, size=3 * x) for x in spam]
+    notes = [" ".join(words[np.concatenate(both)]) for both in zip(common, own)]
+    return {"note": notes, "answer": np.where(spam, "yes", "no")}
+
+
+def test_a_rare_class_of_texts_is_found_as_well_as_by_scikit_learn(fit, tmp_path):
+    train, test = make_messages(1000, 1), make_messages(1000, 2)
+    peer = make_pipeline(TfidfVectorizer(), LogisticRegression(C=10))
+    scores = peer.fit(train["note"], train["answer"]).decision_function(test["note"])
+    report = fit(train, "--test", write_csv(tmp_path / "test.csv", test))
+    assert report["test"]["auc"] > roc_auc_score(test["answer"], scores) - 0.01
 
 
 def test_case_and_the_spelling_of_accents_do_not_count(saep, reviews, tmp_path):
