@@ -188,6 +188,8 @@ static void print_evaluation(const json_t *report, const saep_layout *layout) {
     print_classes(report);
     if (json_object_get(report, "drift"))
         print_drift(json_object_get(report, "drift"));
+    else if (!layout->channels)
+        print("\nDrift was not checked, because the model holds no summary of its inputs.\n");
     const json_t *importance = json_object_get(report, "importance");
     if (importance) {
         print("\n");
