@@ -149,7 +149,7 @@ def test_a_category_of_many_levels_does_not_cry_wolf(saep, tmp_path):
 def test_evaluate_says_when_a_budget_left_no_room_for_drift(saep, tmp_path):
     frame = pd.DataFrame(np.random.default_rng(0).normal(size=(400, 40))).add_prefix("x")
     path, rows = tmp_path / "m.saep", frame.assign(y=frame.sum(axis=1)).to_csv(index=False)
-    saep("fit", "-", *FIT, "--target=y", "--max-bytes=2k", "-o", path, input=rows)
+    saep("fit", "-", *FIT, "--target=y", "--max-bytes=2400", "-o", path, input=rows)
     assert "Drift was not checked" in saep("evaluate", path, "-", input=rows).stdout
 
 

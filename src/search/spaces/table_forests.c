@@ -12,7 +12,6 @@ enum {
     LEAST_TREES = 8,
     MOST_TREES = 6000,
     FEWEST_LEAVES = 4,
-    ROWS_PER_LEAF = 32,
     FEWEST_BINS = 40,
     ROWS_PER_BIN = 32,
     MOST_FOREST_VALUES = 1 << 20
@@ -27,13 +26,14 @@ static const struct kind {
     const char *name;
     struct tree_recipe trees;
     float rate;
+    size_t rows_per_leaf; /* on average, at least */
     bool residual;
 } KINDS[] = {
-    {"trees", {24, 12, 0, false, 128, 0.8F, 0.5F, 6, 2, 8}, 0.04F, false},
-    {"oblivious trees", {64, 6, 0, true, 128, 0.7F, 0.6F, 0, 8, 1}, 0.06F, false},
-    {"random trees", {256, 24, 0, false, 64, 0.8F, 0.7F, 1.5F, 3, 3}, 0.04F, false},
-    {"residual trees", {16, 8, 0, false, 128, 0.7F, 0.5F, 4, 8, 16}, 0.02F, true},
-    {"trees", {8, 4, 0, false, 254, 0.7F, 0.5F, 0, 6, 8}, 0.05F, false},
+    {"trees", {24, 12, 0, false, 128, 0.8F, 0.5F, 6, 2, 8}, 0.04F, 32, false},
+    {"oblivious trees", {64, 6, 0, true, 128, 0.7F, 0.6F, 0, 8, 1}, 0.06F, 8, false},
+    {"random trees", {384, 32, 0, false, 64, 1, 0.5F, 1.5F, 0.1F, 0.5F}, 0.025F, 6, false},
+    {"residual trees", {16, 8, 0, false, 128, 0.7F, 0.5F, 4, 8, 16}, 0.02F, 32, true},
+    {"trees", {8, 4, 0, false, 254, 0.7F, 0.5F, 0, 6, 8}, 0.05F, 32, false},
 };
 
 static bool choose_bases(const struct context *context, struct design *design) {
@@ -65,9 +65,8 @@ static struct design of_kind(const struct context *context, const struct view *v
                                     .checks = 1,
                                     .rate = kind->rate,
                                     .trees = kind->trees};
-    design.recipe.trees.leaves =
-        (int32_t)CLAMP(training_rows(context) / (kind->trees.oblivious ? 8 : ROWS_PER_LEAF),
-                       FEWEST_LEAVES, (size_t)kind->trees.leaves);
+    design.recipe.trees.leaves = (int32_t)CLAMP(training_rows(context) / kind->rows_per_leaf,
+                                                FEWEST_LEAVES, (size_t)kind->trees.leaves);
     design.recipe.trees.bins = (int32_t)CLAMP(training_rows(context) / ROWS_PER_BIN, FEWEST_BINS,
                                               (size_t)kind->trees.bins);
     return design;
