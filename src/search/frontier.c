@@ -15,7 +15,7 @@
 static const double STANDARD_ERRORS = 2, MOST_COST = 0.004, SEED_NOISE = 0.0015, LEAST_EVIDENCE = 2;
 static const double SKILL_TIMES = 4;
 /* Beyond FREE_BYTES, each doubling of a compacted model must lower its loss by this share. */
-static const double FREE_BYTES = 256e3, DOUBLING_PRICE = 0.005;
+static const double FREE_BYTES = 1e6, DOUBLING_PRICE = 0.005;
 
 double frontier_charge(double bytes) {
     return DOUBLING_PRICE * maths_log(MAX(1, bytes / FREE_BYTES)) / maths_log(2);

@@ -54,7 +54,7 @@ def smooth_table(rows, seed):
     random = np.random.default_rng(seed)
     x = random.random((rows, 6)).round(3).T
     answer = np.sin(5 * x[0] * x[1]) + x[2] * x[3] + np.cos(6 * x[4] * x[5])
-    answer += 0.2 * random.normal(size=rows)
+    answer += 0.1 * random.normal(size=rows)
     return {f"x{i}": column for i, column in enumerate(x)} | {"answer": answer.round(3)}
 
 
@@ -62,8 +62,8 @@ def test_megabytes_that_gain_little_are_left_out(fit, tmp_path):
     options = ("--test", write_csv(tmp_path / "test.csv", smooth_table(4000, 1)))
     options += ("--families", "trees", "--rounds", 2, "--effort", 1)
     large, small = (fit(smooth_table(8000, 0), *options, *more) for more in (["--no-compact"], []))
-    assert small["bytes"] < 512_000 and large["bytes"] > 2_000_000
-    doublings = np.log2(large["bytes"] / 256_000)
+    assert small["bytes"] < 1.2e6 and large["bytes"] > 3e6
+    doublings = np.log2(large["bytes"] / 1e6)
     assert small["test"]["rmse"] < (1 + 0.005 * doublings) * large["test"]["rmse"]
 
 
