@@ -158,7 +158,7 @@ saep_status folds_choose(const struct search *search, const struct ensemble *ens
             probed ? search_shown_loss(search, loss + divergence(search, ensemble, &probe, counts))
                    : NAN;
         const double charge =
-            all * frontier_charge(spending_bytes(spending_of(search, ensemble, counts)));
+            all * frontier_charge(search, spending_bytes(spending_of(search, ensemble, counts)));
         if (last >= 0 && charge > 0 && shown + charge > before) {
             counts[last]--;
             break;

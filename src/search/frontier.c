@@ -14,11 +14,13 @@
  * the two is the luck of a row or two. */
 static const double STANDARD_ERRORS = 2, MOST_COST = 0.004, SEED_NOISE = 0.0015, LEAST_EVIDENCE = 2;
 static const double SKILL_TIMES = 4;
-/* Beyond FREE_BYTES, each doubling of a compacted model must lower its loss by this share. */
-static const double FREE_BYTES = 1e6, DOUBLING_PRICE = 0.005;
+/* Beyond FREE_BYTES, each doubling of a compacted model must lower its loss by this share.
+ * Several targets are joined to share their bytes, and so get fewer for free. */
+static const double FREE_BYTES = 1e6, FREE_SHARED_BYTES = 64e3, DOUBLING_PRICE = 0.005;
 
-double frontier_charge(double bytes) {
-    return DOUBLING_PRICE * maths_log(MAX(1, bytes / FREE_BYTES)) / maths_log(2);
+double frontier_charge(const struct search *search, double bytes) {
+    const double allowed = search->targets.task == TASK_SEVERAL ? FREE_SHARED_BYTES : FREE_BYTES;
+    return DOUBLING_PRICE * maths_log(MAX(1, bytes / allowed)) / maths_log(2);
 }
 
 static bool fits(const struct search *search, const struct ensemble *ensemble) {
@@ -190,7 +192,7 @@ static saep_status find_smallest(const struct search *search, const struct targe
     double least = INFINITY;
     for (int i = 0; search->compacts && i <= frontier->smallest; i++) {
         const double charged = search_shown_loss(search, frontier->points[i].loss) +
-                               unit * frontier_charge(frontier->points[i].bytes);
+                               unit * frontier_charge(search, frontier->points[i].bytes);
         frontier->chosen = charged < least ? i : frontier->chosen;
         least = MIN(least, charged);
     }

@@ -26,7 +26,7 @@ saep_status frontier_create(const struct search *search, const struct selection 
 void frontier_free(struct frontier *frontier);
 
 /* The share of its loss that a compacted model must save to be worth this size. */
-double frontier_charge(double bytes);
+double frontier_charge(const struct search *search, double bytes);
 
 static inline const struct ensemble *frontier_choice(const struct frontier *frontier) {
     return &frontier->points[frontier->chosen].ensemble;

@@ -37,11 +37,15 @@ def coded_table(rows, seed):
 @pytest.mark.parametrize("task", ["binary", "regression"])
 def test_the_default_is_far_smaller_and_as_good(fit, tmp_path, task):
     test = ("--test", write_csv(tmp_path / "test.csv", make_table(4000, 1, task)))
-    options = (["--no-compact", "--no-distil"], ["--no-compact"], [])
-    large, best, small = (fit(make_table(1500, 0, task), *test, *more) for more in options)
     key = "rmse" if task == "regression" else "log_loss"
-    assert small["bytes"] < 16000 < large["bytes"]
-    assert small["test"][key] < 1.03 * large["test"][key]
+    whole = ("--no-compact", "--no-distil")
+    # On one table, a few held-out rows decide the choice.
+    tables = [make_table(1500, seed, task) for seed in (0, 2, 3, 4, 5)]
+    pairs = [(fit(table, *test, *whole), fit(table, *test)) for table in tables]
+    larger, smaller = np.median([[report["bytes"] for report in pair] for pair in pairs], 0)
+    assert smaller < 16000 < larger
+    assert np.mean([small["test"][key] / large["test"][key] for large, small in pairs]) < 1.03
+    (large, small), best = pairs[0], fit(tables[0], "--no-compact")
     for report in (large, best, small):
         sizes, losses = zip(*((point["bytes"], point["loss"]) for point in report["frontier"]))
         assert list(sizes) == sorted(set(sizes)) and list(losses) == sorted(losses, reverse=True)

@@ -19,7 +19,10 @@ CANNOT_APPLY = {
     [SAEPClassifier(**TINY), SAEPRegressor(**TINY)], expected_failed_checks=lambda _: CANNOT_APPLY
 )
 def test_conventions(estimator, check):
-    check(estimator)
+    if check.func.__name__.endswith("_decision_function"):  # optional, and so it would skip
+        assert not hasattr(estimator, "decision_function")
+    else:
+        check(estimator)
 
 
 def test_parameters_are_the_options_of_fit():

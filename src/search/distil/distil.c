@@ -47,8 +47,9 @@ static const struct candidate *latest(const struct search *search, int back) {
 }
 
 static int first_rung(const struct search *search) {
-    const size_t rows = search->context.problem->train.count;
-    return rows < 400 ? 0 : rows < 1500 ? 1 : 2;
+    const size_t answers =
+        search->context.problem->train.count * (size_t)MAX(1, search->targets.part_count);
+    return answers < 400 ? 0 : answers < 1500 ? 1 : 2;
 }
 
 /* The next rung, or -1. The lowest saves too little to be worth a step down. */
