@@ -19,8 +19,8 @@ def loss_against_bytes(axes: Axes, sources: list[Path]) -> None:
         for row in read_rows(source):
             results[row["peer"]].setdefault(row["table"], row)
     usual = results["lightgbm"]
-    families = (("saep", OURS), ("LightGBM", THEIRS), ("emlearn", THIRD))
-    for name, colour in families:
+    families = (("saep", OURS, "o"), ("LightGBM", THEIRS, "x"), ("emlearn", THIRD, "+"))
+    for name, colour, marker in families:
         family = name.lower()
         for peer, rows in results.items():
             if not peer.startswith(family):
@@ -29,9 +29,9 @@ def loss_against_bytes(axes: Axes, sources: list[Path]) -> None:
             loss = geometric_mean(
                 float(r["error"]) / float(usual[t]["error"]) for t, r in rows.items()
             )
-            axes.plot(size, loss, "o", color=colour, label=name)
+            axes.plot(size, loss, marker, color=colour, label=name)
             label = peer.partition("-")[2] or "defaults"
-            offset = (5, -11 if label == "default" else 4)  # it lies close to a budget's point
+            offset = (5, -11 if family == "saep" else 4)  # points of two families can coincide
             axes.annotate(label, (size, loss), offset, textcoords="offset points", color=colour)
             name = "_"
     axes.set(xscale="log", xlabel="model size, kB", ylabel="test error over LightGBM's defaults")
