@@ -18,9 +18,18 @@ from table_peers import FOLDS, Table, stopped_early
 from tables import loss_of, read_rows
 
 
+def read_numbers(path: Path) -> pd.DataFrame:
+    """Any other column is a date, which LightGBM gets as a time and a day of the year."""
+    frame = pd.read_csv(path)
+    for name in frame.select_dtypes(exclude="number"):
+        dates = pd.to_datetime(frame[name])
+        frame[name], frame[f"{name} day"] = dates.astype("int64"), dates.dt.day_of_year
+    return frame
+
+
 def peer_loss(train: pd.DataFrame, test: pd.DataFrame, targets: list[str], name: str) -> float:
     train, test = train.dropna(subset=[name]), test.dropna(subset=[name])
-    inputs = train.drop(columns=targets).select_dtypes("number").columns
+    inputs = train.drop(columns=targets).columns
     plain = {column: f"c{i}" for i, column in enumerate(inputs)}
     rows, later = (frame[inputs].rename(columns=plain) for frame in (train, test))
     classes = 2 if train[name].nunique() == 2 else 0
@@ -41,7 +50,7 @@ def main() -> None:
         targets = entry["target"].split(";")
         one = fit(train, "--test", test, "--target", ",".join(targets), *options)
         ours = mean(map(loss_of, one["test"]["targets"].values()))
-        frames = pd.read_csv(train), pd.read_csv(test)
+        frames = read_numbers(train), read_numbers(test)
         peer = mean(peer_loss(*frames, targets, name) for name in targets)
         apart = 0
         for name in targets:
