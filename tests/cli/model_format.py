@@ -17,6 +17,7 @@ FEATURE = re.compile(r"(\d+)([mdwhcpgse]?)(\d*)(?:&(\d+))?(?:<(\d+))?")
 CHARACTER = re.compile(
     rb"[\xc0-\xdf][\x80-\xbf]?|[\xe0-\xef][\x80-\xbf]{0,2}|[\xf0-\xff][\x80-\xbf]{0,3}|.", re.DOTALL
 )
+MISSING_MARKS = {"na", "n/a", "#n/a", "<na>", "nan", "-nan", "nat", "null", "?", "\\n"}
 ENTRY = re.compile(r"([0-9]+):(-?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)")
 TEXT_KINDS, STATISTICS = set("cts"), set("cpgse")
 WORD_RANGE, LONG = 1 << 32, 0x2545F491
@@ -163,15 +164,19 @@ class Model:
         def table(key):
             return numbers[(scramble(key) >> 4) % len(numbers)]
 
+        def codes(cell):
+            found = list(map(self.code, characters(cell)))
+            return [] if "".join(map(chr, filter(None, found))) in MISSING_MARKS else found
+
         def key(cell):
-            return spell(filter(None, map(self.code, characters(cell))))
+            return spell(filter(None, codes(cell)))
 
         if part == "e":
             return next((value for index, value in entries(text) if index == other), 0)
         if part == "s":
             return sum(x * np.float32(numbers[index % len(numbers)]) for index, x in entries(text))
         if part == "g":
-            return sum_grams(table, list(map(self.code, characters(text))))
+            return sum_grams(table, codes(text))
         return table(chain(key(text), key(partner)) if part == "p" else key(text))
 
     def positions(self, columns):

@@ -133,6 +133,18 @@ def test_only_the_start_of_a_very_long_text_is_read(saep, tmp_path):
     assert whole == longer != shorter
 
 
+def test_a_mark_of_a_missing_cell_counts_as_none_everywhere(saep, everything):
+    model = Model(everything / "m.saep")
+    marks = ["NA", "N/A", "NaN", "-nan", "NULL", " ? ", "#N/A", "<NA>", "NaT", "\\N"]
+    others = ["NAME", "nulls", "n", "??", "né"]
+    rows, empty = (
+        rows_with(model, note=cells + others, colour=cells + others)
+        for cells in (marks, [None] * len(marks))
+    )
+    np.testing.assert_array_equal(model.predict(rows), model.predict(empty))
+    assert_all_agree(saep, everything / "m.saep", everything, rows)
+
+
 def test_damaged_texts_and_sparse_rows(saep, everything):
     model = Model(everything / "m.saep")
     bags = ["3:1 x 17:2", "3:1x 17:2", "3: 17:2", ":1 3:+1", "  003:1.5  1017:1 ", "3", "3:1e 17:1"]

@@ -3,6 +3,7 @@
 #include "data/cells/numbers.h"
 
 #include <math.h>
+#include <string.h>
 
 uint32_t alphabet_code(const struct alphabet *alphabet, uint32_t character) {
     if (character < 0x80)
@@ -39,7 +40,29 @@ static uint32_t letter_key(uint32_t code, uint32_t rank) {
     return key_scramble(code + rank * RANK_STEP);
 }
 
+const char MISSING_MARKS[MISSING_MARK_COUNT][5] = {"na", "n/a",  "nan",  "-nan", "null",
+                                                   "?",  "#n/a", "<na>", "nat",  "\\n"};
+
+static bool is_missing_mark(const struct alphabet *alphabet, const char *text) {
+    char codes[4] = {0};
+    for (uint32_t read = 0, count = 0; *text && read < MOST_CHARACTERS_READ; read++) {
+        const uint32_t code = next_code(alphabet, &text);
+        if (code && (code >= 0x80 || count == sizeof codes))
+            return false;
+        if (code)
+            codes[count++] = (char)code;
+    }
+    for (int i = 0; i < MISSING_MARK_COUNT; i++)
+        if (memcmp(codes, MISSING_MARKS[i], sizeof codes) == 0)
+            return true;
+    return false;
+}
+
 uint32_t cell_key(const struct alphabet *alphabet, const char *text) {
+    return is_missing_mark(alphabet, text) ? 0 : spelling_key(alphabet, text);
+}
+
+uint32_t spelling_key(const struct alphabet *alphabet, const char *text) {
     uint32_t key = 0;
     for (uint32_t read = 0, rank = 0; *text && read < MOST_CHARACTERS_READ; read++) {
         const uint32_t code = next_code(alphabet, &text);
@@ -65,7 +88,7 @@ static inline void add_key(struct tally *tally, uint32_t key, float amount) {
 /* The text is followed by a blank, and an n-gram reaches back no further than to the last one. */
 float tally_grams(const struct alphabet *alphabet, const char *text, struct tally *tally) {
     uint32_t before[3] = {0}, word = 0, rank = 0, last_word = 0, places = 0;
-    bool ended = false;
+    bool ended = is_missing_mark(alphabet, text);
     for (uint32_t read = 0; !ended; read++) {
         ended = !*text || read == MOST_CHARACTERS_READ;
         const uint32_t code = ended ? 0 : next_code(alphabet, &text);

@@ -54,7 +54,12 @@ static inline uint32_t key_chain(uint32_t first, uint32_t second) {
     return first * CHAIN_FACTOR + second;
 }
 
-/* Of a whole cell, without its case and its blanks. */
+/* These count as an empty text, since the exports are given cells that nothing has parsed. */
+enum { MISSING_MARK_COUNT = 10 };
+extern const char MISSING_MARKS[MISSING_MARK_COUNT][5];
+
+/* Of a whole cell, without its case and its blanks. The second is 0 for a missing mark. */
+uint32_t spelling_key(const struct alphabet *alphabet, const char *text);
 uint32_t cell_key(const struct alphabet *alphabet, const char *text);
 
 /* Where a text's keys go: through a table into `sum`, or else into amounts[buckets], with each

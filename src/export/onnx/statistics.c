@@ -10,7 +10,7 @@ enum { CHARACTER_BYTES = 5 };
 
 /* Values, each 0 until it is wanted. */
 struct onnx_text {
-    int codes, cell;
+    int codes, cell, unmarked;
     int keys, amounts, factor; /* of n-grams; or a sparse row's indexes and values */
 };
 
@@ -129,15 +129,24 @@ static int letter_keys(struct onnx_graph *graph, int codes, int ranks, int wante
                 wanted);
 }
 
-static int cell_of(const struct onnx_texts *texts, int input) {
+/* Its key, and 0 in `unmarked` where it is a missing mark. */
+static const struct onnx_text *cell_of(const struct onnx_texts *texts, int input) {
     struct onnx_graph *graph = texts->graph;
-    if (!texts->inputs[input].cell) {
-        const int codes = codes_of(texts, input), present = flag(graph, "Greater", codes, 0);
-        const int keys = letter_keys(graph, codes, running_sum(graph, present), present);
-        texts->inputs[input].cell =
-            wrapped(graph, slice(graph, running_sum(graph, keys), -1, INT32_MAX, 1));
-    }
-    return texts->inputs[input].cell;
+    struct onnx_text *text = &texts->inputs[input];
+    if (text->cell)
+        return text;
+    const int codes = codes_of(texts, input), present = flag(graph, "Greater", codes, 0);
+    const int keys = letter_keys(graph, codes, running_sum(graph, present), present);
+    const int key = wrapped(graph, slice(graph, running_sum(graph, keys), -1, INT32_MAX, 1));
+    int64_t marks[MISSING_MARK_COUNT];
+    for (int i = 0; i < MISSING_MARK_COUNT; i++)
+        marks[i] = spelling_key(&(struct alphabet){0}, MISSING_MARKS[i]);
+    onnx_set_integers(graph, "keys_int64s", marks, MISSING_MARK_COUNT);
+    onnx_set_integers(graph, "values_int64s", (int64_t[MISSING_MARK_COUNT]){0}, MISSING_MARK_COUNT);
+    onnx_set_integer(graph, "default_int64", 1);
+    text->unmarked = ONNX(graph, "LabelEncoder", key);
+    text->cell = ONNX(graph, "Mul", key, text->unmarked);
+    return text;
 }
 
 static int in_range(struct onnx_graph *graph, int codes, int64_t first, int64_t last) {
@@ -211,7 +220,8 @@ static void find_grams(const struct onnx_texts *texts, int input) {
         ONNX(graph, "Add", ONNX(graph, "Mul", row_sum(graph, places), sixteen), sixteen);
     const int root = ONNX(graph, "Floor",
                           ONNX(graph, "Sqrt", ONNX(graph, "Add", square, onnx_float(graph, 0.5F))));
-    text->factor = ONNX(graph, "Div", onnx_float(graph, 1), root);
+    const int unmarked = onnx_cast(graph, cell_of(texts, input)->unmarked, ONNX_FLOAT);
+    text->factor = ONNX(graph, "Div", unmarked, root);
 }
 
 static void find_entries(const struct onnx_texts *texts, int input) {
@@ -237,9 +247,9 @@ int onnx_statistic(const struct onnx_texts *texts, const struct feature *feature
     const struct statistic *statistic = &feature->statistic;
     const struct onnx_text *text = &texts->inputs[feature->input];
     if (feature->part == PART_CELL || feature->part == PART_PAIR) {
-        int key = cell_of(texts, feature->input);
+        int key = cell_of(texts, feature->input)->cell;
         if (feature->part == PART_PAIR)
-            key = chain(graph, key, cell_of(texts, statistic->other));
+            key = chain(graph, key, cell_of(texts, statistic->other)->cell);
         return look_up(graph, statistic, spread(graph, key));
     }
     if (!text->keys)
