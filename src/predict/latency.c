@@ -31,8 +31,8 @@ _Static_assert(TERM_COUNT == LATENCY_TERMS, "one cost for each term");
 static const double CACHED_BYTES = 600e3, SPILLED_BYTES = 1600e3;
 
 /* Placing a number among its knots, as a feature does, takes as long as this many steps in trees.
- */
-static const double STEPS_PER_FEATURE = 8;
+ * It is that of deep trees on a slow cache, so that a budget holds there too. */
+static const double STEPS_PER_FEATURE = 4.5;
 
 static double spilled_kilobytes(struct latency latency) {
     const double excess = (latency.bytes_held - CACHED_BYTES) / (SPILLED_BYTES - CACHED_BYTES);
@@ -82,8 +82,8 @@ struct latency latency_of(const struct latency_costs *costs, const struct networ
 }
 
 double latency_of_statistics(const struct latency_costs *costs, const struct features *features) {
-    static const double FEATURES_PER_CHARACTER[PART_COUNT] = {[PART_CELL] = 0.5,
-                                                              [PART_PAIR] = 0.5,
+    static const double FEATURES_PER_CHARACTER[PART_COUNT] = {[PART_CELL] = 0.6,
+                                                              [PART_PAIR] = 0.6,
                                                               [PART_GRAMS] = 2,
                                                               [PART_ENTRIES] = 0.5,
                                                               [PART_ENTRY] = 0.05};

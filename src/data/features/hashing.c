@@ -51,6 +51,8 @@ static bool is_missing_mark(const struct alphabet *alphabet, const char *text) {
             return false;
         if (code)
             codes[count++] = (char)code;
+        if (codes[0] != 'n' && code_is_letter((uint32_t)codes[0])) /* most cells end here */
+            return false;
     }
     for (int i = 0; i < MISSING_MARK_COUNT; i++)
         if (memcmp(codes, MISSING_MARKS[i], sizeof codes) == 0)
