@@ -5,7 +5,7 @@
 
 static uint32_t cell_key(const unsigned char *text) {
     uint32_t key = 0, rank = 0;
-    if (is_missing(text))
+    if (!text || is_missing(text))
         return 0u;
     for (uint32_t read = 0; *text && read < 65536u; read++) {
         const uint32_t code = next_code(&text);

@@ -8,7 +8,7 @@ static float sum_grams(const int8_t *table, uint32_t buckets, const unsigned cha
     const uint32_t offset = 0x2545f491u;
     uint32_t before[3] = {0, 0, 0}, letters = 0, rank = 0, last = 0, places = 0, root = 4;
     int32_t sum = 0;
-    for (uint32_t read = 0, ended = (uint32_t)is_missing(text); !ended; read++) {
+    for (uint32_t read = 0, ended = !text || is_missing(text); !ended; read++) {
         ended = !*text || read == 65536u;
         const uint32_t code = ended ? 0u : next_code(&text);
         if (code >= 0x80u || code - 97u < 26u || code - 48u < 10u) {

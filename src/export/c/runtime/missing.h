@@ -1,12 +1,12 @@
 #pragma once
 #include "characters.h"
 
-/* Whether there is no text, or a mark such as NA in its place. */
+/* Whether a text is blank, or a mark such as NA. */
 static int is_missing(const unsigned char *text) {
     static const char marks[][5] = {"na", "n/a",  "nan",  "-nan", "null",
                                     "?",  "#n/a", "<na>", "nat",  "\\n"};
     char codes[4] = {0, 0, 0, 0};
-    for (uint32_t read = 0, count = 0; text && *text && read < 65536u; read++) {
+    for (uint32_t read = 0, count = 0; *text && read < 65536u; read++) {
         const uint32_t code = next_code(&text);
         if (code && (code >= 0x80u || count == 4))
             return 0;
