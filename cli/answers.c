@@ -27,6 +27,8 @@ static void write_header(struct answers *out, const saep_batch *batch) {
     for (size_t k = 0; k < out->layout->target_count; k++) {
         const saep_target *target = &out->layout->targets[k];
         write_title(out, "prediction", target, NULL);
+        if (out->layout->detects_anomalies)
+            write_title(out, "score", target, NULL);
         for (size_t i = 0; out->proba && target->classes && i < target->output_count; i++)
             write_title(out, "p", target, target->classes[i]);
         for (int end = 0; batch->ranges && !target->classes && end < 2; end++)
@@ -77,6 +79,8 @@ static void write_answer(struct answers *out, const saep_batch *batch, size_t ro
     const float *outputs = batch->outputs + row * out->layout->output_count + target->first_output;
     const size_t at = row * out->layout->target_count + index;
     out->empty += !index && isnan(outputs[0]);
+    if (out->layout->detects_anomalies)
+        writer_number(&out->writer, batch->choices[at] < 0 ? NAN : (float)batch->choices[at]);
     if (target->classes)
         writer_text(&out->writer,
                     batch->choices[at] < 0 ? NULL : target->classes[batch->choices[at]]);

@@ -102,6 +102,7 @@ void print_members(const json_t *model);
 json_t *interval_end(const json_t *figures, size_t end);        /* either end, as new METRICS */
 void print_targets(const json_t *figures, const char *heading); /* where there are several */
 const char *loss_title(const json_t *model);
+bool detects_anomalies(const json_t *model);
 void print_quality(const json_t *model);
 void print_frontier(const json_t *model); /* nothing unless there was a choice */
 

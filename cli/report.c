@@ -42,6 +42,7 @@ static const struct metric {
     {"rows", "rows", COUNT},
     {"accuracy", "accuracy", PERCENT},
     {"log_loss", "log-loss", FIXED},
+    {"false_alarms", "false alarms", PERCENT},
     {"auc", "AUC", FIXED},
     {"average_precision", "AP", FIXED},
     {"f1", "F1", FIXED},
@@ -104,9 +105,14 @@ void print_targets(const json_t *figures, const char *heading) {
     free(rows);
 }
 
+bool detects_anomalies(const json_t *model) {
+    return strcmp(text_at(model, "task"), "anomaly") == 0;
+}
+
 const char *loss_title(const json_t *model) {
     const char *loss = text_at(model, "loss");
     return json_array_size(json_object_get(model, "classes")) ? "log-loss"
+           : detects_anomalies(model)                         ? "contrast loss"
            : !*loss                                           ? "mean loss"
            : strcmp(loss, "squared") == 0                     ? "RMSE"
            : strcmp(loss, "absolute") == 0                    ? "MAE"

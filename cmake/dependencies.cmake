@@ -27,6 +27,8 @@ require(all_dependencies libpng libpng-dev libpng-devel)
 require(all_dependencies libjpeg libjpeg-dev libjpeg-turbo-devel)
 require(all_dependencies libwebp libwebp-dev libwebp-devel)
 require(all_dependencies libwebpdemux libwebp-dev libwebp-devel)
+require(all_dependencies sndfile libsndfile1-dev libsndfile-devel)
+require(all_dependencies samplerate libsamplerate0-dev libsamplerate-devel)
 # Before 4.5, libtiff could be kept from printing only for the whole process.
 require(all_dependencies libtiff-4>=4.5 libtiff-dev libtiff-devel)
 

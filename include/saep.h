@@ -97,8 +97,8 @@ SAEP_API saep_status saep_options_describe(char **json, saep_error *error);
 
 /* ---- Data ----
  * A handle names rows. They are read by the call that uses them, in that call's terms: a search
- * infers a schema, a model applies its own. Pixels are borrowed until the handle is freed; all else
- * is copied. A handle must outlive the searches made from it. */
+ * infers a schema, a model applies its own. Pixels and signals are borrowed until the handle is
+ * freed; all else is copied. A handle must outlive the searches made from it. */
 
 /* A file, folder or archive in any supported format, or "-" for standard input. Where it has a
  * training and a test part, a search learns from the first and a model reads the second. */
@@ -127,6 +127,11 @@ SAEP_API saep_status saep_data_from_pixels(const uint8_t *pixels, size_t rows, i
                                            int width, int channels, saep_data **data,
                                            saep_error *error);
 
+/* Signals, one after another in `samples`: signal i is [lengths[i]][channels], with NaN for
+ * missing. The option "sample-rate" says that they are sound. */
+SAEP_API saep_status saep_data_from_signals(const float *samples, const size_t *lengths,
+                                            size_t count, int channels, saep_data **data,
+                                            saep_error *error);
 /* A table in Arrow's C data interface: one struct array, or a stream of them, which is read to its
  * end. The values are copied, and releasing stays with the caller. */
 struct ArrowSchema;
@@ -278,13 +283,17 @@ typedef struct saep_target {
 typedef struct saep_layout {
     size_t number_count, category_count; /* 0 for pictures; a date is a number: days since 1970 */
     const char *const *number_names, *const *category_names; /* in the order of "inputs" */
-    int height, width, channels;                             /* 0 for a table */
-    size_t output_count;        /* one probability per class, or 1 value; of all targets */
-    const char *const *classes; /* NULL in regression, and with several targets */
+    int height, width, channels; /* 0 for a table; signals have only channels */
+    size_t output_count;         /* one probability per class, or 1 value; of all targets */
+    const char *const *classes;  /* NULL in regression, and with several targets */
     size_t target_count;
     const saep_target *targets;
     size_t input_count;
     const char *const *input_names; /* in the order of "inputs" */
+    /* Of signals: samples in one, and from one window to the next; and a sound's in a second. Else
+     * 0. */
+    int length, stride, sample_rate;
+    int detects_anomalies; /* the output is a score, which raises an alarm above 0 */
 } saep_layout;
 SAEP_API const saep_layout *saep_model_layout(const saep_model *model);
 
@@ -304,6 +313,12 @@ SAEP_API saep_status saep_model_predict_doubles(const saep_model *model, size_t 
 SAEP_API saep_status saep_model_predict_pixels(const saep_model *model, size_t rows,
                                                const unsigned char *pixels, int threads, float *out,
                                                saep_error *error);
+
+/* The same from samples[rows][length][channels]. NaN is missing, and a shorter signal ends in it.
+ */
+SAEP_API saep_status saep_model_predict_samples(const saep_model *model, size_t rows,
+                                                const float *samples, int threads, float *out,
+                                                saep_error *error);
 
 /* Member `index` as a model of its own. */
 SAEP_API saep_status saep_model_member(const saep_model *model, int index, saep_model **member,
@@ -336,7 +351,8 @@ typedef struct saep_batch {
     const char *const *column_names;
     const char *const *cells; /* [rows][column_count] */
     const double *values; /* [rows]: the outputs in full, where floats are too coarse; else NULL */
-    const int32_t *choices; /* [rows][target_count]: the class that is predicted; else -1 */
+    const int32_t
+        *choices; /* [rows][target_count]: the class predicted, or 1 for an alarm; else -1 */
     const double
         *ranges; /* with the option "interval": [rows][target_count][low, high]; NaN for classes */
     /* With "reasons": a baseline and its effects add up to the target's value, to its positive

@@ -84,8 +84,20 @@ saep_status saep_data_from_pixels(const uint8_t *pixels, size_t rows, int height
                     "pictures of %d x %d with %d channels cannot be read; the array is "
                     "[rows][height][width][channels]",
                     height, width, channels);
+    const saep_data filled = {.pixels = pixels, .count = rows, .shape = {height, width, channels}};
+    return hand_out(SAEP_OK, filled, data, error);
+}
+
+saep_status saep_data_from_signals(const float *samples, const size_t *lengths, size_t count,
+                                   int channels, saep_data **data, saep_error *error) {
+    REQUIRE_PLACE(data);
+    if (!samples || !lengths || count == 0 || channels < 1)
+        return FAIL(error, SAEP_BAD_DATA, "there are no signals");
+    for (size_t i = 0; i < count; i++)
+        if (!lengths[i])
+            return FAIL(error, SAEP_BAD_DATA, "signal %zu has no samples", i);
     const saep_data filled = {
-        .pixels = pixels, .picture_count = rows, .shape = {height, width, channels}};
+        .samples = samples, .lengths = lengths, .count = count, .shape.channels = channels};
     return hand_out(SAEP_OK, filled, data, error);
 }
 

@@ -57,11 +57,20 @@ const saep_layout *saep_model_layout(const saep_model *model) {
     return model ? &model->layout : NULL;
 }
 
+static saep_status check_kind(const saep_model *model, const char *given, saep_error *error) {
+    const struct schema *schema = model ? &model->model->schema : NULL;
+    if (!schema || strcmp(schema_reads(schema), given) == 0)
+        return SAEP_OK;
+    return FAIL(error, SAEP_BAD_USAGE, "the model reads %s; call saep_model_predict_%s",
+                schema_reads(schema),
+                schema_is_table(schema) ? "rows"
+                : schema->signal.length ? "samples"
+                                        : "pixels");
+}
+
 static saep_status check_rows(const char *caller, const saep_model *model,
                               const struct raw_rows *rows, const void *out, saep_error *error) {
-    if (model && model->layout.height)
-        return FAIL(error, SAEP_BAD_USAGE,
-                    "the model reads pictures; call saep_model_predict_pixels");
+    TRY(check_kind(model, "a table", error));
     if (!model ||
         (rows->count && (!out || (model->layout.number_count && !rows->numbers && !rows->doubles) ||
                          (model->layout.category_count && !rows->categories))))
@@ -88,11 +97,18 @@ saep_status saep_model_predict_doubles(const saep_model *model, size_t rows, con
 saep_status saep_model_predict_pixels(const saep_model *model, size_t rows,
                                       const unsigned char *pixels, int threads, float *out,
                                       saep_error *error) {
-    if (model && !model->layout.height)
-        return FAIL(error, SAEP_BAD_USAGE, "the model reads a table; call saep_model_predict_rows");
+    TRY(check_kind(model, "pictures", error));
     REQUIRE(model && (!rows || (out && pixels)));
     return model_handle_predict(model, &(struct raw_rows){.count = rows, .pixels = pixels}, threads,
                                 out, error);
+}
+
+saep_status saep_model_predict_samples(const saep_model *model, size_t rows, const float *samples,
+                                       int threads, float *out, saep_error *error) {
+    TRY(check_kind(model, "signals", error));
+    REQUIRE(model && (!rows || (out && samples)));
+    return model_handle_predict(model, &(struct raw_rows){.count = rows, .samples = samples},
+                                threads, out, error);
 }
 
 saep_status saep_model_member(const saep_model *model, int index, saep_model **member,

@@ -20,6 +20,7 @@ struct dataset {
      * values are less their origins. */
     const float **columns;
     const uint8_t *pixels;  /* pictures: [rows][height][width][channels] */
+    const float *samples;   /* signals: [rows][length][channels]; NaN is missing */
     struct targets targets; /* no labels and no values: the data came without targets */
     const uint32_t *groups; /* optional: rows of one group stay in one fold */
     const double *times;    /* optional: the latest rows are held out */

@@ -44,6 +44,8 @@ static saep_status copy_rows(struct copying *work, size_t rows, const struct sch
     copy->groups = COPY(groups);
     copy->times = COPY(times);
     copy->pixels = copy_array(work, first->pixels, second->pixels, shape_size(schema->image));
+    copy->samples =
+        copy_array(work, first->samples, second->samples, schema_samples(schema) * sizeof(float));
     if (first->columns) {
         copy->columns = dataset_allocate(copy, schema->input_count, sizeof *copy->columns);
         work->failed |= !copy->columns;

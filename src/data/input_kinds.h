@@ -4,7 +4,7 @@
 #define SAEP_DATA_INPUT_KINDS_H
 
 /* How a caller passes it to a model or an export. */
-enum passing { PASSED_AS_NUMBER, PASSED_AS_TEXT, PASSED_AS_PIXELS };
+enum passing { PASSED_AS_NUMBER, PASSED_AS_TEXT, PASSED_AS_PIXELS, PASSED_AS_SAMPLES };
 
 /* What an embedding looks up: see features/features.h. */
 enum feature_set {
@@ -23,7 +23,8 @@ enum feature_set {
     ROW(TEXT, "text", "texts", 't', PASSED_AS_TEXT, FEATURES_GRAMS)                                \
     ROW(DATE, "date", "dates", 'd', PASSED_AS_NUMBER, FEATURES_CALENDAR)                           \
     ROW(SPARSE, "sparse", "sparse rows", 's', PASSED_AS_TEXT, FEATURES_ENTRIES)                    \
-    ROW(IMAGE, "image", "images", 'i', PASSED_AS_PIXELS, FEATURES_NONE)
+    ROW(IMAGE, "image", "images", 'i', PASSED_AS_PIXELS, FEATURES_NONE)                            \
+    ROW(SIGNAL, "signal", "channels", 'w', PASSED_AS_SAMPLES, FEATURES_NONE)
 
 #define KIND_ENUMERATOR(id, ...) INPUT_##id,
 enum input_kind { INPUT_KINDS(KIND_ENUMERATOR) INPUT_KIND_COUNT };

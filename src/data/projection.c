@@ -25,8 +25,11 @@ static const float *renumber(const float *column, const struct input *from, cons
 
 saep_status dataset_project(const struct dataset *dataset, const struct schema *from,
                             const struct schema *to, struct dataset *projected, saep_error *error) {
-    *projected = (struct dataset){dataset->rows, .pixels = dataset->pixels,
-                                  .targets = dataset->targets, .statistics = dataset->statistics,
+    *projected = (struct dataset){dataset->rows,
+                                  .pixels = dataset->pixels,
+                                  .samples = dataset->samples,
+                                  .targets = dataset->targets,
+                                  .statistics = dataset->statistics,
                                   .statistic_count = dataset->statistic_count};
     if (!dataset->columns)
         return SAEP_OK;

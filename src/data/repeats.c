@@ -56,6 +56,10 @@ static void hash_rows(const struct finder *finder, uint64_t *hashes) {
     const size_t size = shape_size(finder->schema->image);
     for (size_t i = 0; dataset->pixels && i < finder->rows.count; i++)
         hashes[i] = hash_bytes(0, dataset->pixels + finder->rows.items[i] * size, size);
+    const size_t samples = schema_samples(finder->schema);
+    for (size_t i = 0; dataset->samples && i < finder->rows.count; i++)
+        hashes[i] = hash_bytes(0, dataset->samples + finder->rows.items[i] * samples,
+                               samples * sizeof(float));
     for (size_t input = 0; dataset->columns && input < finder->schema->input_count; input++)
         hash_column(dataset->columns[input], &finder->schema->inputs[input], finder->rows, hashes);
 }
@@ -74,7 +78,7 @@ static bool find_sets(struct finder *finder) {
         struct set *set = &finder->sets[finder->set_of[i]];
         const uint32_t row = finder->rows.items[i];
         if (!set->size++)
-            *set = (struct set){row, 1, .nearby = UINT32_MAX, .chance = !finder->dataset->pixels};
+            *set = (struct set){row, 1, .nearby = UINT32_MAX, .chance = !!finder->dataset->columns};
         set->disagrees |= targets_at(targets, row) != targets_at(targets, set->first);
     }
     finder->set_count = seen.count;

@@ -48,12 +48,16 @@ static bool copy_input(const struct input *input, struct input *copy) {
 
 saep_status schema_copy(const struct schema *schema, struct schema *copy, saep_error *error) {
     *copy = *schema;
-    copy->target = schema->target ? text_copy(schema->target) : NULL;
+    char **const texts[] = {&copy->target, &copy->normal, &copy->signal.time_column,
+                            &copy->signal.recording_columns};
+    bool named = true;
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        named &= !*texts[i] || (*texts[i] = text_copy(*texts[i]));
     copy->inputs = NEW(struct input, schema->input_count);
     copy->targets = NEW(struct schema, (size_t)schema->target_count);
     copy->parts = memory_copy(schema->parts, (size_t)schema->target_count, sizeof *copy->parts);
     bool whole = copy_texts(schema->classes, (size_t)schema->class_count, &copy->classes) &&
-                 copy->inputs && copy->targets && copy->parts && (copy->target || !schema->target);
+                 copy->inputs && copy->targets && copy->parts && named;
     for (size_t i = 0; whole && i < schema->input_count; i++)
         whole = copy_input(&schema->inputs[i], &copy->inputs[i]);
     for (int i = 0; whole && i < schema->target_count; i++)
@@ -76,6 +80,9 @@ void schema_free(struct schema *schema) {
     free(schema->inputs);
     free_texts(schema->classes, (size_t)schema->class_count);
     free(schema->target);
+    free(schema->normal);
+    free(schema->signal.time_column);
+    free(schema->signal.recording_columns);
     for (int i = 0; schema->targets && i < schema->target_count; i++)
         schema_free(&schema->targets[i]);
     free(schema->targets);

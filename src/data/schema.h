@@ -34,6 +34,7 @@ struct input {
     int8_t monotone;    /* while fitting: 1 if the prediction may only rise with it, -1 only fall */
     bool verbatim;      /* its texts are hashed as they are spelled: see table/texts.h */
     struct conversion conversion;
+    float centre, spread; /* of a signal's channel, or of a sound's bands */
     /* From a finished model's features: whether it has any, none, or statistics; its outer knots.
      */
     bool used, unread, hashed;
@@ -48,6 +49,17 @@ static inline enum feature_set input_features(const struct input *input) {
     return kind_traits(input->kind)->features;
 }
 
+enum { LEAST_LENGTH = 4, MOST_LENGTH = 1 << 14, MOST_SOUND_LENGTH = 1 << 20, MOST_CHANNELS = 4096 };
+enum { LEAST_RATE = 1000, MOST_RATE_HERTZ = 192000, MEL_BANDS = 32, MOST_FRAMES = 256 };
+
+/* What a model of signals reads: samples[length][channels], with an input for each channel. */
+struct signal_form {
+    int length; /* 0 for other data */
+    int stride; /* between the windows that recordings are cut into; 0: they are taken whole */
+    int rate, frames; /* of sound, in hertz and in its log-mel spectrogram; else 0 */
+    char *time_column, *recording_columns; /* optional, of a long table; the second is a list */
+};
+
 struct schema {
     enum task task;
     char *target;    /* the column's name; NULL where there was none */
@@ -60,12 +72,36 @@ struct schema {
     struct shape image; /* all 0 for a table */
     /* The values that became 0 and 255 in training pictures of more than 8 bits; or both 0. */
     float black, white;
-    float quantile; /* of that loss */
+    float quantile; /* of that loss; while fitting a detector, of normal rows that raise no alarm */
+    struct signal_form signal;
+    char *normal; /* optional, of a detector: a list of the labels that count as normal */
     /* With several targets: each as a schema without inputs, and as the outputs have it. */
     struct schema *targets;
     struct target_part *parts;
     int target_count;
 };
+
+static inline bool schema_is_table(const struct schema *schema) {
+    return !shape_size(schema->image) && !schema->signal.length;
+}
+
+/* For messages. */
+static inline const char *schema_reads(const struct schema *schema) {
+    return schema_is_table(schema) ? "a table" : schema->signal.length ? "signals" : "pictures";
+}
+
+/* The floats in one signal. */
+static inline size_t schema_samples(const struct schema *schema) {
+    return (size_t)schema->signal.length * schema->input_count;
+}
+
+/* What networks read of a picture or a signal. */
+static inline struct shape schema_input_shape(const struct schema *schema) {
+    const struct signal_form *form = &schema->signal;
+    return form->rate     ? (struct shape){form->frames, MEL_BANDS, 1}
+           : form->length ? (struct shape){form->length, 1, (int)schema->input_count}
+                          : schema->image;
+}
 
 /* Logits per row (two for a binary task), 1 in regression, or those of all targets. */
 static inline int schema_outputs(const struct schema *schema) {

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/random.h"
+#include "base/sorting.h"
 
 #include <math.h>
 
@@ -86,7 +87,8 @@ static void deal_rows(const struct dataset *dataset, struct rows rows, int folds
 }
 
 /* Each group goes to the fold that has the fewest rows so far: the large ones first, and the others
- * in order of their first rows' targets. */
+ * in order of their first rows' targets. Recordings are often few, so those of a class take the
+ * folds in turn, whatever their sizes. */
 static saep_status deal_groups(const struct dataset *dataset, struct rows rows, int folds,
                                uint64_t key, struct unit *units, int *fold_of, saep_error *error) {
     enum { LARGE_PART = 20 };
@@ -95,6 +97,7 @@ static saep_status deal_groups(const struct dataset *dataset, struct rows rows, 
     if (!sizes)
         return FAIL_MEMORY(error);
     uint32_t *dealt = sizes + numbers;
+    const bool in_turn = dataset->samples && dataset->targets.classes;
     size_t count = 0;
     for (size_t i = 0; i < rows.count; i++) {
         const uint32_t group = dataset->groups[rows.items[i]];
@@ -102,7 +105,7 @@ static saep_status deal_groups(const struct dataset *dataset, struct rows rows, 
             units[count++] = (struct unit){targets_at(&dataset->targets, rows.items[i]),
                                            (uint32_t)hash_mix(key, i), group};
     }
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; !in_turn && i < count; i++)
         if (sizes[units[i].index] > MAX(1, rows.count / (size_t)folds / LARGE_PART))
             units[i].rank = -1e290 * sizes[units[i].index];
     qsort(units, count, sizeof *units, compare_units);
@@ -111,6 +114,7 @@ static saep_status deal_groups(const struct dataset *dataset, struct rows rows, 
         for (uint32_t step = 1, first = fold; step < (uint32_t)folds; step++)
             if (dealt[(first + step) % (uint32_t)folds] < dealt[fold])
                 fold = (first + step) % (uint32_t)folds;
+        fold = in_turn ? (uint32_t)(i % (size_t)folds) : fold;
         dealt[fold] += sizes[units[i].index];
         sizes[units[i].index] = fold;
     }
@@ -120,11 +124,6 @@ static saep_status deal_groups(const struct dataset *dataset, struct rows rows, 
         return FAIL(error, SAEP_BAD_DATA, "%d folds need as many groups, and there are only %zu",
                     folds, count);
     return SAEP_OK;
-}
-
-static int compare_rows(const void *first, const void *second) {
-    const uint32_t a = *(const uint32_t *)first, b = *(const uint32_t *)second;
-    return (a > b) - (a < b);
 }
 
 static saep_status collect(struct rows rows, const int *fold_of, int fold, struct split *split,
@@ -143,8 +142,8 @@ static saep_status collect(struct rows rows, const int *fold_of, int fold, struc
         part->items[part->count++] = rows.items[i];
     }
     if (!ascending) {
-        qsort(split->train.items, split->train.count, sizeof(uint32_t), compare_rows);
-        qsort(split->held.items, split->held.count, sizeof(uint32_t), compare_rows);
+        qsort(split->train.items, split->train.count, sizeof(uint32_t), words_ascending);
+        qsort(split->held.items, split->held.count, sizeof(uint32_t), words_ascending);
     }
     return SAEP_OK;
 }

@@ -14,7 +14,8 @@
     ROW(ABSOLUTE, "regression", 0, "absolute")                                                     \
     ROW(POISSON, "regression", 0, "poisson")                                                       \
     ROW(QUANTILE, "regression", 0, "quantile")                                                     \
-    ROW(SEVERAL, "several", 0, NULL)
+    ROW(SEVERAL, "several", 0, NULL)                                                               \
+    ROW(ANOMALY, "anomaly", 0, NULL)
 
 #define TASK_ENUMERATOR(id, ...) TASK_##id,
 enum task { TASKS(TASK_ENUMERATOR) TASK_COUNT };
@@ -25,9 +26,13 @@ static inline const char *task_name(enum task task) {
     return NAMES[task];
 }
 
+static inline enum task task_chosen(size_t choice) {
+    return choice <= TASK_REGRESSION ? (enum task)choice : TASK_ANOMALY;
+}
+
 /* Those that --task takes; NULL past the last. */
-static inline const char *task_choice(size_t task) {
-    return task <= TASK_REGRESSION ? task_name((enum task)task) : NULL;
+static inline const char *task_choice(size_t choice) {
+    return choice <= TASK_REGRESSION + 1 ? task_name(task_chosen(choice)) : NULL;
 }
 
 static inline const char *task_loss_name(enum task task) {

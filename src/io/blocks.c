@@ -47,19 +47,22 @@ static saep_status open_whole(struct block_reader *reader, saep_error *error) {
     TRY(kind->load(&reader->source, &reader->settings, PART_TO_PREDICT, &reader->whole, error));
     const struct raw_facts facts = raw_facts(&reader->whole);
     reader->block.unreadable = facts.unreadable;
-    if (is_given(keep) && (!facts.files || strcmp(keep, "file") != 0))
+    const size_t beside = facts.beside ? facts.beside->column_count : 0;
+    const bool found = beside && strcmp(facts.beside->columns->name, "start") != 0;
+    if (is_given(keep) && !found && (!facts.files || strcmp(keep, "file") != 0))
         return FAIL(error, SAEP_BAD_USAGE, "--keep-columns: these %s have no column '%.*s'",
                     kind->name, SHOWN(keep));
-    if (!facts.files)
-        return SAEP_OK;
     reader->files = (struct column){.name = text_copy("file"), .as_text = true, .verbatim = true};
-    reader->kept = NEW(const struct column *, 1);
+    reader->kept = NEW(const struct column *, 1 + beside);
     bool added = reader->files.name && reader->kept;
-    for (size_t i = 0; added && i < facts.rows; i++)
+    for (size_t i = 0; added && facts.files && i < facts.rows; i++)
         added = column_add_text(&reader->files, facts.files[i], strlen(facts.files[i]));
     if (!added)
         return FAIL_MEMORY(error);
-    reader->kept[reader->block.kept_count++] = &reader->files;
+    if (facts.files)
+        reader->kept[reader->block.kept_count++] = &reader->files;
+    for (size_t i = 0; i < beside; i++)
+        reader->kept[reader->block.kept_count++] = &facts.beside->columns[i];
     return SAEP_OK;
 }
 

@@ -7,6 +7,7 @@
 /* Each is NAME_kind, in its folder's kind.c. The first takes a folder whose names say nothing. */
 #define DATA_KINDS(ROW)                                                                            \
     ROW(picture)                                                                                   \
+    ROW(signal)                                                                                    \
     ROW(table)
 
 /* Files of another kind outweigh a table beside them from 1 on, and train.csv from this on. */
@@ -24,8 +25,9 @@ enum wanted_parts {
 struct raw_facts {
     const struct data_kind *kind; /* NULL for a part that is absent */
     size_t rows;
-    char *const *files;     /* optional: each row's */
-    const bool *unreadable; /* optional: see struct block */
+    char *const *files;         /* optional: each row's */
+    const bool *unreadable;     /* optional: see struct block */
+    const struct table *beside; /* optional: columns that go beside the predictions */
 };
 
 struct data_kind {

@@ -1,4 +1,4 @@
-/* The way in for all data: DATA -> raw table or pictures -> schema and data set.
+/* The way in for all data: DATA -> raw table, pictures or signals -> schema and data set.
  * Outputs are zeroed first, and may be freed after a failure too. `run` may be NULL. */
 #ifndef SAEP_IO_LOAD_H
 #define SAEP_IO_LOAD_H
@@ -9,15 +9,17 @@
 #include "io/settings.h"
 
 struct pictures;
+struct signals;
 struct sparse_matrix;
 struct ArrowSchema;
 struct ArrowArray;
 struct ArrowArrayStream;
 
-/* A table or pictures, owned (each from malloc); with neither, the part is absent. */
+/* A table, pictures or signals, owned (each from malloc); with none, the part is absent. */
 struct raw {
     struct table *table;
     struct pictures *pictures;
+    struct signals *signals;
     struct table *apart; /* no columns: the labels and weights of data that is no table */
     char *name;          /* for messages; may be NULL */
 };
@@ -54,7 +56,7 @@ saep_status load_arrow_stream(struct ArrowArrayStream *stream, const struct read
 saep_status raw_set_labels(struct raw *raw, struct column *column, saep_error *error);
 saep_status raw_set_weights(struct raw *raw, struct column *column, saep_error *error);
 
-/* Appends the rows of `more` to `raw`: pooling two parts before raw_infer. */
+/* Appends the rows of `more` to `raw`: pooling two parts before raw_infer. `more` may lose them. */
 saep_status raw_pool(struct raw *raw, const struct raw *more, saep_error *error);
 
 /* For fitting: chooses the schema, says what was read, and gives the labelled rows. Data sets

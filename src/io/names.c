@@ -48,3 +48,12 @@ bool has_extension(const char *name, const char *extensions) {
     take_extension(&rest, ".gz .bz2 .xz .zst .lz4");
     return take_extension(&rest, extensions);
 }
+
+bool name_is_notice(const char *name) {
+    struct span base = span_of(strrchr(name, '/') ? strrchr(name, '/') + 1 : name);
+    return span_take(&base, "readme") || span_take(&base, "licen");
+}
+
+bool name_is_archived(const char *name) {
+    return (strstr(name, "_TRAIN.") || strstr(name, "_TEST.")) && has_extension(name, ".tsv .txt");
+}

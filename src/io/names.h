@@ -12,6 +12,11 @@ enum part part_named(struct span name);
 /* By a word at either end, which is removed: "x_train", "val_y" and "Xtest" leave one letter. */
 enum part part_take(struct span *name);
 
+/* A README or a licence. */
+bool name_is_notice(const char *name);
+/* As the UCR archive names its tables: Coffee_TRAIN.tsv. */
+bool name_is_archived(const char *name);
+
 /* Whether the name ends in one of ".a .b", perhaps with a compression's extension after it. */
 bool has_extension(const char *name, const char *extensions);
 

@@ -1,6 +1,7 @@
 /* What is done alike with every kind of raw data. */
 #include "base/memory.h"
 #include "data/images/pictures.h"
+#include "data/signals/signals.h"
 #include "io/kind.h"
 
 #define POINT_TO(name) &name##_kind,
@@ -36,6 +37,9 @@ void raw_free(struct raw *raw) {
         table_free(raw->apart);
     if (raw->pictures)
         pictures_free(raw->pictures);
+    if (raw->signals)
+        signals_free(raw->signals);
+    free(raw->signals);
     free(raw->table);
     free(raw->apart);
     free(raw->pictures);

@@ -20,8 +20,12 @@ struct read_settings {
     struct shape image; /* pictures are resized to this; parts that are 0 are chosen */
     size_t max_bytes;   /* the model's budgets, which may lower a size that is chosen */
     double max_latency_us;
-    bool every_row;       /* rows go by their place, so blank ones and totals stay */
-    bool drop_unlabelled; /* for fitting: lets the data set borrow a table that has such rows */
+    bool signal;           /* arrays and tables hold signals */
+    bool archive;          /* and are the UCR archive's, with the answer first */
+    size_t window, stride; /* that recordings are cut by; or 0 */
+    int rate;              /* of sound; or 0 */
+    bool every_row;        /* rows go by their place, so blank ones and totals stay */
+    bool drop_unlabelled;  /* for fitting: lets the data set borrow a table that has such rows */
 };
 
 #endif

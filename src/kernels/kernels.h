@@ -5,6 +5,7 @@
 #include "kernels/direct.h"
 #include "kernels/elementwise.h"
 #include "kernels/product.h"
+#include "kernels/signal.h"
 #include "kernels/spatial.h"
 #include "kernels/update.h"
 #include "kernels/winograd.h"
@@ -16,12 +17,14 @@ struct kernels {
     const struct spatial_kernels *spatial;
     const struct update_kernels *update;
     const struct direct_kernels *direct;
+    const struct signal_kernels *signal;
 };
 
 static inline struct kernels kernels_for(enum isa isa) {
     return (struct kernels){ISA_SELECT(product_kernels, isa),     ISA_SELECT(winograd_kernels, isa),
                             ISA_SELECT(elementwise_kernels, isa), ISA_SELECT(spatial_kernels, isa),
-                            ISA_SELECT(update_kernels, isa),      ISA_SELECT(direct_kernels, isa)};
+                            ISA_SELECT(update_kernels, isa),      ISA_SELECT(direct_kernels, isa),
+                            ISA_SELECT(signal_kernels, isa)};
 }
 
 #endif

@@ -7,6 +7,7 @@
 #include "model/migration.h"
 #include "model/ranges_text.h"
 #include "net/forest.h"
+#include "net/layer.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -14,7 +15,7 @@
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "tensors are copied as they lie");
 
-#define FORMAT_VERSION "3"
+#define FORMAT_VERSION "4"
 #define FORMAT_MARK "{\"__metadata__\":{\"format\":\"saep\""
 #define BEFORE_CHECKSUM FORMAT_MARK ",\"version\":\"" FORMAT_VERSION "\",\"checksum\":\""
 
@@ -74,7 +75,7 @@ static struct layout lay_out(const struct model *model, size_t history_bytes) {
         layout.counts[TABLES] += (size_t)model->features.items[i].statistic.buckets;
     }
     for (int i = 0; i < model->network.layer_count; i++)
-        layout.counts[TREES] += layer_leaves(&model->network.layers[i]);
+        layout.counts[TREES] += layer_words(&model->network.layers[i]);
     const size_t widths[TENSOR_COUNT] = {8, 4,
                                          4, precision_bias_bytes(model->precision),
                                          2, precision_weight_bytes(model->precision),
@@ -182,7 +183,7 @@ static void write_numbers(const struct model *model, const struct stored *stored
     }
     for (int i = 0; i < model->network.layer_count; i++) {
         const struct layer *layer = &model->network.layers[i];
-        buffer_add(file, layer->words, layer_leaves(layer) * sizeof *layer->words);
+        buffer_add(file, layer->words, layer_words(layer) * sizeof *layer->words);
     }
     buffer_add(file, stored->biases, stored->bias_count * precision_bias_bytes(stored->precision));
     buffer_add(file, stored->scales, stored->scale_count * sizeof(uint16_t));
@@ -233,11 +234,11 @@ static saep_status read_trees(const unsigned char *words, struct network *networ
     for (int i = 0; i < network->layer_count; i++) {
         struct layer *layer = &network->layers[i];
         TRY(layer_allocate(layer, error));
-        if (!layer->trees)
+        if (!layer->words)
             continue;
-        memcpy(layer->words, words, layer_leaves(layer) * sizeof *layer->words);
-        words += layer_leaves(layer) * sizeof *layer->words;
-        if (!forest_is_sound(network, layer))
+        memcpy(layer->words, words, layer_words(layer) * sizeof *layer->words);
+        words += layer_words(layer) * sizeof *layer->words;
+        if (layer->trees && !forest_is_sound(network, layer))
             return FAIL(error, SAEP_BAD_MODEL, "the splits of layer %d do not make trees", i);
     }
     return SAEP_OK;

@@ -161,6 +161,29 @@ static saep_status read_targets(const char *at, struct schema *schema, saep_erro
     return SAEP_OK;
 }
 
+static bool read_optional(const char *header, const char *key, char **name) {
+    const char *at = metadata_find(header, key);
+    return !at || take_names(&at, name, 1);
+}
+
+/* Numbers with one mark after each. */
+static void take_numbers(const char **at, char mark, int *const *numbers, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        *numbers[i] = take_number(at);
+        if (i + 1 < count)
+            take(at, mark);
+    }
+}
+
+static void read_signal(const char *at, struct schema *schema) {
+    struct signal_form *form = &schema->signal;
+    take_numbers(&at, ' ', (int *[]){&form->length, &form->stride, &form->rate, &form->frames}, 4);
+    for (size_t i = 0; i < schema->input_count && take(&at, ';'); i++) {
+        schema->inputs[i].centre = (float)take_real(&at);
+        schema->inputs[i].spread = take(&at, ' ') ? (float)take_real(&at) : 0;
+    }
+}
+
 static saep_status read_schema(const char *header, struct schema *schema, saep_error *error) {
     const char *at = find_or_empty(header, "task");
     while (schema->task < TASK_COUNT - 1 && !text_is(at, task_name(schema->task)))
@@ -174,8 +197,10 @@ static saep_status read_schema(const char *header, struct schema *schema, saep_e
     at = metadata_find(header, "targets");
     if (at)
         TRY(read_targets(at, schema, error));
-    at = metadata_find(header, "target");
-    if (at && !take_names(&at, &schema->target, 1))
+    if (!read_optional(header, "target", &schema->target) ||
+        !read_optional(header, "normal", &schema->normal) ||
+        !read_optional(header, "time", &schema->signal.time_column) ||
+        !read_optional(header, "recording", &schema->signal.recording_columns))
         return FAIL_MEMORY(error);
     at = metadata_find(header, "classes");
     if (at) {
@@ -192,7 +217,9 @@ static saep_status read_schema(const char *header, struct schema *schema, saep_e
     at = find_or_empty(header, "range");
     schema->black = (float)take_real(&at);
     schema->white = take(&at, ' ') ? (float)take_real(&at) : 0;
-    return read_inputs(find_or_empty(header, "inputs"), schema, error);
+    TRY(read_inputs(find_or_empty(header, "inputs"), schema, error));
+    read_signal(find_or_empty(header, "signal"), schema);
+    return SAEP_OK;
 }
 
 static saep_status read_features(const char *at, struct features *features, saep_error *error) {
@@ -235,6 +262,11 @@ static saep_status read_layer(const char **at, struct network *network, saep_err
     plan.units = take_number(at);
     plan.trees = take(at, ':') ? take_number(at) : 0;
     plan.leaves = take(at, ':') ? take_number(at) : 0;
+    struct window_axis *const axes[] = {&plan.window.down, &plan.window.across};
+    for (size_t i = 0; i < COUNT_OF(axes) && take(at, '/'); i++)
+        take_numbers(
+            at, ',',
+            (int *[]){&axes[i]->size, &axes[i]->stride, &axes[i]->padding, &axes[i]->dilation}, 4);
     plan.activation = take_letter(at, ACTIVATION_LETTERS, ACTIVATION_NONE);
     OWNED int *sources = NEW(int, count_marks(*at, '<', " \"") + 1);
     if (!sources)

@@ -85,6 +85,23 @@ static void add_targets(const struct schema *schema, struct buffer *header) {
     }
 }
 
+static void add_optional(struct buffer *header, const char *key, const char *name) {
+    if (!name)
+        return;
+    add_key(header, key);
+    add_name(header, "", name);
+}
+
+static void add_signal(const struct schema *schema, struct buffer *header) {
+    const struct signal_form *form = &schema->signal;
+    add_key(header, "signal");
+    buffer_print(header, "%d %d %d %d", form->length, form->stride, form->rate, form->frames);
+    for (size_t i = 0; i < schema->input_count; i++)
+        buffer_print(header, ";%.9g %.9g", schema->inputs[i].centre, schema->inputs[i].spread);
+    add_optional(header, "time", form->time_column);
+    add_optional(header, "recording", form->recording_columns);
+}
+
 static void add_schema(const struct schema *schema, struct buffer *header) {
     add_key(header, "task");
     buffer_text(header, task_name(schema->task));
@@ -98,10 +115,8 @@ static void add_schema(const struct schema *schema, struct buffer *header) {
         buffer_print(header, ":%.7g", schema->quantile);
     if (schema->target_count)
         add_targets(schema, header);
-    if (schema->target) {
-        add_key(header, "target");
-        add_name(header, "", schema->target);
-    }
+    add_optional(header, "target", schema->target);
+    add_optional(header, "normal", schema->normal);
     if (schema->class_count)
         add_key(header, "classes");
     for (int i = 0; i < schema->class_count; i++)
@@ -113,6 +128,8 @@ static void add_schema(const struct schema *schema, struct buffer *header) {
         add_marked(header, "x", schema->image.width);
         add_marked(header, "x", schema->image.channels);
     }
+    if (schema->signal.length)
+        add_signal(schema, header);
     if (schema->black != schema->white) {
         add_key(header, "range");
         buffer_print(header, "%.9g %.9g", schema->black, schema->white);
@@ -152,17 +169,25 @@ static void add_sources(const struct layer *layer, int index, struct buffer *hea
         add_marked(header, "<", layer->sources[i] == NETWORK_INPUT ? 0 : index - layer->sources[i]);
 }
 
+static void add_axis(struct window_axis axis, struct buffer *header) {
+    buffer_print(header, "/%d,%d,%d,%d", axis.size, axis.stride, axis.padding, axis.dilation);
+}
+
 static void add_layers(const struct network *network, struct buffer *header) {
     add_key(header, "layers");
     for (int i = 0, round = 0; i < network->layer_count; i++) {
         const struct layer *layer = &network->layers[i];
         buffer_text(header, i ? " " : "");
         add_letter(header, layer_type(layer)->letter);
-        if (layer->weight_count)
+        if (layer->weight_count || layer_type(layer)->coded)
             add_marked(header, "", layer->units);
         if (layer->trees) {
             add_marked(header, ":", layer->trees);
             add_marked(header, ":", (int)layer_leaves(layer));
+        }
+        if (!window_equal(layer->window, layer_type(layer)->usual_window)) {
+            add_axis(layer->window.down, header);
+            add_axis(layer->window.across, header);
         }
         if (layer->activation != ACTIVATION_NONE)
             add_letter(header, ACTIVATION_LETTERS[layer->activation]);

@@ -10,11 +10,12 @@ static char *find_text(struct buffer *header, const char *key) {
     return text ? header->bytes + (text - header->bytes) : NULL;
 }
 
-/* Version 3 only adds to version 2. Version 1 read 12% as 12, in every input and in the target. */
+/* Versions 3 and 4 only add to version 2. Version 1 read 12% as 12, in every input and in the
+ * target. */
 saep_status migrate_header(long version, struct buffer *header, saep_error *error) {
     char *at = find_text(header, "version");
-    if (at && (version == 1 || version == 2))
-        *at = '3';
+    if (at && version >= 1 && version <= 3)
+        *at = '4';
     if (!at || version != 1)
         return SAEP_OK;
     for (at = find_text(header, "inputs"); at && *at && *at != '"'; at++)
@@ -43,7 +44,8 @@ void migrate_history(long version, struct model *model) {
     if (version < 3) /* its places held something else */
         model->rule = (struct decision_rule){0};
     /* Earlier files say this only here. */
-    model->skips_other_classes |= option_list_find(&history->options, "classes") != NULL;
+    model->skips_other_classes |=
+        version < 4 && option_list_find(&history->options, "classes") != NULL;
     /* Version 1 called the selection rows held-out even where they were the training rows. */
     if (version == 1 && selected_on_training(&history->options)) {
         metrics_free(&history->quality[QUALITY_TRAINING]);

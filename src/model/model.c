@@ -1,6 +1,7 @@
 #include "model/model.h"
 
 #include "base/memory.h"
+#include "data/signals/front_end.h"
 #include "model/history.h"
 #include "net/layer.h"
 
@@ -13,7 +14,7 @@ static const size_t MOST_VALUES = (size_t)1 << 28;
 saep_status model_start_network(struct model *model, saep_error *error) {
     const int count = model->features.count;
     if (!count)
-        return network_create(model->schema.image, NULL, &model->network, error);
+        return network_create(schema_input_shape(&model->schema), NULL, &model->network, error);
     int *slots = NEW(int, (size_t)count);
     if (!slots)
         return FAIL_MEMORY(error);
@@ -29,12 +30,15 @@ static bool origin_is_sound(struct conversion conversion, bool allowed) {
     return allowed ? isfinite((float)conversion.origin) : conversion.origin == 0;
 }
 
-static bool input_is_sound(const struct input *input, bool picture) {
+static bool input_is_sound(const struct input *input, const struct schema *schema) {
     for (size_t i = 1; i < input->level_count; i++)
         if (strcmp(input->levels[i - 1], input->levels[i]) >= 0)
             return false;
     const struct kind_traits *kind = kind_traits(input->kind);
-    return picture == (kind->passing == PASSED_AS_PIXELS) &&
+    const bool signal = schema->signal.length;
+    return (schema->image.height > 0) == (kind->passing == PASSED_AS_PIXELS) &&
+           signal == (kind->passing == PASSED_AS_SAMPLES) &&
+           (!signal || (isfinite(input->centre) && isnormal(input->spread))) &&
            origin_is_sound(input->conversion, kind->passing == PASSED_AS_NUMBER) &&
            (kind->features == FEATURES_LEVELS || !input->level_count);
 }
@@ -85,6 +89,17 @@ static bool targets_are_sound(const struct schema *schema) {
                                         : !schema->target_count;
 }
 
+static bool signal_is_sound(const struct schema *schema) {
+    const struct signal_form *form = &schema->signal;
+    if (!form->rate)
+        return !form->frames && form->length >= LEAST_LENGTH && form->length <= MOST_LENGTH &&
+               schema->input_count <= MOST_CHANNELS;
+    return form->rate >= LEAST_RATE && form->rate <= MOST_RATE_HERTZ &&
+           form->frames >= LEAST_LENGTH && form->frames <= MOST_FRAMES &&
+           (size_t)form->length >= mel_frame(form->rate) && form->length <= MOST_SOUND_LENGTH &&
+           schema->input_count == 1;
+}
+
 saep_status model_check_inputs(const struct model *model, saep_error *error) {
     const struct schema *schema = &model->schema;
     if (!task_allows_classes(schema->task, schema->class_count))
@@ -94,7 +109,9 @@ saep_status model_check_inputs(const struct model *model, saep_error *error) {
         return FAIL(error, SAEP_BAD_MODEL, "its targets do not fit its task");
     if (!origin_is_sound(schema->conversion, !schema->class_count))
         return FAIL(error, SAEP_BAD_MODEL, "its target cannot have that origin");
-    const bool picture = model->features.count == 0;
+    const bool signal = schema->signal.length, picture = !signal && model->features.count == 0;
+    if (signal ? model->features.count || !signal_is_sound(schema) : schema->signal.rate)
+        return FAIL(error, SAEP_BAD_MODEL, "its signals cannot have that length or rate");
     const double pixels =
         (double)schema->image.height * schema->image.width * schema->image.channels;
     if (picture ? pixels < 1 || pixels > (double)MOST_VALUES || schema->input_count != 1
@@ -103,7 +120,7 @@ saep_status model_check_inputs(const struct model *model, saep_error *error) {
     if (!isfinite(schema->black) || !isfinite(schema->white) || schema->black > schema->white)
         return FAIL(error, SAEP_BAD_MODEL, "its pictures' range does not ascend");
     for (size_t i = 0; i < schema->input_count; i++)
-        if (!input_is_sound(&schema->inputs[i], picture))
+        if (!input_is_sound(&schema->inputs[i], schema))
             return FAIL(error, SAEP_BAD_MODEL, "input %zu has the wrong kind or levels", i);
     for (int i = 0; i < model->features.count; i++)
         if (!feature_is_sound(&model->features.items[i], schema))

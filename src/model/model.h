@@ -21,7 +21,7 @@ struct member {
  * A value is relative to the origin of the schema's conversion. */
 struct model {
     struct schema schema;
-    struct features features; /* none for pictures */
+    struct features features; /* of a table */
     struct network network;   /* every member's layers, already rounded to `precision` */
     struct member *members;
     int member_count;

@@ -41,8 +41,12 @@ saep_status member_parameters(const struct model *model, const struct member *me
 }
 
 const char *member_family(const struct model *model, const struct member *member) {
+    static const char *const FAMILIES[LAYER_KIND_COUNT] = {
+        [LAYER_FOREST] = "trees", [LAYER_DILATED] = "kernels", [LAYER_QUANTILES] = "quantiles"};
     const int source = model->network.layers[member->heads[0]].sources[0];
-    return source != NETWORK_INPUT && model->network.layers[source].trees ? "trees" : "networks";
+    const char *family =
+        source == NETWORK_INPUT ? NULL : FAMILIES[model->network.layers[source].kind];
+    return model->schema.task == TASK_ANOMALY ? "detectors" : family ? family : "networks";
 }
 
 float model_layer_share(const struct model *model, int layer) {

@@ -16,10 +16,11 @@ static inline size_t target_first_output(const struct schema *schema, int target
     return (size_t)parts_outputs(schema->parts, target);
 }
 
+/* A detector's score is no target. */
 static inline int number_target_count(const struct schema *schema) {
     int count = 0;
     for (int i = 0; i < target_count(schema); i++)
-        count += !target_schema(schema, i)->class_count;
+        count += !target_schema(schema, i)->class_count && schema->task != TASK_ANOMALY;
     return count;
 }
 

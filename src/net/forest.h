@@ -40,10 +40,6 @@ static inline uint8_t missing_bin(int slots) {
     return bin_of_position((float)(slots - 1), bins_per_slot(slots));
 }
 
-static inline size_t layer_leaves(const struct layer *layer) {
-    return layer->trees ? layer->weight_count / (size_t)layer->units : 0;
-}
-
 /* Whether the words are trees, on features that the network has. */
 bool forest_is_sound(const struct network *network, const struct layer *layer);
 

@@ -3,7 +3,7 @@
 #include <string.h>
 
 static int window_places(struct window_axis axis, int length) {
-    const int room = length + 2 * axis.padding - axis.size;
+    const int room = length + 2 * axis.padding - (axis.size - 1) * axis.dilation - 1;
     return room < 0 ? 0 : room / axis.stride + 1;
 }
 
@@ -63,4 +63,17 @@ void gradient_deliver(const struct pass *pass, int source, const float *gradient
         pass->kernels->elementwise->add(to, 1, gradient, to, count);
     else if (to && to != gradient)
         memcpy(to, gradient, count * sizeof(float));
+}
+
+void windowed_backward_start(const struct pass *pass) {
+    const size_t units = (size_t)pass->layer->units;
+    float *input_gradient = pass_input_gradient(pass, 0);
+    activation_backward(pass);
+    pass->kernels->elementwise->sum_columns(pass->output_gradient, output_count(pass) / units,
+                                            units, pass->bias_gradient);
+    if (pass->fresh)
+        memset(pass->weight_gradient, 0, pass->layer->weight_count * sizeof(float));
+    if (input_gradient && !gradient_accumulates(pass, 0))
+        memset(input_gradient, 0,
+               pass->rows * shape_size(pass_source_shape(pass, 0)) * sizeof(float));
 }

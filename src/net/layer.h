@@ -47,8 +47,10 @@ struct layer_type {
 
     /* The rest is optional. */
     bool activates, drops_out;
-    bool reads_table; /* its positions */
-    bool embeds;      /* its weights are lookups, not [inputs][units] */
+    bool reads_table;           /* its positions */
+    bool embeds;                /* its weights are lookups, not [inputs][units] */
+    bool coded;                 /* it has a word for each unit */
+    struct window usual_window; /* of a kind that slides one */
     struct needs (*needs)(const struct pass *pass); /* of a pass that has no memory yet */
     void (*pack)(const struct pass *pass);
     /* The weights' gradient in their own layout: in `room`, or where it is. */
@@ -69,6 +71,10 @@ static inline const struct layer_type *layer_type(const struct layer *layer) {
     return LAYER_TYPES[layer->kind];
 }
 
+static inline size_t layer_words(const struct layer *layer) {
+    return layer_type(layer)->coded ? (size_t)layer->units : layer_leaves(layer);
+}
+
 static inline bool layer_absorbs_next(const struct network *network, const struct layer *layer) {
     return layer_type(layer)->absorbs_next && layer_type(layer)->absorbs_next(network, layer);
 }
@@ -82,6 +88,25 @@ static inline bool layer_is_hidden_matrix(const struct network *network,
 /* For `measure`: sets the window, and the shape that sliding it over the source gives. */
 void layer_slide(const struct network *network, struct layer *layer, struct window window,
                  int channels);
+
+/* Along one axis, the taps of an output's window that fall inside the input. */
+struct reach {
+    size_t tap, input, count; /* the first, where it falls, and how many there are */
+};
+
+static inline struct reach window_reach(struct window_axis axis, int output, int length) {
+    const int start = output * axis.stride - axis.padding, step = axis.dilation;
+    const int first = start < 0 ? (step - 1 - start) / step : 0;
+    const int end =
+        start + (axis.size - 1) * step < length ? axis.size : (length - start + step - 1) / step;
+    return end > first ? (struct reach){(size_t)first, (size_t)(start + first * step),
+                                        (size_t)(end - first)}
+                       : (struct reach){0};
+}
+
+/* Goes back through the activation and the biases, and clears the gradients that are then added to.
+ */
+void windowed_backward_start(const struct pass *pass);
 
 /* Which of the two rates of dropout a layer in training has, if either. */
 static inline float layer_dropout(const struct network *network, const struct layer *layer,

@@ -41,6 +41,13 @@ saep_status network_create(struct shape input, const int *slots, struct network 
     return network->slots ? SAEP_OK : FAIL_MEMORY(error);
 }
 
+static bool axis_is_sound(struct window_axis axis) {
+    enum { MOST_STEP = 1024 };
+    return axis.size > 0 && axis.size <= MOST_STEP && axis.stride > 0 && axis.stride <= MOST_STEP &&
+           axis.dilation > 0 && axis.dilation <= MOST_STEP && axis.padding >= 0 &&
+           axis.padding <= (axis.size - 1) * axis.dilation;
+}
+
 static const char *fault_of(const struct network *network, struct layer *layer) {
     if ((unsigned)layer->kind >= LAYER_KIND_COUNT ||
         (unsigned)layer->activation >= ACTIVATION_COUNT)
@@ -52,6 +59,11 @@ static const char *fault_of(const struct network *network, struct layer *layer) 
         return "it has an impossible number of units";
     if (layer->trees && layer->kind != LAYER_FOREST)
         return "only a forest has trees";
+    if (window_equal(layer->window, (struct window){0}))
+        layer->window = type->usual_window;
+    else if (!type->usual_window.down.size || !axis_is_sound(layer->window.down) ||
+             !axis_is_sound(layer->window.across))
+        return "it cannot have that window";
     if (layer->source_count < type->least_sources || layer->source_count > type->most_sources)
         return "it has the wrong number of sources";
     for (int i = 0; i < layer->source_count; i++) {
@@ -72,6 +84,7 @@ saep_status network_append(struct network *network, struct layer_plan plan, saep
                           plan.units,
                           plan.source_count,
                           .sources = (int *)plan.sources,
+                          .window = plan.window,
                           .trees = plan.trees,
                           .weight_count =
                               plan.trees ? (size_t)plan.leaves * (size_t)plan.units : 0};
@@ -93,16 +106,17 @@ saep_status network_append(struct network *network, struct layer_plan plan, saep
 
 struct layer_plan layer_plan_of(const struct layer *layer) {
     return (struct layer_plan){
-        layer->kind,  layer->activation,       layer->units, layer->source_count, layer->sources,
-        layer->trees, (int)layer_leaves(layer)};
+        layer->kind,  layer->activation,        layer->units, layer->source_count, layer->sources,
+        layer->trees, (int)layer_leaves(layer), layer->window};
 }
 
 saep_status layer_allocate(struct layer *layer, saep_error *error) {
     layer->weights = NEW_FLOATS(layer->weight_count);
     layer->biases = NEW_FLOATS(layer->bias_count);
-    layer->words = layer->trees ? NEW(uint32_t, layer_leaves(layer)) : NULL;
-    return layer->weights && layer->biases && (layer->words || !layer->trees) ? SAEP_OK
-                                                                              : FAIL_MEMORY(error);
+    layer->words = layer_words(layer) ? NEW(uint32_t, layer_words(layer)) : NULL;
+    return layer->weights && layer->biases && (layer->words || !layer_words(layer))
+               ? SAEP_OK
+               : FAIL_MEMORY(error);
 }
 
 saep_status layer_copy_parameters(struct layer *to, const struct layer *from, saep_error *error) {
@@ -110,8 +124,8 @@ saep_status layer_copy_parameters(struct layer *to, const struct layer *from, sa
         return SAEP_OK;
     TRY(layer_allocate(to, error));
     memcpy(to->weights, from->weights, to->weight_count * sizeof(float));
-    if (to->trees)
-        memcpy(to->words, from->words, layer_leaves(to) * sizeof *to->words);
+    if (to->words)
+        memcpy(to->words, from->words, layer_words(to) * sizeof *to->words);
     if (to->bias_count)
         memcpy(to->biases, from->biases, to->bias_count * sizeof(float));
     return SAEP_OK;

@@ -5,6 +5,8 @@
 #include "data/schema.h"
 #include "kernels/elementwise.h"
 
+#include <string.h>
+
 /* A kind of layer is a row here, and a file in layers/ that defines NAME_LAYER. */
 #define LAYERS(ROW)                                                                                \
     ROW(EMBED)                                                                                     \
@@ -14,13 +16,40 @@
     ROW(GLOBAL_MEAN)                                                                               \
     ROW(ADD)                                                                                       \
     ROW(NORM)                                                                                      \
-    ROW(FOREST)
+    ROW(FOREST)                                                                                    \
+    ROW(DEPTHWISE)                                                                                 \
+    ROW(DILATED)                                                                                   \
+    ROW(QUANTILES)                                                                                 \
+    ROW(SPECTRUM)                                                                                  \
+    ROW(PROTOTYPES)
 
 #define LAYER_ENUMERATOR(name) LAYER_##name,
 enum layer_kind { LAYERS(LAYER_ENUMERATOR) LAYER_KIND_COUNT };
 
-/* As a source: pixels / 255, or a table's positions, which only embeddings and forests read. */
+/* As a source: pixels / 255, a signal after its front end, or a table's positions, which only
+ * embeddings and forests read. */
 #define NETWORK_INPUT (-1)
+
+/* The inputs that one output sees. An axis is padded with zeros at both ends. */
+struct window {
+    struct window_axis {
+        int size, stride, padding, dilation;
+    } down, across;
+};
+
+#define POINT_WINDOW ((struct window){{1, 1, 0, 1}, {1, 1, 0, 1}})
+
+static inline size_t window_taps(struct window window) {
+    return (size_t)window.down.size * (size_t)window.across.size;
+}
+
+static inline bool window_equal(struct window a, struct window b) {
+    return memcmp(&a, &b, sizeof a) == 0;
+}
+
+/* Of layers/prototypes.c. */
+enum { PROTOTYPE_POWER = 16 };
+#define PROTOTYPE_FLOOR 1e-6F
 
 /* What is chosen about a layer; the rest follows. */
 struct layer_plan {
@@ -29,14 +58,8 @@ struct layer_plan {
     int units; /* dense and convolution: output channels; embedding: the width it aims for */
     int source_count;
     const int *sources;
-    int trees, leaves; /* of a forest, in all */
-};
-
-/* The inputs that one output sees. An axis is padded with zeros at both ends. */
-struct window {
-    struct window_axis {
-        int size, stride, padding;
-    } down, across;
+    int trees, leaves;    /* of a forest, in all */
+    struct window window; /* all 0: the usual one of its kind */
 };
 
 struct layer {
@@ -50,9 +73,9 @@ struct layer {
     size_t weight_count, bias_count;
     float *weights, *biases; /* NULL until trained or loaded; in training, such a layer is frozen */
     int trees;               /* of a forest, */
-    uint32_t *words;         /* and their splits: see forest.h */
-    uint64_t origin;         /* not 0: layers with the same origin are the same layer */
-    int round;               /* that trained it */
+    uint32_t *words; /* and their splits, as in forest.h; or features, as in signal_features.h */
+    uint64_t origin; /* not 0: layers with the same origin are the same layer */
+    int round;       /* that trained it */
 };
 
 struct network {
@@ -62,6 +85,10 @@ struct network {
     int layer_count;
     size_t capacity;
 };
+
+static inline size_t layer_leaves(const struct layer *layer) {
+    return layer->trees ? layer->weight_count / (size_t)layer->units : 0;
+}
 
 /* Values per slot of a feature in an embedding of `units`. */
 static inline int embedding_width(int slots, int units) {

@@ -102,9 +102,9 @@ static int8_t quantise(float weight, uint16_t scale) {
 void layer_round(const struct network *network, const struct layer *layer,
                  enum precision precision) {
     for (size_t i = 0; precision != PRECISION_F32 && i < layer->bias_count; i++)
-        layer->biases[i] = half_to_float(half_from_float(layer->biases[i]));
+        layer->biases[i] = half_round(layer->biases[i]);
     for (size_t i = 0; precision == PRECISION_F16 && i < layer->weight_count; i++)
-        layer->weights[i] = half_to_float(half_from_float(layer->weights[i]));
+        layer->weights[i] = half_round(layer->weights[i]);
     struct lookup at = {0};
     for (size_t index = 0; precision == PRECISION_INT8 && index < group_count(network, layer);
          index++) {

@@ -28,6 +28,10 @@ static inline size_t precision_bias_bytes(enum precision precision) {
 uint16_t half_from_float(float value);
 float half_to_float(uint16_t half);
 
+static inline float half_round(float value) {
+    return half_to_float(half_from_float(value));
+}
+
 /* The parameters of some layers, one layer after another, as a file holds them. The arrays need no
  * alignment. */
 struct stored {

@@ -49,18 +49,26 @@ saep_status options_read_settings(const saep_options *options, const struct sche
         .separator = option_text(options, "separator"),
         .decimal = option_choice(options, "decimal"),
         .header = option_choice(options, "header"),
+        .signal = option_is_on(options, "signal"),
+        .window = (size_t)option_number(options, "window"),
+        .stride = (size_t)option_number(options, "stride"),
+        .rate = (int)option_number(options, "sample-rate"),
     };
+    if (settings->stride && !settings->window && !(schema && schema->signal.length))
+        return FAIL(error, SAEP_BAD_USAGE, "--stride needs --window, or a model of signals");
     if (schema) {
         settings->image = schema->image;
         return SAEP_OK;
     }
-    settings->drop_unlabelled = true;
+
     settings->max_bytes = settings->roles.max_bytes = (size_t)option_number(options, "max-bytes");
     settings->max_latency_us = option_number(options, "max-latency-us");
     settings->roles.task_given = option_was_set(options, "task") || option_was_set(options, "loss");
     settings->roles.task = option_was_set(options, "loss")
                                ? TASK_REGRESSION
-                               : (enum task)option_number(options, "task");
+                               : task_chosen((size_t)option_number(options, "task"));
+    settings->drop_unlabelled = settings->roles.task != TASK_ANOMALY;
+    settings->roles.false_alarms = option_number(options, "false-alarms");
     settings->roles.ignore = option_text(options, "ignore");
     settings->roles.categorical = option_text(options, "categorical");
     settings->roles.loss = option_text(options, "loss");
@@ -84,7 +92,9 @@ static struct search_settings translate(const saep_options *options) {
         .effort = option_number(options, "effort"),
         .candidates_per_round = (int)option_number(options, "candidates-per-round"),
         .folds = (int)option_number(options, "selection-folds"),
-        .skips_other_classes = option_was_set(options, "classes"),
+        .skips_other_classes =
+            option_was_set(options, "classes") &&
+            !(option_was_set(options, "task") && option_equals(options, "task", "anomaly")),
         .select_on_training = option_equals(options, "select-on", "training"),
         .grow_if_better = option_equals(options, "grow", "if-better"),
         .train_against_ensemble = option_equals(options, "train-against", "ensemble"),
@@ -145,6 +155,13 @@ static saep_status check_together(const saep_options *options, saep_error *error
         (option_was_set(options, "classes") ||
          (option_was_set(options, "task") && !option_equals(options, "task", "regression"))))
         return FAIL(error, SAEP_BAD_USAGE, "--loss is for predicting numbers, not classes");
+    const bool detects =
+        option_was_set(options, "task") && option_equals(options, "task", "anomaly");
+    if (option_was_set(options, "false-alarms") && !detects)
+        return FAIL(error, SAEP_BAD_USAGE, "--false-alarms applies only with --task anomaly");
+    if (detects && (option_was_set(options, "monotone") || option_was_set(options, "teacher")))
+        return FAIL(error, SAEP_BAD_USAGE,
+                    "--monotone and --teacher do not apply to --task anomaly");
     if (option_was_set(options, "classes") && option_equals(options, "task", "regression"))
         return FAIL(error, SAEP_BAD_USAGE, "--classes does not apply to --task regression");
     return SAEP_OK;

@@ -2,6 +2,7 @@
  * costs are fitted to the times of a few random models that differ in their mix. */
 #include "predict/latency.h"
 
+#include "data/signals/front_end.h"
 #include "net/cost.h"
 #include "predict/fused.h"
 #include "predict/synthetic.h"
@@ -93,6 +94,10 @@ double latency_of_statistics(const struct latency_costs *costs, const struct fea
         work += feature_is_statistic(feature) +
                 FEATURES_PER_CHARACTER[feature->part] * feature->statistic.characters;
     return costs->terms[TERM_FEATURE] * work;
+}
+
+double latency_of_front_end(const struct latency_costs *costs, const struct schema *schema) {
+    return costs->terms[TERM_VALUE] * front_end_work(schema) / 1000;
 }
 
 double latency_microseconds(const struct latency_costs *costs, struct latency latency) {

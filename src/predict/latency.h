@@ -28,6 +28,7 @@ struct latency latency_of(const struct latency_costs *costs, const struct networ
 /* Of hashing texts as long as those that the features were fitted on. */
 double latency_of_statistics(const struct latency_costs *costs, const struct features *features);
 
+double latency_of_front_end(const struct latency_costs *costs, const struct schema *schema);
 double latency_microseconds(const struct latency_costs *costs, struct latency latency);
 
 static inline struct latency latency_sum(struct latency a, struct latency b) {

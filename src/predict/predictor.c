@@ -1,6 +1,7 @@
 #include "predict/predictor.h"
 
 #include "base/memory.h"
+#include "data/signals/front_end.h"
 #include "net/engine.h"
 #include "predict/encoder.h"
 #include "predict/fused.h"
@@ -28,8 +29,9 @@ struct predictor {
     size_t head_count;
     const struct row_kernels *kernels;
     struct encoder encoder;
-    struct fused fused;   /* for embeddings and dense layers, with a stride; */
-    struct engine engine; /* for all else */
+    struct front_end *front_end; /* of signals */
+    struct fused fused;          /* for embeddings and dense layers, with a stride; */
+    struct engine engine;        /* for all else */
     const struct elementwise_kernels *elementwise;
     enum link link;
     size_t block_rows, block_floats;
@@ -82,6 +84,11 @@ static saep_status prepare(struct predictor *predictor, saep_error *error) {
     if (!predictor->pool)
         return FAIL_MEMORY(error);
     TRY(encoder_create(model, predictor->kernels, &predictor->encoder, error));
+    if (model->schema.signal.length) {
+        if (!(predictor->front_end = NEW(struct front_end, 1)))
+            return FAIL_MEMORY(error);
+        front_end_create(&model->schema, predictor->front_end);
+    }
     if (!fused_suits(&model->network)) {
         TRY(engine_create(&model->network, 0, &predictor->engine, error));
         predictor->block_rows = predictor->engine.rows;
@@ -116,6 +123,7 @@ void predictor_free(struct predictor *predictor) {
         free(atomic_load(&predictor->pool[i]));
     free((void *)predictor->pool);
     free(predictor->heads);
+    free(predictor->front_end);
     encoder_free(&predictor->encoder);
     fused_free(&predictor->fused);
     engine_free(&predictor->engine);
@@ -149,7 +157,11 @@ static void fill_input(const struct request *request, size_t row, float *input) 
     const struct raw_rows *raw = &request->raw;
     const size_t size = shape_size(predictor->model->network.input);
     if (!predictor->model->features.count) {
-        predictor->elementwise->from_pixels(raw->pixels + row * size, input, size);
+        if (predictor->front_end)
+            front_end_run(predictor->front_end,
+                          raw->samples + row * schema_samples(&predictor->model->schema), input);
+        else
+            predictor->elementwise->from_pixels(raw->pixels + row * size, input, size);
         if (predictor->fused.stride)
             memset(input + size, 0, (row_padded(size) - size) * sizeof *input);
     } else if (request->positions) {
@@ -259,12 +271,15 @@ static saep_status serve(struct request *request, saep_error *error) {
 
 static saep_status serve_dataset(struct request *request, const struct dataset *dataset,
                                  saep_error *error) {
-    request->raw = (struct raw_rows){.count = dataset->rows, .pixels = dataset->pixels};
+    request->raw = (struct raw_rows){
+        .count = dataset->rows, .pixels = dataset->pixels, .samples = dataset->samples};
     request->table = dataset;
-    const bool table = request->predictor->model->features.count > 0;
-    if (dataset->rows && (table ? !dataset->columns : !dataset->pixels))
-        return FAIL(error, SAEP_BAD_DATA, "the model reads %s",
-                    table ? "a table, not pictures" : "pictures, not a table");
+    const struct schema *schema = &request->predictor->model->schema;
+    if (dataset->rows && (schema_is_table(schema) ? !dataset->columns
+                          : schema->signal.length ? !dataset->samples
+                                                  : !dataset->pixels))
+        return FAIL(error, SAEP_BAD_DATA, "the model reads %s, and this data is of another kind",
+                    schema_reads(schema));
     return serve(request, error);
 }
 

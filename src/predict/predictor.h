@@ -31,6 +31,7 @@ struct raw_rows {
     const char *const *categories; /* [count][category inputs] */
     const uint8_t *pixels;         /* [count][height][width][channels] */
     const double *doubles;         /* optional: in place of `numbers` */
+    const float *samples;          /* [count][length][channels] */
 };
 
 /* Without a run it works on the calling thread, and allocates at most on a thread's first call. */

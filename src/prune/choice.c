@@ -206,7 +206,11 @@ static saep_status make_attempts(struct attempts *attempts, double *unread, saep
     ensemble_copy(&choice->pool, &choice->eligible);
     TRY(attempt(attempts, error));
     choice->scores = unread;
-    if (choice->bound && !selector->pruner->exact)
+    /* Trying again would let the rows overrule the trust. */
+    bool trusts = false;
+    for (int i = 0; selector->pruner->trusts && i < attempts->best->size; i++)
+        trusts |= selector->entries[attempts->best->ids[i]].model.trust > 0;
+    if (choice->bound && !selector->pruner->exact && !trusts)
         TRY(retry(attempts, error));
     if (!selector->pruner->guarded)
         return SAEP_OK;

@@ -61,6 +61,7 @@ struct pruner {
     saep_status (*choose)(struct choice *choice, saep_error *error);
     bool exact;   /* trying again cannot improve its choice */
     bool guesses; /* by the choice's `model` */
+    bool trusts;  /* heeds the base models' trust */
 };
 
 #define DECLARE_PRUNER(name) extern const struct pruner pruner_##name;

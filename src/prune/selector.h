@@ -31,6 +31,7 @@ struct base_model {
     int depth;
     const int32_t *votes; /* with SCORES_LABELS, [rows] of classes may stand for one-hot outputs */
     double cost;          /* bytes, or latency under that budget; 0: all count alike */
+    int trust;            /* the picks that greedy gives it before it looks at any row */
 };
 
 /* Members by id, oldest first. The caller provides room for every base model. */

@@ -32,6 +32,13 @@ static json_t *input_json(const struct schema *schema, const struct input *input
     if (kind->passing == PASSED_AS_PIXELS)
         item = with_keys(item, json_pack("{si si si}", "height", schema->image.height, "width",
                                          schema->image.width, "channels", schema->image.channels));
+    if (kind->passing == PASSED_AS_SAMPLES)
+        item = with_keys(item, json_pack("{si si}", "length", schema->signal.length, "channels",
+                                         (int)schema->input_count));
+    if (schema->signal.stride)
+        item = object_with(item, "stride", json_integer(schema->signal.stride));
+    if (schema->signal.rate)
+        item = object_with(item, "sample_rate", json_integer(schema->signal.rate));
     if (schema->black < schema->white)
         item =
             with_keys(item, json_pack("{sf sf}", "black", schema->black, "white", schema->white));

@@ -18,6 +18,7 @@ saep_status deliver(struct delivery *delivery, saep_batch batch, float *outputs,
         rule.threshold = thresholds ? thresholds[i / targets] : rule.threshold;
         choices[i] =
             target->class_count && !isnan(*own) ? rule_choose(rule, own, target->class_count) : -1;
+        choices[i] = target->task == TASK_ANOMALY && !isnan(*own) ? *own > 0 : choices[i];
         own += schema_outputs(target);
     }
     for (size_t row = 0; values && row < batch.rows; row++)

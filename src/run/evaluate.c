@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/random.h"
 #include "data/sample.h"
+#include "data/table/names.h"
 #include "run/commands.h"
 #include "run/usage.h"
 #include "task/task.h"
@@ -106,27 +107,22 @@ static saep_status measure_importances(const saep_model *model, const struct dat
     return SAEP_OK;
 }
 
-/* As the option "classes" takes them. */
-static void list_classes(const struct schema *schema, struct buffer *list) {
-    for (int i = 0; i < schema->class_count; i++) {
-        buffer_text(list, "\"");
-        for (const char *at = schema->classes[i]; *at; at++)
-            buffer_repeat(list, *at, *at == '"' ? 2 : 1);
-        buffer_text(list, "\",");
-    }
-}
-
 saep_status read_labelled(const struct model *model, const saep_data *data,
                           const saep_options *options, struct run *run, struct loaded_data **loaded,
                           saep_error *error) {
-    if (option_is_on(options, "importance") && model->schema.image.height > 0)
+    if (option_is_on(options, "importance") &&
+        (!schema_is_table(&model->schema) || model->schema.task == TASK_ANOMALY))
         return FAIL(error, SAEP_BAD_USAGE,
-                    "--importance shuffles a table's columns, but this model reads pictures");
+                    "--importance shuffles a table's columns, but this model %s %s",
+                    schema_is_table(&model->schema) ? "detects" : "reads",
+                    schema_is_table(&model->schema) ? "anomalies; give predict --reasons"
+                                                    : schema_reads(&model->schema));
     struct read_settings settings;
     TRY(options_read_settings(options, &model->schema, &settings, error));
     SCOPED(buffer_free) struct buffer classes = {0};
     if (model->skips_other_classes && !settings.roles.classes) {
-        list_classes(&model->schema, &classes);
+        for (int i = 0; i < model->schema.class_count; i++)
+            list_add(&classes, model->schema.classes[i]);
         settings.roles.classes = classes.bytes;
         run_say(run, SAEP_EVENT_NOTE, "keeping to the classes that --classes chose for the model");
     }

@@ -1,5 +1,6 @@
 #include "run/like.h"
 
+#include "data/table/names.h"
 #include "model/file.h"
 #include "model/history.h"
 #include "options/table.h"
@@ -26,22 +27,25 @@ static saep_status offer_targets(saep_options *options, const struct schema *sch
     SCOPED(buffer_free) struct buffer text = {0};
     if (schema->image.height)
         buffer_print(&text, "%dx%d", schema->image.height, schema->image.width);
-    for (int i = 0; i < schema->target_count; i++) {
-        buffer_text(&text, i ? ",\"" : "\"");
-        for (const char *at = schema->targets[i].target; *at; at++)
-            buffer_repeat(&text, *at, *at == '"' ? 2 : 1);
-        buffer_text(&text, "\"");
-    }
+    for (int i = 0; i < schema->target_count; i++)
+        list_add(&text, schema->targets[i].target);
     TRY(buffer_status(&text, error));
     if (schema->target_count)
         return offer(options, "target", text.bytes, error);
     if (schema->image.height)
         TRY(offer(options, "image-size", text.bytes, error));
-    if (schema->target && !option_was_set(options, "labels"))
+    if (schema->signal.length)
+        TRY(offer(options, "signal", "true", error));
+    if (schema->normal)
+        TRY(offer(options, "classes", schema->normal, error));
+    if (schema->target && schema->task != TASK_ANOMALY && !option_was_set(options, "labels"))
         TRY(offer(options, "target", schema->target, error));
     /* A class may have come or gone since. */
     return offer(options, "task",
-                 task_name(schema->class_count ? TASK_MULTICLASS : TASK_REGRESSION), error);
+                 task_name(schema->class_count            ? TASK_MULTICLASS
+                           : schema->task == TASK_ANOMALY ? TASK_ANOMALY
+                                                          : TASK_REGRESSION),
+                 error);
 }
 
 saep_status like_adopt(saep_options *options, struct run *run, struct model **model,

@@ -1,6 +1,7 @@
 /* From a saep_data to rows in a schema's terms. */
 #include "base/memory.h"
 #include "data/images/pictures.h"
+#include "io/signals/reading.h"
 #include "io/tables/teacher_file.h"
 #include "run/handles.h"
 #include "run/source.h"
@@ -43,6 +44,26 @@ static saep_status attach_copy(const struct column *column, column_setter set, s
     return set(raw, &copy, error);
 }
 
+static saep_status copy_signals(const saep_data *data, struct raw *raw, saep_error *error) {
+    struct signals *signals = raw->signals = NEW(struct signals, 1);
+    if (!signals)
+        return FAIL_MEMORY(error);
+    signals->channels = (size_t)data->shape.channels;
+    for (size_t i = 0, at = 0; i < data->count; at += data->lengths[i++] * signals->channels) {
+        float *to;
+        TRY(signals_add(signals, data->lengths[i], &to, error));
+        memcpy(to, data->samples + at, data->lengths[i] * signals->channels * sizeof *to);
+        if (data->groups && data->grouped_rows == data->count)
+            signals->items[i].recording = data->groups[i];
+    }
+    signals->grouped = data->groups;
+    return !data->groups || data->grouped_rows == data->count
+               ? SAEP_OK
+               : FAIL(error, SAEP_BAD_DATA,
+                      "there are %zu group numbers for %zu signals; give one for each",
+                      data->grouped_rows, data->count);
+}
+
 /* As load_path, for any handle. A table in memory needs no loading, and leaves both absent. */
 static saep_status load(const saep_data *data, const struct read_settings *settings,
                         struct run *run, struct raw *first, struct raw *test, saep_error *error) {
@@ -53,16 +74,19 @@ static saep_status load(const saep_data *data, const struct read_settings *setti
     struct raw *raw = first ? first : test;
     if (data->path) {
         TRY(load_path(data->path, settings, run, first, test, error));
+    } else if (data->samples) {
+        TRY(copy_signals(data, raw, error));
     } else {
         if (!(raw->pictures = NEW(struct pictures, 1)))
             return FAIL_MEMORY(error);
         const struct picture_sizing sizing = {settings->image, settings->max_bytes,
                                               settings->max_latency_us};
-        TRY(pictures_from_bytes(run, data->pixels, data->picture_count, data->shape, &sizing,
-                                raw->pictures, error));
+        TRY(pictures_from_bytes(run, data->pixels, data->count, data->shape, &sizing, raw->pictures,
+                                error));
     }
     TRY(attach_copy(&data->labels, raw_set_labels, raw, error));
-    return attach_copy(&data->weights, raw_set_weights, raw, error);
+    TRY(attach_copy(&data->weights, raw_set_weights, raw, error));
+    return data->samples ? signals_finish(raw, NULL, settings, run, error) : SAEP_OK;
 }
 
 static const struct raw *source(const saep_data *data, const struct loaded_data *loaded) {
@@ -103,14 +127,14 @@ static saep_status attach_groups(const saep_data *data, size_t all_rows, struct 
 static saep_status infer(const saep_data *data, const struct read_settings *settings,
                          struct run *run, struct loaded_data *loaded, saep_error *error) {
     struct roles roles = settings->roles;
-    roles.grouped = data->groups;
+    roles.grouped = data->groups && !data->samples; /* signals have theirs already */
     if (data->has_values && !roles.task_given) {
         roles.task_given = true;
         roles.task = TASK_REGRESSION;
     }
     loaded->schema = &loaded->inferred;
     TRY(raw_infer(source(data, loaded), &roles, run, &loaded->inferred, &loaded->dataset, error));
-    return data->groups
+    return roles.grouped
                ? attach_groups(data, raw_rows(source(data, loaded)), &loaded->dataset, error)
                : SAEP_OK;
 }
@@ -174,7 +198,7 @@ saep_status loaded_teach(struct loaded_data *loaded, const saep_data *data,
         TRY(load_path(teacher->path, &plain, NULL, &raw, NULL, error));
     const struct table *table = teacher->path ? raw.table : teacher->raw.table;
     if (!table)
-        return FAIL(error, SAEP_BAD_DATA, "it holds pictures, not a table of predictions");
+        return FAIL(error, SAEP_BAD_DATA, "it holds no table of predictions");
     return teacher_file_read(table, source(data, loaded), loaded->schema, &loaded->dataset, error);
 }
 

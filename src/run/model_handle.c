@@ -30,20 +30,24 @@ static saep_status lay_out(saep_model *handle, saep_error *error) {
                           own->class_count == 2 ? rule_positive(handle->model->rule) : -1,
                           handle->model->rule.threshold};
     }
-    handle->layout =
-        (saep_layout){.number_count = numbers,
-                      .category_count = categories,
-                      .number_names = names,
-                      .category_names = names + numbers,
-                      .height = schema->image.height,
-                      .width = schema->image.width,
-                      .channels = schema->image.channels,
-                      .output_count = (size_t)schema_outputs(schema),
-                      .classes = schema->class_count ? (const char *const *)schema->classes : NULL,
-                      .target_count = count,
-                      .targets = handle->targets,
-                      .input_count = schema->input_count,
-                      .input_names = names + schema->input_count};
+    handle->layout = (saep_layout){
+        .number_count = numbers,
+        .category_count = categories,
+        .number_names = names,
+        .category_names = names + numbers,
+        .height = schema->image.height,
+        .width = schema->image.width,
+        .channels = schema->signal.length ? (int)schema->input_count : schema->image.channels,
+        .output_count = (size_t)schema_outputs(schema),
+        .classes = schema->class_count ? (const char *const *)schema->classes : NULL,
+        .target_count = count,
+        .targets = handle->targets,
+        .input_count = schema->input_count,
+        .input_names = names + schema->input_count,
+        .length = schema->signal.length,
+        .stride = schema->signal.stride,
+        .sample_rate = schema->signal.rate,
+        .detects_anomalies = schema->task == TASK_ANOMALY};
     return SAEP_OK;
 }
 

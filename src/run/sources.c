@@ -69,6 +69,9 @@ static saep_status read_source(saep_study *study, size_t index, const saep_data 
     source->schema = loaded_schema(study->loaded[index]);
     if (source->schema->target_count)
         return FAIL(error, SAEP_BAD_USAGE, "compare takes one target at a time");
+    if (source->schema->task == TASK_ANOMALY)
+        return FAIL(error, SAEP_BAD_USAGE,
+                    "compare needs answers to compare by, and --task anomaly has none");
     source->dataset = loaded_dataset(study->loaded[index]);
     return SAEP_OK;
 }

@@ -73,8 +73,9 @@ static saep_status write_history(struct assembly assembly, saep_error *error) {
                           error));
     struct frontier *frontier = assembly.frontier;
     const double shown = search_shown_loss(search, frontier->points[frontier->chosen].loss);
-    frontier->optimism =
-        shown > 0 ? honest->values[task_type(search->targets.task)->loss_metric] / shown : 1;
+    frontier->optimism = shown > 0 && search->targets.task != TASK_ANOMALY
+                             ? honest->values[task_type(search->targets.task)->loss_metric] / shown
+                             : 1;
     if (search->later_outputs)
         TRY(estimate_later(search, model->rule.threshold, &history->quality[QUALITY_LATER], error));
     history->pair_size = (size_t)model->member_count;

@@ -101,7 +101,9 @@ saep_status designs_write(const struct search *search, const struct ensemble *en
                           struct buffer *text, saep_error *error) {
     const struct candidate *student = member_of(search, ensemble, 0);
     const struct ensemble *members = student->teacher ? &student->teacher->ensemble : ensemble;
-    for (int place = 0; search->context.space->work && place < members->size; place++) {
+    for (int place = 0; (search->context.space->work || search->context.space->usual_bytes) &&
+                        place < members->size;
+         place++) {
         int heavier = 0;
         for (int other = 0; other < members->size; other++)
             heavier += !member_of(search, members, other)->design.base_count &&

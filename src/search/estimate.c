@@ -20,8 +20,9 @@ struct calibration search_calibration(const struct search *search, const struct 
                                       const float *outputs) {
     /* Networks that stopped short of the later rows miss a shift which those of all rows have. */
     const bool stale = search->context.problem->held.forward && !targets->classes;
-    return search->settings.select_on_training || stale ? (struct calibration){1, 0}
-                                                        : calibration_fit(targets, outputs);
+    return (search->settings.select_on_training || stale) && targets->task != TASK_ANOMALY
+               ? (struct calibration){1, 0}
+               : calibration_fit(targets, outputs);
 }
 
 void prediction_range(const struct problem *problem, float *low, float *high) {
@@ -108,8 +109,8 @@ static saep_status report(const struct search *search, const struct held_rows *h
                           const struct held_out *given, struct metrics *metrics,
                           struct metrics *baseline, saep_error *error) {
     struct targets targets = held->targets;
-    const bool centres =
-        !targets.classes && held->forward && task_type(targets.task)->link == LINK_CLAMP;
+    const bool centres = !targets.classes && held->forward && targets.task != TASK_ANOMALY &&
+                         task_type(targets.task)->link == LINK_CLAMP;
     OWNED float *values = NEW(float, targets.classes ? 0 : targets.rows);
     OWNED float *centred =
         centres ? memory_copy(given->predictions, targets.rows, sizeof(float)) : NULL;
@@ -118,6 +119,13 @@ static saep_status report(const struct search *search, const struct held_rows *h
     for (size_t row = 0; !targets.classes && row < targets.rows; row++)
         values[row] = held_value(search->context.problem, held, row);
     targets.values = targets.classes ? NULL : values;
+    /* Made-up anomalies are in no figure. */
+    OWNED float *real = NEW(float, targets.task == TASK_ANOMALY ? targets.rows : 0);
+    if (!real)
+        return FAIL_MEMORY(error);
+    for (size_t row = 0; targets.task == TASK_ANOMALY && row < targets.rows; row++)
+        real[row] = values[row] == 0 ? (float)weight_of_row(&targets, row) : 0;
+    targets.weights = targets.task == TASK_ANOMALY ? real : targets.weights;
     if (centres)
         centre_periods(held, values, centred);
     struct predictions predictions =
@@ -125,6 +133,7 @@ static saep_status report(const struct search *search, const struct held_rows *h
     predictions.rule = plain_rule(search);
     predictions.thresholds = given->thresholds;
     TRY(metrics_of(predictions, true, metrics, error));
+    metrics->rows /= targets.task == TASK_ANOMALY ? 2 : 1;
     if (held->batches.count > 1)
         TRY(metrics_add_interval_of(predictions, &held->batches, metrics, error));
     return baseline ? metrics_of_constant(&targets, predictions.rule, baseline, error) : SAEP_OK;

@@ -11,7 +11,7 @@
 /* Out-of-fold outputs cost five trainings, and pay where one held-out part would be too small. */
 enum { FOLDS = 5, FOLD_TABLES_BELOW = 12000, FOLD_PICTURES_BELOW = 1000, MOST_OUTPUTS = 1 << 22 };
 /* On a small table each row counts, and with more folds a member learns from more of them. */
-enum { MORE_FOLDS = 8, MORE_FOLDS_BELOW = 2500 };
+enum { QUICK_FOLDS = 3, FOLD_SIGNALS_BELOW = 2000, MORE_FOLDS = 8, MORE_FOLDS_BELOW = 2500 };
 enum { ENOUGH_HELD_ROWS = 50000, ENOUGH_HELD_PICTURES = 2000, LEAST_HELD_ROWS = 200 };
 static const double HELD_SHARE = 0.2, HELD_PICTURE_SHARE = 0.125, OUTPUTS_PER_SECOND = 2e5;
 
@@ -34,6 +34,13 @@ static int fold_count(const struct problem *problem, const struct dataset *datas
         return settings->folds;
     if (dataset->times)
         return rows < PERIODS_BELOW ? PERIODS : 1;
+    /* Their folds only choose, and the model is trained again on all rows. */
+    if (dataset->samples || problem->targets.task == TASK_ANOMALY)
+        return rows >= (problem->targets.task == TASK_ANOMALY ? FOLD_TABLES_BELOW
+                                                              : FOLD_SIGNALS_BELOW)
+                   ? 1
+                   : (int)CLAMP(split_most_folds(dataset, problem->train), 2,
+                                settings->effort < QUICK_EFFORT ? QUICK_FOLDS : FOLDS);
     const double effort = dataset->pixels ? 1 : MAX(1, settings->effort);
     if ((double)rows >= effort * (dataset->pixels ? FOLD_PICTURES_BELOW : FOLD_TABLES_BELOW) ||
         rows * (size_t)dataset->targets.classes > MOST_OUTPUTS ||
@@ -144,6 +151,17 @@ static saep_status hold_out_later(struct problem *problem, struct dataset datase
     return describe(problem, &dataset, MOST_BATCHES, later, error);
 }
 
+/* Each held row is followed by its twin. */
+static saep_status add_twins(struct rows *held, size_t rows, saep_error *error) {
+    struct rows both;
+    TRY(rows_all(2 * held->count, &both, error));
+    for (size_t i = 0; i < both.count; i++)
+        both.items[i] = held->items[i / 2] + (uint32_t)(i % 2 * rows);
+    rows_free(held);
+    *held = both;
+    return SAEP_OK;
+}
+
 static saep_status choose(struct problem *problem, const struct dataset *dataset,
                           struct rows validation, const struct search_settings *settings,
                           saep_error *error) {
@@ -162,7 +180,11 @@ static saep_status choose(struct problem *problem, const struct dataset *dataset
     const bool unseen = problem->holds_out || validation.count;
     for (int i = 0; unseen && !held->forward && i < held->split_count; i++)
         TRY(rows_shuffle_groups(dataset, held->splits[i].held, settings->seed, error));
-    return describe(problem, dataset, unseen ? MOST_BATCHES : 1, held, error);
+    if (problem->targets.task != TASK_ANOMALY)
+        return describe(problem, dataset, unseen ? MOST_BATCHES : 1, held, error);
+    for (int i = 0; i < held->split_count; i++)
+        TRY(add_twins(&held->splits[i].held, dataset->rows, error));
+    return describe(problem, &problem->storage, unseen ? MOST_BATCHES : 1, held, error);
 }
 
 saep_status holdout_choose(struct problem *problem, const struct problem_data *data,
@@ -179,8 +201,8 @@ saep_status holdout_choose(struct problem *problem, const struct problem_data *d
     *kept = groups;
     problem->groups = dataset.groups = groups ? groups : dataset.groups;
     const saep_status status = choose(problem, &dataset, data->validation, settings, error);
-    if (status != SAEP_OK || !problem->holds_out || dataset.times ||
-        problem->train.count < LEAST_DATED_ROWS || !find_date(problem, &dataset))
+    if (status != SAEP_OK || !problem->holds_out || problem->targets.task == TASK_ANOMALY ||
+        dataset.times || problem->train.count < LEAST_DATED_ROWS || !find_date(problem, &dataset))
         return status;
     return hold_out_later(problem, *data->dataset, error);
 }

@@ -17,6 +17,9 @@ static const float TEACHER_SHARE = 0.6F;
 /* A table's students are short of steps, and the one that becomes the model gets more. */
 static const double FINAL_LENGTH = 2;
 
+/* Wide data gets more than the usual size: this many times the least that it needs. */
+static const double LEAST_USUAL = 5;
+
 static bool shrink(const struct search *search, struct design *design) {
     return search->context.space->shrink && search->context.space->shrink(&search->context, design);
 }
@@ -81,6 +84,9 @@ saep_status plan_budget(struct search *search, enum precision precision, saep_er
         if (spending_bytes(smallest.size) < spending_bytes(least))
             least = smallest.size;
     }
+    if (search->keeps_to_usual)
+        search->budget.room.bytes =
+            MAX(opening.space->usual_bytes(&opening), LEAST_USUAL * spending_bytes(least));
     return budget_admit(&search->budget, &search->settings, least, error);
 }
 
@@ -199,7 +205,7 @@ static saep_status order_candidates(struct search *search, struct run *run, saep
             TRY(family_of(search)->prepare(context, &context->candidates[index], split, &order->job,
                                            error));
             if (search->settings.train_against_ensemble && search->selection.ensemble.size > 0 &&
-                !job_grows_trees(&order->job))
+                job_descends(&order->job))
                 TRY(aim_at_ensemble(search, run, order, error));
             job_seal(&order->job);
         }
@@ -279,9 +285,9 @@ static void stretch_forest(const struct search *search, const struct candidate *
 static saep_status order_again(struct search *search, int index, int split, saep_error *error) {
     const struct candidate *member = &search->context.candidates[index];
     struct job *job = &start_order(search, index, split)->job;
-    if (!member->teacher)
+    if (!member->teacher && job->recipe.trainer == TRAINER_GRADIENTS)
         (design_is_forest(&member->design) ? stretch_forest : stretch_recipe)(search, member, job);
-    else if (!search->settings.steps && search->distils)
+    else if (member->teacher && !search->settings.steps && search->distils)
         job->recipe.steps = (int32_t)MIN(INT32_MAX, FINAL_LENGTH * job->recipe.steps);
     if (split != ALL_ROWS) /* the caller's teacher may know the later rows */
         job->recipe.soft_share = 0;

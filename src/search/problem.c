@@ -1,8 +1,11 @@
 #include "search/problem.h"
 
 #include "base/memory.h"
+#include "base/random.h"
 #include "data/features/screening.h"
+#include "data/twins.h"
 #include "search/holdout.h"
+#include "task/task.h"
 
 #include <math.h>
 #include <string.h>
@@ -131,18 +134,23 @@ static saep_status make_views(struct run *run, struct problem *problem,
                                        problem->train,  held->splits,
                                        parts - 1,       held->forward ? 0 : held->split_count};
     const size_t columns = problem->schema->input_count;
-    const bool competes =
-        !dataset->pixels && (!settings->space || !strcmp(settings->space, "table"));
+    const bool competes = dataset->columns && problem->schema->task != TASK_ANOMALY &&
+                          (!settings->space || !strcmp(settings->space, "table"));
     const double *evidence = NULL;
     run_stage(run, "encoding", 0, 0, 0);
-    const bool chosen = students_meet_budget(settings) && problem_has_unseen_rows(problem);
+    const bool chosen = problem->schema->task != TASK_ANOMALY && students_meet_budget(settings) &&
+                        problem_has_unseen_rows(problem);
     const struct statistics_source counted = {problem->schema,        dataset,
                                               problem->groups,        problem->train,
                                               held->splits,           parts - 1,
                                               settings->seed,         settings->max_bytes,
                                               .chosen_later = chosen, .categories = competes};
     TRY(statistics_create(run, &counted, problem->statistics, error));
-    if (columns > MOST_COLUMNS ||
+    if (columns > MOST_COLUMNS && dataset->columns && problem->schema->task == TASK_ANOMALY)
+        return FAIL(error, SAEP_OVER_LIMIT,
+                    "--task anomaly takes at most %d columns; leave some out with --ignore",
+                    MOST_COLUMNS);
+    if ((columns > MOST_COLUMNS && dataset->columns) ||
         (competes && columns >= SCREEN_FROM && !dataset->targets.part_count))
         TRY(gather_evidence(run, problem, &source, &evidence, error));
     const long time_input = competes && held->forward ? find_time_input(problem, dataset) : -1;
@@ -164,6 +172,15 @@ static saep_status prepare(struct run *run, const struct problem_data *data,
     const struct dataset *dataset = data->dataset;
     *problem = (struct problem){data->schema, dataset->targets, .spread = 1};
     TRY(choose_training_rows(data, &problem->train, error));
+    const bool detects = data->schema->task == TASK_ANOMALY;
+    if (detects) {
+        TRY(twins_append(data->dataset, data->schema, hash_text(settings->seed, "twins"),
+                         &problem->storage, error));
+        dataset = &problem->storage;
+        problem->targets = dataset->targets;
+        problem->low = -MOST_SCORE;
+        problem->high = MOST_SCORE;
+    }
     if (problem->train.count < 2)
         return FAIL(error, SAEP_BAD_DATA, "training needs at least 2 rows, and got %zu",
                     problem->train.count);
@@ -172,11 +189,15 @@ static saep_status prepare(struct run *run, const struct problem_data *data,
     problem->rows = problem->train.count + data->validation.count;
     if (dataset->targets.weights)
         TRY(scale_weights(problem, error));
-    if (!dataset->targets.classes && !dataset->targets.part_count)
+    if (!dataset->targets.classes && !dataset->targets.part_count && !detects)
         TRY(standardise_values(problem, error));
     TRY(holdout_choose(problem, data, settings, error));
-    problem->dataset = (struct dataset){dataset->rows, dataset->columns, dataset->pixels,
-                                        .targets = problem->targets, .texts = dataset->texts};
+    problem->dataset = (struct dataset){dataset->rows,
+                                        dataset->columns,
+                                        dataset->pixels,
+                                        dataset->samples,
+                                        .targets = problem->targets,
+                                        .texts = dataset->texts};
     return make_views(run, problem, &problem->dataset, settings, error);
 }
 

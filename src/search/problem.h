@@ -50,7 +50,8 @@ struct problem {
     /* In regression a target is centre + spread * the standardised one, within low and high. */
     double centre, spread;
     float low, high;
-    struct dataset storage; /* only for the memory that it owns */
+    struct dataset
+        storage; /* for the memory that it owns; in a detector's, the rows and their twins */
 };
 
 saep_status problem_create(struct run *run, const struct problem_data *data,

@@ -227,9 +227,9 @@ saep_status selection_enter(const struct search *search, struct selection *selec
                             saep_error *error) {
     for (int id; selection->count < end; selection->count++) {
         const struct candidate *candidate = &search->context.candidates[selection->count];
-        const struct base_model base_model = {candidate->outputs, candidate->parameters,
-                                              .depth = candidate->design.depth,
-                                              .cost = cost_of(search, candidate)};
+        const struct base_model base_model = {
+            candidate->outputs, candidate->parameters, .depth = candidate->design.depth,
+            .cost = cost_of(search, candidate), .trust = candidate->design.trust};
         TRY(selector_add(selection->selector, base_model, &id, error));
         if (!is_eligible(candidate, selection->rules))
             selector_forget(selection->selector, id);

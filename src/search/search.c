@@ -67,7 +67,9 @@ static saep_status start(struct search *search, saep_error *error) {
     const bool free = !settings->max_bytes && problem_has_unseen_rows(problem) &&
                       strcmp(settings->selector.pruner, "none") != 0;
     const bool fills = search->context.space->students_fill_budgets;
-    search->compacts = settings->compact && free;
+    search->keeps_to_usual =
+        settings->compact && !settings->max_bytes && search->context.space->usual_bytes;
+    search->compacts = settings->compact && free && !search->keeps_to_usual;
     search->teaches = search->context.space->design_student && problem_distils(problem, settings) &&
                       (search->compacts || (fills && (free || budgeted)));
     search->distils = search->teaches && fills;
@@ -78,7 +80,9 @@ static saep_status start(struct search *search, saep_error *error) {
     search->seconds_per_cost = 1 / (GUESSED_COST_PER_CORE_SECOND * MIN(machine_cores(), 4));
     count_work(search);
     enum precision precision =
-        settings->max_bytes || search->compacts || search->climbs ? PRECISION_INT8 : PRECISION_F32;
+        settings->max_bytes || search->compacts || search->keeps_to_usual || search->climbs
+            ? PRECISION_INT8
+            : PRECISION_F32;
     if (settings->precision != CHOICE_AUTOMATIC)
         precision = (enum precision)settings->precision;
     TRY(plan_budget(search, precision, error));

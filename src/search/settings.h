@@ -11,10 +11,12 @@
 
 #define CHOICE_AUTOMATIC (-1)
 
+#define QUICK_EFFORT 0.3 /* below it, signals get one member and few folds */
+
 enum { FAMILY_NETWORKS = 1, FAMILY_TREES = 2 };
 
 struct search_settings {
-    const char *space; /* NULL: `table` or `image`, by the data */
+    const char *space; /* NULL: the one that suits the data */
     struct selector_settings selector;
     uint64_t seed;
     const char *designs; /* optional: these are trained, and nothing is searched for */

@@ -4,8 +4,9 @@
 
 #include <string.h>
 
-static const struct space *const SPACES[] = {&MLP_SPACE,    &CNN_SPACE,   &CNN_POOL_SPACE,
-                                             &LINKED_SPACE, &TABLE_SPACE, &IMAGE_SPACE};
+static const struct space *const SPACES[] = {&MLP_SPACE,    &CNN_SPACE,    &CNN_POOL_SPACE,
+                                             &LINKED_SPACE, &TABLE_SPACE,  &IMAGE_SPACE,
+                                             &SIGNAL_SPACE, &ANOMALY_SPACE};
 
 const char *space_name(size_t index) {
     return index < COUNT_OF(SPACES) ? SPACES[index]->name : NULL;
@@ -13,18 +14,29 @@ const char *space_name(size_t index) {
 
 saep_status space_find(const char *name, const struct problem *problem, const struct space **space,
                        saep_error *error) {
-    const bool pictures = problem->views->whole.examples.pixels != NULL;
-    if (!name)
-        name = pictures ? IMAGE_SPACE.name : TABLE_SPACE.name;
+    const struct schema *schema = problem->schema;
+    const struct space *usual = schema->task == TASK_ANOMALY ? &ANOMALY_SPACE
+                                : schema_is_table(schema)    ? &TABLE_SPACE
+                                : schema->signal.length      ? &SIGNAL_SPACE
+                                                             : &IMAGE_SPACE;
+    name = name ? name : usual->name;
     size_t index = 0;
     while (index < COUNT_OF(SPACES) && strcmp(SPACES[index]->name, name) != 0)
         index++;
     if (index == COUNT_OF(SPACES))
         return FAIL(error, SAEP_BAD_USAGE, "there is no space \"%s\"", name);
     *space = SPACES[index];
-    if (pictures ? (*space)->tables_only : (*space)->pictures_only)
-        return FAIL(error, SAEP_BAD_USAGE, "--space %s is for %s, and this data is %s", name,
-                    pictures ? "tables" : "pictures", pictures ? "pictures" : "a table");
+    const unsigned reads = (*space)->reads;
+    if (!(reads & usual->reads))
+        return FAIL(error, SAEP_BAD_USAGE, "--space %s is for %s, and this %s%s; give --space %s",
+                    name,
+                    reads == READS_ANOMALIES  ? "--task anomaly"
+                    : reads == READS_SIGNALS  ? "signals"
+                    : reads == READS_TABLES   ? "tables"
+                    : reads == READS_PICTURES ? "pictures"
+                                              : "tables and pictures",
+                    usual == &ANOMALY_SPACE ? "task is " : "data is ",
+                    usual == &ANOMALY_SPACE ? "anomaly" : schema_reads(schema), usual->name);
     return SAEP_OK;
 }
 

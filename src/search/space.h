@@ -20,7 +20,8 @@ struct design {
     bool dense_head, probe;
     /* Above 0: it is set aside if a design without a handicap has less than this times its loss. */
     double handicap;
-    int detail;        /* how closely an embedding may follow single values */
+    int trust;         /* as in prune/selector.h */
+    int detail;        /* how closely an embedding may follow single values; or its kind */
     int move;          /* by which it came from an earlier design, from 1 */
     int variant;       /* tells candidates apart that differ only by their seed */
     double length;     /* of training, in the space's own terms */
@@ -94,10 +95,12 @@ struct context {
     double work, work_left; /* of a space that plans its work: in all, and still to spend */
 };
 
+enum { READS_TABLES = 1, READS_PICTURES = 2, READS_SIGNALS = 4, READS_ANOMALIES = 8 };
+
 struct space {
     const char *name;
     const struct family *family;
-    bool pictures_only, tables_only;
+    unsigned reads;
     /* Fills up to `room` designs, and returns how many; 0 ends the search. */
     int (*propose)(const struct context *context, struct design *designs, int room);
     /* These two are for the family of networks. */
@@ -110,6 +113,9 @@ struct space {
     bool (*shrink)(const struct context *context, struct design *design);
     /* Optional: the work, in step_cost's units, to spread over the whole search. */
     double (*work)(const struct context *context);
+    /* Optional: the size that a compact model keeps to, in place of being the smallest as good as
+     * the best. It is for spaces whose held-out rows cannot tell that. */
+    double (*usual_bytes)(const struct context *context);
     /* Optional: a small candidate for the ensemble to teach. */
     struct design (*design_student)(const struct context *context, struct student_plan plan);
     bool (*wants_student)(const struct context *context,
@@ -121,7 +127,7 @@ struct space {
 };
 
 extern const struct space MLP_SPACE, CNN_SPACE, CNN_POOL_SPACE, LINKED_SPACE, TABLE_SPACE,
-    IMAGE_SPACE;
+    IMAGE_SPACE, SIGNAL_SPACE, ANOMALY_SPACE;
 
 /* `name` may be NULL, for the one that suits the data. */
 saep_status space_find(const char *name, const struct problem *problem, const struct space **space,

@@ -57,10 +57,11 @@ struct search {
     int designs_read; /* of settings.designs */
     int entered;      /* the candidates that have their outputs */
     struct budget budget;
-    bool compacts; /* the model is the smallest that is as good as the best */
-    bool teaches;  /* students are tried */
-    bool distils;  /* they also meet the budgets, which the rounds then ignore */
-    bool climbs;   /* they also look for the least size that is as good */
+    bool compacts;       /* the model is the smallest that is as good as the best */
+    bool keeps_to_usual; /* or else keeps to its space's usual size */
+    bool teaches;        /* students are tried */
+    bool distils;        /* they also meet the budgets, which the rounds then ignore */
+    bool climbs;         /* they also look for the least size that is as good */
     struct distillation distillation;
 
     enum phase phase;

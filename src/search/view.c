@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/random.h"
+#include "data/signals/front_end.h"
 #include "kernels/isa.h"
 
 static uint64_t hash_array(uint64_t key, const void *items, size_t bytes) {
@@ -16,7 +17,7 @@ static uint64_t examples_key(const struct examples *examples) {
     key = hash_mix(key, targets->task);
     key = hash_array(key, &examples->shape, sizeof examples->shape);
     key = hash_array(key, examples->pixels, cells);
-    key = hash_array(key, examples->positions, cells * sizeof(float));
+    key = hash_array(key, examples->floats, cells * sizeof(float));
     key = hash_array(key, examples->slots, size * sizeof(int));
     key = hash_array(key, examples->directions, size);
     key = hash_array(key, examples->slot_values, examples->slot_count * sizeof(float));
@@ -38,15 +39,21 @@ saep_status encoded_create(struct run *run, const struct encoding_source *source
     const struct encoding *encoding = &encoded->encoding;
     struct examples *examples = &encoded->examples;
     *examples = (struct examples){.rows = dataset->rows,
-                                  .shape = source->schema->image,
+                                  .shape = schema_input_shape(source->schema),
                                   .pixels = dataset->pixels,
                                   .targets = dataset->targets};
-    if (!dataset->pixels) {
+    if (dataset->samples) {
+        if (!(examples->floats = encoded->signals =
+                  NEW_FLOATS(dataset->rows * shape_size(examples->shape))))
+            return FAIL_MEMORY(error);
+        front_end_rows(run, source->schema, dataset->samples, dataset->rows, encoded->signals);
+        TRY(run_check(run, error));
+    } else if (!dataset->pixels) {
         TRY(encoding_create(run, source, &encoded->encoding, error));
         if (encoding->features.count == 0)
             return FAIL(error, SAEP_BAD_DATA, "there is no column to learn from");
         examples->shape = (struct shape){1, 1, encoding->features.count};
-        examples->positions = encoding->positions;
+        examples->floats = encoding->positions;
         examples->slots = encoding->slots;
         examples->directions = encoding->directions;
         examples->slot_values = encoding->slot_values;
@@ -59,6 +66,7 @@ saep_status encoded_create(struct run *run, const struct encoding_source *source
 
 void encoded_free(struct encoded *encoded) {
     encoding_free(&encoded->encoding);
+    free(encoded->signals);
     schema_free(&encoded->own_schema);
     dataset_free(&encoded->own_dataset);
     *encoded = (struct encoded){0};
@@ -78,8 +86,10 @@ saep_status view_create(struct run *run, const struct view_source *source,
     struct encoding_source own = {source->schema, &statistics->dataset, source->train, plan,
                                   .statistics = &statistics->features};
     TRY(encoded_create(run, &own, &view->whole, error));
-    view->shared = true;
-    for (int i = 0; i < source->split_count; i++) {
+    /* Signals are few, and a threshold is for one detector: both are better served by one network
+     * of all rows than by the folds'. Neither's encoding looks at a label. */
+    view->shared = !statistics->dataset.samples && source->schema->task != TASK_ANOMALY;
+    for (int i = 0, count = view->shared ? source->split_count : 0; i < count; i++) {
         const bool apart = plan.evidence || i >= source->first_forward;
         statistics++;
         if (source->splits[i].train.count == source->train.count ||

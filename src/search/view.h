@@ -11,6 +11,7 @@ enum { ALL_ROWS = -1 }; /* in place of a split */
 
 struct encoded {
     struct encoding encoding; /* of a table */
+    float *signals;           /* what their front end gives */
     struct examples examples;
     /* A student's: the columns and levels that it reads, the rows in those terms, and which of them
      * it learns from (borrowed). */

@@ -28,7 +28,7 @@ struct study {
 /* Values in a row. The paper's spaces take a fixed number of steps, so work goes by this. */
 static double row_width(const struct study_set *set) {
     const struct schema *schema = set->source->schema;
-    return (double)MAX(shape_size(schema->image), schema->input_count);
+    return (double)MAX(shape_size(schema_input_shape(schema)), schema->input_count);
 }
 
 /* Roughly: the encoded rows, a few candidates' outputs a round, and each search's sums of them. */

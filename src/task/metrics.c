@@ -173,14 +173,16 @@ static saep_status measure_each_class(const struct predictions *predictions,
 const char *metric_name(enum metric metric) {
     static const char *const NAMES[] = {
         "accuracy", "log_loss", "auc", "average_precision", "precision", "recall", "f1",
-        "rmse",     "mae",      "r2",  "pinball",           "deviance",  "loss"};
+        "rmse",     "mae",      "r2",  "pinball",           "deviance",  "loss",   "false_alarms"};
     return NAMES[metric];
 }
 
 const char *metric_title(enum metric metric) {
     static const char *const TITLES[] = {
-        "accuracy", "log-loss", "AUC", "average precision", "precision", "recall",   "F1",
-        "RMSE",     "MAE",      "R2",  "pinball loss",      "deviance",  "mean loss"};
+        "accuracy",  "log-loss",    "AUC",          "average precision",
+        "precision", "recall",      "F1",           "RMSE",
+        "MAE",       "R2",          "pinball loss", "deviance",
+        "mean loss", "false alarms"};
     return TITLES[metric];
 }
 

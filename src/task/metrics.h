@@ -25,12 +25,13 @@ enum metric {
     METRIC_R2,
     METRIC_PINBALL,
     METRIC_DEVIANCE,
-    METRIC_LOSS, /* the mean of several targets' */
+    METRIC_LOSS,         /* the mean of several targets' */
+    METRIC_FALSE_ALARMS, /* the share of normal rows that a detector calls anomalies */
     METRIC_COUNT
 };
 
 static inline bool metric_is_share(enum metric metric) {
-    return metric <= METRIC_F1 && metric != METRIC_LOG_LOSS;
+    return (metric <= METRIC_F1 && metric != METRIC_LOG_LOSS) || metric == METRIC_FALSE_ALARMS;
 }
 
 const char *metric_name(enum metric metric);  /* in JSON */
@@ -56,7 +57,8 @@ struct metrics {
     int classes;
     size_t *confusion;
     struct class_figures *each_class; /* optional; a model's file has none */
-    /* Counts of prediction - target in equal bins from -limit to limit, which is 3 RMSE. */
+    /* Counts of prediction - target in equal bins from -limit to limit, which is 3 RMSE.
+     * A detector counts its scores. */
     bool has_residuals;
     double residual_limit;
     size_t residuals[RESIDUAL_BINS];

@@ -83,6 +83,8 @@ saep_status metrics_of_constant(const struct targets *targets, struct decision_r
                                 struct metrics *metrics, saep_error *error) {
     OWNED float *constant = NEW(float, (size_t)targets_outputs(targets));
     *metrics = (struct metrics){0};
+    if (targets->task == TASK_ANOMALY) /* no constant detects anything */
+        return SAEP_OK;
     bool whole = constant && (targets->part_count || best_constant(targets, constant));
     for (int i = 0; whole && i < targets->part_count; i++) {
         SCOPED(one_target_free) struct one_target one;

@@ -10,6 +10,7 @@
 /* How calibrated outputs become predictions, in the library and in the exports. */
 enum link { LINK_SOFTMAX, LINK_CLAMP, LINK_EXP, LINK_SEVERAL };
 
+#define MOST_SCORE 1e9F     /* either way, of a detector */
 #define MOST_EXPONENT 60.0F /* either way, of LINK_EXP */
 
 struct scoring {

@@ -1,5 +1,8 @@
 /* The processor as a back end: whole jobs in parallel, and idle threads join those that remain. */
 #include "train/backend.h"
+#include "train/detectors/detector.h"
+#include "train/layerwise.h"
+#include "train/ridge/ridge.h"
 #include "train/sgd/trainer.h"
 #include "train/trees/booster.h"
 
@@ -13,6 +16,16 @@ struct queue {
     saep_error *error;
 };
 
+static saep_status train(struct run *run, const struct job *job, double deadline,
+                         struct job_result **result, saep_error *error) {
+    TRY(job_check(job, error));
+    if (job->recipe.trainer != TRAINER_GRADIENTS)
+        return layerwise_train(run, job,
+                               job->recipe.trainer == TRAINER_RIDGE ? ridge_fit : detector_fit,
+                               result, error);
+    return (job_grows_trees(job) ? trees_train : sgd_train)(run, job, deadline, result, error);
+}
+
 static void run_one(void *context, size_t index) {
     struct queue *queue = context;
     if (queue->status != SAEP_OK)
@@ -21,10 +34,7 @@ static void run_one(void *context, size_t index) {
     struct job_result *result = NULL;
     saep_error error = {0};
     const struct job *job = queue->batch->jobs[index];
-    saep_status status = job_check(job, &error);
-    if (status == SAEP_OK)
-        status = (job_grows_trees(job) ? trees_train : sgd_train)(queue->run, job, deadline,
-                                                                  &result, &error);
+    saep_status status = train(queue->run, job, deadline, &result, &error);
     pthread_mutex_lock(&queue->lock);
     if (status == SAEP_OK)
         status = queue->batch->finished(queue->batch->context, index, result, &error);

@@ -3,17 +3,20 @@
 #include "base/memory.h"
 #include "base/random.h"
 #include "net/forest.h"
+#include "net/layer.h"
 
 static uint64_t hash_layer(uint64_t key, const struct layer *layer) {
     const int32_t plan[] = {layer->kind, layer->activation, layer->units, layer->round};
     key = hash_bytes(key, plan, sizeof plan);
     key = hash_bytes(key, layer->sources, (size_t)layer->source_count * sizeof(int));
+    if (!window_equal(layer->window, layer_type(layer)->usual_window))
+        key = hash_bytes(key, &layer->window, sizeof layer->window);
     if (!layer->weights)
         return key;
     key = hash_bytes(hash_mix(key, layer->origin), layer->weights,
                      layer->weight_count * sizeof(float));
-    if (layer->trees)
-        key = hash_bytes(key, layer->words, layer_leaves(layer) * sizeof *layer->words);
+    if (layer->words)
+        key = hash_bytes(key, layer->words, layer_words(layer) * sizeof *layer->words);
     return hash_bytes(key, layer->biases, layer->bias_count * sizeof(float));
 }
 
@@ -31,17 +34,31 @@ void job_seal(struct job *job) {
     job->key = key;
 }
 
+/* A linear head on features of the signal, and perhaps of its spectrum. */
+static bool suits_ridge(const struct job *job) {
+    const struct network *network = &job->network;
+    const int last = network->layer_count - 1;
+    const struct layer *head = &network->layers[last];
+    return job->examples->floats && !network->slots && !job->examples->targets.part_count &&
+           (last == 1 || (last == 2 && network->layers->kind == LAYER_SPECTRUM)) &&
+           head->kind == LAYER_DENSE && head->source_count == 1 && head->sources[0] == last - 1 &&
+           layer_type(head - 1)->coded && head[-1].sources[0] == NETWORK_INPUT;
+}
+
 /* Gradient descent cannot train a forest, and boosting trains nothing else. */
 static bool suits_trainer(const struct job *job) {
     const struct network *network = &job->network;
     const int last = network->layer_count - 1;
     const struct layer *head = &network->layers[last];
+    if (job->recipe.trainer != TRAINER_GRADIENTS)
+        return job->recipe.trainer == TRAINER_RIDGE ? suits_ridge(job)
+                                                    : job->examples->floats != NULL;
     for (int i = 0; i < last; i++) {
         const bool grown = job_grows_trees(job) && i == last - 1;
         const struct layer *layer = &network->layers[i];
         if ((job_grows_trees(job) || layer->trees) && grown != (layer->trees && !layer->weights))
             return false;
-        if (job_grows_trees(job) && !grown && !layer->weights)
+        if (!grown && !layer->weights && (job_grows_trees(job) || !layer_type(layer)->backward))
             return false;
     }
     if (!job_grows_trees(job))
@@ -87,8 +104,22 @@ double tree_work(const struct recipe *recipe, size_t rows, struct shape features
            BIN * columns * leaves * trees->bins;
 }
 
+/* Fitted to timings, likewise. A pool's features share their convolutions. */
+double layerwise_work(const struct network *network, const struct recipe *recipe, size_t rows) {
+    static const double SAMPLE = 22, FEATURE = 900, PRUNING = 3.5, SWEEPS = 40;
+    if (recipe->trainer == TRAINER_DETECTOR)
+        return job_row_work(network) * (SWEEPS * (double)MIN(rows, MOST_DETECTOR_ROWS) +
+                                        3.0 * recipe->steps * recipe->batch);
+    const double all = (double)CLAMP(rows, (size_t)recipe->ridge.least_rows, MOST_RIDGE_ROWS);
+    const double pool = recipe->ridge.pool, size = MIN(all, pool);
+    return all * pool * (SAMPLE * network->input.height + FEATURE + PRUNING * size) +
+           3 * PRUNING * size * size * size;
+}
+
 double job_work(const struct job *job) {
     const struct recipe *recipe = &job->recipe;
+    if (recipe->trainer != TRAINER_GRADIENTS)
+        return layerwise_work(&job->network, recipe, job->train.count);
     if (job_grows_trees(job))
         return recipe->steps * tree_work(recipe, job->train.count, job->examples->shape,
                                          targets_outputs(&job->examples->targets));
@@ -108,10 +139,39 @@ struct job_result *job_result_retain(struct job_result *result) {
     return result;
 }
 
+void job_result_empty(struct job_result *result) {
+    network_free(&result->network);
+    free(result->outputs);
+    result->outputs = NULL;
+    result->output_count = 0;
+}
+
 void job_result_release(struct job_result *result) {
     if (!result || atomic_fetch_sub(&result->references, 1) > 1)
         return;
-    network_free(&result->network);
-    free(result->outputs);
+    job_result_empty(result);
     free(result);
+}
+
+/* Beyond this a weight does not fit in 16 bits, and no sound training gets there. */
+static const float LARGEST_WEIGHT = 6e4F;
+
+static bool all_within(const float *values, size_t count, float limit) {
+    bool within = true;
+    for (size_t i = 0; i < count; i++)
+        within &= fabsf(values[i]) <= limit;
+    return within;
+}
+
+bool weights_diverged(const struct network *network) {
+    for (const struct layer *layer = network->layers;
+         layer < network->layers + network->layer_count; layer++)
+        if (!all_within(layer->weights, layer->weight_count, LARGEST_WEIGHT) ||
+            !all_within(layer->biases, layer->bias_count, LARGEST_WEIGHT))
+            return true;
+    return false;
+}
+
+bool outputs_diverged(const struct job_result *result) {
+    return !all_within(result->outputs, result->output_count, LARGEST_WEIGHT * LARGEST_WEIGHT);
 }

@@ -15,9 +15,9 @@ struct examples {
     uint64_t key; /* a hash of all the rest */
     size_t rows;
     struct shape shape;
-    const uint8_t *pixels;  /* pictures: [rows][shape] */
-    const float *positions; /* tables: [rows][features] */
-    const int *slots;       /* tables: per feature */
+    const uint8_t *pixels; /* pictures: [rows][shape] */
+    const float *floats;   /* or else: a table's positions, or what a signal's front end gives */
+    const int *slots;      /* tables: per feature */
     const int8_t
         *directions; /* optional, per feature: 1 or -1 where outputs may only go that way */
     /* Tables: per slot of each feature in turn, its value on a standard scale and its share of the
@@ -44,6 +44,10 @@ static inline bool job_grows_trees(const struct job *job) {
     return job->recipe.trees.leaves != 0;
 }
 
+static inline bool job_descends(const struct job *job) {
+    return job->recipe.trainer == TRAINER_GRADIENTS && !job_grows_trees(job);
+}
+
 /* Two classes need only one logit to vary. */
 static inline int forest_units(const struct targets *targets) {
     return targets->classes == 2 ? 1 : targets_outputs(targets);
@@ -67,6 +71,8 @@ saep_status job_check(const struct job *job, saep_error *error);
 /* Floating-point operations, roughly: for ordering jobs and for progress. */
 double job_work(const struct job *job);
 double tree_work(const struct recipe *recipe, size_t rows, struct shape features, int outputs);
+/* Of a ridge regression or a detector, on so many rows. */
+double layerwise_work(const struct network *network, const struct recipe *recipe, size_t rows);
 double job_row_work(const struct network *network); /* of one forward pass */
 
 /* Shared by counting references. */
@@ -86,5 +92,9 @@ struct job_result {
 struct job_result *job_result_create(const struct job *job); /* empty; NULL without memory */
 struct job_result *job_result_retain(struct job_result *result);
 void job_result_release(struct job_result *result); /* NULL is fine */
+RELEASES_HANDLE(job_result_release, struct job_result)
+bool weights_diverged(const struct network *network);
+bool outputs_diverged(const struct job_result *result);
+void job_result_empty(struct job_result *result); /* of one that has diverged */
 
 #endif

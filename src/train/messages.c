@@ -45,8 +45,8 @@ static void move_examples(struct wire *wire, struct examples *examples) {
     WIRE_ARRAY(wire, examples->directions, width, false);
     WIRE_ARRAY(wire, examples->slot_values, examples->slot_count, table);
     WIRE_ARRAY(wire, examples->slot_shares, examples->slot_count, table);
-    examples->positions = wire_array(wire, examples->positions, rows, width * sizeof(float), table);
-    examples->pixels = wire_array(wire, examples->pixels, rows, width, !table);
+    examples->floats = wire_array(wire, examples->floats, rows, width * sizeof(float), table);
+    examples->pixels = wire_array(wire, examples->pixels, rows, width, !examples->floats);
 }
 
 saep_status examples_write(const struct examples *examples, struct buffer *message,
@@ -77,7 +77,7 @@ static bool positions_in_range(const struct examples *examples) {
             return false;
         slot_count += (size_t)examples->slots[feature];
     }
-    const float *position = examples->positions;
+    const float *position = examples->floats;
     for (size_t row = 0; row < examples->rows; row++)
         for (size_t feature = 0; feature < features; feature++, position++)
             if (!(*position >= 0 && *position <= (double)examples->slots[feature] - 1))
@@ -97,10 +97,13 @@ saep_status examples_read(const void *bytes, size_t length, struct examples *exa
     TRY(wire_check(&wire, whole && task_allows_classes(targets->task, targets->classes), "shape",
                    error));
     TRY(wire_check(&wire, labels_in_range(targets), "labels", error));
-    return wire_check(&wire,
-                      examples->slots ? !examples->pixels && positions_in_range(examples)
-                                      : !examples->positions,
-                      "inputs", error);
+    return wire_check(
+        &wire,
+        examples->slots
+            ? !examples->pixels && positions_in_range(examples)
+            : !examples->floats != !examples->pixels &&
+                  all_finite(examples->floats, examples->rows * shape_size(examples->shape)),
+        "inputs", error);
 }
 
 static void move_layer_plan(struct wire *wire, struct layer_plan *plan) {
@@ -109,6 +112,8 @@ static void move_layer_plan(struct wire *wire, struct layer_plan *plan) {
     WIRE_WORD(wire, plan->units, INT_MAX);
     WIRE_WORD(wire, plan->trees, INT_MAX);
     WIRE_WORD(wire, plan->leaves, INT_MAX);
+    const struct window *window = wire_array(wire, &plan->window, 1, sizeof *window, true);
+    plan->window = window ? *window : plan->window;
     WIRE_WORD(wire, plan->source_count, INT_MAX);
     WIRE_ARRAY(wire, plan->sources, (size_t)plan->source_count, true);
 }
@@ -118,7 +123,7 @@ static void move_parameters(struct wire *wire, struct layer *layer, bool trained
     WIRE_WORD(wire, layer->round, UINT64_MAX);
     WIRE_ARRAY(wire, layer->weights, layer->weight_count, trained);
     WIRE_ARRAY(wire, layer->biases, layer->bias_count, layer->weights != NULL);
-    WIRE_ARRAY(wire, layer->words, layer_leaves(layer), layer->weights != NULL);
+    WIRE_ARRAY(wire, layer->words, layer_words(layer), layer->weights != NULL);
 }
 
 /* A network's input is the examples', so only its layers travel. They end the message. */
@@ -147,7 +152,8 @@ static saep_status read_layer(struct wire *wire, struct network *network, bool t
     const bool finite =
         all_finite(read.weights, read.weight_count) && all_finite(read.biases, read.bias_count);
     TRY(wire_check(wire, finite && !(trained && layer_type(layer)->fold), "weights", error));
-    TRY(wire_check(wire, !read.words || forest_is_sound(network, &read), "trees", error));
+    TRY(wire_check(wire, !read.words || !read.trees || forest_is_sound(network, &read), "trees",
+                   error));
     return layer_copy_parameters(layer, &read, error);
 }
 

@@ -28,6 +28,7 @@ struct outputs_task {
     size_t parts;
     float *outputs;
     const struct engine *engine;
+    size_t width;
     atomic_bool failed;
 };
 
@@ -39,8 +40,7 @@ static void output_part(void *context, size_t part) {
     if (workspace.memory)
         workspace_outputs(task->run, workspace, task->examples,
                           (struct rows){task->rows.items + first, end - first},
-                          task->outputs +
-                              first * (size_t)targets_outputs(&task->examples->targets));
+                          task->outputs + first * task->width);
     else
         task->failed = true;
     free(workspace.memory);
@@ -52,9 +52,14 @@ saep_status network_outputs(struct run *run, const struct network *network,
     const double work = job_row_work(network) * (double)rows.count;
     SCOPED(engine_free) struct engine engine;
     TRY(engine_create(network, 0, &engine, error));
-    struct outputs_task task = {run,     examples,
-                                rows,    (size_t)CLAMP(work / LEAST_PART_WORK, 1, MOST_PARTS),
-                                outputs, .engine = &engine};
+    struct outputs_task task = {run,
+                                examples,
+                                rows,
+                                (size_t)CLAMP(work / LEAST_PART_WORK, 1, MOST_PARTS),
+                                outputs,
+                                .engine = &engine,
+                                .width =
+                                    shape_size(network->layers[network->layer_count - 1].shape)};
     if (rows.count)
         run_each(run, task.parts, output_part, &task);
     return task.failed ? FAIL_MEMORY(error) : run_check(run, error);

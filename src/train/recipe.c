@@ -3,7 +3,13 @@
 #include "kernels/histogram.h"
 #include "net/forest.h"
 
-enum { MOST_BATCH = 1 << 20, MOST_SHARDS = 64, MOST_WAVES = 64, MOST_SHIFT = 1 << 10 };
+enum {
+    MOST_BATCH = 1 << 20,
+    MOST_SHARDS = 64,
+    MOST_WAVES = 64,
+    MOST_SHIFT = 1 << 10,
+    MOST_WARP = 10
+};
 
 struct recipe recipe_plain(enum optimizer optimizer) {
     return (struct recipe){
@@ -40,7 +46,12 @@ saep_status recipe_check(const struct recipe *r, saep_error *error) {
     const bool shares = is_share(r->dropout) && is_share(r->embedding.dropout) &&
                         is_share(r->momentum) && is_share(r->square_decay) && r->fade >= 0 &&
                         r->fade <= 1;
-    if (known && sized && shares && (!r->trees.leaves || trees_are_sound(&r->trees)))
+    const bool fitted =
+        (uint32_t)r->trainer <= TRAINER_DETECTOR && r->warp >= 0 && r->warp <= MOST_WARP &&
+        (r->trainer != TRAINER_RIDGE || r->ridge.pool > 0) && r->ridge.pool <= MOST_POOL &&
+        (uint32_t)r->ridge.least_rows <= MOST_RIDGE_ROWS &&
+        (uint32_t)r->detector.scale <= SCALE_SURPRISE && is_share(r->detector.trimmed);
+    if (known && fitted && sized && shares && (!r->trees.leaves || trees_are_sound(&r->trees)))
         return SAEP_OK;
     return FAIL(error, SAEP_BAD_USAGE, "a job's recipe is out of range");
 }

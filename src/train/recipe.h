@@ -1,4 +1,4 @@
-/* How one network or forest is trained. */
+/* How one candidate is trained. */
 #ifndef SAEP_TRAIN_RECIPE_H
 #define SAEP_TRAIN_RECIPE_H
 
@@ -40,6 +40,30 @@ struct tree_recipe {
     float ridge, least_rows; /* of a leaf, in rows of the mean curvature */
 };
 
+/* Gradients train networks and forests. The others fit a layer at a time: see layerwise.h. */
+enum trainer_kind { TRAINER_GRADIENTS, TRAINER_RIDGE, TRAINER_DETECTOR };
+
+enum {
+    MOST_RIDGE_ROWS = 8192,
+    MOST_POOL = 1 << 14,
+    MOST_DETECTOR_ROWS = 12000
+}; /* more are sampled */
+
+struct ridge_recipe {
+    int32_t pool;         /* features that are drawn, before they are pruned to the network's */
+    int32_t least_rows;   /* warped copies make up this many, to guide the pruning */
+    float changes, local; /* the shares of them that read differences, and a part of the time */
+};
+
+/* What an embedding makes of a column's deviations from its centre. */
+enum detector_scale { SCALE_LINEAR, SCALE_COMPRESSED, SCALE_SURPRISE };
+enum { WHOLE_STATISTICS = 6 }; /* of a signal's channel, before those of its bands or stretches */
+
+struct detector_recipe {
+    int32_t scale;
+    float trimmed; /* the share of the rows, the strangest, that no prototype learns from */
+};
+
 /* Only 4-byte fields, so there is no padding and the bytes can be hashed and sent as they are. */
 struct recipe {
     int32_t optimizer, schedule, start;
@@ -60,6 +84,10 @@ struct recipe {
     int32_t muon_every; /* steps that one orthogonalisation serves on the processor; 0 is 1 */
     struct embedding_recipe embedding;
     struct tree_recipe trees;
+    int32_t trainer;
+    float warp; /* how strongly signals are augmented: see warp.h */
+    struct ridge_recipe ridge;
+    struct detector_recipe detector;
 };
 
 /* The paper's settings for an optimiser: no regularisation, one shard. */

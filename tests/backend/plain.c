@@ -94,7 +94,7 @@ double plain_forward(const struct network *network, const struct examples *examp
             const size_t from = rows.items[at / size] * size + at % size;
             values[at] = i >= 0 ? value_of(&p, &network->layers[i], at / size, (int)(at % size))
                          : examples->pixels ? examples->pixels[from] / 255.0
-                                            : examples->positions[from];
+                                            : examples->floats[from];
             if (i == head && outputs)
                 outputs[at] = (float)values[at];
         }

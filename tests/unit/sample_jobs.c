@@ -42,7 +42,7 @@ static void fill_examples(struct sample *sample, bool pictures) {
         examples->pixels = sample->pixels;
         return;
     }
-    examples->positions = sample->positions;
+    examples->floats = sample->positions;
     examples->slots = sample->slots;
     examples->slot_values = sample->slot_values;
     examples->slot_shares = sample->slot_shares;

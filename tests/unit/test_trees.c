@@ -28,7 +28,7 @@ static uint32_t plain_bin(float position, int slots) {
 
 static bool goes_right(const struct examples *examples, size_t row, struct tree_split split) {
     const int slots = examples->slots[split.feature];
-    const float position = examples->positions[row * shape_size(examples->shape) + split.feature];
+    const float position = examples->floats[row * shape_size(examples->shape) + split.feature];
     const uint32_t bin = plain_bin(position, slots);
     if (split.test == TEST_EQUAL)
         return bin == split.bin;

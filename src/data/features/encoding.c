@@ -1,6 +1,7 @@
 #include "data/features/encoding.h"
 
 #include "base/memory.h"
+#include "data/features/deviations.h"
 #include "data/features/knots.h"
 #include "data/features/screening.h"
 
@@ -126,7 +127,7 @@ static void encode_chunk(void *context, size_t chunk) {
                 feature_position(&features->items[i], column_of(dataset, &features->items[i])[row]);
 }
 
-static void describe_slots(const struct fitting *fitting) {
+static void describe_slots(const struct fitting *fitting, bool valued) {
     const struct encoding *encoding = fitting->encoding;
     const size_t count = (size_t)encoding->features.count;
     for (size_t row = 0; row < fitting->sample.count; row++) {
@@ -137,7 +138,7 @@ static void describe_slots(const struct fitting *fitting) {
     }
     for (size_t slot = 0; slot < encoding->slot_count; slot++)
         encoding->slot_shares[slot] /= (float)MAX(1, fitting->sample.count);
-    for (size_t i = 0, first = 0; i < count; first += (size_t)encoding->slots[i++])
+    for (size_t i = 0, first = 0; !valued && i < count; first += (size_t)encoding->slots[i++])
         knots_standardise(&encoding->features.items[i], encoding->slot_shares + first,
                           encoding->slot_values + first);
 }
@@ -161,6 +162,8 @@ static int knot_count(const struct encoding_source *source, size_t features) {
 static saep_status fit_features(struct fitting *fitting, saep_error *error) {
     const struct encoding_source *source = fitting->source;
     struct encoding *encoding = fitting->encoding;
+    if (source->schema->task == TASK_ANOMALY)
+        return deviations_fit(source, fitting->sample, encoding, error);
     TRY(list_features(fitting, error));
     fitting->knots = knot_count(source, (size_t)encoding->features.count);
     run_each(fitting->run, (size_t)encoding->features.count, fit_feature, fitting);
@@ -195,14 +198,15 @@ static saep_status encode(struct fitting *fitting, saep_error *error) {
             encoding->directions[i] = direction;
     }
     encoding->positions = NEW(float, rows *count);
-    encoding->slot_values = NEW(float, encoding->slot_count);
+    const bool valued = encoding->slot_values;
+    encoding->slot_values = valued ? encoding->slot_values : NEW(float, encoding->slot_count);
     encoding->slot_shares = NEW(float, encoding->slot_count);
     if (!encoding->slots || !encoding->positions || !encoding->slot_values ||
         !encoding->slot_shares)
         return FAIL_MEMORY(error);
     run_each(fitting->run, (rows + CHUNK_ROWS - 1) / CHUNK_ROWS, encode_chunk, fitting);
     TRY(run_check(fitting->run, error));
-    describe_slots(fitting);
+    describe_slots(fitting, valued);
     return SAEP_OK;
 }
 

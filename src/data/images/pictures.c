@@ -32,21 +32,6 @@ void pictures_free(struct pictures *pictures) {
     *pictures = (struct pictures){0};
 }
 
-saep_status label_add(struct column *labels, struct span text, saep_error *error) {
-    SCOPED(buffer_free) struct buffer mended = {0};
-    buffer_text(&mended, "");
-    while (text.length) {
-        const size_t valid = utf8_valid_length(text);
-        buffer_add(&mended, text.text, valid);
-        if (!valid) /* U+FFFD would make one class of several */
-            buffer_print(&mended, "\\x%02x", (unsigned char)*text.text);
-        span_skip(&text, MAX(valid, 1));
-    }
-    return !mended.failed && column_add_text(labels, mended.bytes, mended.length)
-               ? SAEP_OK
-               : FAIL_MEMORY(error);
-}
-
 saep_status picture_check_shape(uint64_t height, uint64_t width, uint64_t channels,
                                 struct shape *shape, saep_error *error) {
     if (height == 0 || width == 0)

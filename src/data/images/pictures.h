@@ -19,9 +19,6 @@ struct pictures {
 
 void pictures_free(struct pictures *pictures);
 
-/* Appends a label. A byte that is not UTF-8, as in old folders' names, becomes \xNN. */
-saep_status label_add(struct column *labels, struct span text, saep_error *error);
-
 /* Refuses a shape that is empty, past the limit for one picture, or of more than four channels. */
 saep_status picture_check_shape(uint64_t height, uint64_t width, uint64_t channels,
                                 struct shape *shape, saep_error *error);

@@ -114,8 +114,10 @@ static saep_status describe_target(const struct inference *inference, const stru
                                    struct column *target, struct schema *schema,
                                    saep_error *error) {
     const struct table *table = inference->table;
-    const bool apart = column == table->labels;
+    const bool apart = column == table->labels || column == &inference->named.blank;
     *target = *column;
+    if (column == &inference->named.blank)
+        target->name = (char *)inference->roles->target;
     if (!apart)
         target->categorical |= inference->columns[column - table->columns].categorical;
     if (target->name && !(apart && target->unnamed)) {
@@ -182,7 +184,8 @@ static saep_status infer_target(struct inference *inference, struct schema *sche
     TRY((inference->named.target_count ? infer_several : infer_one)(inference, schema, dataset,
                                                                     error));
     /* What is constant within a group would seem to be a code, and new groups would lose it. */
-    const bool grouped = inference->named.groups || inference->roles->grouped;
+    const bool grouped =
+        inference->named.groups || inference->roles->grouped || schema->task == TASK_ANOMALY;
     TRY(target_sample_create(table, *rows, grouped ? NULL : &dataset->targets, &inference->target,
                              error));
     return roles_encode(&inference->named, inference->rows, inference->roles, inference->run,
@@ -234,6 +237,8 @@ static void say_usage(const struct inference *inference) {
             "left out as personal data, which a model would hold; --categorical keeps one",
         [COLUMN_IGNORED] = "left out by --ignore",
         [COLUMN_UNLIKE] = "left out, as the model of --like does not read them",
+        [COLUMN_NEEDS_LABELS] =
+            "left out as free text or sparse rows, which a detector does not read",
         [COLUMN_ROLE] = "left out as weights or groups"};
     for (enum input_kind kind = 0; kind < INPUT_KIND_COUNT; kind++)
         say_columns(inference, COLUMN_USED, kind, kind_traits(kind)->plural);
@@ -269,6 +274,19 @@ static void note_missing(const struct dataset *dataset, struct schema *schema) {
     }
 }
 
+/* A number that never changed is the clearest of alarms when it does, unless it is the label. */
+static void suit_detector(const struct column *column, struct inferred *inferred) {
+    static const char *const LABELS[] = {"anomaly", "anomalous", "outlier", "label",
+                                         "class",   "target",    "y",       "fault",
+                                         "fraud",   "attack",    NULL};
+    const enum feature_set set = input_features(&inferred->input);
+    if (inferred->usage == COLUMN_CONSTANT && set == FEATURES_KNOTS &&
+        !name_has_word(column->name, LABELS))
+        inferred->usage = COLUMN_USED;
+    if (inferred->usage == COLUMN_USED && (set == FEATURES_GRAMS || set == FEATURES_ENTRIES))
+        inferred->usage = COLUMN_NEEDS_LABELS;
+}
+
 static saep_status infer_inputs(struct inference *inference, struct schema *schema,
                                 saep_error *error) {
     const size_t columns = inference->table->column_count;
@@ -282,6 +300,8 @@ static saep_status infer_inputs(struct inference *inference, struct schema *sche
     if (inference->out_of_memory)
         return FAIL_MEMORY(error);
     TRY(run_check(inference->run, error));
+    for (size_t i = 0; schema->task == TASK_ANOMALY && i < columns; i++)
+        suit_detector(&inference->table->columns[i], &inference->columns[i]);
     const bool alone = !count_inputs(inference);
     for (size_t i = 0; alone && i < columns; i++)
         if (inference->columns[i].usage == COLUMN_COUNTER)
@@ -331,7 +351,7 @@ saep_status table_infer(const struct table *table, const struct roles *roles, st
     if (status == SAEP_OK) {
         note_missing(dataset, schema);
         table_encoder_report(&encoder, true, run);
-        status = leaks_warn(schema, dataset, run, error);
+        status = schema->task == TASK_ANOMALY ? SAEP_OK : leaks_warn(schema, dataset, run, error);
     }
     for (size_t i = 0; inference.columns && i < table->column_count; i++)
         inferred_free(&inference.columns[i]);

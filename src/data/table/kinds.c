@@ -7,7 +7,7 @@
 
 enum { LEVEL_BYTES = 12 }; /* beside its text: its weights in a few small members */
 
-const struct kind_reader IMAGE_READER = {0}; /* no column holds pictures */
+const struct kind_reader IMAGE_READER = {0}, SIGNAL_READER = {0}; /* no column holds those */
 
 const struct kind_reader *kind_reader(enum input_kind kind) {
 #define READER_ADDRESS(id, ...) &id##_READER,

@@ -12,6 +12,7 @@ enum usage {
     COLUMN_USED,
     COLUMN_EMPTY,
     COLUMN_CONSTANT,
+    COLUMN_NEEDS_LABELS,
     COLUMN_IDENTIFIER,
     COLUMN_COUNTER, /* has its `input` all the same, for a table with nothing else */
     COLUMN_RARE,

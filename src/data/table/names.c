@@ -209,3 +209,10 @@ const char *listing_text(struct listing *listing) {
         buffer_print(&listing->text, " and %zu more", listing->count - listing->shown);
     return listing->text.bytes ? listing->text.bytes : "";
 }
+
+void list_add(struct buffer *list, const char *item) {
+    buffer_text(list, list->length ? ",\"" : "\"");
+    for (; *item; item++)
+        buffer_repeat(list, *item, *item == '"' ? 2 : 1);
+    buffer_text(list, "\"");
+}

@@ -45,6 +45,8 @@ saep_status name_index_match(struct name_index *index, const struct schema *sche
 /* The items of "a,b" or "\"a,b\",c", trimmed and without repeats. Free them after a failure too. */
 saep_status list_parse(const char *list, struct words *items, saep_error *error);
 
+/* Appends an item as list_parse reads it. */
+void list_add(struct buffer *list, const char *item);
 /* As list_parse, but a list that is a column's whole name is that column. */
 saep_status name_index_list(struct name_index *index, const char *list, struct words *items,
                             saep_error *error);

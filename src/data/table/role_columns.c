@@ -52,6 +52,19 @@ static saep_status resolve_target(struct name_index *index, const struct roles *
     named->target = named->target_count ? named->targets[0] : index->table->labels;
     if (!named->target)
         named->target = roles_find_target(index, roles, schema);
+    const bool detects = (schema ? schema->task : roles->task) == TASK_ANOMALY;
+    if (detects && named->target_count)
+        return FAIL(error, SAEP_BAD_USAGE, "with --task anomaly, --target names one column");
+    for (size_t i = 0;
+         detects && schema && named->target && named->target->name && i < schema->input_count; i++)
+        if (name_index_find(index, schema->inputs[i].name) == named->target)
+            return FAIL(error, SAEP_BAD_USAGE,
+                        "the model reads '%.*s' as an input, so it cannot be judged by it; fit "
+                        "again with --target or --ignore for that column",
+                        SHOWN(named->target->name));
+    named->blank.rows = index->table->rows;
+    if (!named->target && detects && (!is_given(roles->target) || index->table->target_elsewhere))
+        named->target = &named->blank;
     if (named->target)
         return SAEP_OK;
     if (is_given(roles->target))

@@ -13,6 +13,7 @@ struct role_columns {
     const struct column *target, *weights, *groups, *times;
     const struct column *targets[MOST_TARGETS]; /* where there are several; `target` is the first */
     int target_count;
+    struct column blank; /* the target of a detector that has no labels */
 };
 
 static inline bool roles_is_target(const struct role_columns *named, const struct column *column) {

@@ -13,6 +13,7 @@ struct roles {
     bool task_given;
     enum task task;
     const char *loss;
+    double false_alarms;                     /* of --task anomaly */
     const char *monotone;                    /* a list of COLUMN:up and COLUMN:down */
     const struct schema *like;               /* optional: the inputs to take, and their kinds */
     const char *classes;                     /* a list: rows of other classes are left out */

@@ -76,6 +76,7 @@ struct table {
     struct column *labels, *weights; /* optional: given apart from the table */
     bool headless;                   /* no names came with it, so columns match by position */
     bool target_last;                /* the format's custom, where no target is named */
+    bool target_elsewhere;           /* the target that is named may be in the test part alone */
     size_t unlabelled;               /* rows dropped for want of a target */
 };
 

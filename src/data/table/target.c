@@ -5,6 +5,7 @@
 #include "data/table/conversion.h"
 #include "data/table/levels.h"
 #include "data/table/names.h"
+#include "data/table/normal.h"
 
 enum { LISTED_BYTES = 300 };
 
@@ -136,6 +137,8 @@ static bool looks_like_amounts(const struct profile *profile, enum integers inte
 saep_status target_infer(const struct column *column, struct selection rows, enum integers integers,
                          const struct roles *roles, struct run *run, struct schema *schema,
                          saep_error *error) {
+    if (roles->task == TASK_ANOMALY)
+        return normal_infer(column, rows, roles, run, schema, error);
     struct profile profile;
     TRY(profile_column(column, rows, &profile, error));
     free(profile.counts);
@@ -288,6 +291,8 @@ static saep_status check_counts(const struct dataset *dataset, const uint32_t *r
 saep_status target_encode(const struct column *column, const struct schema *schema,
                           const struct roles *roles, enum purpose purpose, struct run *run,
                           struct dataset *dataset, struct selection *rows, saep_error *error) {
+    if (schema->task == TASK_ANOMALY)
+        return normal_encode(column, schema, roles, purpose, run, dataset, rows, error);
     size_t missing;
     TRY(target_encode_some(column, schema, roles, purpose, run, dataset, rows, &missing, error));
     target_say_unlabelled(run, missing);

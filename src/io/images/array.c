@@ -2,6 +2,7 @@
 
 #include "base/machine.h"
 #include "base/memory.h"
+#include "io/folders.h"
 
 #include <stdio.h>
 

@@ -22,11 +22,11 @@ static saep_status drop_twins(const struct collection *collection, size_t index,
     struct finding *finding = finding_of(collection, index);
     for (size_t i = index; i-- > 0;) {
         const struct finding *earlier = finding_of(collection, i);
-        if (earlier->content != finding->content || earlier->part != finding->part)
+        if (earlier->content != finding->content || earlier->place.part != finding->place.part)
             continue;
         if (are_twins(&collection->files[i], &collection->files[index])) {
             finding->content = CONTENT_OTHER;
-            finding->part = PART_NONE;
+            finding->place.part = PART_NONE;
             return SAEP_OK;
         }
         if (earlier->array->header.label_bytes && finding->array->header.label_bytes)
@@ -46,11 +46,11 @@ saep_status layout_arrays(struct picture_reading *reading, saep_error *error) {
         struct finding *finding = finding_of(collection, i);
         const struct collected *file = &collection->files[i];
         const enum part part = part_named(span_of(file->name));
-        finding->part = finding->array ? part : PART_NONE;
+        finding->place.part = finding->array ? part : PART_NONE;
         if (finding->content == CONTENT_OTHER && file->problem && part != PART_NONE)
             return collected_failure(file, error);
         if (finding->content == CONTENT_ARRAY)
-            present |= 1U << finding->part;
+            present |= 1U << finding->place.part;
     }
     const bool train_named = present & 1U << PART_TRAIN;
     const bool split = has_two_parts(present | (present & 1U << PART_NONE ? 1U << PART_TRAIN : 0));
@@ -63,14 +63,15 @@ saep_status layout_arrays(struct picture_reading *reading, saep_error *error) {
         if (!finding->array)
             continue;
         if (!split) /* labels that are named for an absent part are not these pictures' */
-            finding->part = finding->part == PART_NONE || present & (1U << finding->part | 1U)
-                                ? PART_TRAIN
-                                : PART_NONE;
-        else if (finding->part == PART_NONE)
-            finding->part = train_named ? PART_NONE : PART_TRAIN;
-        else if (finding->part == PART_VALIDATION)
-            finding->part = tested ? PART_NONE : PART_TEST;
-        if (finding->part != PART_NONE)
+            finding->place.part =
+                finding->place.part == PART_NONE || present & (1U << finding->place.part | 1U)
+                    ? PART_TRAIN
+                    : PART_NONE;
+        else if (finding->place.part == PART_NONE)
+            finding->place.part = train_named ? PART_NONE : PART_TRAIN;
+        else if (finding->place.part == PART_VALIDATION)
+            finding->place.part = tested ? PART_NONE : PART_TEST;
+        if (finding->place.part != PART_NONE)
             TRY(drop_twins(collection, i, error));
     }
     return SAEP_OK;

@@ -15,7 +15,8 @@ static struct raw_facts facts(const struct raw *raw) {
     const struct pictures *pictures = raw->pictures;
     if (!pictures)
         return (struct raw_facts){0};
-    return (struct raw_facts){&picture_kind, pictures->count, pictures->names, pictures->corrupt};
+    return (struct raw_facts){&picture_kind, pictures->count, pictures->names,
+                              .unreadable = pictures->corrupt};
 }
 
 static bool feeds(const struct schema *schema) {

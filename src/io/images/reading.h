@@ -3,9 +3,9 @@
 #define SAEP_IO_IMAGES_READING_H
 
 #include "io/bytes/collection.h"
+#include "io/folders.h"
 #include "io/images/array.h"
 #include "io/images/sets.h"
-#include "io/names.h"
 
 enum content { CONTENT_OTHER, CONTENT_PICTURE, CONTENT_ARRAY, CONTENT_LABELS };
 
@@ -18,14 +18,12 @@ struct array_file {
 
 /* A collected file's note. */
 struct finding {
+    struct place place;
     enum content content;
     struct shape shape;       /* 0 if the header could not be read */
     struct extent extent;     /* at first only its type */
     struct array_file *array; /* for CONTENT_ARRAY and CONTENT_LABELS */
-    enum part part;           /* PART_NONE: left out. Never PART_VALIDATION once laid out */
-    struct span label;        /* the class, within a file's name or `text`; empty: it has none */
     size_t row;
-    struct buffer text; /* of a file of annotations */
 };
 
 static inline struct finding *finding_of(const struct collection *collection, size_t index) {
@@ -51,14 +49,7 @@ static inline struct pictures *reading_pictures(const struct picture_reading *re
     return part == PART_TEST ? &reading->set->test : NULL;
 }
 
-/* `present` has a bit for each part. */
-static inline bool has_two_parts(unsigned present) {
-    return (present & 1U << PART_TRAIN) && (present & (1U << PART_TEST | 1U << PART_VALIDATION));
-}
-
-/* These give each file of their kind its part, and each picture its class. Without a second part,
- * all is PART_TRAIN. */
-saep_status layout_pictures(struct picture_reading *reading, saep_error *error);
+/* Gives each array its part. Without a second part, all is PART_TRAIN. */
 saep_status layout_arrays(struct picture_reading *reading, saep_error *error);
 
 /* Each sets `typical`, chooses the working shape and fills the set. */

@@ -38,7 +38,7 @@ static saep_status want_names(struct array_reading *work, const char *name, saep
     for (size_t i = 0; i < collection->count; i++)
         if (strcmp(base_name(collection->files[i].name), name) == 0 &&
             !finding_of(collection, i)->array) {
-            finding_of(collection, i)->part = PART_TRAIN; /* not among the files left out */
+            finding_of(collection, i)->place.part = PART_TRAIN; /* not among the files left out */
             collection->files[i].wanted = true;
             return SAEP_OK;
         }
@@ -93,7 +93,7 @@ static saep_status join_part(const struct array_reading *work, enum part part, s
     SCOPED(column_free) struct column labels = LABEL_COLUMN;
     for (size_t i = 0; i < collection->count; i++) {
         struct array_file *array = finding_of(collection, i)->array;
-        if (!array || finding_of(collection, i)->part != part)
+        if (!array || finding_of(collection, i)->place.part != part)
             continue;
         /* Each piece is freed as it goes, so that the pictures are never in memory twice. */
         if (!pictures->pixels) {
@@ -124,12 +124,12 @@ static saep_status read_arrays(struct array_reading *work, saep_error *error) {
     size_t counts[PARTS] = {0};
     for (size_t i = 0; i < collection->count; i++) {
         const struct finding *finding = finding_of(collection, i);
-        if (finding->content != CONTENT_ARRAY || !reading_pictures(reading, finding->part))
+        if (finding->content != CONTENT_ARRAY || !reading_pictures(reading, finding->place.part))
             continue;
         const struct picture_array *header = &finding->array->header;
-        counts[finding->part] += header->label_bytes ? CIFAR_BATCH : header->count;
+        counts[finding->place.part] += header->label_bytes ? CIFAR_BATCH : header->count;
         names_file = header->label_bytes ? cifar_names_file(header) : names_file;
-        if (finding->part != reading->main_part)
+        if (finding->place.part != reading->main_part)
             continue;
         reading->typical = header->shape;
         /* A part has at most one array that is not bytes. */
@@ -142,11 +142,12 @@ static saep_status read_arrays(struct array_reading *work, saep_error *error) {
                                         counts[reading->main_part]);
     for (size_t i = 0; i < collection->count; i++) {
         const struct finding *finding = finding_of(collection, i);
-        collection->files[i].wanted = finding->array && reading_pictures(reading, finding->part);
+        collection->files[i].wanted =
+            finding->array && reading_pictures(reading, finding->place.part);
         /* By the headers too, so that a wrong file is not read to its end first. */
         if (collection->files[i].wanted && finding->content == CONTENT_LABELS)
             TRY(check_count(collection->files[i].path, finding->array->header.count,
-                            counts[finding->part], error));
+                            counts[finding->place.part], error));
     }
     if (names_file)
         TRY(want_names(work, names_file, error));

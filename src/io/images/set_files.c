@@ -11,7 +11,7 @@ enum { MAX_NAMED = 100 }; /* corrupt files; a longer list would bury everything 
 static struct finding *picture_in(const struct collection *collection, size_t index,
                                   enum part part) {
     struct finding *finding = finding_of(collection, index);
-    return finding->content == CONTENT_PICTURE && finding->part == part ? finding : NULL;
+    return finding->content == CONTENT_PICTURE && finding->place.part == part ? finding : NULL;
 }
 
 static int by_area(const void *first, const void *second) {
@@ -58,12 +58,13 @@ static void number_rows(const struct picture_reading *reading, enum part part) {
     const struct collection *collection = &reading->collection;
     bool labelled = false;
     for (size_t i = 0; reading->needs_classes && i < collection->count; i++)
-        labelled |= picture_in(collection, i, part) && finding_of(collection, i)->label.length;
+        labelled |=
+            picture_in(collection, i, part) && finding_of(collection, i)->place.label.length;
     size_t dropped = 0;
     const char *example = NULL;
     for (size_t i = 0; i < collection->count; i++) {
         struct finding *finding = picture_in(collection, i, part);
-        if (finding && labelled && !finding->label.length) {
+        if (finding && labelled && !finding->place.label.length) {
             finding->content = CONTENT_OTHER; /* so that its part stays, and it is said only here */
             example = dropped++ ? example : collection->files[i].name;
         } else if (finding) {
@@ -78,7 +79,7 @@ static void number_rows(const struct picture_reading *reading, enum part part) {
 
 static bool has_row(const struct picture_reading *reading, const struct collected *file) {
     const struct finding *finding = file->note;
-    return finding->content == CONTENT_PICTURE && reading_pictures(reading, finding->part);
+    return finding->content == CONTENT_PICTURE && reading_pictures(reading, finding->place.part);
 }
 
 static saep_status measure_file(void *run, struct collected *file, struct stream *stream,
@@ -114,7 +115,7 @@ static saep_status decode_file(void *context, struct collected *file, struct str
                                saep_error *error) {
     const struct picture_reading *reading = context;
     struct finding *finding = file->note;
-    const struct pictures *pictures = reading_pictures(reading, finding->part);
+    const struct pictures *pictures = reading_pictures(reading, finding->place.part);
     struct decoding decoding = {
         .stream = stream,
         .run = reading->collection.run,
@@ -158,7 +159,8 @@ static saep_status settle_row(struct pictures *pictures, const struct collected 
     utf8_add_mended(&name, span_of(file->name));
     pictures->names[row] = name.bytes;
     TRY(buffer_status(&name, error));
-    return finding->label.length ? label_add(&pictures->labels, finding->label, error) : SAEP_OK;
+    return finding->place.label.length ? label_add(&pictures->labels, finding->place.label, error)
+                                       : SAEP_OK;
 }
 
 static saep_status finish_part(const struct picture_reading *reading, enum part part,

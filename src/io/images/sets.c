@@ -66,7 +66,7 @@ static void report_left_out(const struct picture_reading *reading) {
     bool pictures = false;
     for (size_t i = 0; i < collection->count; i++) {
         const struct finding *finding = finding_of(collection, i);
-        if (finding->part != PART_NONE)
+        if (finding->place.part != PART_NONE)
             continue;
         if (count++ == 0 || (!pictures && finding->content != CONTENT_OTHER))
             example = collection->files[i].name;
@@ -82,6 +82,17 @@ static void report_left_out(const struct picture_reading *reading) {
         run_say(collection->run, SAEP_EVENT_NOTE,
                 "%s: ignored %zu hidden, system or special file%s", collection->path,
                 collection->strays, plural(collection->strays));
+}
+
+static saep_status layout_pictures(struct picture_reading *reading, saep_error *error) {
+    struct collection *collection = &reading->collection;
+    for (size_t i = 0; i < collection->count; i++)
+        place_of(collection, i)->example = finding_of(collection, i)->content == CONTENT_PICTURE;
+    TRY(folders_lay_out(collection, reading->needs_classes, error));
+    for (size_t i = 0; i < collection->count; i++)
+        if (place_of(collection, i)->part == PART_TEST && !place_of(collection, i)->example)
+            finding_of(collection, i)->content = CONTENT_OTHER;
+    return SAEP_OK;
 }
 
 static saep_status read_parts(struct picture_reading *reading, saep_error *error) {
@@ -107,7 +118,7 @@ static saep_status read_parts(struct picture_reading *reading, saep_error *error
     TRY(arrays ? layout_arrays(reading, error) : layout_pictures(reading, error));
     reading->main_part = PART_TRAIN;
     for (size_t i = 0; reading->request->test_only && i < collection->count; i++)
-        if (finding_of(collection, i)->part == PART_TEST)
+        if (finding_of(collection, i)->place.part == PART_TEST)
             reading->main_part = PART_TEST;
     TRY(arrays ? read_picture_arrays(reading, error) : read_picture_files(reading, error));
     report_left_out(reading);
@@ -144,7 +155,7 @@ static void finding_free(struct finding *finding) {
         column_free(&finding->array->labels);
     }
     free(finding->array);
-    buffer_free(&finding->text);
+    buffer_free(&finding->place.text);
 }
 
 saep_status picture_set_read(struct run *run, const char *path,

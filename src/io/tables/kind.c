@@ -14,7 +14,7 @@ static struct raw_facts facts(const struct raw *raw) {
 }
 
 static bool feeds(const struct schema *schema) {
-    return !shape_size(schema->image);
+    return schema_is_table(schema);
 }
 
 /* Sets `*labelled` to whether the table has its target. `given` has only what a caller sets. */
@@ -49,7 +49,9 @@ static saep_status load(struct data_source *source, const struct read_settings *
         .settings = settings, .run = source->files.run, .test = wanted >= TEST_PART};
     bool labelled;
     TRY(read_part(source, reader, &parts[0], &labelled, error));
-    if (wanted != BOTH_PARTS || !source->two_parts || !labelled)
+    /* A detector's training part needs no labels. */
+    parts->table->target_elsewhere = source->two_parts && settings->roles.task == TASK_ANOMALY;
+    if (wanted != BOTH_PARTS || !source->two_parts || !(labelled || parts->table->target_elsewhere))
         return SAEP_OK;
     reader.test = true;
     reader.first_part = parts[0].table;

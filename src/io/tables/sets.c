@@ -4,7 +4,7 @@
 #include "io/kind.h"
 #include "io/names.h"
 
-enum { LISTED_BYTES = 400 };
+enum { LISTED_BYTES = 400, VOTING_FILES = 64, LEAST_RECORDINGS = 4 };
 
 /* A file's note. Only the tables of the highest rank count. */
 enum rank { NO_TABLE, EARLIER_OUTPUT, DERIVED_TABLE, ORIGINAL_TABLE };
@@ -51,7 +51,7 @@ static saep_status count_file(struct collection *files, struct collected *file, 
                               struct census *census, saep_error *error) {
     struct span path = span_of(file->name), base = span_of(base_name(file->name));
     census->workbook |= span_is(path, "xl/workbook.xml") || span_is(path, "xl/workbook.bin");
-    if (span_take(&path, "xl/") || span_take(&base, "readme") || span_take(&base, "licen") ||
+    if (span_take(&path, "xl/") || name_is_notice(file->name) ||
         span_take(&base, "~$") /* an open workbook's lock */)
         return SAEP_OK;
     const struct table_format *format = table_format_named(file->name);
@@ -140,13 +140,63 @@ static saep_status find_kind(struct data_source *source, const char *kept, saep_
     return choose_tables(source, &census, error);
 }
 
+/* Folders of classes may hold pictures, sound or a table for each recording. The first few files
+ * that are any of those decide. */
+static saep_status holds_recordings(const struct data_source *source, bool *recordings,
+                                    saep_error *error) {
+    SCOPED(collection_close)
+    struct collection files = {source->files.path, source->files.run, .note_size = 1};
+    size_t signals = 0, pictures = 0, tables = 0;
+    TRY(collection_open(&files, error));
+    while (!files.listed && signals + pictures + tables < VOTING_FILES) {
+        struct collected *file;
+        TRY(collection_list(&files, &file, error));
+        if (!file || name_is_notice(file->name))
+            continue;
+        signals += signal_kind.weigh(file->name) > 0;
+        pictures += picture_kind.weigh(file->name) > 0;
+        tables += strchr(file->name, '/') && table_format_named(file->name) &&
+                  !picture_kind.weigh(file->name);
+    }
+    *recordings = signals > pictures || (!pictures && tables >= LEAST_RECORDINGS);
+    return SAEP_OK;
+}
+
+/* The UCR archive's tables have no header to name a target by. */
+static bool is_archived(const struct data_source *source, const struct read_settings *settings) {
+    const char *name = source->tables[0] ? source->tables[0]->name : source->files.path;
+    return name_is_archived(name) && !settings->schema && !is_given(settings->roles.target) &&
+           !is_given(settings->labels) && settings->header != HEADER_YES;
+}
+
+static saep_status choose_kind(struct data_source *source, const struct read_settings *settings,
+                               saep_error *error) {
+    const bool one_file = source->files.kind == COLLECTION_FILE;
+    if (settings->signal || settings->window || settings->rate ||
+        (settings->schema && settings->schema->signal.length)) {
+        source->kind = &signal_kind;
+        return SAEP_OK;
+    }
+    const saep_status status = find_kind(source, settings->roles.keep_columns, error);
+    bool recordings =
+        status == SAEP_OK && source->kind == &table_kind && is_archived(source, settings);
+    if (!one_file && !source->files.piped && !settings->schema && !recordings &&
+        (status == SAEP_OK ? source->kind == &picture_kind
+                           : source->tables[0] && strchr(source->tables[0]->name, '/')))
+        TRY(holds_recordings(source, &recordings, error));
+    source->kind = recordings ? &signal_kind : source->kind;
+    return recordings ? SAEP_OK : status;
+}
+
 saep_status source_open(const char *path, const struct read_settings *settings, struct run *run,
                         struct data_source *source, saep_error *error) {
     *source = (struct data_source){
         &table_kind, .files = {path, run, sizeof(enum rank), .enters = is_part_folder}};
     TRY(collection_open(&source->files, error));
-    saep_status status = find_kind(source, settings->roles.keep_columns, error);
-    if (status == SAEP_OK && source->kind != &table_kind && source->files.piped)
+    saep_status status = choose_kind(source, settings, error);
+    const bool streams = source->kind == &table_kind ||
+                         (source->kind == &signal_kind && source->files.kind == COLLECTION_FILE);
+    if (status == SAEP_OK && !streams && source->files.piped)
         status = FAIL(error, SAEP_BAD_DATA, "%s cannot come through a pipe; give their path",
                       source->kind->name);
     if (status == SAEP_OK && settings->schema)

@@ -1,7 +1,9 @@
-/* 3 x 3, zero-padded to the same size, with weights[3][3][inputs][units] and biases. A picture's
- * few channels are convolved directly; anything else goes through Winograd's transforms, a block of
- * tiles at a time. `saved` has the slopes, or the winners of a pool that it absorbs. */
+/* A convolution with weights[height][width][inputs][units] and biases. The usual one is 3 x 3 and
+ * padded to the same size; all others are left to unfolded.h. A picture's few channels are
+ * convolved directly, and anything else goes through Winograd's transforms, a block of tiles at a
+ * time. `saved` has the slopes, or the winners of a pool that it absorbs. */
 #include "net/layer.h"
+#include "net/layers/unfolded.h"
 
 #include <string.h>
 
@@ -29,10 +31,14 @@ static struct tiles tiles_of(const struct geometry *g, size_t channels) {
                           .plane_stride = plane_stride(g->block_tiles * whole_lines(channels))};
 }
 
+static bool is_unfolded(const struct layer *layer) {
+    return !window_equal(layer->window, layer_type(layer)->usual_window);
+}
+
 /* A max pool that alone reads it. Its own output, four times as large, is then never stored. */
 static bool absorbs_next(const struct network *network, const struct layer *layer) {
     return &network->layers[layer->last_reader] == layer + 1 && layer[1].kind == LAYER_MAX_POOL &&
-           layer->activation <= ACTIVATION_RELU;
+           layer->activation <= ACTIVATION_RELU && !is_unfolded(layer);
 }
 
 static struct geometry geometry_of(const struct network *network, const struct layer *layer) {
@@ -58,13 +64,17 @@ static struct geometry geometry_of_pass(const struct pass *pass) {
 
 static const char *measure(const struct network *network, struct layer *layer) {
     const struct shape in = network_source_shape(network, layer->sources[0]);
-    layer_slide(network, layer, (struct window){{3, 1, 1}, {3, 1, 1}}, layer->units);
-    layer->weight_count = TAPS * (size_t)in.channels * (size_t)layer->units;
+    layer_slide(network, layer, layer->window, layer->units);
+    layer->weight_count = window_taps(layer->window) * (size_t)in.channels * (size_t)layer->units;
     layer->bias_count = (size_t)layer->units;
     return NULL;
 }
 
 static void cost(const struct network *network, const struct layer *layer, struct cost *cost) {
+    if (is_unfolded(layer)) {
+        unfolded_cost(layer, cost);
+        return;
+    }
     const struct geometry g = geometry_of(network, layer);
     const double pixels = (double)(g.height * g.width), weights = (double)layer->weight_count;
     const double taps = TAPS * (double)(g.inputs * g.out.tile_stride);
@@ -83,6 +93,8 @@ static void cost(const struct network *network, const struct layer *layer, struc
 
 static struct needs needs(const struct pass *pass) {
     const struct layer *layer = pass->layer;
+    if (is_unfolded(layer))
+        return unfolded_needs(pass);
     const struct geometry g = geometry_of_pass(pass);
     const bool saves = g.out.pooled || layer->activation > ACTIVATION_RELU;
     const size_t saved = saves ? pass->rows * shape_size(layer[g.out.pooled].shape) : 0;
@@ -98,7 +110,9 @@ static struct needs needs(const struct pass *pass) {
 static void pack(const struct pass *pass) {
     const struct geometry g = geometry_of(pass->network, pass->layer);
     const size_t tap = g.inputs * g.units;
-    if (g.direct)
+    if (is_unfolded(pass->layer))
+        unfolded_pack(pass);
+    if (g.direct || is_unfolded(pass->layer))
         return;
     pass->kernels->winograd->weights(pass->layer->weights, tap, pass->packed, g.weight_plane);
     if (!pass_source(pass, 0)->trained)
@@ -112,7 +126,7 @@ static void pack(const struct pass *pass) {
 
 static float *unpack_gradient(const struct pass *pass, float *room) {
     const struct geometry g = geometry_of(pass->network, pass->layer);
-    if (g.direct)
+    if (g.direct || is_unfolded(pass->layer))
         return pass->weight_gradient;
     pass->kernels->winograd->weights_adjoint(pass->weight_gradient, g.weight_plane,
                                              g.inputs * g.units, room);
@@ -209,7 +223,9 @@ static void backward_tiles(const struct pass *pass, struct geometry *g) {
 
 static void forward(const struct pass *pass) {
     struct geometry g = geometry_of_pass(pass);
-    if (g.direct)
+    if (is_unfolded(pass->layer))
+        unfolded_forward(pass);
+    else if (g.direct)
         forward_direct(pass, &g);
     else
         forward_tiles(pass, &g);
@@ -218,7 +234,9 @@ static void forward(const struct pass *pass) {
 
 static void backward(const struct pass *pass) {
     struct geometry g = geometry_of_pass(pass);
-    if (g.direct)
+    if (is_unfolded(pass->layer))
+        unfolded_backward(pass);
+    else if (g.direct)
         backward_direct(pass, &g);
     else
         backward_tiles(pass, &g);
@@ -233,6 +251,7 @@ const struct layer_type CONVOLUTION_LAYER = {"convolution",
                                              forward,
                                              backward,
                                              .activates = true,
+                                             .usual_window = {{3, 1, 1, 1}, {3, 1, 1, 1}},
                                              .needs = needs,
                                              .pack = pack,
                                              .unpack_gradient = unpack_gradient,

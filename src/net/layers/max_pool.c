@@ -3,7 +3,9 @@
 
 static const char *measure(const struct network *network, struct layer *layer) {
     const int channels = network_source_shape(network, layer->sources[0]).channels;
-    layer_slide(network, layer, (struct window){{2, 2, 0}, {2, 2, 0}}, channels);
+    layer_slide(network, layer, layer->window, channels);
+    if (!window_equal(layer->window, layer_type(layer)->usual_window))
+        return "it cannot have that window";
     return shape_size(layer->shape) ? NULL : "its input is too small to pool";
 }
 
@@ -31,5 +33,13 @@ static void backward(const struct pass *pass) {
     gradient_deliver(pass, 0, gradient);
 }
 
-const struct layer_type MAX_POOL_LAYER = {
-    "max_pool", 'p', 1, 1, measure, cost_of_reading, forward, backward, .needs = needs};
+const struct layer_type MAX_POOL_LAYER = {"max_pool",
+                                          'p',
+                                          1,
+                                          1,
+                                          measure,
+                                          cost_of_reading,
+                                          forward,
+                                          backward,
+                                          .usual_window = {{2, 2, 0, 1}, {2, 2, 0, 1}},
+                                          .needs = needs};

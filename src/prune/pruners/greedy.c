@@ -1,5 +1,6 @@
 /* Forward selection with replacement (Caruana et al. 2004). A member's weight is how often it was
- * picked, in the best prefix of the steps. */
+ * picked, in the best prefix of the steps. Trusted members begin with some picks, which keeps a few
+ * rows from deciding everything. */
 #include "prune/pruner.h"
 
 #include <math.h>
@@ -55,11 +56,25 @@ static void shortlist(struct choice *choice, const struct ensemble *counts,
     }
 }
 
+static bool add_trusted(struct choice *choice, struct ensemble *counts) {
+    bool any = false;
+    for (int i = 0; !choice->selector->settings.keep && i < choice->pool.size; i++) {
+        const int id = choice->pool.ids[i], trust = choice->selector->entries[id].model.trust;
+        if (trust > 0 && (ensemble_find(counts, id) >= 0 || choice_admits(choice, counts, id))) {
+            ensemble_add(counts, id, trust);
+            any = true;
+        }
+    }
+    return any;
+}
+
 static saep_status choose(struct choice *choice, saep_error *error) {
     struct ensemble *counts = &choice->spare[0], *offers = &choice->spare[1];
     const int keep = choice->selector->settings.keep, steps = MAX(STEPS, keep);
     double best = INFINITY;
     ensemble_copy(counts, &choice->start);
+    if (add_trusted(choice, counts))
+        TRY(pass_objective(choice->selector, choice->run, counts, MEASURE_LOSS, &best, error));
     ensemble_copy(choice->ensemble, counts);
     for (int step = 0; step < steps && (choice->pool.size > 1 || step == 0); step++) {
         list_offers(choice, counts, steps - step, offers);
@@ -80,4 +95,4 @@ static saep_status choose(struct choice *choice, saep_error *error) {
 }
 
 const struct pruner pruner_greedy = {"greedy", "the loss if the member were picked next",
-                                     .choose = choose, .guesses = true};
+                                     .choose = choose, .guesses = true, .trusts = true};

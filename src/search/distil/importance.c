@@ -111,10 +111,10 @@ static saep_status trace(const struct probing *probing, size_t index, size_t bas
     for (size_t i = 0; i < count; i++) {
         const size_t row = probing->rows.items[i % bases * probing->rows.count / bases];
         const int slot = curve->slots[i / bases];
-        memcpy(positions + i * width, examples.positions + row * width, width * sizeof(float));
+        memcpy(positions + i * width, examples.floats + row * width, width * sizeof(float));
         positions[i * width + index] = (float)slot;
     }
-    examples.positions = positions;
+    examples.floats = positions;
     TRY(probing->oracle.predict(probing->oracle.context, &examples, all, curve->points, error));
     centre_logits(curve->points, count, (size_t)examples.targets.classes);
     return SAEP_OK;

@@ -24,6 +24,22 @@ int build_input(struct builder *builder, int embedding_units) {
     return build_on(builder, NETWORK_INPUT, LAYER_EMBED, embedding_units, ACTIVATION_NONE);
 }
 
+int build_block(struct builder *builder, int source, int channels, bool pool) {
+    int top = build_on(builder, source, LAYER_CONVOLUTION, channels, ACTIVATION_NONE);
+    if (pool)
+        top = build_on(builder, top, LAYER_MAX_POOL, 0, ACTIVATION_NONE);
+    return build_on(builder, top, LAYER_NORM, 0, ACTIVATION_RELU);
+}
+
+int build_residual(struct builder *builder, int source, int blocks) {
+    int sources[] = {source, source};
+    for (int i = 0; i < blocks; i++)
+        sources[1] = build_block(builder, sources[1], built_shape(builder, source).channels, false);
+    return blocks ? build_layer(builder, (struct layer_plan){LAYER_ADD, ACTIVATION_NONE, 0, 2,
+                                                             .sources = sources})
+                  : source;
+}
+
 int build_frozen(struct builder *builder, const struct network *from, int layer) {
     int placed = NETWORK_INPUT;
     if (builder->status == SAEP_OK)
@@ -33,6 +49,12 @@ int build_frozen(struct builder *builder, const struct network *from, int layer)
 
 struct shape built_shape(const struct builder *builder, int layer) {
     return network_source_shape(&builder->network, layer);
+}
+
+struct recipe convolution_recipe(void) {
+    return (struct recipe){OPTIMIZER_MUON,   SCHEDULE_TRIANGLE,     START_IDENTITY,
+                           .rate = 0.12F,    .bias_rate = 0.2F,     .muon_rate = 0.5F,
+                           .momentum = 0.8F, .square_decay = 0.95F, .smoothing = 0.15F};
 }
 
 /* Fitted to timings of both spaces. */

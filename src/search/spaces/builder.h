@@ -20,10 +20,16 @@ int build_on(struct builder *builder, int source, enum layer_kind kind, int unit
 /* What a first hidden layer reads: the pixels, or a new embedding of a table's features. */
 int build_input(struct builder *builder, int embedding_units);
 
+/* A convolution, perhaps a pool, and batch norm with ReLU; and some of those with a link around. */
+int build_block(struct builder *builder, int source, int channels, bool pool);
+int build_residual(struct builder *builder, int source, int blocks);
 /* A frozen copy of another network's layer, with all that it reads. */
 int build_frozen(struct builder *builder, const struct network *from, int layer);
 
 struct shape built_shape(const struct builder *builder, int layer);
+
+/* For convolutions with batch norm. It has no batch and no steps yet. */
+struct recipe convolution_recipe(void);
 
 /* A step's time, as the floating-point operations that a large product would do in it. */
 double step_cost(const struct network *network, const struct recipe *recipe);

@@ -36,10 +36,8 @@ static const double EASY_ERROR = 0.06, HARD_WORK = 1.5;
 static struct design base_design(const struct context *context) {
     struct design design = {.depth = 2, .dense_head = true};
     design.width = context->settings->width ? context->settings->width : USUAL_WIDTH;
-    design.recipe = (struct recipe){OPTIMIZER_MUON,    SCHEDULE_TRIANGLE, START_IDENTITY,
-                                    .slice = SLICE,    .rate = 0.12F,     .bias_rate = 0.2F,
-                                    .muon_rate = 0.5F, .momentum = 0.8F,  .square_decay = 0.95F,
-                                    .smoothing = 0.15F};
+    design.recipe = convolution_recipe();
+    design.recipe.slice = SLICE;
     return design;
 }
 
@@ -142,22 +140,6 @@ static struct design design_student(const struct context *context, struct studen
     return design;
 }
 
-static int build_block(struct builder *builder, int source, int channels, bool pool) {
-    int top = build_on(builder, source, LAYER_CONVOLUTION, channels, ACTIVATION_NONE);
-    if (pool)
-        top = build_on(builder, top, LAYER_MAX_POOL, 0, ACTIVATION_NONE);
-    return build_on(builder, top, LAYER_NORM, 0, ACTIVATION_RELU);
-}
-
-static int build_residual(struct builder *builder, int source, int blocks) {
-    int sources[] = {source, source};
-    for (int i = 0; i < blocks; i++)
-        sources[1] = build_block(builder, sources[1], built_shape(builder, source).channels, false);
-    return blocks ? build_layer(builder, (struct layer_plan){LAYER_ADD, ACTIVATION_NONE, 0, 2,
-                                                             .sources = sources})
-                  : source;
-}
-
 /* A stage is a convolution and a pool, then `depth` - 1 convolutions with a link around them. */
 static void build(const struct context *context, const struct design *design,
                   struct builder *builder) {
@@ -240,7 +222,7 @@ static double work(const struct context *context) {
 
 const struct space IMAGE_SPACE = {"image",
                                   &NETWORK_FAMILY,
-                                  .pictures_only = true,
+                                  .reads = READS_PICTURES,
                                   .propose = propose,
                                   .build = build,
                                   .settle = settle,

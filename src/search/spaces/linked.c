@@ -58,5 +58,10 @@ static int propose(const struct context *context, struct design *designs, int ro
     return paper_propose(&LINKED, context, designs, room);
 }
 
-const struct space LINKED_SPACE = {"linked",       &NETWORK_FAMILY,        .propose = propose,
-                                   .build = build, .settle = paper_settle, .reads_members = true};
+const struct space LINKED_SPACE = {"linked",
+                                   &NETWORK_FAMILY,
+                                   .reads = READS_TABLES | READS_PICTURES,
+                                   .propose = propose,
+                                   .build = build,
+                                   .settle = paper_settle,
+                                   .reads_members = true};

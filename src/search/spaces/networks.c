@@ -25,6 +25,11 @@ static saep_status settle(const struct context *context, struct candidate *candi
     TRY(build(context, candidate, 0, &network, error));
     *settled = context->space->settle(context, &candidate->design, &network);
     const struct recipe *recipe = &candidate->design.recipe;
+    if (recipe->trainer != TRAINER_GRADIENTS) {
+        candidate->cost = layerwise_work(&network, recipe, training_rows(context));
+        candidate->row_cost = job_row_work(&network);
+        return SAEP_OK;
+    }
     const double step =
         design_is_forest(&candidate->design)
             ? tree_work(recipe, training_rows(context), network.input, output_count(context))
@@ -67,14 +72,15 @@ static saep_status raise_size(const struct budget *budget, const struct context 
     TRY(file_bytes(budget, context, encoded, &saved, candidate, &bytes, error));
     struct spending *size = &candidate->size;
     const double base_latency = latency_estimate(&budget->costs, &empty, budget->precision);
-    const double hashing = latency_of_statistics(&budget->costs, &encoded->encoding.features);
+    const double encoding = latency_of_statistics(&budget->costs, &encoded->encoding.features) +
+                            latency_of_front_end(&budget->costs, context->problem->schema);
     struct latency latency = latency_of(&budget->costs, &saved, budget->precision);
     latency.microseconds -= base_latency;
     candidate->parameters = network_parameters(&saved);
     size->bytes = MAX(size->bytes, (double)(bytes - base) + MEMBER_SLACK * saved.layer_count);
     size->base_bytes = MAX(size->base_bytes, (double)base + BASE_SLACK);
     size->latency = latency.microseconds >= size->latency.microseconds ? latency : size->latency;
-    size->base_latency = MAX(size->base_latency, base_latency + hashing);
+    size->base_latency = MAX(size->base_latency, base_latency + encoding);
     if (design_is_forest(&candidate->design))
         candidate->row_cost = forest_row_cost(&saved);
     return SAEP_OK;

@@ -91,17 +91,21 @@ static void build_pooled(const struct context *context, const struct design *des
     build_on(builder, top, LAYER_DENSE, output_count(context), ACTIVATION_NONE);
 }
 
-const struct space MLP_SPACE = {"mlp", &NETWORK_FAMILY, .propose = propose_mlp, .build = build_mlp,
+const struct space MLP_SPACE = {"mlp",
+                                &NETWORK_FAMILY,
+                                .reads = READS_TABLES | READS_PICTURES,
+                                .propose = propose_mlp,
+                                .build = build_mlp,
                                 .settle = paper_settle};
 const struct space CNN_SPACE = {"cnn",
                                 &NETWORK_FAMILY,
-                                .pictures_only = true,
+                                .reads = READS_PICTURES,
                                 .propose = propose_cnn,
                                 .build = build_cnn,
                                 .settle = paper_settle};
 const struct space CNN_POOL_SPACE = {"cnn-pool",
                                      &NETWORK_FAMILY,
-                                     .pictures_only = true,
+                                     .reads = READS_PICTURES,
                                      .propose = propose_pooled,
                                      .build = build_pooled,
                                      .settle = paper_settle};

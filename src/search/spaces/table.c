@@ -328,7 +328,7 @@ static double work(const struct context *context) {
 
 const struct space TABLE_SPACE = {"table",
                                   &NETWORK_FAMILY,
-                                  .tables_only = true,
+                                  .reads = READS_TABLES,
                                   .propose = propose,
                                   .build = build,
                                   .settle = settle,

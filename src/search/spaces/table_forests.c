@@ -162,10 +162,10 @@ void forest_build(const struct context *context, const struct design *design,
     const int leaves =
         recipe->trees.all_leaves ? recipe->trees.all_leaves : recipe->steps * recipe->trees.leaves;
     int sources[] = {NETWORK_INPUT, design->base_count ? build_bases(context, design, builder) : 0};
-    const int forest =
-        build_layer(builder, (struct layer_plan){LAYER_FOREST, ACTIVATION_NONE,
-                                                 forest_units(&context->problem->targets), 1,
-                                                 sources, MIN(recipe->steps, leaves), leaves});
+    const int forest = build_layer(
+        builder,
+        (struct layer_plan){LAYER_FOREST, ACTIVATION_NONE, forest_units(&context->problem->targets),
+                            1, sources, MIN(recipe->steps, leaves), .leaves = leaves});
     sources[0] = forest;
     build_layer(builder, (struct layer_plan){LAYER_DENSE, ACTIVATION_NONE, output_count(context),
                                              1 + (design->base_count > 0), .sources = sources});

@@ -151,7 +151,7 @@ saep_status statistics_create(struct run *run, const struct statistics_source *s
         parts[i].dataset = dataset_borrow(source->dataset);
     for (size_t i = 0; i < source->schema->input_count; i++)
         any |= input_passing(&source->schema->inputs[i]) == PASSED_AS_TEXT;
-    const bool whole = !any || count_all(&counting);
+    const bool whole = !any || source->schema->task == TASK_ANOMALY || count_all(&counting);
     for (size_t i = 0; counting.cell_keys && i < source->schema->input_count; i++)
         free(counting.cell_keys[i]);
     free(counting.cell_keys);

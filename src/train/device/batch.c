@@ -92,9 +92,10 @@ static saep_status part_finished(void *context, size_t index, struct job_result 
     return part->whole->finished(part->whole->context, part->places[index], result, error);
 }
 
-/* A device has no trees or constraints, and only the losses that have kernels. */
+/* A device has no trees, signals or constraints, and only the losses that have kernels. */
 static bool needs_processor(const struct job *job) {
-    return job_grows_trees(job) || job->examples->directions ||
+    return !job_descends(job) || (job->examples->floats && !job->examples->slots) ||
+           job->examples->directions ||
            task_type(job->examples->targets.task)->kernel == LOSS_PLAIN;
 }
 

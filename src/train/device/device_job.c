@@ -13,9 +13,8 @@ struct placed_examples examples_place(struct graph *graph, const struct examples
     const struct targets *targets = &examples->targets;
     const size_t rows = examples->rows, values = rows * shape_size(examples->shape);
     struct placed_examples placed;
-    placed.inputs = examples->pixels
-                        ? graph_store(graph, examples->pixels, values, 1)
-                        : graph_store(graph, examples->positions, values, sizeof(float));
+    placed.inputs = examples->pixels ? graph_store(graph, examples->pixels, values, 1)
+                                     : graph_store(graph, examples->floats, values, sizeof(float));
     placed.answers = targets->classes ? graph_store(graph, targets->labels, rows, sizeof(int32_t))
                                       : graph_store(graph, targets->values, rows, sizeof(float));
     placed.weights = graph_store(graph, targets->weights, rows, sizeof(float));

@@ -24,7 +24,7 @@ static void make_table(struct sample_job *s, struct random *random) {
                 (float)(category || row % 4 == 0 ? random_below(random, (uint32_t)slots)
                                                  : random_uniform(random) * (slots - 2));
     }
-    s->examples.positions = s->positions;
+    s->examples.floats = s->positions;
     s->examples.slots = s->slots;
     s->examples.slot_values = s->slot_values;
     s->examples.slot_shares = s->slot_shares;

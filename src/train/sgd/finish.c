@@ -8,9 +8,6 @@
 
 enum { OBSERVED_SLICES = 32 };
 
-/* Beyond this a weight does not fit in 16 bits, and no sound training gets there. */
-static const float LARGEST_WEIGHT = 6e4F;
-
 /* Shows some of the training rows to the layers that fold. */
 static void observe(const struct learner *learner) {
     const struct job *job = learner->job;
@@ -53,24 +50,13 @@ static saep_status copy_folded(const struct learner *learner, struct network *ne
     return status;
 }
 
-static bool all_within(const float *values, size_t count, float limit) {
-    bool within = true;
-    for (size_t i = 0; i < count; i++)
-        within &= fabsf(values[i]) <= limit;
-    return within;
-}
-
 saep_status learner_finish(const struct learner *learner, bool *wants_outputs, saep_error *error) {
     struct job_result *result = learner->result;
     const int best_step = learner->stop.best_step;
     result->best_step = best_step ? best_step : learner->scheduler.step;
     result->hurried = learner->scheduler.hurried;
     TRY(copy_folded(learner, &result->network, error));
-    for (int i = 0; i < result->network.layer_count; i++) {
-        const struct layer *layer = &result->network.layers[i];
-        result->diverged |= !all_within(layer->weights, layer->weight_count, LARGEST_WEIGHT) ||
-                            !all_within(layer->biases, layer->bias_count, LARGEST_WEIGHT);
-    }
+    result->diverged |= weights_diverged(&result->network);
     result->output_count = job_outputs(learner->job, learner->job->held);
     *wants_outputs = result->output_count && !result->diverged && !best_step;
     if (!(result->outputs = NEW_FLOATS(result->output_count)))
@@ -82,14 +68,9 @@ saep_status learner_finish(const struct learner *learner, bool *wants_outputs, s
 
 void learner_close(const struct learner *learner, struct run *run) {
     struct job_result *result = learner->result;
-    result->diverged |=
-        !all_within(result->outputs, result->output_count, LARGEST_WEIGHT * LARGEST_WEIGHT);
-    if (result->diverged) {
-        network_free(&result->network);
-        free(result->outputs);
-        result->outputs = NULL;
-        result->output_count = 0;
-    }
+    result->diverged |= outputs_diverged(result);
+    if (result->diverged)
+        job_result_empty(result);
     run_advance(
         run, (uint64_t)(job_row_work(&learner->job->network) * (double)learner->job->held.count));
 }

@@ -1,6 +1,7 @@
 #include "train/sgd/gather.h"
 
 #include "base/random.h"
+#include "train/warp.h"
 
 #include <string.h>
 
@@ -23,7 +24,7 @@ void gather_rows(const struct kernels *kernels, const struct examples *examples,
             kernels->elementwise->from_pixels(
                 (const uint8_t *)fetch_row(examples->pixels, size, rows, i), input, size);
         else
-            memcpy(input, fetch_row(examples->positions, bytes, rows, i), bytes);
+            memcpy(input, fetch_row(examples->floats, bytes, rows, i), bytes);
 }
 
 static void mirror(float *line, size_t width, size_t channels) {
@@ -58,7 +59,10 @@ void gather_augmented(const struct kernels *kernels, const struct job *job, stru
     const struct shape shape = job->examples->shape;
     const size_t line = (size_t)shape.width * (size_t)shape.channels;
     struct random random = {key, 0};
-    for (size_t i = 0; i < rows.count; i++) {
+    for (size_t i = 0; job->examples->floats && i < rows.count; i++)
+        warp_signal(shape, job->examples->floats + rows.items[i] * shape_size(shape),
+                    job->recipe.warp, &random, input + i * shape_size(shape));
+    for (size_t i = 0; job->examples->pixels && i < rows.count; i++) {
         const uint8_t *picture =
             (const uint8_t *)fetch_row(job->examples->pixels, shape_size(shape), rows, i);
         const int down = random_shift(&random, job->recipe.shift, shape.height);

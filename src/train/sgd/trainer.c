@@ -50,7 +50,8 @@ static void learn_slice(const struct trainer *trainer, struct workspace *shard, 
     const struct kernels *kernels = &shard->engine->kernels;
     const struct rows rows = {trainer->rows + first, shard->rows};
     shard->key = hash_mix(hash_mix(~job->seed, (uint64_t)trainer->learner.scheduler.step), first);
-    if (job->examples->pixels && (recipe->shift || recipe->flip))
+    if (job->examples->pixels ? recipe->shift || recipe->flip
+                              : recipe->warp > 0 && !job->examples->slots)
         gather_augmented(kernels, job, rows, ~shard->key, shard->memory);
     else
         gather_rows(kernels, job->examples, rows, shard->memory);

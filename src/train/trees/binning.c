@@ -125,7 +125,7 @@ static void code_chunk(void *context, size_t chunk) {
     for (size_t place = chunk * CHUNK_ROWS; place < end; place++) {
         const size_t row = place < job->train.count ? job->train.items[place]
                                                     : job->held.items[place - job->train.count];
-        const float *positions = job->examples->positions + row * shape_size(job->examples->shape);
+        const float *positions = job->examples->floats + row * shape_size(job->examples->shape);
         for (size_t i = 0; i < coding->binning->block_count * BLOCK_COLUMNS; i++) {
             const struct binned_column *column = &coding->binning->columns[i];
             const uint8_t bin =
@@ -172,7 +172,7 @@ saep_status binning_create(struct run *run, const struct job *job, struct binnin
         per_slot[i] = bins_per_slot(examples->slots[i]);
     for (size_t k = 0; k < counted; k++) {
         const float *positions =
-            examples->positions + job->train.items[k * job->train.count / counted] * width;
+            examples->floats + job->train.items[k * job->train.count / counted] * width;
         for (size_t i = 0; i < features; i++)
             counts[i * MOST_BINS + bin_of_position(positions[i], per_slot[i])]++;
     }

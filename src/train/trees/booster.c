@@ -113,8 +113,7 @@ static saep_status start_sums(struct booster *booster, struct run *run, saep_err
         differentiate(booster);
         newton_step(booster, (struct rows){NULL, job->train.count}, steps);
         for (size_t unit = 0; unit < booster->units; unit++) {
-            const float bias =
-                half_to_float(half_from_float(booster->biases[unit] + steps[unit] / 2));
+            const float bias = half_round(booster->biases[unit] + steps[unit] / 2);
             steps[unit] = bias - booster->biases[unit];
             booster->biases[unit] = bias;
         }

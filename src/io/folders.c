@@ -1,6 +1,7 @@
-/* The parts and classes of picture files, by the folders that they lie in. */
+#include "io/folders.h"
+
 #include "base/memory.h"
-#include "io/images/reading.h"
+#include "data/cells/words.h"
 
 /* The files from `first` to `end`, whose names share `skip` bytes of folders. */
 struct range {
@@ -8,9 +9,9 @@ struct range {
     size_t first, end, skip;
 };
 
-/* The rest of a picture's name; NULL for any other file. */
+/* The rest of an example's name; NULL for any other file. */
 static const char *rest_of(const struct range *range, size_t index) {
-    return finding_of(range->collection, index)->content == CONTENT_PICTURE
+    return place_of(range->collection, index)->example
                ? range->collection->files[index].name + range->skip
                : NULL;
 }
@@ -64,8 +65,8 @@ static void label_range(struct range range, enum part part) {
     range.skip += has_initials(&range) ? 2 : 0;
     for (size_t i = range.first; i < range.end; i++)
         if (rest_of(&range, i)) {
-            finding_of(range.collection, i)->part = part;
-            finding_of(range.collection, i)->label = first_folder(rest_of(&range, i));
+            place_of(range.collection, i)->part = part;
+            place_of(range.collection, i)->label = first_folder(rest_of(&range, i));
         }
 }
 
@@ -102,52 +103,52 @@ static void label_parts(const struct range *all) {
     }
 }
 
-static enum part part_within_class(const struct finding *finding) {
-    return part_named(first_folder(finding->label.text + finding->label.length + 1));
+static enum part part_within_class(const struct place *place) {
+    return part_named(first_folder(place->label.text + place->label.length + 1));
 }
 
 /* As in "cat/train/" and "cat/test/". */
 static void find_parts_within_classes(const struct collection *collection) {
     unsigned present = 0;
     for (size_t i = 0; i < collection->count; i++)
-        if (finding_of(collection, i)->label.length)
-            present |= 1U << part_within_class(finding_of(collection, i));
+        if (place_of(collection, i)->label.length)
+            present |= 1U << part_within_class(place_of(collection, i));
     if (present & 1U << PART_NONE || !has_two_parts(present))
         return;
     for (size_t i = 0; i < collection->count; i++)
-        if (finding_of(collection, i)->label.length)
-            finding_of(collection, i)->part = part_within_class(finding_of(collection, i));
+        if (place_of(collection, i)->label.length)
+            place_of(collection, i)->part = part_within_class(place_of(collection, i));
 }
 
 /* Another part may nest its classes more or less deeply than the training part. If it has only one
- * folder, and that is no class, as in "test/images/", its pictures have no class. */
+ * folder, and that is no class, as in "test/images/", its examples have no class. */
 static void match_classes(const struct range *all, enum part part, const struct words *classes) {
-    const struct finding *first = NULL;
+    const struct place *first = NULL;
     bool nameless = true;
     for (size_t i = all->first; i < all->end; i++) {
-        struct finding *finding = finding_of(all->collection, i);
-        if (finding->part != part || !finding->label.length)
+        struct place *place = place_of(all->collection, i);
+        if (place->part != part || !place->label.length)
             continue;
         const char *folder = rest_of(all, i) + folder_length(rest_of(all, i));
-        bool known = words_find(classes, finding->label.text, finding->label.length) != NO_WORD;
+        bool known = words_find(classes, place->label.text, place->label.length) != NO_WORD;
         for (size_t length; !known && (length = folder_length(folder)); folder += length)
             if ((known = words_find(classes, folder, length - 1) != NO_WORD))
-                finding->label = first_folder(folder);
-        first = first ? first : finding;
+                place->label = first_folder(folder);
+        first = first ? first : place;
         nameless &=
-            !known && strncmp(finding->label.text, first->label.text, first->label.length + 1) == 0;
+            !known && strncmp(place->label.text, first->label.text, first->label.length + 1) == 0;
     }
     for (size_t i = all->first; nameless && i < all->end; i++)
-        if (finding_of(all->collection, i)->part == part)
-            finding_of(all->collection, i)->label.length = 0;
+        if (place_of(all->collection, i)->part == part)
+            place_of(all->collection, i)->label.length = 0;
 }
 
 static saep_status match_parts(const struct range *all, saep_error *error) {
     SCOPED(words_free) struct words classes = {0};
     for (size_t i = all->first; i < all->end; i++) {
-        const struct finding *finding = finding_of(all->collection, i);
-        if (finding->part == PART_TRAIN && finding->label.length &&
-            words_add(&classes, finding->label.text, finding->label.length) == NO_WORD)
+        const struct place *place = place_of(all->collection, i);
+        if (place->part == PART_TRAIN && place->label.length &&
+            words_add(&classes, place->label.text, place->label.length) == NO_WORD)
             return FAIL_MEMORY(error);
     }
     for (enum part part = PART_TEST; classes.count > 1 && part <= PART_VALIDATION; part++)
@@ -155,11 +156,11 @@ static saep_status match_parts(const struct range *all, saep_error *error) {
     return SAEP_OK;
 }
 
-/* Each line is a picture's file name, a tab and its class, and perhaps more after a tab. The
- * pictures lie in or below the annotations' folder. */
+/* Each line is an example's file name, a tab and its class, and perhaps more after a tab. The
+ * examples lie in or below the annotations' folder. */
 static saep_status annotate(const struct collection *collection, const struct collected *file,
                             saep_error *error) {
-    const char *text = ((const struct finding *)file->note)->text.bytes;
+    const char *text = ((const struct place *)file->note)->text.bytes;
     SCOPED(words_free) struct words names = {0};
     OWNED const char **labels = NULL;
     size_t capacity = 0;
@@ -175,12 +176,12 @@ static saep_status annotate(const struct collection *collection, const struct co
     }
     const size_t folder = (size_t)(base_name(file->name) - file->name);
     for (size_t i = 0; labels && i < collection->count; i++) {
-        struct finding *finding = finding_of(collection, i);
+        struct place *place = place_of(collection, i);
         const char *name = collection->files[i].name;
         const uint32_t word = words_find(&names, base_name(name), strlen(base_name(name)));
-        if (word != NO_WORD && finding->content == CONTENT_PICTURE && !finding->label.length &&
+        if (word != NO_WORD && place->example && !place->label.length &&
             strncmp(name, file->name, folder) == 0)
-            finding->label = (struct span){labels[word], strcspn(labels[word], "\t\r\n")};
+            place->label = (struct span){labels[word], strcspn(labels[word], "\t\r\n")};
     }
     return SAEP_OK;
 }
@@ -188,9 +189,9 @@ static saep_status annotate(const struct collection *collection, const struct co
 static saep_status read_text(void *context, struct collected *file, struct stream *stream,
                              saep_error *error) {
     (void)context;
-    struct finding *finding = file->note;
-    finding->part = PART_TRAIN; /* not among the files left out */
-    return stream_read_rest(stream, &finding->text, error);
+    struct place *place = file->note;
+    place->part = PART_TRAIN; /* not among the files left out */
+    return stream_read_rest(stream, &place->text, error);
 }
 
 /* Tiny ImageNet gives its validation part's classes so. */
@@ -201,7 +202,7 @@ static saep_status read_annotations(struct collection *collection, saep_error *e
     }
     TRY(collection_visit(collection, read_text, NULL, false, error));
     for (size_t i = 0; i < collection->count; i++)
-        if (finding_of(collection, i)->text.length)
+        if (place_of(collection, i)->text.length)
             TRY(annotate(collection, &collection->files[i], error));
     return SAEP_OK;
 }
@@ -211,9 +212,9 @@ static saep_status read_annotations(struct collection *collection, saep_error *e
 static void settle_validation(const struct collection *collection, bool needs_classes) {
     unsigned present = 0, labelled = 0;
     for (size_t i = 0; i < collection->count; i++) {
-        const struct finding *finding = finding_of(collection, i);
-        present |= 1U << finding->part;
-        labelled |= finding->label.length ? 1U << finding->part : 0;
+        const struct place *place = place_of(collection, i);
+        present |= 1U << place->part;
+        labelled |= place->label.length ? 1U << place->part : 0;
     }
     const bool stands_in =
         labelled & 1U << PART_VALIDATION && !(labelled & 1U << PART_TEST) && needs_classes;
@@ -222,16 +223,15 @@ static void settle_validation(const struct collection *collection, bool needs_cl
         run_say(collection->run, SAEP_EVENT_NOTE, "%s: the validation part counts as %s",
                 collection->path, trains ? "training data" : "the test part");
     for (size_t i = 0; i < collection->count; i++) {
-        struct finding *finding = finding_of(collection, i);
-        if (finding->part == PART_TEST && stands_in)
-            finding->content = CONTENT_OTHER;
-        else if (finding->part == PART_VALIDATION)
-            finding->part = trains ? PART_TRAIN : PART_TEST;
+        struct place *place = place_of(collection, i);
+        if (place->part == PART_TEST && stands_in)
+            place->example = false;
+        else if (place->part == PART_VALIDATION)
+            place->part = trains ? PART_TRAIN : PART_TEST;
     }
 }
 
-saep_status layout_pictures(struct picture_reading *reading, saep_error *error) {
-    struct collection *collection = &reading->collection;
+saep_status folders_lay_out(struct collection *collection, bool needs_classes, saep_error *error) {
     struct range all = {collection, 0, collection->count, 0};
     skip_wrappers(&all);
     if (has_parts(&all)) {
@@ -242,6 +242,21 @@ saep_status layout_pictures(struct picture_reading *reading, saep_error *error) 
         label_range(all, PART_TRAIN);
         find_parts_within_classes(collection);
     }
-    settle_validation(collection, reading->needs_classes);
+    settle_validation(collection, needs_classes);
     return SAEP_OK;
+}
+
+saep_status label_add(struct column *labels, struct span text, saep_error *error) {
+    SCOPED(buffer_free) struct buffer mended = {0};
+    buffer_text(&mended, "");
+    while (text.length) {
+        const size_t valid = utf8_valid_length(text);
+        buffer_add(&mended, text.text, valid);
+        if (!valid) /* U+FFFD would make one class of several */
+            buffer_print(&mended, "\\x%02x", (unsigned char)*text.text);
+        span_skip(&text, MAX(valid, 1));
+    }
+    return !mended.failed && column_add_text(labels, mended.bytes, mended.length)
+               ? SAEP_OK
+               : FAIL_MEMORY(error);
 }

@@ -1,0 +1,121 @@
+#include "net/layers/unfolded.h"
+
+#include <string.h>
+
+enum { BLOCK_FLOATS = 32 * 1024, LEAST_BLOCK_POINTS = 48 };
+
+static size_t patch_size(const struct layer *layer) {
+    return layer->weight_count / (size_t)layer->units;
+}
+
+static size_t block_points(const struct layer *layer) {
+    return MAX(BLOCK_FLOATS / patch_size(layer), LEAST_BLOCK_POINTS);
+}
+
+/* Its patches are the input as it lies. */
+static bool is_pointwise(const struct layer *layer) {
+    return window_equal(layer->window, POINT_WINDOW);
+}
+
+void unfolded_cost(const struct layer *layer, struct cost *cost) {
+    const double points = (double)layer->shape.height * layer->shape.width;
+    cost->products += points * (double)layer->weight_count;
+    cost->trained_products += points * (double)layer->weight_count;
+    cost->batch.weights += (double)layer->weight_count;
+    cost->batch.direct += points * (double)(patch_size(layer) * whole_lines((size_t)layer->units));
+    cost->batch.values += is_pointwise(layer) ? 0 : points * (double)patch_size(layer);
+}
+
+struct needs unfolded_needs(const struct pass *pass) {
+    const struct layer *layer = pass->layer;
+    return (struct needs){
+        .packed = pass_source(pass, 0)->trained ? layer->weight_count : 0,
+        .scratch = is_pointwise(layer) ? 0 : block_points(layer) * patch_size(layer),
+        .saved = layer->activation > ACTIVATION_RELU ? pass->rows * shape_size(layer->shape) : 0};
+}
+
+void unfolded_pack(const struct pass *pass) {
+    if (pass_source(pass, 0)->trained)
+        pass->kernels->product->transpose(pass->layer->weights, patch_size(pass->layer),
+                                          (size_t)pass->layer->units, pass->packed);
+}
+
+/* Copies some output points' patches into the scratch; or adds them from there to `gradient`. */
+static void move_patches(const struct pass *pass, size_t first, size_t count, float *gradient) {
+    const struct layer *layer = pass->layer;
+    const struct shape in = pass_source_shape(pass, 0);
+    const struct window window = layer->window;
+    const size_t channels = (size_t)in.channels, line = (size_t)in.width * channels;
+    const size_t width = (size_t)layer->shape.width, height = (size_t)layer->shape.height;
+    /* Taps that lie side by side move as one. */
+    const bool whole_rows = window.across.dilation == 1;
+    const bool whole_patch = in.width == 1 && window.across.size == 1 && window.down.dilation == 1;
+    float *patch = pass->scratch;
+    for (size_t point = first; point < first + count; point++, patch += patch_size(layer)) {
+        const struct reach down =
+            window_reach(window.down, (int)(point / width % height), in.height);
+        const struct reach across = window_reach(window.across, (int)(point % width), in.width);
+        const size_t rows = whole_patch ? 1 : down.count, columns = whole_rows ? 1 : across.count;
+        const size_t size =
+            channels * (whole_patch ? down.count : 1) * (whole_rows ? across.count : 1);
+        if (!gradient && down.count * across.count < window_taps(window))
+            memset(patch, 0, patch_size(layer) * sizeof *patch);
+        for (size_t y = 0; y < rows; y++)
+            for (size_t x = 0; x < columns; x++) {
+                float *taps =
+                    patch +
+                    ((down.tap + y) * (size_t)window.across.size + across.tap + x) * channels;
+                const size_t at = point / width / height * shape_size(in) +
+                                  (down.input + y * (size_t)window.down.dilation) * line +
+                                  (across.input + x * (size_t)window.across.dilation) * channels;
+                if (gradient)
+                    pass->kernels->elementwise->add(gradient + at, 1, taps, gradient + at, size);
+                else
+                    memcpy(taps, pass_input(pass, 0) + at, size * sizeof *taps);
+            }
+    }
+}
+
+static const float *patches_of(const struct pass *pass, size_t first, size_t count) {
+    if (is_pointwise(pass->layer))
+        return pass_input(pass, 0) + first * patch_size(pass->layer);
+    move_patches(pass, first, count, NULL);
+    return pass->scratch;
+}
+
+void unfolded_forward(const struct pass *pass) {
+    const struct layer *layer = pass->layer;
+    const size_t units = (size_t)layer->units, depth = patch_size(layer);
+    const size_t points = pass->rows * shape_size(layer->shape) / units;
+    for (size_t first = 0, count; first < points; first += count) {
+        count = MIN(block_points(layer), points - first);
+        pass->kernels->product->multiply(
+            &(struct product){count, units, depth, patches_of(pass, first, count), depth, 1,
+                              layer->weights, units, pass->output + first * units, units,
+                              .bias = layer->biases, .relu = activation_is_fused(pass)});
+    }
+}
+
+void unfolded_backward(const struct pass *pass) {
+    const struct layer *layer = pass->layer;
+    const size_t units = (size_t)layer->units, depth = patch_size(layer);
+    const size_t points = pass->rows * shape_size(layer->shape) / units;
+    const bool pointwise = is_pointwise(layer);
+    float *input_gradient = pass_input_gradient(pass, 0);
+    windowed_backward_start(pass);
+    for (size_t first = 0, count; first < points; first += count) {
+        const float *gradient = pass->output_gradient + first * units;
+        count = MIN(block_points(layer), points - first);
+        pass->kernels->product->multiply(
+            &(struct product){depth, units, count, patches_of(pass, first, count), 1, depth,
+                              gradient, units, pass->weight_gradient, units, .accumulate = true});
+        if (!input_gradient)
+            continue;
+        pass->kernels->product->multiply(
+            &(struct product){count, depth, units, gradient, units, 1, pass->packed, depth,
+                              pointwise ? input_gradient + first * depth : pass->scratch, depth,
+                              .accumulate = pointwise});
+        if (!pointwise)
+            move_patches(pass, first, count, input_gradient);
+    }
+}

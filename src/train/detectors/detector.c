@@ -1,0 +1,62 @@
+#include "train/detectors/detector.h"
+
+#include "base/memory.h"
+#include "base/sorting.h"
+#include "train/detectors/parts.h"
+
+#include <math.h>
+
+static const float SCORE_SPAN = 2, LEAST_SPAN = 0.05F;
+
+/* The head adds up its inputs, and puts the sum on the common scale. */
+static saep_status fit_head(const struct detector *detector, struct matrix inputs,
+                            saep_error *error) {
+    float *sums = inputs.values;
+    for (size_t row = 0; row < inputs.rows; row++) {
+        float sum = 0;
+        for (size_t i = 0; i < inputs.columns; i++)
+            sum += inputs.values[row * inputs.columns + i];
+        sums[row] = sum;
+    }
+    qsort(sums, inputs.rows, sizeof *sums, floats_ascending);
+    const float high = sums[inputs.rows * 9 / 10];
+    const float scale = SCORE_SPAN / MAX(high - sums[inputs.rows / 2], LEAST_SPAN);
+    TRY(layerwise_append(detector->job, 0, detector->network, error));
+    const struct layer *head = last_layer(detector->network);
+    for (size_t i = 0; i < head->weight_count; i++)
+        head->weights[i] = scale;
+    head->biases[0] = -scale * high;
+    return SAEP_OK;
+}
+
+static saep_status fit_next(const struct detector *detector, saep_error *error) {
+    const struct network *planned = &detector->job->network;
+    const struct layer *next = &planned->layers[detector->network->layer_count];
+    if (next->kind == LAYER_EMBED)
+        return fit_embedding(detector, error);
+    if (next->kind == LAYER_QUANTILES)
+        return fit_statistics(detector, error);
+    if (next->kind == LAYER_SPECTRUM)
+        return layerwise_append(detector->job, 0, detector->network, error);
+    if (!detector->network->layer_count || next->sources[0] != detector->network->layer_count - 1 ||
+        next->source_count > 1 || (next->kind != LAYER_DENSE && next->kind != LAYER_PROTOTYPES))
+        return FAIL(error, SAEP_BAD_USAGE, "a job's network is no detector");
+    struct matrix inputs;
+    saep_status status = detector_outputs(detector, &inputs, error);
+    if (status == SAEP_OK)
+        status = (next->kind == LAYER_PROTOTYPES        ? fit_prototypes
+                  : next == last_layer(planned)         ? fit_head
+                  : next->activation == ACTIVATION_NONE ? fit_whitening
+                                                        : fit_autoencoder)(detector, inputs, error);
+    free(inputs.values);
+    return status;
+}
+
+saep_status detector_fit(struct run *run, const struct job *job, struct network *network,
+                         saep_error *error) {
+    SCOPED(rows_free) struct rows rows = {0};
+    TRY(layerwise_rows(job, MOST_DETECTOR_ROWS, &rows, error));
+    while (network->layer_count < job->network.layer_count)
+        TRY(fit_next(&(struct detector){run, job, rows, network}, error));
+    return SAEP_OK;
+}
