@@ -34,7 +34,10 @@ static void print_verdict(const json_t *report) {
     const json_t *ends = json_object_get(json_object_get(held, "interval"), key);
     const double value = number_at(held, key), low = json_number_value(json_array_get(ends, 0)),
                  high = json_number_value(json_array_get(ends, 1));
-    if (ends && classes)
+    if (json_object_get(held, "false_alarms"))
+        print("Expect an alarm on about %.1f%% of new normal rows.\n",
+              100 * number_at(held, "false_alarms"));
+    else if (ends && classes)
         print("On new rows, expect an accuracy of %.1f%% (%.1f%% to %.1f%%).\n", 100 * value,
               100 * low, 100 * high);
     else if (ends && strcmp(loss_title(report), "RMSE") == 0)
@@ -204,14 +207,16 @@ const struct command fit_command = {
     .details =
         "Grows an ensemble of small networks round by round, prunes it, and writes the smallest "
         "model that is as good as the best. "
-        "DATA is a table or a set of pictures, recognised by its content; - is standard "
+        "DATA is a table, signals, sound or pictures, recognised by its content; - is standard "
         "input. Where it has a training and a test part, fit learns from the first and "
         "reports on the second.\n\n"
         "Without -o the model takes DATA's name, in the current folder. Ctrl-C saves the best "
         "ensemble of the rounds that have ended; to stop at a set time with nothing wasted, give "
         "--time-limit.",
     .examples = "saep fit sales.csv --target churned -o churn.saep\n"
-                "saep fit photos/ --preset fast --max-bytes 64k",
+                "saep fit photos/ --preset fast --max-bytes 64k\n"
+                "saep fit log.csv --target activity --window 128 --stride 64\n"
+                "saep fit normal.csv --task anomaly",
     .least_arguments = 1,
     .most_arguments = 1,
     .trains = true,

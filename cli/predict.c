@@ -28,8 +28,7 @@ static saep_status conclude(const struct call *call, const struct answers *out, 
         console_note("wrote %s prediction%s to %s", as_count(out->rows).text, plural(out->rows),
                      path);
     if (status == SAEP_OK && out->empty > 0)
-        return fail(error, SAEP_BAD_DATA,
-                    "%s of %s pictures could not be read, and got an empty row",
+        return fail(error, SAEP_BAD_DATA, "%s of %s files could not be read, and got an empty row",
                     as_count(out->empty).text, as_count(out->rows).text);
     return status;
 }
@@ -50,8 +49,9 @@ static saep_status predict(const struct call *call, saep_error *error) {
         return status;
     out.layout = saep_model_layout(model);
     if (out.proba && out.layout->output_count == out.layout->target_count)
-        status = fail(error, SAEP_BAD_USAGE, "--proba needs classes, but %s is a regression model",
-                      call->arguments[0]);
+        status = fail(
+            error, SAEP_BAD_USAGE, "--proba needs classes, but %s is a %s", call->arguments[0],
+            out.layout->detects_anomalies ? "detector, which gives a score" : "regression model");
     if (status == SAEP_OK && path)
         status = call_check_output(call, path, error);
     if (status == SAEP_OK)
@@ -64,12 +64,13 @@ static saep_status predict(const struct call *call, saep_error *error) {
 
 const struct command predict_command = {
     .name = "predict",
-    .summary = "Predict a row for each row or picture, in order",
+    .summary = "Predict a row for each row, signal or picture, in order",
     .usage = "MODEL DATA [-o OUT.csv] [--proba] [options]",
-    .details = "Writes CSV with a column prediction, to standard output unless -o names a file. A "
-               "table's columns match by name, in any order, and it is streamed, so it may be "
-               "larger than memory. Each picture file is named beside its prediction; one that "
-               "cannot be read gets an empty row, and the exit status is 1.",
+    .details =
+        "Writes CSV with a column prediction, to standard output unless -o names a file. A "
+        "table's columns match by name, in any order, and it is streamed, so it may be "
+        "larger than memory. Each picture or recording is named beside its prediction; one that "
+        "cannot be read gets an empty row, and the exit status is 1.",
     .examples = "saep predict churn.saep new.csv --proba --keep-columns id -o scores.csv\n"
                 "saep predict prices.saep new.csv --interval 0.9 --reasons 3\n"
                 "saep predict photos.saep holiday.jpg",

@@ -65,6 +65,11 @@ static void print_inputs(const json_t *inputs) {
             snprintf(detail, sizeof detail, "%.0f x %.0f, %s", number_at(input, "height"),
                      number_at(input, "width"),
                      number_at(input, "channels") == 1 ? "grey" : "colour");
+        if (json_object_get(input, "length"))
+            snprintf(detail, sizeof detail,
+                     json_object_get(input, "sample_rate") ? "%.0f samples at %.0f Hz"
+                                                           : "%.0f samples",
+                     number_at(input, "length"), number_at(input, "sample_rate"));
         grid_add(&grid, "%s", text_at(input, "name"));
         grid_add(&grid, "%s", text_at(input, "kind"));
         grid_add(&grid, "%s", json_object_get(input, "unread") ? "no member reads it" : detail);

@@ -36,6 +36,8 @@ if(SAEP_TESTS AND NOT SKBUILD)
   add_library(saep_c_runtime OBJECT ${runtime})
   set_target_properties(saep_c_runtime PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
   target_include_directories(saep_c_runtime PRIVATE src)
+  set_source_files_properties(src/export/c/runtime/stream.c PROPERTIES
+                              COMPILE_DEFINITIONS model_predict_in=model_predict_relative)
   target_compile_options(saep_c_runtime PRIVATE -pedantic -Wconversion -Wdouble-promotion
                          -Wno-unused-function -Wno-missing-prototypes
                          -include${PROJECT_SOURCE_DIR}/tests/unit/sample_export.h)

@@ -20,7 +20,7 @@ from ._library import (
 if TYPE_CHECKING:
     from ._answers import Explanation
     from ._compare import compare
-    from ._estimators import SAEPClassifier, SAEPRegressor, load
+    from ._estimators import SAEPClassifier, SAEPDetector, SAEPRegressor, load
     from ._model import Layer, Member
     from ._prune import Pruning, prune
 
@@ -36,6 +36,7 @@ __all__ = [
     "OutOfMemoryError",
     "Pruning",
     "SAEPClassifier",
+    "SAEPDetector",
     "SAEPError",
     "SAEPRegressor",
     "SAEPWarning",

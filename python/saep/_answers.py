@@ -79,6 +79,9 @@ def write_csv(model: "Model", answers: Answers, path: StrPath, keep_formulas: bo
     for index, target in enumerate(model.targets):
         suffix = f"_{target.name}" if len(model.targets) > 1 else ""
         titles += [f"prediction{suffix}", *(f"p{suffix}_{name}" for name in target.classes)]
+        if model.description["task"] == "anomaly":
+            titles.append("score")
+            columns.append([(b"0", b"1", b"")[choice] for choice in answers.choices[:, index]])
         if target.classes:
             fields = [*(_csv_field(name, keep_formulas) for name in target.classes), b""]
             columns.append([fields[choice] for choice in answers.choices[:, index]])

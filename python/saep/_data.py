@@ -14,7 +14,7 @@ from scipy.sparse import csr_array, issparse  # type: ignore[import-untyped]
 from sklearn.utils import check_array, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets, type_of_target
 
-from . import _arrow, _parquet
+from . import _arrow, _parquet, _signals
 from ._library import DataError, Handle, c_text, c_texts, call, library
 
 # A path, a pandas or Polars frame, anything else that exports an Arrow stream, an array,
@@ -98,6 +98,7 @@ class Data:
 
     Columns without names, and all columns if `by_position`, go by `positional` where it is given.
     `sparse` says whether the training rows were one sparse input, as these must then be too.
+    `signal` says that arrays are signals.
     """
 
     def __init__(
@@ -107,6 +108,7 @@ class Data:
         *,
         by_position: bool = False,
         sparse: bool | None = None,
+        signal: bool = False,
     ) -> None:
         if _is_lazy(X):
             X = X.collect()
@@ -120,6 +122,9 @@ class Data:
         self.sparse = sparse
         if is_path(X):
             self._handle = Handle.create("data", "open", c_text(X))
+        elif signal or _signals.holds_signals(X):
+            self._handle, count = _signals.from_signals(X)
+            self.names, self.shape = None, (count,)
         elif issparse(X) or (sparse and _SPARSE_INPUT not in (self.names or ())):
             self._handle = self._from_sparse(X)
         elif _is_pandas(X):
@@ -136,7 +141,7 @@ class Data:
     @property
     def width(self) -> int | None:
         """Values in a row, where that is known before reading."""
-        return None if self.shape is None else int(np.prod(self.shape[1:]))
+        return None if self.shape is None or len(self.shape) < 2 else int(np.prod(self.shape[1:]))
 
     def _given_names(self) -> list[str] | None:
         fits = self._positional is not None and len(self._positional) == self.width

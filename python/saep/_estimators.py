@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, OutlierMixin, RegressorMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
@@ -58,7 +58,8 @@ class SAEPEstimator(Parameters, BaseEstimator):
         Parameters
         ----------
         X : array, sparse matrix, frame or path
-            A table; pictures as rows x height x width (x channels); or anything `saep fit` reads.
+            A table; pictures as rows x height x width (x channels); with `signal`, signals as
+            cases x channels x time, or a list of such cases; or anything `saep fit` reads.
         y : array or path, optional
             The answers. Leave it out where `X` holds them: see `target`. Several columns are
             several targets, in which NaN is a gap.
@@ -71,7 +72,7 @@ class SAEPEstimator(Parameters, BaseEstimator):
         """
         for name in [name for name in vars(self) if name.endswith("_") and name[0] != "_"]:
             delattr(self, name)
-        data = Data(X)
+        data = Data(X, signal=self._reads_signals())
         if data.shape and data.shape[0] == 1:
             raise DataError("cannot learn from 1 sample; some rows train and others select")
         options = self._library_options(data) | self._attach_answers(data, y)
@@ -102,6 +103,11 @@ class SAEPEstimator(Parameters, BaseEstimator):
             finally:
                 search.close()
         return self
+
+    def _reads_signals(self) -> bool:
+        if self.__sklearn_is_fitted__():
+            return bool(self.model_.description["inputs"][0]["kind"] == "signal")
+        return bool(self.signal or self.window or self.sample_rate or self.space == "signal")
 
     def _task(self) -> str | None:
         raise NotImplementedError
@@ -162,7 +168,7 @@ class SAEPEstimator(Parameters, BaseEstimator):
         if isinstance(eval_set, list) and len(eval_set) == 1:  # as LightGBM takes it
             eval_set = eval_set[0]
         X, y = eval_set if isinstance(eval_set, tuple) else (eval_set, None)
-        data = Data(X, training.names, sparse=training.sparse)
+        data = Data(X, training.names, sparse=training.sparse, signal=self._reads_signals() )
         if self._attach_answers(data, y, training):
             raise UsageError("the answers of eval_set must be an array, or a column of its file")
         if (weights := row_weights(self.class_weight, y, None)) is not None:
@@ -246,7 +252,7 @@ class SAEPEstimator(Parameters, BaseEstimator):
     def _columns_in(self) -> list[str]:
         """The columns that `fit` was given; for a path or a loaded model, those that it reads."""
         names = self._fitted.input_names
-        if self._fitted.description["inputs"][0]["kind"] in ("image", "sparse"):
+        if self._fitted.description["inputs"][0]["kind"] in ("image", "signal", "sparse"):
             return names
         if hasattr(self, "feature_names_in_"):
             given = [name.strip() for name in self.feature_names_in_]
@@ -265,8 +271,8 @@ class SAEPEstimator(Parameters, BaseEstimator):
     @property
     def feature_importances_(self) -> NDArray[np.float64]:
         """Each column's share of how far the columns move typical rows' predictions."""
-        if self._fitted.description["inputs"][0]["kind"] == "image":
-            raise AttributeError("feature_importances_ is for tables, not pictures")
+        if self._fitted.description["inputs"][0]["kind"] in ("image", "signal"):
+            raise AttributeError("feature_importances_ is for tables, not pictures or signals")
         return self._by_column(self.model_.importance())
 
     def explain(self, X: Inputs) -> Explanation:
@@ -279,6 +285,8 @@ class SAEPEstimator(Parameters, BaseEstimator):
     def _rows(self, X: Inputs) -> Data:
         """Columns match by name where both sides have names, and else by position."""
         inputs = self._fitted.description["inputs"]
+        if self._reads_signals():
+            return Data(X, signal=True)
         names = getattr(self, "feature_names_in_", None)
         width = getattr(self, "n_features_in_", None)
         by_position = not column_names(X) or (names is None and width is not None)
@@ -358,7 +366,7 @@ class SAEPEstimator(Parameters, BaseEstimator):
 
 
 class SAEPClassifier(ClassifierMixin, SAEPEstimator):
-    """A small, pruned ensemble of networks that predicts classes from tables or pictures.
+    """A small, pruned ensemble of networks that predicts classes from tables, signals or pictures.
 
     It takes the options of `saep fit` with underscores; None leaves one to the preset.
     """
@@ -368,6 +376,8 @@ class SAEPClassifier(ClassifierMixin, SAEPEstimator):
     def _task(self) -> str:
         if self.task == "regression":
             raise UsageError("SAEPClassifier cannot do regression; use SAEPRegressor")
+        if self.task == "anomaly":
+            raise UsageError("SAEPClassifier cannot detect anomalies; use SAEPDetector")
         return self.task or "multiclass"  # which the library calls binary if it finds two classes
 
     def __sklearn_tags__(self) -> Tags:
@@ -419,7 +429,7 @@ class SAEPClassifier(ClassifierMixin, SAEPEstimator):
         choices = self._answers(X, threshold=threshold).choices
         if len(unread := np.flatnonzero(choices[:, 0] < 0)):
             raise DataError(
-                f"{len(unread)} of the pictures cannot be read, the first in row {unread[0]}; "
+                f"{len(unread)} of the files cannot be read, the first in row {unread[0]}; "
                 "predict_proba gives NaN for those"
             )
         each = zip(*map(self._for_each_target, (self.classes_, self._columns)), choices.T)
@@ -427,7 +437,7 @@ class SAEPClassifier(ClassifierMixin, SAEPEstimator):
 
 
 class SAEPRegressor(RegressorMixin, SAEPEstimator):
-    """A small, pruned ensemble of networks that predicts numbers from tables or pictures.
+    """A small, pruned ensemble of networks that predicts numbers from tables, signals or pictures.
 
     It takes the options of `saep fit` with underscores; None leaves one to the preset.
     """
@@ -464,6 +474,55 @@ class SAEPRegressor(RegressorMixin, SAEPEstimator):
         return ranges if ranges.shape[1] > 1 else ranges[:, 0]
 
 
+class SAEPDetector(OutlierMixin, SAEPEstimator):
+    """A small, pruned ensemble that learns what normal rows or signals are like.
+
+    As in scikit-learn, `predict` gives -1 for an anomaly, and lower scores are stranger.
+    It takes the options of `saep fit` with underscores; None leaves one to the preset.
+    """
+
+    offset_ = 0.0
+
+    def _task(self) -> str:
+        if self.task not in (None, "anomaly"):
+            raise UsageError(f"SAEPDetector cannot do the task {self.task}")
+        return "anomaly"
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = False
+        return tags
+
+    def _attach_answers(self, data: Data, y: Any, training: Data | None = None) -> dict[str, Any]:
+        """Only `evaluate` and the page read `y`, in which 1 or -1 marks an anomaly."""
+        if is_path(y):
+            return {"labels": y}
+        if y is not None and self.__sklearn_is_fitted__():
+            marks = np.asarray(y)
+            if not np.isin(marks, (-1, 1) if (marks == -1).any() else (0, 1)).all():
+                raise DataError("y marks anomalies by 1 among 0s, or by -1 among 1s")
+            data.set_classes(marks == (-1 if (marks == -1).any() else 1), ["0", "1"])
+            return {"classes": "0"}
+        return {}
+
+    def _scores(self, answers: Answers) -> NDArray[np.float64]:
+        return -answers.outputs[:, 0]
+
+    def score_samples(self, X: Inputs) -> NDArray[np.float64]:
+        """Minus the score of `saep predict`; an alarm is below 0."""
+        return self._scores(self._answers(X))
+
+    def decision_function(self, X: Inputs) -> NDArray[np.float64]:
+        return self.score_samples(X)
+
+    def predict(self, X: Inputs) -> NDArray[np.int64]:
+        """1 for each normal row, and -1 for each anomaly."""
+        scores = self.score_samples(X)
+        if np.isnan(scores).any():
+            raise DataError("some of the files cannot be read; score_samples gives NaN for those")
+        return np.where(scores < 0, -1, 1)
+
+
 def _side_by_side(columns: list[NDArray[Any]]) -> NDArray[Any]:
     if len(columns) == 1:
         return columns[0]
@@ -472,14 +531,15 @@ def _side_by_side(columns: list[NDArray[Any]]) -> NDArray[Any]:
     return np.column_stack([own if alike or numbers else own.astype(object) for own in columns])
 
 
-for _kind in (SAEPClassifier, SAEPRegressor):
+for _kind in (SAEPClassifier, SAEPRegressor, SAEPDetector):
     _kind.__doc__ = (_kind.__doc__ or "").rstrip(" ") + parameter_help()
 
 
-def load(path: StrPath) -> SAEPClassifier | SAEPRegressor:
+def load(path: StrPath) -> SAEPClassifier | SAEPRegressor | SAEPDetector:
     """A fitted estimator from a model file, whoever wrote it."""
     model = Model(Handle.create("model", "load", c_text(path)))
     classes = all(target.classes for target in model.targets)
-    estimator = SAEPClassifier() if classes else SAEPRegressor()
+    detects = model.description["task"] == "anomaly"
+    estimator = SAEPClassifier() if classes else SAEPDetector() if detects else SAEPRegressor()
     estimator._adopt(model, [])
     return estimator

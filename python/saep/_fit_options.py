@@ -17,6 +17,7 @@ class FitOptions:
     task: str | None = None
     loss: str | int | None = None
     decide: str | int | None = None
+    false_alarms: float | None = None
     positive: str | int | None = None
     monotone: str | Sequence[object] | None = None
     test: StrPath | None = None
@@ -32,6 +33,10 @@ class FitOptions:
     decimal: str | None = None
     header: str | None = None
     date_order: str | None = None
+    signal: bool | None = None
+    window: int | None = None
+    stride: int | None = None
+    sample_rate: int | None = None
     validation: StrPath | None = None
     group_column: str | int | None = None
     time_column: str | int | None = None

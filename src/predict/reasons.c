@@ -79,8 +79,9 @@ static size_t affordable_passes(const struct model *model) {
 saep_status explainer_create(const struct model *model, const struct predictor *predictor,
                              struct explainer *explainer, saep_error *error) {
     const size_t features = (size_t)model->features.count, passes = affordable_passes(model);
-    const size_t outputs = (size_t)schema_outputs(&model->schema),
-                 typical = MIN(passes, MOST_TYPICAL);
+    const size_t outputs = (size_t)schema_outputs(&model->schema);
+    /* To a detector, rows of unrelated cells are strange themselves; the median row is not. */
+    const size_t typical = model->schema.task == TASK_ANOMALY ? 1 : MIN(passes, MOST_TYPICAL);
     *explainer = (struct explainer){model,
                                     predictor,
                                     model->schema.input_count,

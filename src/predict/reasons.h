@@ -37,6 +37,9 @@ struct explanation {
 saep_status explain_rows(const struct explainer *explainer, struct run *run,
                          const struct explanation *explanation, saep_error *error);
 
+/* The same for a detector's signals, samples[rows][length][channels]; it needs no positions. */
+saep_status explain_signals(const struct model *model, struct run *run, const float *samples,
+                            const struct explanation *explanation, saep_error *error);
 /* The output that is explained, among a row's results. */
 size_t explained_output(const struct model *model, int target, const float *results);
 

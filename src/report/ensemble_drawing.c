@@ -233,7 +233,10 @@ static void draw_ends(const struct drawing *drawing) {
     const double width = drawing->panel->width - (COLUMN_WIDTH - BLOCK_WIDTH);
     const double middle = drawing->panel->width / 2;
     char label[80];
-    if (schema->image.channels)
+    if (schema->signal.length)
+        (void)snprintf(label, sizeof label, "input: %d × %zu samples", schema->signal.length,
+                       schema->input_count);
+    else if (schema->image.channels)
         (void)snprintf(label, sizeof label, "input: %d × %d × %d pixels", schema->image.height,
                        schema->image.width, schema->image.channels);
     else

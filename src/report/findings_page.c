@@ -127,11 +127,11 @@ static void add_residuals(struct buffer *out, const struct schema *schema, int t
     metrics = target < metrics->part_count ? &metrics->parts[target] : metrics;
     if (!metrics->has_residuals || !isfinite(metrics->residual_limit))
         return;
-    add_heading(out, schema, target, "Residuals");
+    add_heading(out, schema, target, schema->task == TASK_ANOMALY ? "Scores" : "Residuals");
     SCOPED(chart_free) struct chart chart = {0};
     if (own && own->pair_count)
         answers_panel(own, &chart);
-    residuals_chart(metrics, &chart);
+    residuals_chart(metrics, schema->task == TASK_ANOMALY, &chart);
     chart_write_html(&chart, out);
 }
 
@@ -139,6 +139,16 @@ void write_findings(const struct model *model, const struct findings *findings,
                     const struct metrics *leading, struct buffer *out) {
     const struct schema *schema = &model->schema;
     add_drift(out, schema, &findings->evaluation.drift);
+    if (schema->signal.length)
+        page_element(out, "h2", "Example signals");
+    if (schema->signal.length && findings->data) {
+        SCOPED(chart_free) struct chart chart = {0};
+        examples_chart(schema, findings, &chart);
+        chart_write_html(&chart, out);
+    } else if (schema->signal.length) {
+        page_element(out, "p",
+                     "A model holds none of its training signals. Give --data to see some here.");
+    }
     if (findings->importance && findings->importance->share > 0) {
         page_element(out, "h2", "The columns that matter");
         SCOPED(chart_free) struct chart chart = {0};

@@ -76,20 +76,24 @@ void frontier_chart(const struct history *history, size_t bytes, struct chart *c
     }
 }
 
-void residuals_chart(const struct metrics *metrics, struct chart *chart) {
-    buffer_text(&chart->caption, "The two end bars also count all residuals beyond them.");
-    struct panel *panel = chart_panel(chart, "Rows by residual");
+void residuals_chart(const struct metrics *metrics, bool scores, struct chart *chart) {
+    buffer_text(
+        &chart->caption,
+        scores ? "A score above 0 raises an alarm. The two end bars also count all beyond them."
+               : "The two end bars also count all residuals beyond them.");
+    struct panel *panel = chart_panel(chart, "Rows by %s", scores ? "score" : "residual");
     const double limit = fabs(metrics->residual_limit);
     struct range heights = {0, 1};
     for (size_t bin = 0; bin < RESIDUAL_BINS; bin++)
         range_include(&heights, (double)metrics->residuals[bin]);
     const struct axis y = draw_vertical_axis(panel, heights, 1);
     const struct axis x = axis_fit((struct range){-limit, limit}, 1e-30, PLOT_LEFT, PLOT_RIGHT);
-    draw_horizontal_axis(panel, &x, y.from, y.from, "Prediction less target");
+    draw_horizontal_axis(panel, &x, y.from, y.from, scores ? "Score" : "Prediction less target");
     const double left = axis_at(&x, -limit), width = (axis_at(&x, limit) - left) / RESIDUAL_BINS;
     for (size_t bin = 0; bin < RESIDUAL_BINS; bin++) {
         const double top = axis_at(&y, (double)metrics->residuals[bin]);
         draw_box(panel, (struct point){left + (double)bin * width + 0.5, top},
-                 (struct point){fmax(width - 1, 1), y.from - top}, palette(3), 0.85);
+                 (struct point){fmax(width - 1, 1), y.from - top},
+                 palette(scores && 2 * bin > RESIDUAL_BINS ? 1 : 3), 0.85);
     }
 }

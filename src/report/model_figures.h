@@ -13,7 +13,11 @@ void ensemble_drawing(const struct model *model, struct chart *chart);
 /* In model_charts.c. */
 void rounds_chart(const struct history *history, struct chart *chart);
 void frontier_chart(const struct history *history, size_t bytes, struct chart *chart);
-void residuals_chart(const struct metrics *metrics, struct chart *chart);
+void residuals_chart(const struct metrics *metrics, bool scores, struct chart *chart);
+
+/* In signal_charts.c. */
+void examples_chart(const struct schema *schema, const struct findings *findings,
+                    struct chart *chart);
 
 /* In findings_charts.c. `positive` is NULL beyond two classes. */
 void importance_chart(const struct schema *schema, const struct input_share *ranked,

@@ -24,7 +24,9 @@ static void add_chart(struct buffer *out, struct chart *chart) {
 
 static void add_summary(struct buffer *out, const struct model *model, size_t bytes) {
     const struct schema *schema = &model->schema;
-    const char *target = schema->target ? schema->target : "";
+    const char *target = schema->task == TASK_ANOMALY ? "anomalies"
+                         : schema->target             ? schema->target
+                                                      : "";
     char classes[40] = "";
     if (schema->class_count)
         (void)snprintf(classes, sizeof classes, "one of %d classes%s", schema->class_count,
@@ -41,7 +43,7 @@ static void add_summary(struct buffer *out, const struct model *model, size_t by
     if (model->rule.threshold > 0)
         page_element(out, "p", "It predicts “%s” from a probability of %.4g on.",
                      schema->classes[rule_positive(model->rule)], model->rule.threshold);
-    if (schema->task > TASK_REGRESSION && !schema->target_count)
+    if (schema->task > TASK_REGRESSION && task_loss_name(schema->task))
         page_element(out, "p",
                      schema->task == TASK_QUANTILE
                          ? "It aims at the value that %g%% of the answers lie below."
@@ -122,7 +124,8 @@ static void add_rounds(struct buffer *out, const struct history *history) {
 static void metric_cell(struct grid *grid, int style, enum metric metric, double value) {
     if (!isfinite(value))
         grid_cell(grid, style, "—");
-    else if (metric == METRIC_ACCURACY || metric == METRIC_PRECISION || metric == METRIC_RECALL)
+    else if (metric == METRIC_ACCURACY || metric == METRIC_PRECISION || metric == METRIC_RECALL ||
+             metric == METRIC_FALSE_ALARMS)
         grid_cell(grid, style, "%.2f%%", 100 * value);
     else if (metric == METRIC_RMSE || metric == METRIC_MAE || metric == METRIC_PINBALL ||
              metric == METRIC_DEVIANCE)

@@ -90,7 +90,8 @@ static double mean_share(const saep_layout *layout, const double *shares, size_t
 saep_status typical_importance(const saep_model *model, double *shares, saep_error *error) {
     if (!model->model->features.count)
         return FAIL(error, SAEP_BAD_USAGE,
-                    "importance is of a table's columns, but this model reads pictures");
+                    "importance is of a table's columns, but this model reads %s",
+                    schema_reads(&model->model->schema));
     SCOPED(sample_free) struct sample sample;
     TRY(sample_create(model, NULL, &sample, error));
     OWNED double *each = NEW(double, (model->layout.target_count * model->layout.input_count));
@@ -269,6 +270,19 @@ static saep_status study_answers(const struct model *model, const struct targets
                : FAIL_MEMORY(error);
 }
 
+static void choose_examples(const struct dataset *dataset, const float *results,
+                            struct findings *findings) {
+    for (size_t row = 0; row < dataset->rows; row++) {
+        const int kind = dataset->targets.classes
+                             ? dataset->targets.labels[row]
+                             : dataset->targets.task == TASK_ANOMALY && results[row] > 0;
+        struct example_rows *own =
+            kind >= 0 && kind < KINDS_SHOWN ? &findings->examples[kind] : NULL;
+        if (own && own->count < EXAMPLES_SHOWN)
+            own->rows[own->count++] = row;
+    }
+}
+
 static saep_status study_data(const saep_model *handle, struct run *run, struct findings *findings,
                               saep_error *error) {
     const struct model *model = handle->model;
@@ -280,7 +294,9 @@ static saep_status study_data(const saep_model *handle, struct run *run, struct 
     predictions.rule = model->rule;
     TRY(metrics_of(predictions, true, &findings->evaluation.metrics, error));
     TRY(metrics_of_constant(&dataset->targets, model->rule, &findings->baseline, error));
-    for (int i = 0; i < findings->target_count; i++)
+    if (dataset->samples)
+        choose_examples(dataset, results, findings);
+    for (int i = 0; model->schema.task != TASK_ANOMALY && i < findings->target_count; i++)
         TRY(study_answers(model, &dataset->targets, results, i, &findings->targets[i], error));
     return drift_measure(model, handle->predictor, dataset, &findings->evaluation.drift, error);
 }

@@ -5,7 +5,13 @@
 #include "run/commands.h"
 
 enum { TARGETS_SHOWN = 6, EFFECTS_SHOWN = 6, EFFECT_POINTS = 25, LEVELS_SHOWN = 8 };
-enum { MISTAKES_SHOWN = 12, MISTAKE_INPUTS = 4, PAIRS_SHOWN = 400 };
+enum {
+    MISTAKES_SHOWN = 12,
+    MISTAKE_INPUTS = 4,
+    PAIRS_SHOWN = 400,
+    KINDS_SHOWN = 24,
+    EXAMPLES_SHOWN = 3
+};
 
 /* The mean prediction, were every row given the same value of one input. */
 struct effect {
@@ -40,6 +46,9 @@ struct input_share {
 
 struct findings {
     struct input_share *importance; /* for each input, largest first; NULL for pictures */
+    struct example_rows {
+        size_t rows[EXAMPLES_SHOWN], count;
+    } examples[KINDS_SHOWN]; /* of signals: for each class, or without an alarm and with one */
     struct target_findings *targets;
     int target_count;
     struct loaded_data *data; /* or NULL */

@@ -14,8 +14,9 @@ struct prediction {
     const saep_model *model;
     struct run *run;
     struct delivery delivery;
-    double coverage;            /* or 0 */
-    struct explainer explainer; /* without a model: no reasons are wanted */
+    double coverage; /* or 0 */
+    bool reasons;
+    struct explainer explainer; /* of a table's */
 };
 
 /* The kept columns' names, then their cells row by row, then room to spell numbers in. */
@@ -62,13 +63,13 @@ static void find_ranges(const struct prediction *work, const struct explanation 
 static saep_status deliver_part(struct prediction *work, const struct dataset *dataset,
                                 size_t first, saep_batch batch, float *outputs, saep_error *error) {
     const struct model *model = work->model->model;
-    const bool reasons = work->explainer.model, ranged = work->coverage > 0;
+    const bool reasons = work->reasons, ranged = work->coverage > 0;
     const size_t answers = batch.rows * work->model->layout.target_count;
     const size_t features = reasons || ranged ? (size_t)model->features.count : 0;
     OWNED float *positions = NEW(float, (batch.rows * features));
     OWNED double *ranges = NEW(double, ranged ? 2 * answers : 0);
     OWNED double *baselines = NEW(double, reasons ? answers : 0);
-    OWNED double *effects = NEW(double, (answers * work->explainer.inputs));
+    OWNED double *effects = NEW(double, reasons ? answers * model->schema.input_count : 0);
     if (!positions || !ranges || !baselines || !effects)
         return FAIL_MEMORY(error);
     for (size_t row = 0; features && row < batch.rows; row++)
@@ -77,7 +78,10 @@ static saep_status deliver_part(struct prediction *work, const struct dataset *d
     if (ranged)
         find_ranges(work, &rows, ranges);
     if (reasons)
-        TRY(explain_rows(&work->explainer, work->run, &rows, error));
+        TRY(features ? explain_rows(&work->explainer, work->run, &rows, error)
+                     : explain_signals(model, work->run,
+                                       dataset->samples + first * schema_samples(&model->schema),
+                                       &rows, error));
     for (size_t i = 0; reasons && i < answers; i++)
         baselines[i] += model->schema.conversion.origin;
     batch.ranges = ranged ? ranges : NULL;
@@ -98,7 +102,7 @@ static saep_status predict_block(struct prediction *work, const struct block *bl
         TRY(predictor_dataset(work->model->predictor, work->run, &block->dataset, outputs, error));
     for (size_t i = 0; block->unreadable && i < rows * width; i++)
         outputs[i] = block->unreadable[i / width] ? NAN : outputs[i];
-    const size_t most = work->explainer.model || work->coverage > 0
+    const size_t most = work->reasons || work->coverage > 0
                             ? 1 + BATCH_VALUES / (layout->target_count * layout->input_count)
                             : rows;
     size_t first = 0;
@@ -144,9 +148,14 @@ static void prediction_free(struct prediction *work) {
 
 static saep_status prepare_reasons(struct prediction *work, saep_error *error) {
     const struct model *model = work->model->model;
+    work->reasons = true;
+    if (model->schema.signal.length && model->schema.task == TASK_ANOMALY)
+        return SAEP_OK;
     if (!model->features.count)
-        return FAIL(error, SAEP_BAD_USAGE,
-                    "--reasons names a table's columns, but this model reads pictures");
+        return FAIL(
+            error, SAEP_BAD_USAGE,
+            "--reasons names a table's columns or a detector's channels, but this model reads %s",
+            schema_reads(&model->schema));
     if (!model->summary)
         run_say(work->run, SAEP_EVENT_NOTE,
                 "the model has no summary of its inputs, so the baseline's rows are spread evenly "

@@ -21,8 +21,8 @@ saep_status usage_coverage(const struct model *model, const saep_options *option
     if (!((*coverage = option_number(options, "interval")) > 0))
         return SAEP_OK;
     if (!number_target_count(&model->schema))
-        return FAIL(error, SAEP_BAD_USAGE,
-                    "--interval needs numbers, but this model predicts classes");
+        return FAIL(error, SAEP_BAD_USAGE, "--interval needs numbers, but this model %s",
+                    model->schema.task == TASK_ANOMALY ? "detects anomalies" : "predicts classes");
     if (!model->ranges)
         return FAIL(error, SAEP_BAD_USAGE,
                     "--interval: this model holds no ranges, as it is from an earlier release or "

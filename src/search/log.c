@@ -33,7 +33,10 @@ static void write_size(double bytes, struct buffer *text) {
 }
 
 static void write_loss(const struct search *search, double loss, struct buffer *text) {
-    buffer_print(text, "%s %.4g", metric_title(task_type(search->targets.task)->loss_metric),
+    buffer_print(text, "%s %.4g",
+                 search->targets.task == TASK_ANOMALY
+                     ? "contrast loss"
+                     : metric_title(task_type(search->targets.task)->loss_metric),
                  search_shown_loss(search, loss));
 }
 

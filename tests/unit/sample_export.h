@@ -7,6 +7,7 @@
 
 enum { MODEL_NUMBERS = 2, MODEL_OUTPUTS = 3, MODEL_WORK_FLOATS = 64 };
 enum { MODEL_HEIGHT = 4, MODEL_WIDTH = 4, MODEL_CHANNELS = 3 };
+enum { MODEL_LENGTH = 16, MODEL_STRIDE = 4, SCRATCH_AT = 32, FRAME = 8, FRAMES = 4 };
 enum { STEP_end, STEP_output };
 
 typedef uint16_t word;
@@ -21,6 +22,12 @@ extern const bias_type BIASES[];
 extern const uint16_t SCALES[];
 extern const uint32_t TREES[], STATISTICS[], ALPHABET[];
 extern const int8_t TABLES[];
+extern const float CENTRES[], COSINES[3];
+extern const int16_t EDGES[4];
+typedef struct {
+    size_t count, skipped;
+    float samples[MODEL_LENGTH * MODEL_CHANNELS], work[MODEL_WORK_FLOATS];
+} model_stream;
 
 /* These take a table's row or a picture, whichever file is compiled. */
 #define model_predict_relative(...) any_function(0, __VA_ARGS__)
@@ -29,12 +36,15 @@ void any_function(int first, ...);
 #define EACH_LAYER(RUN)
 #define LINK(out) any_function(0, out)
 #define PREDICT model_predict_in
+#define INPUT float
+#define front_end(...) any_function(0, __VA_ARGS__)
 
 #include "export/c/runtime/calendar.h"
 #include "export/c/runtime/cell.h"
 #include "export/c/runtime/entries.h"
 #include "export/c/runtime/grams.h"
 #include "export/c/runtime/int8.h"
+
 #include "export/c/runtime/statistics.h"
 
 #endif

@@ -40,7 +40,7 @@ void sample_forest_create(const struct forest_plan *plan, uint64_t seed,
     const int input = NETWORK_INPUT, sources[] = {network->layer_count, network->layer_count - 1};
     const struct layer_plan layers[] = {
         {LAYER_FOREST, ACTIVATION_NONE, forest_units(&sample->examples.targets), 1, &input,
-         plan->trees, plan->trees * plan->recipe.leaves},
+         plan->trees, .leaves = plan->trees * plan->recipe.leaves},
         {LAYER_DENSE, ACTIVATION_NONE, outputs, 1 + plan->residual, .sources = sources}};
     for (size_t i = 0; i < COUNT_OF(layers); i++)
         require(network_append(network, layers[i], NULL) == SAEP_OK);

@@ -64,6 +64,9 @@ static void write_choices(const struct c_export *export, const bool *used, const
             buffer_print(out, " RUN(%s)", layer_kind_name(kind));
     buffer_print(out, "\n#define LINK %s\n#define PREDICT %s_predict_%s\n", link, export->prefix,
                  export->has_origins ? "relative" : "in");
+    if (!export->model->features.count)
+        buffer_print(out, "#define INPUT %s\n",
+                     export->model->schema.signal.length ? "float" : "unsigned char");
 }
 
 static void write_interval(const struct c_export *export) {
@@ -79,7 +82,10 @@ static void write_interval(const struct c_export *export) {
                  "        low[i] = work[RANGES_AT + 2 * i]%s;\n"
                  "        high[i] = work[RANGES_AT + 2 * i + 1]%s;\n"
                  "    }\n}\n",
-                 c_input_parameters(export->model), table ? "numbers, categories" : "pixels",
+                 c_input_parameters(export->model),
+                 table                                 ? "numbers, categories"
+                 : export->model->schema.signal.length ? "samples"
+                                                       : "pixels",
                  origin, origin);
     export->source->failed |= text.failed;
     c_add_prefixed(export->source, text.failed ? "" : text.bytes, export->prefix);
@@ -103,12 +109,20 @@ saep_status c_write_source(struct c_export *export, saep_error *error) {
     add_file(&joiner, link);
     if (model->schema.class_count)
         add_file(&joiner, "classes");
+    if (model->schema.task == TASK_ANOMALY)
+        add_file(&joiner, "alarm");
     add_parts(&joiner, &model->features);
+    if (!model->features.count)
+        add_file(&joiner, model->schema.signal.rate     ? "mel"
+                          : model->schema.signal.length ? "standardise"
+                                                        : "pixels");
     if (model->coverage > 0)
         add_file(&joiner, "ranges");
-    add_file(&joiner, model->features.count ? "table" : "picture");
+    add_file(&joiner, model->features.count ? "table" : "whole");
     if (export->has_origins)
-        add_file(&joiner, model->features.count ? "table_origins" : "picture_origins");
+        add_file(&joiner, model->features.count ? "table_origins" : "whole_origins");
+    if (model->schema.signal.length)
+        add_file(&joiner, "stream");
     if (model->coverage > 0)
         write_interval(export);
     return SAEP_OK;

@@ -9,6 +9,7 @@ enum {
     STATISTICS_CODE_BYTES = 2500,
     FOREST_CODE_BYTES = 500,
     RANGES_CODE_BYTES = 1200,
+    SIGNAL_CODE_BYTES = 4000,
     FRAME_BYTES = 400,
     LONGEST_MACRO = 48
 };
@@ -88,11 +89,27 @@ static void define_targets(struct writer *writer, const struct schema *schema) {
         }
 }
 
+static void define_signal(struct writer *writer, const struct schema *schema) {
+    const struct signal_form *form = &schema->signal;
+    print(writer, "\n#include <stddef.h>\n\n#define MODEL_LENGTH %d\n#define MODEL_CHANNELS %zu\n",
+          form->length, schema->input_count);
+    for (size_t k = 0; schema->input_count > 1 && k < schema->input_count; k++)
+        define_index(writer, "INPUT", schema->inputs[k].name, k, "", 0);
+    if (form->rate)
+        print(writer, "#define MODEL_SAMPLE_RATE %d /* samples run from -1 to 1 */\n", form->rate);
+    print(writer,
+          "#ifndef MODEL_STRIDE\n#define MODEL_STRIDE %d /* samples between a stream's results "
+          "*/\n#endif\n",
+          form->stride ? form->stride : form->length);
+}
+
 static void define_layout(struct writer *writer, const struct model *model) {
     const struct schema *schema = &model->schema;
     if (model->features.count) {
         define_inputs(writer, schema, false);
         define_inputs(writer, schema, true);
+    } else if (schema->signal.length) {
+        define_signal(writer, schema);
     } else {
         print(writer,
               "\n#define MODEL_HEIGHT %d\n#define MODEL_WIDTH %d\n#define MODEL_CHANNELS %d\n",
@@ -117,23 +134,39 @@ static void declare_functions(struct writer *writer, const struct c_export *expo
     const bool table = export->model->features.count > 0,
                classes = export->model->schema.class_count > 0;
     const char *inputs = c_input_parameters(export->model);
-    print(writer,
-          "/* Fills `out` with %s.\n * %s */\n"
-          "void model_predict(%s, float *out);\n\n"
-          "/* The same in the caller's work[MODEL_WORK_FLOATS], for small stacks. */\n"
-          "void model_predict_in(%s, float *out,\n    float *work);\n",
-          classes ? "each class's probability"
-          : export->model->schema.target_count
-              ? "each target's value, or its classes' probabilities"
-              : "the predicted value",
-          table ? "NaN, an infinity, NULL and a category that training never saw are missing."
-                : "The pixels are height x width x channels, each from 0 to 255.",
-          inputs, inputs);
+    print(
+        writer,
+        "/* Fills `out` with %s.\n * %s */\n"
+        "void model_predict(%s, float *out);\n\n"
+        "/* The same in the caller's work[MODEL_WORK_FLOATS], for small stacks. */\n"
+        "void model_predict_in(%s, float *out,\n    float *work);\n",
+        classes                              ? "each class's probability"
+        : export->model->schema.target_count ? "each target's value, or its classes' probabilities"
+        : export->model->schema.task == TASK_ANOMALY ? "a score, which is higher for stranger input"
+                                                     : "the predicted value",
+        table ? "NaN, an infinity, NULL and a category that training never saw are missing."
+        : export->model->schema.signal.length
+            ? "The samples are length x channels. NaN is missing, and a shorter signal ends in it."
+            : "The pixels are height x width x channels, each from 0 to 255.",
+        inputs, inputs);
     if (classes)
         print(writer, "\n/* As spelled in the training data; NULL if there is no such class. */\n"
                       "const char *model_class_name(int index);\n"
                       "\n/* The index of the class that the model predicts, from `out`. */\n"
                       "int model_decide(const float *out);\n");
+    if (export->model->schema.task == TASK_ANOMALY)
+        print(writer, "\n/* 1 for an alarm, which is a score above 0. */\nint model_decide(const "
+                      "float *out);\n");
+    if (export->model->schema.signal.length)
+        print(writer,
+              "\n/* For samples as they come. Start a stream, and again after a gap. Push gives 1 "
+              "and fills\n"
+              " * `out` when the first window is whole, and then after each stride. */\n"
+              "typedef struct model_stream {\n    size_t count, skipped;\n"
+              "    float samples[MODEL_LENGTH * MODEL_CHANNELS], work[MODEL_WORK_FLOATS];\n} "
+              "model_stream;\n"
+              "void model_stream_start(model_stream *stream);\n"
+              "int model_stream_push(model_stream *stream, const float *sample, float *out);\n");
     if (export->model->coverage > 0)
         print(writer,
               "\n/* Also fills low[MODEL_TARGETS] and high[MODEL_TARGETS], between which %g%% of "
@@ -159,16 +192,19 @@ static int code_bytes(const struct model *model) {
     for (int i = 0; i < model->network.layer_count; i++)
         trees |= model->network.layers[i].trees > 0;
     return CODE_BYTES + statistics * STATISTICS_CODE_BYTES + trees * FOREST_CODE_BYTES +
-           (model->coverage > 0) * RANGES_CODE_BYTES;
+           (model->coverage > 0) * RANGES_CODE_BYTES +
+           (model->schema.signal.length > 0) * SIGNAL_CODE_BYTES +
+           (model->schema.task == TASK_ANOMALY) * FOREST_CODE_BYTES;
 }
 
 void c_write_header(struct c_export *export) {
     const struct model *model = export->model;
     struct writer writer = {export->header, export->prefix, json_object()};
     print(&writer, "/* Predicts ");
-    c_add_comment(writer.out, model->schema.target         ? model->schema.target
-                              : model->schema.target_count ? "several targets"
-                                                           : "the label");
+    c_add_comment(writer.out, model->schema.task == TASK_ANOMALY ? "anomalies"
+                              : model->schema.target             ? model->schema.target
+                              : model->schema.target_count       ? "several targets"
+                                                                 : "the label");
     print(&writer,
           " (%s). Exported by saep " SAEP_VERSION ".\n"
           " * Members: %d. Parameters: %zu, as %s.\n"

@@ -23,8 +23,9 @@ saep_status c_write_tables(struct c_export *export, saep_error *error);
 void c_write_header(struct c_export *export);
 
 static inline const char *c_input_parameters(const struct model *model) {
-    return model->features.count ? "const float *numbers, const char *const *categories"
-                                 : "const unsigned char *pixels";
+    return model->features.count         ? "const float *numbers, const char *const *categories"
+           : model->schema.signal.length ? "const float *samples"
+                                         : "const unsigned char *pixels";
 }
 
 /* ---- text.c ---- */

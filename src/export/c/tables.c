@@ -1,8 +1,10 @@
+#include "data/signals/front_end.h"
 #include "export/c/parts.h"
 #include "export/export.h"
 #include "model/subset.h"
 #include "net/forest.h"
 #include "net/layer.h"
+#include "net/signal_features.h"
 
 #include <float.h>
 #include <math.h>
@@ -207,11 +209,11 @@ static void write_trees(const struct network *network, struct tables *tables) {
     bool opened = false;
     for (const struct layer *layer = network->layers;
          layer < network->layers + network->layer_count; layer++) {
-        if (layer->trees && !opened)
-            open_array(tables, "Each tree's number of splits, then those, each before its sides.",
+        if (layer_words(layer) && !opened)
+            open_array(tables, "Each tree's number of splits, then those; or a signal's features.",
                        "uint32_t TREES", sizeof(uint32_t));
-        opened |= layer->trees > 0;
-        for (size_t i = 0; i < layer_leaves(layer); i++) {
+        opened |= layer_words(layer) > 0;
+        for (size_t i = 0; i < layer_words(layer); i++) {
             next_item(tables);
             buffer_print(tables->out, "%luu,", (unsigned long)layer->words[i]);
         }
@@ -226,34 +228,53 @@ static void add_step(struct tables *tables, const char *name) {
     buffer_print(tables->out, "STEP_%s,", name);
 }
 
-/* After its place, a layer has its units if it has weights, any trees' number, and its activation
- * if it takes one. If its sources vary in number there follow their count and each one's place and
- * size; if it reads a table, nothing; else their places, and the first one's height, width and
- * channels. */
+static void add_shape(struct tables *tables, struct shape shape) {
+    add_word(tables, (size_t)shape.height);
+    add_word(tables, (size_t)shape.width);
+    add_word(tables, (size_t)shape.channels);
+}
+
+static void add_axis(struct tables *tables, int length, struct window_axis axis) {
+    const int words[] = {length, axis.size, axis.stride, axis.padding, axis.dilation};
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        add_word(tables, (size_t)words[i]);
+}
+
+/* A dense layer has its sources' count, and each one's place and size. One of features has the
+ * place and shape of as many as it may read. Any other has their places, and the first's shape. */
+static void write_sources(const struct plan *plan, const struct layer *layer,
+                          struct tables *tables) {
+    const struct layer_type *type = layer_type(layer);
+    const bool counted = layer->kind == LAYER_DENSE;
+    if (counted)
+        add_word(tables, (size_t)layer->source_count);
+    for (int i = 0; i < (type->coded ? type->most_sources : layer->source_count); i++) {
+        const int source = layer->sources[MIN(i, layer->source_count - 1)];
+        add_word(tables, plan->steps[source].offset);
+        if (counted)
+            add_word(tables, plan->steps[source].size);
+        else if (type->coded || i + 1 == layer->source_count)
+            add_shape(tables, network_source_shape(plan->network, source));
+    }
+}
+
+/* After its place, a layer has what its function in runtime/ says. */
 static void write_layer(const struct plan *plan, int index, struct tables *tables) {
     const struct layer *layer = &plan->network->layers[index];
     const struct layer_type *type = layer_type(layer);
-    const bool counted = type->least_sources < type->most_sources;
     add_step(tables, type->name);
     add_word(tables, plan->steps[index].offset);
-    if (layer->weight_count)
+    if (layer->weight_count || type->coded)
         add_word(tables, (size_t)layer->units);
     if (layer->trees)
         add_word(tables, (size_t)layer->trees);
     if (type->activates)
         add_named(tables, "APPLY_", activation_name(layer->activation));
-    if (counted)
-        add_word(tables, (size_t)layer->source_count);
-    for (int i = 0; !type->reads_table && i < layer->source_count; i++) {
-        add_word(tables, plan->steps[layer->sources[i]].offset);
-        if (counted)
-            add_word(tables, plan->steps[layer->sources[i]].size);
-    }
-    if (!counted && !type->reads_table) {
-        const struct shape from = network_source_shape(plan->network, layer->sources[0]);
-        add_word(tables, (size_t)from.height);
-        add_word(tables, (size_t)from.width);
-        add_word(tables, (size_t)from.channels);
+    if (!type->reads_table)
+        write_sources(plan, layer, tables);
+    if (layer->weight_count && layer->window.down.size) {
+        add_axis(tables, layer->shape.height, layer->window.down);
+        add_axis(tables, layer->shape.width, layer->window.across);
     }
 }
 
@@ -376,6 +397,45 @@ static void write_origins(struct c_export *export, struct tables *tables) {
     close_array(tables);
 }
 
+/* The front end and the layers of features share some room in `work`, and a table of cosines. */
+static void write_signal(struct c_export *export, struct tables *tables) {
+    const struct schema *schema = &export->model->schema;
+    const struct network *network = &export->model->network;
+    struct front_end front_end;
+    front_end_create(schema, &front_end);
+    size_t frame = front_end.frame, scratch = 0;
+    for (const struct layer *layer = network->layers;
+         layer < network->layers + network->layer_count; layer++)
+        for (int i = 0; i < layer->source_count; i++) {
+            const size_t length = (size_t)network_source_shape(network, layer->sources[i]).height;
+            frame = MAX(frame, layer->kind == LAYER_SPECTRUM ? spectrum_frame(length) : 0);
+            scratch =
+                MAX(scratch,
+                    layer_type(layer)->coded ? (layer->kind == LAYER_DILATED ? 2 : 1) * length : 0);
+        }
+    buffer_print(tables->out, "\n#define SCRATCH_AT %zu\n", export->work_floats);
+    export->work_floats += MAX(scratch, 2 * frame);
+    open_array(tables, "Each channel's centre and spread.", "float CENTRES", sizeof(float));
+    for (size_t k = 0; k < schema->input_count; k++)
+        add_reals(tables, (float[]){schema->inputs[k].centre, schema->inputs[k].spread}, 2);
+    close_array(tables);
+    if (!frame)
+        return;
+    fourier_cosines(frame, front_end.cosines);
+    open_array(tables, "A quarter of a turn.", "float COSINES", sizeof(float));
+    add_reals(tables, front_end.cosines, frame / 4 + 1);
+    close_array(tables);
+    if (!front_end.frame)
+        return;
+    buffer_print(tables->out, "\n#define FRAME %zu\n#define FRAMES %d\n", front_end.frame,
+                 schema->signal.frames);
+    open_array(tables, "The bins at which mel bands begin, peak and end.", "int16_t EDGES",
+               sizeof(int16_t));
+    for (size_t i = 0; i < COUNT_OF(front_end.edges); i++)
+        add_integer(tables, front_end.edges[i]);
+    close_array(tables);
+}
+
 saep_status c_write_tables(struct c_export *export, saep_error *error) {
     const struct model *model = export->model;
     struct tables tables = {.out = export->source},
@@ -385,6 +445,8 @@ saep_status c_write_tables(struct c_export *export, saep_error *error) {
     plan_place(&plan, KEEP_NONE, 1); /* a head is added to the sum at once */
     export->work_floats = plan.row_floats;
     write_constants(model, &tables);
+    if (model->schema.signal.length)
+        write_signal(export, &tables);
     if (model->coverage > 0)
         write_ranges(export, &tables);
     if (export->has_origins)

@@ -192,6 +192,8 @@ static void add_node(struct onnx_graph *graph, const char *operation, const int 
     for (size_t i = 0; i < count; i++)
         put_name(graph, &node, NODE_INPUT, inputs[i]);
     put_name(graph, &node, NODE_OUTPUT, output);
+    if (strcmp(operation, "TopK") == 0) /* its indexes must have a name too */
+        put_name(graph, &node, NODE_OUTPUT, output + 1);
     put_text(&node, NODE_OPERATION, operation);
     append_and_free(&node, &graph->attributes);
     if (strcmp(operation, "LabelEncoder") == 0 || strcmp(operation, "TreeEnsembleRegressor") == 0)
@@ -227,6 +229,28 @@ int onnx_concatenate(struct onnx_graph *graph, const int *values, size_t count) 
         return values[0];
     onnx_set_integer(graph, "axis", 1);
     return onnx_node(graph, "Concat", values, count);
+}
+
+int onnx_count(struct onnx_graph *graph, int64_t count) {
+    const int start = onnx_integer(graph, 0), end = onnx_integer(graph, count);
+    return ONNX(graph, "Range", start, end, onnx_integer(graph, 1));
+}
+
+int onnx_sort(struct onnx_graph *graph, int value, int64_t count) {
+    const int all = onnx_list(graph, &count, 1);
+    onnx_set_integer(graph, "largest", 0);
+    const int sorted = ONNX(graph, "TopK", value, all);
+    graph->values++;
+    return sorted;
+}
+
+int onnx_is_missing(struct onnx_graph *graph, int value) {
+    const int not_a_number = ONNX(graph, "IsNaN", value);
+    return ONNX(graph, "Or", not_a_number, ONNX(graph, "IsInf", value));
+}
+
+int onnx_reshape(struct onnx_graph *graph, int value, const int64_t *sizes, size_t rank) {
+    return ONNX(graph, "Reshape", value, onnx_list(graph, sizes, (int64_t)rank));
 }
 
 void onnx_give(struct onnx_graph *graph, int value, int output) {

@@ -53,6 +53,14 @@ int onnx_by_integer(struct onnx_graph *graph, const char *operation, int value, 
 int onnx_cast(struct onnx_graph *graph, int value, enum onnx_type type);
 int onnx_clip(struct onnx_graph *graph, int value, float low, float high);
 int onnx_concatenate(struct onnx_graph *graph, const int *values, size_t count); /* along axis 1 */
+int onnx_count(struct onnx_graph *graph, int64_t count); /* 0, 1, 2 and so on */
+int onnx_sort(struct onnx_graph *graph, int value,
+              int64_t count);                             /* along the last axis, of that size */
+int onnx_is_missing(struct onnx_graph *graph, int value); /* NaN or infinite */
+#define ONNX_RESHAPE(graph, value, ...)                                                            \
+    onnx_reshape(graph, value, (const int64_t[]){__VA_ARGS__},                                     \
+                 COUNT_OF(((const int64_t[]){__VA_ARGS__})))
+int onnx_reshape(struct onnx_graph *graph, int value, const int64_t *sizes, size_t rank);
 void onnx_give(struct onnx_graph *graph, int value, int output);
 
 /* Fills `file`, once. `classes`, if not NULL, goes into the metadata. */

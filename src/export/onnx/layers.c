@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "export/onnx/forest.h"
+#include "export/onnx/signal.h"
 #include "net/layer.h"
 
 #include <string.h>
@@ -50,6 +51,7 @@ static void set_window(struct onnx_graph *graph, struct window window) {
     onnx_set_integers(graph, "kernel_shape", (int64_t[]){y.size, x.size}, 2);
     onnx_set_integers(graph, "strides", (int64_t[]){y.stride, x.stride}, 2);
     onnx_set_integers(graph, "pads", (int64_t[]){y.padding, x.padding, y.padding, x.padding}, 4);
+    onnx_set_integers(graph, "dilations", (int64_t[]){y.dilation, x.dilation}, 2);
 }
 
 /* The tables are padded to one width and laid end to end, with a spare row for `high` past the
@@ -131,6 +133,8 @@ static bool convolution(struct onnx_network *writer, const struct layer *layer,
         graph, filters, (struct onnx_dims){4, {layer->units, (int64_t)channels, height, width}});
     const int biases = onnx_floats(graph, layer->biases, (struct onnx_dims){1, {layer->units}});
     const int in = planes_of(writer, layer->sources[0]);
+    if (layer->kind == LAYER_DEPTHWISE)
+        onnx_set_integer(graph, "group", layer->units);
     set_window(graph, layer->window);
     out->planes = activate(graph, ONNX(graph, "Conv", in, weights, biases), layer->activation);
     return true;
@@ -149,6 +153,11 @@ static const struct {
     [LAYER_GLOBAL_MEAN] = {.operation = "GlobalAveragePool"},
     [LAYER_FOREST] = {.add = onnx_forest},
     [LAYER_ADD] = {.operation = "Add"},
+    [LAYER_DEPTHWISE] = {.add = convolution},
+    [LAYER_DILATED] = {.add = onnx_dilated},
+    [LAYER_QUANTILES] = {.add = onnx_quantiles},
+    [LAYER_SPECTRUM] = {.add = onnx_spectrum},
+    [LAYER_PROTOTYPES] = {.add = onnx_prototypes},
 };
 
 saep_status onnx_add_layer(struct onnx_network *writer, int index, saep_error *error) {

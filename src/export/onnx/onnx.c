@@ -4,6 +4,7 @@
 #include "export/export.h"
 #include "export/onnx/layers.h"
 #include "export/onnx/ranges.h"
+#include "export/onnx/signal.h"
 #include "model/names.h"
 #include "model/subset.h"
 #include "task/task.h"
@@ -50,8 +51,13 @@ static void declare_outputs(struct onnx_graph *graph, const struct schema *schem
     for (int i = 0; i < schema->target_count; i++)
         declare_outputs(graph, &schema->targets[i], schema->targets[i].target);
     if (!schema->target_count)
-        declare_output(graph, "prediction", target, schema->class_count ? ONNX_STRING : ONNX_FLOAT,
+        declare_output(graph, "prediction", target,
+                       schema->class_count            ? ONNX_STRING
+                       : schema->task == TASK_ANOMALY ? ONNX_INT64
+                                                      : ONNX_FLOAT,
                        (struct onnx_dims){1, {ONNX_ROWS}});
+    if (schema->task == TASK_ANOMALY)
+        declare_output(graph, "score", target, ONNX_FLOAT, (struct onnx_dims){1, {ONNX_ROWS}});
     if (schema->class_count)
         declare_output(graph, "probabilities", target, ONNX_FLOAT,
                        (struct onnx_dims){2, {ONNX_ROWS, schema->class_count}});
@@ -145,7 +151,11 @@ static void give_outputs(struct onnx_network *writer, const struct model *model,
     else if (link == LINK_SEVERAL)
         give_several(writer, model, sum);
     else
-        give_number(writer, model, 0, sum, 0);
+        give_number(writer, model, 0, sum, model->schema.task == TASK_ANOMALY);
+    if (model->schema.task != TASK_ANOMALY)
+        return;
+    const int alarms = ONNX(graph, "Greater", ONNX_RESHAPE(graph, sum, -1), onnx_float(graph, 0));
+    onnx_give(graph, onnx_cast(graph, alarms, ONNX_INT64), 0);
 }
 
 static saep_status build(struct onnx_network *writer, const struct model *model,
@@ -155,8 +165,10 @@ static saep_status build(struct onnx_network *writer, const struct model *model,
         declare_ranges(writer->graph, &model->schema);
     if (model->features.count)
         TRY(onnx_table_inputs(writer->graph, model, &writer->lookup, error));
-    else
+    else if (!model->schema.signal.length)
         add_pixels(writer);
+    else if (!onnx_signal_input(writer, &model->schema))
+        return FAIL_MEMORY(error);
     for (int i = 0; i < model->network.layer_count; i++)
         TRY(onnx_add_layer(writer, i, error));
     give_outputs(writer, model, add_mixture(writer, model));

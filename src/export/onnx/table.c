@@ -28,11 +28,6 @@ static int less_origin(struct onnx_graph *graph, int value, struct conversion co
     return ONNX(graph, "Sub", value, onnx_float(graph, origin_tail(conversion)));
 }
 
-static int is_missing(struct onnx_graph *graph, int value) {
-    const int not_a_number = ONNX(graph, "IsNaN", value);
-    return ONNX(graph, "Or", not_a_number, ONNX(graph, "IsInf", value));
-}
-
 /* In years that begin in March. Mod has the divisor's sign, so nothing here is negative. */
 static int month_or_day(struct onnx_graph *graph, int days, enum feature_part part) {
     const int of_era =
@@ -53,7 +48,7 @@ static int month_or_day(struct onnx_graph *graph, int days, enum feature_part pa
 }
 
 static int calendar_part(struct onnx_graph *graph, int date, enum feature_part part) {
-    const int missing = is_missing(graph, date);
+    const int missing = onnx_is_missing(graph, date);
     const int known = ONNX(graph, "Where", missing, onnx_float(graph, 0), date);
     const int days = onnx_clip(graph, known, -FURTHEST_DAY, FURTHEST_DAY);
     const int whole = ONNX(graph, "Floor", days);
@@ -104,7 +99,8 @@ static void add_knots(const struct feature *feature, int64_t index, struct knots
 /* One binary search over all of numbers[N][count]. */
 static int search_knots(struct onnx_graph *graph, const struct knots *all, int numbers) {
     const struct onnx_dims each = {1, {all->count}}, table = {1, {all->count * all->span}};
-    const int missing = is_missing(graph, numbers), least = onnx_floats(graph, all->least, each);
+    const int missing = onnx_is_missing(graph, numbers),
+              least = onnx_floats(graph, all->least, each);
     int value = ONNX(graph, "Max", ONNX(graph, "Where", missing, least, numbers), least);
     value = ONNX(graph, "Min", value, onnx_floats(graph, all->most, each));
     const int knots = onnx_floats(graph, all->knots, table);

@@ -1,3 +1,4 @@
+#include "known.h"
 #include "run.h"
 
 /* The place of `text` among the next `count` levels, or else `count`. Moves past them all. */
@@ -18,7 +19,7 @@ static size_t find_level(const unsigned char **levels, size_t count, const char 
 
 /* Where a number lies among `count` knots; `count` if it is missing. */
 static float find_position(const float *knots, size_t count, float value, word part) {
-    if (!(value >= -3.40282347e38f && value <= 3.40282347e38f))
+    if (!is_known(value))
         return (float)count;
 #ifdef READS_DATES
     if (part != TAKE_VALUE && part < TAKE_LEVEL)
