@@ -140,7 +140,7 @@ def project_study(arguments: argparse.Namespace) -> None:
     sources: list[tuple[str | None, object]] = [(n, getattr(arguments, n)) for n in HOW_TO_GET]
     pairs = ",".join(data_sets.values())
     options = {"preset": "paper", "pairs": pairs, "folds_at_once": max(CORES)}
-    study = record("study", lambda session: create_study(sources, None, session), options)
+    study = record("study", lambda session: create_study(sources, {}, session), options)
     print_projection("PROJECTION of the paper's Tables II and III with MLPs", study)
 
 

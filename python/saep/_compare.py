@@ -9,14 +9,15 @@ from numpy.typing import ArrayLike
 from ._data import Data, Inputs, holds_amounts, is_path, pointers_to
 from ._library import MORE, Handle, StrPath, c_text, call, call_for_json
 from ._session import Session
+from ._signals import asks_for_signals
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
-def _data_set(source: Any, task: str | None) -> Data:
+def _data_set(source: Any, task: str | None, signal: bool) -> Data:
     X, y = source if isinstance(source, tuple) else (source, None)
-    data = Data(X)
+    data = Data(X, signal=signal)
     if y is not None:
         data.set_answers(y, as_classes=not holds_amounts(y, task))
     return data
@@ -34,9 +35,11 @@ def _by_name(data: Any, y: ArrayLike | None) -> list[tuple[str | None, Any]]:
 
 
 def create_study(
-    sources: list[tuple[str | None, Any]], task: str | None, session: Session
+    sources: list[tuple[str | None, Any]], options: Mapping[str, Any], session: Session
 ) -> Handle:
-    sets = [_data_set(source, task) for _, source in sources]
+    sets = [
+        _data_set(source, options.get("task"), asks_for_signals(options)) for _, source in sources
+    ]
     names = (c_char_p * len(sets))(*(None if name is None else c_text(name) for name, _ in sources))
     study = Handle.create("study", "create", pointers_to(sets), names, c_size_t(len(sets)), session)
     study.borrowed.append(sets)
@@ -69,7 +72,7 @@ def compare(
         call("study_check_folder", c_text(output))
     with Session(options) as session:
         session.use_cluster()
-        study = create_study(_by_name(data, y), options.get("task"), session)
+        study = create_study(_by_name(data, y), options, session)
         try:
             while call("study_step", study) == MORE:
                 pass

@@ -28,6 +28,7 @@ from ._library import (
 from ._model import Member, Model, members_of
 from ._parameters import Parameters, parameter_help
 from ._session import Session
+from ._signals import asks_for_signals
 from ._settings import model_file, monotone_option, row_weights
 from ._teacher import predictions_of
 
@@ -107,7 +108,7 @@ class SAEPEstimator(Parameters, BaseEstimator):
     def _reads_signals(self) -> bool:
         if self.__sklearn_is_fitted__():
             return bool(self.model_.description["inputs"][0]["kind"] == "signal")
-        return bool(self.signal or self.window or self.sample_rate or self.space == "signal")
+        return asks_for_signals(vars(self))
 
     def _task(self) -> str | None:
         raise NotImplementedError
@@ -168,7 +169,7 @@ class SAEPEstimator(Parameters, BaseEstimator):
         if isinstance(eval_set, list) and len(eval_set) == 1:  # as LightGBM takes it
             eval_set = eval_set[0]
         X, y = eval_set if isinstance(eval_set, tuple) else (eval_set, None)
-        data = Data(X, training.names, sparse=training.sparse, signal=self._reads_signals() )
+        data = Data(X, training.names, sparse=training.sparse, signal=self._reads_signals())
         if self._attach_answers(data, y, training):
             raise UsageError("the answers of eval_set must be an array, or a column of its file")
         if (weights := row_weights(self.class_weight, y, None)) is not None:

@@ -1,6 +1,7 @@
 """Signals in the shapes of aeon and sktime, as the library's data handles."""
 
 import sys
+from collections.abc import Mapping
 from ctypes import c_size_t, c_void_p
 from typing import Any
 
@@ -26,6 +27,11 @@ def _cases(X: Any) -> list[Any]:
     if isinstance(X, frame):
         return _frame_cases(X) or list(X.to_numpy())
     return [case.to_numpy().T if isinstance(case, frame) else case for case in X]
+
+
+def asks_for_signals(options: Mapping[str, Any]) -> bool:
+    named = any(options.get(name) for name in ("signal", "window", "sample_rate"))
+    return named or options.get("space") == "signal"
 
 
 def holds_signals(X: Any) -> bool:

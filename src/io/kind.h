@@ -33,6 +33,8 @@ struct raw_facts {
 struct data_kind {
     const char *name;    /* for messages */
     const char *refusal; /* what a model of this kind says of other data */
+    const char
+        *text_extension; /* of its own text format, which any encoding may disguise; or NULL */
     struct raw_facts (*facts)(const struct raw *raw); /* all zero for another kind's */
     bool (*feeds)(const struct schema *schema);
     /* Not for tables, which are all else: a file by its head, and by its name within a folder or an

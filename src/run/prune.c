@@ -115,6 +115,10 @@ static saep_status run_members(const saep_model *handle, const saep_data *data,
                                struct loaded_data **loaded, struct member_outputs *result,
                                saep_error *error) {
     const struct model *model = handle->model;
+    if (model->schema.task == TASK_ANOMALY)
+        return FAIL(error, SAEP_BAD_USAGE,
+                    "a detector's threshold holds only for all its members; to get a smaller one, "
+                    "fit again with --max-bytes or --max-members");
     TRY(data_read_as(data, &model->schema, options, run, loaded, error));
     const struct dataset *dataset = loaded_dataset(*loaded);
     const size_t count = result->count = (size_t)model->member_count;

@@ -13,7 +13,7 @@ import onnx
 import onnxruntime
 import pytest
 from conftest import ROOT
-from model_format import TEXT_KINDS, as_bytes
+from model_format import TEXT_KINDS, Model, as_bytes
 
 STRICT = (
     *("-Wall", "-Wextra", "-pedantic", "-Wshadow", "-Wconversion", "-Wdouble-promotion"),
@@ -31,6 +31,17 @@ int main(void) {
     static unsigned char pixels[M_HEIGHT * M_WIDTH * M_CHANNELS];
     while (fread(pixels, sizeof pixels, 1, stdin)) {
         m_predict(pixels, out);
+#elif defined M_LENGTH && defined STREAM
+    static m_stream stream;
+    float sample[M_CHANNELS];
+    m_stream_start(&stream);
+    while (fread(sample, sizeof sample, 1, stdin)) {
+        if (!m_stream_push(&stream, sample, out))
+            continue;
+#elif defined M_LENGTH
+    static float samples[M_LENGTH * M_CHANNELS];
+    while (fread(samples, sizeof samples, 1, stdin)) {
+        m_predict(samples, out);
 #else
     static char texts[M_CATEGORIES + 1][1 << 19];
     const char *categories[M_CATEGORIES + 1];
@@ -90,8 +101,8 @@ def spell(kind, value):
 
 
 def by_command(saep, path, model, rows, folder):
-    data = folder / ("rows.npy" if model.image else "rows.csv")
-    if model.image:
+    data = folder / ("rows.npy" if model.image or model.signal else "rows.csv")
+    if model.image or model.signal:
         np.save(data, rows)
     else:
         with open(data, "w", newline="", encoding="utf-8") as file:
@@ -103,7 +114,7 @@ def by_command(saep, path, model, rows, folder):
     keys = [f"p_{name}" for name in model.classes]
     for _, target, *classes in model.targets:
         keys += [f"p_{target}_{name}" for name in classes] or [f"prediction_{target}"]
-    keys = keys or ["prediction"]
+    keys = keys or ["score" if model.detects else "prediction"]
     proba = any(key.startswith("p_") for key in keys)
     found = saep.rows("predict", path, data, *(["--proba"] if proba else []))
     return np.array([[float(row[key]) for key in keys] for row in found])
@@ -142,8 +153,9 @@ def by_c(folder, model, rows, compiler=("gcc", "-std=c99")):
     """`folder` holds the export m.c."""
     (folder / "driver.c").write_text(DRIVER)
     run(*compiler, *STRICT, "-O1", "m.c", "driver.c", "-o", "driver", cwd=folder)
-    stream = rows.tobytes() if model.image else bytearray()
-    for numbers, texts in () if model.image else raw_rows(model, rows):
+    whole = model.image or model.signal
+    stream = rows.tobytes() if whole else bytearray()
+    for numbers, texts in () if whole else raw_rows(model, rows):
         stream += np.array([*numbers, 0], np.float32).tobytes()
         stream += b"".join(b"-\0" if x is None else b"+" + x + b"\0" for x in texts)
     out = np.frombuffer(run(folder / "driver", input=stream), np.float32)
@@ -202,8 +214,8 @@ def cortex_m4_flash(folder, level):
 
 
 def onnx_feeds(session, model, rows):
-    if model.image:
-        return {"pixels": rows}
+    if model.image or model.signal:
+        return {"pixels" if model.image else "samples": rows}
     columns = [
         np.array([x or "" for x in column], object) if kind in TEXT_KINDS else column
         for (_, kind, _), column in zip(model.inputs, rows)
@@ -221,8 +233,21 @@ def by_onnx(path, model, rows):
             for _, target, *classes in model.targets
         ]
         return np.column_stack(session.run(names, feeds))
+    if model.detects:
+        alarms, scores = session.run(["prediction", "score"], feeds)
+        assert list(alarms) == list(scores > 0)
+        return scores[:, None]
     if not model.classes:
         return session.run(["prediction"], feeds)[0][:, None]
     labels, probabilities = session.run(["prediction", "probabilities"], feeds)
     assert list(labels) == model.decide(probabilities)
     return probabilities
+
+
+def assert_exports_agree(saep, path, folder, wanted, tolerance=1e-5):
+    model = Model(path)
+    saep("export", path, "--format", "c", "-o", folder / "m.c")
+    saep("export", path, "--format", "onnx", "-o", folder / "m.onnx")
+    np.testing.assert_allclose(by_c(folder, model, model.rows()), wanted, atol=tolerance)
+    found = by_onnx(folder / "m.onnx", model, model.rows())
+    np.testing.assert_allclose(found, wanted, atol=tolerance)

@@ -9,10 +9,11 @@ import re
 from urllib.parse import unquote
 
 import numpy as np
+import signal_format
 from safetensors import safe_open
 from scipy.special import softmax
 
-LAYER = re.compile(r"([edcpgaf])(\d*)(?::(\d+):\d+)?([rsu]?)((?:<\d+)*)(?:@\d+)?")
+LAYER = re.compile(r"([edcpgafwkqzo])(\d*)(?::(\d+):\d+)?([/,\d]*)([rsu]?)((?:<\d+)*)(?:@\d+)?")
 FEATURE = re.compile(r"(\d+)([mdwhcpgse]?)(\d*)(?:&(\d+))?(?:<(\d+))?")
 CHARACTER = re.compile(
     rb"[\xc0-\xdf][\x80-\xbf]?|[\xe0-\xef][\x80-\xbf]{0,2}|[\xf0-\xff][\x80-\xbf]{0,3}|.", re.DOTALL
@@ -121,6 +122,17 @@ def leaves_reached(words, bins, missing):
     return np.where(right, left + 1 + sides[1], sides[0])
 
 
+def window_taps(x, window):
+    """What each tap of a window reads: [rows][height][width][channels]."""
+    axes = [tuple(map(int, axis.split(","))) for axis in window.split("/")[1:]]
+    x = np.pad(x, [(0, 0), *((padding, padding) for _, _, padding, _ in axes), (0, 0)])
+    down, across = (
+        [slice(i * step, length - (size - 1 - i) * step, stride) for i in range(size)]
+        for (size, stride, _, step), length in zip(axes, x.shape[1:])
+    )
+    return [x[:, rows, columns] for rows in down for columns in across]
+
+
 class Model:
     def __init__(self, path):
         with safe_open(path, "numpy") as file:
@@ -140,6 +152,8 @@ class Model:
             (unquote(r[1]), r[0][0].replace("p", "n"), [unquote(x) for x in r[2:]]) for r in records
         ]
         self.image = tuple(map(int, re.findall(r"\d+", self.metadata.get("image", ""))))
+        self.signal = tuple(map(int, self.metadata.get("signal", "").split(";")[0].split()))
+        self.detects = self.metadata["task"] == "anomaly"
         runs = re.findall(r"(\d+):?(\d*)", self.metadata.get("alphabet", ""))
         self.alphabet = [(0, 0)] + [(int(first), int(code or 0)) for first, code in runs]
 
@@ -221,38 +235,58 @@ class Model:
             total = total + leaves[leaves_reached(words, bins, missing)]
         return total[:, None, None, :]
 
-    def layer(self, kind, units, trees, sources):
+    def signal_features(self, kind, units, sources):
+        sources = [x.reshape(*x.shape[:2], -1) for x in sources]
+        if kind == "z":
+            return signal_format.spectrum(sources[0])[:, :, None]
+        words, pairs = self.take("trees", units).tolist(), self.take("biases", units, 2).tolist()
+        feature = signal_format.dilated_feature if kind == "k" else signal_format.quantile_feature
+        given = sources[0] if kind == "k" else sources
+        found = [feature(given, word, *pair) for word, pair in zip(words, pairs)]
+        return np.stack(found, 1)[:, None, None]
+
+    def layer(self, kind, units, trees, window, sources):
         x = sources[0]
         if kind == "f":
             return self.forest(x, units, trees)
         if kind == "e":
             return self.embed(x, units)
+        if kind in "kqz":
+            return self.signal_features(kind, units, sources)
         rows, height, width, channels = x.shape
+        if kind == "o":
+            x = x.reshape(rows, -1)
+            weights = self.take_weights((x.shape[1], units), units)
+            biases = self.take("biases", units + 1).astype(float)
+            return signal_format.nearness(x, weights, biases)[:, None, None]
         if kind == "d":
             x = np.concatenate([source.reshape(rows, -1) for source in sources], 1)
             x = x @ self.take_weights((x.shape[1], units), units) + self.take("biases", units)
             return x[:, None, None, :]
-        if kind == "c":
-            weights = self.take_weights((3, 3, channels, units), units)
-            x = np.pad(x, [(0, 0), (1, 1), (1, 1), (0, 0)])
-            taps = (
-                x[:, i : i + height, j : j + width] @ weights[i, j] for i, j in np.ndindex(3, 3)
+        if kind in "cw":
+            taps = window_taps(x, window or "/3,1,1,1/3,1,1,1")
+            shape, product = (
+                ((channels, units), np.matmul) if kind == "c" else ((units,), np.multiply)
             )
-            return sum(taps) + self.take("biases", units)
+            weights = self.take_weights((len(taps), *shape), units)
+            return sum(map(product, taps, weights)) + self.take("biases", units)
         if kind == "p":
             x = x[:, : height // 2 * 2, : width // 2 * 2]
             return x.reshape(rows, height // 2, 2, width // 2, 2, channels).max((2, 4))
         return x.mean((1, 2), keepdims=True) if kind == "g" else x + sources[1]
 
     def predict(self, rows):
-        """[rows][outputs], from a column per input or from pixels [rows][height][width][channels]."""
-        self.taken = {}
-        given, values = rows / 255 if self.image else list(self.positions(rows)), []
-        for kind, units, trees, activation, links in LAYER.findall(self.metadata["layers"]):
+        """[rows][outputs], from a column per input, or from an array of pictures or signals."""
+        self.taken, values = {}, []
+        if self.signal:
+            given = signal_format.front_end(self.metadata["signal"], rows)
+        else:
+            given = rows / 255 if self.image else list(self.positions(rows))
+        for kind, units, trees, window, activation, links in LAYER.findall(self.metadata["layers"]):
             usual = [0 if kind in "ef" or not values else 1]
             backs = [int(back) for back in links.split("<")[1:]] or usual
             sources = [values[-back] if back else given for back in backs]
-            sums = self.layer(kind, int(units or 0), int(trees or 0), sources)
+            sums = self.layer(kind, int(units or 0), int(trees or 0), window, sources)
             values.append(ACTIVATIONS[activation](sums))
         scale, shift, low, high, _, *weights = self.tensors["mixing"]
         members = [text.split("|")[0].split()[2:] for text in self.metadata["members"].split(";")]
@@ -285,7 +319,7 @@ class Model:
         """[rows][low, high] of a single target, for a coverage from 0.5 on."""
         values = self.predict(rows)[:, 0] - self.origin
         self.taken = {}
-        features = [] if self.image else list(self.positions(rows))
+        features = [] if self.image or self.signal else list(self.positions(rows))
         head, *parts = (np.array(x.split(), float) for x in self.metadata["ranges"].split("|"))
         knots, *terms = parts or [np.zeros(3)]
         steps = 0
@@ -304,6 +338,9 @@ class Model:
     def rows(self, count=60):
         """Rows with missing values, unseen levels and extremes; the same every time."""
         steps = np.arange(count)
+        if self.signal:
+            length, _, rate, _ = self.signal
+            return signal_format.sample_signals(count, length, len(self.inputs), rate)
         if self.image:
             ramp = np.arange(count * np.prod(self.image)) ** 2 * 7919 % 397
             return np.where(ramp > 255, 0, ramp).astype(np.uint8).reshape(count, *self.image)

@@ -6,22 +6,22 @@ from pathlib import Path
 import numpy as np
 import onnx
 import pytest
-from exported import STRICT, by_c, by_command, by_onnx, cortex_m4_flash, need, run
+from exported import (
+    STRICT,
+    assert_exports_agree,
+    by_c,
+    by_command,
+    by_onnx,
+    cortex_m4_flash,
+    need,
+    run,
+)
 from model_format import Model
 
 GOLDEN = sorted((Path(__file__).resolve().parents[1] / "golden").glob("*.saep"))
 TABLE = next(path for path in GOLDEN if path.stem == "table-f32")
 COMPILERS = [("gcc", "-std=c99"), ("clang", "-std=c99"), ("g++", "-xc++"), ("clang++", "-xc++")]
 each_golden = pytest.mark.parametrize("path", GOLDEN, ids=lambda path: path.stem)
-
-
-def assert_exports_agree(saep, path, folder, wanted, tolerance=1e-5):
-    model = Model(path)
-    saep("export", path, "--format", "c", "-o", folder / "m.c")
-    saep("export", path, "--format", "onnx", "-o", folder / "m.onnx")
-    np.testing.assert_allclose(by_c(folder, model, model.rows()), wanted, atol=tolerance)
-    found = by_onnx(folder / "m.onnx", model, model.rows())
-    np.testing.assert_allclose(found, wanted, atol=tolerance)
 
 
 def respelled(path, folder, changes):

@@ -25,6 +25,7 @@ saep_status normal_infer(const struct column *column, struct selection rows,
     schema->quantile = (float)(1 - roles->false_alarms);
     SCOPED(levels_free) struct levels labels;
     TRY(levels_count(column, rows, &labels, error));
+    TRY(levels_merge(&labels, false, error));
     SCOPED(buffer_free) struct buffer list = {0};
     SCOPED(listing_free) struct listing shown = {0};
     bool spelled = false;

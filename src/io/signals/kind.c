@@ -149,6 +149,7 @@ static saep_status infer(const struct raw *raw, const struct roles *given, struc
 const struct data_kind signal_kind = {
     .name = "signals",
     .refusal = "the model reads signals, but this data is of another kind",
+    .text_extension = ".ts",
     .facts = facts,
     .feeds = feeds,
     .recognise = recognise,

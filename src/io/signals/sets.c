@@ -70,7 +70,7 @@ static saep_status read_file(void *context, struct collected *file, struct strea
     size_t length;
     TRY(stream_peek(stream, HEAD_BYTES, &head, &length, error));
     note->content =
-        series_recognise(head, length) ? CONTENT_SERIES
+        series_recognise(head, length) || has_extension(file->name, ".ts") ? CONTENT_SERIES
         : sound_recognise(head, length) || has_extension(file->name, SOUND_EXTENSIONS " .mp3 .m4a")
             ? CONTENT_SOUND
         : npy_recognise(head, length) ? CONTENT_ARRAY
@@ -80,6 +80,8 @@ static saep_status read_file(void *context, struct collected *file, struct strea
             : CONTENT_OTHER;
     switch (note->content) {
     case CONTENT_SERIES:
+        if (is_given(reading->settings.encoding))
+            TRY(stream_decode(stream, reading->settings.encoding, error));
         return series_read(stream, reading->files.run, &note->signals, &note->labels, error);
     case CONTENT_SOUND:
         return sound_read(stream, reading->files.run, &note->signals, error);

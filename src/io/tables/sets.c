@@ -128,6 +128,12 @@ static saep_status choose_tables(struct data_source *source, const struct census
 
 static saep_status find_kind(struct data_source *source, const char *kept, saep_error *error) {
     struct collection *files = &source->files;
+    for (size_t i = 0; i < KIND_COUNT && files->kind == COLLECTION_FILE; i++)
+        if (data_kinds[i]->text_extension &&
+            has_extension(files->path, data_kinds[i]->text_extension)) {
+            source->kind = data_kinds[i];
+            return SAEP_OK;
+        }
     if (files->kind == COLLECTION_FILE)
         return look_into(files->stream, NULL, &source->kind, &(bool){0}, error);
     struct census census = {0};
