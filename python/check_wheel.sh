@@ -31,7 +31,7 @@ else
     "$python" -m auditwheel repair --wheel-dir repaired plain/*.whl
     environment/bin/pip install --quiet --no-compile repaired/*.whl
     libraries=$(ldd environment/lib/python*/site-packages/saep/libsaep.so)
-    if grep -E 'jansson|utf8proc|xxhash|png|jpeg|tiff|webp|archive' <<<"$libraries" | grep -v saep.libs; then
+    if grep -E 'jansson|utf8proc|xxhash|png|jpeg|tiff|webp|archive|sndfile|samplerate' <<<"$libraries" | grep -v saep.libs; then
         echo "the wheel does not carry the libraries above" >&2
         exit 1
     fi

@@ -14,6 +14,7 @@ import textwrap
 import numpy as np
 import pytest
 from conftest import ROOT, make_pictures, make_table, write_csv, write_idx
+from made_signals import make_machine, make_signals, write_sounds, write_ts
 
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/**/*.md"))]
 SHELLS = ("", "sh", "bash", "text", "console")
@@ -131,6 +132,24 @@ def write_digits(folder):
             (folder / f"{plain.name}.gz").write_bytes(gzip.compress(plain.read_bytes()))
 
 
+def write_signals(folder):
+    signals, labels = make_signals(18, length=150, channels=3)
+    (folder / "motions").mkdir()
+    for part in ("train", "test"):
+        write_ts(folder / "motions" / f"{part}.ts", signals, labels)
+    for index, signal in enumerate(signals):
+        path = folder / "gestures" / ("shake", "wave")[index % 2] / f"{index // 2:03}.csv"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_csv(path, dict(zip("xyz", signal.T)))
+    log = {"time": np.arange(2700) / 50, "subject": np.arange(2700) // 450}
+    log |= {**dict(zip("xyz", np.concatenate(signals).T)), "activity": np.repeat(labels, 150)}
+    write_csv(folder / "log.csv", log)
+    write_sounds(folder / "words", 15)
+    for name in ("normal", "today"):
+        write_csv(folder / f"{name}.csv", make_machine(200))
+    write_csv(folder / "checked.csv", {**make_machine(100), "fault": [0, 0, 0, 1] * 25})
+
+
 def write_predictions(folder):
     random = np.random.default_rng(0)
     for part in (folder / "valid", folder / "test"):
@@ -146,6 +165,7 @@ def files(saep, picture_folder, tmp_path_factory):
     write_tables(folder)
     write_digits(folder)
     write_predictions(folder)
+    write_signals(folder)
     for name in ("photos", "new-photos", "new"):
         (folder / name).symlink_to(picture_folder)
     shutil.copy(next(picture_folder.rglob("*.png")), folder / "holiday.jpg")
@@ -198,7 +218,7 @@ def run_python(saep, examples, folder):
 
 def run_c(saep, example, folder):
     """NAME_predict is that of NAME.saep's export, whose header must agree with the page."""
-    exports = sorted(set(re.findall(r"\b(?!saep_)(\w+)_predict\(", example)))
+    exports = sorted(set(re.findall(r"\b(?!saep_)(\w+)_(?:predict|stream_push)\(", example)))
     for name in exports:
         if not (folder / f"{name}.c").exists():
             saep("export", f"{name}.saep", "-o", f"{name}.c", cwd=folder)

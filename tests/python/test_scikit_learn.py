@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from saep import SAEPClassifier, SAEPRegressor
+from saep import SAEPClassifier, SAEPDetector, SAEPRegressor
 from saep._parameters import options_of
 from sklearn.model_selection import GridSearchCV
 from sklearn.utils.estimator_checks import parametrize_with_checks
@@ -16,7 +16,8 @@ CANNOT_APPLY = {
 
 @pytest.mark.filterwarnings("ignore::saep.SAEPWarning")
 @parametrize_with_checks(
-    [SAEPClassifier(**TINY), SAEPRegressor(**TINY)], expected_failed_checks=lambda _: CANNOT_APPLY
+    [SAEPClassifier(**TINY), SAEPRegressor(**TINY), SAEPDetector(**TINY)],
+    expected_failed_checks=lambda _: CANNOT_APPLY,
 )
 def test_conventions(estimator, check):
     if check.func.__name__.endswith("_decision_function"):  # optional, and so it would skip

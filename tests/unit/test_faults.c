@@ -43,8 +43,7 @@ DECLARE(void, free, void *);
 static atomic_long countdown; /* the allocation that brings it to 0 fails */
 static atomic_long live;
 
-/* libarchive, libtiff and libwebp do not survive the failure of their own allocations.
- */
+/* libarchive, libtiff, libwebp and libsndfile do not survive their own failed allocations. */
 static bool spare_libraries;
 extern const char __executable_start[], etext[];
 
@@ -569,6 +568,41 @@ static void on_pictures(void **state) {
                                          NULL});
 }
 
+static void on_signals_and_anomalies(void **state) {
+    (void)state;
+    struct buffer log = {0};
+    buffer_text(&log, "time,trial,x,y,move\n");
+    for (int row = 0; row < 160; row++)
+        buffer_print(&log, "%d,%d,%d,%d,%s\n", row, row / 20, row * (1 + row / 20 % 2) % 7,
+                     row * row % 5, row / 20 % 2 ? "ok" : "healthy");
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s", scratch_buffer("log.csv", log));
+#define SHORT_SEARCH "threads", "1", "target", "move", "steps", "2", "selection-folds", "2"
+    const char *const *const settings[] = {
+        (const char *const[]){SHORT_SEARCH, "window", "12", "stride", "8", "effort", "0.3",
+                              "max-bytes", "3k", NULL},
+        (const char *const[]){SHORT_SEARCH, "window", "12", "task", "anomaly", "reasons", "1",
+                              NULL},
+        (const char *const[]){SHORT_SEARCH, "task", "anomaly", "reasons", "1", NULL}};
+    int faults = 0;
+    for (size_t i = 0; i < COUNT_OF(settings); i++) {
+        struct trial trial = {.settings = settings[i], .skipped = 12};
+        snprintf(trial.data, sizeof trial.data, "%s", path);
+        snprintf(trial.file, sizeof trial.file, "%s", scratch_path("out/m.c"));
+        assert_int_equal(set_options(&trial, &trial.options), SAEP_OK);
+        if (search(&trial, &trial.model) != SAEP_OK)
+            fail_msg("%s", trial.error.message);
+        faults += fail_each_allocation(&trial, predict, "predict") +
+                  fail_each_allocation(&trial, draw_with_data, "page with data") +
+                  fail_each_allocation(&trial, export, "export");
+        trial.skipped = i ? 100 : 600; /* there are tens of thousands */
+        faults += fail_each_allocation(&trial, fit, "fit");
+        saep_model_free(trial.model);
+        saep_options_free(trial.options);
+    }
+    assert_int_equal(faults, 0);
+}
+
 static saep_status load(struct trial *trial) {
     struct raw raw;
     TRY(load_path(trial->data, &(struct read_settings){0}, NULL, &raw, NULL, &trial->error));
@@ -610,6 +644,8 @@ static void in_every_format(void **state) {
         {"fuzz/seeds/picture_files/turned.webp", true},
         {scratch_buffer("book.xlsx", workbook), true},
         {"fuzz/seeds/table/plain.csv.xz", true},
+        {"fuzz/seeds/signals/series", false},
+        {"fuzz/seeds/signals/sounds.zip", true},
         {"fuzz/seeds/picture_sets/classes.zip", true},
         {"fuzz/seeds/picture_sets/classes.tar.gz", true},
         {"fuzz/seeds/picture_sets/idx.zip", true}};
@@ -636,6 +672,7 @@ int main(void) {
         cmocka_unit_test_teardown(with_decisions, scratch_remove),
         cmocka_unit_test(in_memory),
         cmocka_unit_test_teardown(on_pictures, scratch_remove),
+        cmocka_unit_test_teardown(on_signals_and_anomalies, scratch_remove),
         cmocka_unit_test_teardown(in_every_format, scratch_remove),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

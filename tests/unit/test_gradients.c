@@ -221,6 +221,24 @@ static void a_residual_stage_with_batch_norm(void **state) {
     check(&t, build_on(b, top, LAYER_GLOBAL_MEAN, 0, ACTIVATION_NONE));
 }
 
+static void windows_of_any_size_stride_and_dilation(void **state) {
+    (void)state;
+    static const struct window WINDOWS[] = {{{5, 2, 2, 1}, {1, 1, 0, 1}},
+                                            {{3, 1, 4, 4}, {2, 1, 0, 1}},
+                                            {{1, 1, 0, 1}, {1, 1, 0, 1}},
+                                            {{2, 2, 0, 1}, {3, 2, 1, 1}}};
+    for (size_t i = 0; i < COUNT_OF(WINDOWS); i++) {
+        struct trial t = {0};
+        struct builder *b = begin(&t, (struct shape){21, 7, 3}, CLASSES);
+        int top = NETWORK_INPUT;
+        for (int layer = 0; layer < 3; layer++)
+            top = build_layer(
+                b, (struct layer_plan){layer % 2 ? LAYER_DEPTHWISE : LAYER_CONVOLUTION,
+                                       ACTIVATION_SILU, 10, 1, &top, .window = WINDOWS[i]});
+        check(&t, top);
+    }
+}
+
 static void layers_without_weights_may_read_the_input(void **state) {
     (void)state;
     struct trial t = {0};
@@ -239,6 +257,7 @@ int main(void) {
         cmocka_unit_test(convolutions_and_pools),
         cmocka_unit_test(convolutions_that_pool),
         cmocka_unit_test(a_residual_stage_with_batch_norm),
+        cmocka_unit_test(windows_of_any_size_stride_and_dilation),
         cmocka_unit_test(layers_without_weights_may_read_the_input),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

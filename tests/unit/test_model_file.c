@@ -113,7 +113,7 @@ static void any_damage_is_noticed(void **state) {
 static void a_sealed_lie_is_refused(void **state) {
     (void)state;
     static const char *const CASES[][3] = {
-        {"\"version\":\"3", "\"version\":\"7", "version 7, newer"},
+        {"\"version\":\"4", "\"version\":\"7", "version 7, newer"},
         {"Biscoe|Dream", "Dream|Biscoe", "levels"},
         {"9 4 5 ", "9 5 4 ", "feature 1"},
         {"13m<2", "13m<9", "feature 3"},
@@ -145,7 +145,7 @@ static void a_sealed_lie_is_refused(void **state) {
 }
 
 /* tests/cli/test_model_file.py holds these files to their predictions. */
-static void files_of_version_1_are_saved_as_version_3(void **state) {
+static void files_of_version_1_are_saved_as_the_latest(void **state) {
     (void)state;
     static const char *const PATHS[] = {"golden/table-f32.saep", "golden/regression-f16.saep",
                                         "golden/linked-int8.saep", "golden/picture-int8.saep"};
@@ -156,7 +156,7 @@ static void files_of_version_1_are_saved_as_version_3(void **state) {
         OK(model_load(PATHS[i], &model, NULL));
         struct buffer file = encoded(model);
         assert_non_null(strstr(golden.bytes + 8, "\"version\":\"1\""));
-        assert_non_null(strstr(file.bytes + 8, "\"version\":\"3\""));
+        assert_non_null(strstr(file.bytes + 8, "\"version\":\"4\""));
         OK(model_decode(file.bytes, file.length, &again, NULL));
         assert_int_equal(again->schema.conversion.percent_points, !model->schema.class_count);
         assert_int_equal(again->schema.inputs[0].conversion.percent_points,
@@ -315,7 +315,7 @@ int main(void) {
         cmocka_unit_test(names_and_history_come_back),
         cmocka_unit_test(any_damage_is_noticed),
         cmocka_unit_test(a_sealed_lie_is_refused),
-        cmocka_unit_test(files_of_version_1_are_saved_as_version_3),
+        cmocka_unit_test(files_of_version_1_are_saved_as_the_latest),
         cmocka_unit_test(version_1_called_training_rows_held_out),
         cmocka_unit_test(the_range_of_deep_pictures_comes_back),
         cmocka_unit_test(origins_move_a_model_and_change_nothing_else),

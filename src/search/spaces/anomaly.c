@@ -7,7 +7,7 @@
 
 #include <stdio.h>
 
-enum { MOST_PROTOTYPES = 400, ROWS_PER_PROTOTYPE = 4, MOST_WHITENED = 96, MOST_ENCODED = 256 };
+enum { MOST_PROTOTYPES = 800, ROWS_PER_PROTOTYPE = 3, MOST_WHITENED = 96, MOST_ENCODED = 256 };
 enum { STATISTICS = 96, FEWEST_STATISTICS = 3, MOST_BANDS = 16, AUTOENCODER_STEPS = 1500 };
 static const double USUAL_BYTES = 28000;
 
@@ -21,9 +21,9 @@ static const struct kind {
     double size_share;         /* 0: one prototype */
     int trust;
 } KINDS[] = {
-    {"prototypes", NEAREST, SCALE_LINEAR, false, 0.45, 60},
-    {"whitened prototypes", WHITENED, SCALE_COMPRESSED, false, 0.4, 50},
-    {"histograms", HISTOGRAMS, SCALE_SURPRISE, false, 0.15, 25},
+    {"prototypes", NEAREST, SCALE_LINEAR, false, 0.45, 100},
+    {"whitened prototypes", WHITENED, SCALE_LINEAR, false, 0.4, 50},
+    {"histograms", HISTOGRAMS, SCALE_SURPRISE, false, 0.15, 20},
     {"Gaussian", WHITENED, SCALE_LINEAR, false, 0, 0},
     {"autoencoder", AUTOENCODER, SCALE_LINEAR, false, 0, 0},
     {"prototypes", NEAREST, SCALE_COMPRESSED, true, 0.15, 0},
@@ -123,7 +123,7 @@ static bool settle(const struct context *context, struct design *design,
     struct recipe *recipe = &design->recipe;
     *recipe = recipe_plain(OPTIMIZER_ADAM);
     recipe->trainer = TRAINER_DETECTOR;
-    recipe->detector = (struct detector_recipe){kind->scale, .trimmed = 0.02F};
+    recipe->detector = (struct detector_recipe){kind->scale, .trimmed = 0.015F};
     recipe->rate = 0.01F;
     recipe->batch = recipe->slice = kind->body == AUTOENCODER ? 64 : 1;
     recipe->steps = kind->body == AUTOENCODER ? AUTOENCODER_STEPS : 1;

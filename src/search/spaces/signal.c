@@ -10,7 +10,7 @@
 enum { USUAL_POOL = 6000, LEAST_POOL = 256, FEWEST_FEATURES = 8, GUIDING_ROWS = 600 };
 enum { MOST_POOL_VALUES = 1 << 25, MOST_SYSTEM = 2560 }; /* bounds on a job's memory */
 /* The work at effort 1, for so many values in all training signals. */
-static const double USUAL_WORK = 5e11, USUAL_VALUES = 3e4, MOST_WORK_FACTOR = 8;
+static const double USUAL_WORK = 1e12, USUAL_VALUES = 3e4, MOST_WORK_FACTOR = 8;
 static const double TRUSTED_ROWS = 200;
 static const double USUAL_BYTES = 12000, BYTES_PER_OUTPUT = 6000, SOUND_BYTES = 160000;
 
@@ -26,10 +26,10 @@ struct kind {
 
 /* In the order that they are tried. Beyond the last, the list begins again with other seeds. */
 static const struct kind SIGNAL_KINDS[] = {
-    {"mixed kernels", KERNELS, 0.3F, 0.2F, 1200, 30, 0.12, 0.3},
-    {"kernels", KERNELS, 0, 0, 1200, 20, 0.12, 0.25},
+    {"mixed kernels", KERNELS, 0.3F, 0.2F, 1200, 90, 0.12, 0.3},
+    {"kernels", KERNELS, 0, 0, 1200, 60, 0.12, 0.25},
     {"quantiles", QUANTILES, 0.35F, 0, 400, 0, 0.04, 0.12},
-    {"separable", NETWORK, .trust = 20, .work_share = 0.6, .size_share = 0.25},
+    {"separable", NETWORK, .trust = 90, .work_share = 0.6, .size_share = 0.25},
     {"kernels of changes", KERNELS, 1, 0.2F, 600, 0, 0.08, 0.15},
 };
 static const struct kind SOUND_KINDS[] = {
@@ -72,7 +72,7 @@ static struct design of_kind(const struct context *context, int detail, int vari
     design.size_share =
         settings->max_members == 1
             ? 1
-            : MIN(1, kind->size_share * CLAMP(tightness, 1, is_sound(context) ? 3 : 1.6));
+            : MIN(1, kind->size_share * CLAMP(tightness, 1, is_sound(context) ? 3 : 1.2));
     return design;
 }
 
@@ -129,7 +129,7 @@ static void settle_ridge(const struct context *context, struct design *design,
                                   kind->changes, kind->local}};
     int32_t *pool = &recipe->ridge.pool;
     *pool =
-        (int32_t)MIN(MOST_POOL, *pool * (quick ? 0.4 : sqrt(MAX(1, context->settings->effort))));
+        (int32_t)MIN(MOST_POOL, *pool * (quick ? 0.8 : sqrt(MAX(1, context->settings->effort))));
     *pool = (int32_t)MIN((size_t)*pool, rows > MOST_SYSTEM ? MOST_SYSTEM : MOST_POOL_VALUES / rows);
     while (*pool > LEAST_POOL && layerwise_work(network, recipe, rows) > cost)
         if (*pool < 3 * design->width && recipe->ridge.least_rows > (int32_t)rows)

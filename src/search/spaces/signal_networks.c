@@ -3,16 +3,16 @@
 #include <math.h>
 #include <stdio.h>
 
-static const int WIDTHS[] = {2, 4, 6, 8, 10, 12, 16, 20, 24, 32};
+static const int WIDTHS[] = {2, 4, 6, 8, 10, 12, 16, 20, 24, 28, 32};
 enum {
     TAPS = 9,
-    MOST_POINTS = 96,
+    MOST_POINTS = 64,
     BATCH = 32,
     LEAST_STEPS = 40,
     ENOUGH_STEPS = 300,
     MOST_EPOCHS = 400
 };
-enum { SEPARABLE_WIDTH = 24, SOUND_WIDTH = 16, STAGES = 3 };
+enum { SEPARABLE_WIDTH = 32, SOUND_WIDTH = 16, STAGES = 3 };
 
 static bool is_sound(const struct context *context) {
     return context->problem->schema->signal.rate;

@@ -6,7 +6,7 @@
 #include "kernels/kernels.h"
 #include "train/detectors/parts.h"
 
-enum { SWEEPS = 6, LEAST_MEMBERS = 2, COARSE_PROTOTYPES = 8 };
+enum { SWEEPS = 6, LEAST_MEMBERS = 2, COARSE_PROTOTYPES = 24 };
 static const double RADIUS_SHARE = 0.15; /* of the mean distance to the nearest prototype */
 
 struct clusters {
