@@ -10,8 +10,9 @@
 
 #include <math.h>
 
-enum { PER_KERNEL = 4 };        /* features that share a convolution */
-static const double EDGE = 0.1; /* the soft edge's width, in the convolution's deviations */
+enum { PER_KERNEL = 4 }; /* features that share a convolution */
+enum { GAUGED = 32, WITHIN_EDGE = 3 };
+static const double WIDEST_EDGE = 0.1, SHARPEST_EDGE = 0.004; /* in the convolution's deviations */
 static const double LEVEL_SHARE = 0.04, SPECTRUM_SHARE = 0.3;
 
 static bool chance(struct random *random, double share) {
@@ -37,6 +38,16 @@ static uint32_t draw_kernel(const struct ridge_recipe *recipe, struct shape shap
     return dilated_to_word(d);
 }
 
+/* The distance from a threshold within which a tenth of the values lie. Where they come in tight
+ * clusters, as a strictly periodic signal's do, a wide edge would blur all that tells them apart. */
+static double edge_width(const float *values, size_t length, float threshold) {
+    float gaps[GAUGED];
+    for (size_t k = 0; k < GAUGED; k++) /* uneven, so as not to fall in step with a period */
+        gaps[k] = fabsf(values[k * length / GAUGED + k % 7 * (length / GAUGED) / 7] - threshold);
+    qsort(gaps, GAUGED, sizeof *gaps, floats_ascending);
+    return gaps[WITHIN_EDGE] + 1e-6;
+}
+
 /* Each threshold is a value that the convolution takes in a training signal. */
 static void draw_thresholds(const struct job *job, struct rows rows, struct dilating *state,
                             size_t first, const struct layer *layer) {
@@ -45,7 +56,7 @@ static void draw_thresholds(const struct job *job, struct rows rows, struct dila
     const size_t count = MIN(PER_KERNEL, (size_t)layer->units - first);
     struct dilated features[PER_KERNEL];
     float thresholds[PER_KERNEL];
-    double variance = 0;
+    double variance = 0, log_edge = 0;
     for (size_t i = 0; i < count; i++) {
         struct dilated *d = &features[i];
         *d = dilated_of_word(layer->words[first]);
@@ -59,11 +70,14 @@ static void draw_thresholds(const struct job *job, struct rows rows, struct dila
         dilating_run(state, *d);
         const struct stretch part = dilated_stretch(*d, length);
         thresholds[i] = state->work[part.first + random_below(&random, (uint32_t)part.count)];
+        log_edge += maths_log(edge_width(state->work, length, thresholds[i])) / (double)count;
         variance += state->kernels->elementwise->dot(state->work, state->work, length) /
                     (double)(count * length);
     }
+    const double edge =
+ CLAMP(maths_exp(log_edge), SHARPEST_EDGE * sqrt(variance), WIDEST_EDGE * sqrt(variance));
     uint32_t gain = 0;
-    while (gain + 1 < GAIN_CODES && EDGE * sqrt(variance) * (1 << gain) < 1.4)
+    while (gain + 1 < GAIN_CODES && edge * (1 << gain) < 1.4)
         gain++;
     for (size_t i = 0; i < count; i++) {
         features[i].gain = gain;
