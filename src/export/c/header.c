@@ -217,7 +217,8 @@ void c_write_header(struct c_export *export) {
           "#ifndef MODEL_SAEP_H\n#define MODEL_SAEP_H\n",
           task_name(model->schema.task), model->member_count, network_parameters(&model->network),
           precision_name(model->precision), export->table_bytes, code_bytes(model),
-          export->work_floats * sizeof(float) + FRAME_BYTES);
+          export->work_floats * sizeof(float) +
+              FRAME_BYTES * (model->schema.signal.length ? 2 : 1));
     define_layout(&writer, model);
     print(&writer, "\n#define MODEL_WORK_FLOATS %zu\n", export->work_floats);
     print(&writer, "\n#ifdef __cplusplus\nextern \"C\" {\n#endif\n\n");

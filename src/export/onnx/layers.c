@@ -7,38 +7,6 @@
 
 #include <string.h>
 
-static int transpose(struct onnx_graph *graph, int value, const int64_t order[4]) {
-    onnx_set_integers(graph, "perm", order, 4);
-    return ONNX(graph, "Transpose", value);
-}
-
-int onnx_flat(struct onnx_network *writer, int source) {
-    struct onnx_graph *graph = writer->graph;
-    struct onnx_forms *forms = &writer->forms[source];
-    if (!forms->flat && forms->padded) {
-        const int columns =
-            onnx_list(graph, forms->columns, writer->network->layers[source].shape.channels);
-        onnx_set_integer(graph, "axis", 1);
-        forms->flat = ONNX(graph, "Gather", forms->padded, columns);
-    }
-    if (!forms->flat)
-        forms->flat =
-            ONNX(graph, "Flatten", transpose(graph, forms->planes, (int64_t[]){0, 2, 3, 1}));
-    return forms->flat;
-}
-
-static int planes_of(struct onnx_network *writer, int source) {
-    struct onnx_graph *graph = writer->graph;
-    if (!writer->forms[source].planes) {
-        const struct shape shape = network_source_shape(writer->network, source);
-        const int64_t sizes[] = {-1, shape.height, shape.width, shape.channels};
-        const int flat = onnx_flat(writer, source);
-        const int points = ONNX(graph, "Reshape", flat, onnx_list(graph, sizes, 4));
-        writer->forms[source].planes = transpose(graph, points, (int64_t[]){0, 3, 1, 2});
-    }
-    return writer->forms[source].planes;
-}
-
 static int activate(struct onnx_graph *graph, int value, enum activation activation) {
     if (activation == ACTIVATION_NONE)
         return value;
@@ -132,7 +100,7 @@ static bool convolution(struct onnx_network *writer, const struct layer *layer,
     const int weights = onnx_floats(
         graph, filters, (struct onnx_dims){4, {layer->units, (int64_t)channels, height, width}});
     const int biases = onnx_floats(graph, layer->biases, (struct onnx_dims){1, {layer->units}});
-    const int in = planes_of(writer, layer->sources[0]);
+    const int in = onnx_planes(writer, layer->sources[0]);
     if (layer->kind == LAYER_DEPTHWISE)
         onnx_set_integer(graph, "group", layer->units);
     set_window(graph, layer->window);
@@ -170,7 +138,7 @@ saep_status onnx_add_layer(struct onnx_network *writer, int index, saep_error *e
                     layer_kind_name(layer->kind));
     int values[MOST_SOURCES];
     for (int i = 0; i < layer->source_count; i++)
-        values[i] = planes_of(writer, layer->sources[i]);
+        values[i] = onnx_planes(writer, layer->sources[i]);
     if (layer->window.down.size)
         set_window(writer->graph, layer->window);
     out->planes = onnx_node(writer->graph, ONNX_LAYERS[layer->kind].operation, values,

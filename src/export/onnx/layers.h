@@ -24,6 +24,8 @@ struct onnx_network {
 /* Refuses a kind of layer that has no nodes. */
 saep_status onnx_add_layer(struct onnx_network *writer, int index, saep_error *error);
 
+/* In forms.c. */
 int onnx_flat(struct onnx_network *writer, int source);
+int onnx_planes(struct onnx_network *writer, int source);
 
 #endif
