@@ -337,10 +337,13 @@ class SAEPEstimator(Parameters, BaseEstimator):
         *,
         interval: float | None = None,
         threshold: float | None = None,
+        integer: bool | None = None,
+        portable: bool | None = None,
     ) -> None:
-        """Writes "onnx" or "c", by default as the extension says. `name` is the C prefix."""
+        """Writes "onnx", "c" or "arduino", by default as the extension says. `name` is the C prefix."""
         texts = (None if text is None else c_text(text) for text in (format, path, name))
-        with Session({"interval": interval, "threshold": threshold}) as session:
+        usage = {"interval": interval, "threshold": threshold, "portable": portable}
+        with Session(usage | {"integer": self.integer if integer is None else integer}) as session:
             call("model_export_with", self._fitted, *texts, session)
 
     def to_html(self, X: Inputs = None, y: ArrayLike | StrPath | None = None) -> str:

@@ -10,6 +10,7 @@ from ._library import StrPath
 class FitOptions:
     """The options of `saep fit`. None leaves one to the preset."""
 
+    integer: bool | None = None
     held_out_predictions: StrPath | None = None
     keep_formulas: bool | None = None
     target: str | int | None = None
@@ -51,6 +52,8 @@ class FitOptions:
     max_bytes: int | str | None = None
     max_members: int | None = None
     max_latency_us: float | None = None
+    max_ram: int | str | None = None
+    max_operations: int | None = None
     latency_calibration: str | int | None = None
     precision: str | None = None
     compact: bool | None = None

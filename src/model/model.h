@@ -35,7 +35,8 @@ struct model {
     struct decision_rule rule;
     struct range_model *ranges;      /* for each target; or NULL */
     struct feature_summary *summary; /* for each feature; or NULL */
-    double coverage; /* of the ranges that an export is to give; else 0. No file holds it. */
+    double coverage;        /* of the ranges that an export is to give; else 0. No file holds it. */
+    bool integer, portable; /* likewise: as the options of those names */
 };
 
 /* The least or the most that a target's value can be. */

@@ -62,6 +62,8 @@ struct layer_plan {
     struct window window; /* all 0: the usual one of its kind */
 };
 
+enum { REACH_OF_ONE = 20, MOST_REACH = 52 };
+
 struct layer {
     enum layer_kind kind;
     enum activation activation;
@@ -76,13 +78,14 @@ struct layer {
     uint32_t *words; /* and their splits, as in forest.h; or features, as in signal_features.h */
     uint64_t origin; /* not 0: layers with the same origin are the same layer */
     int round;       /* that trained it */
+    int reach;       /* not 0: calibrated outputs lie within 2^(reach - REACH_OF_ONE) */
 };
 
 struct network {
     struct shape input; /* tables: 1 x 1 x features */
     int *slots;         /* tables: per feature; NULL for pictures */
     struct layer *layers;
-    int layer_count;
+    int layer_count, reach; /* the second as a layer's, of the input */
     size_t capacity;
 };
 

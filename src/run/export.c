@@ -17,6 +17,8 @@ saep_status export_as(const struct model *model, const char *format, const char 
     SCOPED_HANDLE(run_end) struct run *run = NULL;
     if (option_was_set(options, "interval"))
         TRY(options_start_run(options, NULL, &run, error));
+    used.integer = option_is_on(options, "integer");
+    used.portable = option_is_on(options, "portable");
     TRY(usage_rule(model, options, &used.rule, error));
     TRY(usage_coverage(model, options, run, &used.coverage, error));
     const char *dot = strrchr(path, '.'), *wanted = format ? format : dot ? dot + 1 : "";
