@@ -17,7 +17,8 @@ debian_packages() {
     package) echo dpkg-dev file ;;
     cache) echo ccache ;;
     ci) echo clang gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user gcc-arm-none-eabi \
-        libnewlib-arm-none-eabi qemu-system-arm chromium zsh fish man-db iproute2 patchelf ;;
+        libnewlib-arm-none-eabi qemu-system-arm gcc-riscv64-unknown-elf qemu-system-misc gcc-avr \
+        avr-libc simavr arduino-core-avr arduino-builder lld chromium zsh fish man-db iproute2 patchelf ;;
     *) echo "$0: no group is called $1" >&2 && exit 2 ;;
     esac
 }

@@ -10,14 +10,14 @@ CATEGORIES ?=
 CROSS ?= arm-none-eabi-
 CFLAGS = -mcpu=cortex-m4 -mthumb -mfloat-abi=hard -mfpu=fpv4-sp-d16 -Os -std=c99 -Wall -Wextra \
          -ffunction-sections -fdata-sections
-LDFLAGS = -nostartfiles --specs=nano.specs -T board.ld -Wl,--gc-sections
+LDFLAGS = -nostartfiles --specs=nano.specs -T cortex_m.ld -Wl,--gc-sections
 
 # Always rebuilt, as the model and the row come from the command line.
 .PHONY: firmware.elf run clean
 firmware.elf:
 	$(SAEP) export '$(MODEL)' --format c -o model.c
 	$(CROSS)gcc $(CFLAGS) -DROW_NUMBERS='$(NUMBERS)' -DROW_CATEGORIES='$(CATEGORIES)' \
-	    main.c board.c model.c $(LDFLAGS) -o $@
+	    main.c cortex_m.c model.c $(LDFLAGS) -o $@
 	$(CROSS)size $@
 
 run: firmware.elf

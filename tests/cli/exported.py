@@ -6,20 +6,19 @@ import datetime
 import os
 import re
 import shutil
-import subprocess
 
 import numpy as np
 import onnx
 import onnxruntime
 import pytest
-from conftest import ROOT
+from boards import BOARDS, measure, run
 from model_format import TEXT_KINDS, Model, as_bytes
 
 STRICT = (
     *("-Wall", "-Wextra", "-pedantic", "-Wshadow", "-Wconversion", "-Wdouble-promotion"),
     *("-Wfloat-equal", "-Wcast-qual", "-Wundef", "-Werror"),
 )
-CORTEX_M4 = ("-mcpu=cortex-m4", "-mthumb", "-mfloat-abi=hard", "-mfpu=fpv4-sp-d16")
+CORTEX_M4 = BOARDS["m4"].flags
 
 # Reads a row at a time: the floats, then each category as a mark and a text that ends in 0.
 DRIVER = r"""
@@ -60,34 +59,10 @@ int main(void) {
 }
 """
 
-# Prints each output's bits in hexadecimal.
-FIRMWARE = r"""
-#include "board.h"
-#include "m.h"
-#include "rows.h"
-int main(void) {
-    for (unsigned row = 0; row < sizeof NUMBERS / sizeof *NUMBERS; row++) {
-        union { float values[M_OUTPUTS]; unsigned char bytes[4 * M_OUTPUTS]; } out;
-        m_predict(NUMBERS[row], TEXTS[row], out.values);
-        for (unsigned i = 0; i < sizeof out; i++) {
-            const char *digits = "0123456789abcdef";
-            board_print((char[]){digits[out.bytes[i] >> 4], digits[out.bytes[i] & 15], 0});
-        }
-    }
-    return 0;
-}
-"""
-
 
 def need(program):
     if not shutil.which(program):
         pytest.skip(f"{program} is not installed")
-
-
-def run(*command, **settings):
-    done = subprocess.run(list(map(str, command)), capture_output=True, check=False, **settings)
-    assert done.returncode == 0, done.stdout[-2000:] + done.stderr[-2000:]
-    return done.stdout
 
 
 def spell(kind, value):
@@ -162,35 +137,17 @@ def by_c(folder, model, rows, compiler=("gcc", "-std=c99")):
     return out.reshape(-1, model.width)
 
 
+def on_board(board, folder, model, rows, **settings):
+    """Measures m_predict of the export m.c in `folder`. See boards.measure."""
+    if model.image or model.signal:
+        return measure(board, folder, "m_predict(in, out)", {"in": rows}, model.width, **settings)
+    numbers, texts = zip(*raw_rows(model, rows))
+    inputs = {"numbers": np.array(numbers, np.float32), "texts": texts}
+    return measure(board, folder, "m_predict(numbers, texts, out)", inputs, model.width, **settings)
+
+
 def by_cortex_m4(folder, model, rows):
-    """`folder` holds the export m.c of a table's model."""
-    need("arm-none-eabi-gcc")
-    need("qemu-system-arm")
-    numbers, texts = [], []
-    for own_numbers, own_texts in raw_rows(model, rows):
-        spelled = (str(float(x)).upper().replace("INF", "INFINITY") for x in own_numbers)
-        numbers.append("{" + ",".join([*spelled, "0"]) + "}")
-        quoted = (
-            "0" if x is None else '"' + "".join(f"\\{b:o}" for b in x) + '"' for x in own_texts
-        )
-        texts.append("{" + ",".join([*quoted, "0"]) + "}")
-    (folder / "rows.h").write_text(
-        f"#include <math.h>\nconst float NUMBERS[][M_NUMBERS + 1] = {{{','.join(numbers)}}};\n"
-        f"const char *const TEXTS[][M_CATEGORIES + 1] = {{{','.join(texts)}}};\n"
-    )
-    (folder / "firmware.c").write_text(FIRMWARE)
-    board = ROOT / "examples" / "microcontroller"
-    linking = ("-nostartfiles", "--specs=nano.specs", "-T", board / "board.ld", "-o", "firmware")
-    sources = ("-I", board, board / "board.c", "firmware.c", "m.c")
-    run("arm-none-eabi-gcc", *CORTEX_M4, "-Os", "-std=c99", *sources, *linking, cwd=folder)
-    output = run(
-        *("qemu-system-arm", "-machine", "mps2-an386", "-display", "none", "-monitor", "none"),
-        *("-serial", "none", "-chardev", "stdio,id=console", "-kernel", folder / "firmware"),
-        *("-semihosting-config", "enable=on,chardev=console"),
-        input=b"",
-        timeout=120,
-    )
-    return np.frombuffer(bytes.fromhex(output.decode()), np.float32).reshape(len(rows[0]), -1)
+    return on_board("m4", folder, model, rows).outputs
 
 
 def cortex_m4_flash(folder, level):

@@ -3,7 +3,6 @@
 import zlib
 from pathlib import Path
 
-import numpy as np
 import onnx
 import pytest
 from exported import (
@@ -11,7 +10,6 @@ from exported import (
     assert_exports_agree,
     by_c,
     by_command,
-    by_onnx,
     cortex_m4_flash,
     need,
     run,
