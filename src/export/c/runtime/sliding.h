@@ -1,31 +1,62 @@
 #pragma once
 #include "sums.h"
+#include "terms.h"
+
+/* Of a window at `place`, the taps from `first` to before `end` lie within the source, and the
+ * first of them reads `from`. */
+struct taps {
+    size_t first, end, from;
+};
+
+static void find_taps(const word *axis, size_t place, size_t length, struct taps *taps) {
+    size_t first = 0, end = axis[1], from = place * axis[2];
+    for (; first < end && from < axis[3]; first++)
+        from += axis[4];
+    from -= axis[3];
+    while (end > first && from + (end - 1 - first) * axis[4] >= length)
+        end--;
+    taps->first = first;
+    taps->end = end;
+    taps->from = from;
+}
+
+static void multiply_each(const float *in, const weight_type *weights, size_t units, float *sums) {
+    const float *const end = in + units;
+    do
+        *sums++ += *in * WEIGHT(*weights++);
+    while (++in != end);
+}
 
 /* units, activation; the source's place, height, width and channels; then for each axis the
  * output's length and the window's size, stride, padding and dilation. Beyond the source lie zeros.
  */
 static void slide(struct cursor *at, const float *work, float *out, int depthwise) {
     const word *step = at->step, *down = step + 6, *across = step + 11;
-    const size_t units = step[0], height = step[3], width = step[4], channels = step[5];
+    const size_t units = step[0], width = step[4], channels = step[5];
     const size_t tap_size = depthwise ? units : channels * units;
+    struct terms terms;
+    struct taps rows, columns;
     float *sums = out;
-    for (size_t row = 0; row < down[0]; row++)
+    for (size_t row = 0; row < down[0]; row++) {
+        find_taps(down, row, step[3], &rows);
         for (size_t column = 0; column < across[0]; column++, sums += units) {
-            const weight_type *weights = at->weight;
-            for (size_t unit = 0; unit < units; unit++)
-                sums[unit] = 0.0f;
-            for (size_t i = 0, y = row * down[2] - down[3]; i < down[1]; i++, y += down[4])
-                for (size_t k = 0, x = column * across[2] - across[3]; k < across[1];
-                     k++, x += across[4], weights += tap_size) {
-                    if (y >= height || x >= width) /* -1 wraps round */
-                        continue;
+            find_taps(across, column, width, &columns);
+            /* Taps side by side are one run of inputs. */
+            const size_t together = depthwise || across[4] > 1 ? 1 : columns.end - columns.first;
+            start_sums(&terms, units, sums);
+            for (size_t i = rows.first, y = rows.from; i < rows.end; i++, y += down[4])
+                for (size_t k = columns.first, x = columns.from; k < columns.end;
+                     k += together, x += across[4]) {
                     const float *in = work + step[2] + (y * width + x) * channels;
-                    if (!depthwise)
-                        accumulate(in, channels, weights, units, sums);
-                    for (size_t unit = 0; depthwise && unit < units; unit++)
-                        sums[unit] += in[unit] * WEIGHT(weights[unit]);
+                    const weight_type *weights = at->weight + (i * across[1] + k) * tap_size;
+                    if (depthwise)
+                        multiply_each(in, weights, units, sums);
+                    else
+                        accumulate(&terms, in, together * channels, weights);
                 }
+            finish_sums(&terms);
         }
+    }
     complete(at, (size_t)down[0] * across[0], units, step[1], out);
     at->weight += tap_size * down[1] * across[1];
     at->step += 16;

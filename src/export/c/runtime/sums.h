@@ -1,21 +1,9 @@
 #pragma once
 #include "cursor.h"
 #include "exponential.h"
+#include "to_bits.h"
 
-/* out[units] += in[inputs] * weights[inputs][units] */
-static void accumulate(const float *in, size_t inputs, const weight_type *weights, size_t units,
-                       float *out) {
-    for (size_t i = 0; i < inputs; i++, weights += units) {
-        const float x = in[i];
-        if (x > 0.0f || x < 0.0f)
-            for (size_t unit = 0; unit < units; unit++)
-                out[unit] += x * WEIGHT(weights[unit]);
-    }
-}
-
-static float activate(float x, word activation) {
-    if (activation == APPLY_NONE || activation == APPLY_RELU)
-        return activation == APPLY_RELU && x < 0.0f ? 0.0f : x;
+static float squash(float x, word activation) {
     const float small = exponential(x < 0.0f ? x : -x);
     const float sigmoid = (x < 0.0f ? small : 1.0f) / (1.0f + small);
     return activation == APPLY_SILU ? x * sigmoid : sigmoid;
@@ -23,9 +11,15 @@ static float activate(float x, word activation) {
 
 /* Scales out[points][units], adds the biases and applies the activation. */
 static void complete(struct cursor *at, size_t points, size_t units, word activation, float *out) {
+    const size_t size = points * units;
+    const uint32_t cut = activation == APPLY_RELU ? 0x80000000u : 0u; /* a float's sign */
     for (size_t unit = 0; unit < units; unit++) {
         const float scale = NEXT_SCALE(at), bias = BIAS(*at->bias++);
-        for (size_t i = unit; i < points * units; i += units)
-            out[i] = activate(out[i] * scale + bias, activation);
+        for (size_t i = unit; i < size; i += units) {
+            const float value = out[i] * scale + bias;
+            out[i] = to_bits(value) & cut ? 0.0f : value;
+        }
     }
+    for (size_t i = 0; activation > APPLY_RELU && i < size; i++)
+        out[i] = squash(out[i], activation);
 }
