@@ -5,7 +5,7 @@
 
 enum { WRITE_TEXT = 0x04, EXIT = 0x18, EXIT_SUCCEEDED = 0x20026, EXIT_FAILED = 0x20023 };
 
-extern volatile uint32_t board_zeros_start[], board_zeros_end[];
+extern volatile uint32_t board_data[], board_zeros[], board_end[], board_first_values[];
 
 static void ask_host(uintptr_t operation, uintptr_t argument) {
     register uintptr_t first __asm__("r0") = operation;
@@ -51,8 +51,8 @@ void board_reset(void) {
     REGISTER(0xe000ed88) |= 0xfU << 20; /* CPACR: turn on the floating-point unit */
     __asm__ volatile("dsb\n\tisb" ::: "memory");
 #endif
-    for (volatile uint32_t *at = board_zeros_start; at < board_zeros_end; at++)
-        *at = 0;
+    for (volatile uint32_t *at = board_data; at < board_end; at++)
+        *at = at < board_zeros ? board_first_values[at - board_data] : 0;
     ask_host(EXIT, main() == 0 ? EXIT_SUCCEEDED : EXIT_FAILED);
 }
 

@@ -11,10 +11,10 @@ SECTIONS {
         LONG(ORIGIN(RAM) + LENGTH(RAM)) /* the stack's top */
         KEEP(*(.vectors))
         *(.text* .rodata*)
+        . = ALIGN(4);
     } > FLASH
     .ARM.exidx : { *(.ARM.exidx*) } > FLASH
-    .data : { *(.data*) } > RAM
-    .bss : { board_zeros_start = .; *(.bss* COMMON) . = ALIGN(4); board_zeros_end = .; } > RAM
+    .data : ALIGN(4) { board_data = .; *(.data*) . = ALIGN(4); } > RAM AT > FLASH
+    .bss : { board_zeros = .; *(.bss* COMMON) . = ALIGN(4); board_end = .; } > RAM
+    board_first_values = LOADADDR(.data);
 }
-
-ASSERT(SIZEOF(.data) == 0, "cortex_m.c gives variables no value but 0: copy .data there")

@@ -16,7 +16,7 @@ SEMIHOSTING = (
     *("-serial", "none", "-chardev", "stdio,id=console"),
     *("-semihosting-config", "enable=on,chardev=console"),
 )
-CORTEX_M = ("-nostartfiles", "--specs=nano.specs", "-T", FILES / "cortex_m.ld")
+CORTEX_M = ("-nostartfiles", "--specs=nano.specs", "-T", FILES / "cortex_m.ld", "-lm")
 SOFT_FLOAT = re.compile(r"__aeabi_(c?[fd][a-z2]|u?[il]2[fd])\w*|__[a-z]+[sd]f[a-z]*\d?|__fp_\w+")
 
 
