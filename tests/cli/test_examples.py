@@ -1,10 +1,13 @@
 """Each program in examples/ builds outside the checkout and predicts rightly."""
 
 import csv
+import html
 import os
+import re
 import shutil
 import sys
 from pathlib import Path
+from urllib.parse import urlencode
 
 import numpy as np
 import pytest
@@ -57,6 +60,37 @@ def test_microcontroller(saep, tmp_path):
     row = ("NUMBERS=2.5, 19782.25, NAN", 'CATEGORIES="Dream", NULL')
     command = ("make", "-s", "run", f"SAEP={saep.path}", f"MODEL={TABLE}", *row)
     assert_prints_the_row(run(*command, cwd=folder, input=b"", timeout=120))
+
+
+@pytest.mark.parametrize(
+    ("name", "fields", "row", "outputs"),
+    [
+        (
+            "table-f32",
+            {"mass": 2.5, '"isle"': "Dream", "seen": "2024-02-29"},
+            [ROW[0], ROW[1], np.float32([19782]), ROW[3], ROW[4]],
+            ["a|b", "grün", "z"],
+        ),
+        ("targets-v3", {"kind": "b"}, [ROW[3], ["b"]], ["y = no", "y = yes", "z"]),
+    ],
+    ids=["classes", "targets"],
+)
+def test_webassembly(saep, tmp_path, name, fields, row, outputs):
+    for program in ("clang", "wasm-ld", "chromium"):
+        need(program)
+    path = TABLE.with_stem(name)
+    folder = shutil.copytree(ROOT / "examples" / "webassembly", tmp_path / "page")
+    run("make", f"SAEP={saep.path}", f"MODEL={path}", cwd=folder)
+    page = run(
+        *("chromium", "--headless", "--no-sandbox", "--disable-gpu", "--dump-dom"),
+        *("--disable-background-networking", f"--user-data-dir={tmp_path / 'profile'}"),
+        f"{(folder / 'index.html').as_uri()}?{urlencode(fields)}",
+        timeout=120,
+    )
+    shown = re.findall("<dt>(.*?)</dt><dd>(.*?)</dd>", page.decode())
+    assert [html.unescape(output) for output, _ in shown] == outputs
+    wanted = Model(path).predict(row)[0]
+    np.testing.assert_allclose([float(value) for _, value in shown], wanted, 1e-5, 1e-5)
 
 
 @pytest.mark.parametrize("task", ["multiclass", "regression"])
