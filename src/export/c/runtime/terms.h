@@ -5,14 +5,15 @@
 /* Inputs that are not 0, each with its weights for all units. They wait until there are enough to
  * be worth keeping a few units' sums in registers. */
 enum { MOST_TERMS = 32 };
+struct term {
+    union {
+        float real;
+        int32_t fixed;
+    } value;
+    const weight_type *weights;
+};
 struct terms {
-    struct term {
-        union {
-            float real;
-            int32_t fixed;
-        } value;
-        const weight_type *weights;
-    } items[MOST_TERMS], *end;
+    struct term items[MOST_TERMS], *end;
     size_t units;
     float *sums;
 };
