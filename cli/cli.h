@@ -98,6 +98,8 @@ double number_at(const json_t *object, const char *key);
 json_t *json_from_text(const char *text);
 
 /* From a model's description: the members, and the estimates of its quality. */
+/* Of the integer export, if the model can have one. */
+void print_footprint(const char *start, const json_t *model);
 void print_members(const json_t *model);
 json_t *interval_end(const json_t *figures, size_t end);        /* either end, as new METRICS */
 void print_targets(const json_t *figures, const char *heading); /* where there are several */

@@ -81,6 +81,7 @@ static void print_summary(const struct call *call, const json_t *report, const c
                   as_bytes(number_at(report, "bytes")).text, size, plural(size),
                   as_count(number_at(report, "parameters")).text, text_at(report, "precision"),
                   as_seconds(number_at(json_object_get(report, "seconds"), "total")).text);
+    print_footprint("Exported with --integer, it takes ", report);
     if (!json_object_get(report, "later") &&
         !json_object_get(report, "test")) /* those know better */
         print_verdict(report);

@@ -218,3 +218,10 @@ void print_frontier(const json_t *model) {
     print_heading("Size against loss");
     grid_print(&grid);
 }
+
+void print_footprint(const char *start, const json_t *model) {
+    if (json_object_get(model, "flash"))
+        print("%s%s of flash, %s of RAM and %s operations\n", start,
+              as_bytes(number_at(model, "flash")).text, as_bytes(number_at(model, "ram")).text,
+              as_count(number_at(model, "operations")).text);
+}

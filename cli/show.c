@@ -36,6 +36,7 @@ static void print_overview(const json_t *model, const char *path) {
     list_words(classes, MOST_WORDS, words, sizeof words);
     if (*words)
         print("  classes  %s\n", words);
+    print_footprint("  integer  ", model);
     json_t *options = json_object_get(model, "options"), *value;
     const char *name;
     if (json_object_size(options) == 0)

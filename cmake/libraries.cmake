@@ -30,7 +30,10 @@ endforeach()
 # a time and beside a stand-in for a model's tables, so that warnings and the linter reach it.
 include(cmake/embed.cmake)
 file(GLOB runtime CONFIGURE_DEPENDS src/export/c/runtime/*.[ch])
-embed_files(generated/c_runtime.h ${runtime})
+file(GLOB integer_runtime CONFIGURE_DEPENDS src/export/integer/runtime/*.h)
+embed_files(generated/c_runtime.h ${runtime} ${integer_runtime})
+set_source_files_properties(src/export/integer/machine.c PROPERTIES
+                            INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/src/export/c/runtime)
 target_include_directories(saep_objects PRIVATE ${PROJECT_BINARY_DIR}/generated)
 if(SAEP_TESTS AND NOT SKBUILD)
   add_library(saep_c_runtime OBJECT ${runtime})

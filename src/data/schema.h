@@ -120,4 +120,13 @@ bool schema_set_loss(struct schema *schema, const char *text, size_t length);
 saep_status schema_copy(const struct schema *schema, struct schema *copy, saep_error *error);
 void schema_free(struct schema *schema);
 
+/* An input's index among the numbers, or among the categories. */
+static inline size_t schema_raw_index(const struct schema *schema, int input) {
+    const bool category = input_passing(&schema->inputs[input]) == PASSED_AS_TEXT;
+    size_t index = 0;
+    for (int i = 0; i < input; i++)
+        index += (input_passing(&schema->inputs[i]) == PASSED_AS_TEXT) == category;
+    return index;
+}
+
 #endif

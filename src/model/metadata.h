@@ -10,6 +10,7 @@
 #define POINTS_LETTER 'p' /* for n, where 12% is 12 */
 #define PART_LETTERS "vmdwhcpgse"
 #define ACTIVATION_LETTERS "-rsu"
+#define REACH_LETTERS "-ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
 
 /* Adds `,"key":"text"` for each. */
 void metadata_write(const struct model *model, struct buffer *header);

@@ -333,6 +333,10 @@ saep_status metadata_read(const char *header, size_t file_bytes, struct model *m
     TRY(model_check_inputs(model, error));
     TRY(model_start_network(model, error));
     TRY(read_layers(find_or_empty(header, "layers"), file_bytes, &model->network, error));
+    at = find_or_empty(header, "reach");
+    model->network.reach = take_letter(&at, REACH_LETTERS, 0);
+    for (int i = 0; model->network.reach && i < model->network.layer_count; i++)
+        model->network.layers[i].reach = take_letter(&at, REACH_LETTERS, MOST_REACH);
     TRY(read_members(find_or_empty(header, "members"), model, error));
     at = metadata_find(header, "ranges");
     if (at)

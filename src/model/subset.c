@@ -64,6 +64,7 @@ static saep_status copy_layers(const struct model *model, struct model *subset, 
     bool *reads = NEW(bool, (size_t)network->layer_count);
     int *places = NEW(int, (size_t)network->layer_count);
     saep_status status = reads && places ? model_start_network(subset, error) : FAIL_MEMORY(error);
+    subset->network.reach = network->reach;
     for (int i = 0; status == SAEP_OK && i < subset->member_count; i++)
         mark_heads(&subset->members[i], reads);
     if (status == SAEP_OK)

@@ -142,6 +142,7 @@ saep_status network_append_copy(struct network *into, const struct layer *layer,
     struct layer *copy = &into->layers[into->layer_count - 1];
     copy->origin = layer->origin;
     copy->round = layer->round;
+    copy->reach = layer->reach;
     return layer_copy_parameters(copy, layer, error);
 }
 

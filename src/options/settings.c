@@ -83,6 +83,8 @@ saep_status options_read_settings(const saep_options *options, const struct sche
 static struct search_settings translate(const saep_options *options) {
     const double limit = option_number(options, "time-limit");
     const int activation = option_choice(options, "activation");
+    const bool integer = option_is_on(options, "integer") || option_was_set(options, "max-ram") ||
+                         option_was_set(options, "max-operations");
     return (struct search_settings){
         .space = option_text(options, "space"),
         .selector = options_selector_settings(options),
@@ -104,7 +106,9 @@ static struct search_settings translate(const saep_options *options) {
         .rate = option_number(options, "rate"),
         .optimizer = option_choice(options, "optimizer"),
         .activation = activation < 0 ? CHOICE_AUTOMATIC : ACTIVATION_RELU + activation,
-        .precision = option_choice(options, "precision"),
+        .precision = integer && !option_was_set(options, "precision")
+                         ? PRECISION_INT8
+                         : option_choice(options, "precision"),
         .max_bytes = (size_t)option_number(options, "max-bytes"),
         .charges_members = !option_equals(options, "preset", "paper"),
         .distil = option_is_on(options, "distil"),
@@ -112,6 +116,9 @@ static struct search_settings translate(const saep_options *options) {
         .compact = option_is_on(options, "compact"),
         .max_members = (int)option_number(options, "max-members"),
         .max_latency_us = option_number(options, "max-latency-us"),
+        .max_ram = (size_t)option_number(options, "max-ram"),
+        .max_operations = (size_t)option_number(options, "max-operations"),
+        .integer = integer,
         .deadline = limit > 0 ? machine_seconds() + limit : 0,
     };
 }

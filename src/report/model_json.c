@@ -1,4 +1,5 @@
 /* A model, its fit and its evaluation as JSON. */
+#include "export/integer/integer.h"
 #include "model/history_json.h"
 #include "model/subset.h"
 #include "report/reports.h"
@@ -172,6 +173,21 @@ static json_t *drift_json(const struct schema *schema, const struct drift *drift
     return list;
 }
 
+/* Nothing is added for a model that integers cannot run. */
+static json_t *with_footprint(json_t *all, const struct model *model) {
+    struct footprint footprint;
+    const saep_status status =
+        model->network.reach ? footprint_of(model, &footprint, NULL) : SAEP_UNAVAILABLE;
+    if (status == SAEP_UNAVAILABLE)
+        return all;
+    return with_keys(all,
+                     status != SAEP_OK
+                         ? NULL
+                         : json_pack("{sI sI sI}", "flash", (json_int_t)footprint_flash(footprint),
+                                     "ram", (json_int_t)footprint_ram(footprint), "operations",
+                                     (json_int_t)footprint.operations));
+}
+
 json_t *model_json(const struct model *model) {
     const struct schema *schema = &model->schema;
     size_t bytes = model->file_bytes;
@@ -191,6 +207,7 @@ json_t *model_json(const struct model *model) {
         "parameters", (json_int_t)network_parameters(&model->network), "bytes", (json_int_t)bytes,
         "precision", precision_name(model->precision), "disagreement", model->disagreement,
         "inputs", inputs, "members", members, "layers", layers, "rounds");
+    all = with_footprint(all, model);
     all = with_rule(with_targets(with_origin(all, schema->conversion), schema), model);
     return name_all_targets(with_keys(all, stored_history_json(model->history)), schema);
 }

@@ -76,7 +76,7 @@ saep_status evaluate_data(const saep_model *model, const saep_data *data,
                           saep_error *error);
 
 /* The metrics and the drift, on labelled rows in the model's schema. Likewise. */
-saep_status evaluate_rows(const saep_model *model, struct decision_rule rule,
+saep_status evaluate_rows(const saep_model *model, struct decision_rule rule, bool integer,
                           const struct dataset *dataset, struct run *run,
                           struct evaluation *evaluation, saep_error *error);
 

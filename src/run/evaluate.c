@@ -4,6 +4,7 @@
 #include "base/random.h"
 #include "data/sample.h"
 #include "data/table/names.h"
+#include "export/integer/integer.h"
 #include "run/commands.h"
 #include "run/usage.h"
 #include "task/task.h"
@@ -13,13 +14,17 @@
 /* Each column is shuffled until about this many rows have been predicted, within the bounds. */
 enum { IMPORTANCE_ROWS = 30000, LEAST_SHUFFLES = 3, MOST_SHUFFLES = 10 };
 
-static saep_status model_metrics(const saep_model *model, struct decision_rule rule,
+static saep_status model_metrics(const saep_model *model, struct decision_rule rule, bool integer,
                                  const struct dataset *dataset, struct run *run,
                                  struct metrics *metrics, saep_error *error) {
     OWNED float *results = NEW(float, dataset->rows *schema_outputs(&model->model->schema));
     if (!results)
         return FAIL_MEMORY(error);
-    TRY(predictor_dataset(model->predictor, run, dataset, results, error));
+    SCOPED(program_free) struct program program = {0};
+    if (integer)
+        TRY(program_compile(model->model, &program, error));
+    TRY(integer ? program_dataset(&program, model->model, run, dataset, results, error)
+                : predictor_dataset(model->predictor, run, dataset, results, error));
     struct predictions predictions = predictions_of(&dataset->targets, results);
     predictions.rule = rule;
     return metrics_of(predictions, true, metrics, error);
@@ -28,7 +33,7 @@ static saep_status model_metrics(const saep_model *model, struct decision_rule r
 static saep_status loss_of(const saep_model *model, const struct dataset *dataset, struct run *run,
                            double *loss, saep_error *error) {
     SCOPED(metrics_free) struct metrics metrics = {0};
-    TRY(model_metrics(model, model->model->rule, dataset, run, &metrics, error));
+    TRY(model_metrics(model, model->model->rule, false, dataset, run, &metrics, error));
     *loss = metrics.values[task_type(dataset->targets.task)->loss_metric];
     return SAEP_OK;
 }
@@ -139,10 +144,10 @@ void evaluation_free(struct evaluation *evaluation) {
     free(evaluation->drift.moved);
 }
 
-saep_status evaluate_rows(const saep_model *model, struct decision_rule rule,
+saep_status evaluate_rows(const saep_model *model, struct decision_rule rule, bool integer,
                           const struct dataset *dataset, struct run *run,
                           struct evaluation *evaluation, saep_error *error) {
-    TRY(model_metrics(model, rule, dataset, run, &evaluation->metrics, error));
+    TRY(model_metrics(model, rule, integer, dataset, run, &evaluation->metrics, error));
     return drift_measure(model->model, model->predictor, dataset, &evaluation->drift, error);
 }
 
@@ -157,7 +162,8 @@ saep_status evaluate_data(const saep_model *model, const saep_data *data,
     TRY(options_start_run(options, NULL, &run, error));
     TRY(read_labelled(model->model, data, options, run, &loaded, error));
     run_stage(run, "predicting", 0, 1, loaded_dataset(loaded)->rows);
-    TRY(evaluate_rows(model, rule, loaded_dataset(loaded), run, evaluation, error));
+    TRY(evaluate_rows(model, rule, option_is_on(options, "integer"), loaded_dataset(loaded), run,
+                      evaluation, error));
     if (!option_is_on(options, "importance"))
         return SAEP_OK;
     evaluation->importances = NEW(struct importance, model->model->schema.input_count);

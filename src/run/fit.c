@@ -263,7 +263,8 @@ static saep_status test(saep_search *search, const saep_model *model, struct eva
                         &model->model->schema, &rows, error));
     run_stage(run, "testing", 0, 1, rows.rows);
     const saep_status status =
-        evaluate_rows(model, model->model->rule, &rows, run, evaluation, error);
+        evaluate_rows(model, model->model->rule, option_is_on(search->options, "integer"), &rows,
+                      run, evaluation, error);
     return status == SAEP_CANCELLED ? SAEP_OK : status;
 }
 

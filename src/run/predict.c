@@ -1,5 +1,6 @@
 /* Predicting a saep_data's rows and passing them on in batches. */
 #include "base/memory.h"
+#include "export/integer/integer.h"
 #include "predict/reasons.h"
 #include "run/commands.h"
 #include "run/delivery.h"
@@ -17,6 +18,7 @@ struct prediction {
     double coverage; /* or 0 */
     bool reasons;
     struct explainer explainer; /* of a table's */
+    struct program program;     /* without any code unless integers are asked for */
 };
 
 /* The kept columns' names, then their cells row by row, then room to spell numbers in. */
@@ -99,7 +101,10 @@ static saep_status predict_block(struct prediction *work, const struct block *bl
     if (!outputs || !texts)
         return FAIL_MEMORY(error);
     if (rows > 0)
-        TRY(predictor_dataset(work->model->predictor, work->run, &block->dataset, outputs, error));
+        TRY(work->program.codes ? program_dataset(&work->program, work->model->model, work->run,
+                                                  &block->dataset, outputs, error)
+                                : predictor_dataset(work->model->predictor, work->run,
+                                                    &block->dataset, outputs, error));
     for (size_t i = 0; block->unreadable && i < rows * width; i++)
         outputs[i] = block->unreadable[i / width] ? NAN : outputs[i];
     const size_t most = work->reasons || work->coverage > 0
@@ -143,6 +148,7 @@ static saep_status predict_memory(struct prediction *work, const saep_data *data
 }
 
 static void prediction_free(struct prediction *work) {
+    program_free(&work->program);
     explainer_free(&work->explainer);
 }
 
@@ -179,6 +185,8 @@ saep_status predict_data(const saep_model *model, const saep_data *data,
         model, run, .delivery = {&model->model->schema, .receiver = receiver, .user = user}};
     TRY(usage_rule(model->model, options, &work.delivery.rule, error));
     TRY(usage_coverage(model->model, options, run, &work.coverage, error));
+    if (option_is_on(options, "integer"))
+        TRY(program_compile(model->model, &work.program, error));
     if (option_was_set(options, "reasons"))
         TRY(prepare_reasons(&work, error));
     return data->path ? predict_path(&work, data->path, &settings, error)

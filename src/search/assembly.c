@@ -165,6 +165,21 @@ static saep_status meet_budget(struct assembly assembly, struct history **whole,
     return SAEP_OK;
 }
 
+/* Members that share layers keep those alive for longer than each did alone. */
+static saep_status check_device(struct assembly assembly, saep_error *error) {
+    const struct search_settings *settings = &assembly.search->settings;
+    struct footprint footprint;
+    SCOPED(program_free) struct program program;
+    TRY(program_compile(assembly.model, &program, error));
+    TRY(footprint_of(assembly.model, &footprint, error));
+    if (settings->max_ram && footprint_ram(footprint) > settings->max_ram)
+        return FAIL(
+            error, SAEP_OVER_LIMIT,
+            "the members take %zu bytes of RAM together, over --max-ram; add --max-members 1",
+            footprint_ram(footprint));
+    return SAEP_OK;
+}
+
 static saep_status assemble(struct assembly assembly, struct history **whole, saep_error *error) {
     const struct search *search = assembly.search;
     const struct problem *problem = search->context.problem;
@@ -184,10 +199,13 @@ static saep_status assemble(struct assembly assembly, struct history **whole, sa
     const struct equipment equipment = {search, encoded, held.predictions, model};
     if (model->schema.class_count)
         TRY(equip_decision(&equipment, error));
+    TRY(equip_reaches(&equipment, error));
     TRY(write_history(assembly, error));
     model->precision = search->budget.precision;
     TRY(equip_within_budget(&equipment, error));
     TRY(choose_precision(assembly, error));
+    if (search->settings.integer)
+        TRY(check_device(assembly, error));
     return meet_budget(assembly, whole, error);
 }
 

@@ -6,7 +6,12 @@
 enum { HISTORY_PART = 24, MOST_HISTORY = 8192 };
 
 struct budget budget_start(const struct search_settings *settings, enum precision precision) {
-    struct budget budget = {precision, settings->max_bytes, .room = {INFINITY, INFINITY, INT_MAX}};
+    struct budget budget = {precision, settings->max_bytes,
+                            .room = {INFINITY, INFINITY, INFINITY, INFINITY, INT_MAX}};
+    if (settings->max_ram)
+        budget.room.ram = (double)settings->max_ram;
+    if (settings->max_operations)
+        budget.room.operations = (double)settings->max_operations;
     if (settings->max_bytes)
         budget.room.bytes = (double)settings->max_bytes;
     if (settings->max_latency_us > 0) {
@@ -33,13 +38,28 @@ saep_status budget_admit(struct budget *budget, const struct search_settings *se
                     "microseconds",
                     tenths / 10, tenths % 10);
     }
-    const double history = MIN(budget->room.bytes / HISTORY_PART, MOST_HISTORY);
+    if ((double)footprint_ram(least.footprint) > budget->room.ram)
+        return FAIL(error, SAEP_OVER_LIMIT,
+                    "--max-ram %zu cannot be met: the least for this data and space is %zu bytes",
+                    settings->max_ram, footprint_ram(least.footprint));
+    if (least.footprint.operations > budget->room.operations)
+        return FAIL(error, SAEP_OVER_LIMIT,
+                    "--max-operations %zu cannot be met: the least for this data and space is %.0f",
+                    settings->max_operations, least.footprint.operations);
+    const double history =
+        MIN(budget->room.bytes / HISTORY_PART, MOST_HISTORY) -
+        (settings->integer ? MIN(budget->room.bytes / HISTORY_PART,
+                                 (double)footprint_code(least.footprint.codes) / 2)
+                           : 0);
     budget->room.bytes = MAX(budget->room.bytes - history, bytes);
     return SAEP_OK;
 }
 
 bool budget_allows(const struct budget *budget, struct spending spending, double share) {
-    return spending.bytes <= share * (budget->room.bytes - spending.base_bytes) &&
+    return spending.bytes <= share * (budget->room.bytes - spending_base(spending)) &&
+           (double)footprint_ram(spending.footprint) <= budget->room.ram &&
+           spending.footprint.operations - spending.footprint.shared_operations <=
+               share * (budget->room.operations - spending.footprint.shared_operations) &&
            latency_microseconds(&budget->costs, spending.latency) <=
                share * (budget->room.latency - spending.base_latency) &&
            spending.members <= budget->room.members;

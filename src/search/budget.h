@@ -1,4 +1,4 @@
-/* What the members may take together: bytes, latency and their number. */
+/* What the members may take together: bytes, latency, RAM, operations and their number. */
 #ifndef SAEP_SEARCH_BUDGET_H
 #define SAEP_SEARCH_BUDGET_H
 
@@ -11,7 +11,7 @@ struct budget {
     struct latency_costs costs; /* all 0 without a limit on latency */
     /* Beside the history; infinite where there is no limit. */
     struct {
-        double bytes, latency;
+        double bytes, latency, ram, operations;
         int members;
     } room;
 };
@@ -24,12 +24,20 @@ saep_status budget_admit(struct budget *budget, const struct search_settings *se
                          struct spending least, saep_error *error);
 
 static inline struct spending spend(struct spending so_far, struct spending more) {
-    return (struct spending){so_far.bytes + more.bytes, latency_sum(so_far.latency, more.latency),
-                             so_far.members + more.members, more.base_bytes, more.base_latency};
+    return (struct spending){so_far.bytes + more.bytes,
+                             latency_sum(so_far.latency, more.latency),
+                             so_far.members + more.members,
+                             more.base_bytes,
+                             more.base_latency,
+                             footprint_join(so_far.footprint, more.footprint)};
+}
+
+static inline double spending_base(struct spending spending) {
+    return spending.base_bytes + (double)footprint_code(spending.footprint.codes);
 }
 
 static inline double spending_bytes(struct spending spending) {
-    return spending.base_bytes + spending.bytes;
+    return spending_base(spending) + spending.bytes;
 }
 
 bool budget_allows(const struct budget *budget, struct spending spending, double share);

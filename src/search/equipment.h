@@ -15,6 +15,9 @@ struct equipment {
 /* For classes: the rule, and the history's curve and advice. */
 saep_status equip_decision(const struct equipment *equipment, saep_error *error);
 
+/* The reach of each layer, on training rows. */
+saep_status equip_reaches(const struct equipment *equipment, saep_error *error);
+
 /* The ranges and the summary, in as much detail as a budget leaves room for. */
 saep_status equip_within_budget(const struct equipment *equipment, saep_error *error);
 

@@ -274,7 +274,7 @@ static void stretch_forest(const struct search *search, const struct candidate *
     const struct search_settings *settings = &search->settings;
     recipe->steps = (int32_t)MAX(1, recipe->steps * member->best_at * more);
     recipe->checks = 0;
-    if (!member->results || (!settings->max_bytes && !settings->max_latency_us))
+    if (!member->results || (!settings->max_bytes && !settings_bound_work(settings)))
         return;
     const struct network *grown = &member->results[0]->network;
     const struct layer *forest = &grown->layers[grown->layer_count - 2];

@@ -218,6 +218,8 @@ void selection_free(struct selection *selection) {
 static double cost_of(const struct search *search, const struct candidate *candidate) {
     if (!search->settings.charges_members)
         return 0;
+    if (search->settings.max_operations && !search->settings.max_bytes)
+        return candidate->size.footprint.operations;
     return search->settings.max_latency_us > 0
                ? latency_microseconds(&search->budget.costs, candidate->size.latency)
                : candidate->size.bytes;

@@ -63,7 +63,7 @@ static saep_status start(struct search *search, saep_error *error) {
     if (settings->families == FAMILY_TREES && forest_units(&problem->targets) > MOST_FOREST_UNITS)
         return FAIL(error, SAEP_OVER_LIMIT,
                     "trees take at most %d classes; add networks to --families", MOST_FOREST_UNITS);
-    const bool budgeted = settings->max_bytes || settings->max_latency_us > 0;
+    const bool budgeted = settings->max_bytes || settings_bound_work(settings);
     const bool free = !settings->max_bytes && problem_has_unseen_rows(problem) &&
                       strcmp(settings->selector.pruner, "none") != 0;
     const bool fills = search->context.space->students_fill_budgets;

@@ -45,6 +45,8 @@ struct search_settings {
     bool compact; /* without max_bytes: the smallest model that is as good as the best */
     int max_members;
     double max_latency_us;
+    size_t max_ram, max_operations;
+    bool integer;                 /* then max_bytes bounds the integer export's flash too */
     struct latency_costs latency; /* needed with max_latency_us */
     int precision;                /* enum precision, or CHOICE_AUTOMATIC */
     double deadline;              /* on machine_seconds' clock */
@@ -55,6 +57,11 @@ struct search_settings {
 static inline bool students_meet_budget(const struct search_settings *settings) {
     return settings->distil && !settings->select_on_training && !settings->train_against_ensemble &&
            (!settings->space || strcmp(settings->space, "table") == 0);
+}
+
+/* Whether a budget other than bytes bounds what a prediction may take. */
+static inline bool settings_bound_work(const struct search_settings *settings) {
+    return settings->max_latency_us > 0 || settings->max_ram || settings->max_operations;
 }
 
 #endif

@@ -3,6 +3,7 @@
 #define SAEP_SEARCH_SPACE_H
 
 #include "data/features/subset.h"
+#include "export/integer/integer.h"
 #include "search/problem.h"
 
 struct builder;
@@ -49,6 +50,7 @@ struct spending {
     struct latency latency;
     int members;
     double base_bytes, base_latency; /* of a model without members or history: paid once */
+    struct footprint footprint; /* in a search for integers; its constants are among the bytes */
 };
 
 struct candidate {

@@ -54,23 +54,36 @@ static saep_status check_header(const char *path, saep_error *error) {
                 path);
 }
 
+saep_status c_export_texts(const struct model *model, const char *prefix, const char *header_name,
+                           struct buffer *source, struct buffer *header, saep_error *error) {
+    if (model->portable)
+        return FAIL(error, SAEP_BAD_USAGE,
+                    "--portable is for ONNX; the C export is portable as it is");
+    struct c_export export = {model, prefix, !model->integer && has_origins(&model->schema), source,
+                              .header = header};
+    buffer_print(source,
+                 "/* A model exported by saep " SAEP_VERSION
+                 ". Its header says how to call it. */\n"
+                 "#include \"%s\"\n",
+                 header_name);
+    const saep_status status =
+        (model->integer ? c_write_integer_source : c_write_source)(&export, error);
+    if (status == SAEP_OK)
+        c_write_header(&export);
+    program_free(&export.program);
+    TRY(status);
+    TRY(buffer_status(source, error));
+    return buffer_status(header, error);
+}
+
 saep_status export_c(const struct model *model, const char *path, const char *name,
                      saep_error *error) {
     SCOPED(buffer_free) struct buffer header_path = {0}, prefix = {0}, source = {0}, header = {0};
     TRY(choose_names(path, name, &header_path, &prefix, error));
     TRY(check_header(header_path.bytes, error));
-    struct c_export export = {model, prefix.bytes, has_origins(&model->schema), &source,
-                              .header = &header};
     const char *slash = strrchr(header_path.bytes, '/');
-    buffer_print(&source,
-                 "/* A model exported by saep " SAEP_VERSION
-                 ". Its header says how to call it. */\n"
-                 "#include \"%s\"\n",
-                 slash ? slash + 1 : header_path.bytes);
-    TRY(c_write_source(&export, error));
-    c_write_header(&export);
-    TRY(buffer_status(&source, error));
-    TRY(buffer_status(&header, error));
+    TRY(c_export_texts(model, prefix.bytes, slash ? slash + 1 : header_path.bytes, &source, &header,
+                       error));
     /* Both or neither, as far as can be known beforehand. */
     TRY(file_check_writable(header_path.bytes, error));
     TRY(file_write(path, source.bytes, source.length, error));

@@ -1,54 +1,25 @@
 /* Joins the files of runtime/ that a model needs: compilers would warn of the others. A layer's
  * file, and its function, have the layer's name. */
-#include "c_runtime.h"
 #include "export/c/parts.h"
 #include "task/task.h"
-
-#include <string.h>
 
 static const char *const LINKS[] = {[LINK_SOFTMAX] = "softmax",
                                     [LINK_CLAMP] = "clamp",
                                     [LINK_EXP] = "expected_count",
                                     [LINK_SEVERAL] = "several"};
 
-struct joiner {
-    struct c_export *export;
-    bool added[COUNT_OF(EMBEDDED)];
-};
-
-/* Adds the file of this stem, once, after those that it includes. False if there is none. */
-static bool add_file(struct joiner *joiner, const char *stem) {
-    static const char INCLUDE[] = "#include \"", PRAGMA[] = "#pragma once";
-    size_t index = 0;
-    while (index < COUNT_OF(EMBEDDED) &&
-           (strcspn(stem, ".") != strcspn(EMBEDDED[index].name, ".") ||
-            strncmp(stem, EMBEDDED[index].name, strcspn(stem, ".")) != 0))
-        index++;
-    if (index == COUNT_OF(EMBEDDED) || joiner->added[index])
-        return index < COUNT_OF(EMBEDDED);
-    joiner->added[index] = true;
-    const char *text = EMBEDDED[index].text;
-    for (; *text == '\n' || strstr(text, PRAGMA) == text || strstr(text, INCLUDE) == text;
-         text = strchr(text, '\n') + 1)
-        if (strstr(text, INCLUDE) == text)
-            add_file(joiner, text + strlen(INCLUDE));
-    buffer_text(joiner->export->source, "\n");
-    c_add_prefixed(joiner->export->source, text, joiner->export->prefix);
-    return true;
-}
-
-static void add_parts(struct joiner *joiner, const struct features *features) {
+static void add_parts(struct c_export *export, const struct features *features) {
     static const char *const FILES[PART_COUNT] = {NULL,       "calendar", "calendar", "calendar",
                                                   "calendar", "cell",     "cell",     "grams",
                                                   "entries",  "entries"};
     bool statistics = false;
     for (int i = 0; i < features->count; i++) {
         if (FILES[features->items[i].part])
-            add_file(joiner, FILES[features->items[i].part]);
+            c_add_file(export, FILES[features->items[i].part]);
         statistics |= feature_is_statistic(&features->items[i]);
     }
     if (statistics)
-        add_file(joiner, "statistics");
+        c_add_file(export, "statistics");
 }
 
 /* The steps' names, and the macros by which the runtime calls what differs from model to model. */
@@ -94,35 +65,34 @@ static void write_interval(const struct c_export *export) {
 saep_status c_write_source(struct c_export *export, saep_error *error) {
     const struct model *model = export->model;
     const char *link = LINKS[task_type(model->schema.task)->link];
-    struct joiner joiner = {.export = export};
     bool used[LAYER_KIND_COUNT] = {0};
     for (int i = 0; i < model->network.layer_count; i++)
         used[model->network.layers[i].kind] = true;
-    add_file(&joiner, "constants");
+    c_add_file(export, "constants");
     write_choices(export, used, link, export->source);
     TRY(c_write_tables(export, error));
-    add_file(&joiner, precision_name(model->precision));
+    c_add_file(export, precision_name(model->precision));
     for (int kind = 0; kind < LAYER_KIND_COUNT; kind++)
-        if (used[kind] && !add_file(&joiner, layer_kind_name(kind)))
+        if (used[kind] && !c_add_file(export, layer_kind_name(kind)))
             return FAIL(error, SAEP_UNAVAILABLE, "cannot export a %s layer to C",
                         layer_kind_name(kind));
-    add_file(&joiner, link);
+    c_add_file(export, link);
     if (model->schema.class_count)
-        add_file(&joiner, "classes");
+        c_add_file(export, "classes");
     if (model->schema.task == TASK_ANOMALY)
-        add_file(&joiner, "alarm");
-    add_parts(&joiner, &model->features);
+        c_add_file(export, "alarm");
+    add_parts(export, &model->features);
     if (!model->features.count)
-        add_file(&joiner, model->schema.signal.rate     ? "mel"
-                          : model->schema.signal.length ? "standardise"
-                                                        : "pixels");
+        c_add_file(export, model->schema.signal.rate     ? "mel"
+                           : model->schema.signal.length ? "standardise"
+                                                         : "pixels");
     if (model->coverage > 0)
-        add_file(&joiner, "ranges");
-    add_file(&joiner, model->features.count ? "table" : "whole");
+        c_add_file(export, "ranges");
+    c_add_file(export, model->features.count ? "table" : "whole");
     if (export->has_origins)
-        add_file(&joiner, model->features.count ? "table_origins" : "whole_origins");
+        c_add_file(export, model->features.count ? "table_origins" : "whole_origins");
     if (model->schema.signal.length)
-        add_file(&joiner, "stream");
+        c_add_file(export, "stream");
     if (model->coverage > 0)
         write_interval(export);
     return SAEP_OK;

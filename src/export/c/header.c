@@ -1,6 +1,7 @@
 #include "export/c/parts.h"
 
 #include <jansson.h>
+#include <stdio.h>
 #include <string.h>
 
 /* Upper bounds for the loops, as Thumb-2 at -Os or -O2. */
@@ -61,16 +62,18 @@ static void define_index(struct writer *writer, const char *kind, const char *na
     }
 }
 
-static void define_inputs(struct writer *writer, const struct schema *schema, bool categories) {
+static void define_inputs(struct writer *writer, const struct model *model, bool categories) {
     static const char *const NOTES[FEATURES_NONE] = {
         "", "", ", in days since 1970", ", as UTF-8 text", ", as \"index:value index:value\""};
+    const struct schema *schema = &model->schema;
     size_t count = 0;
     print(writer, "\n/* Indexes into `%s`. */\n", categories ? "categories" : "numbers");
     for (size_t i = 0; i < schema->input_count; i++) {
         const struct input *input = &schema->inputs[i];
         if ((input_passing(input) == PASSED_AS_TEXT) == categories)
             define_index(writer, categories ? "CATEGORY" : "NUMBER", input->name, count++,
-                         NOTES[input_features(input)], input->conversion.origin);
+                         NOTES[input_features(input)],
+                         model->integer ? 0 : input->conversion.origin);
     }
     print(writer, "#define MODEL_%s %zu\n", categories ? "CATEGORIES" : "NUMBERS", count);
 }
@@ -106,8 +109,8 @@ static void define_signal(struct writer *writer, const struct schema *schema) {
 static void define_layout(struct writer *writer, const struct model *model) {
     const struct schema *schema = &model->schema;
     if (model->features.count) {
-        define_inputs(writer, schema, false);
-        define_inputs(writer, schema, true);
+        define_inputs(writer, model, false);
+        define_inputs(writer, model, true);
     } else if (schema->signal.length) {
         define_signal(writer, schema);
     } else {
@@ -120,7 +123,7 @@ static void define_layout(struct writer *writer, const struct model *model) {
         define_index(writer, "CLASS", schema->classes[i], (size_t)i, "", 0);
     define_targets(writer, schema);
     print(writer, "#define MODEL_OUTPUTS %d\n", schema_outputs(schema));
-    define_origin(writer, "OUTPUT", schema->conversion.origin);
+    define_origin(writer, "OUTPUT", model->integer ? 0 : schema->conversion.origin);
     if (model->coverage > 0)
         print(writer, "#define MODEL_TARGETS %d\n", target_count(schema));
     if (model->rule.threshold > 0)
@@ -130,6 +133,80 @@ static void define_layout(struct writer *writer, const struct model *model) {
               rule_positive(model->rule), model->rule.threshold);
 }
 
+/* ---- Integers ---- */
+
+static void declare_integer_inputs(struct writer *writer, const struct c_export *export) {
+    const struct schema *schema = &export->model->schema;
+    print(writer, "\n/* ---- The same without a float ---- */\n\n#define MODEL_INPUTS %zu\n",
+          schema->signal.rate ? (size_t)schema->signal.length : export->program.inputs);
+    if (schema->image.height) {
+        print(writer, "\n/* `in` is the pixels. This takes them as bytes. */\n"
+                      "void model_predict_uint8(const unsigned char *pixels, int16_t *out);\n");
+        return;
+    }
+    if (schema->signal.rate) {
+        print(writer, "\n/* `in` is 16-bit PCM. A shorter sound ends in zeros. */\n");
+        return;
+    }
+    print(writer, "#define MODEL_MISSING INT32_MIN\n\n"
+                  "/* Each number is an integer over 2^bits; with 0 bits, it is itself.\n");
+    if (!schema->signal.length)
+        print(writer, " * Fills in[MODEL_INPUTS]. */\n"
+                      "void model_encode(const int32_t *numbers, int bits, const char *const "
+                      "*categories,\n    int16_t *in);\n");
+    else
+        print(writer,
+              " * Fills in[MODEL_CHANNELS] from one sample of each channel; call it for each time. "
+              "*/\n"
+              "void model_encode(const int32_t *sample, int bits, int16_t *in);\n\n"
+              "/* If any sample was missing, call this on the whole signal before you predict. */\n"
+              "void model_fill_gaps(int16_t *in);\n");
+}
+
+static void declare_integers(struct writer *writer, const struct c_export *export) {
+    const struct schema *schema = &export->model->schema;
+    const int32_t *finish = (const int32_t *)export->program.words.bytes + export->program.finish;
+    declare_integer_inputs(writer, export);
+    print(writer,
+          "\n/* From in[MODEL_INPUTS] to out[MODEL_OUTPUTS]. A class's output is its logit in "
+          "256ths,\n"
+          " * and a count's its logarithm likewise. Any other is (value * 2^BITS) - CENTRE. */\n"
+          "void model_predict_int16(const int16_t *in, int16_t *out);\n");
+    for (int target = 0; target < target_count(schema); target++) {
+        char index[16] = "";
+        if (*finish++)
+            continue;
+        if (schema->target_count)
+            snprintf(index, sizeof index, "_%zu", target_first_output(schema, target));
+        print(writer, "#define MODEL_OUTPUT_CENTRE%s (%ld)\n#define MODEL_OUTPUT_BITS%s (%ld)\n",
+              index, (long)finish[0], index, (long)finish[1]);
+        finish += 2;
+    }
+    if (schema->class_count || schema->task == TASK_ANOMALY)
+        print(writer, "int model_decide_int16(const int16_t *out);\n");
+    if (schema->signal.length)
+        print(writer, "int model_stream_push_int16(model_stream *stream, const int16_t *sample, "
+                      "int16_t *out);\n");
+    print(writer,
+          "\n/* 1 if the network gives, on made-up inputs, what it gave when it was exported. */\n"
+          "int model_self_test(void);\n");
+}
+
+static void describe_integers(struct writer *writer, const struct c_export *export) {
+    print(writer,
+          " * It computes in integers only, and gives what `saep predict --integer` gives.\n"
+          " * C99 or C++; no library, no heap, no mutable globals. */\n"
+          "#ifndef MODEL_SAEP_H\n#define MODEL_SAEP_H\n\n#include <stdint.h>\n\n"
+          "/* At most, on a Cortex-M or RV32 with -Os. */\n"
+          "#define MODEL_FLASH %zu /* bytes after linking, code included */\n"
+          "#define MODEL_RAM %zu /* bytes of stack in model_predict */\n"
+          "#define MODEL_OPERATIONS %.0f /* multiply-accumulates and tree nodes */\n",
+          footprint_flash(export->footprint), footprint_ram(export->footprint),
+          export->footprint.operations);
+}
+
+/* ---- Both kinds ---- */
+
 static void declare_functions(struct writer *writer, const struct c_export *export) {
     const bool table = export->model->features.count > 0,
                classes = export->model->schema.class_count > 0;
@@ -137,9 +214,7 @@ static void declare_functions(struct writer *writer, const struct c_export *expo
     print(
         writer,
         "/* Fills `out` with %s.\n * %s */\n"
-        "void model_predict(%s, float *out);\n\n"
-        "/* The same in the caller's work[MODEL_WORK_FLOATS], for small stacks. */\n"
-        "void model_predict_in(%s, float *out,\n    float *work);\n",
+        "void model_predict(%s, float *out);\n",
         classes                              ? "each class's probability"
         : export->model->schema.target_count ? "each target's value, or its classes' probabilities"
         : export->model->schema.task == TASK_ANOMALY ? "a score, which is higher for stranger input"
@@ -148,7 +223,12 @@ static void declare_functions(struct writer *writer, const struct c_export *expo
         : export->model->schema.signal.length
             ? "The samples are length x channels. NaN is missing, and a shorter signal ends in it."
             : "The pixels are height x width x channels, each from 0 to 255.",
-        inputs, inputs);
+        inputs);
+    if (!export->model->integer)
+        print(writer,
+              "\n/* The same in the caller's work[MODEL_WORK_FLOATS], for small stacks. */\n"
+              "void model_predict_in(%s, float *out,\n    float *work);\n",
+              inputs);
     if (classes)
         print(writer, "\n/* As spelled in the training data; NULL if there is no such class. */\n"
                       "const char *model_class_name(int index);\n"
@@ -157,16 +237,21 @@ static void declare_functions(struct writer *writer, const struct c_export *expo
     if (export->model->schema.task == TASK_ANOMALY)
         print(writer, "\n/* 1 for an alarm, which is a score above 0. */\nint model_decide(const "
                       "float *out);\n");
-    if (export->model->schema.signal.length)
+    if (export->model->schema.signal.length) {
         print(writer,
               "\n/* For samples as they come. Start a stream, and again after a gap. Push gives 1 "
               "and fills\n"
               " * `out` when the first window is whole, and then after each stride. */\n"
               "typedef struct model_stream {\n    size_t count, skipped;\n"
-              "    float samples[MODEL_LENGTH * MODEL_CHANNELS], work[MODEL_WORK_FLOATS];\n} "
-              "model_stream;\n"
+              "    %s samples[MODEL_LENGTH * MODEL_CHANNELS];\n",
+              export->model->integer ? "int16_t" : "float");
+        if (!export->model->integer)
+            print(writer, "    float work[MODEL_WORK_FLOATS];\n");
+        print(writer,
+              "} model_stream;\n"
               "void model_stream_start(model_stream *stream);\n"
               "int model_stream_push(model_stream *stream, const float *sample, float *out);\n");
+    }
     if (export->model->coverage > 0)
         print(writer,
               "\n/* Also fills low[MODEL_TARGETS] and high[MODEL_TARGETS], between which %g%% of "
@@ -197,6 +282,19 @@ static int code_bytes(const struct model *model) {
            (model->schema.task == TASK_ANOMALY) * FOREST_CODE_BYTES;
 }
 
+static void describe_floats(struct writer *writer, const struct c_export *export) {
+    print(writer,
+          " * Flash: %zu bytes of constants, and under %d bytes of code on a Cortex-M.\n"
+          " * RAM:   %zu bytes of stack during a call.\n"
+          " *\n"
+          " * C99 or C++; no library, no heap, no mutable globals. Do not build it with\n"
+          " * -ffast-math. Any number of threads may call it at once. */\n"
+          "#ifndef MODEL_SAEP_H\n#define MODEL_SAEP_H\n",
+          export->table_bytes, code_bytes(export->model),
+          export->work_floats * sizeof(float) +
+              FRAME_BYTES * (export->model->schema.signal.length ? 2 : 1));
+}
+
 void c_write_header(struct c_export *export) {
     const struct model *model = export->model;
     struct writer writer = {export->header, export->prefix, json_object()};
@@ -206,23 +304,18 @@ void c_write_header(struct c_export *export) {
                               : model->schema.target_count       ? "several targets"
                                                                  : "the label");
     print(&writer,
-          " (%s). Exported by saep " SAEP_VERSION ".\n"
-          " * Members: %d. Parameters: %zu, as %s.\n"
-          " *\n"
-          " * Flash: %zu bytes of constants, and under %d bytes of code on a Cortex-M.\n"
-          " * RAM:   %zu bytes of stack during a call.\n"
-          " *\n"
-          " * C99 or C++; no library, no heap, no mutable globals. Do not build it with\n"
-          " * -ffast-math. Any number of threads may call it at once. */\n"
-          "#ifndef MODEL_SAEP_H\n#define MODEL_SAEP_H\n",
+          " (%s). Exported by saep " SAEP_VERSION
+          ".\n * Members: %d. Parameters: %zu, as %s.\n *\n",
           task_name(model->schema.task), model->member_count, network_parameters(&model->network),
-          precision_name(model->precision), export->table_bytes, code_bytes(model),
-          export->work_floats * sizeof(float) +
-              FRAME_BYTES * (model->schema.signal.length ? 2 : 1));
+          precision_name(model->integer ? PRECISION_INT8 : model->precision));
+    (model->integer ? describe_integers : describe_floats)(&writer, export);
     define_layout(&writer, model);
-    print(&writer, "\n#define MODEL_WORK_FLOATS %zu\n", export->work_floats);
+    if (!model->integer)
+        print(&writer, "\n#define MODEL_WORK_FLOATS %zu\n", export->work_floats);
     print(&writer, "\n#ifdef __cplusplus\nextern \"C\" {\n#endif\n\n");
     declare_functions(&writer, export);
+    if (model->integer)
+        declare_integers(&writer, export);
     print(&writer, "\n#ifdef __cplusplus\n}\n#endif\n\n#endif\n");
     writer.out->failed |= !writer.macros;
     json_decref(writer.macros);

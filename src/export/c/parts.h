@@ -5,7 +5,10 @@
 
 #include "base/buffer.h"
 #include "data/cells/spans.h"
+#include "export/integer/integer.h"
 #include "model/model.h"
+
+enum { MOST_RUNTIME_FILES = 128 };
 
 /* One export in the making. */
 struct c_export {
@@ -14,11 +17,23 @@ struct c_export {
     bool has_origins; /* then it has a function of relative values, inside the usual one */
     struct buffer *source, *header;
     size_t work_floats, table_bytes; /* for the header to tell */
+    struct program program;          /* of an integer export, */
+    struct footprint footprint;      /* which the header tells too */
+    bool added[MOST_RUNTIME_FILES];
 };
+
+/* Both texts, in integers if the model asks for that. Free them after a failure too. */
+saep_status c_export_texts(const struct model *model, const char *prefix, const char *header_name,
+                           struct buffer *source, struct buffer *header, saep_error *error);
+
+/* Adds the runtimes' file of this stem, once, after those that it includes. False if there is none.
+ */
+bool c_add_file(struct c_export *export, const char *stem);
 
 /* The source has the tables within it, and must come before the header. It refuses a layer that the
  * runtime lacks. */
 saep_status c_write_source(struct c_export *export, saep_error *error);
+saep_status c_write_integer_source(struct c_export *export, saep_error *error);
 saep_status c_write_tables(struct c_export *export, saep_error *error);
 void c_write_header(struct c_export *export);
 

@@ -98,7 +98,7 @@ static void plan_student(const struct search *search, const struct frontier *fro
     } else if (!search->distils) {
         plan->bytes = frontier->points[frontier->smallest].bytes;
     } else if (!members_fit(search, teacher->ids, teacher->size, true) &&
-               (!search->climbs || search->settings.max_latency_us > 0)) {
+               (!search->climbs || settings_bound_work(&search->settings))) {
         plan->bytes = has_caught_up(search) ? 0 : most;
         plan->shape = shape_to_fill(search);
     } else if (search->climbs && frontier->count && (*rung = climb(search, frontier)) >= 0 &&

@@ -39,10 +39,16 @@ static saep_status settle(const struct context *context, struct candidate *candi
     return SAEP_OK;
 }
 
+struct size {
+    size_t bytes;
+    struct footprint footprint;
+};
+
 /* The model borrows everything. Without a candidate it has no member. */
-static saep_status file_bytes(const struct budget *budget, const struct context *context,
-                              const struct encoded *encoded, const struct network *network,
-                              const struct candidate *candidate, size_t *bytes, saep_error *error) {
+static saep_status size_of(const struct budget *budget, const struct context *context,
+                           const struct encoded *encoded, const struct network *network,
+                           const struct candidate *candidate, struct size *size,
+                           saep_error *error) {
     int head = network->layer_count - 1;
     struct member member = {context->settings->rounds, .weight = 1.0 / 3, .heads = &head,
                             .head_count = 1};
@@ -58,7 +64,10 @@ static saep_status file_bytes(const struct budget *budget, const struct context 
                                 candidate != NULL,
                                 budget->precision,
                                 .rows = problem->rows};
-    return model_file_bytes(&model, bytes, error);
+    *size = (struct size){0};
+    if (context->settings->integer)
+        TRY(footprint_of(&model, &size->footprint, error));
+    return model_file_bytes(&model, &size->bytes, error);
 }
 
 static saep_status raise_size(const struct budget *budget, const struct context *context,
@@ -66,10 +75,10 @@ static saep_status raise_size(const struct budget *budget, const struct context 
                               struct candidate *candidate, saep_error *error) {
     const struct network empty = {network->input, .slots = network->slots};
     SCOPED(network_free) struct network saved = {0};
-    size_t base, bytes;
+    struct size base, whole;
     TRY(network_without_norms(network, &saved, NULL, error));
-    TRY(file_bytes(budget, context, encoded, &empty, NULL, &base, error));
-    TRY(file_bytes(budget, context, encoded, &saved, candidate, &bytes, error));
+    TRY(size_of(budget, context, encoded, &empty, NULL, &base, error));
+    TRY(size_of(budget, context, encoded, &saved, candidate, &whole, error));
     struct spending *size = &candidate->size;
     const double base_latency = latency_estimate(&budget->costs, &empty, budget->precision);
     const double encoding = latency_of_statistics(&budget->costs, &encoded->encoding.features) +
@@ -77,8 +86,16 @@ static saep_status raise_size(const struct budget *budget, const struct context 
     struct latency latency = latency_of(&budget->costs, &saved, budget->precision);
     latency.microseconds -= base_latency;
     candidate->parameters = network_parameters(&saved);
-    size->bytes = MAX(size->bytes, (double)(bytes - base) + MEMBER_SLACK * saved.layer_count);
-    size->base_bytes = MAX(size->base_bytes, (double)base + BASE_SLACK);
+    /* Each is the file's or the flash's, whichever is larger. */
+    const double bytes = (double)(whole.bytes - base.bytes) + MEMBER_SLACK * saved.layer_count;
+    const double flash = whole.footprint.constants - base.footprint.constants;
+    const double code = (double)footprint_code(whole.footprint.codes);
+    const double base_bytes = MAX((double)base.bytes + BASE_SLACK - code, base.footprint.constants);
+    size->bytes = MAX(size->bytes, MAX(bytes, flash));
+    size->base_bytes = MAX(size->base_bytes, base_bytes);
+    const double operations = MAX(size->footprint.operations, whole.footprint.operations);
+    size->footprint = footprint_join(size->footprint, whole.footprint);
+    size->footprint.operations = operations;
     size->latency = latency.microseconds >= size->latency.microseconds ? latency : size->latency;
     size->base_latency = MAX(size->base_latency, base_latency + encoding);
     if (design_is_forest(&candidate->design))

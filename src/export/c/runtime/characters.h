@@ -14,7 +14,7 @@ static uint32_t next_code(const unsigned char **text) {
         return character <= 32u || character == 127u
                    ? 0u
                    : character + (character - 65u < 26u ? 32u : 0u);
-    for (const uint32_t *run = ALPHABET; run[0] && run[0] <= character; run += 2)
+    for (const ROM uint32_t *run = ALPHABET; run[0] && run[0] <= character; run += 2)
         code = run[1] ? run[1] + (character - run[0]) : 0u;
     return code;
 }
@@ -28,6 +28,6 @@ static uint32_t chain(uint32_t first, uint32_t second) {
     return first * 0x01000193u + second;
 }
 
-static int32_t look_up(const int8_t *table, uint32_t buckets, uint32_t key) {
+static int32_t look_up(const ROM int8_t *table, uint32_t buckets, uint32_t key) {
     return table[(scramble(key) >> 4) % buckets];
 }

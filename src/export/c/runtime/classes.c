@@ -1,11 +1,4 @@
-const char *model_class_name(int index) {
-    const unsigned char *name = CLASSES;
-    if (index < 0 || index >= MODEL_OUTPUTS)
-        return NULL;
-    while (index > 0)
-        index -= *name++ == 0;
-    return (const char *)name;
-}
+#include "class_names.h"
 
 int model_decide(const float *out) {
 #ifdef MODEL_THRESHOLD

@@ -3,8 +3,9 @@
 
 #define READS_GRAMS
 
-/* A table's sum over the words, pairs of words and n-grams of characters, for the text's length. */
-static float sum_grams(const int8_t *table, uint32_t buckets, const unsigned char *text) {
+/* A table's sum over the words, pairs of words and n-grams of characters, and its divisor. */
+static int32_t sum_grams(const ROM int8_t *table, uint32_t buckets, const unsigned char *text,
+                         int32_t *divisor) {
     const uint32_t offset = 0x2545f491u;
     uint32_t before[3] = {0, 0, 0}, letters = 0, rank = 0, last = 0, places = 0, root = 4;
     int32_t sum = 0;
@@ -33,5 +34,6 @@ static float sum_grams(const int8_t *table, uint32_t buckets, const unsigned cha
     }
     while ((root + 1u) * (root + 1u) <= 16u * places + 16u)
         root++;
-    return (float)sum * (1.0f / (float)root);
+    *divisor = (int32_t)root;
+    return sum;
 }

@@ -3,8 +3,8 @@
 
 /* Whether a text is blank, or a mark such as NA. */
 static int is_missing(const unsigned char *text) {
-    static const char marks[][5] = {"na", "n/a",  "nan",  "-nan", "null",
-                                    "?",  "#n/a", "<na>", "nat",  "\\n"};
+    static const ROM char marks[][5] = {"na", "n/a",  "nan",  "-nan", "null",
+                                        "?",  "#n/a", "<na>", "nat",  "\\n"};
     char codes[4] = {0, 0, 0, 0};
     for (uint32_t read = 0, count = 0; *text && read < 65536u; read++) {
         const uint32_t code = next_code(&text);

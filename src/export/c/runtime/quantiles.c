@@ -1,18 +1,6 @@
 #include "cursor.h"
+#include "sort.h"
 #include "stretches.h"
-
-static void sort(float *values, size_t count) {
-    for (size_t gap = count; gap > 1;) {
-        gap = gap * 3 / 7 ? gap * 3 / 7 : 1;
-        for (size_t i = gap; i < count; i++) {
-            const float value = values[i];
-            size_t to = i;
-            for (; to >= gap && values[to - gap] > value; to -= gap)
-                values[to] = values[to - gap];
-            values[to] = value;
-        }
-    }
-}
 
 /* A feature is an octile, 9 for the mean or 10 for the mean deviation; whether it is less the mean;
  * whether it is clamped; its stretch's place and level; its channel; whether it reads changes; and

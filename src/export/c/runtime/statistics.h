@@ -16,8 +16,11 @@ static float statistic(word part, const uint32_t *own, const int8_t *table,
                   cell_key(categories ? (const unsigned char *)categories[own[1]] : NULL)));
 #endif
 #ifdef READS_GRAMS
-    if (part == TAKE_GRAMS)
-        return sum_grams(table, own[0], text);
+    if (part == TAKE_GRAMS) {
+        int32_t divisor;
+        const int32_t sum = sum_grams(table, own[0], text, &divisor);
+        return (float)sum * (1.0f / (float)divisor);
+    }
 #endif
 #ifdef READS_ENTRIES
     if (part >= TAKE_ENTRIES)

@@ -1,0 +1,62 @@
+#pragma once
+#include "fixed_fraction.h"
+#include "fixed_numbers.h"
+#include "fixed_positions.h"
+
+static size_t find_level(struct tape *at, size_t count, const char *text) {
+    size_t found = count;
+    for (size_t i = 0; i < count; i++) {
+        const ROM int8_t *level = at->byte;
+        const char *wanted = text;
+        for (; wanted && *level && *level == (int8_t)*wanted; wanted++)
+            level++;
+        if (wanted && !*level && !*wanted)
+            found = i;
+        while (*level++) {
+        }
+        at->byte = level;
+    }
+    return found;
+}
+
+/* With eight fraction bits. */
+static uint32_t find_position(const ROM int32_t *knots, size_t count, int32_t value) {
+    size_t i = 0;
+    if (value == INT32_MIN)
+        return (uint32_t)count << 8;
+    while (i + 1 < count && knots[i + 1] <= value)
+        i++;
+    if (i + 1 == count || value <= knots[i])
+        return (uint32_t)i << 8;
+    return ((uint32_t)i << 8) +
+           (fraction((uint32_t)(value - knots[i]), (uint32_t)(knots[i + 1] - knots[i]), 9) + 1) / 2;
+}
+
+/* Halves: each feature's slots, its input, and 16 times its fraction bits plus what it takes. */
+static APART void encode_row(struct tape *at, size_t features, const void *numbers, int bits,
+                             const char *const *categories, int16_t *in) {
+    for (const ROM int16_t *half = at->half; features--; half += 3) {
+        const size_t count = (size_t)half[0] - 1, input = (size_t)half[1];
+        const unsigned part = (unsigned)half[2] & 15;
+        int32_t value;
+        if (part == TAKE_LEVEL) {
+            *in++ = (int16_t)(find_level(at, count, categories ? categories[input] : NULL)
+                              << POSITION_BITS(half[0]));
+            continue;
+        }
+#ifdef READS_STATISTICS
+        if (part > TAKE_LEVEL)
+            value = statistic(at, part, categories, input);
+        else
+#endif
+            value = number_at(numbers, input, bits, half[2] >> 4);
+#ifdef READS_DATES
+        if (part != TAKE_VALUE && part < TAKE_LEVEL) {
+            const int32_t origin = *at->word++;
+            value = value == INT32_MIN ? value : date_feature(value - origin, part);
+        }
+#endif
+        *in++ = (int16_t)(find_position(at->word, count, value) >> (8 - POSITION_BITS(half[0])));
+        at->word += count;
+    }
+}

@@ -1,0 +1,193 @@
+/* Dense and convolutional layers, with the pools and sums that they can do on the way. */
+#include "export/integer/compiler.h"
+#include "model/subset.h"
+
+/* One step's share of a layer: `count` of its inputs, from `first` on. */
+struct units {
+    const struct layer *layer;
+    size_t first, count;
+    struct value source, other;
+    double gain;                  /* from the layer's outputs to integers, */
+    const struct output *outputs; /* times each of these if it is a head, */
+    bool constants;               /* which then may add theirs */
+    bool rectified;
+};
+
+static double gain_of(const struct units *units, size_t unit) {
+    return units->gain * (units->outputs ? units->outputs[unit].gain : 1);
+}
+
+static double bias_of(const struct units *units, size_t unit) {
+    return (units->first ? 0 : gain_of(units, unit) * units->layer->biases[unit]) +
+           (units->constants ? units->outputs[unit].constant : 0);
+}
+
+static double scale_of(const struct units *units, size_t unit) {
+    const size_t count = (size_t)units->layer->units;
+    return weight_scale(units->layer->weights + unit, units->layer->weight_count / count, count);
+}
+
+/* Depthwise taps go down before they go across. Others come as runtime/fixed_weigh.h sums them. */
+static size_t stored_input(const struct units *units, size_t i) {
+    const struct window window = units->layer->window;
+    if (units->layer->kind == LAYER_DEPTHWISE)
+        return i % (size_t)window.down.size * (size_t)window.across.size +
+               i / (size_t)window.down.size;
+    return units->first + (i < units->count / 4 * 4 && (i + 1) % 4 >= 2 ? i ^ 3 : i);
+}
+
+/* The first four words of such a step, and its halves and bytes. */
+static void put_units(struct compiler *compiler, const struct units *units) {
+    const size_t count = (size_t)units->layer->units;
+    double factor = 1;
+    for (size_t unit = 0; !compiler->counting && unit < count; unit++)
+        factor = MAX(factor, ceil(fabs(bias_of(units, unit)) / FULL));
+    PUT_WORDS(compiler, (double)count, (double)units->count, units->rectified ? 0 : -MOST_FIXED,
+              factor <= FULL ? factor : NAN);
+    if (put_blanks(compiler, (struct mark){0, 2 * count, count * units->count}))
+        return;
+    for (size_t unit = 0; unit < count; unit++) {
+        const double gain = gain_of(units, unit), scale = scale_of(units, unit);
+        put_ratio(compiler, fabs(gain) * scale * units->source.unit);
+        put_half(compiler, bias_of(units, unit) / factor);
+        for (size_t i = 0; i < units->count; i++)
+            put_byte(compiler, units->layer->weights[stored_input(units, i) * count + unit] /
+                                   copysign(scale, gain));
+    }
+}
+
+static void put_sources(struct compiler *compiler, const struct units *units, double unit) {
+    put_word(compiler, units->other.room == NOWHERE ? 0 : MAX(1, 256 * units->other.unit / unit));
+    put_place(compiler, units->source.room);
+    put_place(compiler, units->other.room);
+}
+
+/* Each further source's sums are added to those so far. */
+static void put_dense(struct compiler *compiler, struct units units, struct value out) {
+    const struct layer *layer = units.layer;
+    for (int i = 0; i < layer->source_count; i++) {
+        units.source = i ? source_value(compiler, layer->sources[i]) : units.source;
+        units.count =
+            shape_size(network_source_shape(&compiler->model->network, layer->sources[i]));
+        put_step(compiler, CODE_dense, out.room);
+        put_units(compiler, &units);
+        put_sources(compiler, &units, out.unit);
+        units.first += units.count;
+        units.other = out;
+        units.constants = false;
+    }
+}
+
+void compile_head(struct compiler *compiler, const struct layer *layer, double share, bool first) {
+    if (layer->kind != LAYER_DENSE || layer->activation != ACTIVATION_NONE) {
+        compiler->refusal = "a member does not end in a plain dense layer";
+        return;
+    }
+    const struct units units = {layer,
+                                .source = source_value(compiler, layer->sources[0]),
+                                .other = {first ? NOWHERE : AT_OUTPUT, 1},
+                                .gain = share,
+                                .outputs = compiler->outputs,
+                                .constants = first};
+    put_dense(compiler, units, (struct value){AT_OUTPUT, 1});
+}
+
+static void put_axes(struct compiler *compiler, struct window window, struct shape in,
+                     struct shape out) {
+    const struct window_axis down = window.down, across = window.across;
+    PUT_WORDS(compiler, out.height, in.height, down.size, down.stride, down.padding, down.dilation);
+    PUT_WORDS(compiler, out.width, in.width, across.size, across.stride, across.padding,
+              across.dilation);
+}
+
+/* How far the output must begin before its source, never to pass what is still to be read. */
+static size_t lead_of(struct window window, int side, struct shape in, struct shape out) {
+    long lead = 0;
+    for (long y = 0; y < out.height; y++)
+        for (long x = 0; x < out.width; x++) {
+            const long top = y * side * window.down.stride - window.down.padding;
+            const long left = MAX(0, x * side * window.across.stride - window.across.padding);
+            const long next = MAX(0, top + (long)side * window.down.stride) * in.width;
+            const long earliest = MIN(MAX(0, top) * in.width + left, next);
+            lead = MAX(lead, (y * out.width + x + 1) * out.channels - earliest * in.channels);
+        }
+    return (size_t)lead;
+}
+
+static void put_convolution(struct compiler *compiler, struct units units, const struct layer *last,
+                            struct value out) {
+    const struct layer *layer = units.layer;
+    const struct shape in = network_source_shape(&compiler->model->network, layer->sources[0]);
+    const int side = last->kind == LAYER_MAX_POOL ? 2 : 1;
+    units.count = layer->weight_count / (size_t)layer->units;
+    put_step(compiler, layer->kind == LAYER_DEPTHWISE ? CODE_depthwise : CODE_convolution,
+             out.room);
+    put_units(compiler, &units);
+    if (layer->kind == LAYER_DEPTHWISE) {
+        put_place(compiler, units.source.room);
+    } else {
+        put_sources(compiler, &units, out.unit);
+        put_place(compiler, new_room(compiler, units.count));
+        PUT_WORDS(compiler, side, in.channels);
+    }
+    put_axes(compiler, layer->window, in, last->shape);
+    if (compiler->rooms.failed)
+        return;
+    room_at(compiler, out.room)->donor = units.source.room;
+    room_at(compiler, out.room)->lead = lead_of(layer->window, side, in, last->shape);
+}
+
+/* The next layer, if it alone reads this one, and is a pool or a sum that this step can do. */
+static const struct layer *absorbed(const struct compiler *compiler, int index) {
+    const struct layer *layer = &compiler->model->network.layers[index], *next = layer + 1;
+    if (layer->last_reader != index + 1 || layer->source_count > 1 ||
+        layer->activation > ACTIVATION_RELU || layer->kind == LAYER_DEPTHWISE)
+        return layer;
+    const bool adds = next->kind == LAYER_ADD && next->sources[0] != next->sources[1];
+    return adds || (next->kind == LAYER_MAX_POOL && layer->kind == LAYER_CONVOLUTION) ? next
+                                                                                      : layer;
+}
+
+/* No finer than its sums are, and wide enough for a sigmoid's whole curve. */
+static double choose_unit(const struct compiler *compiler, const struct units *units,
+                          const struct layer *last) {
+    const struct layer *layer = units->layer;
+    double unit = layer_unit(compiler, last) * (layer->source_count > 1 ? 4 : 1),
+           source = units->source.unit;
+    for (int i = 1; i < layer->source_count; i++)
+        source = MAX(source, layer->sources[i] == NETWORK_INPUT
+                                 ? compiler->input.unit
+                                 : compiler->values[layer->sources[i]].unit);
+    unit = MAX(unit, layer->activation > ACTIVATION_RELU ? 0x1p-11 : 0);
+    const double step =
+        source * weight_scale(compiler->counting ? NULL : layer->weights, layer->weight_count, 1);
+    while (step > MOST_RATIO * unit || units->other.unit > 64 * unit)
+        unit *= 2;
+    return unit;
+}
+
+int compile_weighted(struct compiler *compiler, int index) {
+    const struct layer *layer = &compiler->model->network.layers[index];
+    const struct layer *last = absorbed(compiler, index);
+    const bool plain = layer->source_count == 1 && layer->activation <= ACTIVATION_RELU;
+    struct units units = {layer, .source = source_value(compiler, layer->sources[0]),
+                          .other.room = NOWHERE,
+                          .rectified = plain && layer->activation == ACTIVATION_RELU};
+    if (last->kind == LAYER_ADD)
+        units.other = source_value(compiler, last->sources[last->sources[0] == index]);
+    const struct value out = {new_room(compiler, shape_size(last->shape)),
+                              choose_unit(compiler, &units, last)};
+    units.gain = 1 / out.unit;
+    if (layer->kind == LAYER_DENSE)
+        put_dense(compiler, units, out);
+    else
+        put_convolution(compiler, units, last, out);
+    if (!plain && layer->activation != ACTIVATION_NONE) {
+        put_step(compiler, CODE_activate, out.room);
+        PUT_WORDS(compiler, (double)shape_size(layer->shape),
+                  out.unit <= 1 && out.unit > 0x1p-31 ? -ilogb(out.unit) : NAN, layer->activation);
+    }
+    index += last != layer;
+    compiler->values[index] = out;
+    return index;
+}
