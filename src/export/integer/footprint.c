@@ -40,6 +40,7 @@ static size_t array_bytes(const struct program *program, enum code code) {
                                                  : 0;
     return 2 * frame * sizeof(int32_t) +
            (code == CODE_spectrum) * (frame / 2 + 1) * sizeof(uint64_t) +
+           (code == CODE_convolution) * whole_lines(program->convolution_units * sizeof(int32_t)) +
            (code == CODE_forest) * whole_lines(program->forest_units * sizeof(int32_t));
 }
 

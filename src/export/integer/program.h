@@ -10,15 +10,15 @@
 /* Each is runtime/fixed_NAME.h. A step also has run_NAME there. */
 #define INTEGER_STEPS(ROW)                                                                         \
     ROW(dense)                                                                                     \
-    ROW(convolution) ROW(depthwise) ROW(pool) ROW(mean) ROW(add) ROW(activate) ROW(limit)          \
-        ROW(pixels) ROW(embed) ROW(forest) ROW(dilated) ROW(quantiles) ROW(spectrum)               \
-            ROW(prototypes)
+    ROW(convolution)                                                                               \
+    ROW(depthwise) ROW(pool) ROW(mean) ROW(add) ROW(activate) ROW(limit) ROW(pixels) ROW(embed)    \
+        ROW(forest) ROW(dilated) ROW(quantiles) ROW(spectrum) ROW(prototypes)
 #define INTEGER_ENDS(ROW)                                                                          \
     ROW(dates) ROW(grams) ROW(statistics) ROW(table) ROW(signal) ROW(mel) ROW(softmax) ROW(count)
 
 #define CODE_ENUMERATOR(name) CODE_##name,
 enum code { CODE_end, INTEGER_STEPS(CODE_ENUMERATOR) INTEGER_ENDS(CODE_ENUMERATOR) CODE_COUNT };
-enum { LAST_STEP = CODE_prototypes, MOST_INTEGER_UNITS = 64 /* of a forest */ };
+enum { LAST_STEP = CODE_prototypes, MOST_INTEGER_UNITS = 1024 /* of a forest or a convolution */ };
 
 struct mark {
     size_t word, half, byte;
@@ -27,12 +27,12 @@ struct mark {
 struct program {
     struct buffer words, halves, bytes; /* int32_t, int16_t, int8_t. The steps come first. */
     struct mark end, encoding;
-    size_t finish, alphabet;                        /* among the words */
-    uint32_t codes;                                 /* a bit for each that it needs */
-    size_t inputs, outputs, arena;                  /* values */
-    size_t forest_units, spectrum_frame, mel_frame; /* the largest, or 0 */
-    size_t length, channels;                        /* of a signal */
-    int input_bits;                                 /* likewise */
+    size_t finish, alphabet;       /* among the words */
+    uint32_t codes;                /* a bit for each that it needs */
+    size_t inputs, outputs, arena; /* values */
+    size_t forest_units, convolution_units, spectrum_frame, mel_frame; /* the largest, or 0 */
+    size_t length, channels;                                           /* of a signal */
+    int input_bits;                                                    /* likewise */
 };
 
 static inline bool program_needs(const struct program *program, enum code code) {

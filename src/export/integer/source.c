@@ -65,6 +65,7 @@ static saep_status write_constants(const struct model *model, const struct progr
                  {"FINISH_WORD", program->finish},
                  {"FOREST_UNITS", program->forest_units},
                  {"SPECTRUM_FRAME", program->spectrum_frame},
+                 {"CONVOLUTION_UNITS", program->convolution_units},
                  {"MEL_FRAME", program->mel_frame},
                  {"TRIAL_SPREAD", spread},
                  {"TRIAL_DIGEST", machine_trials(program, spread, work)}};

@@ -27,13 +27,30 @@ static double scale_of(const struct units *units, size_t unit) {
     return weight_scale(units->layer->weights + unit, units->layer->weight_count / count, count);
 }
 
-/* Depthwise taps go down before they go across. Others come as runtime/fixed_weigh.h sums them. */
-static size_t stored_input(const struct units *units, size_t i) {
-    const struct window window = units->layer->window;
-    if (units->layer->kind == LAYER_DEPTHWISE)
-        return i % (size_t)window.down.size * (size_t)window.across.size +
-               i / (size_t)window.down.size;
-    return units->first + (i < units->count / 4 * 4 && (i + 1) % 4 >= 2 ? i ^ 3 : i);
+static void put_weight(struct compiler *compiler, const struct units *units, size_t unit,
+                       size_t input, double scale) {
+    put_byte(compiler,
+             units->layer->weights[(units->first + input) * (size_t)units->layer->units + unit] /
+                 scale);
+}
+
+/* Of one unit or two, as runtime/fixed_weigh.h sums them. Depthwise taps go down, and then across.
+ */
+static void put_weights(struct compiler *compiler, const struct units *units, size_t unit,
+                        size_t together) {
+    static const size_t ORDER[] = {0, 2, 1, 3};
+    const size_t down =
+        units->layer->kind == LAYER_DEPTHWISE ? (size_t)units->layer->window.down.size : 1;
+    const size_t fours = together > 1 ? units->count / 4 * 4 : 0;
+    double scales[2];
+    for (size_t k = 0; k < together; k++)
+        scales[k] = copysign(scale_of(units, unit + k), gain_of(units, unit + k));
+    for (size_t i = 0; i < 2 * fours; i++)
+        put_weight(compiler, units, unit + i / 4 % 2, i / 8 * 4 + ORDER[i % 4], scales[i / 4 % 2]);
+    for (size_t i = fours; i < units->count; i++)
+        for (size_t k = 0; k < together; k++)
+            put_weight(compiler, units, unit + k, i % down * (units->count / down) + i / down,
+                       scales[k]);
 }
 
 /* The first four words of such a step, and its halves and bytes. */
@@ -47,17 +64,17 @@ static void put_units(struct compiler *compiler, const struct units *units) {
     if (put_blanks(compiler, (struct mark){0, 2 * count, count * units->count}))
         return;
     for (size_t unit = 0; unit < count; unit++) {
-        const double gain = gain_of(units, unit), scale = scale_of(units, unit);
-        put_ratio(compiler, fabs(gain) * scale * units->source.unit);
+        put_ratio(compiler,
+                  fabs(gain_of(units, unit)) * scale_of(units, unit) * units->source.unit);
         put_half(compiler, bias_of(units, unit) / factor);
-        for (size_t i = 0; i < units->count; i++)
-            put_byte(compiler, units->layer->weights[stored_input(units, i) * count + unit] /
-                                   copysign(scale, gain));
     }
+    const size_t together = units->layer->kind == LAYER_DEPTHWISE ? 1 : 2;
+    for (size_t unit = 0; unit < count; unit += together)
+        put_weights(compiler, units, unit, MIN(together, count - unit));
 }
 
 static void put_sources(struct compiler *compiler, const struct units *units, double unit) {
-    put_word(compiler, units->other.room == NOWHERE ? 0 : MAX(1, 256 * units->other.unit / unit));
+    put_word(compiler, 256 * units->other.unit / unit);
     put_place(compiler, units->source.room);
     put_place(compiler, units->other.room);
 }
@@ -126,6 +143,12 @@ static void put_convolution(struct compiler *compiler, struct units units, const
     if (layer->kind == LAYER_DEPTHWISE) {
         put_place(compiler, units.source.room);
     } else {
+        const struct window_axis across = layer->window.across;
+        size_t *widest = &compiler->program->convolution_units;
+        *widest = MAX(*widest, (size_t)layer->units);
+        if (*widest > MOST_INTEGER_UNITS || (across.size > 1 && across.dilation > 1) ||
+            across.padding >= across.size)
+            compiler->refusal = "a convolution is too wide";
         put_sources(compiler, &units, out.unit);
         put_place(compiler, new_room(compiler, units.count));
         PUT_WORDS(compiler, side, in.channels);

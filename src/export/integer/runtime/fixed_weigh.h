@@ -1,76 +1,77 @@
 #pragma once
 #include "fixed_places.h"
 
-/* Two units' sums, which may wrap on the way. Of each four weights the middle two are swapped. */
-static INLINE void sum_pair(const int16_t *in, size_t inputs, const ROM int8_t *first,
-                            const ROM int8_t *second, uint32_t *sums) {
-    uint32_t a = 0, b = 0;
-    const int16_t *end = in + inputs / 4 * 4;
-#if defined(__ARM_FEATURE_DSP) && defined(__ARM_FEATURE_UNALIGNED) &&                              \
-    !defined(__ARM_BIG_ENDIAN) && defined(__thumb2__)
-    uint32_t x, y, w, v;
-    if (in != end)
-        __asm__("1: ldr %[y], [%[in], #4]\n ldr %[x], [%[in]], #8\n"
-                "ldr %[w], [%[first]], #4\n sxtb16 %[v], %[w]\n sxtb16 %[w], %[w], ror #8\n"
-                "smlad %[a], %[x], %[v], %[a]\n smlad %[a], %[y], %[w], %[a]\n"
-                "ldr %[w], [%[second]], #4\n sxtb16 %[v], %[w]\n sxtb16 %[w], %[w], ror #8\n"
-                "smlad %[b], %[x], %[v], %[b]\n smlad %[b], %[y], %[w], %[b]\n"
-                "cmp %[in], %[end]\n bne 1b"
-                : [a] "+r"(a), [b] "+r"(b), [in] "+r"(in), [first] "+r"(first),
-                  [second] "+r"(second), [x] "=&r"(x), [y] "=&r"(y), [w] "=&r"(w), [v] "=&r"(v)
-                : [end] "r"(end)
-                : "cc", "memory");
+/* Raises each of `sums` to its unit's sum, which may wrap on the way. Two units go together: four
+ * weights of each in turn, with the middle two swapped, and then the rest one of each. */
+static APART const ROM int8_t *raise_sums(const int16_t *in, size_t inputs,
+                                          const ROM int8_t *weight, size_t units, int32_t *sums) {
+    const int16_t *const fours = in + inputs / 4 * 4, *const end = in + inputs;
+    for (const int32_t *const last = sums + units / 2 * 2; sums != last; sums += 2) {
+        const int16_t *x = in;
+        uint32_t a = 0, b = 0;
+#if defined __ARM_FEATURE_DSP && defined __ARM_FEATURE_UNALIGNED && defined __thumb2__ &&          \
+    !defined __ARM_BIG_ENDIAN
+        uint32_t low, high, even, odd;
+        if (x != fours)
+            __asm__("1: ldr %[high], [%[x], #4]\n ldr %[low], [%[x]], #8\n"
+                    "ldr %[odd], [%[weight]], #4\n"
+                    "sxtb16 %[even], %[odd]\n sxtb16 %[odd], %[odd], ror #8\n"
+                    "smlad %[a], %[low], %[even], %[a]\n smlad %[a], %[high], %[odd], %[a]\n"
+                    "ldr %[odd], [%[weight]], #4\n"
+                    "sxtb16 %[even], %[odd]\n sxtb16 %[odd], %[odd], ror #8\n"
+                    "smlad %[b], %[low], %[even], %[b]\n smlad %[b], %[high], %[odd], %[b]\n"
+                    "cmp %[x], %[fours]\n bne 1b"
+                    : [a] "+r"(a), [b] "+r"(b), [x] "+r"(x), [weight] "+r"(weight),
+                      [low] "=&r"(low), [high] "=&r"(high), [even] "=&r"(even), [odd] "=&r"(odd)
+                    : [fours] "r"(fours)
+                    : "cc", "memory");
 #else
-    for (; in != end; in += 4, first += 4, second += 4) {
-        int32_t x = in[0];
-        a += (uint32_t)(x * first[0]);
-        b += (uint32_t)(x * second[0]);
-        x = in[1];
-        a += (uint32_t)(x * first[2]);
-        b += (uint32_t)(x * second[2]);
-        x = in[2];
-        a += (uint32_t)(x * first[1]);
-        b += (uint32_t)(x * second[1]);
-        x = in[3];
-        a += (uint32_t)(x * first[3]);
-        b += (uint32_t)(x * second[3]);
-    }
+        for (; x != fours; x += 4, weight += 8) {
+            a += (uint32_t)((int32_t)x[0] * weight[0]);
+            b += (uint32_t)((int32_t)x[0] * weight[4]);
+            a += (uint32_t)((int32_t)x[1] * weight[2]);
+            b += (uint32_t)((int32_t)x[1] * weight[6]);
+            a += (uint32_t)((int32_t)x[2] * weight[1]);
+            b += (uint32_t)((int32_t)x[2] * weight[5]);
+            a += (uint32_t)((int32_t)x[3] * weight[3]);
+            b += (uint32_t)((int32_t)x[3] * weight[7]);
+        }
 #endif
-    for (size_t i = 0; i < inputs % 4; i++) {
-        a += (uint32_t)((int32_t)in[i] * first[i]);
-        b += (uint32_t)((int32_t)in[i] * second[i]);
+        for (; x != end; x++, weight += 2) {
+            a += (uint32_t)((int32_t)*x * weight[0]);
+            b += (uint32_t)((int32_t)*x * weight[1]);
+        }
+        if ((int32_t)a > sums[0])
+            sums[0] = (int32_t)a;
+        if ((int32_t)b > sums[1])
+            sums[1] = (int32_t)b;
     }
-    sums[0] = a;
-    sums[1] = b;
+    uint32_t sum = 0;
+    while (units % 2 && in != end)
+        sum += (uint32_t)((int32_t)*in++ * *weight++);
+    if (units % 2 && (int32_t)sum > *sums)
+        *sums = (int32_t)sum;
+    return weight;
 }
 
-/* Words: units, inputs, the least output, the biases' factor, and that of `other` in 256ths. With
- * a factor of 0, the larger of a unit and `other` is kept. Halves: each unit's ratio and bias. */
-static APART void weigh(const struct tape *at, const int16_t *in, int16_t *out,
-                        const int16_t *other) {
-    const ROM int32_t *word = at->word;
-    const ROM int16_t *half = at->half;
-    const ROM int8_t *weights = at->byte;
-    const size_t units = (size_t)word[0], inputs = (size_t)word[1];
-    uint32_t sums[2];
-    sums[1] = 0;
-    for (size_t unit = 0; unit < units; unit++, half += 2, weights += inputs) {
-        if (unit % 2)
-            sums[0] = sums[1];
-        else
-            sum_pair(in, inputs, weights, unit + 1 < units ? weights + inputs : weights, sums);
-        int32_t value = scaled((int32_t)sums[0], half[0]) + half[1] * word[3];
-        value = value < word[2] ? word[2] : value;
-        if (other)
-            value = word[4]               ? value + (other[unit] * word[4] >> 8)
-                    : value > other[unit] ? value
-                                          : other[unit];
-        out[unit] = saturated(value);
-    }
+static void lower_sums(int32_t *sums, size_t units) {
+    do
+        *sums++ = INT32_MIN;
+    while (--units);
 }
 
-static void pass_units(struct tape *at, size_t words) {
-    at->half += 2 * (size_t)at->word[0];
-    at->byte += (size_t)at->word[0] * (size_t)at->word[1];
-    at->word += words;
+/* Words: units, inputs, the least output, the biases' factor, and that of `added` in 256ths.
+ * Halves: each unit's ratio and bias. It lowers the sums again. */
+static APART void put_sums(const ROM int32_t *word, const ROM int16_t *half, int32_t *sums,
+                           size_t units, const int16_t *added, int16_t *out) {
+    const int32_t least = word[2], factor = word[3];
+    do {
+        int32_t value = scaled(*sums, half[0]) + half[1] * factor;
+        *sums++ = INT32_MIN;
+        half += 2;
+        value = value < least ? least : value;
+        if (added)
+            value += *added++ * word[4] >> 8;
+        *out++ = saturated(value);
+    } while (--units);
 }
