@@ -49,7 +49,7 @@ saep_status budget_admit(struct budget *budget, const struct search_settings *se
     const double history =
         MIN(budget->room.bytes / HISTORY_PART, MOST_HISTORY) -
         (settings->integer ? MIN(budget->room.bytes / HISTORY_PART,
-                                 (double)footprint_code(least.footprint.codes) / 2)
+                                 (double)footprint_most_code(least.footprint.codes) / 2)
                            : 0);
     budget->room.bytes = MAX(budget->room.bytes - history, bytes);
     return SAEP_OK;

@@ -33,7 +33,7 @@ static inline struct spending spend(struct spending so_far, struct spending more
 }
 
 static inline double spending_base(struct spending spending) {
-    return spending.base_bytes + (double)footprint_code(spending.footprint.codes);
+    return spending.base_bytes + (double)footprint_most_code(spending.footprint.codes);
 }
 
 static inline double spending_bytes(struct spending spending) {

@@ -197,12 +197,19 @@ static void describe_integers(struct writer *writer, const struct c_export *expo
           " * It computes in integers only, and gives what `saep predict --integer` gives.\n"
           " * C99 or C++; no library, no heap, no mutable globals. */\n"
           "#ifndef MODEL_SAEP_H\n#define MODEL_SAEP_H\n\n#include <stdint.h>\n\n"
-          "/* At most, on a Cortex-M or RV32 with -Os. */\n"
-          "#define MODEL_FLASH %zu /* bytes after linking, code included */\n"
-          "#define MODEL_RAM %zu /* bytes of stack in model_predict */\n"
-          "#define MODEL_OPERATIONS %.0f /* multiply-accumulates and tree nodes */\n",
-          footprint_flash(export->footprint), footprint_ram(export->footprint),
-          export->footprint.operations);
+          "/* At most, with -Os: bytes after linking, code included; and of stack in "
+          "model_predict. */\n");
+    static const char *const CORES[CORE_COUNT] = {"#else /* Cortex-M0 and M0+ */",
+                                                  "#elif defined __thumb2__ /* Cortex-M3 and up */",
+                                                  "#if defined __riscv"};
+    const struct footprint *footprint = &export->footprint;
+    for (enum core core = CORE_COUNT; core-- > CORE_M0;)
+        print(writer, "%s\n#define MODEL_FLASH %.0f\n#define MODEL_RAM %zu\n", CORES[core],
+              footprint->constants + (double)footprint_code(footprint->codes, core),
+              footprint_stack(footprint, core));
+    print(writer,
+          "#endif\n#define MODEL_OPERATIONS %.0f /* multiply-accumulates and tree nodes */\n",
+          footprint->operations);
 }
 
 /* ---- Both kinds ---- */

@@ -23,20 +23,25 @@ saep_status program_dataset(const struct program *program, const struct model *m
 /* Members run one after another, so they share their code and their RAM. */
 struct footprint {
     double constants, operations;
+    double shared_operations; /* the front end's, which are among those */
     uint32_t codes;
-    size_t ends, arena, steps, encoding; /* bytes: the inputs and outputs, and three of stack */
-    double shared_operations;            /* the front end's, which are among the operations */
+    uint32_t ends, arena, arrays[CODE_COUNT]; /* bytes: the first of the inputs and outputs */
 };
 
 saep_status footprint_of(const struct model *model, struct footprint *footprint, saep_error *error);
 struct footprint footprint_join(struct footprint a, struct footprint b);
 
-/* Upper bounds for a Cortex-M0+, a Cortex-M4 and RV32, built with -Os. */
-size_t footprint_code(uint32_t codes);
+/* Upper bounds for one core, built with -Os. */
+enum core { CORE_M0, CORE_M4, CORE_RV32, CORE_COUNT };
+size_t footprint_code(uint32_t codes, enum core core);
+size_t footprint_stack(const struct footprint *footprint, enum core core);
+
+/* And for any of them. */
+size_t footprint_most_code(uint32_t codes);
 size_t footprint_ram(struct footprint footprint);
 
 static inline size_t footprint_flash(struct footprint footprint) {
-    return (size_t)footprint.constants + footprint_code(footprint.codes);
+    return (size_t)footprint.constants + footprint_most_code(footprint.codes);
 }
 
 #endif

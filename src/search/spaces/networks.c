@@ -89,7 +89,7 @@ static saep_status raise_size(const struct budget *budget, const struct context 
     /* Each is the file's or the flash's, whichever is larger. */
     const double bytes = (double)(whole.bytes - base.bytes) + MEMBER_SLACK * saved.layer_count;
     const double flash = whole.footprint.constants - base.footprint.constants;
-    const double code = (double)footprint_code(whole.footprint.codes);
+    const double code = (double)footprint_most_code(whole.footprint.codes);
     const double base_bytes = MAX((double)base.bytes + BASE_SLACK - code, base.footprint.constants);
     size->bytes = MAX(size->bytes, MAX(bytes, flash));
     size->base_bytes = MAX(size->base_bytes, base_bytes);
