@@ -11,14 +11,13 @@ import numpy as np
 import onnx
 import onnxruntime
 import pytest
-from boards import BOARDS, measure, run
+from boards import measure, run
 from model_format import TEXT_KINDS, Model, as_bytes
 
 STRICT = (
     *("-Wall", "-Wextra", "-pedantic", "-Wshadow", "-Wconversion", "-Wdouble-promotion"),
     *("-Wfloat-equal", "-Wcast-qual", "-Wundef", "-Werror"),
 )
-CORTEX_M4 = BOARDS["m4"].flags
 
 # Reads a row at a time: the floats, then each category as a mark and a text that ends in 0.
 DRIVER = r"""
@@ -150,24 +149,42 @@ def by_cortex_m4(folder, model, rows):
     return on_board("m4", folder, model, rows).outputs
 
 
+def any_call(header):
+    """The dearest call that a float export has, a row for it, and the length of its `out`."""
+    sizes = {name: int(n) for name, n in re.findall(r"#define M_(\w+) (\d+)\b", header)}
+    random = np.random.default_rng(0)
+    if "NUMBERS" in sizes:
+        inputs = {
+            "numbers": random.random((1, sizes["NUMBERS"]), np.float32),
+            "texts": [[b"1:2.5 ab"] * sizes["CATEGORIES"]],
+        }
+    elif "LENGTH" in sizes:
+        inputs = {"in": random.random((1, sizes["LENGTH"], sizes["CHANNELS"]), np.float32)}
+    else:
+        shape = (1, sizes["HEIGHT"], sizes["WIDTH"], sizes["CHANNELS"])
+        inputs = {"in": random.integers(256, size=shape, dtype=np.uint8)}
+    call = f"m_predict({', '.join(inputs)}, out)"
+    if "TARGETS" in sizes:
+        ends = "out + M_OUTPUTS, out + M_OUTPUTS + M_TARGETS"
+        call = f"m_predict_interval({', '.join(inputs)}, out, {ends})"
+    return call, inputs, sizes["OUTPUTS"] + 2 * sizes.get("TARGETS", 0)
+
+
 def cortex_m4_flash(folder, level):
-    """Holds the export m.c to what its header says, and gives the most flash that that allows."""
+    """Holds the export m.c to what its header says of a Cortex-M4F and a Cortex-M0+, once it is
+    linked, and gives the most flash that that allows on the first."""
     need("arm-none-eabi-gcc")
-    run("arm-none-eabi-gcc", *CORTEX_M4, level, *STRICT, "-fstack-usage", "-c", "m.c", cwd=folder)
-    flash, data, zeroed = map(int, run("arm-none-eabi-size", folder / "m.o").split()[6:9])
-    said = re.search(r"Flash: (\d+) .* under (\d+) .*\n.*RAM: +(\d+)", (folder / "m.h").read_text())
-    constants, code, ram = map(int, said.groups())
-    assert data == zeroed == 0
-    assert constants < flash < constants + code
-    frames = {
-        name: int(n) for name, n in re.findall(r"([\w.]+)\t(\d+)\t", (folder / "m.su").read_text())
-    }
-    # Neither of these two calls the other.
-    unused = min(frames["m_predict"], frames.get("m_predict_interval", 0))
-    assert sum(frames.values()) - unused <= ram
-    # Compilers may call memset for any loop.
-    assert set(run("arm-none-eabi-nm", "-u", folder / "m.o").split()) <= {b"U", b"memset"}
-    return constants + code
+    need("qemu-system-arm")
+    header = (folder / "m.h").read_text()
+    said = re.search(r"Flash: (\d+) .* under (\d+) .*\n.* or (\d+) .*\n.*RAM: +(\d+)", header)
+    constants, with_unit, without_unit, ram = map(int, said.groups())
+    for board, code in (("m0", without_unit), ("m4", with_unit)):
+        found = measure(board, folder, *any_call(header), flags=(level, *STRICT))
+        assert constants < found.flash <= constants + code
+        assert found.stack <= ram and found.variables == 0
+        assert not {"m_self_test", "TEST_OUTPUTS"} & found.symbols
+    assert found.undefined <= {"memset"}  # compilers may call it for any loop
+    return constants + with_unit
 
 
 def onnx_feeds(session, model, rows):

@@ -1,10 +1,13 @@
 """The C and ONNX exports give what the model gives."""
 
+import re
 import zlib
 from pathlib import Path
 
+import numpy as np
 import onnx
 import pytest
+from boards import BOARDS, measure
 from exported import (
     STRICT,
     assert_exports_agree,
@@ -12,6 +15,7 @@ from exported import (
     by_command,
     cortex_m4_flash,
     need,
+    on_board,
     run,
 )
 from model_format import Model
@@ -99,8 +103,55 @@ def test_prefixes(saep, tmp_path):
     assert "a_b" in refused.stderr and not (tmp_path / "m.c").exists()
 
 
-@pytest.mark.parametrize("level", ["-Os", "-O2"])
 @each_golden
-def test_a_cortex_m4_needs_what_the_header_says(saep, tmp_path, path, level):
+def test_a_cortex_m_needs_what_the_header_says(saep, tmp_path, path):
     saep("export", path, "-o", tmp_path / "m.c")
-    assert cortex_m4_flash(tmp_path, level) < path.stat().st_size + 10_000
+    assert cortex_m4_flash(tmp_path, "-O2") < path.stat().st_size + 10_000
+
+
+@pytest.mark.parametrize(
+    ("board", "name", "precision"),
+    [
+        ("m0", "linked-int8", "int8"),
+        ("m0", "signal-v4", "int8"),
+        ("rv32", "picture-int8", "int8"),
+        ("m4", "regression-f16", "f16"),
+    ],
+)
+def test_loops_for_one_kind_of_board_agree(saep, tmp_path, board, name, precision):
+    """Boards without a floating-point unit sum in integers, and an M4F converts halves itself."""
+    path = TABLE.with_stem(name)
+    model = Model(path)
+    rows = model.rows()[:8] if model.image or model.signal else model.rows()
+    saep("export", path, "--precision", precision, "-o", tmp_path / "m.c")
+    found = on_board(board, tmp_path, model, rows, flags=("-Os", *STRICT))
+    np.testing.assert_allclose(found.outputs, by_c(tmp_path, model, rows), 1e-5, 1e-5)
+
+
+@pytest.mark.parametrize("board", BOARDS)
+def test_boards_measure_a_known_function(tmp_path, board):
+    (tmp_path / "m.h").write_text("void m(const int16_t *in, int16_t *out);\n")
+    (tmp_path / "m.c").write_text(
+        "#include <stdint.h>\nvoid m(const int16_t *in, int16_t *out) {\n"
+        '    volatile char room[300]; room[0] = 1; *out = in[1]; __asm__(".rept 500\\nnop\\n.endr");\n}'
+    )
+    rows = np.int16([[1, -2], [3, 4]])
+    found = measure(board, tmp_path, "m(in, out)", {"in": rows}, 1, np.int16)
+    assert found.outputs.tolist() == [[-2], [4]]
+    assert 500 < found.counts[0] == found.counts[1] < 560
+    assert 300 <= found.stack < 330 and 1000 < found.flash < 1100
+
+
+@each_golden
+def test_the_self_test_tells_a_damaged_model(saep, tmp_path, path):
+    saep("export", path, "-o", tmp_path / "m.c")
+    source = (tmp_path / "m.c").read_text()
+    damaged, changes = re.subn(r"(float SHARES\[\] = \{\s*)", r"\1 -9.0f * ", source)
+    assert changes == 1
+    (tmp_path / "main.c").write_text(
+        '#include <stdio.h>\n#include "m.c"\nint main(void) { printf("%d", m_self_test()); }\n'
+    )
+    for text, verdict in ((source, b"1"), (damaged, b"0")):
+        (tmp_path / "m.c").write_text(text)
+        run("gcc", "main.c", "-o", "main", cwd=tmp_path)
+        assert run(tmp_path / "main") == verdict

@@ -5,7 +5,8 @@
 
 #include "export/c/runtime/constants.h"
 
-enum { MODEL_NUMBERS = 2, MODEL_OUTPUTS = 3, MODEL_WORK_FLOATS = 64 };
+enum { TEST_ROWS = 2, TEST_SIZE = 48 };
+enum { MODEL_NUMBERS = 2, MODEL_CATEGORIES = 2, MODEL_OUTPUTS = 3, MODEL_WORK_FLOATS = 64 };
 enum { MODEL_HEIGHT = 4, MODEL_WIDTH = 4, MODEL_CHANNELS = 3 };
 enum { MODEL_LENGTH = 16, MODEL_STRIDE = 4, SCRATCH_AT = 32, FRAME = 8, FRAMES = 4 };
 enum { STEP_end, STEP_output };
@@ -24,6 +25,8 @@ extern const uint32_t TREES[], STATISTICS[], ALPHABET[];
 extern const int8_t TABLES[];
 extern const float CENTRES[], COSINES[3];
 extern const int16_t EDGES[4];
+extern const float TEST_NUMBERS[], TEST_OUTPUTS[];
+extern const unsigned char TEST_TEXTS[];
 typedef struct {
     size_t count, skipped;
     float samples[MODEL_LENGTH * MODEL_CHANNELS], work[MODEL_WORK_FLOATS];
@@ -31,6 +34,7 @@ typedef struct {
 
 /* These take a table's row or a picture, whichever file is compiled. */
 #define model_predict_relative(...) any_function(0, __VA_ARGS__)
+#define TESTED(...) any_function(0, __VA_ARGS__)
 void any_function(int first, ...);
 
 #define EACH_LAYER(RUN)

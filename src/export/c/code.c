@@ -91,6 +91,7 @@ saep_status c_write_source(struct c_export *export, saep_error *error) {
     c_add_file(export, model->features.count ? "table" : "whole");
     if (export->has_origins)
         c_add_file(export, model->features.count ? "table_origins" : "whole_origins");
+    c_add_file(export, model->features.count ? "table_test" : "whole_test");
     if (model->schema.signal.length)
         c_add_file(export, "stream");
     if (model->coverage > 0)

@@ -11,7 +11,9 @@ enum {
     FOREST_CODE_BYTES = 500,
     RANGES_CODE_BYTES = 1200,
     SIGNAL_CODE_BYTES = 4000,
-    FRAME_BYTES = 400,
+    SOFT_FLOAT_BYTES = 5000, /* libgcc's arithmetic, and the longer code of a Cortex-M0+ */
+    FRAME_BYTES = 800,
+    SIGNAL_FRAME_BYTES = 200,
     LONGEST_MACRO = 48
 };
 
@@ -227,7 +229,9 @@ static void declare_functions(struct writer *writer, const struct c_export *expo
     if (!export->model->integer)
         print(writer,
               "\n/* The same in the caller's work[MODEL_WORK_FLOATS], for small stacks. */\n"
-              "void model_predict_in(%s, float *out,\n    float *work);\n",
+              "void model_predict_in(%s, float *out,\n    float *work);\n"
+              "\n/* 1 if this build gives the right answers for some made-up inputs. */\n"
+              "int model_self_test(void);\n",
               inputs);
     if (classes)
         print(writer, "\n/* As spelled in the training data; NULL if there is no such class. */\n"
@@ -284,15 +288,17 @@ static int code_bytes(const struct model *model) {
 
 static void describe_floats(struct writer *writer, const struct c_export *export) {
     print(writer,
-          " * Flash: %zu bytes of constants, and under %d bytes of code on a Cortex-M.\n"
+          " * Flash: %zu bytes of constants, and under %d bytes of linked code on a Cortex-M4F,\n"
+          " *        or %d on a Cortex-M0+ with its routines for floats.\n"
           " * RAM:   %zu bytes of stack during a call.\n"
           " *\n"
           " * C99 or C++; no library, no heap, no mutable globals. Do not build it with\n"
           " * -ffast-math. Any number of threads may call it at once. */\n"
           "#ifndef MODEL_SAEP_H\n#define MODEL_SAEP_H\n",
           export->table_bytes, code_bytes(export->model),
-          export->work_floats * sizeof(float) +
-              FRAME_BYTES * (export->model->schema.signal.length ? 2 : 1));
+          code_bytes(export->model) + SOFT_FLOAT_BYTES,
+          export->work_floats * sizeof(float) + FRAME_BYTES +
+              (export->model->schema.signal.length ? SIGNAL_FRAME_BYTES : 0));
 }
 
 void c_write_header(struct c_export *export) {

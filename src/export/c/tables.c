@@ -1,5 +1,6 @@
 #include "data/signals/front_end.h"
 #include "export/c/parts.h"
+#include "export/c/self_test.h"
 #include "export/export.h"
 #include "model/subset.h"
 #include "net/forest.h"
@@ -209,11 +210,12 @@ static void write_trees(const struct network *network, struct tables *tables) {
     bool opened = false;
     for (const struct layer *layer = network->layers;
          layer < network->layers + network->layer_count; layer++) {
-        if (layer_words(layer) && !opened)
+        const size_t words = layer_words(layer);
+        if (words && !opened)
             open_array(tables, "Each tree's number of splits, then those; or a signal's features.",
                        "uint32_t TREES", sizeof(uint32_t));
-        opened |= layer_words(layer) > 0;
-        for (size_t i = 0; i < layer_words(layer); i++) {
+        opened |= words > 0;
+        for (size_t i = 0; i < words; i++) {
             next_item(tables);
             buffer_print(tables->out, "%luu,", (unsigned long)layer->words[i]);
         }
@@ -436,6 +438,31 @@ static void write_signal(struct c_export *export, struct tables *tables) {
     close_array(tables);
 }
 
+static saep_status write_self_test(const struct c_export *export, struct tables *tables,
+                                   saep_error *error) {
+    SCOPED(self_test_free) struct self_test test;
+    TRY(self_test_create(export->model, &test, error));
+    buffer_print(tables->out, "\n#define TESTED %s_predict\n#define TEST_%s %zu\n", export->prefix,
+                 test.noise_count ? "SIZE" : "ROWS",
+                 test.noise_count ? test.noise_count : test.rows);
+    open_array(tables,
+               test.noise_count ? "For the self-test: each channel's least value, and its step."
+                                : "The numbers of the self-test's rows, which are made up.",
+               "float TEST_NUMBERS", sizeof(float));
+    add_reals(tables, test.numbers, test.number_count);
+    close_array(tables);
+    if (!test.noise_count) {
+        open_array(tables, "Their categories and texts.", "unsigned char TEST_TEXTS", 1);
+        add_names(tables, (char *const *)test.texts, test.text_count);
+        close_array(tables);
+    }
+    open_array(tables, "The least and the most that each of its outputs may be.",
+               "float TEST_OUTPUTS", sizeof(float));
+    add_reals(tables, test.limits, 2 * test.rows * (size_t)schema_outputs(&export->model->schema));
+    close_array(tables);
+    return SAEP_OK;
+}
+
 saep_status c_write_tables(struct c_export *export, saep_error *error) {
     const struct model *model = export->model;
     struct tables tables = {.out = export->source},
@@ -457,6 +484,6 @@ saep_status c_write_tables(struct c_export *export, saep_error *error) {
     write_statistics(model, &tables);
     write_trees(&model->network, &tables);
     TRY(write_parameters(model, &tables, error));
-    export->table_bytes = tables.bytes;
-    return SAEP_OK;
+    export->table_bytes = tables.bytes; /* a linker drops the self-test unless it is called */
+    return write_self_test(export, &tables, error);
 }

@@ -1,0 +1,15 @@
+#include "agrees.h"
+
+/* The input is noise, as a stored one could be larger than the model. */
+int model_self_test(void) {
+    INPUT input[TEST_SIZE];
+    float out[MODEL_OUTPUTS];
+    uint32_t state = 0;
+    for (size_t i = 0; i < TEST_SIZE; i++) {
+        const float *channel = TEST_NUMBERS + 2 * (i % MODEL_CHANNELS);
+        state = state * 1664525u + 1013904223u;
+        input[i] = (INPUT)(channel[0] + channel[1] * (float)(state >> 24));
+    }
+    TESTED(input, out);
+    return agrees(out, TEST_OUTPUTS);
+}
