@@ -9,7 +9,7 @@ static saep_status report_export(const struct call *call, const char *path, saep
     stat(path, &file);
     const char *format = call_option(call, "format"), *dot = strrchr(path, '.');
     if (!format)
-        format = dot && strcasecmp(dot, ".onnx") == 0 ? "onnx" : "c";
+        format = !dot ? "c" : strcmp(dot, ".zip") == 0 ? "arduino" : dot + 1;
     if (call->json)
         return print_report(json_pack("{sosssI}", "output", json_from_text(path), "format", format,
                                       "bytes", (json_int_t)file.st_size),
@@ -39,12 +39,14 @@ static saep_status export(const struct call *call, saep_error *error) {
 
 const struct command export_command = {
     .name = "export",
-    .summary = "Write a model as C source or ONNX, preprocessing included",
-    .usage = "MODEL [--format c|onnx] -o FILE [options]",
+    .summary = "Write a model as C source, an Arduino library or ONNX, preprocessing included",
+    .usage = "MODEL [--format c|onnx|arduino] -o FILE [options]",
     .details = "The C export is a .c file and a header beside it: C99, with no dependency and no "
-               "heap. The ONNX export has a dynamic batch and one input per column. Both take raw "
-               "values and give what predict gives.",
+               "heap. The Arduino library is a zip file with that export in integers, and an "
+               "example. The ONNX export has a dynamic batch and one input per column. All take "
+               "raw values and give what predict gives.",
     .examples = "saep export churn.saep --format c --precision int8 -o churn.c\n"
+                "saep export churn.saep --format arduino -o churn.zip\n"
                 "saep export churn.saep --format onnx -o churn.onnx",
     .least_arguments = 1,
     .most_arguments = 1,

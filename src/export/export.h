@@ -13,6 +13,11 @@ saep_status export_c(const struct model *model, const char *path, const char *na
 saep_status export_onnx(const struct model *model, const char *path, const char *name,
                         saep_error *error);
 
+/* A zip file with the integer export as a library for the Arduino IDE and PlatformIO. A NULL `name`
+ * takes the file's stem as the library's name and as the prefix. */
+saep_status export_arduino(const struct model *model, const char *path, const char *name,
+                           saep_error *error);
+
 /* An origin as the sum of two floats, which exports subtract or add one after the other. */
 static inline float origin_head(struct conversion conversion) {
     return (float)conversion.origin;

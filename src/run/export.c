@@ -5,11 +5,11 @@
 
 #include <string.h>
 
-/* A format's name is also its files' extension. */
 static const struct format {
-    const char *name;
+    const char *name, *extension;
     saep_status (*write)(const struct model *, const char *path, const char *name, saep_error *);
-} FORMATS[] = {{"c", export_c}, {"onnx", export_onnx}};
+} FORMATS[] = {
+    {"c", "c", export_c}, {"onnx", "onnx", export_onnx}, {"arduino", "zip", export_arduino}};
 
 saep_status export_as(const struct model *model, const char *format, const char *path,
                       const char *name, const saep_options *options, saep_error *error) {
@@ -23,9 +23,11 @@ saep_status export_as(const struct model *model, const char *format, const char 
     TRY(usage_coverage(model, options, run, &used.coverage, error));
     const char *dot = strrchr(path, '.'), *wanted = format ? format : dot ? dot + 1 : "";
     for (size_t i = 0; i < COUNT_OF(FORMATS); i++)
-        if (strcmp(wanted, FORMATS[i].name) == 0)
+        if (strcmp(wanted, format ? FORMATS[i].name : FORMATS[i].extension) == 0)
             return FORMATS[i].write(&used, path, name, error);
     if (format)
-        return FAIL(error, SAEP_BAD_USAGE, "there is no format \"%s\"; use c or onnx", format);
-    return FAIL(error, SAEP_BAD_USAGE, "%s ends in neither .c nor .onnx; name the format", path);
+        return FAIL(error, SAEP_BAD_USAGE, "there is no format \"%s\"; use c, onnx or arduino",
+                    format);
+    return FAIL(error, SAEP_BAD_USAGE, "%s does not end in .c, .onnx or .zip; name the format",
+                path);
 }
