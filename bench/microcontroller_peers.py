@@ -132,7 +132,9 @@ def forest(method: str, folder: Path, table: Table, board: str, budget: int) -> 
     def leaves_within(trees: int) -> int:
         def flash(eights: int) -> int:
             grown, bits = grow(8 * eights // trees + 2, trees, ...), 8 if table.classes else 32
-            code = emlearn.convert(grown, method=method, dtype="int16_t", leaf_bits=bits).save("peer")
+            code = emlearn.convert(grown, method=method, dtype="int16_t", leaf_bits=bits).save(
+                "peer"
+            )
             # It reads floats from these bytes, which faults on a Cortex-M0 unless they are aligned.
             aligned = "__attribute__((aligned(4))) peer_leaves["
             export.write(code.replace("uint8_t peer_leaves[", f"uint8_t {aligned}"), statement)
