@@ -9,13 +9,12 @@ import zipfile
 import numpy as np
 import pytest
 from boards import run, serial_text
-from conftest import ROOT
+from conftest import make_pictures, make_table, write_csv
 from exported import need
-from made_signals import make_signals, write_ts
+from made_signals import make_machine, make_signals, write_sounds, write_ts
 from model_format import Model
-from test_export import respelled
+from test_export import TABLE, respelled
 
-GOLDEN = ROOT / "tests" / "golden"
 CHIPS = {"uno": "atmega328p", "mega:cpu=atmega2560": "atmega2560"}
 
 
@@ -99,29 +98,39 @@ def test_an_uno_tells_gestures_as_the_host_does(saep, tmp_path, cores):
     assert len(set(wanted)) > 1 and answers_on_an_uno(tmp_path, cores, new) == wanted
 
 
-@pytest.mark.parametrize(
-    ("name", "board"),
-    [
-        ("table-v2", "uno"),
-        ("regression-f16", "uno"),
-        ("detector-v4", "uno"),
-        ("picture-int8", "uno"),
-        ("sound-v4", "mega:cpu=atmega2560"),
-    ],
-)
-def test_the_example_runs(saep, tmp_path, cores, name, board):
-    saep("export", GOLDEN / f"{name}.saep", "--format", "arduino", "-o", tmp_path / "m.library")
+def fitted(saep, folder, kind):
+    """A model small enough for an Uno; but a sound alone is more than its RAM."""
+    if kind == "pictures":
+        pictures, labels = make_pictures(100)
+        np.save(folder / "x.npy", pictures)
+        np.save(folder / "y.npy", labels)
+        data = (folder / "x.npy", "--labels", folder / "y.npy", "--max-ram", 1500)
+    elif kind == "sounds":
+        data = (write_sounds(folder / "sounds", 15), "--max-ram", 7500, "--max-operations", 200000)
+    elif kind == "anomalies":
+        data = (write_csv(folder / "t.csv", make_machine(200)), "--task", "anomaly")
+    else:
+        data = (write_csv(folder / "t.csv", make_table(task=kind)), "--target", "answer")
+    saep("fit", *data, *saep.TINY, "--integer", "--max-bytes", "12k", "-o", folder / "m.saep")
+    return folder / "m.saep"
+
+
+@pytest.mark.parametrize("kind", ["multiclass", "regression", "anomalies", "pictures", "sounds"])
+def test_the_example_runs(saep, tmp_path, cores, kind):
+    path, board = fitted(saep, tmp_path, kind), "mega:cpu=atmega2560" if kind == "sounds" else "uno"
+    saep("export", path, "--format", "arduino", "-o", tmp_path / "m.library")
     example = install(tmp_path / "m.library", tmp_path)
     verdict, answer = first_lines(build(example, tmp_path, cores, board), 2, board)
     assert verdict == "Self-test passed"
-    model = Model(GOLDEN / f"{name}.saep")
+    model = Model(path)
     words = ("Alarm", "Normal") if model.detects else model.classes
     assert answer in words if words else -32768 <= int(answer) <= 32767
 
 
 def test_names_stay_text_and_the_bytes_stay_the_same(saep, tmp_path):
     hostile = "*/ %0Aname=other%0A%22%5C #error"
-    path = respelled(GOLDEN / "table-f32.saep", tmp_path, {"mass": hostile, "a%7Cb": hostile})
+    changes = {"|signal": f"|{hostile}", "|middle": f"|m{hostile}"}
+    path = respelled(fitted(saep, tmp_path, "multiclass"), tmp_path, changes)
     archives = [tmp_path / zone / "2 bïrds.zip" for zone in ("UTC0", "FAR-13")]
     for archive in archives:
         archive.parent.mkdir()
@@ -135,12 +144,13 @@ def test_names_stay_text_and_the_bytes_stay_the_same(saep, tmp_path):
     assert json.loads((library / "library.json").read_text())["name"] == name
     lines = (library / "library.properties").read_text().splitlines()
     assert dict(line.split("=") for line in lines)["name"] == name
+    assert "#error" in (library / "src" / f"{name}.h").read_text()
     assert "#error" not in example.read_text()
     run("gcc", "-Werror", "-fsyntax-only", library / "src" / f"{name}.c")
 
 
 @pytest.mark.parametrize("name", ["../up", "_hidden", "n" * 64])
 def test_a_name_that_arduino_cannot_take_is_refused(saep, tmp_path, name):
-    arguments = (GOLDEN / "table-f32.saep", "--name", name, "-o", tmp_path / "m.zip")
+    arguments = (TABLE, "--name", name, "-o", tmp_path / "m.zip")
     assert "cannot name an Arduino library" in saep("export", *arguments, status=2).stderr
     assert not (tmp_path / "m.zip").exists()

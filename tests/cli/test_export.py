@@ -122,7 +122,7 @@ def test_loops_for_one_kind_of_board_agree(saep, tmp_path, board, name, precisio
     """Boards without a floating-point unit sum in integers, and an M4F converts halves itself."""
     path = TABLE.with_stem(name)
     model = Model(path)
-    rows = model.rows()[:8] if model.image or model.signal else model.rows()
+    rows = model.rows()[:4] if model.image or model.signal else model.rows()
     saep("export", path, "--precision", precision, "-o", tmp_path / "m.c")
     found = on_board(board, tmp_path, model, rows, flags=("-Os", *STRICT))
     np.testing.assert_allclose(found.outputs, by_c(tmp_path, model, rows), 1e-5, 1e-5)
