@@ -1,6 +1,7 @@
 #include "export/onnx/forest.h"
 
 #include "base/memory.h"
+#include "export/onnx/tree_walk.h"
 #include "net/forest.h"
 
 #include <math.h>
@@ -19,7 +20,7 @@ struct tree_lists {
     int64_t tree;
 };
 
-/* The trees read bins, of which the missing value's is NaN. */
+/* The trees read bins. For the ensemble operator, a missing value's is NaN. */
 static int bins_of(struct onnx_network *writer) {
     struct onnx_graph *graph = writer->graph;
     const int64_t count = writer->network->input.channels;
@@ -34,6 +35,8 @@ static int bins_of(struct onnx_network *writer) {
     const int moved = ONNX(graph, "Add", writer->lookup.positions, onnx_float(graph, BIN_OFFSET));
     const int bins =
         ONNX(graph, "Floor", ONNX(graph, "Mul", moved, onnx_floats(graph, floats, each)));
+    if (writer->model->portable)
+        return bins;
     const int known = ONNX(graph, "Less", bins, onnx_floats(graph, floats + count, each));
     return ONNX(graph, "Where", known, bins, onnx_float(graph, NAN));
 }
@@ -64,7 +67,8 @@ static int64_t list_node(struct tree_lists *list, uint32_t splits) {
     return list->nodes[NODE][at];
 }
 
-bool onnx_forest(struct onnx_network *writer, const struct layer *layer, struct onnx_forms *out) {
+static bool add_ensemble(struct onnx_network *writer, const struct layer *layer,
+                         struct onnx_forms *out) {
     static const char *const NODE_NAMES[NODE_LISTS] = {
         "nodes_treeids",     "nodes_nodeids",      "nodes_featureids",
         "nodes_truenodeids", "nodes_falsenodeids", "nodes_missing_value_tracks_true"};
@@ -76,8 +80,7 @@ bool onnx_forest(struct onnx_network *writer, const struct layer *layer, struct 
     OWNED int64_t *integers = NEW(int64_t, NODE_LISTS * nodes + LEAF_LISTS * values);
     OWNED char **modes = NEW(char *, nodes);
     OWNED float *bins = NEW(float, nodes);
-    writer->bins = writer->bins ? writer->bins : bins_of(writer);
-    if (!integers || !modes || !bins || !writer->bins)
+    if (!integers || !modes || !bins)
         return false;
     struct tree_lists list = {writer->network, layer->words, .modes = modes, .bins = bins,
                               .units = (size_t)layer->units};
@@ -97,4 +100,10 @@ bool onnx_forest(struct onnx_network *writer, const struct layer *layer, struct 
     onnx_set_integer(graph, "n_targets", layer->units);
     out->flat = ONNX(graph, "TreeEnsembleRegressor", writer->bins);
     return true;
+}
+
+bool onnx_forest(struct onnx_network *writer, const struct layer *layer, struct onnx_forms *out) {
+    writer->bins = writer->bins ? writer->bins : bins_of(writer);
+    return writer->bins &&
+           (writer->model->portable ? onnx_walk_trees : add_ensemble)(writer, layer, out);
 }

@@ -1,4 +1,4 @@
-/* A forest as one of ONNX's tree ensembles. */
+/* A forest as one of ONNX's tree ensembles, or in a portable file as gathers. */
 #ifndef SAEP_EXPORT_ONNX_FOREST_H
 #define SAEP_EXPORT_ONNX_FOREST_H
 

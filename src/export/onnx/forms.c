@@ -9,12 +9,9 @@ static int transpose(struct onnx_graph *graph, int value, const int64_t order[4]
 int onnx_flat(struct onnx_network *writer, int source) {
     struct onnx_graph *graph = writer->graph;
     struct onnx_forms *forms = &writer->forms[source];
-    if (!forms->flat && forms->padded) {
-        const int columns =
-            onnx_list(graph, forms->columns, writer->network->layers[source].shape.channels);
-        onnx_set_integer(graph, "axis", 1);
-        forms->flat = ONNX(graph, "Gather", forms->padded, columns);
-    }
+    if (!forms->flat && forms->padded)
+        forms->flat = onnx_columns(graph, forms->padded, forms->columns,
+                                   writer->network->layers[source].shape.channels);
     if (!forms->flat)
         forms->flat =
             ONNX(graph, "Flatten", transpose(graph, forms->planes, (int64_t[]){0, 2, 3, 1}));

@@ -108,10 +108,10 @@ int onnx_port(struct onnx_graph *graph, bool output, const char *name, enum onnx
     return graph->values++;
 }
 
-static int add_tensor(struct onnx_graph *graph, const void *values, enum onnx_type type,
-                      struct onnx_dims dims) {
+int onnx_tensor(struct onnx_graph *graph, const void *values, enum onnx_type type,
+                struct onnx_dims dims) {
     struct buffer tensor = {0};
-    size_t bytes = type == ONNX_FLOAT ? sizeof(float) : type == ONNX_INT8 ? 1 : sizeof(int64_t);
+    size_t bytes = type == ONNX_INT64 ? 8 : type == ONNX_FLOAT || type == ONNX_INT32 ? 4 : 1;
     for (int i = 0; i < dims.rank; i++) {
         put_integer(&tensor, TENSOR_DIMS, dims.sizes[i]);
         bytes *= (size_t)dims.sizes[i];
@@ -124,15 +124,15 @@ static int add_tensor(struct onnx_graph *graph, const void *values, enum onnx_ty
 }
 
 int onnx_floats(struct onnx_graph *graph, const float *values, struct onnx_dims dims) {
-    return add_tensor(graph, values, ONNX_FLOAT, dims);
+    return onnx_tensor(graph, values, ONNX_FLOAT, dims);
 }
 
 int onnx_list(struct onnx_graph *graph, const int64_t *values, int64_t count) {
-    return add_tensor(graph, values, ONNX_INT64, (struct onnx_dims){1, {count}});
+    return onnx_tensor(graph, values, ONNX_INT64, (struct onnx_dims){1, {count}});
 }
 
 int onnx_bytes(struct onnx_graph *graph, const int8_t *values, int64_t count) {
-    return add_tensor(graph, values, ONNX_INT8, (struct onnx_dims){1, {count}});
+    return onnx_tensor(graph, values, ONNX_INT8, (struct onnx_dims){1, {count}});
 }
 
 int onnx_float(struct onnx_graph *graph, float value) {
@@ -140,7 +140,7 @@ int onnx_float(struct onnx_graph *graph, float value) {
 }
 
 int onnx_integer(struct onnx_graph *graph, int64_t value) {
-    return add_tensor(graph, &value, ONNX_INT64, (struct onnx_dims){0});
+    return onnx_tensor(graph, &value, ONNX_INT64, (struct onnx_dims){0});
 }
 
 static void set_attribute(struct onnx_graph *graph, const char *name, int type,
@@ -196,8 +196,10 @@ static void add_node(struct onnx_graph *graph, const char *operation, const int 
         put_name(graph, &node, NODE_OUTPUT, output + 1);
     put_text(&node, NODE_OPERATION, operation);
     append_and_free(&node, &graph->attributes);
-    if (strcmp(operation, "LabelEncoder") == 0 || strcmp(operation, "TreeEnsembleRegressor") == 0)
+    if (strcmp(operation, "LabelEncoder") == 0 || strcmp(operation, "TreeEnsembleRegressor") == 0) {
         put_text(&node, NODE_DOMAIN, ML_DOMAIN);
+        graph->uses_ml = true;
+    }
     if (strcmp(operation, "Tokenizer") == 0) {
         put_text(&node, NODE_DOMAIN, RUNTIME_DOMAIN);
         graph->tokenizes = true;
@@ -217,6 +219,12 @@ int onnx_by_integer(struct onnx_graph *graph, const char *operation, int value, 
 int onnx_cast(struct onnx_graph *graph, int value, enum onnx_type type) {
     onnx_set_integer(graph, "to", type);
     return ONNX(graph, "Cast", value);
+}
+
+int onnx_columns(struct onnx_graph *graph, int value, const int64_t *columns, int64_t count) {
+    const int list = onnx_list(graph, columns, count);
+    onnx_set_integer(graph, "axis", 1);
+    return ONNX(graph, "Gather", value, list);
 }
 
 int onnx_clip(struct onnx_graph *graph, int value, float low, float high) {
@@ -272,7 +280,7 @@ void onnx_free(struct onnx_graph *graph) {
     free(graph->name_starts);
 }
 
-saep_status onnx_finish(struct onnx_graph *graph, const char *name, const char *classes,
+saep_status onnx_finish(struct onnx_graph *graph, const char *name, json_t *metadata,
                         struct buffer *file, saep_error *error) {
     struct buffer part = {0};
     put_integer(file, MODEL_IR, IR_VERSION);
@@ -283,12 +291,16 @@ saep_status onnx_finish(struct onnx_graph *graph, const char *name, const char *
     append_and_free(&graph->nodes, &graph->others);
     put_message(file, MODEL_GRAPH, &graph->nodes);
     put_opset(file, "", OPSET);
-    put_opset(file, ML_DOMAIN, ML_OPSET);
+    if (graph->uses_ml)
+        put_opset(file, ML_DOMAIN, ML_OPSET);
     if (graph->tokenizes)
         put_opset(file, RUNTIME_DOMAIN, 1);
-    if (classes) {
-        put_text(&part, ENTRY_KEY, "classes");
-        put_text(&part, ENTRY_VALUE, classes);
+    for (void *at = json_object_iter(metadata); at; at = json_object_iter_next(metadata, at)) {
+        OWNED char *text = json_dumps(json_object_iter_value(at), JSON_ENCODE_ANY | JSON_COMPACT);
+        if (!text)
+            return FAIL_MEMORY(error);
+        put_text(&part, ENTRY_KEY, json_object_iter_key(at));
+        put_text(&part, ENTRY_VALUE, text);
         put_message(file, MODEL_METADATA, &part);
     }
     file->failed |= graph->names.failed;

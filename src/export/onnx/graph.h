@@ -4,7 +4,16 @@
 
 #include "base/buffer.h"
 
-enum onnx_type { ONNX_FLOAT = 1, ONNX_UINT8 = 2, ONNX_INT8 = 3, ONNX_INT64 = 7, ONNX_STRING = 8 };
+#include <jansson.h>
+
+enum onnx_type {
+    ONNX_FLOAT = 1,
+    ONNX_UINT8 = 2,
+    ONNX_INT8 = 3,
+    ONNX_INT32 = 6,
+    ONNX_INT64 = 7,
+    ONNX_STRING = 8
+};
 
 /* A tensor's shape; ONNX_ROWS is the batch's size, which is left open. */
 #define ONNX_ROWS (-1)
@@ -20,6 +29,7 @@ struct onnx_graph {
     struct buffer names;      /* of the inputs and outputs, each ending in 0 */
     size_t *name_starts, name_capacity;
     int named, values;
+    bool uses_ml;       /* it needs the operators of ai.onnx.ml */
     bool tokenizes;     /* it needs onnxruntime's own operators */
     size_t underscores; /* that begin other values' names: more than begin any given name */
 };
@@ -29,6 +39,8 @@ int onnx_port(struct onnx_graph *graph, bool output, const char *name, enum onnx
               struct onnx_dims dims);
 bool onnx_has_port(const struct onnx_graph *graph, const char *name);
 
+int onnx_tensor(struct onnx_graph *graph, const void *values, enum onnx_type type,
+                struct onnx_dims dims);
 int onnx_floats(struct onnx_graph *graph, const float *values, struct onnx_dims dims);
 int onnx_list(struct onnx_graph *graph, const int64_t *values, int64_t count);
 int onnx_bytes(struct onnx_graph *graph, const int8_t *values, int64_t count);
@@ -51,6 +63,7 @@ int onnx_node(struct onnx_graph *graph, const char *operation, const int *inputs
 /* `value` with a constant as the second operand. */
 int onnx_by_integer(struct onnx_graph *graph, const char *operation, int value, int64_t integer);
 int onnx_cast(struct onnx_graph *graph, int value, enum onnx_type type);
+int onnx_columns(struct onnx_graph *graph, int value, const int64_t *columns, int64_t count);
 int onnx_clip(struct onnx_graph *graph, int value, float low, float high);
 int onnx_concatenate(struct onnx_graph *graph, const int *values, size_t count); /* along axis 1 */
 int onnx_count(struct onnx_graph *graph, int64_t count); /* 0, 1, 2 and so on */
@@ -63,8 +76,8 @@ int onnx_is_missing(struct onnx_graph *graph, int value); /* NaN or infinite */
 int onnx_reshape(struct onnx_graph *graph, int value, const int64_t *sizes, size_t rank);
 void onnx_give(struct onnx_graph *graph, int value, int output);
 
-/* Fills `file`, once. `classes`, if not NULL, goes into the metadata. */
-saep_status onnx_finish(struct onnx_graph *graph, const char *name, const char *classes,
+/* Fills `file`, once. Each value of the object `metadata` is written as JSON under its key. */
+saep_status onnx_finish(struct onnx_graph *graph, const char *name, json_t *metadata,
                         struct buffer *file, saep_error *error);
 void onnx_free(struct onnx_graph *graph);
 

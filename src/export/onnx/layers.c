@@ -2,10 +2,9 @@
 
 #include "base/memory.h"
 #include "export/onnx/forest.h"
+#include "export/onnx/quantised.h"
 #include "export/onnx/signal.h"
 #include "net/layer.h"
-
-#include <string.h>
 
 static int activate(struct onnx_graph *graph, int value, enum activation activation) {
     if (activation == ACTIVATION_NONE)
@@ -34,18 +33,20 @@ static bool embed(struct onnx_network *writer, const struct layer *layer, struct
     out->columns = floats ? NEW(int64_t, (size_t)layer->shape.channels) : NULL;
     for (struct lookup at = {0}; out->columns && next_lookup(writer->network, layer, &at);) {
         for (size_t slot = 0; slot < at.slots; slot++, to += width)
-            memcpy(to, layer->weights + at.weight + slot * at.width, at.width * sizeof *to);
+            for (size_t k = 0; k < at.width; k++)
+                to[k] = layer->weights[at.weight + slot * at.width + k] /
+                        (writer->scales ? writer->scales[at.feature] : 1);
         for (size_t k = 0; k < at.width; k++)
             out->columns[at.output + k] = out->padded_size + (int64_t)k;
         out->padded_size += (int64_t)width;
     }
-    const int table = onnx_floats(
-        graph, floats, (struct onnx_dims){2, {floats ? (int64_t)rows : 0, (int64_t)width}});
+    const int table = out->columns ? onnx_steps(writer, floats, (int64_t)rows, (int64_t)width) : 0;
     const int low = ONNX(graph, "Gather", table, writer->lookup.low);
     const int rise = ONNX(graph, "Sub", ONNX(graph, "Gather", table, writer->lookup.high), low);
-    out->padded = ONNX(graph, "Flatten",
-                       ONNX(graph, "Add", low, ONNX(graph, "Mul", rise, writer->lookup.rest)));
-    return out->columns != NULL;
+    const int values = ONNX(graph, "Add", low, ONNX(graph, "Mul", rise, writer->lookup.rest));
+    out->padded =
+        ONNX(graph, "Flatten", onnx_rescale(writer, values, writer->network->input.channels));
+    return table != 0;
 }
 
 static int64_t dense_inputs(const struct onnx_network *writer, int source) {
@@ -54,7 +55,8 @@ static int64_t dense_inputs(const struct onnx_network *writer, int source) {
                          : (int64_t)shape_size(network_source_shape(writer->network, source));
 }
 
-/* The matrix has rows of zeros for its sources' padding. */
+/* The matrix has zeros for its sources' padding. It is [units][inputs], because onnxruntime takes
+ * int8 weights in the other order as leave to round the inputs too. */
 static bool dense(struct onnx_network *writer, const struct layer *layer, struct onnx_forms *out) {
     struct onnx_graph *graph = writer->graph;
     const size_t units = (size_t)layer->units;
@@ -71,17 +73,20 @@ static bool dense(struct onnx_network *writer, const struct layer *layer, struct
         const struct onnx_forms *in = &writer->forms[source];
         for (size_t k = 0; k < shape_size(network_source_shape(writer->network, source));
              k++, from += units)
-            memcpy(to + (in->padded ? (size_t)in->columns[k] : k) * units, from,
-                   units * sizeof *from);
-        to += (size_t)dense_inputs(writer, source) * units;
+            for (size_t unit = 0; unit < units; unit++)
+                to[unit * (size_t)inputs + (in->padded ? (size_t)in->columns[k] : k)] = from[unit];
+        to += dense_inputs(writer, source);
         values[i] = in->padded ? in->padded : onnx_flat(writer, source);
     }
-    const int in = onnx_concatenate(graph, values, (size_t)layer->source_count);
-    const int weights = onnx_floats(graph, matrix, (struct onnx_dims){2, {inputs, layer->units}});
+    const int in = onnx_quantise_input(
+        writer, layer, onnx_concatenate(graph, values, (size_t)layer->source_count));
+    const int weights =
+        onnx_weights(writer, matrix, (struct onnx_dims){2, {layer->units, inputs}}, 0);
     free(matrix);
     const int biases = onnx_floats(graph, layer->biases, (struct onnx_dims){1, {layer->units}});
+    onnx_set_integer(graph, "transB", 1);
     out->flat = activate(graph, ONNX(graph, "Gemm", in, weights, biases), layer->activation);
-    return true;
+    return weights != 0;
 }
 
 static bool convolution(struct onnx_network *writer, const struct layer *layer,
@@ -97,15 +102,16 @@ static bool convolution(struct onnx_network *writer, const struct layer *layer,
         const size_t unit = i % units, channel = i / units % channels, tap = i / units / channels;
         filters[(unit * channels + channel) * taps + tap] = layer->weights[i];
     }
-    const int weights = onnx_floats(
-        graph, filters, (struct onnx_dims){4, {layer->units, (int64_t)channels, height, width}});
+    const int weights =
+        onnx_weights(writer, filters,
+                     (struct onnx_dims){4, {layer->units, (int64_t)channels, height, width}}, 0);
     const int biases = onnx_floats(graph, layer->biases, (struct onnx_dims){1, {layer->units}});
-    const int in = onnx_planes(writer, layer->sources[0]);
+    const int in = onnx_quantise_input(writer, layer, onnx_planes(writer, layer->sources[0]));
     if (layer->kind == LAYER_DEPTHWISE)
         onnx_set_integer(graph, "group", layer->units);
     set_window(graph, layer->window);
     out->planes = activate(graph, ONNX(graph, "Conv", in, weights, biases), layer->activation);
-    return true;
+    return weights != 0;
 }
 
 /* A layer has a function, which is false without memory; or is one operator on its sources' planes.
@@ -113,32 +119,53 @@ static bool convolution(struct onnx_network *writer, const struct layer *layer,
 static const struct {
     bool (*add)(struct onnx_network *writer, const struct layer *layer, struct onnx_forms *out);
     const char *operation;
+    bool multiplies; /* in int8, under --integer */
 } ONNX_LAYERS[LAYER_KIND_COUNT] = {
     [LAYER_EMBED] = {.add = embed},
-    [LAYER_DENSE] = {.add = dense},
-    [LAYER_CONVOLUTION] = {.add = convolution},
+    [LAYER_DENSE] = {.add = dense, .multiplies = true},
+    [LAYER_CONVOLUTION] = {.add = convolution, .multiplies = true},
     [LAYER_MAX_POOL] = {.operation = "MaxPool"},
     [LAYER_GLOBAL_MEAN] = {.operation = "GlobalAveragePool"},
     [LAYER_FOREST] = {.add = onnx_forest},
     [LAYER_ADD] = {.operation = "Add"},
-    [LAYER_DEPTHWISE] = {.add = convolution},
+    [LAYER_DEPTHWISE] = {.add = convolution, .multiplies = true},
     [LAYER_DILATED] = {.add = onnx_dilated},
     [LAYER_QUANTILES] = {.add = onnx_quantiles},
     [LAYER_SPECTRUM] = {.add = onnx_spectrum},
     [LAYER_PROTOTYPES] = {.add = onnx_prototypes},
 };
 
+static saep_status add_by_function(struct onnx_network *writer, int index, saep_error *error) {
+    const struct model *model = writer->model;
+    const struct layer *layer = &writer->network->layers[index];
+    const bool integer = model->integer && ONNX_LAYERS[layer->kind].multiplies;
+    if (integer)
+        TRY(onnx_check_calibrated(writer->network, layer, error));
+    OWNED float *scales = NULL;
+    if (integer || (model->portable && model->precision == PRECISION_INT8))
+        TRY(onnx_find_scales(writer->network, index, &scales, error));
+    writer->scales = scales;
+    const bool added = ONNX_LAYERS[layer->kind].add(writer, layer, &writer->forms[index]);
+    writer->scales = NULL;
+    writer->forms[index].never_negative =
+        layer->activation == ACTIVATION_RELU || layer->activation == ACTIVATION_SIGMOID;
+    return added ? SAEP_OK : FAIL_MEMORY(error);
+}
+
 saep_status onnx_add_layer(struct onnx_network *writer, int index, saep_error *error) {
     const struct layer *layer = &writer->network->layers[index];
     struct onnx_forms *out = &writer->forms[index];
     if (ONNX_LAYERS[layer->kind].add)
-        return ONNX_LAYERS[layer->kind].add(writer, layer, out) ? SAEP_OK : FAIL_MEMORY(error);
+        return add_by_function(writer, index, error);
     if (!ONNX_LAYERS[layer->kind].operation)
         return FAIL(error, SAEP_UNAVAILABLE, "cannot export a %s layer to ONNX",
                     layer_kind_name(layer->kind));
     int values[MOST_SOURCES];
-    for (int i = 0; i < layer->source_count; i++)
+    out->never_negative = true;
+    for (int i = 0; i < layer->source_count; i++) {
         values[i] = onnx_planes(writer, layer->sources[i]);
+        out->never_negative &= writer->forms[layer->sources[i]].never_negative;
+    }
     if (layer->window.down.size)
         set_window(writer->graph, layer->window);
     out->planes = onnx_node(writer->graph, ONNX_LAYERS[layer->kind].operation, values,

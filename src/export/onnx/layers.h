@@ -11,6 +11,7 @@ struct onnx_forms {
     /* Optional: [N][padded_size], with value i at columns[i]. Dense layers read this form. */
     int padded;
     int64_t padded_size, *columns;
+    bool never_negative;
 };
 
 struct onnx_network {
@@ -19,6 +20,9 @@ struct onnx_network {
     struct onnx_forms *forms; /* by source, so from NETWORK_INPUT */
     struct onnx_lookup lookup;
     int bins; /* that forests read; 0 until the first */
+    const struct model *model;
+    /* Of the layer being added, if its weights are to be int8: as in net/precision.h. */
+    const float *scales;
 };
 
 /* Refuses a kind of layer that has no nodes. */

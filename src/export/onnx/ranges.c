@@ -10,9 +10,7 @@ static int term_value(struct onnx_graph *graph, const struct range_term *term, i
     for (int k = 0; k + 1 < term->count; k++)
         rises[k] = term->values[k + 1] - term->values[k];
     const struct onnx_dims dims = {1, {term->count}};
-    const int feature = onnx_list(graph, (int64_t[]){term->feature}, 1);
-    onnx_set_integer(graph, "axis", 1);
-    const int position = ONNX(graph, "Gather", positions, feature);
+    const int position = onnx_columns(graph, positions, (int64_t[]){term->feature}, 1);
     const int missing = by_float(graph, "Greater", position, (float)slots - 1.5F);
     const int known = by_float(graph, "Mul", position, range_term_step(term->count, slots));
     const int place =

@@ -123,7 +123,7 @@ static int mel_front_end(struct onnx_graph *graph, const struct schema *schema, 
 bool onnx_signal_input(struct onnx_network *writer, const struct schema *schema) {
     struct onnx_graph *graph = writer->graph;
     const int samples = onnx_port(
-        graph, false, "samples", ONNX_FLOAT,
+        graph, false, writer->model->portable ? ONNX_FEATURES : "samples", ONNX_FLOAT,
         (struct onnx_dims){3, {ONNX_ROWS, schema->signal.length, (int64_t)schema->input_count}});
     OWNED float *room = NEW(float, MAX(schema->input_count, (size_t)MOST_FRAME * MEL_BANDS));
     if (!room)

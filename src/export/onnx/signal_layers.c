@@ -1,4 +1,5 @@
 #include "base/memory.h"
+#include "export/onnx/quantised.h"
 #include "export/onnx/signal.h"
 #include "net/signal_features.h"
 
@@ -80,11 +81,11 @@ static int dilated_run(struct onnx_graph *graph, struct shape shape, const int l
     const int begun = ONNX(graph, "Greater", since, onnx_float(graph, -1));
     const int inside =
         ONNX(graph, "And", begun, ONNX(graph, "Less", since, onnx_floats(graph, counts, upright)));
-    const int sums =
-        reduce(graph, "ReduceSum", ONNX(graph, "Mul", votes, onnx_cast(graph, inside, ONNX_FLOAT)),
-               2, false);
-    const int means = ONNX(graph, "Div", sums, onnx_floats(graph, counts, each));
-    return ONNX(graph, "Sub", means, column(graph, biases + 1, 2, each, room));
+    /* The sum comes last, because OpenVINO misapplies a unit's factor that follows it. */
+    const int shares = ONNX(graph, "Div", onnx_cast(graph, inside, ONNX_FLOAT),
+                            onnx_floats(graph, counts, upright));
+    const int centred = ONNX(graph, "Sub", votes, column(graph, biases + 1, 2, upright, room));
+    return reduce(graph, "ReduceSum", ONNX(graph, "Mul", centred, shares), 2, false);
 }
 
 bool onnx_dilated(struct onnx_network *writer, const struct layer *layer, struct onnx_forms *out) {
@@ -200,9 +201,9 @@ bool onnx_prototypes(struct onnx_network *writer, const struct layer *layer,
     const int64_t inputs = (int64_t)layer->weight_count / layer->units;
     const int flat = onnx_flat(writer, layer->sources[0]),
               upright = ONNX_RESHAPE(graph, flat, -1, inputs, 1);
-    const int gaps =
-        ONNX(graph, "Sub", upright,
-             onnx_floats(graph, layer->weights, (struct onnx_dims){2, {inputs, layer->units}}));
+    const int prototypes =
+        onnx_weights(writer, layer->weights, (struct onnx_dims){2, {inputs, layer->units}}, 1);
+    const int gaps = ONNX(graph, "Sub", upright, prototypes);
     int distances = reduce(graph, "ReduceSum", ONNX(graph, "Abs", gaps), 1, false);
     distances =
         ONNX(graph, "Add", distances, onnx_float(graph, fabsf(layer->biases[layer->units])));
@@ -217,5 +218,5 @@ bool onnx_prototypes(struct onnx_network *writer, const struct layer *layer,
     const int crowd = ONNX(graph, "Log", reduce(graph, "ReduceSum", shares, 1, true));
     const int part = ONNX(graph, "Div", crowd, onnx_float(graph, PROTOTYPE_POWER));
     out->flat = ONNX(graph, "Sub", ONNX(graph, "Log", least), part);
-    return true;
+    return prototypes != 0;
 }

@@ -141,54 +141,124 @@ static saep_status number_positions(struct onnx_graph *graph, const struct featu
     return SAEP_OK;
 }
 
-/* *positions is [N][features]. `columns` and `order` are room for one per feature. */
-static saep_status find_positions(struct onnx_graph *graph, const struct model *model, int *columns,
-                                  int64_t *order, int *positions, saep_error *error) {
+/* The features' values: those with knots, and the levels' positions, as two floats [N][count]. */
+enum { NUMBERS, LEVELS, GROUP_COUNT };
+struct groups {
+    size_t counts[GROUP_COUNT];
+    int values[GROUP_COUNT];
+    int64_t *order; /* each feature's place in the two, laid end to end */
+};
+
+static int number_of(struct onnx_graph *graph, const struct model *model,
+                     const struct feature *feature, int column) {
+    const int value = less_origin(graph, column, model->schema.inputs[feature->input].conversion);
+    return feature->part == PART_VALUE ? value : calendar_part(graph, value, feature->part);
+}
+
+/* From an input for each column. */
+static saep_status read_columns(struct onnx_graph *graph, const struct model *model,
+                                struct groups *groups, saep_error *error) {
     const struct features *features = &model->features;
     const int first_input = graph->values;
     for (size_t i = 0; i < model->schema.input_count; i++)
         declare_input(graph, &model->schema.inputs[i]);
     SCOPED(onnx_texts_free) struct onnx_texts texts;
     TRY(onnx_texts_start(graph, model, first_input, &texts, error));
-    size_t numbers = 0, levels = 0, group_count = 0;
-    for (int i = 0; i < features->count; i++)
-        numbers += features->items[i].knots != NULL;
+    OWNED int *columns = NEW(int, (size_t)features->count);
+    if (!columns)
+        return FAIL_MEMORY(error);
     for (int i = 0; i < features->count; i++) {
         const struct feature *feature = &features->items[i];
-        const int input = less_origin(graph, first_input + feature->input,
-                                      model->schema.inputs[feature->input].conversion);
-        order[i] = feature->knots ? i - (int64_t)levels : (int64_t)(numbers + levels++);
-        columns[order[i]] =
+        const int input = first_input + feature->input;
+        columns[groups->order[i]] =
             !feature->knots ? level_position(graph, &model->schema.inputs[feature->input], input)
             : feature_is_statistic(feature) ? onnx_statistic(&texts, feature)
-            : feature->part == PART_VALUE   ? input
-                                            : calendar_part(graph, input, feature->part);
+                                            : number_of(graph, model, feature, input);
     }
-    int groups[2];
-    if (numbers) {
-        groups[group_count] = onnx_concatenate(graph, columns, numbers);
-        TRY(number_positions(graph, features, &groups[group_count++], error));
-    }
+    const size_t numbers = groups->counts[NUMBERS], levels = groups->counts[LEVELS];
+    if (numbers)
+        groups->values[NUMBERS] = onnx_concatenate(graph, columns, numbers);
     if (levels)
-        groups[group_count++] =
+        groups->values[LEVELS] =
             onnx_cast(graph, onnx_concatenate(graph, columns + numbers, levels), ONNX_FLOAT);
-    *positions = onnx_concatenate(graph, groups, group_count);
-    if (numbers && levels) {
-        const int indexes = onnx_list(graph, order, features->count);
-        onnx_set_integer(graph, "axis", 1);
-        *positions = ONNX(graph, "Gather", *positions, indexes);
+    return SAEP_OK;
+}
+
+/* Whatever is not a level's index becomes the missing value's place. */
+static int checked_levels(struct onnx_graph *graph, int given, const float *places, int64_t count) {
+    const int missing = onnx_floats(graph, places, (struct onnx_dims){1, {count}});
+    const int known = ONNX(graph, "Where", onnx_is_missing(graph, given), missing, given);
+    const int size = ONNX(graph, "Min", ONNX(graph, "Abs", known), missing);
+    const int sound = ONNX(graph, "Equal", ONNX(graph, "Floor", size), known);
+    return ONNX(graph, "Where", sound, size, missing);
+}
+
+/* From one input, whose columns are the model's inputs and then its statistics. What has to be
+ * worked out is added as further columns, so that a single gather then takes all the numbers. */
+static saep_status read_features(struct onnx_graph *graph, const struct model *model,
+                                 struct groups *groups, saep_error *error) {
+    const struct features *features = &model->features;
+    const int64_t numbers = (int64_t)groups->counts[NUMBERS],
+                  levels = (int64_t)groups->counts[LEVELS];
+    OWNED int *parts = NEW(int, (size_t)features->count + 1);
+    OWNED int64_t *columns = NEW(int64_t, (size_t)features->count);
+    OWNED float *places = NEW(float, (size_t)features->count);
+    if (!parts || !columns || !places)
+        return FAIL_MEMORY(error);
+    int64_t statistic = (int64_t)model->schema.input_count, width = statistic;
+    for (int i = 0; i < features->count; i++)
+        width += feature_is_statistic(&features->items[i]);
+    const int input = onnx_port(graph, false, ONNX_FEATURES, ONNX_FLOAT,
+                                (struct onnx_dims){2, {ONNX_ROWS, width}});
+    size_t part_count = 0;
+    parts[part_count++] = input;
+    for (int i = 0; i < features->count; i++) {
+        const struct feature *feature = &features->items[i];
+        int64_t *column = &columns[groups->order[i]];
+        *column = feature_is_statistic(feature) ? statistic++ : feature->input;
+        places[groups->order[i]] = (float)(feature->slots - 1);
+        if (!feature->knots || feature_is_statistic(feature) ||
+            (feature->part == PART_VALUE &&
+             model->schema.inputs[feature->input].conversion.origin == 0))
+            continue;
+        parts[part_count++] =
+            number_of(graph, model, feature, onnx_columns(graph, input, column, 1));
+        *column = width++;
     }
+    if (numbers)
+        groups->values[NUMBERS] =
+            onnx_columns(graph, onnx_concatenate(graph, parts, part_count), columns, numbers);
+    if (levels)
+        groups->values[LEVELS] = checked_levels(
+            graph, onnx_columns(graph, input, columns + numbers, levels), places + numbers, levels);
+    return SAEP_OK;
+}
+
+/* *positions is [N][features]. `order` is room for one per feature. */
+static saep_status find_positions(struct onnx_graph *graph, const struct model *model,
+                                  int64_t *order, int *positions, saep_error *error) {
+    const struct features *features = &model->features;
+    struct groups groups = {.order = order};
+    for (int i = 0; i < features->count; i++)
+        order[i] = (int64_t)groups.counts[features->items[i].knots ? NUMBERS : LEVELS]++;
+    for (int i = 0; i < features->count; i++)
+        order[i] += features->items[i].knots ? 0 : (int64_t)groups.counts[NUMBERS];
+    TRY((model->portable ? read_features : read_columns)(graph, model, &groups, error));
+    if (groups.counts[NUMBERS])
+        TRY(number_positions(graph, features, &groups.values[NUMBERS], error));
+    *positions = groups.counts[NUMBERS] && groups.counts[LEVELS]
+                     ? onnx_columns(graph, onnx_concatenate(graph, groups.values, GROUP_COUNT),
+                                    order, features->count)
+                     : groups.values[groups.counts[NUMBERS] ? NUMBERS : LEVELS];
     return SAEP_OK;
 }
 
 saep_status onnx_table_inputs(struct onnx_graph *graph, const struct model *model,
                               struct onnx_lookup *lookup, saep_error *error) {
     const int count = model->features.count;
-    OWNED int *columns = NEW(int, (size_t)count);
     OWNED int64_t *integers = NEW(int64_t, (size_t)count);
     int positions = 0;
-    TRY(columns && integers ? find_positions(graph, model, columns, integers, &positions, error)
-                            : FAIL_MEMORY(error));
+    TRY(integers ? find_positions(graph, model, integers, &positions, error) : FAIL_MEMORY(error));
     for (int i = 0; i < count; i++)
         integers[i] = i ? integers[i - 1] + model->features.items[i - 1].slots : 0;
     const int firsts = onnx_list(graph, integers, count);

@@ -5,6 +5,9 @@
 #include "export/onnx/graph.h"
 #include "model/model.h"
 
+/* The one input of a portable file. */
+#define ONNX_FEATURES "features"
+
 /* What every embedding looks up, with the features' tables laid end to end. */
 struct onnx_lookup {
     int positions; /* [N][features] */
