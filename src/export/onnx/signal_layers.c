@@ -81,11 +81,13 @@ static int dilated_run(struct onnx_graph *graph, struct shape shape, const int l
     const int begun = ONNX(graph, "Greater", since, onnx_float(graph, -1));
     const int inside =
         ONNX(graph, "And", begun, ONNX(graph, "Less", since, onnx_floats(graph, counts, upright)));
-    /* The sum comes last, because OpenVINO misapplies a unit's factor that follows it. */
-    const int shares = ONNX(graph, "Div", onnx_cast(graph, inside, ONNX_FLOAT),
-                            onnx_floats(graph, counts, upright));
-    const int centred = ONNX(graph, "Sub", votes, column(graph, biases + 1, 2, upright, room));
-    return reduce(graph, "ReduceSum", ONNX(graph, "Mul", centred, shares), 2, false);
+    const int sums =
+        reduce(graph, "ReduceSum", ONNX(graph, "Mul", votes, onnx_cast(graph, inside, ONNX_FLOAT)),
+               2, false);
+    /* Min changes no value. It keeps OpenVINO from joining the division to the sum, wrongly. */
+    const int most = onnx_floats(graph, counts, each);
+    const int means = ONNX(graph, "Div", ONNX(graph, "Min", sums, most), most);
+    return ONNX(graph, "Sub", means, column(graph, biases + 1, 2, each, room));
 }
 
 bool onnx_dilated(struct onnx_network *writer, const struct layer *layer, struct onnx_forms *out) {
