@@ -166,10 +166,18 @@ saep_status onnx_add_layer(struct onnx_network *writer, int index, saep_error *e
         values[i] = onnx_planes(writer, layer->sources[i]);
         out->never_negative &= writer->forms[layer->sources[i]].never_negative;
     }
+    /* OpenCV may fail on a pool among int8 layers unless it has a rounding on both sides. */
+    const bool rounded = layer->kind == LAYER_MAX_POOL && writer->model->integer;
+    if (rounded) {
+        TRY(onnx_check_calibrated(writer->network, layer, error));
+        values[0] = onnx_quantise_input(writer, layer, onnx_planes(writer, layer->sources[0]));
+    }
     if (layer->window.down.size)
         set_window(writer->graph, layer->window);
     out->planes = onnx_node(writer->graph, ONNX_LAYERS[layer->kind].operation, values,
                             (size_t)layer->source_count);
+    if (rounded)
+        out->planes = onnx_quantise_input(writer, layer, out->planes);
     if (layer->shape.height * layer->shape.width == 1) /* needs no transposition */
         out->flat = ONNX(writer->graph, "Flatten", out->planes);
     return SAEP_OK;

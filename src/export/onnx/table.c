@@ -9,6 +9,10 @@
 
 static const float FURTHEST_DAY = 1e7F; /* from 1970, as in data/features/features.c */
 
+/* 1970 began on a Thursday. The weeks since the year 0 are added, as tract's Mod has the sign of
+ * its dividend. */
+enum { TO_WEEKDAY = 3 + 7 * 102781 };
+
 /* Inputs and outputs share their names, so a column called "prediction" gains an underscore. */
 static int declare_input(struct onnx_graph *graph, const struct input *input) {
     SCOPED(buffer_free) struct buffer name = {0};
@@ -58,9 +62,10 @@ static int calendar_part(struct onnx_graph *graph, int date, enum feature_part p
         value = ONNX(graph, "Mul", value, onnx_float(graph, 24));
     } else {
         value = onnx_cast(graph, whole, ONNX_INT64);
-        value = part == PART_WEEKDAY
-                    ? onnx_by_integer(graph, "Mod", onnx_by_integer(graph, "Add", value, 3), 7)
-                    : onnx_by_integer(graph, "Add", month_or_day(graph, value, part), 1);
+        value =
+            part == PART_WEEKDAY
+                ? onnx_by_integer(graph, "Mod", onnx_by_integer(graph, "Add", value, TO_WEEKDAY), 7)
+                : onnx_by_integer(graph, "Add", month_or_day(graph, value, part), 1);
         value = onnx_cast(graph, value, ONNX_FLOAT);
     }
     return ONNX(graph, "Where", missing, date, value);
