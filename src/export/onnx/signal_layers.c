@@ -1,4 +1,5 @@
 #include "base/memory.h"
+#include "export/onnx/quantised.h"
 #include "export/onnx/signal.h"
 #include "net/signal_features.h"
 
@@ -83,7 +84,9 @@ static int dilated_run(struct onnx_graph *graph, struct shape shape, const int l
     const int sums =
         reduce(graph, "ReduceSum", ONNX(graph, "Mul", votes, onnx_cast(graph, inside, ONNX_FLOAT)),
                2, false);
-    const int means = ONNX(graph, "Div", sums, onnx_floats(graph, counts, each));
+    /* Min changes no value. It keeps OpenVINO from joining the division to the sum, wrongly. */
+    const int most = onnx_floats(graph, counts, each);
+    const int means = ONNX(graph, "Div", ONNX(graph, "Min", sums, most), most);
     return ONNX(graph, "Sub", means, column(graph, biases + 1, 2, each, room));
 }
 
@@ -200,9 +203,9 @@ bool onnx_prototypes(struct onnx_network *writer, const struct layer *layer,
     const int64_t inputs = (int64_t)layer->weight_count / layer->units;
     const int flat = onnx_flat(writer, layer->sources[0]),
               upright = ONNX_RESHAPE(graph, flat, -1, inputs, 1);
-    const int gaps =
-        ONNX(graph, "Sub", upright,
-             onnx_floats(graph, layer->weights, (struct onnx_dims){2, {inputs, layer->units}}));
+    const int prototypes =
+        onnx_weights(writer, layer->weights, (struct onnx_dims){2, {inputs, layer->units}}, 1);
+    const int gaps = ONNX(graph, "Sub", upright, prototypes);
     int distances = reduce(graph, "ReduceSum", ONNX(graph, "Abs", gaps), 1, false);
     distances =
         ONNX(graph, "Add", distances, onnx_float(graph, fabsf(layer->biases[layer->units])));
@@ -217,5 +220,5 @@ bool onnx_prototypes(struct onnx_network *writer, const struct layer *layer,
     const int crowd = ONNX(graph, "Log", reduce(graph, "ReduceSum", shares, 1, true));
     const int part = ONNX(graph, "Div", crowd, onnx_float(graph, PROTOTYPE_POWER));
     out->flat = ONNX(graph, "Sub", ONNX(graph, "Log", least), part);
-    return true;
+    return prototypes != 0;
 }
