@@ -124,6 +124,8 @@ saep_status model_file_bytes(const struct model *model, size_t *bytes, saep_erro
     const struct layout layout = lay_out(model, history.length);
     TRY(write_header(model, &layout, &header, error));
     *bytes = header.length + layout.starts[TENSOR_COUNT];
+    if (!model->history && !model->network.reach) /* its key, its letters, and the padding */
+        *bytes += sizeof ",\"reach\":\"\"" + (size_t)model->network.layer_count + 7;
     *bytes += model->history || model->ranges ? 0 : ranges_least_bytes(&model->schema);
     return SAEP_OK;
 }

@@ -218,7 +218,7 @@ void metadata_write(const struct model *model, struct buffer *header) {
     add_schema(&model->schema, header);
     add_features(&model->features, header);
     add_layers(&model->network, header);
-    if (model->network.reach || !model->history) { /* one that is measured will have them */
+    if (model->network.reach) {
         add_key(header, "reach");
         add_letter(header, REACH_LETTERS[model->network.reach]);
         for (int i = 0; i < model->network.layer_count; i++)

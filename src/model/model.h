@@ -47,7 +47,7 @@ static inline float model_limit(const struct model *model, int target, bool most
 }
 
 /* The exact length of the model's file, were it saved. It reads no weight, so they may be absent.
- * A model made to be measured is also given room for the plainest ranges. */
+ * A model made to be measured is also given room for its reaches and the plainest ranges. */
 saep_status model_file_bytes(const struct model *model, size_t *bytes, saep_error *error);
 
 /* Starts the network, without layers, from the schema and the features. */

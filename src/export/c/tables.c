@@ -146,15 +146,6 @@ static void write_knots_and_names(const struct model *model, struct tables *tabl
     }
 }
 
-/* The input's index among the numbers, or among the categories. */
-static size_t raw_index(const struct schema *schema, int input) {
-    const bool category = input_passing(&schema->inputs[input]) == PASSED_AS_TEXT;
-    size_t index = 0;
-    for (int i = 0; i < input; i++)
-        index += (input_passing(&schema->inputs[i]) == PASSED_AS_TEXT) == category;
-    return index;
-}
-
 static void write_features(const struct model *model, struct tables *tables) {
     static const char *const PARTS[PART_COUNT] = {"value", "month", "day",   "weekday", "hour",
                                                   "cell",  "pair",  "grams", "entries", "entry"};
@@ -164,7 +155,7 @@ static void write_features(const struct model *model, struct tables *tables) {
         const struct feature *feature = &model->features.items[i];
         new_line(tables);
         add_named(tables, "TAKE_", feature->knots ? PARTS[feature->part] : "level");
-        add_word(tables, raw_index(&model->schema, feature->input));
+        add_word(tables, schema_raw_index(&model->schema, feature->input));
         add_word(tables, (size_t)feature->slots);
     }
     close_array(tables);
@@ -185,7 +176,7 @@ static void write_statistics(const struct model *model, struct tables *tables) {
         if (feature_is_statistic(feature)) {
             add_integer(tables, feature->statistic.buckets);
             add_integer(tables, feature->part == PART_PAIR
-                                    ? (long)raw_index(&model->schema, feature->statistic.other)
+                                    ? (long)schema_raw_index(&model->schema, feature->statistic.other)
                                     : feature->statistic.other);
         }
     close_array(tables);

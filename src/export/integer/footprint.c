@@ -10,7 +10,7 @@ static const struct {
     uint32_t codes;
     size_t bytes[CORE_COUNT];
 } PIECES[] = {
-    {BIT(dense), {928, 816, 800}},
+    {BIT(dense), {992, 880, 864}},
     {BIT(convolution), {622, 542, 688}},
     {BIT(depthwise), {396, 336, 408}},
     {BIT(pool), {246, 214, 254}},
@@ -47,7 +47,7 @@ static const size_t FRAMES[CODE_COUNT][CORE_COUNT] = {
     [CODE_dilated] = {144, 120, 112},    [CODE_quantiles] = {96, 72, 80},
     [CODE_spectrum] = {200, 144, 192},   [CODE_prototypes] = {56, 56, 80},
     [CODE_table] = {120, 104, 128},      [CODE_dates] = {144, 116, 128},
-    [CODE_statistics] = {240, 216, 288}, [CODE_grams] = {288, 256, 368},
+    [CODE_statistics] = {216, 184, 240}, [CODE_grams] = {264, 224, 320},
     [CODE_signal] = {96, 96, 128},       [CODE_mel] = {192, 152, 160}};
 static const size_t ENTRY_FRAMES[] = {16, 16, 32}, WINDOW_FRAMES[] = {32, 24, 32},
                     SOUND_FRAMES[] = {48, 40, 48}, RUN_FRAMES[] = {56, 48, 80};
