@@ -272,6 +272,12 @@ static void put_opset(struct buffer *file, const char *domain, int version) {
     put_message(file, MODEL_OPSET, &opset);
 }
 
+/* A buffer remembers a failed allocation, which json_dumps overlooks in an object's key. */
+static int add_dumped(const char *bytes, size_t length, void *buffer) {
+    buffer_add(buffer, bytes, length);
+    return 0;
+}
+
 void onnx_free(struct onnx_graph *graph) {
     buffer_free(&graph->nodes);
     buffer_free(&graph->others);
@@ -296,11 +302,12 @@ saep_status onnx_finish(struct onnx_graph *graph, const char *name, json_t *meta
     if (graph->tokenizes)
         put_opset(file, RUNTIME_DOMAIN, 1);
     for (void *at = json_object_iter(metadata); at; at = json_object_iter_next(metadata, at)) {
-        OWNED char *text = json_dumps(json_object_iter_value(at), JSON_ENCODE_ANY | JSON_COMPACT);
-        if (!text)
-            return FAIL_MEMORY(error);
+        struct buffer text = {0};
+        if (json_dump_callback(json_object_iter_value(at), add_dumped, &text,
+                               JSON_ENCODE_ANY | JSON_COMPACT) != 0)
+            text.failed = true;
         put_text(&part, ENTRY_KEY, json_object_iter_key(at));
-        put_text(&part, ENTRY_VALUE, text);
+        put_message(&part, ENTRY_VALUE, &text);
         put_message(file, MODEL_METADATA, &part);
     }
     file->failed |= graph->names.failed;
