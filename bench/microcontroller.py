@@ -141,8 +141,11 @@ def compare_tables(arguments: argparse.Namespace, extra: list[str]) -> None:
                 )
 
             free = fit_within(arguments.suite, table, options)
-            held = free and held_to(int(forest[key]), key, free, refit)
-            for name, found, rival in (("saep", free, best), ("saep-held", held, forest)):
+            entries = [("saep", free, best)]
+            if not arguments.no_held:
+                held = free and held_to(int(forest[key]), key, free, refit)
+                entries.append(("saep-held", held, forest))
+            for name, found, rival in entries:
                 ratio = found["loss"] / float(rival["loss"]) if found else None
                 ratios[f"{name} at {budget} bytes"].append(ratio)
                 flash = f"{arguments.board}_flash"
@@ -205,6 +208,7 @@ def main() -> None:
     tables.add_argument("peers", type=Path)
     tables.add_argument("--board", choices=BOARDS, default="m0")
     tables.add_argument("--only")
+    tables.add_argument("--no-held", action="store_true", help="saves five fits in six")
     tables.add_argument("--out", type=Path)
     arguments, extra = parser.parse_known_args()
     if arguments.mode == "models":

@@ -4,7 +4,7 @@ complete -c saep -n __fish_use_subcommand -f -a fit -d 'Search, prune, and write
 complete -c saep -n __fish_use_subcommand -f -a predict -d 'Predict a row for each row, signal or picture, in order'
 complete -c saep -n __fish_use_subcommand -f -a evaluate -d 'Measure a model on labelled data'
 complete -c saep -n __fish_use_subcommand -f -a show -d 'Describe a model: inputs, members, weights, and the search\'s history'
-complete -c saep -n __fish_use_subcommand -f -a export -d 'Write a model as C source or ONNX, preprocessing included'
+complete -c saep -n __fish_use_subcommand -f -a export -d 'Write a model as C source, an Arduino library or ONNX, preprocessing included'
 complete -c saep -n __fish_use_subcommand -f -a prune -d 'Shrink a model, or anyone\'s ensemble'
 complete -c saep -n __fish_use_subcommand -f -a compare -d 'Cross-validate methods; write tables and charts'
 complete -c saep -n __fish_use_subcommand -f -a info -d 'Show the version, the kernels in use, threads and devices'

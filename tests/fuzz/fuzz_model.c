@@ -1,6 +1,7 @@
 /* Whatever loads must describe itself, give a page, save again, predict and export. The checksum is
  * repaired, and the header's length too, so that changes reach the parser. */
 #include "base/memory.h"
+#include "export/c/parts.h"
 #include "export/export.h"
 #include "model/file.h"
 #include "predict/synthetic.h"
@@ -25,6 +26,10 @@ static void use(const struct model *model) {
     synthetic_rows_free(&rows);
     free(out);
     export_onnx(model, "/dev/null", NULL, NULL);
+    struct model whole = *model;
+    SCOPED(buffer_free) struct buffer source = {0}, header = {0};
+    whole.integer = true; /* its self-test runs the layers */
+    c_export_texts(&whole, "m", "m.h", &source, &header, NULL);
 }
 
 static void try_file(const uint8_t *file, size_t length) {

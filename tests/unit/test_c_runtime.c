@@ -4,6 +4,7 @@
 #include "base/random.h"
 #include "base/status.h"
 #include "export/c/runtime/sums.h"
+#include "export/c/runtime/terms.h"
 
 #include <math.h>
 #include <setjmp.h>
@@ -56,8 +57,11 @@ static void sums_are_scaled_shifted_and_activated(void **state) {
     const bias_type biases[] = {0x3c00, 0xbc00}; /* 1 and -1 */
     const double sums[] = {0.5 * (3 * 2 - 4) + 1, 2 * (-3 - 1) - 1};
     for (int activation = APPLY_NONE; activation <= APPLY_SILU; activation++) {
-        float out[2] = {0};
-        accumulate((const float[]){3, 0, -1}, 3, weights, 2, out);
+        float out[2];
+        struct terms terms;
+        start_sums(&terms, 2, out);
+        accumulate(&terms, (const float[]){3, 0, -1}, 3, weights);
+        finish_sums(&terms);
         complete(&(struct cursor){.bias = biases}, 1, 2, (word)activation, out);
         for (int unit = 0; unit < 2; unit++) {
             const double x = sums[unit],

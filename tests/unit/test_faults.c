@@ -222,6 +222,26 @@ static saep_status export(struct trial *trial) {
     return SAEP_OK;
 }
 
+/* An archive and a portable graph, both in integers. */
+static saep_status export_for_devices(struct trial *trial) {
+    saep_options *options = NULL;
+    saep_status status = saep_options_create(&options, &trial->error);
+    if (status == SAEP_OK)
+        status = saep_options_set(options, "integer", "true", &trial->error);
+    for (int portable = 0; status == SAEP_OK && portable < 2; portable++) {
+        SCOPED(buffer_free) struct buffer contents = {0};
+        status = saep_options_set(options, "portable", portable ? "true" : "false", &trial->error);
+        if (status == SAEP_OK)
+            status = saep_model_export_with(trial->model, portable ? "onnx" : "arduino",
+                                            trial->file, "m", options, &trial->error);
+        if (status == SAEP_OK)
+            status = file_read(trial->file, &contents, &trial->error);
+        trial->result = hash_bytes(trial->result, contents.bytes, contents.length);
+    }
+    saep_options_free(options);
+    return status;
+}
+
 enum { MEMORY_ROWS = 16 };
 
 static saep_status make_rows(struct trial *trial, saep_data **data) {
@@ -544,6 +564,18 @@ static void with_every_statistic(void **state) {
     saep_model_free(trial.model);
 }
 
+static void for_devices(void **state) {
+    (void)state;
+    struct trial trial = {.skipped = 6};
+    snprintf(trial.file, sizeof trial.file, "%s", scratch_path("out/m.zip"));
+    assert_int_equal(saep_model_load("golden/detector-v4.saep", &trial.model, NULL), SAEP_OK);
+    spare_libraries = true;
+    const int faults = fail_each_allocation(&trial, export_for_devices, "export for devices");
+    spare_libraries = false;
+    assert_int_equal(faults, 0);
+    saep_model_free(trial.model);
+}
+
 static void in_memory(void **state) {
     (void)state;
     struct trial trial = {.settings =
@@ -670,6 +702,7 @@ int main(void) {
         cmocka_unit_test_teardown(with_trees_and_text, scratch_remove),
         cmocka_unit_test_teardown(with_every_statistic, scratch_remove),
         cmocka_unit_test_teardown(with_decisions, scratch_remove),
+        cmocka_unit_test_teardown(for_devices, scratch_remove),
         cmocka_unit_test(in_memory),
         cmocka_unit_test_teardown(on_pictures, scratch_remove),
         cmocka_unit_test_teardown(on_signals_and_anomalies, scratch_remove),

@@ -1,7 +1,6 @@
 #include "export/c/parts.h"
 
 #include <jansson.h>
-#include <stdio.h>
 #include <string.h>
 
 /* Upper bounds for the loops, as Thumb-2 at -Os or -O2. */
@@ -19,25 +18,13 @@ enum {
 
 struct writer {
     struct buffer *out;
-    const char *prefix;
+    const struct c_export *export;
     json_t *macros; /* those defined so far */
 };
 
-/* The prefix goes into the format only, so names from the data stay as they are. */
-PRINTF_LIKE(2, 3) static void print(struct writer *writer, const char *format, ...) {
-    SCOPED(buffer_free) struct buffer prefixed = {0};
-    c_add_prefixed(&prefixed, format, writer->prefix);
-    writer->out->failed |= prefixed.failed;
-    va_list values;
-    va_start(values, format);
-    if (!prefixed.failed)
-        buffer_print_list(writer->out, prefixed.bytes, values);
-    va_end(values);
-}
-
 static void define_origin(struct writer *writer, const char *name, double origin) {
     if (origin != 0)
-        print(writer, "#define MODEL_ORIGIN_%s (%.14e)\n", name, origin);
+        c_print(writer->export, "#define MODEL_ORIGIN_%s (%.14e)\n", name, origin);
 }
 
 /* A name's letters and digits in capitals; its index where that is not enough to tell it apart. */
@@ -57,9 +44,9 @@ static void define_index(struct writer *writer, const char *kind, const char *na
     if (macro.failed || json_object_set_new(writer->macros, macro.bytes, json_null()) != 0) {
         writer->out->failed = true;
     } else {
-        print(writer, "#define MODEL_%s %zu /* ", macro.bytes, index);
+        c_print(writer->export, "#define MODEL_%s %zu /* ", macro.bytes, index);
         c_add_comment(writer->out, name);
-        print(writer, "%s */\n", note);
+        c_print(writer->export, "%s */\n", note);
         define_origin(writer, macro.bytes, origin);
     }
 }
@@ -69,7 +56,7 @@ static void define_inputs(struct writer *writer, const struct model *model, bool
         "", "", ", in days since 1970", ", as UTF-8 text", ", as \"index:value index:value\""};
     const struct schema *schema = &model->schema;
     size_t count = 0;
-    print(writer, "\n/* Indexes into `%s`. */\n", categories ? "categories" : "numbers");
+    c_print(writer->export, "\n/* Indexes into `%s`. */\n", categories ? "categories" : "numbers");
     for (size_t i = 0; i < schema->input_count; i++) {
         const struct input *input = &schema->inputs[i];
         if ((input_passing(input) == PASSED_AS_TEXT) == categories)
@@ -77,7 +64,7 @@ static void define_inputs(struct writer *writer, const struct model *model, bool
                          NOTES[input_features(input)],
                          model->integer ? 0 : input->conversion.origin);
     }
-    print(writer, "#define MODEL_%s %zu\n", categories ? "CATEGORIES" : "NUMBERS", count);
+    c_print(writer->export, "#define MODEL_%s %zu\n", categories ? "CATEGORIES" : "NUMBERS", count);
 }
 
 /* A number by its target's name, and a probability by that and its class's. */
@@ -96,16 +83,18 @@ static void define_targets(struct writer *writer, const struct schema *schema) {
 
 static void define_signal(struct writer *writer, const struct schema *schema) {
     const struct signal_form *form = &schema->signal;
-    print(writer, "\n#include <stddef.h>\n\n#define MODEL_LENGTH %d\n#define MODEL_CHANNELS %zu\n",
-          form->length, schema->input_count);
+    c_print(writer->export,
+            "\n#include <stddef.h>\n\n#define MODEL_LENGTH %d\n#define MODEL_CHANNELS %zu\n",
+            form->length, schema->input_count);
     for (size_t k = 0; schema->input_count > 1 && k < schema->input_count; k++)
         define_index(writer, "INPUT", schema->inputs[k].name, k, "", 0);
     if (form->rate)
-        print(writer, "#define MODEL_SAMPLE_RATE %d /* samples run from -1 to 1 */\n", form->rate);
-    print(writer,
-          "#ifndef MODEL_STRIDE\n#define MODEL_STRIDE %d /* samples between a stream's results "
-          "*/\n#endif\n",
-          form->stride ? form->stride : form->length);
+        c_print(writer->export, "#define MODEL_SAMPLE_RATE %d /* samples run from -1 to 1 */\n",
+                form->rate);
+    c_print(writer->export,
+            "#ifndef MODEL_STRIDE\n#define MODEL_STRIDE %d /* samples between a stream's results "
+            "*/\n#endif\n",
+            form->stride ? form->stride : form->length);
 }
 
 static void define_layout(struct writer *writer, const struct model *model) {
@@ -116,112 +105,31 @@ static void define_layout(struct writer *writer, const struct model *model) {
     } else if (schema->signal.length) {
         define_signal(writer, schema);
     } else {
-        print(writer,
-              "\n#define MODEL_HEIGHT %d\n#define MODEL_WIDTH %d\n#define MODEL_CHANNELS %d\n",
-              schema->image.height, schema->image.width, schema->image.channels);
+        c_print(writer->export,
+                "\n#define MODEL_HEIGHT %d\n#define MODEL_WIDTH %d\n#define MODEL_CHANNELS %d\n",
+                schema->image.height, schema->image.width, schema->image.channels);
     }
     buffer_text(writer->out, schema_outputs(schema) > 1 ? "\n/* Indexes into `out`. */\n" : "\n");
     for (int i = 0; i < schema->class_count; i++)
         define_index(writer, "CLASS", schema->classes[i], (size_t)i, "", 0);
     define_targets(writer, schema);
-    print(writer, "#define MODEL_OUTPUTS %d\n", schema_outputs(schema));
+    c_print(writer->export, "#define MODEL_OUTPUTS %d\n", schema_outputs(schema));
     define_origin(writer, "OUTPUT", model->integer ? 0 : schema->conversion.origin);
     if (model->coverage > 0)
-        print(writer, "#define MODEL_TARGETS %d\n", target_count(schema));
+        c_print(writer->export, "#define MODEL_TARGETS %d\n", target_count(schema));
     if (model->rule.threshold > 0)
-        print(writer,
-              "\n/* This class is predicted from this probability on. */\n"
-              "#define MODEL_POSITIVE %d\n#define MODEL_THRESHOLD %.8ef\n",
-              rule_positive(model->rule), model->rule.threshold);
+        c_print(writer->export,
+                "\n/* This class is predicted from this probability on. */\n"
+                "#define MODEL_POSITIVE %d\n#define MODEL_THRESHOLD %.8ef\n",
+                rule_positive(model->rule), model->rule.threshold);
 }
-
-/* ---- Integers ---- */
-
-static void declare_integer_inputs(struct writer *writer, const struct c_export *export) {
-    const struct schema *schema = &export->model->schema;
-    print(writer, "\n/* ---- The same without a float ---- */\n\n#define MODEL_INPUTS %zu\n",
-          schema->signal.rate ? (size_t)schema->signal.length : export->program.inputs);
-    if (schema->image.height) {
-        print(writer, "\n/* `in` is the pixels. This takes them as bytes. */\n"
-                      "void model_predict_uint8(const unsigned char *pixels, int16_t *out);\n");
-        return;
-    }
-    if (schema->signal.rate) {
-        print(writer, "\n/* `in` is 16-bit PCM. A shorter sound ends in zeros. */\n");
-        return;
-    }
-    print(writer, "#define MODEL_MISSING INT32_MIN\n\n"
-                  "/* Each number is an integer over 2^bits; with 0 bits, it is itself.\n");
-    if (!schema->signal.length)
-        print(writer, " * Fills in[MODEL_INPUTS]. */\n"
-                      "void model_encode(const int32_t *numbers, int bits, const char *const "
-                      "*categories,\n    int16_t *in);\n");
-    else
-        print(writer,
-              " * Fills in[MODEL_CHANNELS] from one sample of each channel; call it for each time. "
-              "*/\n"
-              "void model_encode(const int32_t *sample, int bits, int16_t *in);\n\n"
-              "/* If any sample was missing, call this on the whole signal before you predict. */\n"
-              "void model_fill_gaps(int16_t *in);\n");
-}
-
-static void declare_integers(struct writer *writer, const struct c_export *export) {
-    const struct schema *schema = &export->model->schema;
-    const int32_t *finish = (const int32_t *)export->program.words.bytes + export->program.finish;
-    declare_integer_inputs(writer, export);
-    print(writer,
-          "\n/* From in[MODEL_INPUTS] to out[MODEL_OUTPUTS]. A class's output is its logit in "
-          "256ths,\n"
-          " * and a count's its logarithm likewise. Any other is (value * 2^BITS) - CENTRE. */\n"
-          "void model_predict_int16(const int16_t *in, int16_t *out);\n");
-    for (int target = 0; target < target_count(schema); target++) {
-        char index[16] = "";
-        if (*finish++)
-            continue;
-        if (schema->target_count)
-            snprintf(index, sizeof index, "_%zu", target_first_output(schema, target));
-        print(writer, "#define MODEL_OUTPUT_CENTRE%s (%ld)\n#define MODEL_OUTPUT_BITS%s (%ld)\n",
-              index, (long)finish[0], index, (long)finish[1]);
-        finish += 2;
-    }
-    if (schema->class_count || schema->task == TASK_ANOMALY)
-        print(writer, "int model_decide_int16(const int16_t *out);\n");
-    if (schema->signal.length)
-        print(writer, "int model_stream_push_int16(model_stream *stream, const int16_t *sample, "
-                      "int16_t *out);\n");
-    print(writer,
-          "\n/* 1 if the network gives, on made-up inputs, what it gave when it was exported. */\n"
-          "int model_self_test(void);\n");
-}
-
-static void describe_integers(struct writer *writer, const struct c_export *export) {
-    print(writer,
-          " * It computes in integers only, and gives what `saep predict --integer` gives.\n"
-          " * C99 or C++; no library, no heap, no mutable globals. */\n"
-          "#ifndef MODEL_SAEP_H\n#define MODEL_SAEP_H\n\n#include <stdint.h>\n\n"
-          "/* At most, with -Os: bytes after linking, code included; and of stack in "
-          "model_predict. */\n");
-    static const char *const CORES[CORE_COUNT] = {"#else /* Cortex-M0 and M0+ */",
-                                                  "#elif defined __thumb2__ /* Cortex-M3 and up */",
-                                                  "#if defined __riscv"};
-    const struct footprint *footprint = &export->footprint;
-    for (enum core core = CORE_COUNT; core-- > CORE_M0;)
-        print(writer, "%s\n#define MODEL_FLASH %.0f\n#define MODEL_RAM %zu\n", CORES[core],
-              footprint->constants + (double)footprint_code(footprint->codes, core),
-              footprint_stack(footprint, core));
-    print(writer,
-          "#endif\n#define MODEL_OPERATIONS %.0f /* multiply-accumulates and tree nodes */\n",
-          footprint->operations);
-}
-
-/* ---- Both kinds ---- */
 
 static void declare_functions(struct writer *writer, const struct c_export *export) {
     const bool table = export->model->features.count > 0,
                classes = export->model->schema.class_count > 0;
     const char *inputs = c_input_parameters(export->model);
-    print(
-        writer,
+    c_print(
+        writer->export,
         "/* Fills `out` with %s.\n * %s */\n"
         "void model_predict(%s, float *out);\n",
         classes                              ? "each class's probability"
@@ -234,45 +142,48 @@ static void declare_functions(struct writer *writer, const struct c_export *expo
             : "The pixels are height x width x channels, each from 0 to 255.",
         inputs);
     if (!export->model->integer)
-        print(writer,
-              "\n/* The same in the caller's work[MODEL_WORK_FLOATS], for small stacks. */\n"
-              "void model_predict_in(%s, float *out,\n    float *work);\n"
-              "\n/* 1 if this build gives the right answers for some made-up inputs. */\n"
-              "int model_self_test(void);\n",
-              inputs);
+        c_print(writer->export,
+                "\n/* The same in the caller's work[MODEL_WORK_FLOATS], for small stacks. */\n"
+                "void model_predict_in(%s, float *out,\n    float *work);\n"
+                "\n/* 1 if this build gives the right answers for some made-up inputs. */\n"
+                "int model_self_test(void);\n",
+                inputs);
     if (classes)
-        print(writer, "\n/* As spelled in the training data; NULL if there is no such class. */\n"
-                      "const char *model_class_name(int index);\n"
-                      "\n/* The index of the class that the model predicts, from `out`. */\n"
-                      "int model_decide(const float *out);\n");
+        c_print(writer->export,
+                "\n/* As spelled in the training data; NULL if there is no such class. */\n"
+                "const char *model_class_name(int index);\n"
+                "\n/* The index of the class that the model predicts, from `out`. */\n"
+                "int model_decide(const float *out);\n");
     if (export->model->schema.task == TASK_ANOMALY)
-        print(writer, "\n/* 1 for an alarm, which is a score above 0. */\nint model_decide(const "
-                      "float *out);\n");
+        c_print(writer->export,
+                "\n/* 1 for an alarm, which is a score above 0. */\nint model_decide(const "
+                "float *out);\n");
     if (export->model->schema.signal.length) {
-        print(writer,
-              "\n/* For samples as they come. Start a stream, and again after a gap. Push gives 1 "
-              "and fills\n"
-              " * `out` when the first window is whole, and then after each stride. */\n"
-              "typedef struct model_stream {\n    size_t count, skipped;\n"
-              "    %s samples[MODEL_LENGTH * MODEL_CHANNELS];\n",
-              export->model->integer ? "int16_t" : "float");
+        c_print(
+            writer->export,
+            "\n/* For samples as they come. Start a stream, and again after a gap. Push gives 1 "
+            "and fills\n"
+            " * `out` when the first window is whole, and then after each stride. */\n"
+            "typedef struct model_stream {\n    size_t count, skipped;\n"
+            "    %s samples[MODEL_LENGTH * MODEL_CHANNELS];\n",
+            export->model->integer ? "int16_t" : "float");
         if (!export->model->integer)
-            print(writer, "    float work[MODEL_WORK_FLOATS];\n");
-        print(writer,
-              "} model_stream;\n"
-              "void model_stream_start(model_stream *stream);\n"
-              "int model_stream_push(model_stream *stream, const float *sample, float *out);\n");
+            c_print(writer->export, "    float work[MODEL_WORK_FLOATS];\n");
+        c_print(writer->export,
+                "} model_stream;\n"
+                "void model_stream_start(model_stream *stream);\n"
+                "int model_stream_push(model_stream *stream, const float *sample, float *out);\n");
     }
     if (export->model->coverage > 0)
-        print(writer,
-              "\n/* Also fills low[MODEL_TARGETS] and high[MODEL_TARGETS], between which %g%% of "
-              "the\n"
-              " * answers lie. Both are 0 for a target of classes. */\n"
-              "void model_predict_interval(%s, float *out,\n    float *low, float *high);\n",
-              100 * export->model->coverage, inputs);
+        c_print(writer->export,
+                "\n/* Also fills low[MODEL_TARGETS] and high[MODEL_TARGETS], between which %g%% of "
+                "the\n"
+                " * answers lie. Both are 0 for a target of classes. */\n"
+                "void model_predict_interval(%s, float *out,\n    float *low, float *high);\n",
+                100 * export->model->coverage, inputs);
     if (export->has_origins)
-        print(
-            writer,
+        c_print(
+            writer->export,
             "\n/* A float has seven digits, too few for the values that have an origin above, so\n"
             " * the functions above blur them. This one does not: subtract the origin from each\n"
             " * such number before you round it to a float, and add MODEL_ORIGIN_OUTPUT, if any,\n"
@@ -293,43 +204,43 @@ static int code_bytes(const struct model *model) {
            (model->schema.task == TASK_ANOMALY) * FOREST_CODE_BYTES;
 }
 
-static void describe_floats(struct writer *writer, const struct c_export *export) {
-    print(writer,
-          " * Flash: %zu bytes of constants, and under %d bytes of linked code on a Cortex-M4F,\n"
-          " *        or %d on a Cortex-M0+ with its routines for floats.\n"
-          " * RAM:   %zu bytes of stack during a call.\n"
-          " *\n"
-          " * C99 or C++; no library, no heap, no mutable globals. Do not build it with\n"
-          " * -ffast-math. Any number of threads may call it at once. */\n"
-          "#ifndef MODEL_SAEP_H\n#define MODEL_SAEP_H\n",
-          export->table_bytes, code_bytes(export->model),
-          code_bytes(export->model) + SOFT_FLOAT_BYTES,
-          export->work_floats * sizeof(float) + FRAME_BYTES +
-              (export->model->schema.signal.length ? SIGNAL_FRAME_BYTES : 0));
+static void describe_floats(const struct c_export *export) {
+    c_print(export,
+            " * Flash: %zu bytes of constants, and under %d bytes of linked code on a Cortex-M4F,\n"
+            " *        or %d on a Cortex-M0+ with its routines for floats.\n"
+            " * RAM:   %zu bytes of stack during a call.\n"
+            " *\n"
+            " * C99 or C++; no library, no heap, no mutable globals. Do not build it with\n"
+            " * -ffast-math. Any number of threads may call it at once. */\n"
+            "#ifndef MODEL_SAEP_H\n#define MODEL_SAEP_H\n",
+            export->table_bytes, code_bytes(export->model),
+            code_bytes(export->model) + SOFT_FLOAT_BYTES,
+            export->work_floats * sizeof(float) + FRAME_BYTES +
+                (export->model->schema.signal.length ? SIGNAL_FRAME_BYTES : 0));
 }
 
 void c_write_header(struct c_export *export) {
     const struct model *model = export->model;
-    struct writer writer = {export->header, export->prefix, json_object()};
-    print(&writer, "/* Predicts ");
+    struct writer writer = {export->header, export, json_object()};
+    c_print(export, "/* Predicts ");
     c_add_comment(writer.out, model->schema.task == TASK_ANOMALY ? "anomalies"
                               : model->schema.target             ? model->schema.target
                               : model->schema.target_count       ? "several targets"
                                                                  : "the label");
-    print(&writer,
-          " (%s). Exported by saep " SAEP_VERSION
-          ".\n * Members: %d. Parameters: %zu, as %s.\n *\n",
-          task_name(model->schema.task), model->member_count, network_parameters(&model->network),
-          precision_name(model->integer ? PRECISION_INT8 : model->precision));
-    (model->integer ? describe_integers : describe_floats)(&writer, export);
+    c_print(export,
+            " (%s). Exported by saep " SAEP_VERSION
+            ".\n * Members: %d. Parameters: %zu, as %s.\n *\n",
+            task_name(model->schema.task), model->member_count, network_parameters(&model->network),
+            precision_name(model->integer ? PRECISION_INT8 : model->precision));
+    (model->integer ? c_describe_integers : describe_floats)(export);
     define_layout(&writer, model);
     if (!model->integer)
-        print(&writer, "\n#define MODEL_WORK_FLOATS %zu\n", export->work_floats);
-    print(&writer, "\n#ifdef __cplusplus\nextern \"C\" {\n#endif\n\n");
+        c_print(export, "\n#define MODEL_WORK_FLOATS %zu\n", export->work_floats);
+    c_print(export, "\n#ifdef __cplusplus\nextern \"C\" {\n#endif\n\n");
     declare_functions(&writer, export);
     if (model->integer)
-        declare_integers(&writer, export);
-    print(&writer, "\n#ifdef __cplusplus\n}\n#endif\n\n#endif\n");
+        c_declare_integers(export);
+    c_print(export, "\n#ifdef __cplusplus\n}\n#endif\n\n#endif\n");
     writer.out->failed |= !writer.macros;
     json_decref(writer.macros);
 }

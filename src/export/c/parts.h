@@ -36,6 +36,8 @@ saep_status c_write_source(struct c_export *export, saep_error *error);
 saep_status c_write_integer_source(struct c_export *export, saep_error *error);
 saep_status c_write_tables(struct c_export *export, saep_error *error);
 void c_write_header(struct c_export *export);
+void c_describe_integers(const struct c_export *export);
+void c_declare_integers(const struct c_export *export);
 
 static inline const char *c_input_parameters(const struct model *model) {
     return model->features.count         ? "const float *numbers, const char *const *categories"
@@ -47,6 +49,10 @@ static inline const char *c_input_parameters(const struct model *model) {
 
 /* Adds the text, with the prefix in place of each `model_`, and in capitals of `MODEL_`. */
 void c_add_prefixed(struct buffer *out, const char *text, const char *prefix);
+
+/* Prints to the header. The prefix goes into the format only, so names from the data stay as they
+ * are. */
+PRINTF_LIKE(2, 3) void c_print(const struct c_export *export, const char *format, ...);
 
 void c_add_capitals(struct buffer *out, const char *text);
 

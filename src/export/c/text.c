@@ -19,6 +19,17 @@ void c_add_prefixed(struct buffer *out, const char *text, const char *prefix) {
     }
 }
 
+void c_print(const struct c_export *export, const char *format, ...) {
+    SCOPED(buffer_free) struct buffer prefixed = {0};
+    c_add_prefixed(&prefixed, format, export->prefix);
+    export->header->failed |= prefixed.failed;
+    va_list values;
+    va_start(values, format);
+    if (!prefixed.failed)
+        buffer_print_list(export->header, prefixed.bytes, values);
+    va_end(values);
+}
+
 /* U+2028 to U+202F and U+2060 to U+206F break lines or turn the text around; compilers warn. */
 static bool changes_layout(const unsigned char *bytes) {
     return bytes[0] == 0xe2 && ((bytes[1] == 0x80 && bytes[2] >= 0xa8 && bytes[2] < 0xb0) ||
