@@ -28,8 +28,8 @@ from ._library import (
 from ._model import Member, Model, members_of
 from ._parameters import Parameters, parameter_help
 from ._session import Session
-from ._signals import asks_for_signals
 from ._settings import model_file, monotone_option, row_weights
+from ._signals import asks_for_signals
 from ._teacher import predictions_of
 
 if TYPE_CHECKING:

@@ -212,7 +212,7 @@ def whistles(saep, tmp_path_factory):
         ("a.ogg", "VORBIS", 22050, 1, 0.15),
     ],
 )
-def test_other_formats_rates_and_stereo(  # noqa: PLR0917
+def test_other_formats_rates_and_stereo(
     saep, whistles, tmp_path, name, subtype, rate, channels, tolerance
 ):
     for label in ("down", "flat", "up"):

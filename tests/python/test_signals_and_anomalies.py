@@ -3,9 +3,8 @@
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.metrics import roc_auc_score
-
 import saep
+from sklearn.metrics import roc_auc_score
 
 
 def waves(count, seed=0):
