@@ -10,6 +10,8 @@
 #include <math.h>
 #include <string.h>
 
+enum { TABLE_CODE_BYTES = 2000, ROOM_FOR_STATISTICS = 6000 };
+
 /* From this many columns a screened view competes with the full one. No view has more than
  * MOST_COLUMNS: a network would spend its training on reading them. */
 enum { SCREEN_FROM = 48, MOST_SCREENED = 512, MOST_COLUMNS = 2048 };
@@ -140,11 +142,15 @@ static saep_status make_views(struct run *run, struct problem *problem,
     run_stage(run, "encoding", 0, 0, 0);
     const bool chosen = problem->schema->task != TASK_ANOMALY && students_meet_budget(settings) &&
                         problem_has_unseen_rows(problem);
+    /* Under a budget of flash, the code takes its share first, and that of statistics is long. */
+    const size_t code = settings->integer && settings->max_bytes ? TABLE_CODE_BYTES : 0;
+    const size_t bytes = MAX(settings->max_bytes, code + !!code) - code;
+    const bool hashes = competes && (!code || bytes > ROOM_FOR_STATISTICS);
     const struct statistics_source counted = {problem->schema,        dataset,
                                               problem->groups,        problem->train,
                                               held->splits,           parts - 1,
-                                              settings->seed,         settings->max_bytes,
-                                              .chosen_later = chosen, .categories = competes};
+                                              settings->seed,         bytes,
+                                              .chosen_later = chosen, .categories = hashes};
     TRY(statistics_create(run, &counted, problem->statistics, error));
     if (columns > MOST_COLUMNS && dataset->columns && problem->schema->task == TASK_ANOMALY)
         return FAIL(error, SAEP_OVER_LIMIT,
@@ -154,9 +160,9 @@ static saep_status make_views(struct run *run, struct problem *problem,
         (competes && columns >= SCREEN_FROM && !dataset->targets.part_count))
         TRY(gather_evidence(run, problem, &source, &evidence, error));
     const long time_input = competes && held->forward ? find_time_input(problem, dataset) : -1;
-    struct encoding_plan plan = {chosen ? 0 : settings->max_bytes,
-                                 columns > MOST_COLUMNS ? evidence : NULL, MOST_COLUMNS,
-                                 .timed = time_input >= 0, .time_input = (size_t)time_input};
+    struct encoding_plan plan = {chosen ? 0 : bytes, columns > MOST_COLUMNS ? evidence : NULL,
+                                 MOST_COLUMNS, .timed = time_input >= 0,
+                                 .time_input = (size_t)time_input};
     TRY(add_view(run, problem, &source, plan, error));
     if (!competes || !evidence)
         return SAEP_OK;
