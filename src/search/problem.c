@@ -10,11 +10,10 @@
 #include <math.h>
 #include <string.h>
 
-enum { TABLE_CODE_BYTES = 2000, ROOM_FOR_STATISTICS = 6000 };
-
 /* From this many columns a screened view competes with the full one. No view has more than
  * MOST_COLUMNS: a network would spend its training on reading them. */
 enum { SCREEN_FROM = 48, MOST_SCREENED = 512, MOST_COLUMNS = 2048 };
+enum { TABLE_CODE_BYTES = 2000, ROOM_FOR_STATISTICS = 6000 }; /* of flash */
 
 static saep_status choose_training_rows(const struct problem_data *data, struct rows *train,
                                         saep_error *error) {

@@ -304,7 +304,7 @@ static void exports_refuse_a_layer_that_they_do_not_know(void **state) {
     (void)state;
     struct model *model = sample_model(SAMPLE_PICTURE, PRECISION_F32);
     model->network.layers[0].kind = LAYER_NORM;
-    assert_int_equal(export_c(model, "absent/m.c", NULL, NULL), SAEP_UNAVAILABLE);
+    assert_int_equal(export_c(model, "absent/m.c", NULL, NULL), SAEP_BAD_MODEL); /* its self-test */
     assert_int_equal(export_onnx(model, "absent/m.onnx", NULL, NULL), SAEP_UNAVAILABLE);
     model_free(model);
 }

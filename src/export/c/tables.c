@@ -175,9 +175,10 @@ static void write_statistics(const struct model *model, struct tables *tables) {
     for (const struct feature *feature = first; feature < end; feature++)
         if (feature_is_statistic(feature)) {
             add_integer(tables, feature->statistic.buckets);
-            add_integer(tables, feature->part == PART_PAIR
-                                    ? (long)schema_raw_index(&model->schema, feature->statistic.other)
-                                    : feature->statistic.other);
+            add_integer(tables,
+                        feature->part == PART_PAIR
+                            ? (long)schema_raw_index(&model->schema, feature->statistic.other)
+                            : feature->statistic.other);
         }
     close_array(tables);
     open_array(tables, "Their tables.", "int8_t TABLES", 1);

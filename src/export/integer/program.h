@@ -11,8 +11,9 @@
 #define INTEGER_STEPS(ROW)                                                                         \
     ROW(dense)                                                                                     \
     ROW(convolution)                                                                               \
-    ROW(depthwise) ROW(pool) ROW(mean) ROW(add) ROW(activate) ROW(limit) ROW(pixels) ROW(embed)    \
-        ROW(forest) ROW(dilated) ROW(quantiles) ROW(spectrum) ROW(prototypes)
+    ROW(depthwise)                                                                                 \
+    ROW(pool) ROW(mean) ROW(add) ROW(activate) ROW(limit) ROW(pixels) ROW(embed) ROW(forest)       \
+        ROW(dilated) ROW(quantiles) ROW(spectrum) ROW(prototypes)
 #define INTEGER_ENDS(ROW)                                                                          \
     ROW(dates) ROW(grams) ROW(statistics) ROW(table) ROW(signal) ROW(mel) ROW(softmax) ROW(count)
 

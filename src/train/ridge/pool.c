@@ -39,7 +39,8 @@ static uint32_t draw_kernel(const struct ridge_recipe *recipe, struct shape shap
 }
 
 /* The distance from a threshold within which a tenth of the values lie. Where they come in tight
- * clusters, as a strictly periodic signal's do, a wide edge would blur all that tells them apart. */
+ * clusters, as a strictly periodic signal's do, a wide edge would blur all that tells them apart.
+ */
 static double edge_width(const float *values, size_t length, float threshold) {
     float gaps[GAUGED];
     for (size_t k = 0; k < GAUGED; k++) /* uneven, so as not to fall in step with a period */
@@ -75,7 +76,7 @@ static void draw_thresholds(const struct job *job, struct rows rows, struct dila
                     (double)(count * length);
     }
     const double edge =
- CLAMP(maths_exp(log_edge), SHARPEST_EDGE * sqrt(variance), WIDEST_EDGE * sqrt(variance));
+        CLAMP(maths_exp(log_edge), SHARPEST_EDGE * sqrt(variance), WIDEST_EDGE * sqrt(variance));
     uint32_t gain = 0;
     while (gain + 1 < GAIN_CODES && edge * (1 << gain) < 1.4)
         gain++;
