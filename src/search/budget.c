@@ -56,7 +56,9 @@ saep_status budget_admit(struct budget *budget, const struct search_settings *se
 }
 
 bool budget_allows(const struct budget *budget, struct spending spending, double share) {
-    return spending.bytes <= share * (budget->room.bytes - spending_base(spending)) &&
+    return spending.bytes <= share * (budget->room.bytes - spending.base_bytes) &&
+           spending.footprint.constants <=
+               share * (budget->room.bytes - spending_base_flash(spending)) &&
            (double)footprint_ram(spending.footprint) <= budget->room.ram &&
            spending.footprint.operations - spending.footprint.shared_operations <=
                share * (budget->room.operations - spending.footprint.shared_operations) &&

@@ -29,15 +29,18 @@ static inline struct spending spend(struct spending so_far, struct spending more
                              so_far.members + more.members,
                              more.base_bytes,
                              more.base_latency,
-                             footprint_join(so_far.footprint, more.footprint)};
+                             footprint_join(so_far.footprint, more.footprint),
+                             more.base_constants};
 }
 
-static inline double spending_base(struct spending spending) {
-    return spending.base_bytes + (double)footprint_most_code(spending.footprint.codes);
+static inline double spending_base_flash(struct spending spending) {
+    return spending.base_constants + (double)footprint_most_code(spending.footprint.codes);
 }
 
+/* The file's or the flash's, whichever is larger. */
 static inline double spending_bytes(struct spending spending) {
-    return spending_base(spending) + spending.bytes;
+    return MAX(spending.base_bytes + spending.bytes,
+               spending_base_flash(spending) + spending.footprint.constants);
 }
 
 bool budget_allows(const struct budget *budget, struct spending spending, double share);

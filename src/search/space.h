@@ -50,7 +50,8 @@ struct spending {
     struct latency latency;
     int members;
     double base_bytes, base_latency; /* of a model without members or history: paid once */
-    struct footprint footprint; /* in a search for integers; its constants are among the bytes */
+    struct footprint footprint;      /* in a search for integers, */
+    double base_constants;           /* whose constants leave out these, which are paid once */
 };
 
 struct candidate {

@@ -49,7 +49,7 @@ static size_t number_blocks(const struct blocking *work, uint32_t next, uint32_t
         groups[i] = window->recording;
         if (!work->cut[window->recording])
             continue;
-        const size_t least = 2 * ((window->length - 1) / (size_t)signals->form.stride) + 1;
+        const size_t least = 2 * ((window->length - 1) / (size_t)MAX(1, signals->form.stride)) + 1;
         const bool apart = !i || window->source != window[-1].source;
         const bool full =
             size >= work->tallies[class].windows / BLOCKS_PER_CLASS || class != class_of(work, i);

@@ -86,15 +86,15 @@ static saep_status raise_size(const struct budget *budget, const struct context 
     struct latency latency = latency_of(&budget->costs, &saved, budget->precision);
     latency.microseconds -= base_latency;
     candidate->parameters = network_parameters(&saved);
-    /* Each is the file's or the flash's, whichever is larger. */
-    const double bytes = (double)(whole.bytes - base.bytes) + MEMBER_SLACK * saved.layer_count;
-    const double flash = whole.footprint.constants - base.footprint.constants;
-    const double code = (double)footprint_most_code(whole.footprint.codes);
-    const double base_bytes = MAX((double)base.bytes + BASE_SLACK - code, base.footprint.constants);
-    size->bytes = MAX(size->bytes, MAX(bytes, flash));
-    size->base_bytes = MAX(size->base_bytes, base_bytes);
+    size->bytes =
+        MAX(size->bytes, (double)(whole.bytes - base.bytes) + MEMBER_SLACK * saved.layer_count);
+    size->base_bytes = MAX(size->base_bytes, (double)base.bytes + BASE_SLACK);
+    size->base_constants = MAX(size->base_constants, base.footprint.constants);
+    const double constants =
+        MAX(size->footprint.constants, whole.footprint.constants - base.footprint.constants);
     const double operations = MAX(size->footprint.operations, whole.footprint.operations);
     size->footprint = footprint_join(size->footprint, whole.footprint);
+    size->footprint.constants = constants;
     size->footprint.operations = operations;
     size->latency = latency.microseconds >= size->latency.microseconds ? latency : size->latency;
     size->base_latency = MAX(size->base_latency, base_latency + encoding);

@@ -67,7 +67,7 @@ static saep_status compute_pool(struct fitting *fitting, saep_error *error) {
             memcpy(signals + row * size, job->examples->floats + fitting->rows.items[row] * size,
                    size * sizeof *signals);
         else
-            warp_signal(job->examples->shape, signals + row % rows * size, job->recipe.warp,
+            warp_signal(job->examples->shape, signals + row % MAX(1, rows) * size, job->recipe.warp,
                         &random, signals + row * size);
     const struct examples copies = {
         .rows = all.count, .shape = job->examples->shape, .floats = signals};
