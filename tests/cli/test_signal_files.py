@@ -185,6 +185,17 @@ def test_overlapping_windows_do_not_flatter(saep, tmp_path, named):
     assert done["held_out"]["accuracy"] < 0.7
 
 
+def test_a_row_of_units_is_no_sample_and_a_word_is_named(saep, tmp_path):
+    log = write_csv(tmp_path / "log.csv", log_columns())
+    saep("fit", log, "--target", "move", "--window", 24, *FAST, "-o", tmp_path / "m.saep")
+    wanted = probabilities(saep, tmp_path / "m.saep", log)
+    head, *lines = log.read_text().splitlines(keepends=True)
+    log.write_text("".join([head, "0,m/s,m/s,\n", *lines]))
+    np.testing.assert_array_equal(probabilities(saep, tmp_path / "m.saep", log), wanted)
+    log.write_text("".join([head, *lines[:5], "0,broken,1,slow\n", *lines[6:]]))
+    assert "1 sample that is not a number" in saep("predict", tmp_path / "m.saep", log).stderr
+
+
 def test_a_window_longer_than_any_recording(saep, tmp_path):
     log = write_csv(tmp_path / "log.csv", log_columns())
     done = saep("fit", log, "--target", "move", "--window", 50, "-o", tmp_path / "m", status=1)

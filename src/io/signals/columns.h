@@ -33,4 +33,15 @@ const struct column *uses_find(const struct uses *uses, enum use use);
 void uses_say(const struct uses *uses, enum use use, const char *title, struct run *run);
 saep_status column_holds_numbers(const struct column *column, bool *numbers, saep_error *error);
 
+static inline bool cell_is_unreadable(const struct column *column, size_t row) {
+    return column_word(column, row) != NO_WORD && !column_is_missing(column, row) &&
+           isnan(cell_number(column, row));
+}
+
+static inline void warn_of_unreadable(size_t cells, struct run *run) {
+    if (cells)
+        run_say(run, SAEP_EVENT_WARNING, "%zu sample%s that %s not a number, taken as missing",
+                cells, plural(cells), cells == 1 ? "is" : "are");
+}
+
 #endif

@@ -231,8 +231,19 @@ static saep_status list_channels(struct log *log, const struct column **channels
     return SAEP_OK;
 }
 
+/* Words and no number, as in a row of units. */
+static bool is_remark(const struct column *const *channels, size_t count, size_t row) {
+    bool words = false;
+    for (size_t k = 0; k < count; k++) {
+        if (!isnan(cell_number(channels[k], row)))
+            return false;
+        words |= cell_is_unreadable(channels[k], row);
+    }
+    return words;
+}
+
 static saep_status cut_signals(const struct log *log, const struct column *const *channels,
-                               struct signals *signals, saep_error *error) {
+                               struct run *run, struct signals *signals, saep_error *error) {
     const size_t rows = log->uses.table->rows;
     const uint32_t *order = log->source->order;
     const bool by_group = uses_find(&log->uses, USE_GROUP);
@@ -240,14 +251,19 @@ static saep_status cut_signals(const struct log *log, const struct column *const
     TRY(!groups    ? FAIL_MEMORY(error)
         : by_group ? number_rows(log, USE_GROUP, USE_GROUP, false, groups, &(size_t){0}, error)
                    : SAEP_OK);
+    size_t unreadable = 0;
     for (size_t first = 0, end = 1; first < rows; first = end++) {
+        if ((!first || log->source->files[order[first]] != log->source->files[order[first - 1]]) &&
+            first + 1 < rows && is_remark(channels, signals->channels, order[first]))
+            continue;
         while (end < rows && !breaks_before(log, end))
             end++;
         float *to;
         TRY(signals_add(signals, end - first, &to, error));
         for (size_t i = first; i < end; i++)
             for (size_t k = 0; k < signals->channels; k++)
-                *to++ = (float)cell_number(channels[k], order[i]);
+                unreadable += isnan(*to++ = (float)cell_number(channels[k], order[i])) &&
+                              cell_is_unreadable(channels[k], order[i]);
         struct signal *signal = &signals->items[signals->count - 1];
         signal->start = first;
         signal->source = log->source->files[order[first]];
@@ -256,6 +272,7 @@ static saep_status cut_signals(const struct log *log, const struct column *const
                                                  : signal->recording;
     }
     signals->grouped = by_group;
+    warn_of_unreadable(unreadable, run);
     return SAEP_OK;
 }
 
@@ -297,6 +314,6 @@ saep_status log_to_signals(struct signal_table *source, const struct read_settin
         if (TITLES[use])
             uses_say(&log.uses, use, TITLES[use], run);
     source->target = uses_find(&log.uses, USE_TARGET);
-    TRY(cut_signals(&log, channels, signals, error));
+    TRY(cut_signals(&log, channels, run, signals, error));
     return remember(&log, channels, signals, error);
 }

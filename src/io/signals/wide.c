@@ -78,6 +78,11 @@ saep_status wide_to_signals(struct signal_table *source, const struct read_setti
                 !isnan(to[t++] = (float)cell_number(&table->columns[i], row)))
                 signal->length = t;
     }
+    size_t unreadable = 0;
+    for (size_t i = 0; i < table->column_count; i++)
+        for (size_t row = 0; uses.of[i] == USE_SAMPLES && row < table->rows; row++)
+            unreadable += cell_is_unreadable(&table->columns[i], row);
+    warn_of_unreadable(unreadable, run);
     if (uses_find(&uses, USE_GROUP))
         TRY(number_groups(uses_find(&uses, USE_GROUP), signals, error));
     SCOPED(column_free) struct column weights = {0};

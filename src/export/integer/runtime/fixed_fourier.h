@@ -39,6 +39,7 @@ static uint64_t power_at(const int32_t *real, size_t size, size_t bin) {
     size_t place = 0;
     for (size_t bit = 1; bit < size; bit *= 2)
         place = 2 * place + ((bin & bit) != 0);
+    /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): a frame is whole */
     return (uint64_t)((int64_t)real[place] * real[place] +
                       (int64_t)real[size + place] * real[size + place]) >>
            10;

@@ -9,6 +9,7 @@ static int32_t mean_of(int32_t sum, size_t count) {
     return sum / (int32_t)count * 256 + sum % (int32_t)count * 256 / (int32_t)count;
 }
 
+/* NOLINTBEGIN(clang-analyzer-core.NullDereference): a source is never NOWHERE */
 static int32_t statistic_of(uint32_t feature, const int16_t *signal, size_t length, size_t channels,
                             int16_t *values) {
     const size_t statistic = (size_t)(feature & 15);
@@ -30,6 +31,8 @@ static int32_t statistic_of(uint32_t feature, const int16_t *signal, size_t leng
     return (int32_t)values[(size_t)(((uint32_t)statistic * (count - 1) + 4) / 8)] * 256 -
            (feature & 16 ? mean : 0);
 }
+
+/* NOLINTEND(clang-analyzer-core.NullDereference) */
 
 /* Words: units, the limit and the place of a stretch; two sources' places, lengths and channels;
  * each feature and its centre. Halves: its ratio. Bytes: a shift that comes before that. */
