@@ -118,10 +118,13 @@ saep_status synthetic_rows(const struct model *model, size_t count, struct raw_r
     float *numbers = memory_zeroed(count, schema->input_count * sizeof *numbers);
     const char **levels = (const char **)memory_zeroed(count, schema->input_count * sizeof *levels);
     uint8_t *pixels = NEW(uint8_t, pixel_count);
-    *rows = (struct raw_rows){count, numbers, levels, .pixels = pixels};
-    if (!numbers || !levels || !pixels)
+    float *samples = NEW(float, (count * schema_samples(schema)));
+    *rows = (struct raw_rows){count, numbers, levels, pixels, .samples = samples};
+    if (!numbers || !levels || !pixels || !samples)
         return FAIL_MEMORY(error);
     struct random random = {1, 0};
+    for (size_t i = 0; i < count * schema_samples(schema); i++)
+        samples[i] = between(&random, -1, 1);
     for (size_t i = 0; i < pixel_count; i++)
         pixels[i] = (uint8_t)(random_bits(&random) | 1);
     for (size_t i = 0; !pixel_count && i < count * schema->input_count; i++) {
@@ -137,6 +140,7 @@ saep_status synthetic_rows(const struct model *model, size_t count, struct raw_r
 }
 
 void synthetic_rows_free(struct raw_rows *rows) {
+    free((void *)rows->samples);
     free((void *)rows->numbers);
     free((void *)rows->categories);
     free((void *)rows->pixels);
