@@ -343,7 +343,7 @@ class SAEPEstimator(Parameters, BaseEstimator):
         """Writes "onnx", "c" or "arduino", by default as the extension says. `name` is the C prefix."""
         texts = (None if text is None else c_text(text) for text in (format, path, name))
         usage = {"interval": interval, "threshold": threshold, "portable": portable}
-        with Session(usage | {"integer": self.integer if integer is None else integer}) as session:
+        with Session(usage | {"integer": integer}) as session:
             call("model_export_with", self._fitted, *texts, session)
 
     def to_html(self, X: Inputs = None, y: ArrayLike | StrPath | None = None) -> str:

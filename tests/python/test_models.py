@@ -167,3 +167,16 @@ def test_fitting_after_a_fork(table, tiny):
     expected = _fit_with_threads(table, tiny)
     with multiprocessing.get_context("fork").Pool(1) as pool:
         assert_array_equal(pool.apply_async(_fit_with_threads, (table, tiny)).get(60), expected)
+
+
+def test_integers_and_budgets_of_a_device(tmp_path):
+    X = np.random.default_rng(0).normal(size=(300, 3))
+    y = X[:, 0] + X[:, 1] > 0
+    model = saep.SAEPClassifier(preset="fast", max_ram=400, max_operations=200).fit(X, y)
+    assert model.model_.description["ram"] <= 400
+    assert model.model_.description["operations"] <= 200
+    floats = model.predict_proba(X)
+    whole = model.set_params(integer=True).predict_proba(X)
+    assert 0 < abs(whole - floats).max() < 0.02
+    model.export(tmp_path / "m.c", integer=True)
+    assert "m_predict_int16" in (tmp_path / "m.h").read_text()

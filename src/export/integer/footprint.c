@@ -30,7 +30,7 @@ static const struct {
     {BIT(statistics), {408, 408, 458}},
     {BIT(table), {618, 575, 885}},
     {BIT(signal), {816, 683, 1081}},
-    {BIT(mel), {907, 665, 1084}},
+    {BIT(mel), {907, 665, 1200}},
     {BIT(softmax), {324, 325, 389}},
     {BIT(count), {81, 78, 88}},
     {BIT(spectrum) | BIT(prototypes) | BIT(mel), {0, 15, 0}},
