@@ -218,7 +218,9 @@ def run_python(saep, examples, folder):
 
 def run_c(saep, example, folder):
     """NAME_predict is that of NAME.saep's export, whose header must agree with the page."""
-    exports = sorted(set(re.findall(r"\b(?!saep_)(\w+)_(?:predict|stream_push)\(", example)))
+    exports = sorted(
+        set(re.findall(r"\b(?!saep_)(\w+)_(?:predict(?:_int16)?|stream_push)\(", example))
+    )
     for name in exports:
         if not (folder / f"{name}.c").exists():
             saep("export", f"{name}.saep", "-o", f"{name}.c", cwd=folder)
