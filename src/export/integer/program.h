@@ -8,14 +8,14 @@
 #include <stdint.h>
 
 /* Each is runtime/fixed_NAME.h. A step also has run_NAME there. */
-#define INTEGER_STEPS(ROW)                                                                         \
-    ROW(dense)                                                                                     \
-    ROW(convolution)                                                                               \
-    ROW(depthwise)                                                                                 \
-    ROW(pool) ROW(mean) ROW(add) ROW(activate) ROW(limit) ROW(pixels) ROW(embed) ROW(forest)       \
-        ROW(dilated) ROW(quantiles) ROW(spectrum) ROW(prototypes)
-#define INTEGER_ENDS(ROW)                                                                          \
+/* clang-format off */
+#define INTEGER_STEPS(ROW) \
+    ROW(dense) ROW(convolution) ROW(depthwise) ROW(pool) ROW(mean) ROW(add) ROW(activate) \
+    ROW(limit) ROW(pixels) ROW(embed) ROW(forest) ROW(dilated) ROW(quantiles) ROW(spectrum) \
+    ROW(prototypes)
+#define INTEGER_ENDS(ROW) \
     ROW(dates) ROW(grams) ROW(statistics) ROW(table) ROW(signal) ROW(mel) ROW(softmax) ROW(count)
+/* clang-format on */
 
 #define CODE_ENUMERATOR(name) CODE_##name,
 enum code { CODE_end, INTEGER_STEPS(CODE_ENUMERATOR) INTEGER_ENDS(CODE_ENUMERATOR) CODE_COUNT };
