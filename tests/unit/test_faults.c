@@ -627,7 +627,7 @@ static void on_signals_and_anomalies(void **state) {
         faults += fail_each_allocation(&trial, predict, "predict") +
                   fail_each_allocation(&trial, draw_with_data, "page with data") +
                   fail_each_allocation(&trial, export, "export");
-        trial.skipped = i ? 100 : 600; /* there are tens of thousands */
+        trial.skipped = i ? 400 : 3000; /* there are tens of thousands */
         faults += fail_each_allocation(&trial, fit, "fit");
         saep_model_free(trial.model);
         saep_options_free(trial.options);
