@@ -6,6 +6,7 @@ import datetime
 import os
 import re
 import shutil
+import zlib
 
 import numpy as np
 import onnx
@@ -225,3 +226,19 @@ def assert_exports_agree(saep, path, folder, wanted, tolerance=1e-5):
     np.testing.assert_allclose(by_c(folder, model, model.rows()), wanted, atol=tolerance)
     found = by_onnx(folder / "m.onnx", model, model.rows())
     np.testing.assert_allclose(found, wanted, atol=tolerance)
+
+
+def respelled(path, folder, changes):
+    """A copy of a model file with other texts in its header."""
+    file = path.read_bytes()
+    end = 8 + int.from_bytes(file[:8], "little")
+    header = file[8:end].rstrip()
+    for old, new in changes.items():
+        assert old.encode() in header
+        header = header.replace(old.encode(), new.encode())
+    header += b" " * (-len(header) % 8)
+    file = len(header).to_bytes(8, "little") + header + file[end:]
+    at = file.index(b'"checksum":"') + len(b'"checksum":"')
+    checksum = b"%08x" % zlib.crc32(file[:at] + file[at + 8 :])
+    (folder / path.name).write_bytes(file[:at] + checksum + file[at + 8 :])
+    return folder / path.name

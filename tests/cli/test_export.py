@@ -1,7 +1,6 @@
 """The C and ONNX exports give what the model gives."""
 
 import re
-import zlib
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +15,7 @@ from exported import (
     cortex_m4_flash,
     need,
     on_board,
+    respelled,
     run,
 )
 from model_format import Model
@@ -24,22 +24,6 @@ GOLDEN = sorted((Path(__file__).resolve().parents[1] / "golden").glob("*.saep"))
 TABLE = next(path for path in GOLDEN if path.stem == "table-f32")
 COMPILERS = [("gcc", "-std=c99"), ("clang", "-std=c99"), ("g++", "-xc++"), ("clang++", "-xc++")]
 each_golden = pytest.mark.parametrize("path", GOLDEN, ids=lambda path: path.stem)
-
-
-def respelled(path, folder, changes):
-    """A copy of a model file with other texts in its header."""
-    file = path.read_bytes()
-    end = 8 + int.from_bytes(file[:8], "little")
-    header = file[8:end].rstrip()
-    for old, new in changes.items():
-        assert old.encode() in header
-        header = header.replace(old.encode(), new.encode())
-    header += b" " * (-len(header) % 8)
-    file = len(header).to_bytes(8, "little") + header + file[end:]
-    at = file.index(b'"checksum":"') + len(b'"checksum":"')
-    checksum = b"%08x" % zlib.crc32(file[:at] + file[at + 8 :])
-    (folder / path.name).write_bytes(file[:at] + checksum + file[at + 8 :])
-    return folder / path.name
 
 
 @each_golden

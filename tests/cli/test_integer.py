@@ -1,14 +1,13 @@
 """The integer export: near the floats, the same bits everywhere, and as small as it says."""
 
 import re
-import zlib
 from pathlib import Path
 
 import numpy as np
 import pytest
 from boards import BOARDS, added, compile_for, measure, run
 from conftest import make_table, write_csv
-from exported import STRICT, by_c, by_command, on_board
+from exported import STRICT, by_c, by_command, on_board, respelled
 from made_signals import make_signals, write_ts
 from model_format import Model
 
@@ -24,18 +23,11 @@ class InIntegers:
 
 def with_reach(name, folder):
     """A golden file. One of an older format is told that all its values lie within 16."""
-    file = (GOLDEN / f"{name}.saep").read_bytes()
-    end = 8 + int.from_bytes(file[:8], "little")
-    header = file[8:end].rstrip()
-    if b'"reach"' not in header:
-        layers = len(Model(GOLDEN / f"{name}.saep").metadata["layers"].split())
-        header = header.replace(b',"members":', b',"reach":"%s","members":' % (b"X" * (layers + 1)))
-    header += b" " * (-len(header) % 8)
-    file = len(header).to_bytes(8, "little") + header + file[end:]
-    at = file.index(b'"checksum":"') + len(b'"checksum":"')
-    checksum = b"%08x" % zlib.crc32(file[:at] + file[at + 8 :])
-    (folder / "m.saep").write_bytes(file[:at] + checksum + file[at + 8 :])
-    return folder / "m.saep"
+    path = GOLDEN / f"{name}.saep"
+    metadata = Model(path).metadata
+    reach = "X" * (len(metadata["layers"].split()) + 1)
+    changes = {} if "reach" in metadata else {',"members":': f',"reach":"{reach}","members":'}
+    return respelled(path, folder, changes)
 
 
 def exported(saep, path, folder):
