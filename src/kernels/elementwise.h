@@ -4,12 +4,16 @@
 
 #include "kernels/isa.h"
 
-/* SiLU is x * sigmoid(x). */
+/* SiLU is x * sigmoid(x). The hard sigmoid is x / 6 + 1 / 2 within 0 and 1, and the hard swish is x
+ * times that. */
 enum activation {
     ACTIVATION_NONE,
     ACTIVATION_RELU,
     ACTIVATION_SIGMOID,
     ACTIVATION_SILU,
+    ACTIVATION_RELU6,
+    ACTIVATION_HARD_SIGMOID,
+    ACTIVATION_HARD_SWISH,
     ACTIVATION_COUNT
 };
 

@@ -22,6 +22,14 @@ INLINE void activate_as(enum activation activation, struct nonlinearity how, flo
         if (activation == ACTIVATION_RELU) {
             y = vec_max(vec_all(0), x);
             slope = vec_where(x > 0, one);
+        } else if (activation == ACTIVATION_RELU6) {
+            y = vec_min(vec_all(6), vec_max(vec_all(0), x));
+            slope = vec_where((x > 0) & (x < 6), one);
+        } else if (activation >= ACTIVATION_HARD_SIGMOID) {
+            const vec sixth = vec_all(1.0F / 6), rise = vec_where((x > -3) & (x < 3), sixth);
+            const vec share = vec_min(one, vec_max(vec_all(0), vec_fma(x, sixth, vec_all(0.5F))));
+            y = activation == ACTIVATION_HARD_SWISH ? x * share : share;
+            slope = activation == ACTIVATION_HARD_SWISH ? vec_fma(x, rise, share) : rise;
         } else if (activation != ACTIVATION_NONE) {
             const vec share = vec_sigmoid(x);
             y = activation == ACTIVATION_SILU ? x * share : share;
@@ -39,14 +47,17 @@ INLINE void activate_as(enum activation activation, struct nonlinearity how, flo
 }
 
 static void activate(const struct nonlinearity *how, float *values, size_t count) {
-    if (how->activation == ACTIVATION_RELU)
-        activate_as(ACTIVATION_RELU, *how, values, count);
-    else if (how->activation == ACTIVATION_SIGMOID)
-        activate_as(ACTIVATION_SIGMOID, *how, values, count);
-    else if (how->activation == ACTIVATION_SILU)
-        activate_as(ACTIVATION_SILU, *how, values, count);
-    else
-        activate_as(ACTIVATION_NONE, *how, values, count);
+#define ACTIVATE(name)                                                                             \
+    if (how->activation == ACTIVATION_##name)                                                      \
+    activate_as(ACTIVATION_##name, *how, values, count)
+    ACTIVATE(NONE);
+    ACTIVATE(RELU);
+    ACTIVATE(SIGMOID);
+    ACTIVATE(SILU);
+    ACTIVATE(RELU6);
+    ACTIVATE(HARD_SIGMOID);
+    ACTIVATE(HARD_SWISH);
+#undef ACTIVATE
 }
 
 static void from_pixels(const uint8_t *pixels, float *values, size_t count) {

@@ -9,6 +9,12 @@ struct pooling {
     size_t pictures, height, width, channels;
 };
 
+/* What one window of any other pool covers. */
+struct patch {
+    const float *values;
+    size_t rows, columns, channels, line; /* the last from one row to the next */
+};
+
 /* y = (x - mean) * scale + shift per channel, on [rows][channels]. */
 struct norm {
     size_t rows, channels;
@@ -25,6 +31,10 @@ struct spatial_kernels {
                      float *winners);
     void (*max_pool_gradient)(const struct pooling *pooling, const float *output_gradient,
                               const float *winners, float *input_gradient);
+    void (*largest)(const struct patch *patch, float *output);
+    /* Adds each channel's gradient at the first place that has its output. */
+    void (*largest_gradient)(const struct patch *patch, const float *output,
+                             const float *output_gradient, float *input_gradient);
     void (*normalise)(const struct norm *norm, const float *input, float *output);
     /* Adds to `shift_gradient`, and sets `input_gradient`. */
     void (*normalise_gradient)(const struct norm *norm, const float *input,

@@ -48,6 +48,35 @@ static void max_pool_gradient(const struct pooling *p, const float *output_gradi
     }
 }
 
+static void largest(const struct patch *patch, float *output) {
+    const struct patch p = *patch;
+    EACH_VECTOR(i, left, p.channels, {
+        vec best = vec_load_left(p.values + i, left);
+        for (size_t y = 0; y < p.rows; y++)
+            for (size_t x = 0; x < p.columns; x++)
+                best =
+                    vec_max(vec_load_left(p.values + y * p.line + x * p.channels + i, left), best);
+        vec_store_left(output + i, best, left);
+    });
+}
+
+static void largest_gradient(const struct patch *patch, const float *output,
+                             const float *output_gradient, float *input_gradient) {
+    const struct patch p = *patch;
+    EACH_VECTOR(i, left, p.channels, {
+        const vec best = vec_load_left(output + i, left);
+        vec rest = vec_load_left(output_gradient + i, left);
+        for (size_t y = 0; y < p.rows; y++)
+            for (size_t x = 0; x < p.columns; x++) {
+                const size_t at = y * p.line + x * p.channels + i;
+                const vec share = vec_where_equal(vec_load_left(p.values + at, left), best, rest);
+                vec_store_left(input_gradient + at,
+                               vec_load_left(input_gradient + at, left) + share, left);
+                rest -= share;
+            }
+    });
+}
+
 /* Channels go in groups, whose sums live on the stack; rows go in fours, so that the additions
  * overlap and memory is read in order. */
 enum { GROUP = 128 };
@@ -142,5 +171,5 @@ static void normalise_gradient(const struct norm *given, const float *input,
     }
 }
 
-const struct spatial_kernels ISA_NAME(spatial_kernels) = {max_pool, max_pool_gradient, normalise,
-                                                          normalise_gradient};
+const struct spatial_kernels ISA_NAME(spatial_kernels) = {
+    max_pool, max_pool_gradient, largest, largest_gradient, normalise, normalise_gradient};

@@ -9,7 +9,7 @@
 /* One letter for each value of an enum. Files depend on these: only ever add to them. */
 #define POINTS_LETTER 'p' /* for n, where 12% is 12 */
 #define PART_LETTERS "vmdwhcpgse"
-#define ACTIVATION_LETTERS "-rsu"
+#define ACTIVATION_LETTERS "-rsuxgh"
 #define REACH_LETTERS "-ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
 
 /* Adds `,"key":"text"` for each. */

@@ -6,6 +6,7 @@
 #include "model/ranges.h"
 #include "model/summary.h"
 #include "model/targets.h"
+#include "net/backbone.h"
 #include "net/precision.h"
 #include "task/decision.h"
 
@@ -27,6 +28,7 @@ struct model {
     int member_count;
     enum precision precision;
     float scale, shift, low, high;
+    struct provenance backbone;
     size_t rows;
     size_t file_bytes; /* of the file that it was loaded from; or 0 */
     double disagreement;

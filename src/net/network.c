@@ -17,7 +17,8 @@ const char *layer_kind_name(enum layer_kind kind) {
 }
 
 const char *activation_name(enum activation activation) {
-    static const char *const NAMES[ACTIVATION_COUNT] = {"none", "relu", "sigmoid", "silu"};
+    static const char *const NAMES[ACTIVATION_COUNT] = {
+        "none", "relu", "sigmoid", "silu", "relu6", "hard_sigmoid", "hard_swish"};
     return NAMES[activation];
 }
 

@@ -21,7 +21,8 @@
     ROW(DILATED)                                                                                   \
     ROW(QUANTILES)                                                                                 \
     ROW(SPECTRUM)                                                                                  \
-    ROW(PROTOTYPES)
+    ROW(PROTOTYPES)                                                                                \
+    ROW(GATE)
 
 #define LAYER_ENUMERATOR(name) LAYER_##name,
 enum layer_kind { LAYERS(LAYER_ENUMERATOR) LAYER_KIND_COUNT };

@@ -22,7 +22,7 @@ static const struct field {
     FIELD('d', depth, WHOLE, 1, 8),
     FIELD('w', width, WHOLE, 0, 4096),
     FIELD('m', embedding, WHOLE, 0, 16),
-    FIELD('a', activation, WHOLE, 0, ACTIVATION_COUNT - 1),
+    FIELD('a', activation, WHOLE, 0, ACTIVATION_SILU),
     FIELD('h', dense_head, SWITCH, 0, 1),
     FIELD('p', probe, SWITCH, 0, 1),
     FIELD('H', handicap, DOUBLE, 0, 2),

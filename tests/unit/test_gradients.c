@@ -249,6 +249,24 @@ static void layers_without_weights_may_read_the_input(void **state) {
                   b, (struct layer_plan){LAYER_DENSE, ACTIVATION_SILU, 4, 2, .sources = sources}));
 }
 
+static void the_blocks_of_pretrained_networks(void **state) {
+    (void)state;
+    struct trial t = {0};
+    struct builder *b = begin(&t, (struct shape){7, 5, 3}, CLASSES);
+    const int stem = build_on(b, NETWORK_INPUT, LAYER_CONVOLUTION, 11, ACTIVATION_HARD_SWISH);
+    const int pool =
+        build_layer(b, (struct layer_plan){LAYER_MAX_POOL, ACTIVATION_NONE, 0, 1, &stem,
+                                           .window = {{3, 2, 1, 1}, {3, 2, 1, 1}}});
+    const int wide = build_on(b, pool, LAYER_DEPTHWISE, 11, ACTIVATION_RELU6);
+    const int mean = build_on(b, wide, LAYER_GLOBAL_MEAN, 0, ACTIVATION_NONE);
+    int sources[] = {wide, build_on(b, mean, LAYER_DENSE, 11, ACTIVATION_HARD_SIGMOID)};
+    sources[1] =
+        build_layer(b, (struct layer_plan){LAYER_GATE, ACTIVATION_NONE, 0, 2, .sources = sources});
+    sources[0] = pool;
+    check(&t, build_layer(
+                  b, (struct layer_plan){LAYER_ADD, ACTIVATION_RELU, 0, 2, .sources = sources}));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(dense_layers_with_each_activation),
@@ -259,6 +277,7 @@ int main(void) {
         cmocka_unit_test(a_residual_stage_with_batch_norm),
         cmocka_unit_test(windows_of_any_size_stride_and_dilation),
         cmocka_unit_test(layers_without_weights_may_read_the_input),
+        cmocka_unit_test(the_blocks_of_pretrained_networks),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -38,6 +38,7 @@ static bool is_unfolded(const struct layer *layer) {
 /* A max pool that alone reads it. Its own output, four times as large, is then never stored. */
 static bool absorbs_next(const struct network *network, const struct layer *layer) {
     return &network->layers[layer->last_reader] == layer + 1 && layer[1].kind == LAYER_MAX_POOL &&
+           window_equal(layer[1].window, MAX_POOL_LAYER.usual_window) &&
            layer->activation <= ACTIVATION_RELU && !is_unfolded(layer);
 }
 
