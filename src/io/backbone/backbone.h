@@ -1,0 +1,12 @@
+/* Reads a timm model from a folder as its hub serves it: config.json, model.safetensors and, if it
+ * is there, README.md. */
+#ifndef SAEP_IO_BACKBONE_BACKBONE_H
+#define SAEP_IO_BACKBONE_BACKBONE_H
+
+#include "net/backbone.h"
+
+/* `folder` may also be the path of the weights or of config.json. `backbone` is overwritten, and
+ * empty after a failure. */
+saep_status backbone_read(const char *folder, struct backbone *backbone, saep_error *error);
+
+#endif
