@@ -1,4 +1,6 @@
 #include "data/projection.h"
+#include "data/images/pictures.h"
+#include "data/images/resize.h"
 
 #include <math.h>
 #include <string.h>
@@ -23,7 +25,7 @@ static const float *renumber(const float *column, const struct input *from, cons
     return values;
 }
 
-saep_status dataset_project(const struct dataset *dataset, const struct schema *from,
+saep_status dataset_project(struct run *run, const struct dataset *dataset, const struct schema *from,
                             const struct schema *to, struct dataset *projected, saep_error *error) {
     *projected = (struct dataset){dataset->rows,
                                   .pixels = dataset->pixels,
@@ -31,6 +33,11 @@ saep_status dataset_project(const struct dataset *dataset, const struct schema *
                                   .targets = dataset->targets,
                                   .statistics = dataset->statistics,
                                   .statistic_count = dataset->statistic_count};
+    if (dataset->pixels && !shape_equal(from->image, to->image)) {
+        uint8_t *pixels = dataset_allocate(projected, dataset->rows, shape_size(to->image));
+        projected->pixels = pixels;
+        return pixels ? pictures_resize(run, dataset->pixels, dataset->rows, from->image, pixels, to->image, error) : FAIL_MEMORY(error);
+    }
     if (!dataset->columns)
         return SAEP_OK;
     projected->columns = dataset_allocate(projected, to->input_count, sizeof(float *));

@@ -3,10 +3,11 @@
 #define SAEP_DATA_PROJECTION_H
 
 #include "data/dataset.h"
+#include "base/run.h"
 
 /* The inputs of `to` are among those of `from`, in the same order. The result borrows from
  * `dataset`. Call dataset_free after a failure too. */
-saep_status dataset_project(const struct dataset *dataset, const struct schema *from,
+saep_status dataset_project(struct run *run, const struct dataset *dataset, const struct schema *from,
                             const struct schema *to, struct dataset *projected, saep_error *error);
 
 #endif

@@ -3,6 +3,7 @@
 #define SAEP_IO_SETTINGS_H
 
 #include "data/table/roles.h"
+#include "data/images/sizing.h"
 
 enum decimal_mark { DECIMAL_DETECT, DECIMAL_POINT, DECIMAL_COMMA };
 enum header_rule { HEADER_DETECT, HEADER_YES, HEADER_NO };
@@ -20,6 +21,7 @@ struct read_settings {
     struct shape image; /* pictures are resized to this; parts that are 0 are chosen */
     size_t max_bytes;   /* the model's budgets, which may lower a size that is chosen */
     double max_latency_us;
+    struct backbone_sizing backbone;
     bool signal;           /* arrays and tables hold signals */
     bool archive;          /* and are the UCR archive's, with the answer first */
     size_t window, stride; /* that recordings are cut by; or 0 */

@@ -178,6 +178,27 @@ saep_status network_merge(struct network *into, const struct network *from, int 
     return SAEP_OK;
 }
 
+saep_status network_copy(const struct network *network, struct network *copy, saep_error *error) {
+    OWNED int *places = NEW(int, (size_t)network->layer_count);
+    TRY(network_create(network->input, network->slots, copy, error));
+    for (int i = 0; places && i < network->layer_count; i++)
+        TRY(network_append_copy(copy, &network->layers[places[i] = i], places, error));
+    return places ? SAEP_OK : FAIL_MEMORY(error);
+}
+
+saep_status network_trim(const struct network *network, struct network *copy, saep_error *error) {
+    int head;
+    TRY(network_create(network->input, network->slots, copy, error));
+    return network_merge(copy, network, network->layer_count - 1, &head, error);
+}
+
+size_t network_output_size(const struct network *network) {
+    size_t size = 0;
+    for (int i = 0; i < network->layer_count; i++)
+        size += network->layers[i].last_reader ? 0 : shape_size(network->layers[i].shape);
+    return size;
+}
+
 size_t network_parameters(const struct network *network) {
     size_t count = 0;
     for (int i = 0; i < network->layer_count; i++)

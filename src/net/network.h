@@ -88,6 +88,7 @@ struct network {
     struct layer *layers;
     int layer_count, reach; /* the second as a layer's, of the input */
     size_t capacity;
+    int tuned_from; /* not 0: from this layer on, weights are where training starts */
 };
 
 static inline size_t layer_leaves(const struct layer *layer) {
@@ -140,6 +141,10 @@ saep_status network_append_copy(struct network *into, const struct layer *layer,
 saep_status network_merge(struct network *into, const struct network *from, int head, int *placed,
                           saep_error *error);
 
+/* Free the copy even if these fail. The second has only what the last layer reads. */
+saep_status network_copy(const struct network *network, struct network *copy, saep_error *error);
+saep_status network_trim(const struct network *network, struct network *copy, saep_error *error);
+
 /* The network as it is saved: each batch norm is left out, and its convolution has its activation.
  * `folded`, if given, gets for each norm layer that convolution's place in `plain`. */
 saep_status network_without_norms(const struct network *network, struct network *plain, int *folded,
@@ -148,6 +153,13 @@ saep_status network_without_norms(const struct network *network, struct network 
 static inline struct shape network_source_shape(const struct network *network, int source) {
     return source == NETWORK_INPUT ? network->input : network->layers[source].shape;
 }
+
+static inline bool layer_is_trained(const struct network *network, int layer) {
+    return !network->layers[layer].weights || (network->tuned_from && layer >= network->tuned_from);
+}
+
+/* The floats in the layers that no other reads: in all but a trunk, only the last. */
+size_t network_output_size(const struct network *network);
 
 size_t network_parameters(const struct network *network);
 double network_products(const struct network *network); /* as in cost.h */

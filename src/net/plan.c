@@ -12,7 +12,7 @@ saep_status plan_start(const struct network *network, bool training, struct plan
     for (int i = 0; i < network->layer_count; i++) {
         const struct layer *layer = &network->layers[i];
         steps[i] = (struct step){shape_size(layer->shape), .host = i,
-                                 .trained = training && !layer->weights};
+                                 .trained = training && layer_is_trained(network, i)};
         for (int k = 0; k < layer->source_count; k++) {
             struct step *source = &steps[layer->sources[k]];
             if (source->trained && !steps[i].trained)

@@ -88,6 +88,7 @@ static struct search_settings translate(const saep_options *options) {
     return (struct search_settings){
         .space = option_text(options, "space"),
         .selector = options_selector_settings(options),
+        .keeps_image_size = option_was_set(options, "image-size"),
         .seed = (uint64_t)option_number(options, "seed"),
         .rounds = (int)option_number(options, "rounds"),
         .steps = (int)option_number(options, "steps"),

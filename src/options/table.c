@@ -84,6 +84,8 @@ const struct option option_table[] = {
      .help = "A column that says how much each row counts"},
     {"image-size", OPTION_TEXT, SEARCHES, "N|HxW",
      .help = "The size that pictures are brought to; by default the data and the budget decide"},
+    {"backbone", OPTION_PATH, OF_FIT, "FOLDER",
+     .help = "Start from this pretrained timm network, and prune it to the budgets"},
 
     {"sheet", OPTION_TEXT, READS, "NAME",
      .help = "A workbook's sheet, by name or position from 1; by default the first with the table",

@@ -29,6 +29,8 @@ struct saep_search {
     size_t given_rows;      /* of the data, with those that were left out */
     struct runner *runner;
     struct model *like; /* or NULL */
+    struct backbone backbone; /* empty without --backbone */
+    const saep_data *data;
     struct problem *problem;
     struct search *search;
     atomic_bool cancel;

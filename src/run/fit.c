@@ -7,6 +7,8 @@
 #include "run/commands.h"
 #include "run/like.h"
 #include "run/source.h"
+#include "data/images/resize.h"
+#include "run/transfer.h"
 
 #include <string.h>
 
@@ -20,19 +22,20 @@ void fit_free(saep_search *search) {
     loaded_free(search->test);
     loaded_free(search->training);
     model_free(search->like);
+    backbone_free(&search->backbone);
     options_free(search->options);
     free(search);
 }
 
-/* Reads `given`, or else the path in `option`, in the training data's schema; or nothing. */
-static saep_status read_beside(const saep_search *search, const saep_data *given,
+/* Reads `given`, or else the path in `option`, in a schema; or nothing. */
+static saep_status read_beside(const saep_search *search, const struct schema *schema, const saep_data *given,
                                const char *option, enum purpose purpose, struct run *run,
                                struct loaded_data **loaded, saep_error *error) {
     const char *path = option_text(search->options, option);
     if (!given && !path)
         return SAEP_OK;
     struct read_settings settings;
-    TRY(options_read_settings(search->options, loaded_schema(search->training), &settings, error));
+    TRY(options_read_settings(search->options, schema, &settings, error));
     settings.labels = NULL; /* those are the training rows' */
     const saep_data named = {.path = (char *)path};
     const saep_status status =
@@ -77,6 +80,7 @@ static saep_status read_all(saep_search *search, const saep_data *data, struct r
     struct read_settings settings;
     TRY(options_read_settings(search->options, NULL, &settings, error));
     settings.roles.like = search->like ? &search->like->schema : NULL;
+    settings.backbone = transfer_sizing(&search->settings);
     if (students_meet_budget(&search->settings)) /* they choose their levels by what each adds */
         settings.roles.max_bytes = 0;
     /* Those files have a row for each. */
@@ -85,11 +89,12 @@ static saep_status read_all(saep_search *search, const saep_data *data, struct r
         settings.drop_unlabelled = false;
     TRY(data_read_new(data, &settings, false, run, &search->training,
                       option_was_set(search->options, "test") ? NULL : &search->test, error));
+    TRY(transfer_check(search, run, error));
     search->given_rows = loaded_given_rows(search->training, data);
     TRY(read_teacher(search, data, &settings, error));
-    TRY(read_beside(search, NULL, "test", FOR_EVALUATION, run, &search->test, error));
+    TRY(read_beside(search, loaded_schema(search->training), NULL, "test", FOR_EVALUATION, run, &search->test, error));
     SCOPED_HANDLE(loaded_free) struct loaded_data *validation = NULL;
-    TRY(read_beside(search, data->validation, "validation", FOR_TRAINING, run, &validation, error));
+    TRY(read_beside(search, loaded_schema(search->training), data->validation, "validation", FOR_TRAINING, run, &validation, error));
     if (validation)
         TRY(append_validation(search, validation, run, error));
     if (search->test)
@@ -148,6 +153,7 @@ static saep_status start(saep_search *search, const saep_data *data, struct run 
     TRY(options_search_settings(search->options, &search->settings, error));
     search->settings.designs = designs;
     TRY(options_create_runner(search->options, &search->runner, error));
+    TRY(transfer_read(search, error));
     TRY(read_all(search, data, run, error));
     TRY(choose_positive(search, run, error));
     return plan(search, run, error);
@@ -160,6 +166,7 @@ saep_status fit_create(const saep_data *data, const saep_options *options, saep_
         return FAIL_MEMORY(error);
     made->started = machine_seconds();
     made->last_step = SAEP_MORE;
+    made->data = data;
     struct run *run = NULL;
     saep_status status = options_copy(options, &made->options, error);
     if (status == SAEP_OK)
@@ -253,14 +260,28 @@ saep_status fit_step(saep_search *search, saep_error *error) {
     return search->last_step = status;
 }
 
+/* Its notes have been heard already. */
+static saep_status read_test_again(const saep_search *search, const struct schema *schema, struct loaded_data **loaded, saep_error *error) {
+    if (option_was_set(search->options, "test"))
+        return read_beside(search, schema, NULL, "test", FOR_EVALUATION, NULL, loaded, error);
+    struct read_settings settings;
+    TRY(options_read_settings(search->options, schema, &settings, error));
+    return data_read_for(search->data, &settings, FOR_EVALUATION, NULL, loaded, error);
+}
+
 /* Being cancelled only leaves the test out. */
 static saep_status test(saep_search *search, const saep_model *model, struct evaluation *evaluation,
                         saep_error *error) {
     SCOPED_HANDLE(run_end) struct run *run = NULL;
     SCOPED(dataset_free) struct dataset rows = {0};
     TRY(options_start_run(search->options, &search->cancel, &run, error));
-    TRY(dataset_project(loaded_dataset(search->test), loaded_schema(search->test),
-                        &model->model->schema, &rows, error));
+    /* Resizing twice would not give quite the pixels that predicting does. */
+    const struct schema *schema = &model->model->schema;
+    SCOPED_HANDLE(loaded_free) struct loaded_data *again = NULL;
+    if (!shape_equal(schema->image, loaded_schema(search->test)->image))
+        TRY(read_test_again(search, schema, &again, error));
+    const struct loaded_data *loaded = again ? again : search->test;
+    TRY(dataset_project(run, loaded_dataset(loaded), loaded_schema(loaded), schema, &rows, error));
     run_stage(run, "testing", 0, 1, rows.rows);
     const saep_status status =
         evaluate_rows(model, model->model->rule, option_is_on(search->options, "integer"), &rows,

@@ -80,7 +80,7 @@ static saep_status load(const saep_data *data, const struct read_settings *setti
         if (!(raw->pictures = NEW(struct pictures, 1)))
             return FAIL_MEMORY(error);
         const struct picture_sizing sizing = {settings->image, settings->max_bytes,
-                                              settings->max_latency_us};
+                                              settings->max_latency_us, settings->backbone};
         TRY(pictures_from_bytes(run, data->pixels, data->count, data->shape, &sizing, raw->pictures,
                                 error));
     }

@@ -36,8 +36,7 @@ static saep_status gather_members(struct assembly assembly, saep_error *error) {
         if (!member->architecture || !member->heads)
             return FAIL_MEMORY(error);
         for (int i = 0; i < member->head_count; i++)
-            TRY(family_of(search)->store(folds_result(search, assembly.ensemble, place, i),
-                                         candidate->sharpness, model, &member->heads[i], error));
+            TRY(family_of(search)->store(candidate, folds_result(search, assembly.ensemble, place, i), model, &member->heads[i], error));
     }
     return SAEP_OK;
 }
@@ -132,7 +131,7 @@ static saep_status choose_precision(struct assembly assembly, saep_error *error)
     struct model *model = assembly.model;
     const enum precision seen = assembly.search->budget.precision;
     const bool free =
-        settings->precision == CHOICE_AUTOMATIC && settings->max_bytes && !settings->max_latency_us;
+        settings->precision == CHOICE_AUTOMATIC && settings->max_bytes && !settings->max_latency_us && !settings->backbone;
     for (model->precision = free ? PRECISION_F32 : seen; model->precision < seen;
          model->precision++) {
         size_t bytes;
@@ -186,6 +185,7 @@ static saep_status assemble(struct assembly assembly, struct history **whole, sa
     const struct encoded *encoded = folds_encoding(search, assembly.ensemble);
     struct model *model = assembly.model;
     model->rows = problem->rows;
+    model->backbone = settings_provenance(&search->settings);
     model->skips_other_classes = search->settings.skips_other_classes;
     TRY(schema_copy(problem_schema(problem, encoded), &model->schema, error));
     TRY(features_copy(&encoded->encoding.features, &model->features, error));

@@ -20,6 +20,9 @@ struct budget budget_start(const struct search_settings *settings, enum precisio
     }
     if (settings->max_members)
         budget.room.members = settings->max_members;
+    /* A head that joins later would keep a trunk's map alive until then. */
+    if (settings->backbone && settings->max_ram)
+        budget.room.members = 1;
     return budget;
 }
 

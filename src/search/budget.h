@@ -27,10 +27,9 @@ static inline struct spending spend(struct spending so_far, struct spending more
     return (struct spending){so_far.bytes + more.bytes,
                              latency_sum(so_far.latency, more.latency),
                              so_far.members + more.members,
-                             more.base_bytes,
-                             more.base_latency,
+MAX(so_far.base_bytes, more.base_bytes), MAX(so_far.base_latency, more.base_latency),
                              footprint_join(so_far.footprint, more.footprint),
-                             more.base_constants};
+                             MAX(so_far.base_constants, more.base_constants)};
 }
 
 static inline double spending_base_flash(struct spending spending) {

@@ -42,8 +42,8 @@ static saep_status add_rounding(const struct search *search, struct run *run,
                                 const struct candidate *candidate, int split, float *outputs,
                                 saep_error *error) {
     const struct job_result *result = candidate->results[split];
-    const struct examples *examples = &view_of_split(candidate->design.view, split)->examples;
-    const struct rows rows = search->context.problem->held.splits[split].held;
+    const struct examples *examples = design_examples(&candidate->design, split);
+    const struct rows rows = design_split(search->context.problem, &candidate->design, split).held;
     const size_t count = candidate->results[split]->output_count;
     OWNED float *rounded = NEW_FLOATS(2 * count);
     if (!rounded)
@@ -227,7 +227,7 @@ saep_status enter_candidates(struct search *search, struct run *run, saep_error 
     if (search->context.round == 0 && search->context.problem->held.forward)
         TRY(weigh_periods(search, error));
     if (search->context.round == 0 && search->settings.precision == CHOICE_AUTOMATIC &&
-        search->budget.precision == PRECISION_INT8 && !search->context.space->usual_bytes)
+        search->budget.precision == PRECISION_INT8 && !search->context.space->usual_bytes && !search->settings.backbone)
         TRY(reconsider_precision(search, run, error));
     for (int i = search->first_new; i < search->context.candidate_count; i++) {
         struct candidate *candidate = &search->context.candidates[i];

@@ -20,8 +20,8 @@ struct family {
     saep_status (*predict)(struct run *run, const struct job_result *result,
                            enum precision precision, const struct examples *examples,
                            struct rows rows, float *outputs, saep_error *error);
-    /* Adds a result to the model, with its outputs times `scale`. */
-    saep_status (*store)(const struct job_result *result, float scale, struct model *model,
+    /* Adds one of its results to the model. */
+    saep_status (*store)(const struct candidate *candidate, const struct job_result *result, struct model *model,
                          int *head, saep_error *error);
 };
 

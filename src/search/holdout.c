@@ -35,7 +35,7 @@ static int fold_count(const struct problem *problem, const struct dataset *datas
     if (dataset->times)
         return rows < PERIODS_BELOW ? PERIODS : 1;
     /* Their folds only choose, and the model is trained again on all rows. */
-    if (dataset->samples || problem->targets.task == TASK_ANOMALY)
+    if (dataset->samples || (problem->targets.task == TASK_ANOMALY && !dataset->pixels))
         return rows >= (problem->targets.task == TASK_ANOMALY ? FOLD_TABLES_BELOW
                                                               : FOLD_SIGNALS_BELOW)
                    ? 1

@@ -8,6 +8,7 @@
 #include "search/distil/distil.h"
 #include "search/distil/student.h"
 #include "search/frontier.h"
+#include "search/transfer/trunk.h"
 
 #include <math.h>
 
@@ -77,6 +78,8 @@ saep_status plan_budget(struct search *search, enum precision precision, saep_er
     for (int view = 0; view < opening.problem->view_count; view++) {
         struct candidate smallest = {.design = first};
         smallest.design.view = &opening.problem->views[view];
+        if (first.reading)
+            smallest.design.reading = smallest.design.view->trunk->readings;
         for (bool smaller = true; smaller;)
             smaller = shrink(search, &smallest.design);
         bool settled;
@@ -132,14 +135,14 @@ static struct order *start_order(struct search *search, int index, int split) {
     uint64_t seed = hash_mix(search->settings.seed, (uint64_t)candidate->round);
     seed = hash_mix(hash_text(seed, candidate->design.name), (uint64_t)candidate->design.variant);
     struct order *order = &search->orders[search->order_count];
-    *order = (struct order){{&view_of_split(candidate->design.view, split)->examples,
+    *order = (struct order){{design_examples(&candidate->design, split),
                              .recipe = candidate->design.recipe,
                              .seed = hash_mix(seed, (uint64_t)split)},
                             index,
                             .split = split};
     order->job.recipe.for_int8 = search->budget.precision == PRECISION_INT8 &&
                                  (split == ALL_ROWS || !order->job.recipe.checks);
-    const struct split rows = problem_split(search->context.problem, split);
+    const struct split rows = design_split(search->context.problem, &candidate->design, split);
     order->job.train =
         candidate->teacher ? view_of_split(candidate->design.view, split)->train : rows.train;
     order->job.held = rows.held;
@@ -307,7 +310,7 @@ static saep_status order_members(struct search *search, const struct ensemble *c
     const int checks = search->context.space->reads_members ? 0 : problem->later.split_count;
     TRY(reserve_orders(search, (size_t)refits + (size_t)checks, error));
     for (int place = 0; place < refits; place++)
-        if (!member_of(search, ensemble, place)->design.base_count)
+        if (!member_of(search, ensemble, place)->design.base_count && !member_of(search, ensemble, place)->design.once)
             TRY(order_again(search, ensemble->ids[place], ALL_ROWS, error));
     const int weightiest = ensemble->ids[ensemble_weightiest(ensemble)];
     const struct design *design = &search->context.candidates[weightiest].design;

@@ -6,6 +6,7 @@
 #include "data/twins.h"
 #include "search/holdout.h"
 #include "task/task.h"
+#include "search/transfer/trunk.h"
 
 #include <math.h>
 #include <string.h>
@@ -203,6 +204,8 @@ static saep_status prepare(struct run *run, const struct problem_data *data,
                                         dataset->samples,
                                         .targets = problem->targets,
                                         .texts = dataset->texts};
+    if (settings->backbone)
+        return trunk_views_create(run, problem, settings, error);
     return make_views(run, problem, &problem->dataset, settings, error);
 }
 
@@ -231,8 +234,10 @@ void problem_free(struct problem *problem) {
     free(problem->statistics);
     free(problem->held.splits);
     rows_free(&problem->train);
-    for (int i = 0; i < problem->view_count; i++)
+    for (int i = 0; i < problem->view_count; i++) {
+        trunk_free(problem->views[i].trunk);
         view_free(&problem->views[i]);
+    }
     dataset_free(&problem->storage);
     free(problem);
 }

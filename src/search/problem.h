@@ -6,7 +6,7 @@
 #include "search/view.h"
 #include "task/interval.h"
 
-enum { MOST_VIEWS = 2 };
+enum { MOST_VIEWS = 3 };
 
 /* Borrowed for as long as the problem lives. */
 struct problem_data {

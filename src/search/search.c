@@ -56,7 +56,7 @@ static void count_work(struct search *search) {
 static saep_status start(struct search *search, saep_error *error) {
     const struct search_settings *settings = &search->settings;
     const struct problem *problem = search->context.problem;
-    TRY(space_find(settings->space, problem, &search->context.space, error));
+    TRY(space_find(settings, problem, &search->context.space, error));
     if (settings->families == FAMILY_TREES && search->context.space != &TABLE_SPACE)
         return FAIL(error, SAEP_BAD_USAGE,
                     "--families trees applies only to tables, in --space table");
@@ -83,8 +83,8 @@ static saep_status start(struct search *search, saep_error *error) {
         settings->max_bytes || search->compacts || search->keeps_to_usual || search->climbs
             ? PRECISION_INT8
             : PRECISION_F32;
-    if (settings->precision != CHOICE_AUTOMATIC)
-        precision = (enum precision)settings->precision;
+    if (settings->precision != CHOICE_AUTOMATIC || settings->backbone)
+        precision = settings_precision(settings);
     TRY(plan_budget(search, precision, error));
     TRY(plan_round(search, NULL, error));
     search->step_began = machine_seconds();
@@ -139,7 +139,7 @@ static void mark_members(struct search *search) {
         context->candidates[i].weight = place >= 0 ? search->selection.ensemble.weights[place] : 0;
     }
     const bool kept =
-        search->compacts || search->distils || selector_chooses_afresh(search->selection.selector);
+        search->compacts || search->distils || search->settings.backbone || selector_chooses_afresh(search->selection.selector);
     for (int i = 0; i < context->candidate_count && !kept; i++)
         if (!context->candidates[i].member)
             candidate_dismiss(search, &context->candidates[i]);

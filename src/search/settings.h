@@ -6,6 +6,7 @@
 #include "predict/latency.h"
 #include "prune/selector.h"
 #include "task/decision.h"
+#include "net/backbone.h"
 
 #include <string.h>
 
@@ -20,6 +21,8 @@ struct search_settings {
     struct selector_settings selector;
     uint64_t seed;
     const char *designs; /* optional: these are trained, and nothing is searched for */
+    const struct backbone *backbone; /* optional, for pictures */
+    bool keeps_image_size; /* it was given, so a backbone may not lower it */
     unsigned families;   /* that the table space tries */
 
     int rounds;               /* at most */
@@ -62,6 +65,16 @@ static inline bool students_meet_budget(const struct search_settings *settings) 
 /* Whether a budget other than bytes bounds what a prediction may take. */
 static inline bool settings_bound_work(const struct search_settings *settings) {
     return settings->max_latency_us > 0 || settings->max_ram || settings->max_operations;
+}
+
+static inline struct provenance settings_provenance(const struct search_settings *settings) {
+    return settings->backbone ? settings->backbone->provenance : (struct provenance){0};
+}
+
+/* A trunk is rounded before its features are cached, so its precision is settled at once. */
+static inline enum precision settings_precision(const struct search_settings *settings) {
+    return settings->precision != CHOICE_AUTOMATIC ? (enum precision)settings->precision
+           : settings->max_bytes || settings->compact ? PRECISION_INT8 : PRECISION_F32;
 }
 
 #endif

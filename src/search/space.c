@@ -1,25 +1,26 @@
 #include "search/space.h"
 
 #include "search/search.h"
+#include "search/transfer/trunk.h"
 
 #include <string.h>
 
 static const struct space *const SPACES[] = {&MLP_SPACE,    &CNN_SPACE,    &CNN_POOL_SPACE,
                                              &LINKED_SPACE, &TABLE_SPACE,  &IMAGE_SPACE,
-                                             &SIGNAL_SPACE, &ANOMALY_SPACE};
+                                             &SIGNAL_SPACE, &ANOMALY_SPACE, &BACKBONE_SPACE, &PATCH_SPACE};
 
 const char *space_name(size_t index) {
     return index < COUNT_OF(SPACES) ? SPACES[index]->name : NULL;
 }
 
-saep_status space_find(const char *name, const struct problem *problem, const struct space **space,
+saep_status space_find(const struct search_settings *settings, const struct problem *problem, const struct space **space,
                        saep_error *error) {
     const struct schema *schema = problem->schema;
-    const struct space *usual = schema->task == TASK_ANOMALY ? &ANOMALY_SPACE
+    const struct space *usual = settings->backbone ? (schema->task == TASK_ANOMALY ? &PATCH_SPACE : &BACKBONE_SPACE) : schema->task == TASK_ANOMALY ? &ANOMALY_SPACE
                                 : schema_is_table(schema)    ? &TABLE_SPACE
                                 : schema->signal.length      ? &SIGNAL_SPACE
                                                              : &IMAGE_SPACE;
-    name = name ? name : usual->name;
+    const char *name = settings->space ? settings->space : usual->name;
     size_t index = 0;
     while (index < COUNT_OF(SPACES) && strcmp(SPACES[index]->name, name) != 0)
         index++;
@@ -27,6 +28,10 @@ saep_status space_find(const char *name, const struct problem *problem, const st
         return FAIL(error, SAEP_BAD_USAGE, "there is no space \"%s\"", name);
     *space = SPACES[index];
     const unsigned reads = (*space)->reads;
+    if (settings->backbone && *space != usual)
+        return FAIL(error, SAEP_BAD_USAGE, "--space %s does not suit --backbone here; leave --space out", name);
+    if (!settings->backbone && reads >= READS_TRUNKS)
+        return FAIL(error, SAEP_BAD_USAGE, "--space %s needs --backbone", name);
     if (!(reads & usual->reads))
         return FAIL(error, SAEP_BAD_USAGE, "--space %s is for %s, and this %s%s; give --space %s",
                     name,
@@ -38,6 +43,15 @@ saep_status space_find(const char *name, const struct problem *problem, const st
                     usual == &ANOMALY_SPACE ? "task is " : "data is ",
                     usual == &ANOMALY_SPACE ? "anomaly" : schema_reads(schema), usual->name);
     return SAEP_OK;
+}
+
+const struct examples *design_examples(const struct design *design, int split) {
+    return design->reading ? &design->reading->examples : &view_of_split(design->view, split)->examples;
+}
+
+struct split design_split(const struct problem *problem, const struct design *design, int split) {
+    const struct split *sample = design->reading ? &design->reading->trunk->sample : NULL;
+    return sample && sample->train.count ? *sample : problem_split(problem, split);
 }
 
 bool candidate_is_outdone(const struct context *context, const struct candidate *candidate) {

@@ -8,6 +8,7 @@
 
 struct builder;
 struct family;
+struct reading;
 struct teacher;
 
 enum { MOST_BASES = 3 };
@@ -16,6 +17,9 @@ enum { MOST_BASES = 3 };
 struct design {
     char name[96];
     const struct view *view; /* NULL is the problem's first */
+    const struct reading *reading; /* optional: of the view's trunk, in place of its pictures */
+    int parent; /* the head that a fine-tuned candidate starts from */
+    bool once;  /* it is not trained again on all rows */
     int depth, width, embedding;
     enum activation activation;
     bool dense_head, probe;
@@ -49,7 +53,7 @@ struct spending {
     double bytes;
     struct latency latency;
     int members;
-    double base_bytes, base_latency; /* of a model without members or history: paid once */
+    double base_bytes, base_latency; /* of a model with no more than a trunk: paid once */
     struct footprint footprint;      /* in a search for integers, */
     double base_constants;           /* whose constants leave out these, which are paid once */
 };
@@ -98,7 +102,7 @@ struct context {
     double work, work_left; /* of a space that plans its work: in all, and still to spend */
 };
 
-enum { READS_TABLES = 1, READS_PICTURES = 2, READS_SIGNALS = 4, READS_ANOMALIES = 8 };
+enum { READS_TABLES = 1, READS_PICTURES = 2, READS_SIGNALS = 4, READS_ANOMALIES = 8, READS_TRUNKS = 16, READS_TRUNK_ANOMALIES = 32 };
 
 struct space {
     const char *name;
@@ -130,11 +134,15 @@ struct space {
 };
 
 extern const struct space MLP_SPACE, CNN_SPACE, CNN_POOL_SPACE, LINKED_SPACE, TABLE_SPACE,
-    IMAGE_SPACE, SIGNAL_SPACE, ANOMALY_SPACE;
+    IMAGE_SPACE, SIGNAL_SPACE, ANOMALY_SPACE, BACKBONE_SPACE, PATCH_SPACE;
 
-/* `name` may be NULL, for the one that suits the data. */
-saep_status space_find(const char *name, const struct problem *problem, const struct space **space,
+/* The one that is named, or else the one that suits the data. */
+saep_status space_find(const struct search_settings *settings, const struct problem *problem, const struct space **space,
                        saep_error *error);
+
+/* What a design learns from, and a split's rows among those. */
+const struct examples *design_examples(const struct design *design, int split);
+struct split design_split(const struct problem *problem, const struct design *design, int split);
 
 bool candidate_is_outdone(const struct context *context, const struct candidate *candidate);
 

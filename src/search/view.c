@@ -9,7 +9,7 @@ static uint64_t hash_array(uint64_t key, const void *items, size_t bytes) {
     return hash_bytes(key, items, items ? bytes : 0);
 }
 
-static uint64_t examples_key(const struct examples *examples) {
+void examples_seal(struct examples *examples) {
     const size_t size = shape_size(examples->shape), cells = examples->rows * size;
     const struct targets *targets = &examples->targets;
     /* The plain kernels round differently from the others. */
@@ -30,7 +30,7 @@ static uint64_t examples_key(const struct examples *examples) {
                      targets->rows * (size_t)targets->part_count * sizeof(float));
     key = hash_array(key, targets->soft,
                      targets->rows * (size_t)targets_outputs(targets) * sizeof(float));
-    return hash_array(key, targets->weights, targets->rows * sizeof(float));
+    examples->key = hash_array(key, targets->weights, targets->rows * sizeof(float));
 }
 
 saep_status encoded_create(struct run *run, const struct encoding_source *source,
@@ -60,7 +60,7 @@ saep_status encoded_create(struct run *run, const struct encoding_source *source
         examples->slot_shares = encoding->slot_shares;
         examples->slot_count = encoding->slot_count;
     }
-    examples->key = examples_key(examples);
+    examples_seal(examples);
     return SAEP_OK;
 }
 

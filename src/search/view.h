@@ -1,5 +1,5 @@
-/* The rows as a candidate's networks read them. A table can be encoded in several ways, which
- * compete in the search; the members of one ensemble share a view. */
+/* The rows as a candidate's networks read them. A table can be encoded in several ways, and a
+ * backbone can see pictures at several sizes. These compete in the search; the members of one ensemble share a view. */
 #ifndef SAEP_SEARCH_VIEW_H
 #define SAEP_SEARCH_VIEW_H
 
@@ -20,6 +20,9 @@ struct encoded {
     struct rows train;
 };
 
+/* Sets the key. */
+void examples_seal(struct examples *examples);
+
 /* Of the source's data set, with its targets. Free it even if this fails. */
 saep_status encoded_create(struct run *run, const struct encoding_source *source,
                            struct encoded *encoded, saep_error *error);
@@ -29,6 +32,8 @@ static inline bool encoded_exists(const struct encoded *encoded) {
     return encoded->examples.shape.channels > 0;
 }
 
+struct trunk;
+
 struct view {
     struct encoding_plan plan;
     struct encoded whole;
@@ -37,6 +42,7 @@ struct view {
     struct encoded *own;
     int split_count;
     bool shared; /* the selection's splits have the knots and levels of `whole` */
+    struct trunk *trunk; /* of a backbone; the problem frees it */
 };
 
 struct view_source {

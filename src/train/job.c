@@ -72,11 +72,29 @@ static bool suits_trainer(const struct job *job) {
            (last == 1 || (head->source_count == 2 && head->sources[1] == last - 2));
 }
 
+/* Only fine-tuning starts from a head with weights, and it has neither batch norm nor early stops. */
+static bool suits_tuning(const struct job *job) {
+    const struct network *network = &job->network;
+    const struct tuning_recipe *tuning = &job->recipe.tuning;
+    const int last = network->layer_count - 1;
+    int unread = 0;
+    for (int i = 0; i < last; i++) {
+        const struct layer *layer = &network->layers[i];
+        unread += !layer->last_reader;
+        if (tuning->from && (!layer->weights || (i >= tuning->from && !layer_type(layer)->backward) || layer_type(layer)->fold))
+            return false;
+    }
+    if (!tuning->from)
+        return !network->layers[last].weights && !unread && tuning->mimicry == 0;
+    return job_descends(job) && job->examples->pixels && !job->recipe.checks && tuning->from < last &&
+           (tuning->mimicry > 0 ? unread == 1 && !network->layers[last - 1].last_reader : !unread);
+}
+
 saep_status job_check(const struct job *job, saep_error *error) {
     const struct network *network = &job->network;
     const struct layer *head =
         network->layer_count ? &network->layers[network->layer_count - 1] : NULL;
-    if (!head || head->weights || !head->bias_count || job->train.count == 0 ||
+    if (!head || !suits_tuning(job) || !head->bias_count || job->train.count == 0 ||
         (job->recipe.soft_share > 0 && !job->examples->targets.soft) ||
         shape_size(head->shape) != (size_t)targets_outputs(&job->examples->targets) ||
         !suits_trainer(job))

@@ -91,6 +91,14 @@ void column_spreads(struct matrix matrix, struct spread *spreads) {
     }
 }
 
+void spreads_raise(struct spread *spreads, size_t count, float share) {
+    float mean = 0;
+    for (size_t i = 0; i < count; i++)
+        mean += spreads[i].deviation / (float)count;
+    for (size_t i = 0; i < count; i++)
+        spreads[i].deviation += share * MAX(mean, LEAST_DEVIATION);
+}
+
 saep_status standardise_quantiles(const struct layer *layer, struct matrix outputs, size_t rows,
                                   saep_error *error) {
     OWNED struct spread *spreads = NEW(struct spread, outputs.columns);

@@ -29,6 +29,8 @@ struct spread {
 
 /* spreads[columns] */
 void column_spreads(struct matrix matrix, struct spread *spreads);
+/* Adds a share of the mean deviation to each, which leaves none at 0. */
+void spreads_raise(struct spread *spreads, size_t count, float share);
 /* Gives the quantiles that are a network's last layer the centres and scales that standardise
  * their first rows, and applies those to all. The outputs were found with 0 and 1. */
 saep_status standardise_quantiles(const struct layer *layer, struct matrix outputs, size_t rows,

@@ -10,14 +10,20 @@ enum { MOST_PARTS = 16, LEAST_PART_WORK = 50 * 1000 * 1000 };
 void workspace_outputs(struct run *run, struct workspace workspace, const struct examples *examples,
                        struct rows rows, float *outputs) {
     const struct engine *engine = workspace.engine;
+    const struct network *network = engine->plan.network;
+    const size_t width = network_output_size(network);
     for (size_t first = 0; first < rows.count && !run_cancelled(run); first += workspace.rows) {
         workspace.rows = MIN(engine->rows, rows.count - first);
         gather_rows(&engine->kernels, examples, (struct rows){rows.items + first, workspace.rows},
                     workspace.memory);
         engine_forward(&workspace);
-        const struct pass head = engine_pass(&workspace, engine->plan.network->layer_count - 1);
-        const size_t width = shape_size(head.layer->shape);
-        memcpy(outputs + first * width, head.output, head.rows * width * sizeof(float));
+        for (size_t i = 0, column = 0; i < (size_t)network->layer_count; i++) {
+            const size_t size = network->layers[i].last_reader ? 0 : shape_size(network->layers[i].shape);
+            const float *values = size ? engine_pass(&workspace, (int)i).output : NULL;
+            for (size_t row = 0; size && row < workspace.rows; row++)
+                memcpy(outputs + (first + row) * width + column, values + row * size, size * sizeof *values);
+            column += size;
+        }
     }
 }
 
@@ -59,7 +65,7 @@ saep_status network_outputs(struct run *run, const struct network *network,
                                 outputs,
                                 .engine = &engine,
                                 .width =
-                                    shape_size(network->layers[network->layer_count - 1].shape)};
+                                    network_output_size(network)};
     if (rows.count)
         run_each(run, task.parts, output_part, &task);
     return task.failed ? FAIL_MEMORY(error) : run_check(run, error);

@@ -37,7 +37,7 @@ static bool trees_are_sound(const struct tree_recipe *r) {
 saep_status recipe_check(const struct recipe *r, saep_error *error) {
     const bool known = (uint32_t)r->optimizer <= OPTIMIZER_MUON &&
                        (uint32_t)r->schedule <= SCHEDULE_TRIANGLE &&
-                       (uint32_t)r->start <= START_IDENTITY;
+                       (uint32_t)r->start <= START_ZERO;
     const bool sized = r->steps > 0 && r->batch > 0 && r->batch <= MOST_BATCH && r->shards > 0 &&
                        r->shards <= MIN(MOST_SHARDS, r->batch) && r->slice > 0 &&
                        r->slice <= r->batch && r->checks >= 0 && r->stop >= 0 &&
@@ -45,7 +45,7 @@ saep_status recipe_check(const struct recipe *r, saep_error *error) {
                        (uint32_t)r->embedding.waves <= MOST_WAVES;
     const bool shares = is_share(r->dropout) && is_share(r->embedding.dropout) &&
                         is_share(r->momentum) && is_share(r->square_decay) && r->fade >= 0 &&
-                        r->fade <= 1;
+                        r->fade <= 1 && is_share(r->zoom) && r->tuning.from >= 0 && r->tuning.mimicry >= 0;
     const bool fitted =
         (uint32_t)r->trainer <= TRAINER_DETECTOR && r->warp >= 0 && r->warp <= MOST_WARP &&
         (r->trainer != TRAINER_RIDGE || r->ridge.pool > 0) && r->ridge.pool <= MOST_POOL &&

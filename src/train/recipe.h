@@ -9,9 +9,9 @@ enum optimizer { OPTIMIZER_MOMENTUM, OPTIMIZER_RMSPROP, OPTIMIZER_ADAM, OPTIMIZE
 
 enum schedule { SCHEDULE_CONSTANT, SCHEDULE_COSINE, SCHEDULE_WARM_COSINE, SCHEDULE_TRIANGLE };
 
-/* With the last two a weight's rate is divided by the root of its unit's inputs, as its size is.
+/* With START_UNIT and START_IDENTITY a weight's rate is divided by the root of its unit's inputs, as its size is.
  * START_IDENTITY also begins each convolution close to passing its input on. */
-enum start { START_GLOROT, START_HE, START_UNIT, START_IDENTITY };
+enum start { START_GLOROT, START_HE, START_UNIT, START_IDENTITY, START_ZERO };
 
 /* A number's table is scale * (line + waves + local): see embedding.h. */
 struct embedding_recipe {
@@ -64,6 +64,13 @@ struct detector_recipe {
     float trimmed; /* the share of the rows, the strangest, that no prototype learns from */
 };
 
+/* Fine-tuning. A network may hold a frozen teacher, and before its head a layer that nothing reads:
+ * how far it is from that teacher. The mean square over its points is then added to the loss. */
+struct tuning_recipe {
+    int32_t from;  /* as a network's `tuned_from` */
+    float mimicry; /* the weight of that square */
+};
+
 /* Only 4-byte fields, so there is no padding and the bytes can be hashed and sent as they are. */
 struct recipe {
     int32_t optimizer, schedule, start;
@@ -88,6 +95,8 @@ struct recipe {
     float warp; /* how strongly signals are augmented: see warp.h */
     struct ridge_recipe ridge;
     struct detector_recipe detector;
+    struct tuning_recipe tuning;
+    float zoom; /* a picture is cropped by up to this share of each side, and stretched again */
 };
 
 /* The paper's settings for an optimiser: no regularisation, one shard. */

@@ -4,7 +4,7 @@
 
 #include "base/run.h"
 #include "data/images/pixel_range.h"
-#include "data/schema.h"
+#include "data/images/sizing.h"
 #include "data/table/table.h"
 
 struct pictures {
@@ -25,20 +25,6 @@ saep_status picture_check_shape(uint64_t height, uint64_t width, uint64_t channe
 
 /* Refuses more pictures than fit in memory. */
 saep_status pictures_check_memory(uint64_t count, struct shape shape, saep_error *error);
-
-/* What decides the working size. All 0: the data alone. */
-struct picture_sizing {
-    struct shape shape;    /* a model's shape, or --image-size with `channels` 0; 0: choose */
-    size_t max_bytes;      /* the model's budgets; 0: none */
-    double max_latency_us; /* a tight one lowers a size that is chosen */
-};
-
-/* Reads "N" or "HxW" into the height and width. */
-saep_status picture_size_parse(const char *text, struct shape *shape, saep_error *error);
-
-/* The working shape for `count` training pictures, of which `typical` is the median one. */
-struct shape picture_working_shape(const struct picture_sizing *sizing, struct shape typical,
-                                   size_t count);
 
 /* Resizes `count` pictures, in parallel, into `result`. */
 saep_status pictures_resize(struct run *run, const uint8_t *pixels, size_t count, struct shape from,

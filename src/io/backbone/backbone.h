@@ -5,6 +5,8 @@
 
 #include "net/backbone.h"
 
+#define BACKBONE_DOWNLOAD "hf download timm/resnet18.a1_in1k --local-dir FOLDER"
+
 /* `folder` may also be the path of the weights or of config.json. `backbone` is overwritten, and
  * empty after a failure. */
 saep_status backbone_read(const char *folder, struct backbone *backbone, saep_error *error);

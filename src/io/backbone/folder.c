@@ -1,6 +1,7 @@
 #include "io/backbone/folder.h"
 
 #include "base/files.h"
+#include "io/backbone/backbone.h"
 
 #include <errno.h>
 #include <fnmatch.h>
@@ -11,7 +12,6 @@
 
 enum { MOST_WEIGHT_MIB = 1024, MOST_TEXT_MIB = 16 };
 
-#define DOWNLOAD "hf download timm/resnet18.a1_in1k --local-dir FOLDER"
 
 struct folder {
     char path[PATH_MAX - NAME_MAX];
@@ -47,20 +47,20 @@ static saep_status fail_for_absence(const char *given, saep_error *error) {
                     given, given);
     return FAIL(error, SAEP_BAD_FILE,
                 "there is no folder '%s'; a backbone is the folder of a timm model, not its name "
-                "on the hub, and this downloads one: " DOWNLOAD,
+                "on the hub, and this downloads one: " BACKBONE_DOWNLOAD,
                 given);
 }
 
 static saep_status fail_for_pickle(const char *path, saep_error *error) {
     return FAIL(error, SAEP_BAD_FILE,
                 "%s is a PyTorch pickle, which only Python can read; a backbone needs "
-                "model.safetensors, as from: " DOWNLOAD,
+                "model.safetensors, as from: " BACKBONE_DOWNLOAD,
                 path);
 }
 
 static saep_status fail_for_lack(const struct folder *folder, const char *name, saep_error *error) {
     return FAIL(error, SAEP_BAD_FILE,
-                "%s has no %s; this downloads the folder of a timm model: " DOWNLOAD, folder->path,
+                "%s has no %s; this downloads the folder of a timm model: " BACKBONE_DOWNLOAD, folder->path,
                 name);
 }
 
@@ -82,7 +82,7 @@ static saep_status find_folder(const char *given, struct folder *folder, struct 
     else if (strcmp(name, "config.json") != 0)
         return FAIL(error, SAEP_BAD_FILE,
                     "%s is neither a folder nor a .safetensors file; this downloads the folder of "
-                    "a timm model: " DOWNLOAD,
+                    "a timm model: " BACKBONE_DOWNLOAD,
                     given);
     snprintf(folder->path, sizeof folder->path, "%.*s", slash ? (int)(name - given) : 1,
              slash ? given : ".");

@@ -48,10 +48,8 @@ static saep_status take_pictures(struct pictures *pictures, const char *path, st
                                       : SAEP_OK;
 }
 
-static struct role_columns cast_of(const struct raw *raw) {
-    return raw->apart
-               ? (struct role_columns){.target = raw->apart->labels, .weights = raw->apart->weights}
-               : (struct role_columns){0};
+static bool has_labels(const struct raw *raw) {
+    return raw->apart && raw->apart->labels;
 }
 
 static saep_status load(struct data_source *source, const struct read_settings *settings,
@@ -61,7 +59,7 @@ static saep_status load(struct data_source *source, const struct read_settings *
     struct run *run = source->files.run;
     const struct picture_request request = {
         .sizing = {schema ? schema->image : settings->image, settings->max_bytes,
-                   settings->max_latency_us},
+                   settings->max_latency_us, settings->backbone},
         .range = {schema ? schema->black : 0, schema ? schema->white : 0},
         .labels_apart = is_given(settings->labels),
         .test_only = wanted >= TEST_PART,
@@ -76,20 +74,12 @@ static saep_status load(struct data_source *source, const struct read_settings *
         TRY(take_pictures(&set.test, path, test, error));
     if (request.labels_apart && wanted != PART_TO_PREDICT)
         TRY(labels_attach(settings, run, &parts[0], test, error));
-    if (test && cast_of(&parts[0]).target && !cast_of(test).target) {
+    if (test && has_labels(&parts[0]) && !has_labels(test)) {
         run_say(run, SAEP_EVENT_NOTE, "%s: the test part has no labels, so only predict uses it",
                 path);
         raw_free(test);
     }
     return SAEP_OK;
-}
-
-static saep_status check_labels(const struct raw *raw, saep_error *error) {
-    if (cast_of(raw).target)
-        return SAEP_OK;
-    return FAIL(error, SAEP_BAD_DATA,
-                "the pictures have no labels; put them in a folder for each class, or give "
-                "--labels FILE");
 }
 
 static saep_status check_shape(struct shape found, struct shape wanted, saep_error *error) {
@@ -103,8 +93,9 @@ static saep_status check_shape(struct shape found, struct shape wanted, saep_err
 /* Pooled pictures keep only their pixels, and their labels apart. */
 static saep_status pool(struct raw *raw, const struct raw *more, saep_error *error) {
     struct pictures *pictures = raw->pictures;
-    TRY(check_labels(raw, error));
-    TRY(check_labels(more, error));
+    struct role_columns named;
+    TRY(raw_find_roles(raw, TASK_MULTICLASS, &named, error));
+    TRY(raw_find_roles(more, TASK_MULTICLASS, &named, error));
     TRY(check_shape(more->pictures->shape, pictures->shape, error));
     const struct pictures bare = {pictures->count, pictures->shape, pictures->pixels,
                                   .range = pictures->range};
@@ -135,8 +126,8 @@ static saep_status encode(const struct raw *raw, const struct schema *schema,
     struct selection rows = {NULL, raw->pictures->count};
     TRY(check_shape(raw->pictures->shape, schema->image, error));
     if (purpose != FOR_PREDICTION) {
-        const struct role_columns named = cast_of(raw);
-        TRY(check_labels(raw, error));
+        struct role_columns named;
+        TRY(raw_find_roles(raw, schema->task, &named, error));
         TRY(roles_select_rows(&named, run, dataset, &rows, error));
         TRY(target_encode(named.target, schema, roles, purpose, run, dataset, &rows, error));
         TRY(roles_encode(&named, rows, roles, run, dataset, error));
@@ -167,9 +158,9 @@ static saep_status infer(const struct raw *raw, const struct roles *roles, struc
     schema->inputs[0] = (struct input){.name = text_copy("pixels"), .kind = INPUT_IMAGE};
     if (!schema->inputs[0].name)
         return FAIL_MEMORY(error);
-    const struct role_columns named = cast_of(raw);
+    struct role_columns named;
     struct selection rows;
-    TRY(check_labels(raw, error));
+    TRY(raw_find_roles(raw, roles->task, &named, error));
     TRY(roles_select_rows(&named, NULL, dataset, &rows, error));
     TRY(target_infer(named.target, rows, INTEGERS_UNKNOWN, roles, run, schema, error));
     return encode(raw, schema, roles, FOR_TRAINING, run, dataset, error);

@@ -41,23 +41,10 @@ static saep_status load(struct data_source *source, const struct read_settings *
     return SAEP_OK;
 }
 
-/* A detector needs no labels. */
-static saep_status find_roles(const struct raw *raw, enum task task, struct role_columns *named,
-                              saep_error *error) {
-    *named = (struct role_columns){.weights = raw->apart ? raw->apart->weights : NULL,
-                                   .blank.rows = raw->signals->count};
-    named->target = raw->apart && raw->apart->labels ? raw->apart->labels : &named->blank;
-    if (named->target != &named->blank || task == TASK_ANOMALY)
-        return SAEP_OK;
-    return FAIL(error, SAEP_BAD_DATA,
-                "the signals have no labels; name their column with --target, put them in a folder "
-                "for each class, or give --labels FILE");
-}
-
 static saep_status pool(struct raw *raw, const struct raw *more, saep_error *error) {
     struct role_columns named;
-    TRY(find_roles(raw, TASK_MULTICLASS, &named, error));
-    TRY(find_roles(more, TASK_MULTICLASS, &named, error));
+    TRY(raw_find_roles(raw, TASK_MULTICLASS, &named, error));
+    TRY(raw_find_roles(more, TASK_MULTICLASS, &named, error));
     raw->signals->files = NULL;
     raw->signals->unreadable = NULL;
     TRY(signals_take(raw->signals, more->signals, error));
@@ -68,7 +55,7 @@ static saep_status encode_rows(const struct raw *raw, const struct schema *schem
                                const struct roles *roles, enum purpose purpose, struct run *run,
                                struct dataset *dataset, struct selection *rows, saep_error *error) {
     struct role_columns named;
-    TRY(find_roles(raw, schema->task, &named, error));
+    TRY(raw_find_roles(raw, schema->task, &named, error));
     TRY(target_encode(named.target, schema, roles, purpose, run, dataset, rows, error));
     return roles_encode(&named, *rows, roles, run, dataset, error);
 }
@@ -128,7 +115,7 @@ static saep_status infer(const struct raw *raw, const struct roles *given, struc
     struct role_columns named;
     struct selection rows;
     uint32_t *groups = NULL;
-    TRY(find_roles(raw, roles.task, &named, error));
+    TRY(raw_find_roles(raw, roles.task, &named, error));
     TRY(roles_select_rows(&named, run, dataset, &rows, error));
     TRY(target_infer(named.target, rows, INTEGERS_UNKNOWN, &roles, run, schema, error));
     if (named.target->name && *named.target->name &&

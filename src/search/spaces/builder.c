@@ -1,6 +1,7 @@
 #include "search/spaces/builder.h"
 
 #include "net/cost.h"
+#include "base/maths.h"
 
 int build_layer(struct builder *builder, struct layer_plan plan) {
     struct network *network = &builder->network;
@@ -73,10 +74,27 @@ double muon_cost(const struct recipe *recipe) {
     return MUON_COST * (every > 1 ? (1.1 + (every - 1) / 8) / every : 1);
 }
 
+static double trained_row_cost(struct cost cost) {
+    return FEATURE_COST * cost.features + VALUE_COST * cost.values +
+           PIXEL_VALUE_COST * cost.pixel_values + PRODUCT_COST * cost.trained_products;
+}
+
+double network_row_cost(const struct network *network) {
+    return trained_row_cost(network_cost(network)) / 3;
+}
+
+double transfer_work(const struct problem *problem, const struct search_settings *settings) {
+    return 2e13 * settings->effort * maths_pow(MAX(1, (double)problem->train.count / 1000), 0.25);
+}
+
 double step_cost(const struct network *network, const struct recipe *recipe) {
-    const struct cost cost = network_cost(network);
-    const double row = FEATURE_COST * cost.features + VALUE_COST * cost.values +
-                       PIXEL_VALUE_COST * cost.pixel_values + PRODUCT_COST * cost.trained_products;
+    struct network frozen = *network;
+    frozen.layer_count = recipe->tuning.from;
+    const struct cost spared = network_cost(&frozen);
+    struct cost cost = network_cost(network);
+    cost.weights -= spared.weights;
+    cost.muon_products -= spared.muon_products;
+    const double row = trained_row_cost(cost) - (frozen.layer_count ? 2 * network_row_cost(&frozen) : 0);
     const double muon =
         recipe->optimizer == OPTIMIZER_MUON ? muon_cost(recipe) * cost.muon_products : 0;
     return STEP_COST + PARAMETER_COST * cost.weights + muon + row * recipe->batch;

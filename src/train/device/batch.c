@@ -95,7 +95,7 @@ static saep_status part_finished(void *context, size_t index, struct job_result 
 /* A device has no trees, signals or constraints, and only the losses that have kernels. */
 static bool needs_processor(const struct job *job) {
     return !job_descends(job) || (job->examples->floats && !job->examples->slots) ||
-           job->examples->directions ||
+           job->examples->directions || job->recipe.tuning.from ||
            task_type(job->examples->targets.task)->kernel == LOSS_PLAIN;
 }
 

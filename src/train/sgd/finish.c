@@ -55,7 +55,7 @@ saep_status learner_finish(const struct learner *learner, bool *wants_outputs, s
     const int best_step = learner->stop.best_step;
     result->best_step = best_step ? best_step : learner->scheduler.step;
     result->hurried = learner->scheduler.hurried;
-    TRY(copy_folded(learner, &result->network, error));
+    TRY(learner->network.tuned_from ? network_trim(&learner->network, &result->network, error) : copy_folded(learner, &result->network, error));
     result->diverged |= weights_diverged(&result->network);
     result->output_count = job_outputs(learner->job, learner->job->held);
     *wants_outputs = result->output_count && !result->diverged && !best_step;

@@ -54,6 +54,37 @@ static int random_shift(struct random *random, int most, int size) {
     return (int)random_below(random, 2 * (uint32_t)most + 1) - most;
 }
 
+/* Where an axis of a crop reads the picture: its first pixel, and the step to the next. */
+struct crop {
+    float first, step;
+};
+
+static struct crop random_crop(struct random *random, float share, int size) {
+    return (struct crop){(float)random_uniform(random) * (1 - share) * (float)(size - 1), share};
+}
+
+/* Bilinear. The two sides are cropped by like shares, but not the same. */
+static void zoom(const uint8_t *picture, struct shape shape, float most, bool flip, struct random *random, float *input) {
+    const size_t channels = (size_t)shape.channels, line = (size_t)shape.width * channels;
+    const float cut = most * (float)random_uniform(random);
+    const struct crop down = random_crop(random, 1 - cut * (float)(0.5 + random_uniform(random) / 2), shape.height);
+    const struct crop across = random_crop(random, 1 - cut * (float)(0.5 + random_uniform(random) / 2), shape.width);
+    for (int y = 0; y < shape.height; y++) {
+        const float row = down.first + down.step * (float)y, low = row - (float)(int)row;
+        const uint8_t *upper = picture + (size_t)row * line, *lower = upper + ((int)row + 1 < shape.height ? line : 0);
+        for (int x = 0; x < shape.width; x++) {
+            const float column = across.first + across.step * (float)(flip ? shape.width - 1 - x : x);
+            const float right = column - (float)(int)column;
+            const size_t at = (size_t)column * channels, next = (int)column + 1 < shape.width ? channels : 0;
+            for (size_t k = at; k < at + channels; k++) {
+                const float top = (float)upper[k] + right * (float)(upper[k + next] - upper[k]);
+                const float bottom = (float)lower[k] + right * (float)(lower[k + next] - lower[k]);
+                *input++ = (top + low * (bottom - top)) * (1.0F / 255);
+            }
+        }
+    }
+}
+
 void gather_augmented(const struct kernels *kernels, const struct job *job, struct rows rows,
                       uint64_t key, float *input) {
     const struct shape shape = job->examples->shape;
@@ -68,6 +99,11 @@ void gather_augmented(const struct kernels *kernels, const struct job *job, stru
         const int down = random_shift(&random, job->recipe.shift, shape.height);
         const int across = random_shift(&random, job->recipe.shift, shape.width);
         const bool flip = job->recipe.flip && random_bits(&random) & 1;
+        if (job->recipe.zoom > 0) {
+            zoom(picture, shape, job->recipe.zoom, flip, &random, input);
+            input += shape_size(shape);
+            continue;
+        }
         for (int y = 0; y < shape.height; y++, input += line) {
             const size_t from = (size_t)CLAMP(y + down, 0, shape.height - 1);
             shift_line(kernels, picture + from * line, shape, across, input);

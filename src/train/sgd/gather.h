@@ -8,7 +8,7 @@
 void gather_rows(const struct kernels *kernels, const struct examples *examples, struct rows rows,
                  float *input);
 
-/* Pictures, each shifted (its edge repeated) and mirrored as the recipe allows and `key` picks. */
+/* Pictures, each cropped or shifted (its edge repeated), and mirrored, as the recipe allows and `key` picks. */
 void gather_augmented(const struct kernels *kernels, const struct job *job, struct rows rows,
                       uint64_t key, float *input);
 

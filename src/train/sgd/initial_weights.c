@@ -18,7 +18,16 @@ static void lean_to_identity(const struct layer *layer, size_t inputs) {
     }
 }
 
+float weights_size(const struct layer *layer) {
+    double squares = 0;
+    for (size_t i = 0; i < layer->weight_count; i++)
+        squares += (double)layer->weights[i] * layer->weights[i];
+    return (float)sqrt(squares / (double)layer->weight_count);
+}
+
 float initial_weights(const struct layer *layer, enum start start, struct random *random) {
+    if (start == START_ZERO)
+        return 1;
     const size_t inputs = layer->weight_count / (size_t)layer->units;
     const double deviation = sqrt((start == START_HE ? 2 : 1) / (double)inputs);
     const double limit = start == START_GLOROT ? sqrt(6 / (double)(inputs + (size_t)layer->units))

@@ -16,7 +16,8 @@ static saep_status start_layer(struct learner *learner, int index, saep_error *e
     struct layer_state *state = &learner->layers[index];
     struct random random = {hash_mix(learner->job->seed, (uint64_t)index), 0};
     layer->origin = hash_mix(learner->job->key, (uint64_t)index) | 1;
-    TRY(layer_allocate(layer, error));
+    const bool tuned = layer->weights;
+    TRY(tuned ? SAEP_OK : layer_allocate(layer, error));
     state->kept = NEW_FLOATS(
         recipe->checks || recipe->for_int8 ? layer->weight_count + layer->bias_count : 0);
     state->statistics = NEW(double, layer_type(layer)->fold ? 2 * layer->bias_count : 0);
@@ -27,10 +28,10 @@ static saep_status start_layer(struct learner *learner, int index, saep_error *e
     state->weights = (struct tensor){layer->weight_count, layer->weights, .decay = 1};
     state->biases = (struct tensor){layer->bias_count, layer->biases, .rate = recipe->bias_rate};
     if (layer->weight_count)
-        state->weights.rate = initial_weights(layer, recipe->start, &random);
+        state->weights.rate = tuned ? weights_size(layer) : initial_weights(layer, recipe->start, &random);
     if (learner->job->examples->directions)
         monotone_project(&learner->network, layer, learner->job->examples->directions, true);
-    if (layer_is_hidden_matrix(&learner->network, layer))
+    if (layer_is_hidden_matrix(&learner->network, layer) && !(tuned && layer->kind == LAYER_DEPTHWISE))
         state->weights.columns = (size_t)layer->units;
     TRY(tensor_prepare(&state->weights, recipe, error));
     return tensor_prepare(&state->biases, recipe, error);
@@ -70,12 +71,10 @@ saep_status learner_create(const struct job *job, struct learner *learner, saep_
         return FAIL_MEMORY(error);
     if (job->examples->directions && (!job->examples->slots || !monotone_suits(&job->network)))
         return FAIL(error, SAEP_BAD_USAGE, "such a network cannot be kept monotone");
-    int head;
-    TRY(network_create(job->network.input, job->network.slots, &learner->network, error));
-    TRY(network_merge(&learner->network, &job->network, job->network.layer_count - 1, &head,
-                      error));
+    TRY(network_copy(&job->network, &learner->network, error));
+    learner->network.tuned_from = job->recipe.tuning.from;
     TRY(engine_create(&learner->network, (size_t)job->recipe.slice, &learner->engine, error));
-    for (int i = 0; i <= head; i++) {
+    for (int i = 0; i < learner->network.layer_count; i++) {
         if (learner_trains(learner, i))
             TRY(start_layer(learner, i, error));
         refresh(learner, i, false);

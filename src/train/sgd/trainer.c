@@ -43,6 +43,12 @@ static void join_ensemble(const struct job *job, const uint32_t *places, const s
                                         head->output + i * width, head->output + i * width, width);
 }
 
+static void pull_to_teacher(const struct recipe *recipe, const struct workspace *shard) {
+    const struct pass gap = engine_pass(shard, shard->engine->plan.network->layer_count - 2);
+    const struct shape shape = gap.layer->shape;
+    gap.kernels->elementwise->scale(gap.output, 2 * recipe->tuning.mimicry / (float)(recipe->batch * shape.height * shape.width), gap.output_gradient, gap.rows * shape_size(shape));
+}
+
 /* Forward, the loss's gradient and backward, for the shard's rows of the batch from `first` on. */
 static void learn_slice(const struct trainer *trainer, struct workspace *shard, size_t first) {
     const struct job *job = trainer->job;
@@ -64,6 +70,8 @@ static void learn_slice(const struct trainer *trainer, struct workspace *shard, 
                                      recipe->soft_share},
                    recipe->smoothing, (job->offsets ? job->share : 1) / (float)recipe->batch,
                    head.output_gradient);
+    if (recipe->tuning.mimicry > 0)
+        pull_to_teacher(recipe, shard);
     engine_backward(shard);
 }
 
