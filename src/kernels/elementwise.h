@@ -39,6 +39,10 @@ struct elementwise_kernels {
     void (*gate)(const float *gates, float *values, size_t count);
     /* sums[column] += the sum of values[rows][columns] */
     void (*sum_columns)(const float *values, size_t rows, size_t columns, float *sums);
+    void (*add_rectified)(const float *a, const float *b, float *sums, size_t count);
+    /* Between parts of wider matrices. */
+    void (*copy_rows)(const float *from, size_t from_row, size_t rows, size_t columns, float *to,
+                      size_t to_row);
 };
 
 ISA_DECLARE(elementwise_kernels);

@@ -1,5 +1,5 @@
 #include "kernels/elementwise.h"
-#include "kernels/simd.h"
+#include "kernels/activations.h"
 
 /* 24 random bits for each of the LANES values from `index` on. */
 INLINE ivec random_lanes(uint32_t key, size_t index) {
@@ -20,14 +20,14 @@ INLINE void activate_as(enum activation activation, struct nonlinearity how, flo
         vec y = x;
         vec slope = one;
         if (activation == ACTIVATION_RELU) {
-            y = vec_max(vec_all(0), x);
+            y = vec_activated(activation, x);
             slope = vec_where(x > 0, one);
         } else if (activation == ACTIVATION_RELU6) {
-            y = vec_min(vec_all(6), vec_max(vec_all(0), x));
+            y = vec_activated(activation, x);
             slope = vec_where((x > 0) & (x < 6), one);
         } else if (activation >= ACTIVATION_HARD_SIGMOID) {
-            const vec sixth = vec_all(1.0F / 6), rise = vec_where((x > -3) & (x < 3), sixth);
-            const vec share = vec_min(one, vec_max(vec_all(0), vec_fma(x, sixth, vec_all(0.5F))));
+            const vec rise = vec_where((x > -3) & (x < 3), vec_all(1.0F / 6));
+            const vec share = vec_hard_sigmoid(x);
             y = activation == ACTIVATION_HARD_SWISH ? x * share : share;
             slope = activation == ACTIVATION_HARD_SWISH ? vec_fma(x, rise, share) : rise;
         } else if (activation != ACTIVATION_NONE) {
@@ -81,6 +81,13 @@ static void add(const float *a, float factor, const float *b, float *sums, size_
     });
 }
 
+static void add_rectified(const float *a, const float *b, float *sums, size_t count) {
+    EACH_VECTOR(i, left, count, {
+        const vec sum = vec_load_left(a + i, left) + vec_load_left(b + i, left);
+        vec_store_left(sums + i, vec_max(vec_all(0), sum), left);
+    });
+}
+
 static void scale(const float *values, float factor, float *products, size_t count) {
     EACH_VECTOR(i, left, count,
                 vec_store_left(products + i, vec_load_left(values + i, left) * factor, left));
@@ -125,5 +132,18 @@ static void sum_columns(const float *values, size_t rows, size_t columns, float 
         add(sums, 1, values, sums, columns);
 }
 
+/* A ragged end overlaps the vector before it, which is quicker than masking. */
+static void copy_rows(const float *from, size_t from_row, size_t rows, size_t columns, float *to,
+                      size_t to_row) {
+    for (; columns < LANES && rows > 0; rows--, from += from_row, to += to_row)
+        vec_store_part(to, vec_load_part(from, (int)columns), (int)columns);
+    for (; rows > 0; rows--, from += from_row, to += to_row) {
+        for (size_t i = 0; i + LANES < columns; i += LANES)
+            vec_store(to + i, vec_load(from + i));
+        vec_store(to + columns - LANES, vec_load(from + columns - LANES));
+    }
+}
+
 const struct elementwise_kernels ISA_NAME(elementwise_kernels) = {
-    activate, from_pixels, exponentiate, add, scale, multiply, dot, gate, sum_columns};
+    activate, from_pixels, exponentiate, add,           scale,    multiply,
+    dot,      gate,        sum_columns,  add_rectified, copy_rows};

@@ -2,8 +2,10 @@
 #ifndef SAEP_KERNELS_KERNELS_H
 #define SAEP_KERNELS_KERNELS_H
 
+#include "kernels/depthwise.h"
 #include "kernels/direct.h"
 #include "kernels/elementwise.h"
+#include "kernels/panel.h"
 #include "kernels/product.h"
 #include "kernels/signal.h"
 #include "kernels/spatial.h"
@@ -18,13 +20,16 @@ struct kernels {
     const struct update_kernels *update;
     const struct direct_kernels *direct;
     const struct signal_kernels *signal;
+    const struct panel_kernels *panel;
+    const struct depthwise_kernels *depthwise;
 };
 
 static inline struct kernels kernels_for(enum isa isa) {
     return (struct kernels){ISA_SELECT(product_kernels, isa),     ISA_SELECT(winograd_kernels, isa),
                             ISA_SELECT(elementwise_kernels, isa), ISA_SELECT(spatial_kernels, isa),
                             ISA_SELECT(update_kernels, isa),      ISA_SELECT(direct_kernels, isa),
-                            ISA_SELECT(signal_kernels, isa)};
+                            ISA_SELECT(signal_kernels, isa),      ISA_SELECT(panel_kernels, isa),
+                            ISA_SELECT(depthwise_kernels, isa)};
 }
 
 #endif

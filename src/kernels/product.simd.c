@@ -1,84 +1,4 @@
-#include "kernels/product.h"
-#include "kernels/simd.h"
-
-/* A tile of c stays in registers for the whole depth: up to 8 rows by 3 vectors. A lone row
- * gets a wider one, to read b in order and keep enough sums going. */
-enum { MOST_ROWS = 8, MOST_VECTORS = 3, LONE_VECTORS = 64 / LANES > 8 ? 8 : 64 / LANES };
-
-struct tile {
-    int rows, vectors;
-    bool ragged; /* the last vector has only `lanes` columns */
-    int lanes;
-    size_t a_row;
-};
-
-INLINE vec tile_load(struct tile tile, const float *from, int vector) {
-    from += (size_t)vector * LANES;
-    return tile.ragged && vector == tile.vectors - 1 ? vec_load_part(from, tile.lanes)
-                                                     : vec_load(from);
-}
-
-INLINE void tile_store(struct tile tile, float *to, int vector, vec value) {
-    to += (size_t)vector * LANES;
-    if (tile.ragged && vector == tile.vectors - 1)
-        vec_store_part(to, value, tile.lanes);
-    else
-        vec_store(to, value);
-}
-
-INLINE void multiply_tile(const struct product *p, struct tile tile, size_t row, size_t column) {
-    const size_t a_row = tile.a_row, a_step = p->a_step, b_row = p->b_row, c_row = p->c_row;
-    const float *a = p->a + row * a_row, *b = p->b + column;
-    float *c = p->c + row * c_row + column;
-    const float *start = p->accumulate ? c : p->bias ? p->bias + column : NULL;
-    const size_t start_row = p->accumulate ? c_row : 0;
-    vec sums[MOST_ROWS][LONE_VECTORS];
-    UNROLL
-    for (int r = 0; r < tile.rows; r++) {
-        UNROLL
-        for (int v = 0; v < tile.vectors; v++)
-            sums[r][v] = vec_all(0);
-    }
-    if (start) {
-        UNROLL
-        for (int r = 0; r < tile.rows; r++, start += start_row) {
-            OPAQUE(start);
-            UNROLL
-            for (int v = 0; v < tile.vectors; v++)
-                sums[r][v] = tile_load(tile, start, v);
-        }
-    }
-    _Pragma("GCC unroll 2") for (size_t left = p->depth; left > 0;
-                                 left--, a += a_step, b += b_row) {
-        vec weights[LONE_VECTORS];
-        UNROLL
-        for (int v = 0; v < tile.vectors; v++)
-            weights[v] = tile_load(tile, b, v);
-        UNROLL
-        for (int r = 0; r < tile.rows; r++) {
-            const vec factor = vec_all(a[r * a_row]);
-            UNROLL
-            for (int v = 0; v < tile.vectors; v++)
-                sums[r][v] = vec_fma(factor, weights[v], sums[r][v]);
-        }
-    }
-    if (p->relu) {
-        /* With the bound first, a NaN passes through and training can notice it. */
-        UNROLL
-        for (int r = 0; r < tile.rows; r++) {
-            UNROLL
-            for (int v = 0; v < tile.vectors; v++)
-                sums[r][v] = vec_max(vec_all(0), sums[r][v]);
-        }
-    }
-    UNROLL
-    for (int r = 0; r < tile.rows; r++, c += c_row) {
-        OPAQUE(c);
-        UNROLL
-        for (int v = 0; v < tile.vectors; v++)
-            tile_store(tile, c, v, sums[r][v]);
-    }
-}
+#include "kernels/product_tile.h"
 
 /* All rows of `vectors` vectors of columns. */
 INLINE void multiply_strip(const struct product *p, int vectors, bool ragged, size_t a_row,
@@ -87,11 +7,12 @@ INLINE void multiply_strip(const struct product *p, int vectors, bool ragged, si
     const int lanes = (int)(p->columns % LANES);
     size_t row = 0;
     for (; row + tall <= p->rows; row += tall)
-        multiply_tile(p, (struct tile){tall, vectors, ragged, lanes, a_row}, row, column);
+        multiply_tile(p, (struct tile){tall, vectors, ragged, lanes, .a_row = a_row}, row, column);
     UNROLL
     for (int rows = 4; rows > 0; rows /= 2)
         if (rows < tall && row + rows <= p->rows) {
-            multiply_tile(p, (struct tile){rows, vectors, ragged, lanes, a_row}, row, column);
+            multiply_tile(p, (struct tile){rows, vectors, ragged, lanes, .a_row = a_row}, row,
+                          column);
             row += rows;
         }
 }
@@ -130,9 +51,36 @@ static void multiply_strips(const struct product *p) {
     }
 }
 
+enum { COLOURS = 3 };
+
+/* Three channels to three, as where pixels are standardised. Masked stores are slow on AVX2, so a
+ * row writes a whole vector, and the next rows overwrite what was too much. */
+static void multiply_colours(const struct product *given) {
+    struct product p = *given;
+    const vec bias = vec_load_part(p.bias, COLOURS);
+    vec weights[COLOURS];
+    UNROLL
+    for (size_t k = 0; k < COLOURS; k++)
+        weights[k] = vec_load_part(p.b + k * p.b_row, COLOURS);
+    for (; p.rows * COLOURS >= LANES; p.rows--, p.a += p.a_row, p.c += COLOURS) {
+        vec sum = bias;
+        UNROLL
+        for (size_t k = 0; k < COLOURS; k++)
+            sum = vec_fma(vec_all(p.a[k * p.a_step]), weights[k], sum);
+        vec_store(p.c, sum);
+    }
+    const struct product rest = p; /* a copy, so that the loop keeps its own in registers */
+    multiply_strips(&rest);
+}
+
 /* Every tile of rows reads all of b, so a large b goes in parts that stay in cache. */
 static void multiply(const struct product *p) {
     enum { PART_FLOATS = 8 * 1024, LEAST_DEPTH = 64, LARGE_FLOATS = 48 * 1024 };
+    if (p->depth == COLOURS && p->columns == COLOURS && p->c_row == COLOURS && p->bias &&
+        !p->accumulate && !p->relu && !p->hard) {
+        multiply_colours(p);
+        return;
+    }
     if (p->depth * p->columns < LARGE_FLOATS || p->rows <= MOST_ROWS) {
         multiply_strips(p);
         return;
@@ -141,6 +89,7 @@ static void multiply(const struct product *p) {
     for (size_t left = p->depth; left > 0; left -= part.depth) {
         part.depth = MIN(left, MAX(LEAST_DEPTH, PART_FLOATS / p->columns));
         part.relu = p->relu && part.depth == left;
+        part.hard = part.depth == left ? p->hard : ACTIVATION_NONE;
         multiply_strips(&part);
         part.a += part.depth * p->a_step;
         part.b += part.depth * p->b_row;
@@ -222,17 +171,23 @@ INLINE void transpose_block(const float *from, size_t from_row, float *to, size_
     }
 }
 
-static void transpose(const float *from, size_t rows, size_t columns, float *to) {
+static void transpose_part(const float *from, size_t from_row, size_t rows, size_t columns,
+                           float *to) {
     enum { BAND = 16 }; /* rows at a time: whole cache lines are written */
     const size_t even_rows = rows & ~(size_t)3, even_columns = columns & ~(size_t)3;
     for (size_t band = 0; band < even_rows; band += BAND)
         for (size_t column = 0; column < even_columns; column += 4)
             for (size_t row = band; row < MIN(band + BAND, even_rows); row += 4)
-                transpose_block(from + row * columns + column, columns, to + column * rows + row,
+                transpose_block(from + row * from_row + column, from_row, to + column * rows + row,
                                 rows);
     for (size_t column = 0; column < columns; column++)
         for (size_t row = column < even_columns ? even_rows : 0; row < rows; row++)
-            to[column * rows + row] = from[row * columns + column];
+            to[column * rows + row] = from[row * from_row + column];
 }
 
-const struct product_kernels ISA_NAME(product_kernels) = {multiply, multiply_narrow, transpose};
+static void transpose(const float *from, size_t rows, size_t columns, float *to) {
+    transpose_part(from, columns, rows, columns, to);
+}
+
+const struct product_kernels ISA_NAME(product_kernels) = {multiply, multiply_narrow, transpose,
+                                                          transpose_part};

@@ -44,39 +44,4 @@ static void distances(const float *in, size_t inputs, const float *prototypes, s
     });
 }
 
-static void depthwise(const struct taps *taps, const float *in, const float *weights,
-                      const float *biases, bool relu, float *out) {
-    const struct taps t = *taps;
-    EACH_VECTOR(k, left, t.channels, {
-        vec sum = vec_load_left(biases + k, left);
-        for (size_t y = 0; y < t.rows; y++)
-            for (size_t x = 0; x < t.columns; x++)
-                sum = vec_fma(vec_load_left(in + y * t.input_row + x * t.input_column + k, left),
-                              vec_load_left(weights + y * t.weight_row + x * t.channels + k, left),
-                              sum);
-        vec_store_left(out + k, relu ? vec_max(sum, vec_all(0)) : sum, left);
-    });
-}
-
-INLINE void add_product(float *to, const float *factor, vec other, size_t left) {
-    vec_store_left(to, vec_fma(vec_load_left(factor, left), other, vec_load_left(to, left)), left);
-}
-
-static void depthwise_gradient(const struct taps *taps, const float *in, const float *weights,
-                               const float *gradient, float *in_gradient, float *weight_gradient) {
-    const struct taps t = *taps;
-    EACH_VECTOR(k, left, t.channels, {
-        const vec slope = vec_load_left(gradient + k, left);
-        for (size_t y = 0; y < t.rows; y++)
-            for (size_t x = 0; x < t.columns; x++) {
-                const size_t point = y * t.input_row + x * t.input_column + k;
-                const size_t tap = y * t.weight_row + x * t.channels + k;
-                add_product(weight_gradient + tap, in + point, slope, left);
-                if (in_gradient)
-                    add_product(in_gradient + point, weights + tap, slope, left);
-            }
-    });
-}
-
-const struct signal_kernels ISA_NAME(signal_kernels) = {dilate, clamped_sum, distances, depthwise,
-                                                        depthwise_gradient};
+const struct signal_kernels ISA_NAME(signal_kernels) = {dilate, clamped_sum, distances};

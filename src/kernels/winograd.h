@@ -6,7 +6,19 @@
 
 /* out = A' [(G w G') . (B' in B)] A for each tile of 4 x 4 outputs (Lavin and Gray 2016).
  * Gradients run through the adjoints of the same three transforms. */
-enum { WINOGRAD_TILE = 4, WINOGRAD_PLANES = 36 };
+enum { WINOGRAD_TILE = 4, WINOGRAD_PLANES = 36, WINOGRAD_TAPS = 9 };
+
+/* At the point (1, 1), where the output's adjoint leaves the sum of a tile's gradients. */
+enum { WINOGRAD_SUM_PLANE = 7 };
+
+static inline size_t winograd_tiles(size_t height, size_t width) {
+    return ((height + 3) / WINOGRAD_TILE) * ((width + 3) / WINOGRAD_TILE);
+}
+
+/* An odd number of cache lines apart, planes do not evict each other. */
+static inline size_t plane_stride(size_t floats) {
+    return ((floats + 15) & ~(size_t)15) | 16;
+}
 
 /* Some consecutive tiles of pictures[][height][width][channels], numbered in reading order, and
  * their transforms planes[36][tile][channels], which have the strides given. `tile_stride` is a
@@ -18,6 +30,8 @@ struct tiles {
     /* For `output` and its adjoint: the pictures are max-pooled, as by spatial.h. */
     bool pooled;
     float *winners; /* optional for `output` */
+    /* Only so many channels from `first_channel` on, which the planes then begin with; 0: all. */
+    size_t first_channel, band;
 };
 
 struct winograd_kernels {

@@ -176,19 +176,17 @@ INLINE struct block packed_block(const float *base, size_t offset, size_t stride
 }
 
 static void weights(const float *taps, size_t count, float *planes, size_t plane_stride) {
-    for (size_t i = 0; i < count; i += LANES) {
-        const int lanes = (int)MIN(count - i, LANES);
-        transform_block(WEIGHTS, packed_block(taps, i, count, 3, lanes),
-                        packed_block(planes, i, plane_stride, 6, lanes), vec_all(0), vec_all(0));
-    }
+    EACH_VECTOR(i, left, count,
+                transform_block(WEIGHTS, packed_block(taps, i, count, 3, (int)left),
+                                packed_block(planes, i, plane_stride, 6, (int)left), vec_all(0),
+                                vec_all(0)));
 }
 
 static void weights_adjoint(const float *planes, size_t plane_stride, size_t count, float *taps) {
-    for (size_t i = 0; i < count; i += LANES) {
-        const int lanes = (int)MIN(count - i, LANES);
-        transform_block(WEIGHTS_ADJOINT, packed_block(planes, i, plane_stride, 6, lanes),
-                        packed_block(taps, i, count, 3, lanes), vec_all(0), vec_all(0));
-    }
+    EACH_VECTOR(
+        i, left, count,
+        transform_block(WEIGHTS_ADJOINT, packed_block(planes, i, plane_stride, 6, (int)left),
+                        packed_block(taps, i, count, 3, (int)left), vec_all(0), vec_all(0)));
 }
 
 /* The bits of the places from `start` on that lie within 0 to `size`. */
@@ -224,10 +222,15 @@ struct operands {
     bool relu, pooled;
 };
 
+INLINE size_t band_of(const struct tiles *tiles) {
+    return tiles->band ? tiles->band : tiles->channels;
+}
+
 INLINE void transform_tiles(enum transform transform, const struct tiles *tiles,
                             struct operands operands, bool ragged) {
     const ptrdiff_t height = (ptrdiff_t)tiles->height, width = (ptrdiff_t)tiles->width;
     const ptrdiff_t channels = (ptrdiff_t)tiles->channels, first = (ptrdiff_t)tiles->first;
+    const ptrdiff_t band = (ptrdiff_t)band_of(tiles), skipped = (ptrdiff_t)tiles->first_channel;
     const ptrdiff_t across = (width + 3) / 4, down = (height + 3) / 4;
     const ptrdiff_t margin = transform == INPUT || transform == INPUT_ADJOINT;
     const int halved = operands.pooled;
@@ -237,11 +240,11 @@ INLINE void transform_tiles(enum transform transform, const struct tiles *tiles,
               picture = first / across / down;
     for (size_t tile = 0; tile < tiles->count; tile++) {
         const ptrdiff_t top = (y >> halved) - margin, left = (x >> halved) - margin;
-        for (ptrdiff_t channel = 0; channel < channels; channel += LANES) {
-            const int lanes = ragged ? (int)MIN(channels - channel, LANES) : LANES;
+        for (ptrdiff_t channel = 0; channel < band; channel += LANES) {
+            const int lanes = ragged ? (int)MIN(band - channel, LANES) : LANES;
             const struct block pixels = {(float *)operands.pictures,
                                          ((picture * rows + top) * columns + left) * channels +
-                                             channel,
+                                             skipped + channel,
                                          columns * channels,
                                          channels,
                                          inside(top, rows),
@@ -252,8 +255,9 @@ INLINE void transform_tiles(enum transform transform, const struct tiles *tiles,
             const struct block planes =
                 packed_block(operands.planes, tile * tiles->tile_stride + (size_t)channel,
                              tiles->plane_stride, 6, LANES);
-            const vec bias =
-                transform == OUTPUT ? vec_load_left(operands.biases + channel, lanes) : vec_all(0);
+            const vec bias = transform == OUTPUT
+                                 ? vec_load_left(operands.biases + skipped + channel, lanes)
+                                 : vec_all(0);
             transform_tile(transform, pixels, planes, bias, bound);
         }
         x = x + 4 < width ? x + 4 : 0;
@@ -265,7 +269,7 @@ INLINE void transform_tiles(enum transform transform, const struct tiles *tiles,
 
 INLINE void transform_any(enum transform transform, const struct tiles *tiles,
                           struct operands operands) {
-    if (tiles->channels % LANES)
+    if (band_of(tiles) % LANES)
         transform_tiles(transform, tiles, operands, true);
     else
         transform_tiles(transform, tiles, operands, false);

@@ -104,6 +104,13 @@ static inline struct reach window_reach(struct window_axis axis, int output, int
                        : (struct reach){0};
 }
 
+/* How many outputs from this one on, of `outputs` in all, have the same taps inside the input. */
+static inline int window_run(struct window_axis axis, int output, int outputs, int length) {
+    const int start = output * axis.stride - axis.padding;
+    const int room = length - 1 - start - (axis.size - 1) * axis.dilation;
+    return start < 0 || room < 0 ? 1 : MIN(room / axis.stride + 1, outputs - output);
+}
+
 /* Goes back through the activation and the biases, and clears the gradients that are then added to.
  */
 void windowed_backward_start(const struct pass *pass);
@@ -156,5 +163,13 @@ static inline bool activation_is_fused(const struct pass *pass) {
 }
 void activation_forward(const struct pass *pass);
 void activation_backward(const struct pass *pass);
+
+/* ReLU6 or hard swish, if no slopes are wanted. Some kernels apply these too, and then nothing is
+ * left for activation_forward. */
+static inline enum activation fused_hard_activation(const struct pass *pass) {
+    const enum activation activation = pass->layer->activation;
+    const bool hard = activation == ACTIVATION_RELU6 || activation == ACTIVATION_HARD_SWISH;
+    return hard && !pass->trained ? activation : ACTIVATION_NONE;
+}
 
 #endif

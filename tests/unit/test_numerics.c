@@ -11,7 +11,7 @@
 #include <cmocka.h>
 
 /* When a change is meant to alter these, raise NUMERIC_VERSION and record both anew. */
-enum { RECORDED_VERSION = 3 };
+enum { RECORDED_VERSION = 4 };
 static const uint32_t RECORDED[][2] = {/* plain kernels, vector kernels */
                                        {0x224d040c, 0xe70cbb45}, {0xfa2021c8, 0xc4e88eb2},
                                        {0xa4e91631, 0xe1f1d0ee}, {0x8060c579, 0x6250ce43},

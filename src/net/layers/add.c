@@ -14,10 +14,10 @@ static const char *measure(const struct network *network, struct layer *layer) {
 static void forward(const struct pass *pass) {
     const struct elementwise_kernels *kernels = pass->kernels->elementwise;
     const size_t count = pass->rows * shape_size(pass->layer->shape);
-    kernels->add(pass_input(pass, 0), 1, pass_input(pass, 1), pass->output, count);
     if (pass->layer->activation == ACTIVATION_RELU)
-        kernels->activate(&(struct nonlinearity){.activation = ACTIVATION_RELU}, pass->output,
-                          count);
+        kernels->add_rectified(pass_input(pass, 0), pass_input(pass, 1), pass->output, count);
+    else
+        kernels->add(pass_input(pass, 0), 1, pass_input(pass, 1), pass->output, count);
 }
 
 static void backward(const struct pass *pass) {

@@ -1,30 +1,25 @@
 /* A convolution with weights[height][width][inputs][units] and biases. The usual one is 3 x 3 and
  * padded to the same size; all others are left to unfolded.h. A picture's few channels are
  * convolved directly, and anything else goes through Winograd's transforms, a block of tiles at a
- * time. `saved` has the slopes, or the winners of a pool that it absorbs. */
+ * time; wide.h does that for layers with many weights. `saved` has the slopes, or the winners of a
+ * pool that it absorbs. */
 #include "net/layer.h"
 #include "net/layers/unfolded.h"
+#include "net/layers/wide.h"
 
 #include <string.h>
 
-enum {
-    TAPS = 9,
-    BLOCK_FLOATS = 48 * 1024 /* a block's planes should stay in the second-level cache */
-};
+enum { BLOCK_FLOATS = 48 * 1024 }; /* a block's planes should stay in the second-level cache */
 
 static const double TRAINING_SHARE = 0.3; /* of a dense product's time */
 
 struct geometry {
     size_t height, width, inputs, units;
-    bool direct;
+    bool direct, wide;
     size_t picture_tiles, block_tiles;
-    size_t weight_plane; /* an odd number of cache lines apart, planes do not evict each other */
+    size_t weight_plane;
     struct tiles in, out;
 };
-
-static size_t plane_stride(size_t floats) {
-    return whole_lines(floats) | 16;
-}
 
 static struct tiles tiles_of(const struct geometry *g, size_t channels) {
     return (struct tiles){g->height, g->width, channels, .tile_stride = whole_lines(channels),
@@ -47,7 +42,8 @@ static struct geometry geometry_of(const struct network *network, const struct l
     struct geometry g = {(size_t)in.height, (size_t)in.width, (size_t)in.channels,
                          .units = (size_t)layer->units};
     g.direct = layer->sources[0] == NETWORK_INPUT && g.inputs <= DIRECT_CHANNELS;
-    g.picture_tiles = ((g.height + 3) / WINOGRAD_TILE) * ((g.width + 3) / WINOGRAD_TILE);
+    g.wide = !g.direct && wide_suits(g.inputs, g.units);
+    g.picture_tiles = winograd_tiles(g.height, g.width);
     const size_t fitting = BLOCK_FLOATS / (WINOGRAD_PLANES * (g.inputs + g.units));
     g.block_tiles = CLAMP(fitting & ~(size_t)7, 32, 64);
     g.weight_plane = plane_stride(g.inputs * g.units);
@@ -78,11 +74,11 @@ static void cost(const struct network *network, const struct layer *layer, struc
     }
     const struct geometry g = geometry_of(network, layer);
     const double pixels = (double)(g.height * g.width), weights = (double)layer->weight_count;
-    const double taps = TAPS * (double)(g.inputs * g.out.tile_stride);
+    const double taps = WINOGRAD_TAPS * (double)(g.inputs * g.out.tile_stride);
     const double tiled = (double)g.picture_tiles * WINOGRAD_TILE * WINOGRAD_TILE;
     cost->products += weights * pixels;
     cost->trained_products += TRAINING_SHARE * weights * pixels;
-    cost->batch.weights += g.direct ? weights : weights / TAPS * WINOGRAD_PLANES;
+    cost->batch.weights += g.direct || g.wide ? weights : weights / WINOGRAD_TAPS * WINOGRAD_PLANES;
     if (g.direct) {
         cost->batch.direct += taps * pixels;
         return;
@@ -102,6 +98,8 @@ static struct needs needs(const struct pass *pass) {
     if (g.direct)
         return (struct needs){.scratch = direct_scratch(g.height, g.width, g.inputs),
                               .saved = saved};
+    if (g.wide)
+        return wide_needs(pass, saved);
     const size_t planes = WINOGRAD_PLANES * g.weight_plane;
     return (struct needs){pass->trained ? 2 * planes : planes, planes,
                           WINOGRAD_PLANES * (g.in.plane_stride + g.out.plane_stride), saved};
@@ -113,12 +111,14 @@ static void pack(const struct pass *pass) {
     const size_t tap = g.inputs * g.units;
     if (is_unfolded(pass->layer))
         unfolded_pack(pass);
-    if (g.direct || is_unfolded(pass->layer))
+    else if (g.wide)
+        wide_pack(pass);
+    if (g.direct || g.wide || is_unfolded(pass->layer))
         return;
     pass->kernels->winograd->weights(pass->layer->weights, tap, pass->packed, g.weight_plane);
     if (!pass_source(pass, 0)->trained)
         return;
-    for (size_t at = 0; at < TAPS * tap; at += tap)
+    for (size_t at = 0; at < WINOGRAD_TAPS * tap; at += tap)
         pass->kernels->product->transpose(pass->layer->weights + at, g.inputs, g.units,
                                           pass->scratch + at);
     pass->kernels->winograd->weights(
@@ -129,6 +129,8 @@ static float *unpack_gradient(const struct pass *pass, float *room) {
     const struct geometry g = geometry_of(pass->network, pass->layer);
     if (g.direct || is_unfolded(pass->layer))
         return pass->weight_gradient;
+    if (g.wide)
+        return wide_unpack_gradient(pass, room);
     pass->kernels->winograd->weights_adjoint(pass->weight_gradient, g.weight_plane,
                                              g.inputs * g.units, room);
     return room;
@@ -190,7 +192,6 @@ static void forward_tiles(const struct pass *pass, struct geometry *g) {
 
 /* The input's planes are computed again: that is quicker than fetching them from memory. */
 static void backward_tiles(const struct pass *pass, struct geometry *g) {
-    enum { SUM_PLANE = 7 }; /* at the point (1, 1), which is the sum of a tile's gradients */
     const struct winograd_kernels *winograd = pass->kernels->winograd;
     const float *transposed = pass->packed + WINOGRAD_PLANES * g->weight_plane;
     float *in = pass->scratch, *out = in + WINOGRAD_PLANES * g->in.plane_stride;
@@ -200,7 +201,7 @@ static void backward_tiles(const struct pass *pass, struct geometry *g) {
     activation_backward(pass);
     while (next_block(g, pass->rows)) {
         winograd->output_adjoint(&g->out, pass->output_gradient, out);
-        const float *sums = out + SUM_PLANE * g->out.plane_stride;
+        const float *sums = out + WINOGRAD_SUM_PLANE * g->out.plane_stride;
         for (size_t tile = 0; tile < g->out.count; tile++, sums += g->out.tile_stride)
             pass->kernels->elementwise->add(pass->bias_gradient, 1, sums, pass->bias_gradient,
                                             g->units);
@@ -224,10 +225,14 @@ static void backward_tiles(const struct pass *pass, struct geometry *g) {
 
 static void forward(const struct pass *pass) {
     struct geometry g = geometry_of_pass(pass);
-    if (is_unfolded(pass->layer))
+    if (is_unfolded(pass->layer)) {
         unfolded_forward(pass);
-    else if (g.direct)
+        return;
+    }
+    if (g.direct)
         forward_direct(pass, &g);
+    else if (g.wide)
+        wide_forward(pass);
     else
         forward_tiles(pass, &g);
     activation_forward(pass);
@@ -239,6 +244,8 @@ static void backward(const struct pass *pass) {
         unfolded_backward(pass);
     else if (g.direct)
         backward_direct(pass, &g);
+    else if (g.wide)
+        wide_backward(pass);
     else
         backward_tiles(pass, &g);
 }

@@ -28,46 +28,53 @@ static struct needs needs(const struct pass *pass) {
     return (struct needs){.saved = saves ? pass->rows * shape_size(pass->layer->shape) : 0};
 }
 
-static void slide(const struct pass *pass, bool forwards) {
+/* One line of a picture's output. Forwards, it goes by runs of points that have the same taps. */
+static void slide_along(const struct pass *pass, size_t row, int y, bool forwards) {
     const struct layer *layer = pass->layer;
-    const struct shape in = pass_source_shape(pass, 0);
+    const struct shape in = pass_source_shape(pass, 0), out = layer->shape;
     const struct window window = layer->window;
     const size_t channels = (size_t)in.channels, line = (size_t)in.width * channels;
-    const struct signal_kernels *kernels = pass->kernels->signal;
+    const struct reach down = window_reach(window.down, y, in.height);
+    const struct depthwise_kernels *kernels = pass->kernels->depthwise;
     const float *input = pass_input(pass, 0);
     float *gradient = forwards ? NULL : pass_input_gradient(pass, 0);
-    struct taps taps = {channels, .input_row = (size_t)window.down.dilation * line,
+    struct taps taps = {channels, down.count, .input_row = (size_t)window.down.dilation * line,
                         .input_column = (size_t)window.across.dilation * channels,
                         .weight_row = (size_t)window.across.size * channels};
-    for (size_t row = 0, at = 0; row < pass->rows; row++)
-        for (int y = 0; y < layer->shape.height; y++) {
-            const struct reach down = window_reach(window.down, y, in.height);
-            for (int x = 0; x < layer->shape.width; x++, at += channels) {
-                const struct reach across = window_reach(window.across, x, in.width);
-                const size_t point =
-                    row * shape_size(in) + down.input * line + across.input * channels;
-                const size_t tap = down.tap * taps.weight_row + across.tap * channels;
-                taps.rows = down.count;
-                taps.columns = across.count;
-                if (forwards)
-                    kernels->depthwise(&taps, input + point, layer->weights + tap, layer->biases,
-                                       activation_is_fused(pass), pass->output + at);
-                else
-                    kernels->depthwise_gradient(
-                        &taps, input + point, layer->weights + tap, pass->output_gradient + at,
-                        gradient ? gradient + point : NULL, pass->weight_gradient + tap);
-            }
-        }
+    const size_t start = row * shape_size(out) + (size_t)y * (size_t)out.width * channels;
+    for (int x = 0, points; x < out.width; x += points) {
+        const struct reach across = window_reach(window.across, x, in.width);
+        const size_t point = row * shape_size(in) + down.input * line + across.input * channels;
+        const size_t tap = down.tap * taps.weight_row + across.tap * channels;
+        const size_t at = start + (size_t)x * channels;
+        points = forwards ? window_run(window.across, x, out.width, in.width) : 1;
+        taps.columns = across.count;
+        if (forwards)
+            kernels->convolve(&taps, &(struct depthwise_run){
+                                         (size_t)points, input + point,
+                                         (size_t)window.across.stride * channels, pass->output + at,
+                                         channels, layer->weights + tap, layer->biases,
+                                         activation_is_fused(pass), fused_hard_activation(pass)});
+        else
+            kernels->gradient(&taps, input + point, layer->weights + tap,
+                              pass->output_gradient + at, gradient ? gradient + point : NULL,
+                              pass->weight_gradient + tap);
+    }
 }
 
 static void forward(const struct pass *pass) {
-    slide(pass, true);
-    activation_forward(pass);
+    for (size_t row = 0; row < pass->rows; row++)
+        for (int y = 0; y < pass->layer->shape.height; y++)
+            slide_along(pass, row, y, true);
+    if (!fused_hard_activation(pass))
+        activation_forward(pass);
 }
 
 static void backward(const struct pass *pass) {
     windowed_backward_start(pass);
-    slide(pass, false);
+    for (size_t row = 0; row < pass->rows; row++)
+        for (int y = 0; y < pass->layer->shape.height; y++)
+            slide_along(pass, row, y, false);
 }
 
 const struct layer_type DEPTHWISE_LAYER = {"depthwise",

@@ -7,7 +7,7 @@
 void unfolded_cost(const struct layer *layer, struct cost *cost);
 struct needs unfolded_needs(const struct pass *pass);
 void unfolded_pack(const struct pass *pass);
-void unfolded_forward(const struct pass *pass);
+void unfolded_forward(const struct pass *pass); /* with the activation */
 void unfolded_backward(const struct pass *pass);
 
 #endif
