@@ -1,9 +1,11 @@
 /* Fails each allocation in turn through the public calls. Each must then give an error, or the
  * same result as ever, and keep no memory. */
+#include "backbone_seeds.h"
 #include "base/buffer.h"
 #include "base/files.h"
 #include "base/random.h"
 #include "data/images/pictures.h"
+#include "io/backbone/backbone.h"
 #include "io/load.h"
 #include "packing.h"
 #include "picture_writers.h"
@@ -692,6 +694,29 @@ static void in_every_format(void **state) {
     assert_int_equal(faults, 0);
 }
 
+static saep_status read_backbone(struct trial *trial) {
+    SCOPED(backbone_free) struct backbone backbone;
+    TRY(backbone_read(trial->data, &backbone, &trial->error));
+    trial->result = hash_bytes(backbone.network.layers[backbone.network.layer_count - 1].origin,
+                               &backbone.provenance, sizeof backbone.provenance);
+    return SAEP_OK;
+}
+
+/* Every allocation of ours, and some of the thousands with which Jansson reads the header. */
+static void reading_a_backbone(void **state) {
+    (void)state;
+    SCOPED(buffer_free) struct buffer seed;
+    assert_int_equal(file_read("fuzz/seeds/backbone/resnet18", &seed, NULL), SAEP_OK);
+    struct trial trial = {0};
+    snprintf(trial.data, sizeof trial.data, "%s", backbone_seed_unpack(seed.bytes, seed.length));
+    spare_libraries = true;
+    int faults = fail_each_allocation(&trial, read_backbone, "backbone");
+    spare_libraries = false;
+    trial.skipped = 22;
+    faults += fail_each_allocation(&trial, read_backbone, "backbone's JSON");
+    assert_int_equal(faults, 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_teardown(pruning_files, scratch_remove),
@@ -707,6 +732,7 @@ int main(void) {
         cmocka_unit_test_teardown(on_pictures, scratch_remove),
         cmocka_unit_test_teardown(on_signals_and_anomalies, scratch_remove),
         cmocka_unit_test_teardown(in_every_format, scratch_remove),
+        cmocka_unit_test_teardown(reading_a_backbone, scratch_remove),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

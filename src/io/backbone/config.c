@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "base/json_numbers.h"
 
+#include <errno.h>
 #include <stdio.h>
 
 enum { MOST_SIDE = 2048 };
@@ -108,8 +109,9 @@ saep_status timm_config_read(const char *path, struct timm_config *config, saep_
     *config = (struct timm_config){0};
     TRY(file_read(path, &text, error));
     const char *start = after_byte_order_mark(&text);
+    errno = 0;
     json_auto_t *root = json_loadb(start, text.length - (size_t)(start - text.bytes), 0, &fault);
-    if (!root && json_error_code(&fault) == json_error_out_of_memory)
+    if (errno == ENOMEM) /* Jansson calls that a syntax error, or drops a character */
         return FAIL_MEMORY(error);
     if (!root)
         return FAIL(error, SAEP_BAD_MODEL, "%s is not JSON: line %d: %s", path, fault.line,

@@ -75,8 +75,9 @@ saep_status safetensors_open(const char *path, struct safetensors *file, saep_er
         return FAIL_MEMORY(error);
     TRY(read_at(file->file, LENGTH_BYTES, header, length, error));
     json_error_t fault;
+    errno = 0;
     file->left = json_loadb(header, length, JSON_REJECT_DUPLICATES, &fault);
-    if (!file->left && json_error_code(&fault) == json_error_out_of_memory)
+    if (errno == ENOMEM) /* as in config.c */
         return FAIL_MEMORY(error);
     if (!file->left)
         return FAIL(error, SAEP_BAD_MODEL, "its header is damaged: %s", fault.text);
