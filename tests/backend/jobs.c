@@ -287,6 +287,41 @@ void test_progress_and_cancellation(struct device *device) {
     sample_job_free(&sample_job);
 }
 
+/* A device without memory would refuse any job that reached it. */
+void test_other_layers_go_to_the_processor(struct device *device) {
+    static const struct sample_job_layer OTHERS[] = {
+        {LAYER_CONVOLUTION, .units = 3, .window = {{3, 2, 1, 1}, {3, 2, 1, 1}}},
+        {LAYER_CONVOLUTION, .units = 3, .window = {{1, 1, 0, 1}, {1, 1, 0, 1}}},
+        {LAYER_MAX_POOL, .window = {{3, 2, 1, 1}, {3, 2, 1, 1}}},
+        {LAYER_CONVOLUTION, ACTIVATION_RELU6, .units = 3},
+        {LAYER_DENSE, ACTIVATION_HARD_SIGMOID, .units = 3},
+        {LAYER_DENSE, ACTIVATION_HARD_SWISH, .units = 3},
+        {LAYER_ADD, ACTIVATION_RELU, .back = {2, 2}},
+        {LAYER_DEPTHWISE, .units = 3},
+        {LAYER_GATE, .back = {2, 1}},
+    };
+    struct device full = device ? *device : (struct device){0};
+    full.words = 0;
+    for (size_t i = 0; i < COUNT_OF(OTHERS); i++) {
+        struct sample_job_plan plan = {
+            {5, 4, 3},
+            2,
+            12,
+            4,
+            NETWORKS[0].recipe,
+            {{LAYER_CONVOLUTION, .units = 3}, {.kind = LAYER_GLOBAL_MEAN}, OTHERS[i]}};
+        plan.layers[2].back[0] = 2;
+        struct sample_job sample_job;
+        OK(sample_job_create(&plan, 1, &sample_job, &last_error));
+        struct job_result *found = train(&full, &sample_job.job),
+                          *wanted = train(NULL, &sample_job.job);
+        REQUIRE(!found->diverged && same_outputs(found, wanted));
+        job_result_release(found);
+        job_result_release(wanted);
+        sample_job_free(&sample_job);
+    }
+}
+
 static saep_status refuse_result(void *calls, size_t index, struct job_result *result,
                                  saep_error *error) {
     (void)index;

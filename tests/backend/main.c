@@ -20,6 +20,7 @@ static const struct {
     TEST(deadlines, false),
     TEST(divergence, false),
     TEST(progress_and_cancellation, false),
+    TEST(other_layers_go_to_the_processor, false),
     TEST(refusals, false),
     TEST(faulty_devices, true),
 };

@@ -35,6 +35,7 @@ void test_checks_keep_the_best_weights(struct device *device);
 void test_deadlines(struct device *device);
 void test_divergence(struct device *device);
 void test_progress_and_cancellation(struct device *device);
+void test_other_layers_go_to_the_processor(struct device *device);
 void test_refusals(struct device *device);
 void test_faulty_devices(struct device *device);
 

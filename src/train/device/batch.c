@@ -2,6 +2,7 @@
 #include "base/machine.h"
 #include "base/memory.h"
 #include "task/task.h"
+#include "train/device/flow.h"
 #include "train/device/job_group.h"
 
 /* Bounds the host's memory too, and what an interrupt loses. */
@@ -92,10 +93,10 @@ static saep_status part_finished(void *context, size_t index, struct job_result 
     return part->whole->finished(part->whole->context, part->places[index], result, error);
 }
 
-/* A device has no trees, signals or constraints, and only the losses that have kernels. */
+/* A device has no trees, signals or constraints, and only some layers and losses. */
 static bool needs_processor(const struct job *job) {
     return !job_descends(job) || (job->examples->floats && !job->examples->slots) ||
-           job->examples->directions ||
+           job->examples->directions || !flow_suits(&job->network) ||
            task_type(job->examples->targets.task)->kernel == LOSS_PLAIN;
 }
 

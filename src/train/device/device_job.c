@@ -186,7 +186,8 @@ saep_status device_job_create(const struct job *job, struct device_job *device_j
                               saep_error *error) {
     *device_job = (struct device_job){0};
     TRY(job_check(job, error));
-    TRY(flow_check(&job->network, error));
+    if (!flow_suits(&job->network))
+        return FAIL(error, SAEP_UNAVAILABLE, "this network trains only with --device cpu");
     TRY(device_loss(task_type(job->examples->targets.task)->kernel, &device_job->loss, error));
     TRY(learner_create(job, &device_job->learner, error));
     device_job->layers = NEW(struct placed_layer, (size_t)device_job->learner.network.layer_count);

@@ -60,8 +60,8 @@ static inline struct op_picture picture_of(struct shape shape) {
 
 /* ---- layers.c ---- */
 
-/* Refuses a kind of layer that has no ops. */
-saep_status flow_check(const struct network *network, saep_error *error);
+/* Whether there are ops for all its layers, with their windows and activations. */
+bool flow_suits(const struct network *network);
 
 void flow_forward(const struct flow *flow);
 void flow_backward(const struct flow *flow); /* updates each layer too */

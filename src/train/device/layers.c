@@ -232,22 +232,26 @@ static void norm_gradient(struct site at) {
 static const struct {
     void (*forward)(struct site at), (*backward)(struct site at);
     enum op_kind forward_op, backward_op; /* that their sites have */
+    enum activation last_activation;      /* that they apply, with all before it */
 } DEVICE_LAYERS[LAYER_KIND_COUNT] = {
-    [LAYER_EMBED] = {embed, embed_gradient, OP_EMBED, OP_EMBED_GRADIENT},
-    [LAYER_DENSE] = {weighted, weighted_gradient, OP_ACTIVATE, OP_PRODUCT},
-    [LAYER_CONVOLUTION] = {weighted, weighted_gradient, OP_ACTIVATE, OP_PRODUCT},
-    [LAYER_MAX_POOL] = {plain, plain_gradient, OP_POOL, OP_POOL_GRADIENT},
-    [LAYER_GLOBAL_MEAN] = {plain, plain_gradient, OP_MEAN, OP_MEAN_GRADIENT},
-    [LAYER_ADD] = {plain, add_gradient, OP_SUM, OP_SUM},
-    [LAYER_NORM] = {norm, norm_gradient, OP_NORM, OP_NORM_GRADIENT},
+    [LAYER_EMBED] = {embed, embed_gradient, OP_EMBED, OP_EMBED_GRADIENT, ACTIVATION_SILU},
+    [LAYER_DENSE] = {weighted, weighted_gradient, OP_ACTIVATE, OP_PRODUCT, ACTIVATION_SILU},
+    [LAYER_CONVOLUTION] = {weighted, weighted_gradient, OP_ACTIVATE, OP_PRODUCT, ACTIVATION_SILU},
+    [LAYER_MAX_POOL] = {plain, plain_gradient, OP_POOL, OP_POOL_GRADIENT, ACTIVATION_NONE},
+    [LAYER_GLOBAL_MEAN] = {plain, plain_gradient, OP_MEAN, OP_MEAN_GRADIENT, ACTIVATION_NONE},
+    [LAYER_ADD] = {plain, add_gradient, OP_SUM, OP_SUM, ACTIVATION_NONE},
+    [LAYER_NORM] = {norm, norm_gradient, OP_NORM, OP_NORM_GRADIENT, ACTIVATION_RELU},
 };
 
-saep_status flow_check(const struct network *network, saep_error *error) {
-    for (int i = 0; i < network->layer_count; i++)
-        if (!DEVICE_LAYERS[network->layers[i].kind].forward)
-            return FAIL(error, SAEP_UNAVAILABLE, "a %s layer trains only with --device cpu",
-                        layer_kind_name(network->layers[i].kind));
-    return SAEP_OK;
+bool flow_suits(const struct network *network) {
+    for (int i = 0; i < network->layer_count; i++) {
+        const struct layer *layer = &network->layers[i];
+        if (!DEVICE_LAYERS[layer->kind].forward ||
+            !window_equal(layer->window, layer_type(layer)->usual_window) ||
+            layer->activation > DEVICE_LAYERS[layer->kind].last_activation)
+            return false;
+    }
+    return true;
 }
 
 /* No two outputs share memory, as the graph orders its launches by the arrays that ops name. */

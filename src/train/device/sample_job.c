@@ -56,7 +56,8 @@ static saep_status append(struct network *network, struct sample_job_layer layer
         sources[count] = network->layer_count - layer.back[count];
     return network_append(network,
                           (struct layer_plan){layer.kind, layer.activation, layer.units,
-                                              MAX(count, 1), .sources = sources},
+                                              MAX(count, 1), .sources = sources,
+                                              .window = layer.window},
                           error);
 }
 

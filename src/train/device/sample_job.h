@@ -9,6 +9,7 @@ struct sample_job_layer {
     enum layer_kind kind;
     enum activation activation;
     int units, back[3];
+    struct window window;
 };
 
 struct sample_job_plan {
