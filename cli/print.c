@@ -80,8 +80,19 @@ void print_json(const char *json) {
     putchar('\n');
 }
 
+/* Into room that was measured first: json_dumps overlooks a failed allocation in an object's key.
+ */
+static char *dumped(const json_t *report) {
+    const size_t flags = JSON_REAL_PRECISION(15), length = json_dumpb(report, NULL, 0, flags);
+    char *text = length ? calloc(length + 1, 1) : NULL;
+    if (text && json_dumpb(report, text, length, flags) == length)
+        return text;
+    free(text);
+    return NULL;
+}
+
 saep_status print_report(json_t *report, saep_error *error) {
-    char *text = report ? json_dumps(report, JSON_REAL_PRECISION(15)) : NULL;
+    char *text = report ? dumped(report) : NULL;
     json_decref(report);
     if (!text)
         return fail(error, SAEP_NO_MEMORY, "out of memory");

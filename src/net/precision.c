@@ -6,7 +6,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { INT8_LIMIT = 127, HALF_LARGEST = 0x7bff };
+enum { HALF_LARGEST = 0x7bff };
 
 const char *precision_name(enum precision precision) {
     static const char *const NAMES[PRECISION_COUNT] = {"f32", "f16", "int8"};
@@ -89,13 +89,12 @@ static uint16_t scale_of(const float *weights, struct group group) {
     float largest = 0;
     for (size_t i = group.first; i < group.end; i += group.stride)
         largest = MAX(largest, fabsf(weights[i]));
-    const float wanted = MIN(largest / INT8_LIMIT, 0x1p120F);
+    const float wanted = MIN(largest / INT8_MAX, 0x1p120F);
     return wanted < 0x1p-100F ? 0 : (uint16_t)shift_rounding(bits_of(wanted), 16);
 }
 
 static int8_t quantise(float weight, uint16_t scale) {
-    const float ratio =
-        CLAMP(weight / (scale ? scale_to_float(scale) : 1), -INT8_LIMIT, INT8_LIMIT);
+    const float ratio = CLAMP(weight / (scale ? scale_to_float(scale) : 1), -INT8_MAX, INT8_MAX);
     return (int8_t)(ratio + copysignf(0.5F, ratio));
 }
 

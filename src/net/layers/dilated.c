@@ -1,5 +1,6 @@
 /* Fixed dilated kernels with pooled results: see signal_features.h. */
 #include "net/layer.h"
+#include "net/layers/feature_units.h"
 #include "net/signal_features.h"
 
 #include <string.h>
@@ -58,13 +59,6 @@ void dilating_run(struct dilating *state, struct dilated d) {
     state->last = d;
 }
 
-static const char *measure(const struct network *network, struct layer *layer) {
-    (void)network;
-    layer->shape = (struct shape){1, 1, layer->units};
-    layer->bias_count = 2 * (size_t)layer->units;
-    return NULL;
-}
-
 /* As if no two features shared a convolution, which after pruning is nearly so. */
 static void cost(const struct network *network, const struct layer *layer, struct cost *cost) {
     const struct shape in = network_source_shape(network, layer->sources[0]);
@@ -97,5 +91,5 @@ static void forward(const struct pass *pass) {
     }
 }
 
-const struct layer_type DILATED_LAYER = {"dilated",     'k',           1, 1, measure, cost, forward,
-                                         .coded = true, .needs = needs};
+const struct layer_type DILATED_LAYER = {
+    "dilated", 'k', 1, 1, measure_feature_units, cost, forward, .coded = true, .needs = needs};

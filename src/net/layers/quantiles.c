@@ -1,5 +1,6 @@
 /* Statistics of stretches of a signal or of its spectrum: see signal_features.h. */
 #include "net/layer.h"
+#include "net/layers/feature_units.h"
 #include "net/signal_features.h"
 
 #include <math.h>
@@ -59,13 +60,6 @@ static float statistic_of(struct gathered *stretch, struct quantile q) {
            (q.centred ? stretch->mean : 0);
 }
 
-static const char *measure(const struct network *network, struct layer *layer) {
-    (void)network;
-    layer->shape = (struct shape){1, 1, layer->units};
-    layer->bias_count = 2 * (size_t)layer->units;
-    return NULL;
-}
-
 /* Stretches are a tenth of the signal on average. */
 static void cost(const struct network *network, const struct layer *layer, struct cost *cost) {
     const double samples =
@@ -96,4 +90,4 @@ static void forward(const struct pass *pass) {
 }
 
 const struct layer_type QUANTILES_LAYER = {
-    "quantiles", 'q', 1, 2, measure, cost, forward, .coded = true, .needs = needs};
+    "quantiles", 'q', 1, 2, measure_feature_units, cost, forward, .coded = true, .needs = needs};
