@@ -36,6 +36,10 @@ static void print_overview(const json_t *model, const char *path) {
     list_words(classes, MOST_WORDS, words, sizeof words);
     if (*words)
         print("  classes  %s\n", words);
+    const json_t *backbone = json_object_get(model, "backbone");
+    if (backbone)
+        print("  backbone %s (licence: %s)\n", text_at(backbone, "name"),
+              text_at(backbone, "licence"));
     print_footprint("  integer  ", model);
     json_t *options = json_object_get(model, "options"), *value;
     const char *name;

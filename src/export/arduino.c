@@ -29,10 +29,10 @@ static saep_status choose_name(const char *path, const char *given, struct buffe
     const char *slash = strrchr(path, '/'), *text = given ? given : slash ? slash + 1 : path;
     const char *dot = given ? NULL : strrchr(text, '.');
     const size_t length = dot ? (size_t)(dot - text) : strlen(text);
-    buffer_text(name, !length ? "model" : is_letter(*text) ? "" : "model_");
-    for (size_t i = 0; i < length && !name->failed && name->length < LONGEST_NAME; i++)
-        buffer_add(name, c_is_letter_or_digit(text[i]) ? &text[i] : "_", 1);
+    c_add_identifier(name, text, length, is_letter(*text));
     TRY(buffer_status(name, error));
+    name->length = MIN(name->length, LONGEST_NAME);
+    name->bytes[name->length] = '\0';
     if (given && strcmp(given, name->bytes) != 0)
         return FAIL(error, SAEP_BAD_USAGE, "\"%s\" cannot name an Arduino library; try %s", given,
                     name->bytes);

@@ -54,8 +54,15 @@ static size_t weight_index(const struct row_dense *layer, size_t k, size_t unit)
            within;
 }
 
-static vec sigmoid_or_silu(vec x, enum activation activation) {
-    return vec_sigmoid(x) * (activation == ACTIVATION_SILU ? x : vec_all(1));
+static vec beyond_relu(vec x, enum activation activation) {
+    const vec zero = vec_all(0), one = vec_all(1);
+    if (activation == ACTIVATION_RELU6)
+        return vec_min(vec_all(6), vec_max(zero, x));
+    const vec share =
+        activation >= ACTIVATION_HARD_SIGMOID
+            ? vec_min(one, vec_max(zero, vec_fma(x, vec_all(1.0F / 6), vec_all(0.5F))))
+            : vec_sigmoid(x);
+    return share * (activation == ACTIVATION_SILU || activation == ACTIVATION_HARD_SWISH ? x : one);
 }
 
 INLINE void finish(const struct row_dense *layer, size_t unit, vec sum, float *row) {
@@ -63,7 +70,7 @@ INLINE void finish(const struct row_dense *layer, size_t unit, vec sum, float *r
     if (layer->activation == ACTIVATION_RELU)
         x = vec_max(x, vec_all(0));
     else if (layer->activation != ACTIVATION_NONE)
-        x = sigmoid_or_silu(x, layer->activation);
+        x = beyond_relu(x, layer->activation);
     vec_store(row + layer->out + unit, x);
 }
 

@@ -15,7 +15,7 @@
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "tensors are copied as they lie");
 
-#define FORMAT_VERSION "4"
+#define FORMAT_VERSION "5"
 #define FORMAT_MARK "{\"__metadata__\":{\"format\":\"saep\""
 #define BEFORE_CHECKSUM FORMAT_MARK ",\"version\":\"" FORMAT_VERSION "\",\"checksum\":\""
 

@@ -2,6 +2,7 @@
 #include "base/memory.h"
 #include "data/cells/numbers.h"
 #include "model/metadata.h"
+#include "model/provenance.h"
 #include "model/ranges_text.h"
 #include "net/layer.h"
 
@@ -316,6 +317,15 @@ static saep_status read_members(const char *at, struct model *model, saep_error 
     return SAEP_OK;
 }
 
+static saep_status read_provenance(const char *header, struct model *model, saep_error *error) {
+    OWNED char *name = take_name(&(const char *){find_or_empty(header, "backbone")});
+    OWNED char *licence = take_name(&(const char *){find_or_empty(header, "licence")});
+    if (!name || !licence)
+        return FAIL_MEMORY(error);
+    model->backbone = provenance_of(name, licence);
+    return SAEP_OK;
+}
+
 saep_status metadata_read(const char *header, size_t file_bytes, struct model *model,
                           saep_error *error) {
     const char *at = find_or_empty(header, "rows");
@@ -338,6 +348,7 @@ saep_status metadata_read(const char *header, size_t file_bytes, struct model *m
     for (int i = 0; model->network.reach && i < model->network.layer_count; i++)
         model->network.layers[i].reach = take_letter(&at, REACH_LETTERS, MOST_REACH);
     TRY(read_members(find_or_empty(header, "members"), model, error));
+    TRY(read_provenance(header, model, error));
     at = metadata_find(header, "ranges");
     if (at)
         TRY(ranges_read(at, model, error));

@@ -1,5 +1,6 @@
 #include "model/metadata.h"
 #include "model/names.h"
+#include "model/provenance.h"
 #include "model/ranges_text.h"
 #include "net/forest.h"
 #include "net/layer.h"
@@ -90,6 +91,12 @@ static void add_optional(struct buffer *header, const char *key, const char *nam
         return;
     add_key(header, key);
     add_name(header, "", name);
+}
+
+static void add_provenance(const struct provenance *given, struct buffer *header) {
+    const struct provenance plain = provenance_of(given->name, given->licence);
+    add_optional(header, "backbone", *plain.name ? plain.name : NULL);
+    add_optional(header, "licence", *plain.name && *plain.licence ? plain.licence : NULL);
 }
 
 static void add_signal(const struct schema *schema, struct buffer *header) {
@@ -225,6 +232,7 @@ void metadata_write(const struct model *model, struct buffer *header) {
             add_letter(header, REACH_LETTERS[model->network.layers[i].reach]);
     }
     add_members(model, header);
+    add_provenance(&model->backbone, header);
     if (model->ranges) {
         add_key(header, "ranges");
         ranges_write(model, header);

@@ -10,12 +10,12 @@ static char *find_text(struct buffer *header, const char *key) {
     return text ? header->bytes + (text - header->bytes) : NULL;
 }
 
-/* Versions 3 and 4 only add to version 2. Version 1 read 12% as 12, in every input and in the
+/* Versions 3 to 5 only add to version 2. Version 1 read 12% as 12, in every input and in the
  * target. */
 saep_status migrate_header(long version, struct buffer *header, saep_error *error) {
     char *at = find_text(header, "version");
-    if (at && version >= 1 && version <= 3)
-        *at = '4';
+    if (at && version >= 1 && version <= 4)
+        *at = '5';
     if (!at || version != 1)
         return SAEP_OK;
     for (at = find_text(header, "inputs"); at && *at && *at != '"'; at++)

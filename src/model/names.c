@@ -10,6 +10,28 @@ int name_character_bytes(const char *name) {
     return *name ? (int)MAX(length, 0) : 1;
 }
 
+/* Those that break a line or turn the text around are among them. */
+static bool is_control(const char *character, int length) {
+    utf8proc_int32_t code;
+    utf8proc_iterate((const utf8proc_uint8_t *)character, length, &code);
+    const utf8proc_category_t kind = utf8proc_category(code);
+    return kind >= UTF8PROC_CATEGORY_ZL && kind <= UTF8PROC_CATEGORY_CF;
+}
+
+void name_copy_plain(char *to, size_t size, const char *name) {
+    for (int length; *name; name += MAX(length, 1)) {
+        length = name_character_bytes(name);
+        const bool plain = length && !is_control(name, length);
+        const size_t bytes = plain ? (size_t)length : 1;
+        if (bytes >= size)
+            break;
+        memcpy(to, plain ? name : "_", bytes);
+        to += bytes;
+        size -= bytes;
+    }
+    *to = '\0';
+}
+
 void name_add_readable(struct buffer *buffer, const char *name) {
     buffer_text(buffer, "");
     while (*name) {

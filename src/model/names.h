@@ -8,6 +8,10 @@
 /* The length of the well-formed UTF-8 character that `name` begins with, or 0. */
 int name_character_bytes(const char *name);
 
+/* As much of the name as fits, with _ for each control character and each byte that is not UTF-8.
+ */
+void name_copy_plain(char *to, size_t size, const char *name);
+
 /* Adds the name as UTF-8, reading each byte that is not as Latin-1. */
 void name_add_readable(struct buffer *buffer, const char *name);
 

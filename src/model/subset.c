@@ -90,6 +90,7 @@ static saep_status copy_model(const struct model *model, const int *indexes, int
                            .shift = model->shift,
                            .low = model->low,
                            .high = model->high,
+                           .backbone = model->backbone,
                            .rows = model->rows,
                            .disagreement = model->disagreement,
                            .skips_other_classes = model->skips_other_classes,

@@ -1,6 +1,7 @@
 /* A model, its fit and its evaluation as JSON. */
 #include "export/integer/integer.h"
 #include "model/history_json.h"
+#include "model/provenance.h"
 #include "model/subset.h"
 #include "report/reports.h"
 #include "task/metrics_json.h"
@@ -207,7 +208,7 @@ json_t *model_json(const struct model *model) {
         "parameters", (json_int_t)network_parameters(&model->network), "bytes", (json_int_t)bytes,
         "precision", precision_name(model->precision), "disagreement", model->disagreement,
         "inputs", inputs, "members", members, "layers", layers, "rounds");
-    all = with_footprint(all, model);
+    all = with_footprint(with_provenance(all, &model->backbone), model);
     all = with_rule(with_targets(with_origin(all, schema->conversion), schema), model);
     return name_all_targets(with_keys(all, stored_history_json(model->history)), schema);
 }

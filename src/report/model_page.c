@@ -1,4 +1,5 @@
 /* One self-contained page about a fitted model. */
+#include "model/provenance.h"
 #include "model/subset.h"
 #include "report/grid.h"
 #include "report/model_figures.h"
@@ -40,6 +41,9 @@ static void add_summary(struct buffer *out, const struct model *model, size_t by
                  *target || *classes ? target : "a number", model->rows,
                  network_parameters(&model->network), precision_name(model->precision),
                  (double)bytes / 1024);
+    if (*model->backbone.name)
+        page_element(out, "p", "It holds pretrained weights of %s (licence: %s).",
+                     model->backbone.name, provenance_licence(&model->backbone));
     if (model->rule.threshold > 0)
         page_element(out, "p", "It predicts “%s” from a probability of %.4g on.",
                      schema->classes[rule_positive(model->rule)], model->rule.threshold);

@@ -1,13 +1,15 @@
-"""Model files with random trees and tables, written as docs/reference/model-file.md says.
+"""Model files with random trees, tables and weights, written as docs/reference/model-file.md says.
 
-They reach what a fit seldom gives: every test on every bin, trees of one leaf, and sparse rows.
+They reach what a fit seldom gives: every test on every bin, trees of one leaf, sparse rows, and
+the blocks of pretrained networks.
 """
 
 import json
 import zlib
+from string import ascii_lowercase, ascii_uppercase
 
 import numpy as np
-from model_format import FEATURE, STATISTICS
+from model_format import FEATURE, STATISTICS, Model
 
 ALPHABET = (
     "192:224 215:215 216:248 223:223 256 913:945 930 931:963 940:940 962:963 963:963 975 1040:1072 "
@@ -29,6 +31,21 @@ def random_splits(random, count, slots):
     word = feature | own << 12 | int(random.integers(3)) << 20 | left << 22
     sides = random_splits(random, left, slots) + random_splits(random, count - 1 - left, slots)
     return [word, *sides]
+
+
+def write_file(path, metadata, tensors):
+    header, data = {"__metadata__": {key: text for key, text in metadata.items() if text}}, b""
+    for name, tensor in tensors.items():
+        span = [len(data), len(data) + tensor.nbytes]
+        data += tensor.tobytes()
+        if tensor.size:
+            dtype = DTYPES[tensor.dtype.str]
+            header[name] = {"dtype": dtype, "shape": [tensor.size], "data_offsets": span}
+    text = json.dumps(header, separators=(",", ":")).encode()
+    text += b" " * (-len(text) % 8)
+    before, _, after = (len(text).to_bytes(8, "little") + text + data).partition(b"00000000")
+    path.write_bytes(before + b"%08x" % zlib.crc32(before + after) + after)
+    return path
 
 
 def write_model(path, features, classes=0, precision="f32", trees=21, alphabet=ALPHABET):
@@ -83,15 +100,59 @@ def write_model(path, features, classes=0, precision="f32", trees=21, alphabet=A
         "layers": f"e1 d{outputs} f{outputs}:{trees}:{len(words)} d{outputs}<1<2",
         "members": "0 1 3|made up",
     }
-    header, data = {"__metadata__": {key: text for key, text in metadata.items() if text}}, b""
-    for name, tensor in tensors.items():
-        span = [len(data), len(data) + tensor.nbytes]
-        data += tensor.tobytes()
-        if tensor.size:
-            dtype = DTYPES[tensor.dtype.str]
-            header[name] = {"dtype": dtype, "shape": [tensor.size], "data_offsets": span}
-    text = json.dumps(header, separators=(",", ":")).encode()
-    text += b" " * (-len(text) % 8)
-    before, _, after = (len(text).to_bytes(8, "little") + text + data).partition(b"00000000")
-    path.write_bytes(before + b"%08x" % zlib.crc32(before + after) + after)
-    return path
+    return write_file(path, metadata, tensors)
+
+
+class MadeUp(Model):
+    """A model of pictures that makes up each layer's int8 weights as it first runs."""
+
+    def __init__(self, image, layers, gain, alike):
+        self.metadata, self.image, self.signal = {"layers": layers}, image, ()
+        self.random, self.gain, self.alike = np.random.default_rng(0), gain, alike
+        self.made = {"biases": [], "scales": [], "weights": []}
+
+    def take(self, name, count):
+        self.made[name].append(np.float16(self.random.normal(0.3, 0.5, count)))
+        return self.made[name][-1]
+
+    def take_weights(self, shape, scales):
+        weights = (np.ones(shape) if self.alike else self.random.normal(size=shape)).reshape(
+            -1, scales
+        )
+        weights = np.int8(np.rint(127 * weights / abs(weights).max(0)))
+        upper = (
+            np.float32(self.gain / np.linalg.norm(weights.astype(float), axis=0)).view(np.uint32)
+            >> 16
+        )
+        self.made["weights"].append(weights.ravel())
+        self.made["scales"].append(np.uint16(upper))
+        return (weights * (upper << 16).view(np.float32).astype(float)).reshape(shape)
+
+
+def write_picture_model(path, image, layers, heads, classes=0, gain=1.5, alike=False, **provenance):
+    """Each of `heads` is a member. Without classes it is a detector.
+
+    `gain` is the norm of each unit's weights, which are all the same if `alike`.
+    """
+    model = MadeUp(image, layers, gain, alike)
+    values = [1, *model.values(model.rows(16))]
+    reaches = [int(np.frexp(abs(np.asarray(x)).max())[1]) + 20 for x in values]
+    limits = (0, 0) if classes else (-100, 100)
+    tensors = {"mixing": np.float64([1, 0, *limits, 0, *[1 / len(heads)] * len(heads)])}
+    tensors |= {name: np.concatenate(parts) for name, parts in model.made.items()}
+    metadata = {
+        "format": "saep",
+        "version": "5",
+        "checksum": "00000000",
+        "rows": "0",
+        "precision": "int8",
+        "task": "multiclass" if classes else "anomaly",
+        "classes": "|".join(map(str, range(classes))),
+        "inputs": "i|pixels",
+        "image": "x".join(map(str, image)),
+        "layers": layers,
+        "reach": "".join((ascii_uppercase + ascii_lowercase)[n - 1] for n in reaches),
+        "members": ";".join(f"0 1 {head}|made up" for head in heads),
+        **provenance,
+    }
+    return write_file(path, metadata, tensors)

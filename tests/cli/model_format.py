@@ -13,7 +13,7 @@ import signal_format
 from safetensors import safe_open
 from scipy.special import softmax
 
-LAYER = re.compile(r"([edcpgafwkqzo])(\d*)(?::(\d+):\d+)?([/,\d]*)([rsu]?)((?:<\d+)*)(?:@\d+)?")
+LAYER = re.compile(r"([edcpgafwkqzox])(\d*)(?::(\d+):\d+)?([/,\d]*)([rsuxgh]?)((?:<\d+)*)(?:@\d+)?")
 FEATURE = re.compile(r"(\d+)([mdwhcpgse]?)(\d*)(?:&(\d+))?(?:<(\d+))?")
 CHARACTER = re.compile(
     rb"[\xc0-\xdf][\x80-\xbf]?|[\xe0-\xef][\x80-\xbf]{0,2}|[\xf0-\xff][\x80-\xbf]{0,3}|.", re.DOTALL
@@ -41,6 +41,9 @@ ACTIVATIONS = {
     "r": lambda x: np.maximum(x, 0),
     "s": lambda x: (1 + np.tanh(x / 2)) / 2,
     "u": lambda x: x * (1 + np.tanh(x / 2)) / 2,
+    "x": lambda x: np.clip(x, 0, 6),
+    "g": lambda x: np.clip(x / 6 + 0.5, 0, 1),
+    "h": lambda x: x * np.clip(x / 6 + 0.5, 0, 1),
 }
 
 
@@ -122,10 +125,11 @@ def leaves_reached(words, bins, missing):
     return np.where(right, left + 1 + sides[1], sides[0])
 
 
-def window_taps(x, window):
+def window_taps(x, window, beyond=0):
     """What each tap of a window reads: [rows][height][width][channels]."""
     axes = [tuple(map(int, axis.split(","))) for axis in window.split("/")[1:]]
-    x = np.pad(x, [(0, 0), *((padding, padding) for _, _, padding, _ in axes), (0, 0)])
+    margins = [(0, 0), *((padding, padding) for _, _, padding, _ in axes), (0, 0)]
+    x = np.pad(x, margins, constant_values=beyond)
     down, across = (
         [slice(i * step, length - (size - 1 - i) * step, stride) for i in range(size)]
         for (size, stride, _, step), length in zip(axes, x.shape[1:])
@@ -255,10 +259,10 @@ class Model:
             return self.signal_features(kind, units, sources)
         rows, height, width, channels = x.shape
         if kind == "o":
-            x = x.reshape(rows, -1)
-            weights = self.take_weights((x.shape[1], units), units)
+            x = x.reshape(-1, channels)
+            weights = self.take_weights((channels, units), units)
             biases = self.take("biases", units + 1).astype(float)
-            return signal_format.nearness(x, weights, biases)[:, None, None]
+            return signal_format.nearness(x, weights, biases).reshape(rows, height, width, 1)
         if kind == "d":
             x = np.concatenate([source.reshape(rows, -1) for source in sources], 1)
             x = x @ self.take_weights((x.shape[1], units), units) + self.take("biases", units)
@@ -271,12 +275,13 @@ class Model:
             weights = self.take_weights((len(taps), *shape), units)
             return sum(map(product, taps, weights)) + self.take("biases", units)
         if kind == "p":
-            x = x[:, : height // 2 * 2, : width // 2 * 2]
-            return x.reshape(rows, height // 2, 2, width // 2, 2, channels).max((2, 4))
+            return np.max(window_taps(x, window or "/2,2,0,1/2,2,0,1", -np.inf), 0)
+        if kind == "x":
+            return x * sources[1]
         return x.mean((1, 2), keepdims=True) if kind == "g" else x + sources[1]
 
-    def predict(self, rows):
-        """[rows][outputs], from a column per input, or from an array of pictures or signals."""
+    def values(self, rows):
+        """Each layer's outputs."""
         self.taken, values = {}, []
         if self.signal:
             given = signal_format.front_end(self.metadata["signal"], rows)
@@ -288,6 +293,11 @@ class Model:
             sources = [values[-back] if back else given for back in backs]
             sums = self.layer(kind, int(units or 0), int(trees or 0), window, sources)
             values.append(ACTIVATIONS[activation](sums))
+        return values
+
+    def predict(self, rows):
+        """[rows][outputs], from a column per input, or from an array of pictures or signals."""
+        values = self.values(rows)
         scale, shift, low, high, _, *weights = self.tensors["mixing"]
         members = [text.split("|")[0].split()[2:] for text in self.metadata["members"].split(";")]
         means = [np.mean([values[int(head)] for head in heads], 0) for heads in members]

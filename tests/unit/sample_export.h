@@ -37,6 +37,7 @@ typedef struct {
 #define TESTED(...) any_function(0, __VA_ARGS__)
 void any_function(int first, ...);
 
+#define HAS_HARD_ACTIVATIONS
 #define EACH_LAYER(RUN)
 #define LINK(out) any_function(0, out)
 #define PREDICT model_predict_in

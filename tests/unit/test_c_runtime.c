@@ -56,7 +56,7 @@ static void sums_are_scaled_shifted_and_activated(void **state) {
     const weight_type weights[] = {2, -1, 100, 100, 4, 1};
     const bias_type biases[] = {0x3c00, 0xbc00}; /* 1 and -1 */
     const double sums[] = {0.5 * (3 * 2 - 4) + 1, 2 * (-3 - 1) - 1};
-    for (int activation = APPLY_NONE; activation <= APPLY_SILU; activation++) {
+    for (int activation = APPLY_NONE; activation <= APPLY_HARD_SWISH; activation++) {
         float out[2];
         struct terms terms;
         start_sums(&terms, 2, out);
@@ -64,8 +64,8 @@ static void sums_are_scaled_shifted_and_activated(void **state) {
         finish_sums(&terms);
         complete(&(struct cursor){.bias = biases}, 1, 2, (word)activation, out);
         for (int unit = 0; unit < 2; unit++) {
-            const double x = sums[unit],
-                         wanted[] = {x, fmax(x, 0), 1 / (1 + exp(-x)), x / (1 + exp(-x))};
+            const double x = sums[unit], soft = 1 / (1 + exp(-x)), hard = CLAMP(x / 6 + 0.5, 0, 1);
+            const double wanted[] = {x, fmax(x, 0), soft, x * soft, CLAMP(x, 0, 6), hard, x * hard};
             assert_true(fabs(out[unit] - wanted[activation]) < 1e-6);
         }
     }

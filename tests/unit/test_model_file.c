@@ -113,13 +113,13 @@ static void any_damage_is_noticed(void **state) {
 static void a_sealed_lie_is_refused(void **state) {
     (void)state;
     static const char *const CASES[][3] = {
-        {"\"version\":\"4", "\"version\":\"7", "version 7, newer"},
+        {"\"version\":\"5", "\"version\":\"7", "version 7, newer"},
         {"Biscoe|Dream", "Dream|Biscoe", "levels"},
         {"9 4 5 ", "9 5 4 ", "feature 1"},
         {"13m<2", "13m<9", "feature 3"},
         {"e4 d20r", "e4 d21r", "header"},
         {"d16u d16r d3", "d65000r d003", "more weights"},
-        {"e4 d20r", "e4 x20r", "unknown kind"},
+        {"e4 d20r", "e4 y20r", "unknown kind"},
         {"e4 d20r", "e4 d2<9", "does not come before"},
         {"0 1 2 5|", "0 1 2 4|", "member 0"},
         {"\"data_offsets\":[0,", "\"data_offsets\":[8,", "header"},
@@ -156,7 +156,7 @@ static void files_of_version_1_are_saved_as_the_latest(void **state) {
         OK(model_load(PATHS[i], &model, NULL));
         struct buffer file = encoded(model);
         assert_non_null(strstr(golden.bytes + 8, "\"version\":\"1\""));
-        assert_non_null(strstr(file.bytes + 8, "\"version\":\"4\""));
+        assert_non_null(strstr(file.bytes + 8, "\"version\":\"5\""));
         OK(model_decode(file.bytes, file.length, &again, NULL));
         assert_int_equal(again->schema.conversion.percent_points, !model->schema.class_count);
         assert_int_equal(again->schema.inputs[0].conversion.percent_points,

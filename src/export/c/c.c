@@ -5,12 +5,6 @@
 #include <string.h>
 #include <sys/stat.h>
 
-static void add_identifier(struct buffer *out, const char *text, size_t length) {
-    buffer_text(out, length && !(*text >= '0' && *text <= '9') ? "" : length ? "model_" : "model");
-    for (size_t i = 0; i < length; i++)
-        buffer_add(out, c_is_letter_or_digit(text[i]) ? &text[i] : "_", 1);
-}
-
 static saep_status choose_names(const char *path, const char *name, struct buffer *header_path,
                                 struct buffer *prefix, saep_error *error) {
     const char *slash = strrchr(path, '/'), *file = slash ? slash + 1 : path;
@@ -20,7 +14,8 @@ static saep_status choose_names(const char *path, const char *name, struct buffe
                     "%s cannot name a C source beside its header; use a name like model.c", path);
     buffer_add(header_path, path, (size_t)(end - path));
     buffer_text(header_path, ".h");
-    add_identifier(prefix, name ? name : file, name ? strlen(name) : (size_t)(end - file));
+    const char *stem = name ? name : file;
+    c_add_identifier(prefix, stem, name ? strlen(name) : (size_t)(end - file), !is_digit(*stem));
     TRY(buffer_status(header_path, error));
     TRY(buffer_status(prefix, error));
     if (name && strcmp(name, prefix->bytes) != 0)

@@ -35,6 +35,8 @@ static void write_choices(const struct c_export *export, const bool *used, const
             buffer_print(out, " RUN(%s)", layer_kind_name(kind));
     buffer_print(out, "\n#define LINK %s\n#define PREDICT %s_predict_%s\n", link, export->prefix,
                  export->has_origins ? "relative" : "in");
+    if (c_has_hard_activations(&export->model->network))
+        buffer_text(out, "#define HAS_HARD_ACTIVATIONS\n");
     if (!export->model->features.count)
         buffer_print(out, "#define INPUT %s\n",
                      export->model->schema.signal.length ? "float" : "unsigned char");

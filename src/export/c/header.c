@@ -1,4 +1,5 @@
 #include "export/c/parts.h"
+#include "model/provenance.h"
 
 #include <jansson.h>
 #include <string.h>
@@ -8,11 +9,13 @@ enum {
     CODE_BYTES = 3000,
     STATISTICS_CODE_BYTES = 2500,
     FOREST_CODE_BYTES = 500,
+    BACKBONE_CODE_BYTES = 1000,
     RANGES_CODE_BYTES = 1200,
     SIGNAL_CODE_BYTES = 4000,
     SOFT_FLOAT_BYTES = 5000, /* libgcc's arithmetic, and the longer code of a Cortex-M0+ */
     FRAME_BYTES = 800,
     SIGNAL_FRAME_BYTES = 200,
+    USUAL_STACK_BYTES = 1 << 20,
     LONGEST_MACRO = 48
 };
 
@@ -196,10 +199,13 @@ static int code_bytes(const struct model *model) {
     bool statistics = false, trees = false;
     for (int i = 0; i < model->features.count; i++)
         statistics |= feature_is_statistic(&model->features.items[i]);
-    for (int i = 0; i < model->network.layer_count; i++)
+    bool backbone = c_has_hard_activations(&model->network);
+    for (int i = 0; i < model->network.layer_count; i++) {
         trees |= model->network.layers[i].trees > 0;
+        backbone |= model->network.layers[i].kind == LAYER_GATE;
+    }
     return CODE_BYTES + statistics * STATISTICS_CODE_BYTES + trees * FOREST_CODE_BYTES +
-           (model->coverage > 0) * RANGES_CODE_BYTES +
+           backbone * BACKBONE_CODE_BYTES + (model->coverage > 0) * RANGES_CODE_BYTES +
            (model->schema.signal.length > 0) * SIGNAL_CODE_BYTES +
            (model->schema.task == TASK_ANOMALY) * FOREST_CODE_BYTES;
 }
@@ -208,7 +214,7 @@ static void describe_floats(const struct c_export *export) {
     c_print(export,
             " * Flash: %zu bytes of constants, and under %d bytes of linked code on a Cortex-M4F,\n"
             " *        or %d on a Cortex-M0+ with its routines for floats.\n"
-            " * RAM:   %zu bytes of stack during a call.\n"
+            " * RAM:   %zu bytes of stack during a call.\n%s"
             " *\n"
             " * C99 or C++; no library, no heap, no mutable globals. Do not build it with\n"
             " * -ffast-math. Any number of threads may call it at once. */\n"
@@ -216,7 +222,22 @@ static void describe_floats(const struct c_export *export) {
             export->table_bytes, code_bytes(export->model),
             code_bytes(export->model) + SOFT_FLOAT_BYTES,
             export->work_floats * sizeof(float) + FRAME_BYTES +
-                (export->model->schema.signal.length ? SIGNAL_FRAME_BYTES : 0));
+                (export->model->schema.signal.length ? SIGNAL_FRAME_BYTES : 0),
+            export->work_floats * sizeof(float) > USUAL_STACK_BYTES
+                ? " *        A thread may not have that much. The function that takes `work` needs "
+                  "little.\n"
+                : "");
+}
+
+static void describe_backbone(const struct c_export *export) {
+    const struct provenance *backbone = &export->model->backbone;
+    if (!*backbone->name)
+        return;
+    c_print(export, " * It holds pretrained weights of ");
+    c_add_comment(export->header, backbone->name);
+    c_print(export, " (licence: ");
+    c_add_comment(export->header, provenance_licence(backbone));
+    c_print(export, ").\n");
 }
 
 void c_write_header(struct c_export *export) {
@@ -228,10 +249,11 @@ void c_write_header(struct c_export *export) {
                               : model->schema.target_count       ? "several targets"
                                                                  : "the label");
     c_print(export,
-            " (%s). Exported by saep " SAEP_VERSION
-            ".\n * Members: %d. Parameters: %zu, as %s.\n *\n",
+            " (%s). Exported by saep " SAEP_VERSION ".\n * Members: %d. Parameters: %zu, as %s.\n",
             task_name(model->schema.task), model->member_count, network_parameters(&model->network),
             precision_name(model->integer ? PRECISION_INT8 : model->precision));
+    describe_backbone(export);
+    c_print(export, " *\n");
     (model->integer ? c_describe_integers : describe_floats)(export);
     define_layout(&writer, model);
     if (!model->integer)

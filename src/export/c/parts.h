@@ -45,7 +45,25 @@ static inline const char *c_input_parameters(const struct model *model) {
                                          : "const unsigned char *pixels";
 }
 
+static inline bool c_has_hard_activations(const struct network *network) {
+    bool any = false;
+    for (int i = 0; i < network->layer_count; i++)
+        any |= network->layers[i].activation >= ACTIVATION_RELU6;
+    return any;
+}
+
 /* ---- text.c ---- */
+
+/* Adds `text` with _ for all but letters and digits, and `model_` before it unless `may_begin`. */
+void c_add_identifier(struct buffer *out, const char *text, size_t length, bool may_begin);
+
+/* A compiler takes a hundred bytes of memory for each number in a list, and few for each in a
+ * string. But C99 promises only short strings, so they are for arrays from this length on. */
+enum { LEAST_STRING_BYTES = 1 << 20 };
+
+/* Defines the array `static const DECLARATION[]`, which gains a 0 at its end. */
+void c_add_string_array(struct buffer *out, const char *declaration, const void *bytes,
+                        size_t count);
 
 /* Adds the text, with the prefix in place of each `model_`, and in capitals of `MODEL_`. */
 void c_add_prefixed(struct buffer *out, const char *text, const char *prefix);

@@ -100,6 +100,20 @@ static void add_stored(struct tables *tables, const unsigned char *values, size_
     close_array(tables);
 }
 
+static void write_weights(const struct stored *stored, struct tables *tables) {
+    static const char ORDER[] =
+        "Layer after layer: [slots][width] per feature, [inputs][units], or [leaves][units].";
+    if (stored->precision == PRECISION_INT8 && stored->weight_count >= LEAST_STRING_BYTES) {
+        buffer_print(tables->out, "\n/* %s */\n", ORDER);
+        c_add_string_array(tables->out, "weight_type WEIGHTS", stored->weights,
+                           stored->weight_count);
+        tables->bytes += stored->weight_count + 1;
+        return;
+    }
+    open_array(tables, ORDER, "weight_type WEIGHTS", precision_weight_bytes(stored->precision));
+    add_stored(tables, stored->weights, stored->weight_count);
+}
+
 static saep_status write_parameters(const struct model *model, struct tables *tables,
                                     saep_error *error) {
     static const char *const WEIGHT_TYPES[PRECISION_COUNT] = {"float", "uint16_t", "int8_t"};
@@ -108,11 +122,7 @@ static saep_status write_parameters(const struct model *model, struct tables *ta
     TRY(stored_create(&model->network, 0, model->network.layer_count, precision, &stored, error));
     buffer_print(tables->out, "\ntypedef %s weight_type;\ntypedef %s bias_type;\n",
                  WEIGHT_TYPES[precision], precision == PRECISION_F32 ? "float" : "uint16_t");
-    open_array(
-        tables,
-        "Layer after layer: [slots][width] per feature, [inputs][units], or [leaves][units].",
-        "weight_type WEIGHTS", precision_weight_bytes(precision));
-    add_stored(tables, stored.weights, stored.weight_count);
+    write_weights(&stored, tables);
     open_array(tables, "One per unit.", "bias_type BIASES", precision_bias_bytes(precision));
     add_stored(tables, stored.biases, stored.bias_count);
     if (precision == PRECISION_INT8) {
@@ -248,7 +258,8 @@ static void write_sources(const struct plan *plan, const struct layer *layer,
         if (counted)
             add_word(tables, plan->steps[source].size);
         else if (type->coded || i + 1 == layer->source_count)
-            add_shape(tables, network_source_shape(plan->network, source));
+            add_shape(tables, network_source_shape(plan->network,
+                                                   type->coded ? source : layer->sources[0]));
     }
 }
 
@@ -266,7 +277,7 @@ static void write_layer(const struct plan *plan, int index, struct tables *table
         add_named(tables, "APPLY_", activation_name(layer->activation));
     if (!type->reads_table)
         write_sources(plan, layer, tables);
-    if (layer->weight_count && layer->window.down.size) {
+    if (layer->window.down.size) {
         add_axis(tables, layer->shape.height, layer->window.down);
         add_axis(tables, layer->shape.width, layer->window.across);
     }

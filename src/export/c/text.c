@@ -1,4 +1,4 @@
-/* Names in the exported text. */
+/* Names and strings in the exported text. */
 #include "export/c/parts.h"
 #include "model/names.h"
 
@@ -7,6 +7,34 @@
 void c_add_capitals(struct buffer *out, const char *text) {
     for (; *text; text++)
         buffer_add(out, (char[]){upper_case(*text)}, 1);
+}
+
+void c_add_identifier(struct buffer *out, const char *text, size_t length, bool may_begin) {
+    buffer_text(out, !length ? "model" : may_begin ? "" : "model_");
+    for (size_t i = 0; i < length; i++)
+        buffer_add(out, c_is_letter_or_digit(text[i]) ? &text[i] : "_", 1);
+}
+
+void c_add_string_array(struct buffer *out, const char *declaration, const void *bytes,
+                        size_t count) {
+    enum { PER_LINE = 256 };
+    buffer_print(
+        out,
+        "#ifdef __GNUC__\n#pragma GCC diagnostic ignored \"-Woverlength-strings\"\n#endif\n"
+        "static const %s[] =",
+        declaration);
+    for (const unsigned char *at = bytes, *end = at + count; at < end;) {
+        char line[4 * PER_LINE], *to = line;
+        for (int i = 0; i < PER_LINE && at < end; i++, at++) {
+            *to++ = '\\';
+            for (int shift = *at >= 64 ? 6 : *at >= 8 ? 3 : 0; shift >= 0; shift -= 3)
+                *to++ = (char)('0' + (*at >> shift & 7));
+        }
+        buffer_text(out, "\n    \"");
+        buffer_add(out, line, (size_t)(to - line));
+        buffer_text(out, "\"");
+    }
+    buffer_text(out, ";\n");
 }
 
 void c_add_prefixed(struct buffer *out, const char *text, const char *prefix) {

@@ -6,7 +6,7 @@
 
 /* As in runtime/fixed.h. */
 enum { FULL = 32767, AT_INPUT = -1, AT_OUTPUT = -2, NOWHERE = -3 };
-enum { PEAK_BITS = 14, LOGIT_BITS = 8, WEIGHT_LIMIT = 127, MOST_FIXED = 1 << 29 };
+enum { PEAK_BITS = 14, LOGIT_BITS = 8, MOST_FIXED = 1 << 29 };
 
 /* Some of the arena, for the steps from `born` to `last`. */
 struct room {
@@ -17,9 +17,14 @@ struct room {
 };
 
 struct value {
-    int room;    /* or one of those above */
-    double unit; /* what 1 stands for */
+    int room;            /* or one of those above */
+    double unit;         /* what 1 stands for */
+    const int8_t *finer; /* if not NULL, each channel has so many more fraction bits */
 };
+
+static inline int finer_bits(const int8_t *finer, size_t channel) {
+    return finer ? finer[channel] : 0;
+}
 
 /* An output is gain * (the heads' weighted sum) + constant, in its own integers. */
 struct output {
@@ -36,6 +41,9 @@ struct compiler {
     struct buffer rooms, uses;
     struct value input, *values; /* the second by layer */
     struct output *outputs;
+    int8_t finer[MOST_INTEGER_UNITS];
+    double
+        *loads; /* by layer: the largest sum of the sizes of the weights that a unit reads it by */
 };
 
 /* ---- tape.c ---- */
@@ -59,6 +67,8 @@ void put_place(struct compiler *compiler, int room);
 static inline struct room *room_at(const struct compiler *compiler, int room) {
     return (struct room *)compiler->rooms.bytes + room;
 }
+/* `room` may overlap `donor`, if that is not read again, so long as it begins `lead` before it. */
+void allow_overlap(struct compiler *compiler, int room, int donor, size_t lead);
 /* Gives the rooms their offsets, and the words that name them too. */
 void place_rooms(struct compiler *compiler);
 
@@ -82,6 +92,11 @@ static inline double power_unit(double sample_unit, size_t frame) {
 
 /* ---- weighted.c: dense and convolutional layers ---- */
 
+static inline bool is_weighted(const struct layer *layer) {
+    return layer->kind == LAYER_DENSE || layer->kind == LAYER_CONVOLUTION ||
+           layer->kind == LAYER_DEPTHWISE;
+}
+
 /* Gives the last layer that it has done, as it may do the next one's work too. */
 int compile_weighted(struct compiler *compiler, int index);
 void compile_head(struct compiler *compiler, const struct layer *layer, double share, bool first);
@@ -90,10 +105,27 @@ void compile_head(struct compiler *compiler, const struct layer *layer, double s
 
 struct value compile_other(struct compiler *compiler, const struct layer *layer);
 
+/* ---- activations.c ---- */
+
+/* Adds any step that the layer's activation needs, which works in place, and gives its result. */
+struct value put_activation(struct compiler *compiler, const struct layer *layer,
+                            struct value value);
+/* For the layer's value, until the next is chosen; or NULL. Only a depthwise layer reads such. */
+const int8_t *choose_finer(struct compiler *compiler, const struct layer *layer, double source_unit,
+                           double unit);
+
+/* ---- windows.c ---- */
+
+/* The last words of a step that slides the layer's window. `last` is the layer, or a pool or a
+ * sum that the step does too. Lets the output overlap the source. */
+void put_window(struct compiler *compiler, const struct layer *layer, const struct layer *last,
+                int source_room, int room);
+
 /* ---- values.c ---- */
 
 struct value source_value(struct compiler *compiler, int source);
-/* From its calibrated range. */
+void find_loads(struct compiler *compiler);
+/* From its calibrated range and its load. */
 double layer_unit(const struct compiler *compiler, const struct layer *layer);
 /* Of weights that share a scale. */
 double weight_scale(const float *weights, size_t count, size_t stride);

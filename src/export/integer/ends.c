@@ -89,6 +89,11 @@ static void put_finish(struct compiler *compiler) {
 
 /* ---- Inputs ---- */
 
+/* Finding it takes a pass over the inputs, which counting can do without. */
+static double raw_index(const struct compiler *compiler, int input) {
+    return compiler->counting ? 0 : (double)schema_raw_index(&compiler->model->schema, input);
+}
+
 static void put_feature(struct compiler *compiler, const struct feature *feature, int bits) {
     const struct schema *schema = &compiler->model->schema;
     const struct input *input = &schema->inputs[feature->input];
@@ -101,7 +106,7 @@ static void put_feature(struct compiler *compiler, const struct feature *feature
         need(compiler, CODE_statistics);
         need(compiler, feature->part == PART_GRAMS ? CODE_grams : CODE_statistics);
         PUT_WORDS(compiler, feature->statistic.buckets,
-                  (double)schema_raw_index(schema, feature_partner(feature)));
+                  raw_index(compiler, feature_partner(feature)));
         if (!put_blanks(compiler, (struct mark){.byte = (size_t)feature->statistic.buckets}))
             for (int i = 0; i < feature->statistic.buckets; i++)
                 put_byte(compiler, feature->statistic.table[i]);
@@ -130,7 +135,7 @@ static void put_table(struct compiler *compiler) {
         const int takes =
             !feature->knots ? TAKE_LEVEL : (int)feature->part + feature_is_statistic(feature);
         put_half(compiler, feature->slots);
-        put_half(compiler, (double)schema_raw_index(&model->schema, feature->input));
+        put_half(compiler, raw_index(compiler, feature->input));
         put_half(compiler, 16 * bits + takes);
         put_feature(compiler, feature, bits);
     }
@@ -194,8 +199,8 @@ void choose_ends(struct compiler *compiler) {
     struct program *program = compiler->program;
     program->inputs = shape_size(model->network.input);
     program->outputs = (size_t)schema_outputs(&model->schema);
-    compiler->input =
-        (struct value){AT_INPUT, model->schema.signal.length ? signal_unit(model) : 0x1p-14};
+    compiler->input = (struct value){
+        AT_INPUT, .unit = model->schema.signal.length ? signal_unit(model) : 0x1p-14};
     program->input_bits = -ilogb(compiler->input.unit);
     program->length = (size_t)model->schema.signal.length;
     program->channels = model->schema.input_count;

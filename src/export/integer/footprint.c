@@ -13,7 +13,7 @@ static const struct {
     {BIT(dense), {992, 880, 864}},
     {BIT(convolution), {622, 542, 688}},
     {BIT(depthwise), {396, 336, 408}},
-    {BIT(pool), {246, 214, 254}},
+    {BIT(pool), {256, 250, 274}},
     {BIT(mean), {168, 120, 186}},
     {BIT(add), {116, 84, 180}},
     {BIT(activate), {240, 226, 262}},
@@ -24,7 +24,10 @@ static const struct {
     {BIT(dilated), {828, 738, 896}},
     {BIT(quantiles), {608, 542, 658}},
     {BIT(spectrum), {488, 368, 560}},
-    {BIT(prototypes), {402, 358, 489}},
+    {BIT(prototypes), {524, 466, 640}},
+    {BIT(gate), {168, 136, 216}},
+    {BIT(clip), {60, 60, 66}},
+    {BIT(hard), {156, 138, 152}},
     {BIT(dates), {248, 248, 228}},
     {BIT(grams), {456, 447, 432}},
     {BIT(statistics), {408, 408, 458}},
@@ -41,14 +44,16 @@ static const struct {
 
 /* From a step's or an encoder's call down, without its arrays. */
 static const size_t FRAMES[CODE_COUNT][CORE_COUNT] = {
-    [CODE_dense] = {144, 136, 96},       [CODE_convolution] = {176, 168, 160},
-    [CODE_depthwise] = {88, 80, 48},     [CODE_pool] = {80, 80, 32},
-    [CODE_embed] = {80, 64, 32},         [CODE_forest] = {80, 80, 64},
-    [CODE_dilated] = {144, 120, 112},    [CODE_quantiles] = {96, 72, 80},
-    [CODE_spectrum] = {200, 144, 192},   [CODE_prototypes] = {56, 56, 80},
-    [CODE_table] = {120, 104, 128},      [CODE_dates] = {144, 116, 128},
-    [CODE_statistics] = {216, 184, 240}, [CODE_grams] = {264, 224, 320},
-    [CODE_signal] = {96, 96, 128},       [CODE_mel] = {192, 152, 160}};
+    [CODE_dense] = {144, 136, 96},    [CODE_convolution] = {176, 168, 160},
+    [CODE_depthwise] = {88, 80, 48},  [CODE_pool] = {64, 64, 32},
+    [CODE_gate] = {48, 32, 32},       [CODE_clip] = {24, 16, 0},
+    [CODE_hard] = {48, 48, 16},       [CODE_embed] = {80, 64, 32},
+    [CODE_forest] = {80, 80, 64},     [CODE_dilated] = {144, 120, 112},
+    [CODE_quantiles] = {96, 72, 80},  [CODE_spectrum] = {200, 144, 192},
+    [CODE_prototypes] = {80, 88, 96}, [CODE_table] = {120, 104, 128},
+    [CODE_dates] = {144, 116, 128},   [CODE_statistics] = {216, 184, 240},
+    [CODE_grams] = {264, 224, 320},   [CODE_signal] = {96, 96, 128},
+    [CODE_mel] = {192, 152, 160}};
 static const size_t ENTRY_FRAMES[] = {16, 16, 32}, WINDOW_FRAMES[] = {32, 24, 32},
                     SOUND_FRAMES[] = {48, 40, 48}, RUN_FRAMES[] = {56, 48, 80};
 

@@ -24,7 +24,7 @@ static double embed(const struct writing *step) {
                    (struct mark){0, 2 * (size_t)network->input.channels, layer->weight_count}))
         return 1;
     const double unit =
-        2 * unit_for(WEIGHT_LIMIT * weight_scale(layer->weights, layer->weight_count, 1));
+        2 * unit_for(INT8_MAX * weight_scale(layer->weights, layer->weight_count, 1));
     for (struct lookup at = {0}; next_lookup(network, layer, &at);) {
         const double scale = weight_scale(layer->weights + at.weight, at.slots * at.width, 1);
         put_half(compiler, (double)at.slots);
@@ -60,8 +60,8 @@ static double forest(const struct writing *step) {
         return 1;
     double bound = 0;
     for (size_t at = 0; at < leaves; at += layer->words[at] + 1)
-        bound += WEIGHT_LIMIT *
-                 weight_scale(layer->weights + at * units, (layer->words[at] + 1) * units, 1);
+        bound +=
+            INT8_MAX * weight_scale(layer->weights + at * units, (layer->words[at] + 1) * units, 1);
     const double fine =
         MAX(weight_scale(layer->weights, layer->weight_count, 1) / FULL, bound / MOST_FIXED);
     for (size_t at = 0; at < leaves; at += layer->words[at] + 1) {
@@ -89,7 +89,8 @@ static double forest(const struct writing *step) {
 static double pool(const struct writing *step) {
     put_step(step->compiler, CODE_pool, step->room);
     put_place(step->compiler, step->sources[0].room);
-    PUT_WORDS(step->compiler, step->in.height, step->in.width, step->in.channels);
+    put_word(step->compiler, step->in.channels);
+    put_window(step->compiler, step->layer, step->layer, step->sources[0].room, step->room);
     return step->sources[0].unit;
 }
 
@@ -113,6 +114,20 @@ static double add(const struct writing *step) {
         put_place(step->compiler, step->sources[i].room);
         put_word(step->compiler, 256 * step->sources[i].unit / unit);
     }
+    return put_activation(step->compiler, step->layer, (struct value){step->room, .unit = unit})
+        .unit;
+}
+
+static double gate(const struct writing *step) {
+    struct compiler *compiler = step->compiler;
+    const double product = step->sources[0].unit * step->sources[1].unit;
+    const double unit = MAX(layer_unit(compiler, step->layer), product);
+    put_step(compiler, CODE_gate, step->room);
+    put_place(compiler, step->sources[0].room);
+    put_place(compiler, step->sources[1].room);
+    PUT_WORDS(compiler, (double)step->in.height * step->in.width, step->in.channels);
+    put_ratio(compiler, product / unit);
+    allow_overlap(compiler, step->room, step->sources[0].room, 0);
     return unit;
 }
 
@@ -196,6 +211,7 @@ static double prototypes(const struct writing *step) {
     put_step(compiler, CODE_prototypes, step->room);
     PUT_WORDS(compiler, layer->units, inputs < FULL ? (double)inputs : NAN);
     put_place(compiler, step->sources[0].room);
+    put_word(compiler, (double)shape_size(layer->shape));
     if (put_blanks(compiler, (struct mark){2, 2 * units + 1, layer->weight_count}))
         return UNIT;
     PUT_WORDS(compiler, MIN(fabsf(layer->biases[units]) / in, MOST_FIXED),
@@ -222,10 +238,11 @@ struct value compile_other(struct compiler *compiler, const struct layer *layer)
         [LAYER_DILATED] = dilated,
         [LAYER_QUANTILES] = quantiles,
         [LAYER_SPECTRUM] = spectrum,
-        [LAYER_PROTOTYPES] = prototypes};
+        [LAYER_PROTOTYPES] = prototypes,
+        [LAYER_GATE] = gate};
     if (!WRITERS[layer->kind]) {
         compiler->refusal = "it has a layer that integers cannot do";
-        return (struct value){NOWHERE, 1};
+        return (struct value){NOWHERE, .unit = 1};
     }
     struct writing step = {
         compiler, layer, .in = network_source_shape(&compiler->model->network, layer->sources[0])};
@@ -233,5 +250,5 @@ struct value compile_other(struct compiler *compiler, const struct layer *layer)
         step.sources[i] =
             i < layer->source_count ? source_value(compiler, layer->sources[i]) : step.sources[0];
     step.room = new_room(compiler, shape_size(layer->shape));
-    return (struct value){step.room, WRITERS[layer->kind](&step)};
+    return (struct value){step.room, .unit = WRITERS[layer->kind](&step)};
 }

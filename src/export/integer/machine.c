@@ -26,6 +26,7 @@ static _Thread_local const uint32_t *ALPHABET;
 
 #include "export/integer/runtime/fixed_activate.h"
 #include "export/integer/runtime/fixed_add.h"
+#include "export/integer/runtime/fixed_clip.h"
 #include "export/integer/runtime/fixed_convolution.h"
 #include "export/integer/runtime/fixed_dense.h"
 #include "export/integer/runtime/fixed_depthwise.h"
@@ -33,6 +34,8 @@ static _Thread_local const uint32_t *ALPHABET;
 #include "export/integer/runtime/fixed_embed.h"
 #include "export/integer/runtime/fixed_finish.h"
 #include "export/integer/runtime/fixed_forest.h"
+#include "export/integer/runtime/fixed_gate.h"
+#include "export/integer/runtime/fixed_hard.h"
 #include "export/integer/runtime/fixed_limit.h"
 #include "export/integer/runtime/fixed_mean.h"
 #include "export/integer/runtime/fixed_mel.h"

@@ -8,6 +8,7 @@ static void compiler_free(struct compiler *compiler) {
     buffer_free(&compiler->uses);
     free(compiler->values);
     free(compiler->outputs);
+    free(compiler->loads);
 }
 
 /* A head adds straight to the outputs, so it has values of its own only if a layer reads them. */
@@ -22,8 +23,7 @@ static void compile_layers(struct compiler *compiler) {
         first &= share == 0;
         if (!layer->last_reader)
             continue;
-        if (layer->kind == LAYER_DENSE || layer->kind == LAYER_CONVOLUTION ||
-            layer->kind == LAYER_DEPTHWISE)
+        if (is_weighted(layer))
             i = compile_weighted(compiler, i);
         else
             compiler->values[i] = compile_other(compiler, layer);
@@ -36,17 +36,21 @@ static saep_status compile(const struct model *model, bool counting, struct prog
                            saep_error *error) {
     *program = (struct program){0};
     SCOPED(compiler_free)
-    struct compiler compiler = {model, program, counting,
+    struct compiler compiler = {model,
+                                program,
+                                counting,
                                 .values = NEW(struct value, (size_t)model->network.layer_count + 1),
                                 .outputs =
-                                    NEW(struct output, (size_t)schema_outputs(&model->schema))};
-    if (!compiler.values || !compiler.outputs)
+                                    NEW(struct output, (size_t)schema_outputs(&model->schema)),
+                                .loads = NEW(double, (size_t)model->network.layer_count)};
+    if (!compiler.values || !compiler.outputs || !compiler.loads)
         return FAIL_MEMORY(error);
     if (!counting && !model->network.reach)
         return FAIL(error, SAEP_UNAVAILABLE,
                     "integers need the ranges of a model's layers, which this older model lacks; "
                     "fit it again, with --like to keep its designs");
     choose_ends(&compiler);
+    find_loads(&compiler);
     compile_layers(&compiler);
     compile_ends(&compiler);
     place_rooms(&compiler);

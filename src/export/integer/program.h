@@ -12,14 +12,14 @@
 #define INTEGER_STEPS(ROW) \
     ROW(dense) ROW(convolution) ROW(depthwise) ROW(pool) ROW(mean) ROW(add) ROW(activate) \
     ROW(limit) ROW(pixels) ROW(embed) ROW(forest) ROW(dilated) ROW(quantiles) ROW(spectrum) \
-    ROW(prototypes)
+    ROW(prototypes) ROW(gate) ROW(clip) ROW(hard)
 #define INTEGER_ENDS(ROW) \
     ROW(dates) ROW(grams) ROW(statistics) ROW(table) ROW(signal) ROW(mel) ROW(softmax) ROW(count)
 /* clang-format on */
 
 #define CODE_ENUMERATOR(name) CODE_##name,
 enum code { CODE_end, INTEGER_STEPS(CODE_ENUMERATOR) INTEGER_ENDS(CODE_ENUMERATOR) CODE_COUNT };
-enum { LAST_STEP = CODE_prototypes, MOST_INTEGER_UNITS = 1024 /* of a forest or a convolution */ };
+enum { LAST_STEP = CODE_hard, MOST_INTEGER_UNITS = 4096 /* of a forest or a convolution */ };
 
 struct mark {
     size_t word, half, byte;

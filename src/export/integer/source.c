@@ -12,8 +12,14 @@ static const char *const NAMES[CODE_COUNT] = {"end",
 static void write_array(struct buffer *out, const char *name, const struct buffer *items,
                         size_t size) {
     enum { PER_LINE = 16 };
-    buffer_print(out, "\nstatic const ROM int%zu_t %s[] = {%s", 8 * size, name,
-                 items->length ? "" : "0");
+    char declaration[32];
+    snprintf(declaration, sizeof declaration, "ROM int%zu_t %s", 8 * size, name);
+    buffer_text(out, "\n");
+    if (size == 1 && items->length >= LEAST_STRING_BYTES) {
+        c_add_string_array(out, declaration, items->bytes, items->length);
+        return;
+    }
+    buffer_print(out, "static const %s[] = {%s", declaration, items->length ? "" : "0");
     for (size_t i = 0; i < items->length / size; i++) {
         const long value = size == 1   ? ((const int8_t *)items->bytes)[i] // NOLINT: numbers
                            : size == 2 ? ((const int16_t *)items->bytes)[i]

@@ -76,6 +76,13 @@ int new_room(struct compiler *compiler, size_t size) {
                                   : (int)(compiler->rooms.length / sizeof(struct room)) - 1;
 }
 
+void allow_overlap(struct compiler *compiler, int room, int donor, size_t lead) {
+    if (compiler->rooms.failed)
+        return;
+    room_at(compiler, room)->donor = donor;
+    room_at(compiler, room)->lead = lead;
+}
+
 static void put_use(struct compiler *compiler, int room, int code) {
     if (room >= 0 && !compiler->rooms.failed) {
         struct room *own = room_at(compiler, room);
@@ -97,18 +104,25 @@ void put_place(struct compiler *compiler, int room) {
     put_use(compiler, room, 0);
 }
 
-/* The lowest offset that suits the rooms made after it. */
-static size_t find_offset(const struct room *rooms, int count, int index) {
+/* How far after the start of room `low` room `high` may begin. */
+static size_t clearance(const struct room *rooms, int low, int high) {
+    const bool given = rooms[low].donor == high && rooms[high].last == rooms[low].born;
+    return given ? MIN(rooms[low].lead, rooms[low].size) : rooms[low].size;
+}
+
+/* The lowest offset that suits the `placed` rooms that follow it, going round. */
+static size_t find_offset(const struct room *rooms, int count, int index, int placed) {
     const struct room *own = &rooms[index];
     size_t offset = 0;
     for (bool moved = true; moved;) {
         moved = false;
-        for (const struct room *other = own + 1; other < rooms + count; other++) {
-            const bool gives = other->donor == index && own->last == other->born;
-            const size_t end =
-                other->offset + (gives ? MIN(other->lead, other->size) : other->size);
-            if (other->born <= own->last && own->born <= other->last && offset < end &&
-                other->offset < offset + own->size) {
+        for (int i = index + 1; i <= index + placed; i++) {
+            const int at = i < count ? i : i - count;
+            const struct room *other = &rooms[at];
+            if (other->born > own->last || own->born > other->last)
+                continue;
+            const size_t end = other->offset + clearance(rooms, at, index);
+            if (offset < end && other->offset < offset + clearance(rooms, index, at)) {
                 offset = end;
                 moved = true;
             }
@@ -117,17 +131,37 @@ static size_t find_offset(const struct room *rooms, int count, int index) {
     return offset;
 }
 
+/* Places the rooms backwards from `first`, going round, and gives the arena's size. */
+static size_t lay_out(struct room *rooms, int count, int first) {
+    size_t arena = 0;
+    for (int placed = 0; placed < count; placed++) {
+        const int index = (first + count - placed) % count;
+        rooms[index].offset = find_offset(rooms, count, index, placed);
+        arena = MAX(arena, rooms[index].offset + rooms[index].size);
+    }
+    return arena;
+}
+
+/* Backwards from the end suits overlaps. But in a deep network the largest room may then lie high,
+ * so the other try begins with the last of those that write over that one in turn. */
+static size_t lay_out_best(struct room *rooms, int count) {
+    int first = 0;
+    for (int i = 1; i < count; i++)
+        first = rooms[i].size > rooms[first].size ? i : first;
+    for (int i = first + 1; i < count; i++)
+        first = clearance(rooms, i, first) < rooms[i].size ? i : first;
+    const size_t from_largest = lay_out(rooms, count, first),
+                 from_end = lay_out(rooms, count, count - 1);
+    return from_largest < from_end ? lay_out(rooms, count, first) : from_end;
+}
+
 void place_rooms(struct compiler *compiler) {
     struct program *program = compiler->program;
     if ((compiler->failed |=
          compiler->rooms.failed || compiler->uses.failed || program->words.failed))
         return;
     const int count = (int)(compiler->rooms.length / sizeof(struct room));
-    for (int i = count - 1; i >= 0; i--) {
-        struct room *room = room_at(compiler, i);
-        room->offset = find_offset(room_at(compiler, 0), count, i);
-        program->arena = MAX(program->arena, room->offset + room->size);
-    }
+    program->arena = count ? lay_out_best(room_at(compiler, 0), count) : 0;
     if (program->arena >= INT32_MAX / 32)
         compiler->refusal = "its layers are too large";
     for (size_t i = 0; !compiler->counting && i < compiler->uses.length / sizeof(struct use); i++) {

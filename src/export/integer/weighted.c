@@ -1,6 +1,7 @@
 /* Dense and convolutional layers, with the pools and sums that they can do on the way. */
 #include "export/integer/compiler.h"
 #include "model/subset.h"
+#include "net/layer.h"
 
 /* One step's share of a layer: `count` of its inputs, from `first` on. */
 struct units {
@@ -11,10 +12,12 @@ struct units {
     const struct output *outputs; /* times each of these if it is a head, */
     bool constants;               /* which then may add theirs */
     bool rectified;
+    const int8_t *finer; /* of its value */
 };
 
 static double gain_of(const struct units *units, size_t unit) {
-    return units->gain * (units->outputs ? units->outputs[unit].gain : 1);
+    return ldexp(units->gain, finer_bits(units->finer, unit)) *
+           (units->outputs ? units->outputs[unit].gain : 1);
 }
 
 static double bias_of(const struct units *units, size_t unit) {
@@ -64,8 +67,8 @@ static void put_units(struct compiler *compiler, const struct units *units) {
     if (put_blanks(compiler, (struct mark){0, 2 * count, count * units->count}))
         return;
     for (size_t unit = 0; unit < count; unit++) {
-        put_ratio(compiler,
-                  fabs(gain_of(units, unit)) * scale_of(units, unit) * units->source.unit);
+        const double in = ldexp(units->source.unit, -finer_bits(units->source.finer, unit));
+        put_ratio(compiler, fabs(gain_of(units, unit)) * scale_of(units, unit) * in);
         put_half(compiler, bias_of(units, unit) / factor);
     }
     const size_t together = units->layer->kind == LAYER_DEPTHWISE ? 1 : 2;
@@ -102,33 +105,11 @@ void compile_head(struct compiler *compiler, const struct layer *layer, double s
     }
     const struct units units = {layer,
                                 .source = source_value(compiler, layer->sources[0]),
-                                .other = {first ? NOWHERE : AT_OUTPUT, 1},
+                                .other = {first ? NOWHERE : AT_OUTPUT, .unit = 1},
                                 .gain = share,
                                 .outputs = compiler->outputs,
                                 .constants = first};
-    put_dense(compiler, units, (struct value){AT_OUTPUT, 1});
-}
-
-static void put_axes(struct compiler *compiler, struct window window, struct shape in,
-                     struct shape out) {
-    const struct window_axis down = window.down, across = window.across;
-    PUT_WORDS(compiler, out.height, in.height, down.size, down.stride, down.padding, down.dilation);
-    PUT_WORDS(compiler, out.width, in.width, across.size, across.stride, across.padding,
-              across.dilation);
-}
-
-/* How far the output must begin before its source, never to pass what is still to be read. */
-static size_t lead_of(struct window window, int side, struct shape in, struct shape out) {
-    long lead = 0;
-    for (long y = 0; y < out.height; y++)
-        for (long x = 0; x < out.width; x++) {
-            const long top = y * side * window.down.stride - window.down.padding;
-            const long left = MAX(0, x * side * window.across.stride - window.across.padding);
-            const long next = MAX(0, top + (long)side * window.down.stride) * in.width;
-            const long earliest = MIN(MAX(0, top) * in.width + left, next);
-            lead = MAX(lead, (y * out.width + x + 1) * out.channels - earliest * in.channels);
-        }
-    return (size_t)lead;
+    put_dense(compiler, units, (struct value){AT_OUTPUT, .unit = 1});
 }
 
 static void put_convolution(struct compiler *compiler, struct units units, const struct layer *last,
@@ -153,11 +134,7 @@ static void put_convolution(struct compiler *compiler, struct units units, const
         put_place(compiler, new_room(compiler, units.count));
         PUT_WORDS(compiler, side, in.channels);
     }
-    put_axes(compiler, layer->window, in, last->shape);
-    if (compiler->rooms.failed)
-        return;
-    room_at(compiler, out.room)->donor = units.source.room;
-    room_at(compiler, out.room)->lead = lead_of(layer->window, side, in, last->shape);
+    put_window(compiler, layer, last, units.source.room, out.room);
 }
 
 /* The next layer, if it alone reads this one, and is a pool or a sum that this step can do. */
@@ -167,8 +144,9 @@ static const struct layer *absorbed(const struct compiler *compiler, int index) 
         layer->activation > ACTIVATION_RELU || layer->kind == LAYER_DEPTHWISE)
         return layer;
     const bool adds = next->kind == LAYER_ADD && next->sources[0] != next->sources[1];
-    return adds || (next->kind == LAYER_MAX_POOL && layer->kind == LAYER_CONVOLUTION) ? next
-                                                                                      : layer;
+    const bool pools = next->kind == LAYER_MAX_POOL && layer->kind == LAYER_CONVOLUTION &&
+                       window_equal(next->window, MAX_POOL_LAYER.usual_window);
+    return adds || pools ? next : layer;
 }
 
 /* No finer than its sums are, and wide enough for a sigmoid's whole curve. */
@@ -198,18 +176,18 @@ int compile_weighted(struct compiler *compiler, int index) {
                           .rectified = plain && layer->activation == ACTIVATION_RELU};
     if (last->kind == LAYER_ADD)
         units.other = source_value(compiler, last->sources[last->sources[0] == index]);
-    const struct value out = {new_room(compiler, shape_size(last->shape)),
-                              choose_unit(compiler, &units, last)};
+    struct value out = {new_room(compiler, shape_size(last->shape)),
+                        .unit = choose_unit(compiler, &units, last)};
+    units.finer = out.finer = choose_finer(compiler, layer, units.source.unit, out.unit);
     units.gain = 1 / out.unit;
     if (layer->kind == LAYER_DENSE)
         put_dense(compiler, units, out);
     else
         put_convolution(compiler, units, last, out);
-    if (!plain && layer->activation != ACTIVATION_NONE) {
-        put_step(compiler, CODE_activate, out.room);
-        PUT_WORDS(compiler, (double)shape_size(layer->shape),
-                  out.unit <= 1 && out.unit > 0x1p-31 ? -ilogb(out.unit) : NAN, layer->activation);
-    }
+    if (!plain)
+        out = put_activation(compiler, layer, out);
+    if (last != layer)
+        out = put_activation(compiler, last, out);
     index += last != layer;
     compiler->values[index] = out;
     return index;

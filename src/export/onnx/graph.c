@@ -17,13 +17,15 @@ enum { GRAPH_NODE = 1, GRAPH_NAME, GRAPH_INITIALIZER = 5, GRAPH_INPUT = 11, GRAP
 enum { NODE_INPUT = 1, NODE_OUTPUT, NODE_OPERATION = 4, NODE_ATTRIBUTE, NODE_DOMAIN = 7 };
 enum {
     ATTRIBUTE_NAME = 1,
-    ATTRIBUTE_INT = 3,
+    ATTRIBUTE_FLOAT,
+    ATTRIBUTE_INT,
     ATTRIBUTE_STRING,
     ATTRIBUTE_FLOATS = 7,
     ATTRIBUTE_INTS,
     ATTRIBUTE_STRINGS
 };
-enum { ATTRIBUTE_TYPE = 20, TYPE_INT = 2, TYPE_STRING, TYPE_FLOATS = 6, TYPE_INTS, TYPE_STRINGS };
+enum { ATTRIBUTE_TYPE = 20 };
+enum { TYPE_FLOAT = 1, TYPE_INT, TYPE_STRING, TYPE_FLOATS = 6, TYPE_INTS, TYPE_STRINGS };
 enum { TENSOR_DIMS = 1, TENSOR_TYPE, TENSOR_NAME = 8, TENSOR_RAW };
 enum { PORT_NAME = 1, PORT_TYPE, TYPE_TENSOR = 1, TYPE_ELEMENT = 1, TYPE_SHAPE };
 enum { SHAPE_DIM = 1, DIM_VALUE = 1, DIM_NAME };
@@ -162,6 +164,13 @@ void onnx_set_integers(struct onnx_graph *graph, const char *name, const int64_t
     for (size_t i = 0; i < count; i++)
         put_integer(&attribute, ATTRIBUTE_INTS, values ? values[i] : (int64_t)i);
     set_attribute(graph, name, TYPE_INTS, &attribute);
+}
+
+void onnx_set_float(struct onnx_graph *graph, const char *name, float value) {
+    struct buffer attribute = {0};
+    put_varint(&attribute, ATTRIBUTE_FLOAT << 3 | 5); /* four bytes follow */
+    buffer_add(&attribute, &value, sizeof value);
+    set_attribute(graph, name, TYPE_FLOAT, &attribute);
 }
 
 void onnx_set_floats(struct onnx_graph *graph, const char *name, const float *values,

@@ -51,6 +51,7 @@ int onnx_integer(struct onnx_graph *graph, int64_t value);
 void onnx_set_integer(struct onnx_graph *graph, const char *name, int64_t value);
 void onnx_set_integers(struct onnx_graph *graph, const char *name, const int64_t *values,
                        size_t count);
+void onnx_set_float(struct onnx_graph *graph, const char *name, float value);
 void onnx_set_floats(struct onnx_graph *graph, const char *name, const float *values, size_t count);
 void onnx_set_text(struct onnx_graph *graph, const char *name, const char *text);
 void onnx_set_texts(struct onnx_graph *graph, const char *name, char *const *texts, size_t count);

@@ -6,11 +6,26 @@
 #include "export/onnx/signal.h"
 #include "net/layer.h"
 
+static bool is_swish(enum activation activation) {
+    return activation == ACTIVATION_SILU || activation == ACTIVATION_HARD_SWISH;
+}
+
 static int activate(struct onnx_graph *graph, int value, enum activation activation) {
     if (activation == ACTIVATION_NONE)
         return value;
-    const int applied = ONNX(graph, activation == ACTIVATION_RELU ? "Relu" : "Sigmoid", value);
-    return activation == ACTIVATION_SILU ? ONNX(graph, "Mul", value, applied) : applied;
+    if (activation == ACTIVATION_RELU6)
+        return onnx_clip(graph, value, 0, 6);
+    const bool hard = activation >= ACTIVATION_HARD_SIGMOID;
+    if (hard) {
+        onnx_set_float(graph, "alpha", 1.0F / 6);
+        onnx_set_float(graph, "beta", 0.5F);
+    }
+    const int applied = ONNX(graph,
+                             hard                            ? "HardSigmoid"
+                             : activation == ACTIVATION_RELU ? "Relu"
+                                                             : "Sigmoid",
+                             value);
+    return is_swish(activation) ? ONNX(graph, "Mul", value, applied) : applied;
 }
 
 static void set_window(struct onnx_graph *graph, struct window window) {
@@ -133,6 +148,7 @@ static const struct {
     [LAYER_QUANTILES] = {.add = onnx_quantiles},
     [LAYER_SPECTRUM] = {.add = onnx_spectrum},
     [LAYER_PROTOTYPES] = {.add = onnx_prototypes},
+    [LAYER_GATE] = {.operation = "Mul"},
 };
 
 static saep_status add_by_function(struct onnx_network *writer, int index, saep_error *error) {
@@ -148,7 +164,7 @@ static saep_status add_by_function(struct onnx_network *writer, int index, saep_
     const bool added = ONNX_LAYERS[layer->kind].add(writer, layer, &writer->forms[index]);
     writer->scales = NULL;
     writer->forms[index].never_negative =
-        layer->activation == ACTIVATION_RELU || layer->activation == ACTIVATION_SIGMOID;
+        layer->activation != ACTIVATION_NONE && !is_swish(layer->activation);
     return added ? SAEP_OK : FAIL_MEMORY(error);
 }
 
@@ -176,6 +192,8 @@ saep_status onnx_add_layer(struct onnx_network *writer, int index, saep_error *e
         set_window(writer->graph, layer->window);
     out->planes = onnx_node(writer->graph, ONNX_LAYERS[layer->kind].operation, values,
                             (size_t)layer->source_count);
+    out->planes = activate(writer->graph, out->planes, layer->activation);
+    out->never_negative |= layer->activation == ACTIVATION_RELU;
     if (rounded)
         out->planes = onnx_quantise_input(writer, layer, out->planes);
     if (layer->shape.height * layer->shape.width == 1) /* needs no transposition */

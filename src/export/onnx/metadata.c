@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "model/names.h"
+#include "model/provenance.h"
 
 static json_t *names_json(char *const *names, size_t count) {
     json_t *list = json_array();
@@ -90,7 +91,7 @@ static json_t *signal_json(const struct signal_form *form) {
 
 json_t *onnx_metadata(const struct model *model) {
     const struct schema *schema = &model->schema;
-    json_t *all = with_classes(json_object(), schema);
+    json_t *all = with_provenance(with_classes(json_object(), schema), &model->backbone);
     if (!model->portable)
         return all;
     all = object_with(all, "inputs", inputs_json(schema));

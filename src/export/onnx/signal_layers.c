@@ -197,6 +197,25 @@ bool onnx_spectrum(struct onnx_network *writer, const struct layer *layer, struc
     return true;
 }
 
+/* [points][units], from points[][inputs][1]. A runtime holds every gap at once, which over a map is
+ * many, so the prototypes go in parts. */
+static int sum_gaps(struct onnx_graph *graph, const struct layer *layer, int points,
+                    int prototypes) {
+    enum { GAPS_AT_ONCE = 1 << 22, MOST_PARTS = 256 };
+    const size_t units = (size_t)layer->units,
+                 gaps = layer->weight_count * shape_size(layer->shape);
+    const size_t wanted = MIN(gaps / GAPS_AT_ONCE + 1, MOST_PARTS), size = (units - 1) / wanted + 1;
+    int parts[MOST_PARTS];
+    size_t count = 0;
+    for (size_t first = 0; first < units; first += size) {
+        const int own = size < units ? slice(graph, prototypes, 1, first, MIN(size, units - first))
+                                     : prototypes;
+        const int sizes = ONNX(graph, "Abs", ONNX(graph, "Sub", points, own));
+        parts[count++] = reduce(graph, "ReduceSum", sizes, 1, false);
+    }
+    return onnx_concatenate(graph, parts, count);
+}
+
 bool onnx_prototypes(struct onnx_network *writer, const struct layer *layer,
                      struct onnx_forms *out) {
     struct onnx_graph *graph = writer->graph;
@@ -205,8 +224,7 @@ bool onnx_prototypes(struct onnx_network *writer, const struct layer *layer,
               upright = ONNX_RESHAPE(graph, flat, -1, inputs, 1);
     const int prototypes =
         onnx_weights(writer, layer->weights, (struct onnx_dims){2, {inputs, layer->units}}, 1);
-    const int gaps = ONNX(graph, "Sub", upright, prototypes);
-    int distances = reduce(graph, "ReduceSum", ONNX(graph, "Abs", gaps), 1, false);
+    int distances = sum_gaps(graph, layer, upright, prototypes);
     distances =
         ONNX(graph, "Add", distances, onnx_float(graph, fabsf(layer->biases[layer->units])));
     const int factors = ONNX(
@@ -219,6 +237,7 @@ bool onnx_prototypes(struct onnx_network *writer, const struct layer *layer,
         shares = ONNX(graph, "Mul", shares, shares);
     const int crowd = ONNX(graph, "Log", reduce(graph, "ReduceSum", shares, 1, true));
     const int part = ONNX(graph, "Div", crowd, onnx_float(graph, PROTOTYPE_POWER));
-    out->flat = ONNX(graph, "Sub", ONNX(graph, "Log", least), part);
+    const int each = ONNX(graph, "Sub", ONNX(graph, "Log", least), part);
+    out->flat = ONNX_RESHAPE(graph, each, -1, (int64_t)shape_size(layer->shape));
     return prototypes != 0;
 }

@@ -1,8 +1,11 @@
 #include "cursor.h"
 
-/* two places; their height, width and channels */
+/* the activation, which is a ReLU or none; two places; their height, width and channels */
 static void add(struct cursor *at, const float *work, float *out) {
-    for (size_t i = 0; i < (size_t)at->step[2] * at->step[3] * at->step[4]; i++)
-        out[i] = work[at->step[0] + i] + work[at->step[1] + i];
-    at->step += 5;
+    const word *step = at->step;
+    for (size_t i = 0; i < (size_t)step[3] * step[4] * step[5]; i++) {
+        const float sum = work[step[1] + i] + work[step[2] + i];
+        out[i] = step[0] == APPLY_RELU && sum < 0.0f ? 0.0f : sum;
+    }
+    at->step += 6;
 }

@@ -1,24 +1,7 @@
 #pragma once
 #include "sums.h"
+#include "taps.h"
 #include "terms.h"
-
-/* Of a window at `place`, the taps from `first` to before `end` lie within the source, and the
- * first of them reads `from`. */
-struct taps {
-    size_t first, end, from;
-};
-
-static void find_taps(const word *axis, size_t place, size_t length, struct taps *taps) {
-    size_t first = 0, end = axis[1], from = place * axis[2];
-    for (; first < end && from < axis[3]; first++)
-        from += axis[4];
-    from -= axis[3];
-    while (end > first && from + (end - 1 - first) * axis[4] >= length)
-        end--;
-    taps->first = first;
-    taps->end = end;
-    taps->from = from;
-}
 
 static void multiply_each(const float *in, const weight_type *weights, size_t units, float *sums) {
     const float *const end = in + units;
@@ -27,9 +10,8 @@ static void multiply_each(const float *in, const weight_type *weights, size_t un
     while (++in != end);
 }
 
-/* units, activation; the source's place, height, width and channels; then for each axis the
- * output's length and the window's size, stride, padding and dilation. Beyond the source lie zeros.
- */
+/* units, activation; the source's place, height, width and channels; two axes. Beyond the source
+ * lie zeros. */
 static void slide(struct cursor *at, const float *work, float *out, int depthwise) {
     const word *step = at->step, *down = step + 6, *across = step + 11;
     const size_t units = step[0], width = step[4], channels = step[5];

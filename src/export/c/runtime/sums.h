@@ -3,7 +3,21 @@
 #include "exponential.h"
 #include "to_bits.h"
 
+#ifdef HAS_HARD_ACTIVATIONS
+static float clip(float x, word activation) {
+    const float lifted = activation == APPLY_RELU6 ? x : x + 3.0f;
+    const float kept = lifted < 0.0f ? 0.0f : lifted > 6.0f ? 6.0f : lifted;
+    if (activation == APPLY_RELU6)
+        return kept;
+    return kept * (1.0f / 6.0f) * (activation == APPLY_HARD_SWISH ? x : 1.0f);
+}
+#endif
+
 static float squash(float x, word activation) {
+#ifdef HAS_HARD_ACTIVATIONS
+    if (activation >= APPLY_RELU6)
+        return clip(x, activation);
+#endif
     const float small = exponential(x < 0.0f ? x : -x);
     const float sigmoid = (x < 0.0f ? small : 1.0f) / (1.0f + small);
     return activation == APPLY_SILU ? x * sigmoid : sigmoid;
