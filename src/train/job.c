@@ -81,7 +81,7 @@ static bool suits_tuning(const struct job *job) {
     for (int i = 0; i < last; i++) {
         const struct layer *layer = &network->layers[i];
         unread += !layer->last_reader;
-        if (tuning->from && (!layer->weights || (i >= tuning->from && !layer_type(layer)->backward) || layer_type(layer)->fold))
+        if (tuning->from && ((layer_is_trained(network, i) || i >= tuning->from) && (!layer_type(layer)->backward || layer_type(layer)->fold)))
             return false;
     }
     if (!tuning->from)

@@ -77,7 +77,7 @@ static saep_status reshape(const struct network *backbone, struct shape shape, i
         struct layer *layer = &network->layers[i];
         layer->origin = from->origin;
         if (weighted)
-            TRY(layer_copy_parameters(layer, from, error));
+            TRY(from->weights ? layer_copy_parameters(layer, from, error) : layer_allocate(layer, error));
         for (size_t k = layer->weight_count; weighted && k < from->weight_count; k++)
             layer->weights[k % layer->weight_count] += from->weights[k];
     }
