@@ -31,13 +31,18 @@ _Static_assert(TERM_COUNT == LATENCY_TERMS, "one cost for each term");
 
 static const double CACHED_BYTES = 600e3, SPILLED_BYTES = 1600e3;
 
+/* A ResNet's weights outgrow the shared cache too, and memory is this much slower again. No probe
+ * is that large, as it would take seconds. */
+static const double SHARED_CACHE_BYTES = 32e6, MEMORY_SLOWNESS = 16;
+
 /* Placing a number among its knots, as a feature does, takes as long as this many steps in trees.
  * It is that of deep trees on a slow cache, so that a budget holds there too. */
 static const double STEPS_PER_FEATURE = 4.5;
 
 static double spilled_kilobytes(struct latency latency) {
     const double excess = (latency.bytes_held - CACHED_BYTES) / (SPILLED_BYTES - CACHED_BYTES);
-    return latency.bytes_read / 1000 * CLAMP(excess, 0, 1);
+    const double uncached = MAX(0, 1 - SHARED_CACHE_BYTES / MAX(latency.bytes_held, 1));
+    return latency.bytes_read / 1000 * (CLAMP(excess, 0, 1) + MEMORY_SLOWNESS * uncached);
 }
 
 /* Fills in all terms but TERM_SPILLED, and gives the bytes that it follows from. */

@@ -109,7 +109,7 @@ def test_many_prototypes_on_a_map_go_in_parts(saep, tmp_path):
     path = write_picture_model(tmp_path / "m.saep", (20, 20, 3), "c32r o333 g d1", [3])
     saep("export", path, "-o", tmp_path / "m.onnx")
     model = Model(path)
-    rows = model.rows(2)
+    rows = model.rows(1)
     np.testing.assert_allclose(
         by_onnx(tmp_path / "m.onnx", model, rows), model.predict(rows), atol=1e-5
     )

@@ -46,10 +46,14 @@ void find_loads(struct compiler *compiler) {
     }
 }
 
-/* Calibration saw only some rows. A table has longer tails than that, and anomalies far longer. */
+/* Calibration saw only some rows. A table has longer tails than that, and anomalies far longer. But
+ * pixels are bounded, and a deep network needs every bit. */
 double layer_unit(const struct compiler *compiler, const struct layer *layer) {
     const struct model *model = compiler->model;
-    const double headroom = model->schema.task == TASK_ANOMALY ? 8 : model->features.count ? 2 : 1;
+    const double headroom = model->schema.image.height           ? 1
+                            : model->schema.task == TASK_ANOMALY ? 8
+                            : model->features.count              ? 2
+                                                                 : 1;
     const bool flat = model->network.layers[layer->last_reader].kind == LAYER_DENSE;
     const double weights = compiler->loads[layer - model->network.layers];
     const double inputs = flat ? (double)shape_size(layer->shape) : 0;
