@@ -52,6 +52,7 @@ def parameter_help() -> str:
         "n_jobs": "Threads: None or -1 for all usable cores; no result depends on it",
         "teacher": "An estimator to learn from, or its predictions for the rows as an array or file",
         "like": "A fitted estimator or a model file, whose designs and options are trained again",
+        "backbone": "A timm model's folder, or its name on the hub, which is then downloaded",
         "monotone": "Columns with which the prediction may only rise or fall: {'income': 'up'}",
         "held_out_predictions": "True for held_out_predictions_; a path also writes them there",
         "class_weight": "For a classifier: 'balanced', or a weight for each class",

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from . import _cluster
+from ._hub import backbone_folder
 from ._library import (
     CANCELLED,
     OK,
@@ -83,6 +84,8 @@ class Session:
         self._threads = options.setdefault("threads", _threads(self._n_jobs))
         if "random_state" in options:
             options["seed"] = _seed(options.pop("random_state"))
+        if "backbone" in options:
+            options["backbone"] = backbone_folder(options["backbone"])
 
         self.notes: list[str] = []
         self.held: BaseException | None = None
