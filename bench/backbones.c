@@ -75,20 +75,24 @@ static void repack(const struct pass *pass, const struct engine *engine, int lay
     engine_pack(engine, layer, room);
 }
 
-static void time_phase(const struct workspace *workspace, enum phase phase, float *room,
-                       double *least) {
+/* `least`, if given, gets each layer's time. */
+static void run_phase(const struct workspace *workspace, enum phase phase, float *room,
+                      double *least) {
     const struct plan *plan = &workspace->engine->plan;
     for (int step = 0; step < plan->network->layer_count; step++) {
         const int i = phase == BACKWARD ? plan->network->layer_count - 1 - step : step;
-        const struct pass pass = engine_pass(workspace, i);
-        if (plan->steps[i].host != i || (phase != FORWARD && !pass.trained))
+        if (plan->steps[i].host != i || (phase != FORWARD && !plan->steps[i].trained))
             continue;
-        const double began = now();
+        const struct pass pass = engine_pass(workspace, i);
+        const double began = least ? now() : 0;
         if (phase == PACK)
             repack(&pass, workspace->engine, i, room);
+        else if (phase == FORWARD)
+            layer_type(pass.layer)->forward(&pass);
         else
-            (phase == FORWARD ? layer_type(pass.layer)->forward
-                              : layer_type(pass.layer)->backward)(&pass);
+            layer_type(pass.layer)->backward(&pass);
+        if (!least)
+            continue;
         const double seconds = (now() - began) / (double)workspace->rows;
         double *best = &least[i * PHASES + phase];
         *best = *best > 0 ? MIN(*best, seconds) : seconds;
@@ -116,6 +120,7 @@ static double time_steps(const struct workspace *workspace, bool training) {
     OWNED double *layers = NEW(double, (size_t)network->layer_count *PHASES);
     OWNED float *room = NEW_FLOATS(training ? network_parameters(network) : 0);
     require(layers && room);
+    const bool listed = getenv("LAYERS");
     double least = 0, total = 0;
     for (int repeat = 0; repeat < LEAST_REPEATS || total < SECONDS; repeat++) {
         randomise(workspace->memory, workspace->rows * shape_size(network->input));
@@ -123,12 +128,12 @@ static double time_steps(const struct workspace *workspace, bool training) {
             randomise(head.output_gradient, head.rows * shape_size(head.layer->shape));
         const double began = now();
         for (enum phase phase = PACK; phase < PHASES; phase++)
-            time_phase(workspace, phase, room, layers);
+            run_phase(workspace, phase, room, listed ? layers : NULL);
         const double seconds = now() - began;
         least = repeat ? MIN(least, seconds) : seconds;
         total += seconds;
     }
-    if (getenv("LAYERS"))
+    if (listed)
         list_layers(network, layers);
     return least / (double)workspace->rows;
 }

@@ -49,10 +49,8 @@ def load(folder: Path) -> tuple[Any, dict[str, Any]]:
     return model.eval(), config["pretrained_cfg"]
 
 
-def write_random(architecture: str, folder: Path, **arguments: Any) -> Any:
+def write_random(architecture: str, model: Any, folder: Path) -> None:
     """Batch norm's statistics are near those of the data, so that no layer's values die out."""
-    torch.manual_seed(0)
-    model = timm.create_model(architecture, num_classes=0, **arguments)
     norms = [module for module in model.modules() if isinstance(module, torch.nn.BatchNorm2d)]
     with torch.no_grad():
         for norm in norms:
@@ -64,9 +62,9 @@ def write_random(architecture: str, folder: Path, **arguments: Any) -> Any:
             norm.running_mean.add_(0.1 * torch.randn_like(norm.running_mean))
             norm.running_var.mul_(1 + torch.rand_like(norm.running_var)).add_(0.05)
     config = {"architecture": architecture, "pretrained_cfg": model.pretrained_cfg}
-    (folder / "config.json").write_text(json.dumps(config | {"model_args": arguments}))
+    (folder / "config.json").write_text(json.dumps(config))
     save_file(model.state_dict(), folder / "model.safetensors")
-    return model.eval()
+    model.eval()
 
 
 def agrees(name: str, folder: Path, model: Any, config: dict[str, Any], side: int) -> bool:
@@ -84,7 +82,8 @@ def agree(folders: list[Path]) -> None:
     results = [agrees(folder.name, folder, *load(folder), 224) for folder in folders]
     for architecture in [] if folders else ARCHITECTURES:
         with tempfile.TemporaryDirectory() as scratch:
-            model = write_random(architecture, Path(scratch))
+            model = timm.create_model(architecture, num_classes=0)
+            write_random(architecture, model, Path(scratch))
             results.append(agrees(architecture, Path(scratch), model, model.pretrained_cfg, 75))
     sys.exit(not all(results))
 
@@ -131,8 +130,12 @@ def predict(folder: Path, rows: int) -> None:
 
 def train(channels: tuple[int, ...], stages: int, side: int, rows: int) -> None:
     """PyTorch's network has no batch norm either."""
+    whole: Any = timm.create_model("resnet18", num_classes=0, channels=channels)
+    whole.conv1 = torch.nn.Conv2d(3, channels[0], 7, 2, 3, bias=False)
+    whole.bn1 = torch.nn.BatchNorm2d(channels[0])
+    whole.layer1[0] = timm.models.resnet.BasicBlock(channels[0], channels[0])
     with tempfile.TemporaryDirectory() as scratch:
-        whole = write_random("resnet18", Path(scratch), channels=channels, stem_width=channels[0])
+        write_random("resnet18", whole, Path(scratch))
         for module in list(whole.modules()):
             for name, child in list(module.named_children()):
                 if isinstance(child, torch.nn.BatchNorm2d):
@@ -156,6 +159,7 @@ def main() -> None:
     parser.add_argument("what", choices=["agree", "predict", "train"])
     parser.add_argument("folders", nargs="*", type=Path)
     arguments = parser.parse_args()
+    torch.manual_seed(0)
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
     if arguments.what == "agree":

@@ -7,7 +7,7 @@
 /* The taps that fall inside the input, for an output point. */
 struct taps {
     size_t channels, rows, columns;
-    size_t input_row, input_column, weight_row; /* steps; a weight's column is `channels` */
+    size_t input_row, input_column, weight_row, weight_column; /* steps */
 };
 
 /* Output points that have the same taps. `in` and `weights` are those of the first tap. */

@@ -38,7 +38,8 @@ INLINE void convolve_tile(const struct taps *t, const struct depthwise_run *run,
     }
     for (size_t y = t->rows; y > 0; y--, in += t->input_row, weights += t->weight_row) {
         const float *values = in, *tap = weights;
-        for (size_t x = t->columns; x > 0; x--, values += t->input_column, tap += t->channels) {
+        for (size_t x = t->columns; x > 0;
+             x--, values += t->input_column, tap += t->weight_column) {
             UNROLL
             for (size_t v = 0; v < (size_t)tile.vectors; v++) {
                 const vec weight = vec_load_left(tap + v * LANES, tile.lanes);
@@ -81,7 +82,11 @@ static void convolve(const struct taps *taps, const struct depthwise_run *given)
     size_t point = 0;
     for (; point + RUN_POINTS <= run.points; point += RUN_POINTS)
         convolve_points(&t, &run, RUN_POINTS, RUN_VECTORS, point);
-    for (; point < run.points; point++)
+    if (run.points - point == 3)
+        convolve_points(&t, &run, 3, RUN_VECTORS, point);
+    else if (run.points - point == 2)
+        convolve_points(&t, &run, 2, LONE_VECTORS, point);
+    else if (point < run.points)
         convolve_points(&t, &run, 1, LONE_VECTORS, point);
 }
 
@@ -97,7 +102,7 @@ static void gradient_at(const struct taps *taps, const float *in, const float *w
         for (size_t y = 0; y < t.rows; y++)
             for (size_t x = 0; x < t.columns; x++) {
                 const size_t point = y * t.input_row + x * t.input_column + k;
-                const size_t tap = y * t.weight_row + x * t.channels + k;
+                const size_t tap = y * t.weight_row + x * t.weight_column + k;
                 add_product(weight_gradient + tap, in + point, slope, left);
                 if (in_gradient)
                     add_product(in_gradient + point, weights + tap, slope, left);

@@ -48,33 +48,57 @@ static void max_pool_gradient(const struct pooling *p, const float *output_gradi
     }
 }
 
-static void largest(const struct patch *patch, float *output) {
-    const struct patch p = *patch;
+/* A whole window of 3 x 3 is compiled in. */
+enum { USUAL_SIDE = 3 };
+#define UNROLL_USUAL _Pragma("GCC unroll 3")
+
+INLINE bool is_usual(const struct patch *patch) {
+    return patch->rows == USUAL_SIDE && patch->columns == USUAL_SIDE;
+}
+
+INLINE struct patch as_usual(const struct patch *patch) {
+    return (struct patch){patch->values, USUAL_SIDE, USUAL_SIDE, patch->channels, patch->line};
+}
+
+INLINE void largest_of(struct patch p, float *output) {
     EACH_VECTOR(i, left, p.channels, {
         vec best = vec_load_left(p.values + i, left);
-        for (size_t y = 0; y < p.rows; y++)
-            for (size_t x = 0; x < p.columns; x++)
-                best =
-                    vec_max(vec_load_left(p.values + y * p.line + x * p.channels + i, left), best);
+        UNROLL_USUAL for (size_t y = 0; y < p.rows; y++)
+            UNROLL_USUAL for (size_t x = 0; x < p.columns; x++) best =
+                vec_max(vec_load_left(p.values + y * p.line + x * p.channels + i, left), best);
         vec_store_left(output + i, best, left);
     });
 }
 
-static void largest_gradient(const struct patch *patch, const float *output,
-                             const float *output_gradient, float *input_gradient) {
-    const struct patch p = *patch;
+INLINE void largest_gradient_of(struct patch p, const float *output, const float *output_gradient,
+                                float *input_gradient) {
     EACH_VECTOR(i, left, p.channels, {
         const vec best = vec_load_left(output + i, left);
         vec rest = vec_load_left(output_gradient + i, left);
-        for (size_t y = 0; y < p.rows; y++)
-            for (size_t x = 0; x < p.columns; x++) {
-                const size_t at = y * p.line + x * p.channels + i;
-                const vec share = vec_where_equal(vec_load_left(p.values + at, left), best, rest);
-                vec_store_left(input_gradient + at,
-                               vec_load_left(input_gradient + at, left) + share, left);
-                rest -= share;
-            }
+        UNROLL_USUAL for (size_t y = 0; y < p.rows; y++)
+            UNROLL_USUAL for (size_t x = 0; x < p.columns; x++) {
+            const size_t at = y * p.line + x * p.channels + i;
+            const vec share = vec_where_equal(vec_load_left(p.values + at, left), best, rest);
+            vec_store_left(input_gradient + at, vec_load_left(input_gradient + at, left) + share,
+                           left);
+            rest -= share;
+        }
     });
+}
+
+static void largest(const struct patch *patch, float *output) {
+    if (is_usual(patch))
+        largest_of(as_usual(patch), output);
+    else
+        largest_of(*patch, output);
+}
+
+static void largest_gradient(const struct patch *patch, const float *output,
+                             const float *output_gradient, float *input_gradient) {
+    if (is_usual(patch))
+        largest_gradient_of(as_usual(patch), output, output_gradient, input_gradient);
+    else
+        largest_gradient_of(*patch, output, output_gradient, input_gradient);
 }
 
 /* Channels go in groups, whose sums live on the stack; rows go in fours, so that the additions

@@ -37,7 +37,7 @@ static const struct example EXAMPLES[] = {
     {LAYER_CONVOLUTION, ACTIVATION_HARD_SWISH, {19, 1, 5}, 9, 5, 2, 2, false},
     {LAYER_CONVOLUTION, ACTIVATION_NONE, {5, 7, 3}, 3, 1, 1, 2, false},
     {LAYER_DEPTHWISE, ACTIVATION_RELU6, {4, 13, 75}, 75, 3, 1, 2, false},
-    {LAYER_DEPTHWISE, ACTIVATION_HARD_SWISH, {7, 15, 19}, 19, 5, 2, 2, false},
+    {LAYER_DEPTHWISE, ACTIVATION_HARD_SWISH, {7, 15, 133}, 133, 5, 2, 2, false},
     {LAYER_DEPTHWISE, ACTIVATION_RELU, {3, 9, 3}, 3, 3, 1, 2, false}};
 
 static void randomise(float *values, size_t count, double bound, uint64_t key) {
@@ -207,7 +207,7 @@ static uint64_t check(const struct example *example) {
 /* Panels are as wide as the instruction set likes, and that must not show. */
 static void every_path_on_every_instruction_set(void **state) {
     (void)state;
-    const uint64_t recorded = 0x89a0fbe390051f28U; /* as in test_numerics.c */
+    const uint64_t recorded = 0x50d405883c214ea7U; /* as in test_numerics.c */
     for (enum isa isa = ISA_GENERIC; isa < ISA_COUNT; isa++) {
         if (!isa_supported(isa))
             continue;

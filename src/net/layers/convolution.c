@@ -77,7 +77,7 @@ static void cost(const struct network *network, const struct layer *layer, struc
     const double taps = WINOGRAD_TAPS * (double)(g.inputs * g.out.tile_stride);
     const double tiled = (double)g.picture_tiles * WINOGRAD_TILE * WINOGRAD_TILE;
     cost->products += weights * pixels;
-    cost->trained_products += TRAINING_SHARE * weights * pixels;
+    cost->trained_products += TRAINING_SHARE * weights * (g.wide ? tiled : pixels);
     cost->batch.weights += g.direct || g.wide ? weights : weights / WINOGRAD_TAPS * WINOGRAD_PLANES;
     if (g.direct) {
         cost->batch.direct += taps * pixels;

@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-enum { LEAST_PAIRS = 128 * 128, BAND = 32, MOST_TILES = 64 };
+enum { LEAST_CHANNELS = 80, BAND = 32, MOST_TILES = 64 };
 
 /* Some tiles of the input and of the output, and the scratch for them. */
 struct work {
@@ -19,7 +19,7 @@ struct work {
 };
 
 bool wide_suits(size_t inputs, size_t units) {
-    return inputs * units >= LEAST_PAIRS;
+    return MIN(inputs, units) >= LEAST_CHANNELS;
 }
 
 static size_t bands_size(const struct work *work, size_t channels) {
