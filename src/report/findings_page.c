@@ -139,6 +139,8 @@ void write_findings(const struct model *model, const struct findings *findings,
                     const struct metrics *leading, struct buffer *out) {
     const struct schema *schema = &model->schema;
     add_drift(out, schema, &findings->evaluation.drift);
+    if (schema->task == TASK_ANOMALY && schema->image.height)
+        write_heat_maps(schema, findings, out);
     if (schema->signal.length)
         page_element(out, "h2", "Example signals");
     if (schema->signal.length && findings->data) {

@@ -33,6 +33,9 @@ void write_threshold_chart(const struct score_curve *curve, const char *name, do
 void write_findings(const struct model *model, const struct findings *findings,
                     const struct metrics *leading, struct buffer *out);
 
+/* In heat_maps_page.c, for a detector of pictures. */
+void write_heat_maps(const struct schema *schema, const struct findings *findings, struct buffer *out);
+
 /* Grey is left out. */
 static inline int round_style(size_t round) {
     return 1 + (int)(round % (PALETTE_SIZE - 1));

@@ -27,7 +27,7 @@ static const char style[] =
     ".scroll svg{display:block;direction:ltr;margin-right:auto}\n"
     ".panels{display:grid;gap:1rem 2.5rem;"
     "grid-template-columns:repeat(auto-fill,minmax(min(100%,23rem),1fr))}\n"
-    ".panels svg{width:100%;max-width:31rem;height:auto}\n"
+    ".panels svg,.panels img{width:100%;max-width:31rem;height:auto}\n"
     "#threshold svg{touch-action:none;cursor:pointer;user-select:none}\n"
     "#threshold input{width:min(100%,31rem);margin:.6rem 0 0}\n"
     "h2+.scroll{margin-top:1rem}\n"
@@ -52,7 +52,7 @@ void page_open(struct buffer *out, const char *title) {
     buffer_text(
         out, "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
              "<meta http-equiv=\"Content-Security-Policy\" "
-             "content=\"default-src 'none';style-src 'unsafe-inline';script-src '" PAGE_SCRIPT_HASH
+             "content=\"default-src 'none';img-src data:;style-src 'unsafe-inline';script-src '" PAGE_SCRIPT_HASH
              "'\">\n"
              "<meta name=\"viewport\" content=\"width=device-width,initial-scale=1\">\n");
     page_element(out, "title", "%s", title);

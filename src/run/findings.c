@@ -296,6 +296,8 @@ static saep_status study_data(const saep_model *handle, struct run *run, struct 
     TRY(metrics_of_constant(&dataset->targets, model->rule, &findings->baseline, error));
     if (dataset->samples)
         choose_examples(dataset, results, findings);
+    if (dataset->pixels && model->schema.task == TASK_ANOMALY)
+        TRY(heat_maps_create(run, model, dataset, results, &findings->heat_maps, error));
     for (int i = 0; model->schema.task != TASK_ANOMALY && i < findings->target_count; i++)
         TRY(study_answers(model, &dataset->targets, results, i, &findings->targets[i], error));
     return drift_measure(model, handle->predictor, dataset, &findings->evaluation.drift, error);
@@ -324,6 +326,7 @@ void findings_free(struct findings *findings) {
         free(findings->targets[i].curve.bins);
     free(findings->targets);
     free(findings->importance);
+    free(findings->heat_maps.heat);
     loaded_free(findings->data);
     evaluation_free(&findings->evaluation);
     metrics_free(&findings->baseline);

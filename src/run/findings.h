@@ -3,6 +3,7 @@
 #define SAEP_RUN_FINDINGS_H
 
 #include "run/commands.h"
+#include "run/heat_maps.h"
 
 enum { TARGETS_SHOWN = 6, EFFECTS_SHOWN = 6, EFFECT_POINTS = 25, LEVELS_SHOWN = 8 };
 enum {
@@ -49,6 +50,7 @@ struct findings {
     struct example_rows {
         size_t rows[EXAMPLES_SHOWN], count;
     } examples[KINDS_SHOWN]; /* of signals: for each class, or without an alarm and with one */
+    struct heat_maps heat_maps;
     struct target_findings *targets;
     int target_count;
     struct loaded_data *data; /* or NULL */

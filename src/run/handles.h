@@ -32,6 +32,9 @@ const struct dataset *loaded_dataset(const struct loaded_data *loaded);
 size_t loaded_given_rows(const struct loaded_data *loaded, const saep_data *data);
 size_t loaded_source_row(const struct loaded_data *loaded, size_t row);
 
+/* The file that a row came from, or NULL. */
+const char *loaded_file(const struct loaded_data *loaded, size_t row);
+
 /* Gives the rows of `data`, as data_read_new read them, the teacher's predictions. */
 saep_status loaded_teach(struct loaded_data *loaded, const saep_data *data,
                          const saep_data *teacher, const struct read_settings *settings,

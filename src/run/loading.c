@@ -5,6 +5,7 @@
 #include "io/tables/teacher_file.h"
 #include "run/handles.h"
 #include "run/source.h"
+#include "io/kind.h"
 
 struct loaded_data {
     struct raw raw; /* absent where the handle holds the table */
@@ -99,6 +100,11 @@ size_t loaded_given_rows(const struct loaded_data *loaded, const saep_data *data
 
 size_t loaded_source_row(const struct loaded_data *loaded, size_t row) {
     return loaded->dataset.source_rows ? loaded->dataset.source_rows[row] : row;
+}
+
+const char *loaded_file(const struct loaded_data *loaded, size_t row) {
+    char *const *files = raw_facts(&loaded->raw).files;
+    return files ? files[loaded_source_row(loaded, row)] : NULL;
 }
 
 /* The caller's groups are for the labelled rows, or for all, of which some may be left out. */

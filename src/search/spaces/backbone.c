@@ -133,7 +133,7 @@ static void settle_tuned(const struct context *context, struct design *design, c
     const double rows = (double)training_rows(context);
     struct recipe *recipe = &design->recipe;
     const struct recipe before = *recipe;
-    *recipe = recipe_plain((int)knob("OPT", OPTIMIZER_MUON));
+    *recipe = recipe_plain((int)knob("OPT", OPTIMIZER_ADAM));
     recipe->schedule = SCHEDULE_TRIANGLE;
     recipe->soft_share = before.soft_share;
     recipe->tuning = (struct tuning_recipe){(before.tuning.mimicry > 0 ? trunk->teacher.layer_count : 0) + (int)knob("FROM", 3), before.tuning.mimicry};
@@ -144,6 +144,8 @@ static void settle_tuned(const struct context *context, struct design *design, c
     recipe->square_decay = 0.99F;
     recipe->smoothing = 0.1F;
     recipe->flip = true;
+    recipe->fade = (float)knob("FADE", 0);
+    recipe->dropout = 0;
     recipe->shift = (int)(MIN(shape.height, shape.width) * knob("SHIFT", 0.08));
     recipe->zoom = (float)knob("ZOOM", rows < ENOUGH_PICTURES ? 0.4 : 0);
     recipe->batch = (int)knob("BATCH", rows < ENOUGH_PICTURES ? 2 * SLICE : 16 * SLICE);

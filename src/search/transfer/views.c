@@ -8,6 +8,7 @@
 #include "train/slimming/slimming.h"
 #include "net/cost.h"
 #include "data/projection.h"
+#include "train/sgd/trainer.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -173,6 +174,26 @@ static saep_status grow_trunk(const struct fitting *fitting, const struct exampl
     const int last = trunk->teacher.layer_count - 1, size = trunk->teacher.layers[last].shape.channels;
     for (int i = 0; i < size; i++)
         trunk->teacher_variance += slimming.layers[last].covariances[i * (size + 1)];
+    if (getenv("DISTIL")) {
+        struct job job = {pictures, .seed = 1}; int t, e;
+        TRY(network_create(body.input, NULL, &job.network, error));
+        TRY(network_merge(&job.network, &trunk->teacher, last, &t, error));
+        TRY(network_merge(&job.network, &body, body.layer_count - 1, &e, error));
+        TRY(network_append(&job.network, (struct layer_plan){LAYER_GLOBAL_MEAN, .source_count = 1, .sources = (int[]){e - 1}}, error));
+        TRY(network_append(&job.network, (struct layer_plan){LAYER_ADD, .source_count = 2, .sources = (int[]){t, e}}, error));
+        TRY(network_append(&job.network, (struct layer_plan){LAYER_DENSE, 0, targets_outputs(&pictures->targets), 1, .sources = (int[]){e + 1}}, error));
+        TRY(layer_allocate(&job.network.layers[e + 3], error));
+        struct recipe *r = &job.recipe;
+        *r = recipe_plain((int)knob("OPT", 2));
+        r->schedule = SCHEDULE_TRIANGLE; r->tuning = (struct tuning_recipe){t + 1 + (int)knob("FROM", 3), 4 / trunk->teacher_variance};
+        r->rate = knob("RATE", 0.03); r->muon_rate = 1; r->bias_rate = 0.1; r->muon_every = 4; r->square_decay = 0.99; r->flip = 1; r->zoom = knob("ZOOM", 0.4);
+        r->batch = knob("BATCH", 8); r->shards = 2; r->slice = 4; r->steps = knob("DISTIL", 0);
+        job.train = fitting->problem->train;
+        if (getenv("HALF")) { TRY(rows_all(job.train.count / 2, &job.train, error)); for (size_t i = 0; i < job.train.count; i++) job.train.items[i] *= 2; }
+        struct job_result *result;
+        TRY(sgd_train(fitting->run, &job, 0, &result, error));
+        for (int i = 0; i < body.layer_count - 1; i++) TRY(layer_copy_parameters(&body.layers[i], &result->network.layers[i], error));
+    }
     TRY(trunk_outline(&body, body.layer_count - 2, fitting->detects, trunk, error));
     struct layer estimate = body.layers[body.layer_count - 1];
     estimate.sources = (int[]){0};

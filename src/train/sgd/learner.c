@@ -6,6 +6,7 @@
 #include "train/sgd/monotone.h"
 
 #include <string.h>
+#include <math.h>
 
 /* How far through its schedule a job begins to see rounded weights. */
 static const double ROUNDING_FROM = 0.85;
@@ -25,10 +26,14 @@ static saep_status start_layer(struct learner *learner, int index, saep_error *e
         return FAIL_MEMORY(error);
     if (layer_type(layer)->embeds)
         return embedding_create(learner->job, layer, &random, &state->embedding, error);
-    state->weights = (struct tensor){layer->weight_count, layer->weights, .decay = 1};
+    state->weights = (struct tensor){layer->weight_count, layer->weights, .decay = 1, .muon_rate = 1};
     state->biases = (struct tensor){layer->bias_count, layer->biases, .rate = recipe->bias_rate};
     if (layer->weight_count)
         state->weights.rate = tuned ? weights_size(layer) : initial_weights(layer, recipe->start, &random);
+    /*DBG*/ if (tuned && index == learner->network.layer_count - 1 && getenv("HEAD")) state->weights.rate *= atof(getenv("HEAD"));
+    /* An orthogonal step has the size of fresh weights, which trained ones need not have. */
+    if (tuned && layer->weight_count)
+        state->weights.muon_rate = state->weights.rate * sqrtf((float)layer->weight_count / (float)layer->units);
     if (learner->job->examples->directions)
         monotone_project(&learner->network, layer, learner->job->examples->directions, true);
     if (layer_is_hidden_matrix(&learner->network, layer) && !(tuned && layer->kind == LAYER_DEPTHWISE))
