@@ -22,7 +22,8 @@
     ROW(QUANTILES)                                                                                 \
     ROW(SPECTRUM)                                                                                  \
     ROW(PROTOTYPES)                                                                                \
-    ROW(GATE)
+    ROW(GATE)                                                                                      \
+    ROW(DIRECTION)
 
 #define LAYER_ENUMERATOR(name) LAYER_##name,
 enum layer_kind { LAYERS(LAYER_ENUMERATOR) LAYER_KIND_COUNT };
@@ -51,6 +52,8 @@ static inline bool window_equal(struct window a, struct window b) {
 /* Of layers/prototypes.c. */
 enum { PROTOTYPE_POWER = 16 };
 #define PROTOTYPE_FLOOR 1e-6F
+
+#define DIRECTION_FLOOR 1e-12F /* of layers/direction.c */
 
 /* What is chosen about a layer; the rest follows. */
 struct layer_plan {
