@@ -13,7 +13,9 @@ import signal_format
 from safetensors import safe_open
 from scipy.special import softmax
 
-LAYER = re.compile(r"([edcpgafwkqzox])(\d*)(?::(\d+):\d+)?([/,\d]*)([rsuxgh]?)((?:<\d+)*)(?:@\d+)?")
+LAYER = re.compile(
+    r"([edcpgafwkqzoxr])(\d*)(?::(\d+):\d+)?([/,\d]*)([rsuxgh]?)((?:<\d+)*)(?:@\d+)?"
+)
 FEATURE = re.compile(r"(\d+)([mdwhcpgse]?)(\d*)(?:&(\d+))?(?:<(\d+))?")
 CHARACTER = re.compile(
     rb"[\xc0-\xdf][\x80-\xbf]?|[\xe0-\xef][\x80-\xbf]{0,2}|[\xf0-\xff][\x80-\xbf]{0,3}|.", re.DOTALL
@@ -276,6 +278,8 @@ class Model:
             return sum(map(product, taps, weights)) + self.take("biases", units)
         if kind == "p":
             return np.max(window_taps(x, window or "/2,2,0,1/2,2,0,1", -np.inf), 0)
+        if kind == "r":
+            return x / np.sqrt((x**2).mean(-1, keepdims=True) + 1e-12)
         if kind == "x":
             return x * sources[1]
         return x.mean((1, 2), keepdims=True) if kind == "g" else x + sources[1]

@@ -201,8 +201,9 @@ static int code_bytes(const struct model *model) {
         statistics |= feature_is_statistic(&model->features.items[i]);
     bool backbone = c_has_hard_activations(&model->network);
     for (int i = 0; i < model->network.layer_count; i++) {
-        trees |= model->network.layers[i].trees > 0;
-        backbone |= model->network.layers[i].kind == LAYER_GATE;
+        const struct layer *layer = &model->network.layers[i];
+        trees |= layer->trees > 0;
+        backbone |= layer->kind == LAYER_GATE || layer->kind == LAYER_DIRECTION;
     }
     return CODE_BYTES + statistics * STATISTICS_CODE_BYTES + trees * FOREST_CODE_BYTES +
            backbone * BACKBONE_CODE_BYTES + (model->coverage > 0) * RANGES_CODE_BYTES +

@@ -26,6 +26,7 @@ static const struct {
     {BIT(spectrum), {488, 368, 560}},
     {BIT(prototypes), {524, 466, 640}},
     {BIT(gate), {168, 136, 216}},
+    {BIT(direction), {260, 200, 256}},
     {BIT(clip), {60, 60, 66}},
     {BIT(hard), {156, 138, 152}},
     {BIT(dates), {248, 248, 228}},
@@ -53,7 +54,7 @@ static const size_t FRAMES[CODE_COUNT][CORE_COUNT] = {
     [CODE_prototypes] = {80, 88, 96}, [CODE_table] = {120, 104, 128},
     [CODE_dates] = {144, 116, 128},   [CODE_statistics] = {216, 184, 240},
     [CODE_grams] = {264, 224, 320},   [CODE_signal] = {96, 96, 128},
-    [CODE_mel] = {192, 152, 160}};
+    [CODE_mel] = {192, 152, 160},     [CODE_direction] = {72, 40, 16}};
 static const size_t ENTRY_FRAMES[] = {16, 16, 32}, WINDOW_FRAMES[] = {32, 24, 32},
                     SOUND_FRAMES[] = {48, 40, 48}, RUN_FRAMES[] = {56, 48, 80};
 

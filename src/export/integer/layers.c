@@ -131,6 +131,19 @@ static double gate(const struct writing *step) {
     return unit;
 }
 
+/* No output passes the root of the number of channels, however strange the input is. */
+static double direction(const struct writing *step) {
+    struct compiler *compiler = step->compiler;
+    const double channels = step->in.channels, in = step->sources[0].unit;
+    const double unit = MAX(layer_unit(compiler, step->layer), unit_for(sqrt(channels)));
+    put_step(compiler, CODE_direction, step->room);
+    put_place(compiler, step->sources[0].room);
+    PUT_WORDS(compiler, (double)step->in.height * step->in.width, channels,
+              MAX(1, channels * DIRECTION_FLOOR / (in * in)), 4 * channels / (unit * unit));
+    allow_overlap(compiler, step->room, step->sources[0].room, 0);
+    return unit;
+}
+
 static void put_signal(const struct writing *step, int source) {
     const int layer = step->layer->sources[MIN(source, step->layer->source_count - 1)];
     const struct shape shape = network_source_shape(&step->compiler->model->network, layer);
@@ -239,7 +252,8 @@ struct value compile_other(struct compiler *compiler, const struct layer *layer)
         [LAYER_QUANTILES] = quantiles,
         [LAYER_SPECTRUM] = spectrum,
         [LAYER_PROTOTYPES] = prototypes,
-        [LAYER_GATE] = gate};
+        [LAYER_GATE] = gate,
+        [LAYER_DIRECTION] = direction};
     if (!WRITERS[layer->kind]) {
         compiler->refusal = "it has a layer that integers cannot do";
         return (struct value){NOWHERE, .unit = 1};

@@ -31,6 +31,7 @@ static _Thread_local const uint32_t *ALPHABET;
 #include "export/integer/runtime/fixed_dense.h"
 #include "export/integer/runtime/fixed_depthwise.h"
 #include "export/integer/runtime/fixed_dilated.h"
+#include "export/integer/runtime/fixed_direction.h"
 #include "export/integer/runtime/fixed_embed.h"
 #include "export/integer/runtime/fixed_finish.h"
 #include "export/integer/runtime/fixed_forest.h"

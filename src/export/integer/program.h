@@ -12,7 +12,7 @@
 #define INTEGER_STEPS(ROW) \
     ROW(dense) ROW(convolution) ROW(depthwise) ROW(pool) ROW(mean) ROW(add) ROW(activate) \
     ROW(limit) ROW(pixels) ROW(embed) ROW(forest) ROW(dilated) ROW(quantiles) ROW(spectrum) \
-    ROW(prototypes) ROW(gate) ROW(clip) ROW(hard)
+    ROW(prototypes) ROW(gate) ROW(direction) ROW(clip) ROW(hard)
 #define INTEGER_ENDS(ROW) \
     ROW(dates) ROW(grams) ROW(statistics) ROW(table) ROW(signal) ROW(mel) ROW(softmax) ROW(count)
 /* clang-format on */

@@ -149,6 +149,7 @@ static const struct {
     [LAYER_SPECTRUM] = {.add = onnx_spectrum},
     [LAYER_PROTOTYPES] = {.add = onnx_prototypes},
     [LAYER_GATE] = {.operation = "Mul"},
+    [LAYER_DIRECTION] = {.add = onnx_direction},
 };
 
 static saep_status add_by_function(struct onnx_network *writer, int index, saep_error *error) {

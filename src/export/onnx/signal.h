@@ -15,5 +15,6 @@ bool onnx_quantiles(struct onnx_network *writer, const struct layer *layer, stru
 bool onnx_spectrum(struct onnx_network *writer, const struct layer *layer, struct onnx_forms *out);
 bool onnx_prototypes(struct onnx_network *writer, const struct layer *layer,
                      struct onnx_forms *out);
+bool onnx_direction(struct onnx_network *writer, const struct layer *layer, struct onnx_forms *out);
 
 #endif

@@ -241,3 +241,15 @@ bool onnx_prototypes(struct onnx_network *writer, const struct layer *layer,
     out->flat = ONNX_RESHAPE(graph, each, -1, (int64_t)shape_size(layer->shape));
     return prototypes != 0;
 }
+
+bool onnx_direction(struct onnx_network *writer, const struct layer *layer,
+                    struct onnx_forms *out) {
+    struct onnx_graph *graph = writer->graph;
+    const int flat = onnx_flat(writer, layer->sources[0]),
+              points = ONNX_RESHAPE(graph, flat, -1, layer->shape.channels);
+    const int square = reduce(graph, "ReduceMean", ONNX(graph, "Mul", points, points), 1, true);
+    const int floored = ONNX(graph, "Add", square, onnx_float(graph, DIRECTION_FLOOR));
+    const int each = ONNX(graph, "Div", points, ONNX(graph, "Sqrt", floored));
+    out->flat = ONNX_RESHAPE(graph, each, -1, (int64_t)shape_size(layer->shape));
+    return true;
+}
