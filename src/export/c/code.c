@@ -49,12 +49,12 @@ static void write_interval(const struct c_export *export) {
     SCOPED(buffer_free) struct buffer text = {0};
     buffer_print(&text,
                  "\nvoid model_predict_interval(%s, float *out,\n    float *low, float *high) {\n"
-                 "    float work[MODEL_WORK_FLOATS];\n"
+                 "    BORROW(float, work, MODEL_WORK_FLOATS);\n"
                  "    model_predict_in(%s, out, work);\n"
                  "    for (size_t i = 0; i < MODEL_TARGETS; i++) {\n"
                  "        low[i] = work[RANGES_AT + 2 * i]%s;\n"
                  "        high[i] = work[RANGES_AT + 2 * i + 1]%s;\n"
-                 "    }\n}\n",
+                 "    }\n    GIVE_BACK(work);\n}\n",
                  c_input_parameters(export->model),
                  table                                 ? "numbers, categories"
                  : export->model->schema.signal.length ? "samples"
@@ -73,6 +73,7 @@ saep_status c_write_source(struct c_export *export, saep_error *error) {
     c_add_file(export, "constants");
     write_choices(export, used, link, export->source);
     TRY(c_write_tables(export, error));
+    c_choose_room(export, export->work_floats * sizeof(float));
     c_add_file(export, precision_name(model->precision));
     for (int kind = 0; kind < LAYER_KIND_COUNT; kind++)
         if (used[kind] && !c_add_file(export, layer_kind_name(kind)))

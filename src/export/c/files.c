@@ -23,3 +23,10 @@ bool c_add_file(struct c_export *export, const char *stem) {
     c_add_prefixed(export->source, text, export->prefix);
     return true;
 }
+
+void c_choose_room(struct c_export *export, size_t bytes) {
+    enum { MOST_STACK_BYTES = 256000 };
+    export->allocates = bytes > MOST_STACK_BYTES;
+    if (export->allocates)
+        c_add_file(export, "heap");
+}

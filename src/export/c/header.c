@@ -15,7 +15,6 @@ enum {
     SOFT_FLOAT_BYTES = 5000, /* libgcc's arithmetic, and the longer code of a Cortex-M0+ */
     FRAME_BYTES = 800,
     SIGNAL_FRAME_BYTES = 200,
-    USUAL_STACK_BYTES = 1 << 20,
     LONGEST_MACRO = 48
 };
 
@@ -211,23 +210,29 @@ static int code_bytes(const struct model *model) {
            (model->schema.task == TASK_ANOMALY) * FOREST_CODE_BYTES;
 }
 
+void c_describe_needs(const struct c_export *export) {
+    if (export->allocates)
+        c_print(export,
+                " * Under an operating system a call takes its arrays from malloc, not from "
+                "the stack,\n * and aborts if that fails. It needs nothing else of a library.\n");
+    c_print(export, " * C99 or C++; %sno mutable globals.",
+            export->allocates ? "" : "no library, no heap, ");
+}
+
 static void describe_floats(const struct c_export *export) {
     c_print(export,
             " * Flash: %zu bytes of constants, and under %d bytes of linked code on a Cortex-M4F,\n"
             " *        or %d on a Cortex-M0+ with its routines for floats.\n"
-            " * RAM:   %zu bytes of stack during a call.\n%s"
-            " *\n"
-            " * C99 or C++; no library, no heap, no mutable globals. Do not build it with\n"
-            " * -ffast-math. Any number of threads may call it at once. */\n"
-            "#ifndef MODEL_SAEP_H\n#define MODEL_SAEP_H\n",
+            " * RAM:   %zu bytes of stack during a call.\n"
+            " *\n",
             export->table_bytes, code_bytes(export->model),
             code_bytes(export->model) + SOFT_FLOAT_BYTES,
             export->work_floats * sizeof(float) + FRAME_BYTES +
-                (export->model->schema.signal.length ? SIGNAL_FRAME_BYTES : 0),
-            export->work_floats * sizeof(float) > USUAL_STACK_BYTES
-                ? " *        A thread may not have that much. The function that takes `work` needs "
-                  "little.\n"
-                : "");
+                (export->model->schema.signal.length ? SIGNAL_FRAME_BYTES : 0));
+    c_describe_needs(export);
+    c_print(export, " Do not build it with\n"
+                    " * -ffast-math. Any number of threads may call it at once. */\n"
+                    "#ifndef MODEL_SAEP_H\n#define MODEL_SAEP_H\n");
 }
 
 static void describe_backbone(const struct c_export *export) {

@@ -16,6 +16,7 @@ struct c_export {
     const char *prefix;
     bool has_origins; /* then it has a function of relative values, inside the usual one */
     struct buffer *source, *header;
+    bool allocates;                  /* its arrays, under an operating system */
     size_t work_floats, table_bytes; /* for the header to tell */
     struct program program;          /* of an integer export, */
     struct footprint footprint;      /* which the header tells too */
@@ -30,12 +31,16 @@ saep_status c_export_texts(const struct model *model, const char *prefix, const 
  */
 bool c_add_file(struct c_export *export, const char *stem);
 
+/* Chooses the stack or the heap for arrays of so many bytes in all, before any file borrows one. */
+void c_choose_room(struct c_export *export, size_t bytes);
+
 /* The source has the tables within it, and must come before the header. It refuses a layer that the
  * runtime lacks. */
 saep_status c_write_source(struct c_export *export, saep_error *error);
 saep_status c_write_integer_source(struct c_export *export, saep_error *error);
 saep_status c_write_tables(struct c_export *export, saep_error *error);
 void c_write_header(struct c_export *export);
+void c_describe_needs(const struct c_export *export); /* leaves its last line open */
 void c_describe_integers(const struct c_export *export);
 void c_declare_integers(const struct c_export *export);
 

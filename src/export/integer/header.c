@@ -64,11 +64,12 @@ void c_declare_integers(const struct c_export *export) {
 
 void c_describe_integers(const struct c_export *export) {
     c_print(export,
-            " * It computes in integers only, and gives what `saep predict --integer` gives.\n"
-            " * C99 or C++; no library, no heap, no mutable globals. */\n"
-            "#ifndef MODEL_SAEP_H\n#define MODEL_SAEP_H\n\n#include <stdint.h>\n\n"
-            "/* At most, with -Os: bytes after linking, code included; and of stack in "
-            "model_predict. */\n");
+            " * It computes in integers only, and gives what `saep predict --integer` gives.\n");
+    c_describe_needs(export);
+    c_print(export, " */\n"
+                    "#ifndef MODEL_SAEP_H\n#define MODEL_SAEP_H\n\n#include <stdint.h>\n\n"
+                    "/* At most, with -Os: bytes after linking, code included; and of stack in "
+                    "model_predict. */\n");
     static const char *const CORES[CORE_COUNT] = {"#elif !defined __AVR__ /* Cortex-M0 and M0+ */",
                                                   "#elif defined __thumb2__ /* Cortex-M3 and up */",
                                                   "#if defined __riscv"};

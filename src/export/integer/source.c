@@ -119,6 +119,7 @@ saep_status c_write_integer_source(struct c_export *export, saep_error *error) {
     buffer_text(export->source, "\n#define IN_INTEGERS\n");
     c_add_file(export, "constants");
     TRY(write_constants(model, &export->program, export->source, error));
+    c_choose_room(export, (export->program.inputs + export->program.arena) * sizeof(int16_t));
     for (int code = 1; code < CODE_COUNT; code++)
         if (program_needs(&export->program, (enum code)code))
             add_code(export, NAMES[code], "");

@@ -1,4 +1,5 @@
 #include "known.h"
+#include "room.h"
 #include "run.h"
 
 /* The place of `text` among the next `count` levels, or else `count`. Moves past them all. */
@@ -72,6 +73,7 @@ void PREDICT(const float *numbers, const char *const *categories, float *out, fl
 }
 
 void model_predict(const float *numbers, const char *const *categories, float *out) {
-    float work[MODEL_WORK_FLOATS];
+    BORROW(float, work, MODEL_WORK_FLOATS);
     model_predict_in(numbers, categories, out, work);
+    GIVE_BACK(work);
 }

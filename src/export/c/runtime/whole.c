@@ -1,3 +1,4 @@
+#include "room.h"
 #include "run.h"
 
 void PREDICT(const INPUT *input, float *out, float *work) {
@@ -13,6 +14,7 @@ void PREDICT(const INPUT *input, float *out, float *work) {
 }
 
 void model_predict(const INPUT *input, float *out) {
-    float work[MODEL_WORK_FLOATS];
+    BORROW(float, work, MODEL_WORK_FLOATS);
     model_predict_in(input, out, work);
+    GIVE_BACK(work);
 }

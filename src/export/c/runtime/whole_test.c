@@ -1,8 +1,9 @@
 #include "agrees.h"
+#include "room.h"
 
 /* The input is noise, as a stored one could be larger than the model. */
 int model_self_test(void) {
-    INPUT input[TEST_SIZE];
+    BORROW(INPUT, input, TEST_SIZE);
     float out[MODEL_OUTPUTS];
     uint32_t state = 0;
     for (size_t i = 0; i < TEST_SIZE; i++) {
@@ -11,5 +12,6 @@ int model_self_test(void) {
         input[i] = (INPUT)(channel[0] + channel[1] * (float)(state >> 24));
     }
     TESTED(input, out);
+    GIVE_BACK(input);
     return agrees(out, TEST_OUTPUTS);
 }

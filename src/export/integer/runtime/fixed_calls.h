@@ -2,9 +2,10 @@
 #include "fixed_finish.h"
 #include "fixed_run.h"
 #include "fixed_trial.h"
+#include "room.h"
 
 static APART void compute(const int16_t *in, const unsigned char *pixels, int16_t *out) {
-    int16_t arena[ARENA];
+    BORROW(int16_t, arena, ARENA);
     struct tape at;
     at.word = WORDS;
     at.half = HALVES;
@@ -14,6 +15,7 @@ static APART void compute(const int16_t *in, const unsigned char *pixels, int16_
     at.out = out;
     at.pixels = pixels;
     run(&at);
+    GIVE_BACK(arena);
 }
 
 static INLINE void start_encoding(struct tape *at) {
@@ -29,13 +31,15 @@ static INLINE void predict_floats(const int16_t *in, const unsigned char *pixels
 }
 
 int model_self_test(void) {
-    int16_t in[NETWORK_INPUTS], out[MODEL_OUTPUTS];
+    BORROW(int16_t, in, NETWORK_INPUTS);
+    int16_t out[MODEL_OUTPUTS];
     uint32_t state = 0;
     for (int trial = 0; trial < TRIALS; trial++) {
         state = make_up(state, HALVES + ENCODING_HALF, TRIAL_SPREAD, NETWORK_INPUTS, in);
         compute(in, NULL, out);
         state = digest(state, MODEL_OUTPUTS, out);
     }
+    GIVE_BACK(in);
     return state == TRIAL_DIGEST;
 }
 

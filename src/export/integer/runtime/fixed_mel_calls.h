@@ -2,11 +2,12 @@
 #include "fixed_calls.h"
 
 static APART void hear(const int16_t *sound, const float *floats, int16_t *out) {
-    int16_t in[NETWORK_INPUTS];
+    BORROW(int16_t, in, NETWORK_INPUTS);
     struct tape at;
     start_encoding(&at);
     encode_sound(&at, sound, floats, in);
     compute(in, NULL, out);
+    GIVE_BACK(in);
 }
 
 static void encode_floats(const float *sample, int16_t *in) {

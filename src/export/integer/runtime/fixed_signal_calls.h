@@ -16,7 +16,7 @@ static void encode_floats(const float *sample, int16_t *in) {
 }
 
 static APART void predict_window(const int16_t *encoded, const float *samples, float *out) {
-    int16_t in[MODEL_INPUTS];
+    BORROW(int16_t, in, MODEL_INPUTS);
     for (size_t i = 0; i < MODEL_INPUTS; i++)
         if (encoded)
             in[i] = encoded[i];
@@ -24,6 +24,7 @@ static APART void predict_window(const int16_t *encoded, const float *samples, f
             encode_floats(samples + i, in + i);
     model_fill_gaps(in);
     predict_floats(in, NULL, out);
+    GIVE_BACK(in);
 }
 
 void model_predict(const float *samples, float *out) {

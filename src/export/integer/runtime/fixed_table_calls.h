@@ -8,7 +8,8 @@ void model_encode(const int32_t *numbers, int bits, const char *const *categorie
 }
 
 void model_predict(const float *numbers, const char *const *categories, float *out) {
-    int16_t in[MODEL_INPUTS];
+    BORROW(int16_t, in, MODEL_INPUTS);
     model_encode((const int32_t *)(const void *)numbers, FLOATS, categories, in);
     predict_floats(in, NULL, out);
+    GIVE_BACK(in);
 }
