@@ -4,12 +4,12 @@ import json
 
 import numpy as np
 import pytest
-from boards import run
+from boards import compile_for, run, symbols_of
 from exported import STRICT, assert_exports_agree, by_c, by_command, by_onnx, respelled
 from made_models import write_picture_model
 from model_format import Model
 from test_integer import GOLDEN, InIntegers
-from test_portable import RUNTIMES, export, metadata_of
+from test_portable import RUNTIMES, assert_portable, export, metadata_of
 
 CLASSIFIER, DETECTOR = GOLDEN / "backbone-v5.saep", GOLDEN / "picture-detector-v5.saep"
 POINT = "/1,1,0,1/1,1,0,1"
@@ -105,6 +105,59 @@ def test_a_million_weights_are_a_string(saep, tmp_path, options, compiler):
     np.testing.assert_allclose(found, model.predict(rows), atol=0.01 if options else 1e-5)
 
 
+@pytest.mark.parametrize("layers", ["c2048r g r o3 d1", "r d1"], ids=["wide", "on-a-map"])
+def test_directions(saep, tmp_path, layers):
+    """The second has points of zeros, which have no direction."""
+    path = write_picture_model(tmp_path / "m.saep", (3, 4, 2), layers, [layers.count(" ")])
+    model = Model(path)
+    rows = model.rows()
+    assert not rows.any(-1).all()
+    wanted = model.predict(rows)
+    np.testing.assert_allclose(by_command(saep, path, model, rows, tmp_path), wanted, atol=1e-5)
+    np.testing.assert_allclose(in_integers(saep, path, tmp_path, rows), wanted, atol=0.01)
+    assert_portable(saep, path, tmp_path)
+    if layers == "r d1":  # the golden detector has only one point
+        assert_exports_agree(saep, path, tmp_path, wanted)
+
+
+THREADS = r"""
+#include "m.h"
+#include <pthread.h>
+#include <stdio.h>
+static unsigned char pixels[2][M_HEIGHT * M_WIDTH * M_CHANNELS];
+static float out[2][M_OUTPUTS];
+static void *predict(void *second) {
+    m_predict(pixels[second != NULL], out[second != NULL]);
+    return NULL;
+}
+int main(void) {
+    pthread_t thread;
+    if (!fread(pixels, sizeof pixels, 1, stdin) || pthread_create(&thread, NULL, predict, out))
+        return 1;
+    predict(NULL);
+    return pthread_join(thread, NULL) || !fwrite(out, sizeof out, 1, stdout) || !m_self_test();
+}
+"""
+
+
+@pytest.mark.parametrize("options", [(), ("--integer",)], ids=["floats", "integers"])
+def test_a_large_work_area_needs_no_large_stack(saep, tmp_path, options):
+    """The self-test's picture alone is larger than each thread's stack."""
+    path = write_picture_model(tmp_path / "m.saep", (256, 256, 3), "p g d2", [2], 2)
+    saep("export", path, "-o", tmp_path / "m.c", *options)
+    assert "malloc" in (tmp_path / "m.h").read_text()
+    (tmp_path / "main.c").write_text(THREADS)
+    run("gcc", "-std=c99", *STRICT, "-pthread", "m.c", "main.c", "-o", "main", cwd=tmp_path)
+    rows = Model(path).rows(2)
+    rows[1] //= 4
+    found = run("sh", "-c", "ulimit -s 128 && ./main", input=rows.tobytes(), cwd=tmp_path)
+    np.testing.assert_allclose(
+        np.frombuffer(found, np.float32), Model(path).predict(rows).ravel(), atol=0.003
+    )
+    run("clang++", "-xc++", *STRICT, "-fsyntax-only", tmp_path / "m.c")
+    assert "malloc" not in symbols_of("m4", compile_for("m4", tmp_path, "m.c", flags=()))
+
+
 def test_many_prototypes_on_a_map_go_in_parts(saep, tmp_path):
     path = write_picture_model(tmp_path / "m.saep", (20, 20, 3), "c32r o333 g d1", [3])
     saep("export", path, "-o", tmp_path / "m.onnx")
@@ -115,8 +168,20 @@ def test_many_prototypes_on_a_map_go_in_parts(saep, tmp_path):
     )
 
 
+def test_eight_bit_activations_are_refused_for_a_mobilenet(saep, tmp_path):
+    options = ("--portable", "--integer", "-o", tmp_path / "m.onnx")
+    refused = saep("export", CLASSIFIER, *options, status=None)
+    assert refused.returncode and "depthwise" in refused.stderr and "a ResNet" in refused.stderr
+    assert not (tmp_path / "m.onnx").exists()
+    layers = f"c4r g w4{POINT} d2"  # as a head standardises a ResNet's features
+    resnet = write_picture_model(tmp_path / "m.saep", (3, 3, 3), layers, [3], 2, backbone="tiny")
+    saep("export", resnet, *options)
+
+
 @pytest.mark.parametrize("path", [CLASSIFIER, DETECTOR], ids=lambda path: path.stem)
 def test_eight_bit_activations_in_onnx(saep, tmp_path, path):
+    if path == CLASSIFIER:  # as if trained from scratch
+        path = respelled(path, tmp_path, {',"backbone":"tiny.a1_in1k","licence":"apache-2.0"': ""})
     model, file = Model(path), export(saep, path, tmp_path, "--integer")
     rows, names = model.rows(16), ["score" if model.detects else "probabilities"]
     for runtime in RUNTIMES:

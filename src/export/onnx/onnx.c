@@ -3,6 +3,7 @@
 #include "export/export.h"
 #include "export/onnx/layers.h"
 #include "export/onnx/metadata.h"
+#include "export/onnx/quantised.h"
 #include "export/onnx/ranges.h"
 #include "export/onnx/signal.h"
 #include "model/names.h"
@@ -191,6 +192,8 @@ saep_status export_onnx(const struct model *model, const char *path, const char 
         return FAIL(
             error, SAEP_BAD_USAGE,
             "only portable ONNX computes in integers; add --portable, or leave out --integer");
+    if (model->integer)
+        TRY(onnx_check_eight_bits(model, error));
     OWNED struct onnx_forms *forms = NEW(struct onnx_forms, (size_t)model->network.layer_count + 1);
     json_auto_t *metadata = onnx_metadata(model);
     if (!forms || !metadata)

@@ -68,6 +68,25 @@ saep_status onnx_check_calibrated(const struct network *network, const struct la
     return SAEP_OK;
 }
 
+/* Those that only smooth or scale a backbone's features for a head are not. */
+static bool is_inner_depthwise(const struct network *network, const struct layer *layer) {
+    const enum layer_kind reader = network->layers[layer->last_reader].kind;
+    return layer->kind == LAYER_DEPTHWISE && layer->last_reader &&
+           (reader == LAYER_CONVOLUTION || reader == LAYER_GATE);
+}
+
+/* Leaving only those layers in floats is not enough, as the other roundings still add up. */
+saep_status onnx_check_eight_bits(const struct model *model, saep_error *error) {
+    for (int i = 0; *model->backbone.name && i < model->network.layer_count; i++)
+        if (is_inner_depthwise(&model->network, &model->network.layers[i]))
+            return FAIL(
+                error, SAEP_UNAVAILABLE,
+                "8-bit activations would spoil this model's answers, as the channels of "
+                "its backbone's depthwise layers differ too much in size; leave out "
+                "--integer, export C with --integer, which has 16 bits, or fit from a ResNet");
+    return SAEP_OK;
+}
+
 int onnx_quantise_input(struct onnx_network *writer, const struct layer *layer, int value) {
     struct onnx_graph *graph = writer->graph;
     if (!writer->model->integer)

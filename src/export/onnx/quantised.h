@@ -22,6 +22,9 @@ int onnx_rescale(struct onnx_network *writer, int gathered, int64_t groups);
 saep_status onnx_check_calibrated(const struct network *network, const struct layer *layer,
                                   saep_error *error);
 
+/* Refuses a model whose answers would not survive 8-bit activations. */
+saep_status onnx_check_eight_bits(const struct model *model, saep_error *error);
+
 /* `value` is all that the layer reads. Under --integer it is rounded to 8 bits. */
 int onnx_quantise_input(struct onnx_network *writer, const struct layer *layer, int value);
 
