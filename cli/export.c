@@ -41,8 +41,9 @@ const struct command export_command = {
     .name = "export",
     .summary = "Write a model as C source, an Arduino library or ONNX, preprocessing included",
     .usage = "MODEL [--format c|onnx|arduino] -o FILE [options]",
-    .details = "The C export is a .c file and a header beside it: C99, with no dependency and no "
-               "heap. The Arduino library is a zip file with that export in integers, and an "
+    .details = "The C export is a .c file and a header beside it: C99, with no dependency, and no "
+               "heap unless a call needs over 256 kB. The Arduino library is a zip file with that "
+               "export in integers, and an "
                "example. The ONNX export has a dynamic batch and one input per column. All take "
                "raw values and give what predict gives.",
     .examples = "saep export churn.saep --format c --precision int8 -o churn.c\n"

@@ -7,7 +7,7 @@ _saep() {
         words='fit predict evaluate show export prune compare info --help --version'
     elif [[ $word == -* ]]; then
         case ${COMP_WORDS[1]} in
-        fit) words='-o --output --integer --held-out-predictions --keep-formulas --json --verbose -q --quiet --target --labels --task --loss --decide --false-alarms --positive --monotone --test --classes --ignore --categorical --text --weight-column --image-size --sheet --encoding --separator --decimal --header --date-order --signal --window --stride --sample-rate --validation --group-column --time-column --select-on --selection-folds --preset --time-limit --rounds --steps --effort --candidates-per-round --max-bytes --max-members --max-latency-us --max-ram --max-operations --latency-calibration --precision --compact --no-compact --distil --no-distil --like --teacher --space --families --proposals --pruner --weights --alpha --tolerance --prune-on --objective --depth-penalty --grow --train-against --optimizer --batch --rate --width --activation --links --seed --threads --device --checkpoint --help' ;;
+        fit) words='-o --output --integer --held-out-predictions --keep-formulas --json --verbose -q --quiet --target --labels --task --loss --decide --false-alarms --positive --monotone --test --classes --ignore --categorical --text --weight-column --image-size --backbone --sheet --encoding --separator --decimal --header --date-order --signal --window --stride --sample-rate --validation --group-column --time-column --select-on --selection-folds --preset --time-limit --rounds --steps --effort --candidates-per-round --max-bytes --max-members --max-latency-us --max-ram --max-operations --latency-calibration --precision --compact --no-compact --distil --no-distil --like --teacher --space --families --proposals --pruner --weights --alpha --tolerance --prune-on --objective --depth-penalty --grow --train-against --optimizer --batch --rate --width --activation --links --seed --threads --device --checkpoint --help' ;;
         predict) words='-o --output --proba --threshold --interval --integer --reasons --keep-columns --keep-formulas --json -q --quiet --sheet --encoding --separator --decimal --header --date-order --signal --window --stride --sample-rate --threads --help' ;;
         evaluate) words='--threshold --integer --importance --json -q --quiet --target --labels --classes --weight-column --sheet --encoding --separator --decimal --header --date-order --signal --window --stride --sample-rate --seed --threads --help' ;;
         show) words='-o --output --html --member --json -q --quiet --data --target --labels --sheet --encoding --separator --decimal --header --date-order --signal --window --stride --sample-rate --threads --help' ;;
@@ -26,7 +26,7 @@ _saep() {
         --select-on) words='held-out training' ;;
         --preset) words='paper fast default best' ;;
         --precision) words='f32 f16 int8' ;;
-        --space) words='mlp cnn cnn-pool linked table image signal anomaly' ;;
+        --space) words='mlp cnn cnn-pool linked table image signal anomaly backbone patches' ;;
         --proposals) words='guided random' ;;
         --pruner) words='none prs pap pie greedy backward exhaustive top kappa orientation' ;;
         --weights) words='uniform learned' ;;

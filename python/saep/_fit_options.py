@@ -28,6 +28,7 @@ class FitOptions:
     text: str | Sequence[object] | None = None
     weight_column: str | int | None = None
     image_size: str | int | None = None
+    backbone: StrPath | None = None
     sheet: str | int | None = None
     encoding: str | int | None = None
     separator: str | int | None = None

@@ -25,8 +25,9 @@ static const float *renumber(const float *column, const struct input *from, cons
     return values;
 }
 
-saep_status dataset_project(struct run *run, const struct dataset *dataset, const struct schema *from,
-                            const struct schema *to, struct dataset *projected, saep_error *error) {
+saep_status dataset_project(struct run *run, const struct dataset *dataset,
+                            const struct schema *from, const struct schema *to,
+                            struct dataset *projected, saep_error *error) {
     *projected = (struct dataset){dataset->rows,
                                   .pixels = dataset->pixels,
                                   .samples = dataset->samples,
@@ -36,7 +37,9 @@ saep_status dataset_project(struct run *run, const struct dataset *dataset, cons
     if (dataset->pixels && !shape_equal(from->image, to->image)) {
         uint8_t *pixels = dataset_allocate(projected, dataset->rows, shape_size(to->image));
         projected->pixels = pixels;
-        return pixels ? pictures_resize(run, dataset->pixels, dataset->rows, from->image, pixels, to->image, error) : FAIL_MEMORY(error);
+        return pixels ? pictures_resize(run, dataset->pixels, dataset->rows, from->image, pixels,
+                                        to->image, error)
+                      : FAIL_MEMORY(error);
     }
     if (!dataset->columns)
         return SAEP_OK;

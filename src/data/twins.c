@@ -114,10 +114,16 @@ static void spoil_picture(struct shape shape, const uint8_t *from, uint64_t key,
     const int sides[] = {shape.height, shape.width};
     size_t sizes[2], corners[2], sources[2];
     for (int axis = 0; axis < 2; axis++) {
-        const double share = fault == OTHER_COLOURS ? 1 : fault != SCRATCH ? between(&random, 0.15, 0.5) : axis == upright ? 0.03 : 0.6;
+        const double share = fault == OTHER_COLOURS ? 1
+                             : fault != SCRATCH     ? between(&random, 0.15, 0.5)
+                             : axis == upright      ? 0.03
+                                                    : 0.6;
         sizes[axis] = (size_t)MAX(1, share * sides[axis]);
         corners[axis] = random_below(&random, (uint32_t)((size_t)sides[axis] - sizes[axis] + 1));
-        sources[axis] = fault == MOVED_PATCH ? random_below(&random, (uint32_t)((size_t)sides[axis] - sizes[axis] + 1)) : corners[axis];
+        sources[axis] =
+            fault == MOVED_PATCH
+                ? random_below(&random, (uint32_t)((size_t)sides[axis] - sizes[axis] + 1))
+                : corners[axis];
     }
     const size_t channels = (size_t)shape.channels, line = (size_t)shape.width * channels;
     const double cover = fault == MOVED_PATCH ? 0.15 : fault == OTHER_COLOURS ? 0.5 : 0.75;
@@ -125,15 +131,18 @@ static void spoil_picture(struct shape shape, const uint8_t *from, uint64_t key,
         const double tint = between(&random, 0, 255);
         for (size_t y = 0; y < sizes[0]; y++)
             for (size_t x = 0; x < sizes[1]; x++) {
-                const double value = from[(sources[0] + y) * line + (sources[1] + x) * channels + k];
-                to[(corners[0] + y) * line + (corners[1] + x) * channels + k] = (uint8_t)(value + cover * (tint - value));
+                const double value =
+                    from[(sources[0] + y) * line + (sources[1] + x) * channels + k];
+                to[(corners[0] + y) * line + (corners[1] + x) * channels + k] =
+                    (uint8_t)(value + cover * (tint - value));
             }
     }
 }
 
 saep_status twins_append(const struct dataset *dataset, const struct schema *schema, uint64_t key,
                          struct dataset *both, saep_error *error) {
-    const size_t rows = dataset->rows, size = schema_samples(schema), picture = shape_size(schema->image);
+    const size_t rows = dataset->rows, size = schema_samples(schema),
+                 picture = shape_size(schema->image);
     SCOPED(rows_free) struct rows twice = {0};
     TRY(rows_all(2 * rows, &twice, error));
     memcpy(twice.items + rows, twice.items, rows * sizeof *twice.items);
@@ -142,7 +151,8 @@ saep_status twins_append(const struct dataset *dataset, const struct schema *sch
     for (size_t row = 0; row < rows; row++) {
         ((float *)both->targets.values)[rows + row] = 1;
         if (both->pixels)
-            spoil_picture(schema->image, both->pixels + row * picture, hash_mix(key, row), (uint8_t *)both->pixels + (rows + row) * picture);
+            spoil_picture(schema->image, both->pixels + row * picture, hash_mix(key, row),
+                          (uint8_t *)both->pixels + (rows + row) * picture);
         if (both->samples)
             spoil_signal(schema, both->samples + row * size, hash_mix(key, row),
                          (float *)both->samples + (rows + row) * size);

@@ -70,6 +70,7 @@ struct raw_facts raw_facts(const struct raw *raw);
 struct role_columns;
 
 /* The labels and weights of signals or pictures. A detector needs no labels. */
-saep_status raw_find_roles(const struct raw *raw, enum task task, struct role_columns *named, saep_error *error);
+saep_status raw_find_roles(const struct raw *raw, enum task task, struct role_columns *named,
+                           saep_error *error);
 
 #endif

@@ -2,8 +2,8 @@
 #include "base/memory.h"
 #include "data/images/pictures.h"
 #include "data/signals/signals.h"
-#include "io/kind.h"
 #include "data/table/role_columns.h"
+#include "io/kind.h"
 
 #define POINT_TO(name) &name##_kind,
 const struct data_kind *const data_kinds[KIND_COUNT] = {DATA_KINDS(POINT_TO)};
@@ -128,11 +128,15 @@ saep_status raw_encode(const struct raw *raw, const struct schema *schema,
     return conclude(raw, status, dataset, error);
 }
 
-saep_status raw_find_roles(const struct raw *raw, enum task task, struct role_columns *named, saep_error *error) {
-    *named = (struct role_columns){.weights = raw->apart ? raw->apart->weights : NULL, .blank.rows = raw_rows(raw)};
+saep_status raw_find_roles(const struct raw *raw, enum task task, struct role_columns *named,
+                           saep_error *error) {
+    *named = (struct role_columns){.weights = raw->apart ? raw->apart->weights : NULL,
+                                   .blank.rows = raw_rows(raw)};
     named->target = raw->apart && raw->apart->labels ? raw->apart->labels : &named->blank;
     if (named->target != &named->blank || task == TASK_ANOMALY)
         return SAEP_OK;
-    return FAIL(error, SAEP_BAD_DATA, "the %s have no labels; %sput them in a folder for each class, or give --labels FILE",
-                raw_facts(raw).kind->name, raw->signals ? "name their column with --target, " : "");
+    return FAIL(
+        error, SAEP_BAD_DATA,
+        "the %s have no labels; %sput them in a folder for each class, or give --labels FILE",
+        raw_facts(raw).kind->name, raw->signals ? "name their column with --target, " : "");
 }

@@ -2,8 +2,8 @@
 #ifndef SAEP_IO_SETTINGS_H
 #define SAEP_IO_SETTINGS_H
 
-#include "data/table/roles.h"
 #include "data/images/sizing.h"
+#include "data/table/roles.h"
 
 enum decimal_mark { DECIMAL_DETECT, DECIMAL_POINT, DECIMAL_COMMA };
 enum header_rule { HEADER_DETECT, HEADER_YES, HEADER_NO };

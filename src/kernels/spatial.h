@@ -15,12 +15,14 @@ struct patch {
     size_t rows, columns, channels, line; /* the last from one row to the next */
 };
 
-/* y = (x - mean) * scale + shift per channel, on [rows][channels]. */
+/* y = (x - mean) * scale * gain + shift per channel, on [rows][channels]. */
 struct norm {
     size_t rows, channels;
     float *means, *scales; /* measured by `normalise`; scale = 1 / deviation */
     const float *shifts;
     bool relu;
+    const float *gains;   /* NULL: all 1 */
+    float *gain_gradient; /* with gains: backwards, it is added to */
 };
 
 #define NORM_EPSILON 1e-5F

@@ -137,6 +137,15 @@ INLINE vec standardised(const struct norm *norm, const float *row, size_t channe
            vec_load_left(norm->scales + channel, left);
 }
 
+INLINE vec gain_of(const struct norm *norm, size_t channel, size_t left) {
+    return norm->gains ? vec_load_left(norm->gains + channel, left) : vec_all(1);
+}
+
+INLINE vec shifted(const struct norm *norm, vec standard, size_t channel, size_t left) {
+    const vec shift = vec_load_left(norm->shifts + channel, left);
+    return norm->gains ? vec_fma(standard, gain_of(norm, channel, left), shift) : standard + shift;
+}
+
 static void normalise(const struct norm *given, const float *input, float *output) {
     const struct norm norm = *given;
     for (size_t first = 0; first < norm.channels; first += GROUP)
@@ -144,8 +153,7 @@ static void normalise(const struct norm *given, const float *input, float *outpu
     const vec bound = vec_all(norm.relu ? 0 : -INFINITY);
     for (size_t at = 0; at < norm.rows * norm.channels; at += norm.channels)
         EACH_VECTOR(i, left, norm.channels, {
-            const vec y =
-                standardised(&norm, input + at, i, left) + vec_load_left(norm.shifts + i, left);
+            const vec y = shifted(&norm, standardised(&norm, input + at, i, left), i, left);
             vec_store_left(output + at + i, vec_max(bound, y), left);
         });
 }
@@ -154,11 +162,11 @@ static void normalise(const struct norm *given, const float *input, float *outpu
 INLINE vec gated(const struct norm *norm, vec standard, const float *row, size_t channel,
                  size_t left) {
     const vec bound = vec_all(norm->relu ? 0 : -INFINITY);
-    return vec_where(standard + vec_load_left(norm->shifts + channel, left) > bound,
+    return vec_where(shifted(norm, standard, channel, left) > bound,
                      vec_load_left(row + channel, left));
 }
 
-/* dx = scale * (g - mean(g) - x * mean(g * x)), with x standardised */
+/* dx = scale * gain * (g - mean(g) - x * mean(g * x)), with x standardised */
 static void normalise_gradient(const struct norm *given, const float *input,
                                const float *output_gradient, float *shift_gradient,
                                float *input_gradient) {
@@ -183,12 +191,15 @@ static void normalise_gradient(const struct norm *given, const float *input,
             });
         for (size_t i = 0; i < count; i++)
             shift_gradient[first + i] += sums[i];
+        for (size_t i = 0; norm.gains && i < count; i++)
+            norm.gain_gradient[first + i] += products[i];
         for (size_t at = 0; at < end; at += norm.channels)
             EACH_VECTOR(i, left, count, {
                 const vec x = standardised(&norm, input + at, first + i, left);
                 const vec g = gated(&norm, x, output_gradient + at, first + i, left);
                 const vec pull = vec_fma(x, vec_load(products + i), vec_load(sums + i));
-                const vec scale = vec_load_left(norm.scales + first + i, left);
+                const vec scale =
+                    vec_load_left(norm.scales + first + i, left) * gain_of(&norm, first + i, left);
                 vec_store_left(input_gradient + at + first + i, vec_fma(pull, share, g) * scale,
                                left);
             });

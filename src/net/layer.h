@@ -81,7 +81,7 @@ static inline bool layer_absorbs_next(const struct network *network, const struc
 
 static inline bool layer_is_hidden_matrix(const struct network *network,
                                           const struct layer *layer) {
-    return layer->weight_count && !layer_type(layer)->reads_table &&
+    return layer->weight_count && !layer_type(layer)->reads_table && !layer_type(layer)->fold &&
            layer != &network->layers[network->layer_count - 1];
 }
 

@@ -23,7 +23,10 @@ static void add_base64(struct buffer *out, const uint8_t *bytes, size_t length) 
 }
 
 static void add_png(struct buffer *out, const uint8_t *pixels, int height, int width) {
-    png_image image = {.version = PNG_IMAGE_VERSION, .width = (png_uint_32)width, .height = (png_uint_32)height, .format = PNG_FORMAT_RGB};
+    png_image image = {.version = PNG_IMAGE_VERSION,
+                       .width = (png_uint_32)width,
+                       .height = (png_uint_32)height,
+                       .format = PNG_FORMAT_RGB};
     png_alloc_size_t length = PNG_IMAGE_PNG_SIZE_MAX(image);
     OWNED uint8_t *bytes = NEW(uint8_t, length);
     out->failed |= !bytes || !png_image_write_to_memory(&image, bytes, &length, 0, pixels, 0, NULL);
@@ -34,7 +37,8 @@ static void add_png(struct buffer *out, const uint8_t *pixels, int height, int w
 }
 
 /* On the right the picture is grey, so that all red is heat. */
-static void paint(struct shape shape, const uint8_t *picture, const float *heat, float hot, uint8_t *both) {
+static void paint(struct shape shape, const uint8_t *picture, const float *heat, float hot,
+                  uint8_t *both) {
     const size_t width = (size_t)shape.width, channels = (size_t)shape.channels;
     for (size_t at = 0; at < (size_t)shape.height * width; at++, picture += channels) {
         uint8_t *left = both + 3 * (at + at / width * width), *right = left + 3 * width;
@@ -49,15 +53,20 @@ static void paint(struct shape shape, const uint8_t *picture, const float *heat,
     }
 }
 
-void write_heat_maps(const struct schema *schema, const struct findings *findings, struct buffer *out) {
+void write_heat_maps(const struct schema *schema, const struct findings *findings,
+                     struct buffer *out) {
     const struct heat_maps *maps = &findings->heat_maps;
     const struct shape shape = schema->image;
     const size_t area = (size_t)shape.height * (size_t)shape.width;
     page_element(out, "h2", "Heat maps");
-    page_element(out, "p", "%s",
-                 !findings->data ? "A model holds none of its training pictures. Give --data to see where pictures are strange."
-                 : !maps->count  ? "No member of this model reads patches, so it cannot say where a picture is strange."
-                                 : "These are the strangest pictures in the data, and then the most normal. Red marks the places that are least like any in the normal training pictures.");
+    page_element(
+        out, "p", "%s",
+        !findings->data ? "A model holds none of its training pictures. Give --data to see where "
+                          "pictures are strange."
+        : !maps->count
+            ? "No member of this model reads patches, so it cannot say where a picture is strange."
+            : "These are the strangest pictures in the data, and then the most normal. Red marks "
+              "the places that are least like any in the normal training pictures.");
     OWNED uint8_t *both = NEW(uint8_t, 6 * area);
     out->failed |= !both;
     buffer_text(out, "<div class=\"panels\">\n");
@@ -66,14 +75,18 @@ void write_heat_maps(const struct schema *schema, const struct findings *finding
         float hot = HOT;
         for (size_t at = 0; at < area; at++)
             hot = isfinite(heat[at]) ? MAX(hot, heat[at]) : hot;
-        paint(shape, loaded_dataset(findings->data)->pixels + maps->rows[i] * shape_size(shape), heat, hot, both);
+        paint(shape, loaded_dataset(findings->data)->pixels + maps->rows[i] * shape_size(shape),
+              heat, hot, both);
         buffer_text(out, "<figure>");
         add_png(out, both, shape.height, 2 * shape.width);
-        const char *file = loaded_file(findings->data, maps->rows[i]), *verdict = maps->scores[i] > 0 ? "an alarm" : "no alarm";
+        const char *file = loaded_file(findings->data, maps->rows[i]),
+                   *verdict = maps->scores[i] > 0 ? "an alarm" : "no alarm";
         if (file)
             page_element(out, "figcaption", "%s: score %.1f, %s", file, maps->scores[i], verdict);
         else
-            page_element(out, "figcaption", "Picture %zu: score %.1f, %s", loaded_source_row(findings->data, maps->rows[i]) + 1, maps->scores[i], verdict);
+            page_element(out, "figcaption", "Picture %zu: score %.1f, %s",
+                         loaded_source_row(findings->data, maps->rows[i]) + 1, maps->scores[i],
+                         verdict);
         buffer_text(out, "</figure>\n");
     }
     buffer_text(out, "</div>\n");

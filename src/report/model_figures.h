@@ -34,7 +34,8 @@ void write_findings(const struct model *model, const struct findings *findings,
                     const struct metrics *leading, struct buffer *out);
 
 /* In heat_maps_page.c, for a detector of pictures. */
-void write_heat_maps(const struct schema *schema, const struct findings *findings, struct buffer *out);
+void write_heat_maps(const struct schema *schema, const struct findings *findings,
+                     struct buffer *out);
 
 /* Grey is left out. */
 static inline int round_style(size_t round) {

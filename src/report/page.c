@@ -49,12 +49,11 @@ static const char style[] =
 /* The page runs no script but ours and loads nothing; the policy holds it to that whatever the data
  * says. */
 void page_open(struct buffer *out, const char *title) {
-    buffer_text(
-        out, "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
-             "<meta http-equiv=\"Content-Security-Policy\" "
-             "content=\"default-src 'none';img-src data:;style-src 'unsafe-inline';script-src '" PAGE_SCRIPT_HASH
-             "'\">\n"
-             "<meta name=\"viewport\" content=\"width=device-width,initial-scale=1\">\n");
+    buffer_text(out, "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
+                     "<meta http-equiv=\"Content-Security-Policy\" "
+                     "content=\"default-src 'none';img-src data:;style-src "
+                     "'unsafe-inline';script-src '" PAGE_SCRIPT_HASH "'\">\n"
+                     "<meta name=\"viewport\" content=\"width=device-width,initial-scale=1\">\n");
     page_element(out, "title", "%s", title);
     buffer_print(out, "<style>\n%s</style></head><body>\n", style);
     page_element(out, "h1", "%s", title);

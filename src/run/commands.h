@@ -28,7 +28,7 @@ struct saep_search {
     struct rows validation; /* the last rows of `training`, where the caller gave some */
     size_t given_rows;      /* of the data, with those that were left out */
     struct runner *runner;
-    struct model *like; /* or NULL */
+    struct model *like;       /* or NULL */
     struct backbone backbone; /* empty without --backbone */
     const saep_data *data;
     struct problem *problem;

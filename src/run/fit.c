@@ -1,14 +1,15 @@
 /* Fitting: reads the data, then runs the search's jobs a step at a time. */
 #include "base/machine.h"
 #include "base/memory.h"
+#include "data/images/resize.h"
 #include "data/projection.h"
 #include "model/history.h"
 #include "options/table.h"
 #include "run/commands.h"
 #include "run/like.h"
 #include "run/source.h"
-#include "data/images/resize.h"
 #include "run/transfer.h"
+#include "search/transfer/work.h"
 
 #include <string.h>
 
@@ -28,9 +29,9 @@ void fit_free(saep_search *search) {
 }
 
 /* Reads `given`, or else the path in `option`, in a schema; or nothing. */
-static saep_status read_beside(const saep_search *search, const struct schema *schema, const saep_data *given,
-                               const char *option, enum purpose purpose, struct run *run,
-                               struct loaded_data **loaded, saep_error *error) {
+static saep_status read_beside(const saep_search *search, const struct schema *schema,
+                               const saep_data *given, const char *option, enum purpose purpose,
+                               struct run *run, struct loaded_data **loaded, saep_error *error) {
     const char *path = option_text(search->options, option);
     if (!given && !path)
         return SAEP_OK;
@@ -92,9 +93,11 @@ static saep_status read_all(saep_search *search, const saep_data *data, struct r
     TRY(transfer_check(search, run, error));
     search->given_rows = loaded_given_rows(search->training, data);
     TRY(read_teacher(search, data, &settings, error));
-    TRY(read_beside(search, loaded_schema(search->training), NULL, "test", FOR_EVALUATION, run, &search->test, error));
+    TRY(read_beside(search, loaded_schema(search->training), NULL, "test", FOR_EVALUATION, run,
+                    &search->test, error));
     SCOPED_HANDLE(loaded_free) struct loaded_data *validation = NULL;
-    TRY(read_beside(search, loaded_schema(search->training), data->validation, "validation", FOR_TRAINING, run, &validation, error));
+    TRY(read_beside(search, loaded_schema(search->training), data->validation, "validation",
+                    FOR_TRAINING, run, &validation, error));
     if (validation)
         TRY(append_validation(search, validation, run, error));
     if (search->test)
@@ -261,7 +264,8 @@ saep_status fit_step(saep_search *search, saep_error *error) {
 }
 
 /* Its notes have been heard already. */
-static saep_status read_test_again(const saep_search *search, const struct schema *schema, struct loaded_data **loaded, saep_error *error) {
+static saep_status read_test_again(const saep_search *search, const struct schema *schema,
+                                   struct loaded_data **loaded, saep_error *error) {
     if (option_was_set(search->options, "test"))
         return read_beside(search, schema, NULL, "test", FOR_EVALUATION, NULL, loaded, error);
     struct read_settings settings;

@@ -1,11 +1,11 @@
 /* From a saep_data to rows in a schema's terms. */
 #include "base/memory.h"
 #include "data/images/pictures.h"
+#include "io/kind.h"
 #include "io/signals/reading.h"
 #include "io/tables/teacher_file.h"
 #include "run/handles.h"
 #include "run/source.h"
-#include "io/kind.h"
 
 struct loaded_data {
     struct raw raw; /* absent where the handle holds the table */

@@ -36,7 +36,9 @@ static saep_status gather_members(struct assembly assembly, saep_error *error) {
         if (!member->architecture || !member->heads)
             return FAIL_MEMORY(error);
         for (int i = 0; i < member->head_count; i++)
-            TRY(family_of(search)->store(candidate, folds_result(search, assembly.ensemble, place, i), model, &member->heads[i], error));
+            TRY(family_of(search)->store(candidate,
+                                         folds_result(search, assembly.ensemble, place, i), model,
+                                         &member->heads[i], error));
     }
     return SAEP_OK;
 }
@@ -130,8 +132,8 @@ static saep_status choose_precision(struct assembly assembly, saep_error *error)
     const struct search_settings *settings = &assembly.search->settings;
     struct model *model = assembly.model;
     const enum precision seen = assembly.search->budget.precision;
-    const bool free =
-        settings->precision == CHOICE_AUTOMATIC && settings->max_bytes && !settings->max_latency_us && !settings->backbone;
+    const bool free = settings->precision == CHOICE_AUTOMATIC && settings->max_bytes &&
+                      !settings->max_latency_us && !settings->backbone;
     for (model->precision = free ? PRECISION_F32 : seen; model->precision < seen;
          model->precision++) {
         size_t bytes;

@@ -27,7 +27,8 @@ static inline struct spending spend(struct spending so_far, struct spending more
     return (struct spending){so_far.bytes + more.bytes,
                              latency_sum(so_far.latency, more.latency),
                              so_far.members + more.members,
-MAX(so_far.base_bytes, more.base_bytes), MAX(so_far.base_latency, more.base_latency),
+                             MAX(so_far.base_bytes, more.base_bytes),
+                             MAX(so_far.base_latency, more.base_latency),
                              footprint_join(so_far.footprint, more.footprint),
                              MAX(so_far.base_constants, more.base_constants)};
 }

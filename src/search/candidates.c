@@ -227,7 +227,8 @@ saep_status enter_candidates(struct search *search, struct run *run, saep_error 
     if (search->context.round == 0 && search->context.problem->held.forward)
         TRY(weigh_periods(search, error));
     if (search->context.round == 0 && search->settings.precision == CHOICE_AUTOMATIC &&
-        search->budget.precision == PRECISION_INT8 && !search->context.space->usual_bytes && !search->settings.backbone)
+        search->budget.precision == PRECISION_INT8 && !search->context.space->usual_bytes &&
+        !search->settings.backbone)
         TRY(reconsider_precision(search, run, error));
     for (int i = search->first_new; i < search->context.candidate_count; i++) {
         struct candidate *candidate = &search->context.candidates[i];

@@ -101,8 +101,8 @@ saep_status designs_write(const struct search *search, const struct ensemble *en
                           struct buffer *text, saep_error *error) {
     const struct candidate *student = member_of(search, ensemble, 0);
     const struct ensemble *members = student->teacher ? &student->teacher->ensemble : ensemble;
-    for (int place = 0; (search->context.space->work || search->context.space->usual_bytes) && !search->settings.backbone &&
-                        place < members->size;
+    for (int place = 0; (search->context.space->work || search->context.space->usual_bytes) &&
+                        !search->settings.backbone && place < members->size;
          place++) {
         int heavier = 0;
         for (int other = 0; other < members->size; other++)

@@ -21,8 +21,8 @@ struct family {
                            enum precision precision, const struct examples *examples,
                            struct rows rows, float *outputs, saep_error *error);
     /* Adds one of its results to the model. */
-    saep_status (*store)(const struct candidate *candidate, const struct job_result *result, struct model *model,
-                         int *head, saep_error *error);
+    saep_status (*store)(const struct candidate *candidate, const struct job_result *result,
+                         struct model *model, int *head, saep_error *error);
 };
 
 extern const struct family NETWORK_FAMILY;

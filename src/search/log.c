@@ -86,7 +86,7 @@ saep_status log_round(struct search *search, struct run *run, const struct decis
         if (candidate->diverged)
             buffer_text(&text, "it diverged, and is dropped");
         else
-{ write_loss(search, candidate->loss, &text); /*DBG*/ buffer_print(&text, " acc %.3f", 1 - candidate->error); }
+            write_loss(search, candidate->loss, &text);
     }
     write_changes(search, decision, &text);
     if (decision->reason[0])

@@ -15,9 +15,6 @@
 /* Of a taught candidate's targets; the rest is the labels. */
 static const float TEACHER_SHARE = 0.6F;
 
-/* A table's students are short of steps, and the one that becomes the model gets more. */
-static const double FINAL_LENGTH = 2;
-
 /* Wide data gets more than the usual size: this many times the least that it needs. */
 static const double LEAST_USUAL = 5;
 
@@ -141,6 +138,7 @@ static struct order *start_order(struct search *search, int index, int split) {
                             index,
                             .split = split};
     order->job.recipe.for_int8 = search->budget.precision == PRECISION_INT8 &&
+                                 !order->job.recipe.tuning.from &&
                                  (split == ALL_ROWS || !order->job.recipe.checks);
     const struct split rows = design_split(search->context.problem, &candidate->design, split);
     order->job.train =
@@ -290,7 +288,7 @@ static saep_status order_again(struct search *search, int index, int split, saep
     struct job *job = &start_order(search, index, split)->job;
     if (!member->teacher && job->recipe.trainer == TRAINER_GRADIENTS)
         (design_is_forest(&member->design) ? stretch_forest : stretch_recipe)(search, member, job);
-    else if (member->teacher && !search->settings.steps && search->distils)
+    if (!search->settings.steps && (member->teacher ? search->distils : job->recipe.tuning.from))
         job->recipe.steps = (int32_t)MIN(INT32_MAX, FINAL_LENGTH * job->recipe.steps);
     if (split != ALL_ROWS) /* the caller's teacher may know the later rows */
         job->recipe.soft_share = 0;
@@ -310,7 +308,8 @@ static saep_status order_members(struct search *search, const struct ensemble *c
     const int checks = search->context.space->reads_members ? 0 : problem->later.split_count;
     TRY(reserve_orders(search, (size_t)refits + (size_t)checks, error));
     for (int place = 0; place < refits; place++)
-        if (!member_of(search, ensemble, place)->design.base_count && !member_of(search, ensemble, place)->design.once)
+        if (!member_of(search, ensemble, place)->design.base_count &&
+            !member_of(search, ensemble, place)->design.once)
             TRY(order_again(search, ensemble->ids[place], ALL_ROWS, error));
     const int weightiest = ensemble->ids[ensemble_weightiest(ensemble)];
     const struct design *design = &search->context.candidates[weightiest].design;

@@ -5,8 +5,8 @@
 #include "data/features/screening.h"
 #include "data/twins.h"
 #include "search/holdout.h"
-#include "task/task.h"
 #include "search/transfer/trunk.h"
+#include "task/task.h"
 
 #include <math.h>
 #include <string.h>

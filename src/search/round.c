@@ -29,7 +29,9 @@ bool members_fit(const struct search *search, const int *ids, int count, bool bu
     struct spending spending = {0};
     for (int i = 0; i < count; i++) {
         const struct candidate *candidate = &search->context.candidates[ids[i]];
-        if (candidate_is_outdone(&search->context, candidate) ||
+        /* A fine-tuned member has a trunk of its own, which would double a compact model. */
+        const bool alone = search->compacts && candidate->design.recipe.tuning.from;
+        if (candidate_is_outdone(&search->context, candidate) || (alone && count > 1) ||
             candidate->design.view != search->context.candidates[ids[0]].design.view)
             return false;
         spending = spend(spending, candidate->size);

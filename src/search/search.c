@@ -3,6 +3,8 @@
 #include "base/machine.h"
 #include "base/memory.h"
 #include "search/distil/distil.h"
+#include "search/spaces/builder.h"
+#include "search/transfer/trunk.h"
 
 #include <math.h>
 #include <string.h>
@@ -77,7 +79,9 @@ static saep_status start(struct search *search, saep_error *error) {
     search->targets = problem->held.targets;
     TRY(selection_create(search, &search->targets, (struct rules){.budgeted = !search->distils},
                          &search->selection, error));
-    search->seconds_per_cost = 1 / (GUESSED_COST_PER_CORE_SECOND * MIN(machine_cores(), 4));
+    search->seconds_per_cost = settings->backbone
+                                   ? problem->views->trunk->seconds_per_cost
+                                   : 1 / (GUESSED_COST_PER_CORE_SECOND * MIN(machine_cores(), 4));
     count_work(search);
     enum precision precision =
         settings->max_bytes || search->compacts || search->keeps_to_usual || search->climbs
@@ -138,8 +142,8 @@ static void mark_members(struct search *search) {
         context->candidates[i].member = place >= 0;
         context->candidates[i].weight = place >= 0 ? search->selection.ensemble.weights[place] : 0;
     }
-    const bool kept =
-        search->compacts || search->distils || search->settings.backbone || selector_chooses_afresh(search->selection.selector);
+    const bool kept = search->compacts || search->distils || search->settings.backbone ||
+                      selector_chooses_afresh(search->selection.selector);
     for (int i = 0; i < context->candidate_count && !kept; i++)
         if (!context->candidates[i].member)
             candidate_dismiss(search, &context->candidates[i]);
@@ -276,7 +280,10 @@ saep_status search_advance(struct search *search, struct run *run, saep_error *e
         const double cost = cost_done(search);
         status = close_step(search, run, error);
         search->spent += cost;
-        search->seconds_per_cost = MAX(1e-6, machine_seconds() - search->step_began) / MAX(cost, 1);
+        /* Heads are too quick to say how fast a trunk is. */
+        if (!search->context.candidates[search->orders->candidate].design.reading)
+            search->seconds_per_cost =
+                MAX(1e-6, machine_seconds() - search->step_began) / MAX(cost, 1);
         orders_free(search);
     }
     run_shield(run, !search->teaches);
@@ -314,13 +321,18 @@ void search_progress(const struct search *search, double *from, double *to) {
 /* Of the networks that are in the model or may get there. */
 static double test_cost(const struct search *search) {
     const struct context *context = &search->context;
-    double per_row = 0;
+    double per_row = 0, trunk = 0;
     for (int i = 0; i < context->candidate_count; i++) {
         const struct candidate *candidate = &context->candidates[i];
-        if (candidate->member || candidate->round == context->round)
+        if (!candidate->member && candidate->round != context->round)
+            continue;
+        if (candidate->design.view->trunk)
+            trunk = MAX(trunk, network_row_cost(&candidate->design.view->trunk->network));
+        else
             per_row += candidate->row_cost;
     }
-    return per_row * context->problem->held.split_count * (double)search->settings.test_rows;
+    return (trunk + per_row * context->problem->held.split_count) *
+           (double)search->settings.test_rows;
 }
 
 double search_deadline(const struct search *search) {

@@ -3,10 +3,10 @@
 #ifndef SAEP_SEARCH_SETTINGS_H
 #define SAEP_SEARCH_SETTINGS_H
 
+#include "net/backbone.h"
 #include "predict/latency.h"
 #include "prune/selector.h"
 #include "task/decision.h"
-#include "net/backbone.h"
 
 #include <string.h>
 
@@ -20,10 +20,10 @@ struct search_settings {
     const char *space; /* NULL: the one that suits the data */
     struct selector_settings selector;
     uint64_t seed;
-    const char *designs; /* optional: these are trained, and nothing is searched for */
+    const char *designs;             /* optional: these are trained, and nothing is searched for */
     const struct backbone *backbone; /* optional, for pictures */
-    bool keeps_image_size; /* it was given, so a backbone may not lower it */
-    unsigned families;   /* that the table space tries */
+    bool keeps_image_size;           /* it was given, so a backbone may not lower it */
+    unsigned families;               /* that the table space tries */
 
     int rounds;               /* at most */
     int steps;                /* shared among the rounds; or 0 */
@@ -73,8 +73,9 @@ static inline struct provenance settings_provenance(const struct search_settings
 
 /* A trunk is rounded before its features are cached, so its precision is settled at once. */
 static inline enum precision settings_precision(const struct search_settings *settings) {
-    return settings->precision != CHOICE_AUTOMATIC ? (enum precision)settings->precision
-           : settings->max_bytes || settings->compact ? PRECISION_INT8 : PRECISION_F32;
+    return settings->precision != CHOICE_AUTOMATIC    ? (enum precision)settings->precision
+           : settings->max_bytes || settings->compact ? PRECISION_INT8
+                                                      : PRECISION_F32;
 }
 
 #endif

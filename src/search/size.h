@@ -13,6 +13,8 @@ struct sizing {
 
 /* Raises `size` to that of a network as it is saved; its weights may be absent. A trunk's layers
  * are shared by all members, so with a `trunk` they count among what is paid once. */
-saep_status size_raise(const struct sizing *sizing, const struct network *network, const struct network *trunk, const struct design *design, struct spending *size, saep_error *error);
+saep_status size_raise(const struct sizing *sizing, const struct network *network,
+                       const struct network *trunk, const struct design *design,
+                       struct spending *size, saep_error *error);
 
 #endif

@@ -5,21 +5,23 @@
 
 #include <string.h>
 
-static const struct space *const SPACES[] = {&MLP_SPACE,    &CNN_SPACE,    &CNN_POOL_SPACE,
-                                             &LINKED_SPACE, &TABLE_SPACE,  &IMAGE_SPACE,
-                                             &SIGNAL_SPACE, &ANOMALY_SPACE, &BACKBONE_SPACE, &PATCH_SPACE};
+static const struct space *const SPACES[] = {
+    &MLP_SPACE,   &CNN_SPACE,    &CNN_POOL_SPACE, &LINKED_SPACE,   &TABLE_SPACE,
+    &IMAGE_SPACE, &SIGNAL_SPACE, &ANOMALY_SPACE,  &BACKBONE_SPACE, &PATCH_SPACE};
 
 const char *space_name(size_t index) {
     return index < COUNT_OF(SPACES) ? SPACES[index]->name : NULL;
 }
 
-saep_status space_find(const struct search_settings *settings, const struct problem *problem, const struct space **space,
-                       saep_error *error) {
+saep_status space_find(const struct search_settings *settings, const struct problem *problem,
+                       const struct space **space, saep_error *error) {
     const struct schema *schema = problem->schema;
-    const struct space *usual = settings->backbone ? (schema->task == TASK_ANOMALY ? &PATCH_SPACE : &BACKBONE_SPACE) : schema->task == TASK_ANOMALY ? &ANOMALY_SPACE
-                                : schema_is_table(schema)    ? &TABLE_SPACE
-                                : schema->signal.length      ? &SIGNAL_SPACE
-                                                             : &IMAGE_SPACE;
+    const struct space *usual =
+        settings->backbone ? (schema->task == TASK_ANOMALY ? &PATCH_SPACE : &BACKBONE_SPACE)
+        : schema->task == TASK_ANOMALY ? &ANOMALY_SPACE
+        : schema_is_table(schema)      ? &TABLE_SPACE
+        : schema->signal.length        ? &SIGNAL_SPACE
+                                       : &IMAGE_SPACE;
     const char *name = settings->space ? settings->space : usual->name;
     size_t index = 0;
     while (index < COUNT_OF(SPACES) && strcmp(SPACES[index]->name, name) != 0)
@@ -29,7 +31,8 @@ saep_status space_find(const struct search_settings *settings, const struct prob
     *space = SPACES[index];
     const unsigned reads = (*space)->reads;
     if (settings->backbone && *space != usual)
-        return FAIL(error, SAEP_BAD_USAGE, "--space %s does not suit --backbone here; leave --space out", name);
+        return FAIL(error, SAEP_BAD_USAGE,
+                    "--space %s does not suit --backbone here; leave --space out", name);
     if (!settings->backbone && reads >= READS_TRUNKS)
         return FAIL(error, SAEP_BAD_USAGE, "--space %s needs --backbone", name);
     if (!(reads & usual->reads))
@@ -46,7 +49,8 @@ saep_status space_find(const struct search_settings *settings, const struct prob
 }
 
 const struct examples *design_examples(const struct design *design, int split) {
-    return design->reading ? &design->reading->examples : &view_of_split(design->view, split)->examples;
+    return design->reading ? &design->reading->examples
+                           : &view_of_split(design->view, split)->examples;
 }
 
 struct split design_split(const struct problem *problem, const struct design *design, int split) {

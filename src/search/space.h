@@ -16,10 +16,10 @@ enum { MOST_BASES = 3 };
 /* A candidate before it is trained. Each space uses the fields that it needs. */
 struct design {
     char name[96];
-    const struct view *view; /* NULL is the problem's first */
+    const struct view *view;       /* NULL is the problem's first */
     const struct reading *reading; /* optional: of the view's trunk, in place of its pictures */
-    int parent; /* the head that a fine-tuned candidate starts from */
-    bool once;  /* it is not trained again on all rows */
+    int parent;                    /* the head that a fine-tuned candidate starts from */
+    bool once;                     /* it is not trained again on all rows */
     int depth, width, embedding;
     enum activation activation;
     bool dense_head, probe;
@@ -84,6 +84,10 @@ struct candidate {
 
 enum { STUDENT_BALANCED, STUDENT_DEEP, STUDENT_NARROW, STUDENT_DEEPEST };
 
+/* A table's students and fine-tuned folds are short of steps, and the one that becomes the model
+ * gets this many times more. */
+#define FINAL_LENGTH 2.0
+
 struct student_plan {
     double bytes, work; /* the most of the model's file, and for all its trainings */
     int shape;
@@ -102,7 +106,14 @@ struct context {
     double work, work_left; /* of a space that plans its work: in all, and still to spend */
 };
 
-enum { READS_TABLES = 1, READS_PICTURES = 2, READS_SIGNALS = 4, READS_ANOMALIES = 8, READS_TRUNKS = 16, READS_TRUNK_ANOMALIES = 32 };
+enum {
+    READS_TABLES = 1,
+    READS_PICTURES = 2,
+    READS_SIGNALS = 4,
+    READS_ANOMALIES = 8,
+    READS_TRUNKS = 16,
+    READS_TRUNK_ANOMALIES = 32
+};
 
 struct space {
     const char *name;
@@ -137,8 +148,8 @@ extern const struct space MLP_SPACE, CNN_SPACE, CNN_POOL_SPACE, LINKED_SPACE, TA
     IMAGE_SPACE, SIGNAL_SPACE, ANOMALY_SPACE, BACKBONE_SPACE, PATCH_SPACE;
 
 /* The one that is named, or else the one that suits the data. */
-saep_status space_find(const struct search_settings *settings, const struct problem *problem, const struct space **space,
-                       saep_error *error);
+saep_status space_find(const struct search_settings *settings, const struct problem *problem,
+                       const struct space **space, saep_error *error);
 
 /* What a design learns from, and a split's rows among those. */
 const struct examples *design_examples(const struct design *design, int split);

@@ -1,5 +1,6 @@
 /* The rows as a candidate's networks read them. A table can be encoded in several ways, and a
- * backbone can see pictures at several sizes. These compete in the search; the members of one ensemble share a view. */
+ * backbone can see pictures at several sizes. These compete in the search; the members of one
+ * ensemble share a view. */
 #ifndef SAEP_SEARCH_VIEW_H
 #define SAEP_SEARCH_VIEW_H
 
@@ -41,7 +42,7 @@ struct view {
      * future, must come from a split's own training rows. */
     struct encoded *own;
     int split_count;
-    bool shared; /* the selection's splits have the knots and levels of `whole` */
+    bool shared;         /* the selection's splits have the knots and levels of `whole` */
     struct trunk *trunk; /* of a backbone; the problem frees it */
 };
 

@@ -72,7 +72,8 @@ static bool suits_trainer(const struct job *job) {
            (last == 1 || (head->source_count == 2 && head->sources[1] == last - 2));
 }
 
-/* Only fine-tuning starts from a head with weights, and it has neither batch norm nor early stops. */
+/* Only fine-tuning starts from a head with weights, and it has neither batch norm nor early stops.
+ */
 static bool suits_tuning(const struct job *job) {
     const struct network *network = &job->network;
     const struct tuning_recipe *tuning = &job->recipe.tuning;
@@ -81,12 +82,14 @@ static bool suits_tuning(const struct job *job) {
     for (int i = 0; i < last; i++) {
         const struct layer *layer = &network->layers[i];
         unread += !layer->last_reader;
-        if (tuning->from && ((layer_is_trained(network, i) || i >= tuning->from) && (!layer_type(layer)->backward || layer_type(layer)->fold)))
+        if (tuning->from && ((layer_is_trained(network, i) || i >= tuning->from) &&
+                             (!layer_type(layer)->backward || layer_type(layer)->fold)))
             return false;
     }
     if (!tuning->from)
         return !network->layers[last].weights && !unread && tuning->mimicry == 0;
-    return job_descends(job) && job->examples->pixels && !job->recipe.checks && tuning->from < last &&
+    return job_descends(job) && job->examples->pixels && !job->recipe.checks &&
+           tuning->from < last &&
            (tuning->mimicry > 0 ? unread == 1 && !network->layers[last - 1].last_reader : !unread);
 }
 

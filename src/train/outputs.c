@@ -18,10 +18,12 @@ void workspace_outputs(struct run *run, struct workspace workspace, const struct
                     workspace.memory);
         engine_forward(&workspace);
         for (size_t i = 0, column = 0; i < (size_t)network->layer_count; i++) {
-            const size_t size = network->layers[i].last_reader ? 0 : shape_size(network->layers[i].shape);
+            const size_t size =
+                network->layers[i].last_reader ? 0 : shape_size(network->layers[i].shape);
             const float *values = size ? engine_pass(&workspace, (int)i).output : NULL;
             for (size_t row = 0; size && row < workspace.rows; row++)
-                memcpy(outputs + (first + row) * width + column, values + row * size, size * sizeof *values);
+                memcpy(outputs + (first + row) * width + column, values + row * size,
+                       size * sizeof *values);
             column += size;
         }
     }
@@ -64,8 +66,7 @@ saep_status network_outputs(struct run *run, const struct network *network,
                                 (size_t)CLAMP(work / LEAST_PART_WORK, 1, MOST_PARTS),
                                 outputs,
                                 .engine = &engine,
-                                .width =
-                                    network_output_size(network)};
+                                .width = network_output_size(network)};
     if (rows.count)
         run_each(run, task.parts, output_part, &task);
     return task.failed ? FAIL_MEMORY(error) : run_check(run, error);

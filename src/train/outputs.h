@@ -1,5 +1,5 @@
-/* A network's outputs on some examples: outputs[rows][outputs] of the layers that no other reads, side by
- * side. */
+/* A network's outputs on some examples: outputs[rows][outputs] of the layers that no other reads,
+ * side by side. */
 #ifndef SAEP_TRAIN_OUTPUTS_H
 #define SAEP_TRAIN_OUTPUTS_H
 

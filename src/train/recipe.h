@@ -9,8 +9,8 @@ enum optimizer { OPTIMIZER_MOMENTUM, OPTIMIZER_RMSPROP, OPTIMIZER_ADAM, OPTIMIZE
 
 enum schedule { SCHEDULE_CONSTANT, SCHEDULE_COSINE, SCHEDULE_WARM_COSINE, SCHEDULE_TRIANGLE };
 
-/* With START_UNIT and START_IDENTITY a weight's rate is divided by the root of its unit's inputs, as its size is.
- * START_IDENTITY also begins each convolution close to passing its input on. */
+/* With START_UNIT and START_IDENTITY a weight's rate is divided by the root of its unit's inputs,
+ * as its size is. START_IDENTITY also begins each convolution close to passing its input on. */
 enum start { START_GLOROT, START_HE, START_UNIT, START_IDENTITY, START_ZERO };
 
 /* A number's table is scale * (line + waves + local): see embedding.h. */

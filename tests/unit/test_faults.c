@@ -586,8 +586,7 @@ static void in_memory(void **state) {
     try_with(&trial, fit_from_memory, "fit from memory");
 }
 
-static void on_pictures(void **state) {
-    (void)state;
+static void write_photos(void) {
     const struct shape shape = {6, 6, 3};
     for (int i = 0; i < 4; i++) {
         char name[32];
@@ -596,6 +595,11 @@ static void on_pictures(void **state) {
         scratch_buffer(name, (i ? encode_png : encode_jpeg)(pixels, shape, (struct encoding){0}));
         free(pixels);
     }
+}
+
+static void on_pictures(void **state) {
+    (void)state;
+    write_photos();
     try_everything(scratch_path("photos"),
                    (const char *const[]){"threads", "1", "preset", "paper", "space", "cnn", "width",
                                          "4", "steps", "4", "rounds", "2", "image-size", "4",
@@ -717,6 +721,27 @@ static void reading_a_backbone(void **state) {
     assert_int_equal(faults, 0);
 }
 
+static void fitting_from_a_backbone(void **state) {
+    (void)state;
+    SCOPED(buffer_free) struct buffer seed;
+    assert_int_equal(file_read("fuzz/seeds/backbone/resnet18", &seed, NULL), SAEP_OK);
+    char backbone[PATH_MAX];
+    snprintf(backbone, sizeof backbone, "%s", backbone_seed_unpack(seed.bytes, seed.length));
+    write_photos();
+#define FROM_BACKBONE "threads", "1", "backbone", backbone, "image-size", "8", "steps", "8"
+    const char *const *const settings[] = {
+        (const char *const[]){FROM_BACKBONE, "selection-folds", "2", "effort", "0.1", NULL},
+        (const char *const[]){FROM_BACKBONE, "selection-folds", "2", "task", "anomaly", NULL}};
+    spare_libraries = true;
+    for (size_t i = 0; i < COUNT_OF(settings); i++) {
+        struct trial trial = {.settings = settings[i], .skipped = 60};
+        snprintf(trial.data, sizeof trial.data, "%s", scratch_path("photos"));
+        try_with(&trial, fit, "fit from a backbone");
+        saep_model_free(trial.model);
+    }
+    spare_libraries = false;
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_teardown(pruning_files, scratch_remove),
@@ -733,6 +758,7 @@ int main(void) {
         cmocka_unit_test_teardown(on_signals_and_anomalies, scratch_remove),
         cmocka_unit_test_teardown(in_every_format, scratch_remove),
         cmocka_unit_test_teardown(reading_a_backbone, scratch_remove),
+        cmocka_unit_test_teardown(fitting_from_a_backbone, scratch_remove),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

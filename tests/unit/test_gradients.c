@@ -267,6 +267,16 @@ static void the_blocks_of_pretrained_networks(void **state) {
                   b, (struct layer_plan){LAYER_ADD, ACTIVATION_RELU, 0, 2, .sources = sources}));
 }
 
+static void batch_norm_with_gains_and_any_activation(void **state) {
+    (void)state;
+    struct trial t = {0};
+    struct builder *b = begin(&t, (struct shape){5, 4, 3}, CLASSES);
+    int top = build_on(b, NETWORK_INPUT, LAYER_CONVOLUTION, 10, ACTIVATION_NONE);
+    top = build_on(b, top, LAYER_NORM, 10, ACTIVATION_SILU);
+    top = build_on(b, top, LAYER_DEPTHWISE, 10, ACTIVATION_NONE);
+    check(&t, build_on(b, top, LAYER_NORM, 10, ACTIVATION_RELU));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(dense_layers_with_each_activation),
@@ -278,6 +288,7 @@ int main(void) {
         cmocka_unit_test(windows_of_any_size_stride_and_dilation),
         cmocka_unit_test(layers_without_weights_may_read_the_input),
         cmocka_unit_test(the_blocks_of_pretrained_networks),
+        cmocka_unit_test(batch_norm_with_gains_and_any_activation),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

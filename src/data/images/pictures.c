@@ -9,7 +9,7 @@
 enum {
     MAX_MEGAPIXELS = 256,
     MAX_SIDE = 1000000,
-    ROW_BYTES = 32,              /* a picture's label and its place in the search's lists */
+    ROW_BYTES = 32, /* a picture's label and its place in the search's lists */
     BYTES_PER_TASK = 1 << 16
 };
 

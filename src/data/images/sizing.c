@@ -12,7 +12,7 @@ enum {
     PIXELS_PER_EPOCH = 40000000, /* LARGE_AREA up to 10,000 pictures, SMALL_AREA from 40,000 */
     BYTES_PER_PIXEL = 64,        /* a 64k model gets SMALL_AREA, a 256k one LARGE_AREA */
     PIXELS_PER_MICROSECOND = 8,  /* about what the smallest useful network manages */
-    MOST_ENLARGEMENT = 16, /* of an area, for a backbone */
+    MOST_ENLARGEMENT = 16,       /* of an area, for a backbone */
     SIDE_STEP = 4,               /* so that two poolings divide a side evenly */
 };
 
@@ -41,8 +41,10 @@ struct shape picture_shape_of_area(struct shape shape, double area) {
     const bool tall = shape.height > shape.width;
     const double ratio = (double)MAX(shape.height, shape.width) / MIN(shape.height, shape.width);
     const double across = step * fmax(1, round(sqrt(area / ratio) / step));
-    const double along = CLAMP(step * round(fmin(across * ratio, 1.05 * area / across) / step), across, MAX_WORKING_SIDE);
-    return (struct shape){(int)(tall ? along : across), (int)(tall ? across : along), shape.channels};
+    const double along = CLAMP(step * round(fmin(across * ratio, 1.05 * area / across) / step),
+                               across, MAX_WORKING_SIDE);
+    return (struct shape){(int)(tall ? along : across), (int)(tall ? across : along),
+                          shape.channels};
 }
 
 struct shape picture_working_shape(const struct picture_sizing *sizing, struct shape typical,
@@ -54,7 +56,8 @@ struct shape picture_working_shape(const struct picture_sizing *sizing, struct s
         return shape;
     const double native = (double)typical.height * typical.width;
     if (sizing->backbone.area > 0) {
-        const double most = fmin(sizing->backbone.pixels / fmax((double)count, 1), MOST_ENLARGEMENT * native);
+        const double most =
+            fmin(sizing->backbone.pixels / fmax((double)count, 1), MOST_ENLARGEMENT * native);
         typical.channels = shape.channels;
         return picture_shape_of_area(typical, fmin(sizing->backbone.area, fmax(most, LARGE_AREA)));
     }

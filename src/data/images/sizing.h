@@ -4,7 +4,8 @@
 
 #include "data/schema.h"
 
-/* A backbone wants the area that it was trained on, while all pictures have at most so many pixels. */
+/* A backbone wants the area that it was trained on, while all pictures have at most so many pixels.
+ */
 struct backbone_sizing {
     double area, pixels;
 };

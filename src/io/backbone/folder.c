@@ -12,7 +12,6 @@
 
 enum { MOST_WEIGHT_MIB = 1024, MOST_TEXT_MIB = 16 };
 
-
 struct folder {
     char path[PATH_MAX - NAME_MAX];
 };
@@ -60,8 +59,8 @@ static saep_status fail_for_pickle(const char *path, saep_error *error) {
 
 static saep_status fail_for_lack(const struct folder *folder, const char *name, saep_error *error) {
     return FAIL(error, SAEP_BAD_FILE,
-                "%s has no %s; this downloads the folder of a timm model: " BACKBONE_DOWNLOAD, folder->path,
-                name);
+                "%s has no %s; this downloads the folder of a timm model: " BACKBONE_DOWNLOAD,
+                folder->path, name);
 }
 
 /* The folder that was named, or the one around a file that was. */

@@ -1,5 +1,6 @@
-/* Batch norm with a shift but no learned scale. The scale being positive, it commutes with a max
- * pool, so it can be folded into the convolution before one. `saved` has means, then scales. */
+/* Batch norm with a shift, and with a gain only if it has units. Without one it commutes with a max
+ * pool, so it can be folded into the convolution before that. `saved` has any slopes, then means,
+ * then scales. */
 #include "base/memory.h"
 #include "net/layer.h"
 
@@ -8,32 +9,45 @@
 static const char *measure(const struct network *network, struct layer *layer) {
     layer->shape = network_source_shape(network, layer->sources[0]);
     layer->bias_count = (size_t)layer->shape.channels;
-    return layer->activation > ACTIVATION_RELU ? "only ReLU may follow it" : NULL;
+    layer->weight_count = layer->units ? layer->bias_count : 0;
+    return layer->units || layer->activation <= ACTIVATION_RELU ? NULL : "only ReLU may follow it";
+}
+
+static size_t slope_count(const struct pass *pass) {
+    return pass->layer->activation > ACTIVATION_RELU ? pass->rows * shape_size(pass->layer->shape)
+                                                     : 0;
 }
 
 static struct needs needs(const struct pass *pass) {
     return (struct needs){.scratch = pass->rows * shape_size(pass->layer->shape),
-                          .saved = 2 * pass->layer->bias_count};
+                          .saved = slope_count(pass) + 2 * pass->layer->bias_count};
 }
 
 static struct norm norm_of(const struct pass *pass) {
     const struct layer *layer = pass->layer;
     return (struct norm){pass->rows * (size_t)layer->shape.height * (size_t)layer->shape.width,
                          layer->bias_count,
-                         pass->saved,
-                         pass->saved + layer->bias_count,
+                         pass->saved + slope_count(pass),
+                         pass->saved + slope_count(pass) + layer->bias_count,
                          layer->biases,
-                         .relu = layer->activation == ACTIVATION_RELU};
+                         layer->activation == ACTIVATION_RELU,
+                         layer->weight_count ? layer->weights : NULL,
+                         pass->weight_gradient};
 }
 
 static void forward(const struct pass *pass) {
     const struct norm norm = norm_of(pass);
     pass->kernels->spatial->normalise(&norm, pass_input(pass, 0), pass->output);
+    activation_forward(pass);
 }
 
 static void backward(const struct pass *pass) {
     const struct norm norm = norm_of(pass);
     float *gradient = gradient_destination(pass, 0);
+    if (slope_count(pass))
+        activation_backward(pass);
+    if (pass->fresh)
+        memset(pass->weight_gradient, 0, pass->layer->weight_count * sizeof(float));
     pass->kernels->spatial->normalise_gradient(&norm, pass_input(pass, 0), pass->output_gradient,
                                                pass->bias_gradient, gradient);
     gradient_deliver(pass, 0, gradient);
@@ -53,7 +67,8 @@ static void fold(const struct layer *layer, const double *statistics, struct lay
     const size_t units = into->bias_count;
     for (size_t unit = 0; unit < units; unit++) {
         const double mean = statistics[unit];
-        const double scale = 1 / sqrt(MAX(NORM_EPSILON, statistics[units + unit] - mean * mean));
+        const double scale = (layer->weight_count ? layer->weights[unit] : 1) /
+                             sqrt(MAX(NORM_EPSILON, statistics[units + unit] - mean * mean));
         for (size_t i = unit; i < into->weight_count; i += units)
             into->weights[i] = (float)(into->weights[i] * scale);
         into->biases[unit] = (float)((into->biases[unit] - mean) * scale + layer->biases[unit]);

@@ -36,7 +36,8 @@ static saep_status encode(const struct search *search, struct run *run,
     const struct schema *schema = problem_schema(problem, encoded);
     encoded->own_dataset.pixels = problem->dataset.pixels;
     if (set)
-        TRY(dataset_project(run, &set->dataset, problem->schema, schema, &encoded->own_dataset, error));
+        TRY(dataset_project(run, &set->dataset, problem->schema, schema, &encoded->own_dataset,
+                            error));
     encoded->train = set ? set->train : (struct rows){0};
     const struct encoding_source source = {schema, &encoded->own_dataset, encoded->train,
                                            .features = &features};

@@ -1,7 +1,6 @@
 #include "search/spaces/builder.h"
 
 #include "net/cost.h"
-#include "base/maths.h"
 
 int build_layer(struct builder *builder, struct layer_plan plan) {
     struct network *network = &builder->network;
@@ -83,10 +82,6 @@ double network_row_cost(const struct network *network) {
     return trained_row_cost(network_cost(network)) / 3;
 }
 
-double transfer_work(const struct problem *problem, const struct search_settings *settings) {
-    return 2e13 * settings->effort * maths_pow(MAX(1, (double)problem->train.count / 1000), 0.25);
-}
-
 double step_cost(const struct network *network, const struct recipe *recipe) {
     struct network frozen = *network;
     frozen.layer_count = recipe->tuning.from;
@@ -94,7 +89,8 @@ double step_cost(const struct network *network, const struct recipe *recipe) {
     struct cost cost = network_cost(network);
     cost.weights -= spared.weights;
     cost.muon_products -= spared.muon_products;
-    const double row = trained_row_cost(cost) - (frozen.layer_count ? 2 * network_row_cost(&frozen) : 0);
+    const double row =
+        trained_row_cost(cost) - (frozen.layer_count ? 2 * network_row_cost(&frozen) : 0);
     const double muon =
         recipe->optimizer == OPTIMIZER_MUON ? muon_cost(recipe) * cost.muon_products : 0;
     return STEP_COST + PARAMETER_COST * cost.weights + muon + row * recipe->batch;

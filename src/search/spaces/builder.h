@@ -40,7 +40,4 @@ double muon_cost(const struct recipe *recipe); /* per product of net/cost.h */
 double forest_row_cost(const struct network *network);
 double network_row_cost(const struct network *network);
 
-/* Of a whole search from a backbone, within any time limit. */
-double transfer_work(const struct problem *problem, const struct search_settings *settings);
-
 #endif

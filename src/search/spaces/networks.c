@@ -1,8 +1,8 @@
 /* Networks as a family of candidates. */
 #include "search/family.h"
 #include "search/spaces/builder.h"
-#include "train/outputs.h"
 #include "search/transfer/trunk.h"
+#include "train/outputs.h"
 
 static saep_status build(const struct context *context, const struct candidate *candidate,
                          int split, struct network *network, saep_error *error) {
@@ -43,14 +43,14 @@ static saep_status raise_size(const struct budget *budget, const struct context 
     const struct sizing sizing = {budget, context->problem, context->settings, encoded};
     const struct design *design = &candidate->design;
     SCOPED(network_free) struct network saved = {0};
-    TRY(design->recipe.tuning.from ? network_trim(network, &saved, error) : network_without_norms(network, &saved, NULL, error));
+    TRY(design->recipe.tuning.from ? network_trim(network, &saved, error)
+                                   : network_without_norms(network, &saved, NULL, error));
     candidate->parameters = network_parameters(&saved);
     if (design_is_forest(design))
         candidate->row_cost = forest_row_cost(&saved);
-    if (!design->reading)
-        return size_raise(&sizing, &saved, NULL, design, &candidate->size, error);
-    candidate->row_cost = network_row_cost(&design->reading->trunk->network) / context->problem->held.split_count;
-    return reading_size(&sizing, design->reading, &saved, design, &candidate->size, error);
+    return design->reading
+               ? reading_size(&sizing, design->reading, &saved, design, &candidate->size, error)
+               : size_raise(&sizing, &saved, NULL, design, &candidate->size, error);
 }
 
 /* A model has the networks of all rows, or if it is cut short those of the first split. A forest's
@@ -90,11 +90,13 @@ static saep_status predict(struct run *run, const struct job_result *result,
     return network_outputs(run, &copy, examples, rows, outputs, error);
 }
 
-static saep_status store(const struct candidate *candidate, const struct job_result *result, struct model *model, int *head, saep_error *error) {
+static saep_status store(const struct candidate *candidate, const struct job_result *result,
+                         struct model *model, int *head, saep_error *error) {
     const struct reading *reading = candidate->design.reading;
     const float scale = candidate->sharpness;
     TRY(reading ? reading_graft(reading, &result->network, &model->network, error)
-                : network_merge(&model->network, &result->network, result->network.layer_count - 1, head, error));
+                : network_merge(&model->network, &result->network, result->network.layer_count - 1,
+                                head, error));
     *head = reading ? model->network.layer_count - 1 : *head;
     const struct layer *layer = &model->network.layers[*head];
     for (size_t i = 0; i < layer->weight_count; i++)

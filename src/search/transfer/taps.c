@@ -6,37 +6,31 @@
 #include "train/layerwise.h"
 #include "train/slimming/slimming.h"
 
-enum { TAPS_PER_STAGE = 2, POOLED_STAGES = 3, PATCH_STAGES = 2, MOST_PATCH_SIDE = 20 };
-
-/* How many times the map shrinks after this layer, and how many blocks then end at its size. */
-struct place {
-    int stage, later;
+enum {
+    TAPS_PER_STAGE = 2,
+    PATCH_STAGES = 2,
+    MOST_PATCH_PIXELS = 24 /* a side */,
+    MOST_PATCH_SIDE = 20
 };
 
-static bool is_wanted(struct place place, bool detects) {
-    return detects ? place.later == 0 && place.stage < POOLED_STAGES : place.later < TAPS_PER_STAGE;
-}
-
-/* From the last layer back, and then turned round. */
+/* From the last layer back, and then turned round. A stage is the blocks whose maps have one size.
+ */
 static void choose_taps(const struct network *body, int last, bool detects, struct trunk *trunk) {
     struct tap found[MOST_TAPS];
-    struct place place = {0, -1};
-    int count = 0, blocks = 0, patch_taps = 0;
-    for (int i = last, width = body->layers[last].shape.width; i > 0; i--) {
+    int count = 0, blocks = 0, width = 0, later = 0;
+    for (int i = last; i > 0; i--) {
         if (!network_ends_block(body, i))
             continue;
-        const struct shape shape = body->layers[i].shape;
-        place = shape.width == width ? (struct place){place.stage, place.later + 1} : (struct place){place.stage + 1, 0};
-        width = shape.width;
-        const int block = blocks;
+        const struct tap tap = {i, .block = blocks};
         blocks += i > 1 && body->layers[i].kind != LAYER_MAX_POOL;
-        if (!is_wanted(place, detects) || count == MOST_TAPS)
-            continue;
+        later = body->layers[i].shape.width == width ? later + 1 : 0;
+        width = body->layers[i].shape.width;
+        if (detects ? i == last : later < TAPS_PER_STAGE && count < MOST_TAPS)
+            found[count++] = tap;
         /* The last stage sees too much of the picture to say where a fault is. */
-        const bool local = width * 24 > body->input.width;
-        if (detects && local && patch_taps++ < PATCH_STAGES)
-            found[count++] = (struct tap){i, .block = block, .patches = true};
-        found[count++] = (struct tap){i, .block = block};
+        if (detects && !later && count <= PATCH_STAGES &&
+            width * MOST_PATCH_PIXELS > body->input.width)
+            found[count++] = (struct tap){i, .block = tap.block, .patches = true};
     }
     trunk->tap_count = count;
     for (int i = 0; i < count; i++) {
@@ -45,31 +39,44 @@ static void choose_taps(const struct network *body, int last, bool detects, stru
     }
 }
 
-static saep_status append_tap(struct tap *tap, struct network *network, saep_error *error) {
+static saep_status append_tap(struct tap *tap, bool detects, struct network *network,
+                              saep_error *error) {
     const struct shape map = network->layers[tap->map].shape;
-    const int step = 1 + (MAX(map.height, map.width) - 1) / MOST_PATCH_SIDE;
-    const struct window_axis axis = {2 * (step / 2) + 1 + 2 * (step == 1), step, step / 2 + (step == 1), 1};
+    const int step = 1 + (MAX(map.height, map.width) - 1) / MOST_PATCH_SIDE,
+              reach = MAX(1, step / 2);
+    const struct window_axis axis = {2 * reach + 1, step, reach, 1};
     int source = tap->map;
     if (!tap->patches) {
-        TRY(network_append(network, (struct layer_plan){LAYER_GLOBAL_MEAN, .source_count = 1, .sources = &source}, error));
+        TRY(network_append(
+            network, (struct layer_plan){LAYER_GLOBAL_MEAN, .source_count = 1, .sources = &source},
+            error));
         source = network->layer_count - 1;
     }
     tap->layer = network->layer_count;
-    return network_append(network, (struct layer_plan){LAYER_DEPTHWISE, ACTIVATION_NONE, map.channels, 1, &source, .window = tap->patches ? (struct window){axis, axis} : POINT_WINDOW}, error);
+    if (detects && !tap->patches)
+        return network_append(
+            network, (struct layer_plan){LAYER_DIRECTION, .source_count = 1, .sources = &source},
+            error);
+    return network_append(
+        network,
+        (struct layer_plan){LAYER_DEPTHWISE, ACTIVATION_NONE, map.channels, 1, &source,
+                            .window = tap->patches ? (struct window){axis, axis} : POINT_WINDOW},
+        error);
 }
 
 static void add_reading(struct trunk *trunk, int first, int end) {
     struct shape shape = trunk->network.layers[trunk->taps[first].layer].shape;
     for (int i = first + 1; i < end; i++)
         shape.channels += trunk->network.layers[trunk->taps[i].layer].shape.channels;
-    trunk->readings[trunk->reading_count++] = (struct reading){trunk, first, end, .examples.shape = shape};
+    trunk->readings[trunk->reading_count++] =
+        (struct reading){trunk, first, end, .examples.shape = shape};
 }
 
 /* A head reads all the taps down to its depth, or the last alone. A detector reads one. */
 static void choose_readings(bool detects, struct trunk *trunk) {
     static const int LEFT_OUT[] = {0, 1, 2, 4};
     const int count = trunk->tap_count;
-    for (int i = count; detects && i > 0 && trunk->reading_count < MOST_READINGS; i--)
+    for (int i = count; detects && i > 0; i--)
         add_reading(trunk, i - 1, i);
     for (size_t i = 0; !detects && i < COUNT_OF(LEFT_OUT) && LEFT_OUT[i] < count; i++)
         add_reading(trunk, 0, count - LEFT_OUT[i]);
@@ -77,7 +84,8 @@ static void choose_readings(bool detects, struct trunk *trunk) {
         add_reading(trunk, count - 1, count);
 }
 
-saep_status trunk_outline(const struct network *body, int last, bool detects, struct trunk *trunk, saep_error *error) {
+saep_status trunk_outline(const struct network *body, int last, bool detects, struct trunk *trunk,
+                          saep_error *error) {
     struct network *network = &trunk->network;
     OWNED int *places = NEW(int, (size_t)last + 1);
     TRY(places ? network_create(body->input, NULL, network, error) : FAIL_MEMORY(error));
@@ -88,7 +96,7 @@ saep_status trunk_outline(const struct network *body, int last, bool detects, st
         TRY(network_append_copy(network, &body->layers[i], places, error));
         for (; tap < trunk->taps + trunk->tap_count && tap->map == i; tap++) {
             tap->map = places[i];
-            TRY(append_tap(tap, network, error));
+            TRY(append_tap(tap, detects, network, error));
         }
     }
     /* Until it has weights, any origins will do to merge it by. */
@@ -98,14 +106,16 @@ saep_status trunk_outline(const struct network *body, int last, bool detects, st
     return SAEP_OK;
 }
 
-saep_status reading_merge(const struct reading *reading, struct network *into, int *sources, saep_error *error) {
+saep_status reading_merge(const struct reading *reading, struct network *into, int *sources,
+                          saep_error *error) {
     const struct trunk *trunk = reading->trunk;
     for (int i = reading->first; i < reading->end; i++)
         TRY(network_merge(into, &trunk->network, trunk->taps[i].layer, sources++, error));
     return SAEP_OK;
 }
 
-saep_status reading_graft(const struct reading *reading, const struct network *head, struct network *into, saep_error *error) {
+saep_status reading_graft(const struct reading *reading, const struct network *head,
+                          struct network *into, saep_error *error) {
     int sources[MOST_TAPS];
     TRY(reading_merge(reading, into, sources, error));
     for (int i = 0; i < head->layer_count; i++) {
@@ -121,9 +131,12 @@ saep_status reading_graft(const struct reading *reading, const struct network *h
 }
 
 /* Sizes need no weights, and copying them would take most of the time. */
-saep_status reading_size(const struct sizing *sizing, const struct reading *reading, const struct network *head, const struct design *design, struct spending *size, saep_error *error) {
+saep_status reading_size(const struct sizing *sizing, const struct reading *reading,
+                         const struct network *head, const struct design *design,
+                         struct spending *size, saep_error *error) {
     struct trunk bare = *reading->trunk;
-    OWNED struct layer *layers = bare.network.layers = memory_copy(bare.network.layers, (size_t)bare.network.layer_count, sizeof *layers);
+    OWNED struct layer *layers = bare.network.layers =
+        memory_copy(bare.network.layers, (size_t)bare.network.layer_count, sizeof *layers);
     if (!layers)
         return FAIL_MEMORY(error);
     for (int i = 0; i < bare.network.layer_count; i++)
@@ -133,6 +146,7 @@ saep_status reading_size(const struct sizing *sizing, const struct reading *read
     TRY(network_create(bare.network.input, NULL, &shared, error));
     TRY(network_create(bare.network.input, NULL, &whole, error));
     TRY(network_merge(&shared, &bare.network, bare.taps[reading->end - 1].map, &map, error));
-    TRY(reading_graft(&(struct reading){&bare, reading->first, .end = reading->end}, head, &whole, error));
+    TRY(reading_graft(&(struct reading){&bare, reading->first, .end = reading->end}, head, &whole,
+                      error));
     return size_raise(sizing, &whole, &shared, design, size, error);
 }

@@ -1,9 +1,9 @@
 #include "train/detectors/detector.h"
 
 #include "base/memory.h"
+#include "base/random.h"
 #include "base/sorting.h"
 #include "train/detectors/parts.h"
-#include "base/random.h"
 
 #include <math.h>
 
@@ -31,16 +31,20 @@ static saep_status fit_head(const struct detector *detector, struct matrix input
 }
 
 /* The examples are cached features of pictures, and each point of a map counts as a row. */
-static saep_status sample_points(const struct detector *detector, struct matrix *points, saep_error *error) {
+static saep_status sample_points(const struct detector *detector, struct matrix *points,
+                                 saep_error *error) {
     const struct examples *examples = detector->job->examples;
-    const size_t channels = (size_t)examples->shape.channels, each = shape_size(examples->shape) / channels;
+    const size_t channels = (size_t)examples->shape.channels,
+                 each = shape_size(examples->shape) / channels;
     const size_t all = detector->rows.count * each, count = MIN(all, MOST_DETECTOR_ROWS);
     *points = (struct matrix){NEW_FLOATS(count * channels), count, channels};
     if (!points->values)
         return FAIL_MEMORY(error);
     for (size_t i = 0; i < count; i++) {
         const size_t at = i * all / count + hash_mix(detector->job->seed, i) % (all / count);
-        memcpy(points->values + i * channels, examples->floats + (detector->rows.items[at / each] * each + at % each) * channels, channels * sizeof(float));
+        memcpy(points->values + i * channels,
+               examples->floats + (detector->rows.items[at / each] * each + at % each) * channels,
+               channels * sizeof(float));
     }
     return SAEP_OK;
 }
@@ -54,11 +58,13 @@ static saep_status fit_next(const struct detector *detector, saep_error *error) 
         return fit_statistics(detector, error);
     if (next->kind == LAYER_SPECTRUM || next->kind == LAYER_MAX_POOL)
         return layerwise_append(detector->job, 0, detector->network, error);
-    if (next->sources[0] != detector->network->layer_count - 1 ||
-        next->source_count > 1 || (next->kind != LAYER_PROTOTYPES && (next->kind != LAYER_DENSE || !detector->network->layer_count)))
+    if (next->sources[0] != detector->network->layer_count - 1 || next->source_count > 1 ||
+        (next->kind != LAYER_PROTOTYPES &&
+         (next->kind != LAYER_DENSE || !detector->network->layer_count)))
         return FAIL(error, SAEP_BAD_USAGE, "a job's network is no detector");
     struct matrix inputs;
-    saep_status status = (detector->network->layer_count ? detector_outputs : sample_points)(detector, &inputs, error);
+    saep_status status = (detector->network->layer_count ? detector_outputs
+                                                         : sample_points)(detector, &inputs, error);
     if (status == SAEP_OK)
         status = (next->kind == LAYER_PROTOTYPES        ? fit_prototypes
                   : next == last_layer(planned)         ? fit_head

@@ -17,11 +17,7 @@ static void observe(const struct learner *learner) {
     for (int i = 0; i < learner->network.layer_count; i++)
         engine_pack(engine, i, learner->layers[i].weights.gradients);
     for (int slice = 0; slice < OBSERVED_SLICES; slice++) {
-        for (size_t i = 0; i < workspace.rows; i++) {
-            uint32_t *row = &job->train.items[random_below(&random, (uint32_t)job->train.count)];
-            gather_rows(&engine->kernels, job->examples, (struct rows){row, 1},
-                        workspace.memory + i * shape_size(job->examples->shape));
-        }
+        gather_at_random(job, &random, &workspace);
         engine_forward(&workspace);
         for (int i = 0; i < learner->network.layer_count; i++) {
             const struct pass pass = engine_pass(&workspace, i);
@@ -55,7 +51,9 @@ saep_status learner_finish(const struct learner *learner, bool *wants_outputs, s
     const int best_step = learner->stop.best_step;
     result->best_step = best_step ? best_step : learner->scheduler.step;
     result->hurried = learner->scheduler.hurried;
-    TRY(learner->network.tuned_from ? network_trim(&learner->network, &result->network, error) : copy_folded(learner, &result->network, error));
+    SCOPED(network_free) struct network folded = {0};
+    TRY(copy_folded(learner, &folded, error));
+    TRY(network_trim(&folded, &result->network, error));
     result->diverged |= weights_diverged(&result->network);
     result->output_count = job_outputs(learner->job, learner->job->held);
     *wants_outputs = result->output_count && !result->diverged && !best_step;

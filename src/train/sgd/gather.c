@@ -27,6 +27,15 @@ void gather_rows(const struct kernels *kernels, const struct examples *examples,
             memcpy(input, fetch_row(examples->floats, bytes, rows, i), bytes);
 }
 
+void gather_at_random(const struct job *job, struct random *random,
+                      const struct workspace *workspace) {
+    for (size_t i = 0; i < workspace->rows; i++) {
+        uint32_t *row = &job->train.items[random_below(random, (uint32_t)job->train.count)];
+        gather_rows(&workspace->engine->kernels, job->examples, (struct rows){row, 1},
+                    workspace->memory + i * shape_size(job->examples->shape));
+    }
+}
+
 static void mirror(float *line, size_t width, size_t channels) {
     for (float *left = line, *right = line + (width - 1) * channels; left < right;
          left += channels, right -= channels)
@@ -64,18 +73,24 @@ static struct crop random_crop(struct random *random, float share, int size) {
 }
 
 /* Bilinear. The two sides are cropped by like shares, but not the same. */
-static void zoom(const uint8_t *picture, struct shape shape, float most, bool flip, struct random *random, float *input) {
+static void zoom(const uint8_t *picture, struct shape shape, float most, bool flip,
+                 struct random *random, float *input) {
     const size_t channels = (size_t)shape.channels, line = (size_t)shape.width * channels;
     const float cut = most * (float)random_uniform(random);
-    const struct crop down = random_crop(random, 1 - cut * (float)(0.5 + random_uniform(random) / 2), shape.height);
-    const struct crop across = random_crop(random, 1 - cut * (float)(0.5 + random_uniform(random) / 2), shape.width);
+    const struct crop down =
+        random_crop(random, 1 - cut * (float)(0.5 + random_uniform(random) / 2), shape.height);
+    const struct crop across =
+        random_crop(random, 1 - cut * (float)(0.5 + random_uniform(random) / 2), shape.width);
     for (int y = 0; y < shape.height; y++) {
         const float row = down.first + down.step * (float)y, low = row - (float)(int)row;
-        const uint8_t *upper = picture + (size_t)row * line, *lower = upper + ((int)row + 1 < shape.height ? line : 0);
+        const uint8_t *upper = picture + (size_t)row * line,
+                      *lower = upper + ((int)row + 1 < shape.height ? line : 0);
         for (int x = 0; x < shape.width; x++) {
-            const float column = across.first + across.step * (float)(flip ? shape.width - 1 - x : x);
+            const float column =
+                across.first + across.step * (float)(flip ? shape.width - 1 - x : x);
             const float right = column - (float)(int)column;
-            const size_t at = (size_t)column * channels, next = (int)column + 1 < shape.width ? channels : 0;
+            const size_t at = (size_t)column * channels,
+                         next = (int)column + 1 < shape.width ? channels : 0;
             for (size_t k = at; k < at + channels; k++) {
                 const float top = (float)upper[k] + right * (float)(upper[k + next] - upper[k]);
                 const float bottom = (float)lower[k] + right * (float)(lower[k + next] - lower[k]);

@@ -2,14 +2,20 @@
 #ifndef SAEP_TRAIN_SGD_GATHER_H
 #define SAEP_TRAIN_SGD_GATHER_H
 
-#include "kernels/kernels.h"
+#include "base/random.h"
+#include "net/engine.h"
 #include "train/job.h"
 
 void gather_rows(const struct kernels *kernels, const struct examples *examples, struct rows rows,
                  float *input);
 
-/* Pictures, each cropped or shifted (its edge repeated), and mirrored, as the recipe allows and `key` picks. */
+/* Pictures, each cropped or shifted (its edge repeated), and mirrored, as the recipe allows and
+ * `key` picks. */
 void gather_augmented(const struct kernels *kernels, const struct job *job, struct rows rows,
                       uint64_t key, float *input);
+
+/* Fills a workspace with training rows as they are. */
+void gather_at_random(const struct job *job, struct random *random,
+                      const struct workspace *workspace);
 
 #endif

@@ -6,7 +6,6 @@
 #include "train/sgd/monotone.h"
 
 #include <string.h>
-#include <math.h>
 
 /* How far through its schedule a job begins to see rounded weights. */
 static const double ROUNDING_FROM = 0.85;
@@ -26,17 +25,13 @@ static saep_status start_layer(struct learner *learner, int index, saep_error *e
         return FAIL_MEMORY(error);
     if (layer_type(layer)->embeds)
         return embedding_create(learner->job, layer, &random, &state->embedding, error);
-    state->weights = (struct tensor){layer->weight_count, layer->weights, .decay = 1, .muon_rate = 1};
+    state->weights = (struct tensor){layer->weight_count, layer->weights, .decay = 1};
     state->biases = (struct tensor){layer->bias_count, layer->biases, .rate = recipe->bias_rate};
-    if (layer->weight_count)
-        state->weights.rate = tuned ? weights_size(layer) : initial_weights(layer, recipe->start, &random);
-    /*DBG*/ if (tuned && index == learner->network.layer_count - 1 && getenv("HEAD")) state->weights.rate *= atof(getenv("HEAD"));
-    /* An orthogonal step has the size of fresh weights, which trained ones need not have. */
-    if (tuned && layer->weight_count)
-        state->weights.muon_rate = state->weights.rate * sqrtf((float)layer->weight_count / (float)layer->units);
+    if (layer->weight_count && !tuned)
+        state->weights.rate = initial_weights(layer, recipe->start, &random);
     if (learner->job->examples->directions)
         monotone_project(&learner->network, layer, learner->job->examples->directions, true);
-    if (layer_is_hidden_matrix(&learner->network, layer) && !(tuned && layer->kind == LAYER_DEPTHWISE))
+    if (layer_is_hidden_matrix(&learner->network, layer))
         state->weights.columns = (size_t)layer->units;
     TRY(tensor_prepare(&state->weights, recipe, error));
     return tensor_prepare(&state->biases, recipe, error);
@@ -67,17 +62,32 @@ static void refresh(const struct learner *learner, int index, bool rounded) {
     engine_pack(&learner->engine, index, state->weights.gradients);
 }
 
+/* Steps are in proportion to the weights, which need not have the size of fresh ones. */
+static saep_status pace_tuned(const struct learner *learner, saep_error *error) {
+    TRY(tuning_start(learner, error));
+    for (int i = learner->network.tuned_from; i < learner->network.layer_count; i++) {
+        const struct layer *layer = &learner->network.layers[i];
+        /* What standardises a head's features would move them all at once, and stays as it is. */
+        const bool stays = layer->kind == LAYER_DEPTHWISE && window_taps(layer->window) == 1;
+        learner->layers[i].weights.rate = stays || !layer->weight_count ? 0 : weights_size(layer);
+        refresh(learner, i, false);
+    }
+    return SAEP_OK;
+}
+
 saep_status learner_create(const struct job *job, struct learner *learner, saep_error *error) {
     *learner =
-        (struct learner){job, .layers = NEW(struct layer_state, (size_t)job->network.layer_count),
+        (struct learner){job,
+                         .layers = NEW(struct layer_state,
+                                       2 * (size_t)job->network.layer_count /* with any norms */),
                          .shards = NEW(struct workspace, (size_t)job->recipe.shards),
                          .result = job_result_create(job)};
     if (!learner->layers || !learner->shards || !learner->result)
         return FAIL_MEMORY(error);
     if (job->examples->directions && (!job->examples->slots || !monotone_suits(&job->network)))
         return FAIL(error, SAEP_BAD_USAGE, "such a network cannot be kept monotone");
-    TRY(network_copy(&job->network, &learner->network, error));
-    learner->network.tuned_from = job->recipe.tuning.from;
+    TRY(job->recipe.tuning.from ? tuning_network(job, &learner->network, error)
+                                : network_copy(&job->network, &learner->network, error));
     TRY(engine_create(&learner->network, (size_t)job->recipe.slice, &learner->engine, error));
     for (int i = 0; i < learner->network.layer_count; i++) {
         if (learner_trains(learner, i))
@@ -90,6 +100,8 @@ saep_status learner_create(const struct job *job, struct learner *learner, saep_
         if (!learner->shards[i].memory)
             return FAIL_MEMORY(error);
     }
+    if (job->recipe.tuning.from)
+        TRY(pace_tuned(learner, error));
     return early_stop_create(job, &learner->stop, error);
 }
 

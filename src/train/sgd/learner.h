@@ -46,6 +46,14 @@ void learner_update(const struct learner *learner, int layer, struct rates rates
 /* Sets the weights aside, or else returns to them. */
 void learner_keep(const struct learner *learner, bool aside);
 
+/* ---- In tuning.c, for learner_create ---- */
+
+/* The job's network, with a norm after each convolution that is tuned. */
+saep_status tuning_network(const struct job *job, struct network *network, saep_error *error);
+
+/* Sets those norms so that they change nothing at first. Pack the layers afterwards. */
+saep_status tuning_start(const struct learner *learner, saep_error *error);
+
 /* ---- In finish.c: from the final weights to the result ---- */
 
 /* Gives the result its network, with batch norm folded in, or sets `diverged`. `*wants_outputs`

@@ -108,6 +108,6 @@ void tensor_step(const struct kernels *kernels, const struct recipe *recipe, str
     const float *direction = rates.step < EXACT_STEPS || rates.step % every == 0
                                  ? orthogonalise(kernels, tensor, gradients, every > 1)
                                  : orthogonalise_as_before(kernels, tensor, gradients);
-    kernels->elementwise->add(tensor->values, -rates.rate * recipe->muon_rate * tensor->muon_rate, direction,
+    kernels->elementwise->add(tensor->values, -rates.rate * recipe->muon_rate, direction,
                               tensor->values, tensor->count);
 }

@@ -12,7 +12,6 @@ struct tensor {
     float rate, decay; /* relative to the recipe's */
     size_t columns;    /* not 0: a hidden matrix, for Muon */
     float *scratch;
-    float muon_rate; /* likewise relative */
 };
 
 /* What the schedule gives one step. */

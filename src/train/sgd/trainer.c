@@ -8,7 +8,6 @@
 #include "train/sgd/learner.h"
 
 #include <math.h>
-#include <stdio.h>
 
 enum { STEPS_BETWEEN_PROBES = 16 };
 
@@ -44,11 +43,13 @@ static void join_ensemble(const struct job *job, const uint32_t *places, const s
                                         head->output + i * width, head->output + i * width, width);
 }
 
-static void pull_to_teacher(const struct recipe *recipe, float fade, const struct workspace *shard) {
+static void pull_to_teacher(const struct recipe *recipe, const struct workspace *shard) {
     const struct pass gap = engine_pass(shard, shard->engine->plan.network->layer_count - 2);
     const struct shape shape = gap.layer->shape;
- /*DBG*/ static _Thread_local double sum; static _Thread_local int n; sum += recipe->tuning.mimicry * gap.kernels->elementwise->dot(gap.output, gap.output, gap.rows * shape_size(shape)) / (gap.rows * shape.height * shape.width); if (++n % 150 == 0) { fprintf(stderr, "lost gap %.3f\n", sum / 150/(getenv("MIMIC")?atof(getenv("MIMIC")):4)); sum = 0; }
-    gap.kernels->elementwise->scale(gap.output, 2 * fade * recipe->tuning.mimicry / (float)(recipe->batch * shape.height * shape.width), gap.output_gradient, gap.rows * shape_size(shape));
+    gap.kernels->elementwise->scale(gap.output,
+                                    2 * recipe->tuning.mimicry /
+                                        (float)(recipe->batch * shape.height * shape.width),
+                                    gap.output_gradient, gap.rows * shape_size(shape));
 }
 
 /* Forward, the loss's gradient and backward, for the shard's rows of the batch from `first` on. */
@@ -73,7 +74,7 @@ static void learn_slice(const struct trainer *trainer, struct workspace *shard, 
                    recipe->smoothing, (job->offsets ? job->share : 1) / (float)recipe->batch,
                    head.output_gradient);
     if (recipe->tuning.mimicry > 0)
-        pull_to_teacher(recipe, trainer->rates.fade, shard);
+        pull_to_teacher(recipe, shard);
     engine_backward(shard);
 }
 

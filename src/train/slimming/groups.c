@@ -26,7 +26,8 @@ static void find_groups(const struct slimming *slimming) {
     for (int i = 0; i < slimming->network->layer_count; i++) {
         const struct layer *layer = &slimming->network->layers[i];
         const int *sources = layer->sources;
-        slimmed[i] = (struct slimmed_layer){mixes(layer) ? i : slimmed[*sources].leader, NO_BLOCK, .group = {layer->shape.channels, .scalable = true}};
+        slimmed[i] = (struct slimmed_layer){mixes(layer) ? i : slimmed[*sources].leader, NO_BLOCK,
+                                            .group = {layer->shape.channels, .scalable = true}};
         if (layer->source_count > 1)
             join(slimming, i, slimmed[sources[0]].leader, slimmed[sources[1]].leader);
         /* Layer 0 only standardises the pixels. */
@@ -39,7 +40,8 @@ static void find_groups(const struct slimming *slimming) {
     }
 }
 
-saep_status slimming_start(const struct network *network, struct slimming *slimming, saep_error *error) {
+saep_status slimming_start(const struct network *network, struct slimming *slimming,
+                           saep_error *error) {
     *slimming = (struct slimming){network, NEW(struct slimmed_layer, (size_t)network->layer_count)};
     if (!slimming->layers)
         return FAIL_MEMORY(error);
@@ -75,17 +77,20 @@ static bool is_removed(const struct slimming *slimming, int layer) {
 }
 
 /* Of the layers that make or read a group's channels, or lie in its block. */
-static double price_around(const struct slimming *slimming, int leader, struct slimming_prices prices) {
+static double price_around(const struct slimming *slimming, int leader,
+                           struct slimming_prices prices) {
     const struct slimmed_layer *slimmed = slimming->layers;
     double sum = 0;
     for (int i = leader; i < slimming->network->layer_count; i++) {
         const struct layer *layer = &slimming->network->layers[i];
-        const bool near = slimmed[i].leader == leader || slimmed[*layer->sources].leader == leader ||
-                          (slimmed[i].block != NO_BLOCK && slimmed[i].block == slimmed[leader].block);
+        const bool near =
+            slimmed[i].leader == leader || slimmed[*layer->sources].leader == leader ||
+            (slimmed[i].block != NO_BLOCK && slimmed[i].block == slimmed[leader].block);
         if (!layer->weight_count || !near || is_removed(slimming, i))
             continue;
         const double inputs = mixes(layer) ? group_of_layer(slimming, *layer->sources)->width : 1;
-        sum += (double)MAX(1, window_taps(layer->window)) * inputs * group_of_layer(slimming, i)->width *
+        sum += (double)MAX(1, window_taps(layer->window)) * inputs *
+               group_of_layer(slimming, i)->width *
                (prices.weight + prices.product * layer->shape.height * layer->shape.width);
     }
     return sum;
@@ -102,8 +107,9 @@ static int narrower(const struct slimming *slimming, int leader) {
     const int width = slimmed->group.width;
     if (slimmed->leader != leader || !slimmed->group.mixed || is_removed(slimming, leader))
         return width;
-    return width > CHANNEL_STEP ? (width - 1) / CHANNEL_STEP * CHANNEL_STEP
-           : slimmed->block != NO_BLOCK ? 0 : width;
+    return width > CHANNEL_STEP         ? (width - 1) / CHANNEL_STEP * CHANNEL_STEP
+           : slimmed->block != NO_BLOCK ? 0
+                                        : width;
 }
 
 static double gains_between(const struct channel_group *group, int first, int end) {
@@ -120,14 +126,16 @@ double slimming_step(const struct slimming *slimming, struct slimming_prices pri
         struct channel_group *group = &slimming->layers[i].group;
         const int width = group->width, next = narrower(slimming, i);
         if (group->gains)
-            whole = MAX(whole, gains_between(group, 0, slimming->network->layers[i].shape.channels));
+            whole =
+                MAX(whole, gains_between(group, 0, slimming->network->layers[i].shape.channels));
         if (next == width)
             continue;
         double saving = price_around(slimming, i, prices);
         group->width = next;
         saving -= price_around(slimming, i, prices);
         group->width = width;
-        const double rank = prices.largest ? -largest_map(slimming, i) : gains_between(group, next, width) / saving;
+        const double rank =
+            prices.largest ? -largest_map(slimming, i) : gains_between(group, next, width) / saving;
         if (best < 0 || rank < least) {
             least = rank;
             best = i;
@@ -141,7 +149,8 @@ double slimming_step(const struct slimming *slimming, struct slimming_prices pri
     return gains_between(group, group->width, width) / whole;
 }
 
-saep_status slimming_plan(const struct slimming *slimming, struct network *plan, int *places, saep_error *error) {
+saep_status slimming_plan(const struct slimming *slimming, struct network *plan, int *places,
+                          saep_error *error) {
     const struct network *network = slimming->network;
     OWNED int *own = NEW(int, (size_t)network->layer_count);
     TRY(network_create(network->input, NULL, plan, error));
@@ -158,7 +167,8 @@ saep_status slimming_plan(const struct slimming *slimming, struct network *plan,
         for (int k = 0; k < layer.source_count; k++)
             sources[k] = i ? places[layer.sources[k]] : NETWORK_INPUT;
         if (removed)
-            layer = (struct layer_plan){LAYER_DEPTHWISE, layer.activation, 1, 1, .window = POINT_WINDOW};
+            layer = (struct layer_plan){LAYER_DEPTHWISE, layer.activation, 1, 1,
+                                        .window = POINT_WINDOW};
         layer.sources = sources;
         layer.units = layer.units ? group_of_layer(slimming, i)->width : 0;
         TRY(network_append(plan, layer, error));

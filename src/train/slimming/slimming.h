@@ -10,9 +10,9 @@ enum { CHANNEL_STEP = 8, NO_BLOCK = -1 };
 /* The layers whose channels stand or go together: a convolution, and what pools, gates or adds to
  * it. Only the first of them has one that is filled in. */
 struct channel_group {
-    int width;       /* that stays; 0 removes the block */
-    bool mixed;      /* by a convolution, which can make up for a channel that goes */
-    bool scalable;   /* only ReLUs act on it, so a channel may be multiplied by any positive number */
+    int width;     /* that stays; 0 removes the block */
+    bool mixed;    /* by a convolution, which can make up for a channel that goes */
+    bool scalable; /* only ReLUs act on it, so a channel may be multiplied by any positive number */
     uint32_t *order; /* of the channels, the most useful first */
     float *gains;    /* what each of those adds to the ones before it */
     float *scales;   /* per channel, that bring it to a size near 1 */
@@ -48,7 +48,8 @@ static inline int map_mixed_by(const struct network *network, const struct layer
 }
 
 /* With every channel kept. Free it even if this fails. */
-saep_status slimming_start(const struct network *network, struct slimming *slimming, saep_error *error);
+saep_status slimming_start(const struct network *network, struct slimming *slimming,
+                           saep_error *error);
 void slimming_free(struct slimming *slimming);
 
 /* What a step saves is counted in these. With `largest` it takes from the largest map instead. */
@@ -63,16 +64,20 @@ double slimming_step(const struct slimming *slimming, struct slimming_prices pri
 
 /* The layers that are left, without weights. places[layer], if given, gets where each is, or -1. A
  * block that went leaves a layer that adds its mean. */
-saep_status slimming_plan(const struct slimming *slimming, struct network *plan, int *places, saep_error *error);
+saep_status slimming_plan(const struct slimming *slimming, struct network *plan, int *places,
+                          saep_error *error);
 
 /* ---- survey.c: fills in the statistics, and ranks each group's channels ---- */
 
-saep_status slimming_survey(struct run *run, struct slimming *slimming, const struct examples *examples, struct rows rows, uint64_t seed, saep_error *error);
+saep_status slimming_survey(struct run *run, struct slimming *slimming,
+                            const struct examples *examples, struct rows rows, uint64_t seed,
+                            saep_error *error);
 
 /* ---- rebuild.c ---- */
 
 /* The network that is left. Its last layer is one more: a 1 x 1 convolution that gives the negative
  * of the whole network's last map, as nearly as it can. */
-saep_status slimming_rebuild(struct run *run, const struct slimming *slimming, struct network *network, saep_error *error);
+saep_status slimming_rebuild(struct run *run, const struct slimming *slimming,
+                             struct network *network, saep_error *error);
 
 #endif

@@ -44,7 +44,9 @@ static saep_status add_means(struct survey *survey, saep_error *error) {
         if (!network_ends_block(from, i))
             continue;
         found++;
-        TRY(network_append(&survey->network, (struct layer_plan){LAYER_GLOBAL_MEAN, .source_count = 1, .sources = &i}, error));
+        TRY(network_append(&survey->network,
+                           (struct layer_plan){LAYER_GLOBAL_MEAN, .source_count = 1, .sources = &i},
+                           error));
     }
     return SAEP_OK;
 }
@@ -58,7 +60,8 @@ static saep_status draw_directions(struct survey *survey, uint64_t seed, saep_er
     survey->directions = (struct matrix){NEW_FLOATS(rows * width), rows, width};
     if (!features || !mixture || !spreads || !survey->directions.values)
         return FAIL_MEMORY(error);
-    TRY(network_outputs(survey->run, &survey->network, survey->examples, survey->rows, features, error));
+    TRY(network_outputs(survey->run, &survey->network, survey->examples, survey->rows, features,
+                        error));
     column_spreads((struct matrix){features, rows, width}, spreads);
     size_t first = 0;
     for (int i = survey->slimming->network->layer_count; i < survey->network.layer_count; i++) {
@@ -66,14 +69,16 @@ static saep_status draw_directions(struct survey *survey, uint64_t seed, saep_er
         spreads_raise(spreads + first, count, DEVIATION_FLOOR);
         for (size_t row = 0; row < rows; row++)
             for (size_t k = first; k < first + count; k++)
-                features[row * width + k] = (features[row * width + k] - spreads[k].mean) /
-                                            (spreads[k].deviation * spreads[k].deviation * (float)count);
+                features[row * width + k] =
+                    (features[row * width + k] - spreads[k].mean) /
+                    (spreads[k].deviation * spreads[k].deviation * (float)count);
         first += count;
     }
     struct random random = {seed, 0};
     for (size_t i = 0; i < rows * rows; i++)
         mixture[i] = (float)random_normal(&random);
-    matrix_multiply((struct matrix){mixture, rows, rows}, features, width, survey->directions.values);
+    matrix_multiply((struct matrix){mixture, rows, rows}, features, width,
+                    survey->directions.values);
     return SAEP_OK;
 }
 
@@ -88,9 +93,12 @@ static size_t points_in(struct shape shape, size_t rows) {
 
 static void add_products(const struct pass *pass, const float *values, float *products) {
     const size_t channels = (size_t)pass->layer->shape.channels;
-    const size_t step = point_step(pass->layer->shape) * channels, points = points_in(pass->layer->shape, pass->rows);
+    const size_t step = point_step(pass->layer->shape) * channels,
+                 points = points_in(pass->layer->shape, pass->rows);
     for (size_t first = 0; first < points; first += DEPTH_STEP)
-        pass->kernels->product->multiply(&(struct product){channels, channels, MIN(DEPTH_STEP, points - first), values + first * step, 1, step, values + first * step, step, products, channels, .accumulate = true});
+        pass->kernels->product->multiply(&(struct product){
+            channels, channels, MIN(DEPTH_STEP, points - first), values + first * step, 1, step,
+            values + first * step, step, products, channels, .accumulate = true});
 }
 
 static void observe(const struct pass *pass, float *sums) {
@@ -103,9 +111,11 @@ static void observe(const struct pass *pass, float *sums) {
 }
 
 /* A layer's gradient is whole once its readers have gone backwards, until it goes itself. */
-static void observe_slice(const struct survey *survey, const struct workspace *workspace, size_t first, float *sums) {
+static void observe_slice(const struct survey *survey, const struct workspace *workspace,
+                          size_t first, float *sums) {
     const int own = survey->slimming->network->layer_count;
-    gather_rows(&survey->engine.kernels, survey->examples, (struct rows){survey->rows.items + first, workspace->rows}, workspace->memory);
+    gather_rows(&survey->engine.kernels, survey->examples,
+                (struct rows){survey->rows.items + first, workspace->rows}, workspace->memory);
     engine_forward(workspace);
     size_t column = survey->directions.columns;
     for (int i = survey->network.layer_count - 1; i > 0; i--) {
@@ -113,7 +123,9 @@ static void observe_slice(const struct survey *survey, const struct workspace *w
         const size_t channels = (size_t)pass.layer->shape.channels;
         column -= i >= own ? channels : 0;
         for (size_t row = 0; i >= own && row < pass.rows; row++)
-            memcpy(pass.output_gradient + row * channels, survey->directions.values + (first + row) * survey->directions.columns + column, channels * sizeof(float));
+            memcpy(pass.output_gradient + row * channels,
+                   survey->directions.values + (first + row) * survey->directions.columns + column,
+                   channels * sizeof(float));
         if (i < own && survey->slimming->layers[i].mixed)
             observe(&pass, sums + survey->offsets[i]);
         if (pass.steps[i].host == i)
@@ -125,8 +137,13 @@ static void observe_part(void *context, size_t part) {
     struct survey *survey = context;
     OWNED float *memory = NEW_FLOATS(survey->engine.floats);
     survey->failed |= !memory;
-    for (size_t first = part * SLICE; memory && first < survey->rows.count && !run_cancelled(survey->run); first += (size_t)PARTS * SLICE)
-        observe_slice(survey, &(struct workspace){&survey->engine, memory, MIN(SLICE, survey->rows.count - first), .fresh = true}, first, survey->sums[part]);
+    for (size_t first = part * SLICE;
+         memory && first < survey->rows.count && !run_cancelled(survey->run);
+         first += (size_t)PARTS * SLICE)
+        observe_slice(survey,
+                      &(struct workspace){&survey->engine, memory,
+                                          MIN(SLICE, survey->rows.count - first), .fresh = true},
+                      first, survey->sums[part]);
 }
 
 static saep_status observe_rows(struct survey *survey, saep_error *error) {
@@ -145,12 +162,14 @@ static saep_status observe_rows(struct survey *survey, saep_error *error) {
             return FAIL_MEMORY(error);
     OWNED float *scratch = NEW_FLOATS(largest);
     survey->network.tuned_from = 1;
-    TRY(scratch ? engine_create(&survey->network, SLICE, &survey->engine, error) : FAIL_MEMORY(error));
+    TRY(scratch ? engine_create(&survey->network, SLICE, &survey->engine, error)
+                : FAIL_MEMORY(error));
     for (int i = 0; i < survey->network.layer_count; i++)
         engine_pack(&survey->engine, i, scratch);
     run_each(survey->run, PARTS, observe_part, survey);
     for (int part = 1; part < PARTS; part++)
-        survey->engine.kernels.elementwise->add(*survey->sums, 1, survey->sums[part], *survey->sums, floats);
+        survey->engine.kernels.elementwise->add(*survey->sums, 1, survey->sums[part], *survey->sums,
+                                                floats);
     return survey->failed ? FAIL_MEMORY(error) : run_check(survey->run, error);
 }
 
@@ -161,13 +180,15 @@ static saep_status conclude_layer(const struct survey *survey, int index, saep_e
     const float *sums = *survey->sums + survey->offsets[index];
     const size_t slices = rows / SLICE;
     const float points = (float)(slices * points_in(shape, SLICE) + points_in(shape, rows % SLICE));
-    if (!(layer->means = NEW_FLOATS(size)) || !(layer->covariances = NEW_FLOATS(size * size)) || !(layer->sensitivities = NEW_FLOATS(size * size)))
+    if (!(layer->means = NEW_FLOATS(size)) || !(layer->covariances = NEW_FLOATS(size * size)) ||
+        !(layer->sensitivities = NEW_FLOATS(size * size)))
         return FAIL_MEMORY(error);
     for (size_t i = 0; i < size; i++)
         layer->means[i] = sums[i] / points;
     float ridge = 1e-12F;
     for (size_t i = 0; i < size * size; i++) {
-        layer->covariances[i] = sums[size + i] / points - layer->means[i / size] * layer->means[i % size];
+        layer->covariances[i] =
+            sums[size + i] / points - layer->means[i / size] * layer->means[i % size];
         layer->sensitivities[i] = sums[size + size * size + i] * (float)point_step(shape);
     }
     for (size_t i = 0; i < size; i++)
@@ -189,7 +210,8 @@ static size_t next_pivot(const struct factor *factors, size_t count, size_t size
     for (size_t channel = 0; channel < size; channel++) {
         float use = 0;
         for (size_t i = 0; i < count; i++)
-            use += factors[i].residuals[channel] * factors[i].layer->sensitivities[channel * (size + 1)];
+            use += factors[i].residuals[channel] *
+                   factors[i].layer->sensitivities[channel * (size + 1)];
         if (factors->residuals[channel] > 0 && !(use <= best)) {
             best = use;
             pivot = channel;
@@ -202,26 +224,33 @@ static size_t next_pivot(const struct factor *factors, size_t count, size_t size
 static void eliminate(const struct factor *factor, size_t size, size_t rank, size_t pivot) {
     float *column = factor->columns + rank * size;
     const float *covariances = factor->layer->covariances, root = sqrtf(factor->residuals[pivot]);
-    kernels_for(isa_current()).product->multiply(&(struct product){1, size, rank, factor->columns + pivot, 0, size, factor->columns, size, column, .c_row = size});
+    kernels_for(isa_current())
+        .product->multiply(&(struct product){1, size, rank, factor->columns + pivot, 0, size,
+                                             factor->columns, size, column, .c_row = size});
     for (size_t i = 0; i < size; i++) {
         float *residual = &factor->residuals[i];
         column[i] = *residual > 0 ? (covariances[pivot * size + i] - column[i]) / root : 0;
         if (*residual > 0)
-            *residual = i == pivot ? 0 : MAX(*residual - column[i] * column[i], RIDGE * RIDGE * covariances[i * (size + 1)]);
+            *residual = i == pivot ? 0
+                                   : MAX(*residual - column[i] * column[i],
+                                         RIDGE * RIDGE * covariances[i * (size + 1)]);
     }
 }
 
-static void set_scales(const struct channel_group *group, const struct factor *factors, size_t count, size_t size) {
+static void set_scales(const struct channel_group *group, const struct factor *factors,
+                       size_t count, size_t size) {
     float mean = 0;
     for (size_t i = 0; i < size; i++) {
         float square = 0;
         for (const struct factor *factor = factors; factor < factors + count; factor++)
-            square += factor->layer->covariances[i * (size + 1)] + factor->layer->means[i] * factor->layer->means[i];
+            square += factor->layer->covariances[i * (size + 1)] +
+                      factor->layer->means[i] * factor->layer->means[i];
         group->scales[i] = sqrtf(square / (float)count);
         mean += group->scales[i] / (float)size;
     }
     for (size_t i = 0; i < size; i++)
-        group->scales[i] = group->scalable ? 1 / (group->scales[i] + SIZE_FLOOR * MAX(mean, 0.01F)) : 1;
+        group->scales[i] =
+            group->scalable ? 1 / (group->scales[i] + SIZE_FLOOR * MAX(mean, 0.01F)) : 1;
 }
 
 static void rank_channels(void *context, size_t leader) {
@@ -256,14 +285,19 @@ static void rank_channels(void *context, size_t leader) {
             eliminate(&factors[i], size, rank, group->order[rank]);
     }
     for (const struct factor *factor = factors; factor < factors + count; factor++) {
-        matrix_multiply((struct matrix){factor->columns, size, size}, factor->layer->sensitivities, size, room);
+        matrix_multiply((struct matrix){factor->columns, size, size}, factor->layer->sensitivities,
+                        size, room);
         for (size_t rank = 0; rank < size; rank++)
-            group->gains[rank] += MAX(0, survey->engine.kernels.elementwise->dot(room + rank * size, factor->columns + rank * size, size));
+            group->gains[rank] +=
+                MAX(0, survey->engine.kernels.elementwise->dot(
+                           room + rank * size, factor->columns + rank * size, size));
     }
     set_scales(group, factors, count, size);
 }
 
-saep_status slimming_survey(struct run *run, struct slimming *slimming, const struct examples *examples, struct rows rows, uint64_t seed, saep_error *error) {
+saep_status slimming_survey(struct run *run, struct slimming *slimming,
+                            const struct examples *examples, struct rows rows, uint64_t seed,
+                            saep_error *error) {
     SCOPED(survey_free) struct survey survey = {run, slimming, examples, .rows = rows};
     TRY(add_means(&survey, error));
     TRY(draw_directions(&survey, seed, error));
