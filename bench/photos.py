@@ -41,7 +41,10 @@ def pooled_features(backbone: Path, data: Path) -> tuple[Part, Part]:
             names.append(item.name.split("/")[-3:-1])
     parts, classes = np.array(names).T
     train = parts == "train"
-    return (np.array(features)[train], classes[train]), (np.array(features)[~train], classes[~train])
+    return (np.array(features)[train], classes[train]), (
+        np.array(features)[~train],
+        classes[~train],
+    )
 
 
 def show(data: Path, run: str, figure: float, size: int, seconds: float) -> None:

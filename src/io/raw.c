@@ -138,5 +138,6 @@ saep_status raw_find_roles(const struct raw *raw, enum task task, struct role_co
     return FAIL(
         error, SAEP_BAD_DATA,
         "the %s have no labels; %sput them in a folder for each class, or give --labels FILE",
-        raw_facts(raw).kind->name, raw->signals ? "name their column with --target, " : "");
+        raw->signals ? "signals" : "pictures",
+        raw->signals ? "name their column with --target, " : "");
 }

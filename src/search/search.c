@@ -58,7 +58,9 @@ static void count_work(struct search *search) {
 static saep_status start(struct search *search, saep_error *error) {
     const struct search_settings *settings = &search->settings;
     const struct problem *problem = search->context.problem;
-    TRY(space_find(settings, problem, &search->context.space, error));
+    const struct space *space;
+    TRY(space_find(settings, problem, &space, error));
+    search->context.space = space;
     if (settings->families == FAMILY_TREES && search->context.space != &TABLE_SPACE)
         return FAIL(error, SAEP_BAD_USAGE,
                     "--families trees applies only to tables, in --space table");
@@ -305,6 +307,12 @@ void search_progress(const struct search *search, double *from, double *to) {
         const bool by_rounds = search->context.space->tires;
         *from = MAX(by_rounds ? *from : 0, search->spent / whole);
         *to = MAX(by_rounds ? *to : 0, done / whole);
+    }
+    /* A backbone's work includes training again, and it has no students. */
+    if (search->settings.backbone) {
+        *to = search->phase > PHASE_ROUNDS ? 1 : *to;
+        *from = search->phase == PHASE_OVER ? 1 : *from;
+        return;
     }
     /* Students and training the members again come after the rounds. */
     const double refit = search->context.space->refits ? 0.88 : 1,

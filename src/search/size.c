@@ -1,7 +1,7 @@
 #include "search/size.h"
 
 /* The header's numbers grow by a digit here and there as members are added. */
-enum { BASE_SLACK = 64, MEMBER_SLACK = 8 };
+enum { BASE_SLACK = 64, MEMBER_SLACK = 8, TRUNK_SLACK = 1 /* these two for each layer */ };
 
 struct size {
     size_t bytes;
@@ -49,9 +49,11 @@ saep_status size_raise(const struct sizing *sizing, const struct network *networ
     latency.microseconds -= base_latency.microseconds;
     latency.bytes_read -= base_latency.bytes_read;
     latency.bytes_held -= base_latency.bytes_held;
+    const int slack = design->recipe.tuning.from ? TRUNK_SLACK : MEMBER_SLACK;
     size->bytes = MAX(size->bytes, (double)(whole.bytes - base.bytes) +
-                                       MEMBER_SLACK * (network->layer_count - shared.layer_count));
-    size->base_bytes = MAX(size->base_bytes, (double)base.bytes + BASE_SLACK + shared.layer_count);
+                                       slack * (network->layer_count - shared.layer_count));
+    size->base_bytes =
+        MAX(size->base_bytes, (double)base.bytes + BASE_SLACK + TRUNK_SLACK * shared.layer_count);
     size->base_constants = MAX(size->base_constants, base.footprint.constants);
     const double constants =
         MAX(size->footprint.constants, whole.footprint.constants - base.footprint.constants);

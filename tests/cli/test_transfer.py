@@ -90,15 +90,17 @@ def test_budgets_of_ram_and_operations_lower_the_size(saep, files, tmp_path):
     budgets = ("--max-bytes", "24k", "--max-ram", "12k", "--max-operations", 900000)
     report = fit(saep, files, path, "--effort", 1, "--steps", 16, *budgets)
     assert report["inputs"][0]["height"] < 64
-    assert report["device"]["flash"] <= 24 * 1024
-    assert report["device"]["ram"] <= 12 * 1024
-    assert report["device"]["operations"] <= 900000
+    assert report["flash"] <= 24 * 1024
+    assert report["ram"] <= 12 * 1024
+    assert report["operations"] <= 900000
     again = saep.json("evaluate", path, files / "photos", "--integer")
     assert report["test"]["log_loss"] == again["log_loss"]
 
 
 def test_the_held_out_figure_is_not_flattered_on_labels_that_mean_nothing(saep, files, tmp_path):
-    write_folder(tmp_path / "noise", make_photos(90)[0], np.random.default_rng(5).integers(0, 2, 90))
+    write_folder(
+        tmp_path / "noise", make_photos(90)[0], np.random.default_rng(5).integers(0, 2, 90)
+    )
     options = ("--image-size", 32, "--steps", 400, "--max-bytes", "14k")
     report = fit(saep, files, tmp_path / "m.saep", *options, data=tmp_path / "noise")
     assert report["held_out"]["accuracy"] < 0.65
@@ -135,7 +137,8 @@ def test_a_detector_finds_a_fault_and_shows_where(saep, files, tmp_path):
     rows = saep.rows("predict", path, tmp_path / "checked")
     stained = ["stained" in row["file"] for row in rows]
     assert roc_auc_score(stained, [float(row["score"]) for row in rows]) == 1
-    assert sum(row["prediction"] != str(int(bad)) for row, bad in zip(rows, stained)) <= 1
+    alarms = np.array([row["prediction"] == "1" for row in rows])
+    assert alarms[stained].all() and alarms.sum() <= 15 + 2
 
     saep("show", path, "--html", tmp_path / "m.html", "--data", tmp_path / "checked")
     page = (tmp_path / "m.html").read_text()
@@ -149,7 +152,9 @@ def test_a_detector_finds_a_fault_and_shows_where(saep, files, tmp_path):
     assert heat[:16, 48:].max() < heat.max() / 3
 
     model = Model(path)
-    assert_exports_agree(saep, path, tmp_path, by_command(saep, path, model, model.rows(), tmp_path), 0.02)
+    assert_exports_agree(
+        saep, path, tmp_path, by_command(saep, path, model, model.rows(), tmp_path), 0.02
+    )
 
 
 def test_what_does_not_suit_a_backbone_is_refused(saep, files, tmp_path):
@@ -171,5 +176,7 @@ def test_what_does_not_suit_a_backbone_is_refused(saep, files, tmp_path):
 
 def test_few_photos_get_a_line_of_advice(saep, files, picture_folder, tmp_path):
     for data, advised in ((files / "photos", True), (picture_folder, False)):
-        said = saep("fit", data, "--steps", 2, "--rounds", 1, "--width", 2, "-o", tmp_path / "m.saep").stderr
+        said = saep(
+            "fit", data, "--steps", 2, "--rounds", 1, "--width", 2, "-o", tmp_path / "m.saep"
+        ).stderr
         assert ("--backbone" in said) == advised

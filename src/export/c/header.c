@@ -210,15 +210,6 @@ static int code_bytes(const struct model *model) {
            (model->schema.task == TASK_ANOMALY) * FOREST_CODE_BYTES;
 }
 
-void c_describe_needs(const struct c_export *export) {
-    if (export->allocates)
-        c_print(export,
-                " * Under an operating system a call takes its arrays from malloc, not from "
-                "the stack,\n * and aborts if that fails. It needs nothing else of a library.\n");
-    c_print(export, " * C99 or C++; %sno mutable globals.",
-            export->allocates ? "" : "no library, no heap, ");
-}
-
 static void describe_floats(const struct c_export *export) {
     c_print(export,
             " * Flash: %zu bytes of constants, and under %d bytes of linked code on a Cortex-M4F,\n"

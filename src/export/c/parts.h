@@ -40,7 +40,6 @@ saep_status c_write_source(struct c_export *export, saep_error *error);
 saep_status c_write_integer_source(struct c_export *export, saep_error *error);
 saep_status c_write_tables(struct c_export *export, saep_error *error);
 void c_write_header(struct c_export *export);
-void c_describe_needs(const struct c_export *export); /* leaves its last line open */
 void c_describe_integers(const struct c_export *export);
 void c_declare_integers(const struct c_export *export);
 
@@ -69,6 +68,8 @@ enum { LEAST_STRING_BYTES = 1 << 20 };
 /* Defines the array `static const DECLARATION[]`, which gains a 0 at its end. */
 void c_add_string_array(struct buffer *out, const char *declaration, const void *bytes,
                         size_t count);
+
+void c_describe_needs(const struct c_export *export); /* leaves its last line open */
 
 /* Adds the text, with the prefix in place of each `model_`, and in capitals of `MODEL_`. */
 void c_add_prefixed(struct buffer *out, const char *text, const char *prefix);

@@ -58,6 +58,15 @@ void c_print(const struct c_export *export, const char *format, ...) {
     va_end(values);
 }
 
+void c_describe_needs(const struct c_export *export) {
+    if (export->allocates)
+        c_print(export,
+                " * Under an operating system a call takes its arrays from malloc, not from "
+                "the stack,\n * and aborts if that fails. It needs nothing else of a library.\n");
+    c_print(export, " * C99 or C++; %sno mutable globals.",
+            export->allocates ? "" : "no library, no heap, ");
+}
+
 /* U+2028 to U+202F and U+2060 to U+206F break lines or turn the text around; compilers warn. */
 static bool changes_layout(const unsigned char *bytes) {
     return bytes[0] == 0xe2 && ((bytes[1] == 0x80 && bytes[2] >= 0xa8 && bytes[2] < 0xb0) ||

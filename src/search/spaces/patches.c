@@ -20,7 +20,8 @@ static int propose(const struct context *context, struct design *designs, int ro
     for (; count < MIN(room, 3) && first + count < trunk->reading_count; count++) {
         struct design *design = &designs[count];
         *design = (struct design){.reading = &trunk->readings[first + count], .depth = 1};
-        const size_t many = CLAMP(training_rows(context) / ROWS_PER_PROTOTYPE, 1, MOST_PROTOTYPES);
+        const size_t many =
+            CLAMP(context->problem->train.count / ROWS_PER_PROTOTYPE, 1, MOST_PROTOTYPES);
         design->width = reads_patches(design) ? MOST_PATCHES : (int)many;
         design->trust = reads_patches(design) ? PATCH_TRUST : POOLED_TRUST;
         design->size_share = context->settings->max_members == 1 ? 1 : 1.0 / trunk->reading_count;

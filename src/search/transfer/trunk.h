@@ -55,11 +55,6 @@ void trunk_free(struct trunk *trunk); /* NULL is fine */
 saep_status trunk_outline(const struct network *body, int last, bool detects, struct trunk *trunk,
                           saep_error *error);
 
-/* Gives the taps their weights, rounds all, and caches the features of the view's pictures. */
-saep_status trunk_cache(struct run *run, const struct problem *problem,
-                        const struct examples *pictures, size_t most_rows, enum precision precision,
-                        struct trunk *trunk, saep_error *error);
-
 /* Appends what the taps of a reading need. sources[MOST_TAPS] gets where they then are. */
 saep_status reading_merge(const struct reading *reading, struct network *into, int *sources,
                           saep_error *error);
@@ -72,5 +67,12 @@ saep_status reading_graft(const struct reading *reading, const struct network *h
 saep_status reading_size(const struct sizing *sizing, const struct reading *reading,
                          const struct network *head, const struct design *design,
                          struct spending *size, saep_error *error);
+
+/* ---- cache.c ---- */
+
+/* Gives the taps their weights, rounds all, and caches the features of the view's pictures. */
+saep_status trunk_cache(struct run *run, const struct problem *problem,
+                        const struct examples *pictures, size_t most_rows, enum precision precision,
+                        struct trunk *trunk, saep_error *error);
 
 #endif

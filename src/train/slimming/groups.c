@@ -114,7 +114,7 @@ static int narrower(const struct slimming *slimming, int leader) {
 
 static double gains_between(const struct channel_group *group, int first, int end) {
     double sum = 0;
-    for (int i = first; i < end; i++)
+    for (int i = first; group->gains && i < end; i++)
         sum += group->gains[i];
     return sum;
 }
@@ -125,9 +125,7 @@ double slimming_step(const struct slimming *slimming, struct slimming_prices pri
     for (int i = 1; i < slimming->network->layer_count; i++) {
         struct channel_group *group = &slimming->layers[i].group;
         const int width = group->width, next = narrower(slimming, i);
-        if (group->gains)
-            whole =
-                MAX(whole, gains_between(group, 0, slimming->network->layers[i].shape.channels));
+        whole = MAX(whole, gains_between(group, 0, slimming->network->layers[i].shape.channels));
         if (next == width)
             continue;
         double saving = price_around(slimming, i, prices);
