@@ -31,8 +31,10 @@ saep_status space_find(const struct search_settings *settings, const struct prob
     *space = SPACES[index];
     const unsigned reads = (*space)->reads;
     if (settings->backbone && *space != usual)
-        return FAIL(error, SAEP_BAD_USAGE,
-                    "--space %s does not suit --backbone here; leave --space out", name);
+        return FAIL(
+            error, SAEP_BAD_USAGE,
+            "the space %s does not suit --backbone here; leave out --space, and any --preset paper",
+            name);
     if (!settings->backbone && reads >= READS_TRUNKS)
         return FAIL(error, SAEP_BAD_USAGE, "--space %s needs --backbone", name);
     if (!(reads & usual->reads))

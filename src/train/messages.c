@@ -154,6 +154,9 @@ static saep_status read_layer(struct wire *wire, struct network *network, bool t
     TRY(wire_check(wire, finite && !(trained && layer_type(layer)->fold), "weights", error));
     TRY(wire_check(wire, !read.words || !read.trees || forest_is_sound(network, &read), "trees",
                    error));
+    /* A frozen pool has no parameters to show that it is, only its origin. */
+    if (layer->origin && !layer->weight_count && !layer->bias_count)
+        return layer_allocate(layer, error);
     return layer_copy_parameters(layer, &read, error);
 }
 

@@ -13,6 +13,7 @@ import textwrap
 
 import numpy as np
 import pytest
+from backbones import write_resnet
 from conftest import ROOT, make_pictures, make_table, write_csv, write_idx
 from made_signals import make_machine, make_signals, write_sounds, write_ts
 
@@ -166,7 +167,8 @@ def files(saep, picture_folder, tmp_path_factory):
     write_digits(folder)
     write_predictions(folder)
     write_signals(folder)
-    for name in ("photos", "new-photos", "new"):
+    write_resnet(folder / "resnet18")
+    for name in ("photos", "new-photos", "new", "good-parts"):
         (folder / name).symlink_to(picture_folder)
     shutil.copy(next(picture_folder.rglob("*.png")), folder / "holiday.jpg")
     for arguments in (

@@ -11,6 +11,7 @@ import time
 from pathlib import Path
 
 import pytest
+from backbones import write_resnet
 from conftest import make_pictures, write_idx
 
 ENVIRONMENT = {
@@ -70,6 +71,15 @@ def test_data_in_many_pieces_and_frozen_layers(saep, program, tmp_path):
     search += (*saep.TINY_PAPER, "--space", "linked", "--train-against", "ensemble")
     finish(start("mpirun", "-n", 2, program, "fit", *search, "-o", tmp_path / "m.saep"))
     assert (tmp_path / "m.saep").read_bytes() == alone(saep, tmp_path, *search)
+
+
+def test_cached_features_and_a_frozen_teacher(saep, program, picture_folder, tmp_path):
+    write_resnet(tmp_path / "resnet")
+    search = (picture_folder, "--backbone", tmp_path / "resnet", "--max-bytes", "9k", "--steps", 16)
+    output = tmp_path / "m.saep"
+    _, said = finish(start("mpirun", "-n", 2, program, "fit", *search, "--verbose", "-o", output))
+    assert "tried distilled" in said
+    assert output.read_bytes() == alone(saep, tmp_path, *search)
 
 
 def test_compare(saep, program, tables, tmp_path):

@@ -93,7 +93,9 @@ def test_budgets_of_ram_and_operations_lower_the_size(saep, files, tmp_path):
     assert report["flash"] <= 24 * 1024
     assert report["ram"] <= 12 * 1024
     assert report["operations"] <= 900000
-    again = saep.json("evaluate", path, files / "photos", "--integer")
+    detector = fit(saep, files, tmp_path / "d.saep", "--task", "anomaly", "--max-ram", "20k")
+    assert detector["ram"] <= 20 * 1024
+    again = saep.json("evaluate", path, files / "photos")
     assert report["test"]["log_loss"] == again["log_loss"]
 
 

@@ -7,7 +7,7 @@
 
 enum { LEAST_SIDE = 32 };
 static const double COMPACT_LOSS = 0.001; /* of what the features say */
-static const double DETECTOR_SHARE = 0.35;
+static const double DETECTOR_SHARE = 0.35, AREA_STEP = 0.85;
 
 /* How many times a trunk is as large as each budget allows. */
 struct excess {
@@ -79,19 +79,44 @@ static saep_status measure_whole(const struct trimming *trimming, struct shape s
     return measure(trimming, &network, last, excess, error);
 }
 
-/* Half of too much work is saved by fewer pixels, and the rest by fewer layers and channels. Of too
- * much RAM, channels can save about half. */
+/* The whole backbone, with half of the channels that can go. */
+static saep_status measure_halved(const struct trimming *trimming, struct shape shape,
+                                  struct excess *excess, saep_error *error) {
+    const struct network *backbone = &trimming->settings->backbone->network;
+    SCOPED(network_free) struct network whole = {0}, plan = {0};
+    SCOPED(slimming_free) struct slimming slimming = {0};
+    TRY(backbone_reshape(backbone, shape, last_map(backbone), false, &whole, error));
+    TRY(slimming_start(&whole, &slimming, error));
+    for (int i = 0; i < whole.layer_count; i++) {
+        struct channel_group *group = &slimming.layers[i].group;
+        if (group->mixed)
+            group->width = MAX(MIN(group->width, CHANNEL_STEP),
+                               group->width / 2 / CHANNEL_STEP * CHANNEL_STEP);
+    }
+    TRY(slimming_plan(&slimming, &plan, NULL, error));
+    return measure(trimming, &plan, plan.layer_count - 1, excess, error);
+}
+
+/* Half of too much work is saved by fewer pixels, and the rest by fewer layers and channels. The
+ * first maps decide the RAM, and are to keep half of their channels. */
 saep_status trimming_shape(const struct trimming *trimming, double share, struct shape *shape,
                            saep_error *error) {
+    const struct shape given = *shape = trimming->problem->schema->image;
+    const double all = (double)given.height * given.width,
+                 least = MIN(all, LEAST_SIDE * LEAST_SIDE);
     struct excess excess;
-    *shape = trimming->problem->schema->image;
-    TRY(measure_whole(trimming, *shape, last_map(&trimming->settings->backbone->network), &excess,
+    if (trimming->settings->keeps_image_size)
+        return SAEP_OK;
+    TRY(measure_whole(trimming, given, last_map(&trimming->settings->backbone->network), &excess,
                       error));
-    const double area = (double)shape->height * shape->width;
-    share /= MAX(1, MAX(sqrt(excess.work), excess.ram / 2));
-    if (share < 1 && !trimming->settings->keeps_image_size)
-        *shape = picture_shape_of_area(
-            *shape, CLAMP(share * area, MIN(area, LEAST_SIDE * LEAST_SIDE), area));
+    double area = all / MAX(1, sqrt(excess.work));
+    while (excess.ram > 1 && area > least) {
+        TRY(measure_halved(trimming, area < all ? picture_shape_of_area(given, area) : given,
+                           &excess, error));
+        area *= excess.ram > 1 ? AREA_STEP : 1;
+    }
+    if (share * area < all)
+        *shape = picture_shape_of_area(given, MAX(share * area, least));
     return SAEP_OK;
 }
 
