@@ -362,7 +362,7 @@ static void check_norm(struct bench *bench) {
                               noise(bench, channels),
                               noise(bench, channels),
                               noise(bench, channels),
-                              random_bits(&bench->random) & 1};
+                              .relu = random_bits(&bench->random) & 1};
     const float *in = noise(bench, rows * channels), *gradient = noise(bench, rows * channels);
     float *out = noise(bench, rows * channels), *back = noise(bench, rows * channels);
     float *shifts = twin(bench, norm.shifts, channels);
