@@ -13,17 +13,17 @@ def main() -> int:
     folder = Path(sys.argv[1], "CMakeFiles", "saep_objects.dir")
     definers: dict[str, str] = {}
     uses: dict[str, set[str]] = {}
-    for path in folder.rglob("*.c.o"):
-        source = str(path.relative_to(folder).with_suffix(""))
-        if not Path(source).exists():
-            continue
-        uses[source] = set()
-        for line in subprocess.check_output(["nm", "-P", path], text=True).splitlines():
-            name, kind = line.split()[:2]
-            if kind == "T":  # a function: a table's rows may call the file that lists them
-                definers[name] = source
-            elif kind == "U":
-                uses[source].add(name)
+    objects = [str(path.relative_to(folder)) for path in folder.rglob("*.c.o")]
+    objects = [name for name in objects if Path(name).with_suffix("").exists()]
+    listing = subprocess.check_output(["nm", "-AP", *objects], cwd=folder, text=True)
+    for line in listing.splitlines():
+        file, name, kind = line.split()[:3]
+        source = file.removesuffix(".o:")
+        uses.setdefault(source, set())
+        if kind == "T":  # a function: a table's rows may call the file that lists them
+            definers[name] = source
+        elif kind == "U":
+            uses[source].add(name)
     calls = {file: {definers[n] for n in names if n in definers} for file, names in uses.items()}
     circles = 0
     while True:

@@ -178,14 +178,6 @@ saep_status network_merge(struct network *into, const struct network *from, int 
     return SAEP_OK;
 }
 
-saep_status network_copy(const struct network *network, struct network *copy, saep_error *error) {
-    OWNED int *places = NEW(int, (size_t)network->layer_count);
-    TRY(network_create(network->input, network->slots, copy, error));
-    for (int i = 0; places && i < network->layer_count; i++)
-        TRY(network_append_copy(copy, &network->layers[places[i] = i], places, error));
-    return places ? SAEP_OK : FAIL_MEMORY(error);
-}
-
 saep_status network_trim(const struct network *network, struct network *copy, saep_error *error) {
     int head;
     TRY(network_create(network->input, network->slots, copy, error));

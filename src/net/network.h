@@ -144,8 +144,7 @@ saep_status network_append_copy(struct network *into, const struct layer *layer,
 saep_status network_merge(struct network *into, const struct network *from, int head, int *placed,
                           saep_error *error);
 
-/* Free the copy even if these fail. The second has only what the last layer reads. */
-saep_status network_copy(const struct network *network, struct network *copy, saep_error *error);
+/* A copy of the last layer and all that it reads. Free it even if this fails. */
 saep_status network_trim(const struct network *network, struct network *copy, saep_error *error);
 
 /* The network as it is saved: each batch norm is left out, and its convolution has its activation.

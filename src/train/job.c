@@ -87,7 +87,7 @@ static bool suits_tuning(const struct job *job) {
             return false;
     }
     if (!tuning->from)
-        return !network->layers[last].weights && !unread && tuning->mimicry == 0;
+        return !network->layers[last].weights && tuning->mimicry == 0;
     return job_descends(job) && job->examples->pixels && !job->recipe.checks &&
            tuning->from < last &&
            (tuning->mimicry > 0 ? unread == 1 && !network->layers[last - 1].last_reader : !unread);

@@ -85,7 +85,7 @@ static saep_status predict(struct run *run, const struct job_result *result,
                            enum precision precision, const struct examples *examples,
                            struct rows rows, float *outputs, saep_error *error) {
     SCOPED(network_free) struct network copy;
-    TRY(network_copy(&result->network, &copy, error));
+    TRY(network_trim(&result->network, &copy, error));
     TRY(network_round(&copy, precision, error));
     return network_outputs(run, &copy, examples, rows, outputs, error);
 }

@@ -87,7 +87,7 @@ saep_status learner_create(const struct job *job, struct learner *learner, saep_
     if (job->examples->directions && (!job->examples->slots || !monotone_suits(&job->network)))
         return FAIL(error, SAEP_BAD_USAGE, "such a network cannot be kept monotone");
     TRY(job->recipe.tuning.from ? tuning_network(job, &learner->network, error)
-                                : network_copy(&job->network, &learner->network, error));
+                                : network_trim(&job->network, &learner->network, error));
     TRY(engine_create(&learner->network, (size_t)job->recipe.slice, &learner->engine, error));
     for (int i = 0; i < learner->network.layer_count; i++) {
         if (learner_trains(learner, i))
