@@ -38,6 +38,6 @@ saep_status transfer_check(const saep_search *search, struct run *run, saep_erro
         loaded_dataset(search->training)->rows < MANY_PICTURES && !search->settings.space)
         run_say(run, SAEP_EVENT_NOTE,
                 "with so few photos, starting from a pretrained network (--backbone FOLDER) often "
-                "gives 10 to 25 points more accuracy");
+                "gives 10 to 15 points more accuracy");
     return SAEP_OK;
 }
