@@ -16,7 +16,7 @@ enum { LEAST_PATIENCE = 3 };
 /* Under a time limit: a cautious speed until one is measured, and the share of the time left that
  * rounds may plan to use; the rest is for training members again, and for saving. */
 static const double GUESSED_COST_PER_CORE_SECOND = 3e10, PLANNED_TIME_SHARE = 0.9;
-static const double FINISHING_SECONDS = 0.1;
+static const double FINISHING_SECONDS = 0.1, TRUNK_MARGIN = 1.25;
 
 void search_free(struct search *search) {
     if (!search)
@@ -339,8 +339,10 @@ static double test_cost(const struct search *search) {
         else
             per_row += candidate->row_cost;
     }
-    return (trunk + per_row * context->problem->held.split_count) *
-           (double)search->settings.test_rows;
+    /* A trunk also runs on the held rows once it is rounded, and on some to find its ranges. */
+    const double rows = (double)search->settings.test_rows;
+    return per_row * context->problem->held.split_count * rows +
+           trunk * (TRUNK_MARGIN * rows + 2.0 * (double)context->problem->held.targets.rows);
 }
 
 double search_deadline(const struct search *search) {
