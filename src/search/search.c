@@ -34,10 +34,37 @@ void search_free(struct search *search) {
     free(search);
 }
 
+/* Of the networks that are in the model or may get there. */
+static double test_cost(const struct search *search) {
+    const struct context *context = &search->context;
+    double per_row = 0, trunk = 0;
+    for (int i = 0; i < context->candidate_count; i++) {
+        const struct candidate *candidate = &context->candidates[i];
+        if (!candidate->member && candidate->round != context->round)
+            continue;
+        if (candidate->design.view->trunk)
+            trunk = MAX(trunk, network_row_cost(&candidate->design.view->trunk->network));
+        else
+            per_row += candidate->row_cost;
+    }
+    /* A trunk also runs on the held rows once it is rounded, and on some to find its ranges. */
+    const double rows = (double)search->settings.test_rows;
+    return per_row * context->problem->held.split_count * rows +
+           trunk * (TRUNK_MARGIN * rows + 2.0 * (double)context->problem->held.targets.rows);
+}
+
+static double working_deadline(const struct search *search) {
+    const double deadline = search->settings.deadline;
+    return deadline ? MAX(1e-9, deadline - FINISHING_SECONDS -
+                                    (1 + ESTIMATE_BLOCKS) * search->judging_seconds -
+                                    test_cost(search) * search->seconds_per_cost)
+                    : 0;
+}
+
 static double cost_that_time_allows(const struct search *search) {
     if (!search->settings.deadline)
         return INFINITY;
-    return MAX(0, search_deadline(search) - machine_seconds()) / search->seconds_per_cost;
+    return MAX(0, working_deadline(search) - machine_seconds()) / search->seconds_per_cost;
 }
 
 static void count_work(struct search *search) {
@@ -326,29 +353,9 @@ void search_progress(const struct search *search, double *from, double *to) {
     *to = ends[search->phase];
 }
 
-/* Of the networks that are in the model or may get there. */
-static double test_cost(const struct search *search) {
-    const struct context *context = &search->context;
-    double per_row = 0, trunk = 0;
-    for (int i = 0; i < context->candidate_count; i++) {
-        const struct candidate *candidate = &context->candidates[i];
-        if (!candidate->member && candidate->round != context->round)
-            continue;
-        if (candidate->design.view->trunk)
-            trunk = MAX(trunk, network_row_cost(&candidate->design.view->trunk->network));
-        else
-            per_row += candidate->row_cost;
-    }
-    /* A trunk also runs on the held rows once it is rounded, and on some to find its ranges. */
-    const double rows = (double)search->settings.test_rows;
-    return per_row * context->problem->held.split_count * rows +
-           trunk * (TRUNK_MARGIN * rows + 2.0 * (double)context->problem->held.targets.rows);
-}
-
+/* Heads take moments, and hurrying them would waste all the time that their trunk took. */
 double search_deadline(const struct search *search) {
-    const double deadline = search->settings.deadline;
-    return deadline ? MAX(1e-9, deadline - FINISHING_SECONDS -
-                                    (1 + ESTIMATE_BLOCKS) * search->judging_seconds -
-                                    test_cost(search) * search->seconds_per_cost)
-                    : 0;
+    const bool heads =
+        search->order_count && search->context.candidates[search->orders->candidate].design.reading;
+    return heads ? 0 : working_deadline(search);
 }

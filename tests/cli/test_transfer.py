@@ -118,6 +118,12 @@ def test_threads_and_a_checkpoint_change_no_byte(saep, files, tmp_path):
     assert len({(tmp_path / name).read_bytes() for name in "abc"}) == 1
 
 
+def test_a_time_limit_that_is_already_past_still_gives_trained_heads(saep, files, tmp_path):
+    options = ("--image-size", 32, "--rounds", 1, "--time-limit")
+    late, early = (fit(saep, files, tmp_path / "m.saep", *options, limit) for limit in (1e-3, 1e3))
+    assert late["held_out"]["log_loss"] < 2 * early["held_out"]["log_loss"] + 0.02
+
+
 def test_grey_pictures_numbers_and_a_sample_of_many(saep, files, tmp_path):
     pixels, labels = make_pictures(1500, size=16)
     np.save(tmp_path / "x.npy", pixels)
