@@ -27,6 +27,13 @@ size_t count_groups(const struct dataset *dataset) {
     return count;
 }
 
+saep_status rows_spread(struct rows rows, size_t most, struct rows *some, saep_error *error) {
+    TRY(rows_all(MIN(rows.count, most), some, error));
+    for (size_t i = 0; i < some->count; i++)
+        some->items[i] = rows.items[i * rows.count / some->count];
+    return SAEP_OK;
+}
+
 void rows_free(struct rows *rows) {
     free(rows->items);
     *rows = (struct rows){0};

@@ -12,6 +12,8 @@ struct rows {
 
 saep_status rows_all(size_t count, struct rows *rows, saep_error *error);
 saep_status rows_copy(struct rows rows, struct rows *copy, saep_error *error);
+/* At most so many of them, spread evenly. */
+saep_status rows_spread(struct rows rows, size_t most, struct rows *some, saep_error *error);
 void rows_free(struct rows *rows);
 
 /* Without groups, each row is its own. */

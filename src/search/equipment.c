@@ -89,16 +89,14 @@ static saep_status fit_ranges(const struct equipment *equipment, enum range_deta
 saep_status equip_reaches(const struct equipment *equipment, saep_error *error) {
     struct network *network = &equipment->model->network;
     const struct rows train = equipment->search->context.problem->train;
-    const size_t count = MIN(train.count, calibration_rows(network));
-    OWNED uint32_t *rows = NEW(uint32_t, count);
-    OWNED float *inputs = NEW_FLOATS(count * shape_size(network->input));
-    if (!rows || !inputs)
+    SCOPED(rows_free) struct rows rows = {0};
+    TRY(rows_spread(train, calibration_rows(network), &rows, error));
+    OWNED float *inputs = NEW_FLOATS(rows.count * shape_size(network->input));
+    if (!inputs)
         return FAIL_MEMORY(error);
-    for (size_t i = 0; i < count; i++)
-        rows[i] = train.items[i * train.count / count];
     const struct kernels kernels = kernels_for(isa_current());
-    gather_rows(&kernels, &equipment->encoded->examples, (struct rows){rows, count}, inputs);
-    return network_calibrate(network, inputs, count, error);
+    gather_rows(&kernels, &equipment->encoded->examples, rows, inputs);
+    return network_calibrate(network, inputs, rows.count, error);
 }
 
 /* Whether the file meets its budget once the history has been shortened by so many steps. */

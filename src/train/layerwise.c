@@ -50,14 +50,6 @@ saep_status layerwise_append(const struct job *job, int units, struct network *n
     return layer_allocate(last_layer(network), error);
 }
 
-saep_status layerwise_rows(const struct job *job, size_t most, struct rows *rows,
-                           saep_error *error) {
-    TRY(rows_all(MIN(job->train.count, most), rows, error));
-    for (size_t i = 0; i < rows->count; i++)
-        rows->items[i] = job->train.items[i * job->train.count / rows->count];
-    return SAEP_OK;
-}
-
 saep_status layerwise_outputs(struct run *run, const struct network *network, int layer,
                               const struct examples *examples, struct rows rows, size_t spare,
                               struct matrix *outputs, saep_error *error) {

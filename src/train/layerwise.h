@@ -15,9 +15,6 @@ saep_status layerwise_train(struct run *run, const struct job *job, layerwise_fi
  */
 saep_status layerwise_append(const struct job *job, int units, struct network *network,
                              saep_error *error);
-/* At most so many of the job's training rows, spread evenly. */
-saep_status layerwise_rows(const struct job *job, size_t most, struct rows *rows,
-                           saep_error *error);
 /* A layer's outputs, with `spare` more floats at their end. Free the values after a failure too. */
 saep_status layerwise_outputs(struct run *run, const struct network *network, int layer,
                               const struct examples *examples, struct rows rows, size_t spare,

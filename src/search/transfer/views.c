@@ -45,9 +45,7 @@ static saep_status survey(const struct trimming *trimming, const struct examples
     const double wanted = CLAMP(SURVEYED_PIXELS / area, SURVEYED, MOST_SURVEYED) *
                           CLAMP(sqrt(trimming->effort), 0.25, 2);
     SCOPED(rows_free) struct rows rows = {0};
-    TRY(rows_all(MIN(train.count, (size_t)wanted), &rows, error));
-    for (size_t i = 0; i < rows.count; i++)
-        rows.items[i] = train.items[i * train.count / rows.count];
+    TRY(rows_spread(train, (size_t)wanted, &rows, error));
     return slimming_survey(trimming->run, slimming, pictures, rows,
                            hash_text(trimming->settings->seed, "survey"), error);
 }

@@ -77,7 +77,7 @@ static saep_status fit_next(const struct detector *detector, saep_error *error) 
 saep_status detector_fit(struct run *run, const struct job *job, struct network *network,
                          saep_error *error) {
     SCOPED(rows_free) struct rows rows = {0};
-    TRY(layerwise_rows(job, MOST_DETECTOR_ROWS, &rows, error));
+    TRY(rows_spread(job->train, MOST_DETECTOR_ROWS, &rows, error));
     while (network->layer_count < job->network.layer_count)
         TRY(fit_next(&(struct detector){run, job, rows, network}, error));
     return SAEP_OK;

@@ -272,7 +272,7 @@ saep_status ridge_fit(struct run *run, const struct job *job, struct network *ne
     SCOPED(fitting_free)
     struct fitting fitting = {run, job,
                               .outputs = (size_t)targets_outputs(&job->examples->targets)};
-    TRY(layerwise_rows(job, MOST_RIDGE_ROWS, &fitting.rows, error));
+    TRY(rows_spread(job->train, MOST_RIDGE_ROWS, &fitting.rows, error));
     TRY(prepare_features(&fitting, error));
     TRY(fit_pool(&fitting, error));
     TRY(prune(&fitting, (size_t)last_layer(&job->network)[-1].units, error));
