@@ -61,6 +61,11 @@ static double working_deadline(const struct search *search) {
                     : 0;
 }
 
+static bool trains_heads(const struct search *search) {
+    return search->order_count &&
+           search->context.candidates[search->orders->candidate].design.reading;
+}
+
 static double cost_that_time_allows(const struct search *search) {
     if (!search->settings.deadline)
         return INFINITY;
@@ -310,7 +315,7 @@ saep_status search_advance(struct search *search, struct run *run, saep_error *e
         status = close_step(search, run, error);
         search->spent += cost;
         /* Heads are too quick to say how fast a trunk is. */
-        if (!search->context.candidates[search->orders->candidate].design.reading)
+        if (!trains_heads(search))
             search->seconds_per_cost =
                 MAX(1e-6, machine_seconds() - search->step_began) / MAX(cost, 1);
         orders_free(search);
@@ -355,7 +360,5 @@ void search_progress(const struct search *search, double *from, double *to) {
 
 /* Heads take moments, and hurrying them would waste all the time that their trunk took. */
 double search_deadline(const struct search *search) {
-    const bool heads =
-        search->order_count && search->context.candidates[search->orders->candidate].design.reading;
-    return heads ? 0 : working_deadline(search);
+    return trains_heads(search) ? 0 : working_deadline(search);
 }
