@@ -96,7 +96,8 @@ struct recipe {
     struct ridge_recipe ridge;
     struct detector_recipe detector;
     struct tuning_recipe tuning;
-    float zoom; /* a picture is cropped by up to this share of each side, and stretched again */
+    float zoom;   /* a picture is cropped by up to this share of each side, and stretched again */
+    int32_t bf16; /* large products may round their factors to bfloat16 */
 };
 
 /* The paper's settings for an optimiser: no regularisation, one shard. */
