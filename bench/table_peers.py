@@ -4,13 +4,19 @@
 one that does best on held-out rows with as many trees as fit, trained again on all rows. LightGBM
 is counted as tightly packed (see `packed_bytes`) and emlearn by its own count. Neither is charged
 for a header or for the texts of columns and levels, which a saep file holds.
+
+`lightgbm-bridge` is set up like TabArena's default LightGBM: eight bagged, early-stopped models at
+the rate 0.05. It trains as many of them at once as there are cores. The others use one core.
+A peer's seconds are those of fitting and predicting, and leave out reading the table.
 """
 
 import argparse
 import lzma
+import os
 import pickle
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -22,10 +28,12 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.metrics import roc_auc_score
-from tables import append, codes_of, read_rows
+from sklearn.model_selection import KFold, StratifiedKFold
+from tables import append, codes_of, tables_of
 
 Array = NDArray[np.float64]
 FOLDS, PATIENCE = 5, 50
+BRIDGE_FOLDS, BRIDGE_PATIENCE = 8, 60
 LEAVES_AND_RATES = (
     (2, 0.3),
     (4, 0.1),
@@ -141,6 +149,21 @@ def bagged(table: Table) -> tuple[Array, int]:
     return predictions, sum(map(packed_bytes, boosters))
 
 
+def bridge(table: Table) -> tuple[Array, Callable[[], int]]:
+    def fit(rows: tuple[Array, Array]) -> tuple[lightgbm.Booster, Array]:
+        learn = lightgbm.Dataset(table.train.iloc[rows[0]], table.answers[rows[0]])
+        check = learn.create_valid(table.train.iloc[rows[1]], table.answers[rows[1]])
+        stop = lightgbm.early_stopping(BRIDGE_PATIENCE, verbose=False)
+        booster = lightgbm.train(table.settings(eta=0.05), learn, 5000, [check], callbacks=[stop])
+        return booster, np.asarray(booster.predict(table.test, num_threads=1))
+
+    kind = StratifiedKFold if table.classes else KFold
+    folds = kind(BRIDGE_FOLDS, shuffle=True, random_state=0).split(table.train, table.answers)
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        boosters, predictions = zip(*pool.map(fit, folds), strict=True)
+    return np.mean(predictions, axis=0), lambda: sum(map(packed_bytes, boosters))
+
+
 def trees_within(booster: lightgbm.Booster, budget: int) -> int:
     return max(1, int((running_bytes(booster) <= budget).sum()))
 
@@ -207,9 +230,11 @@ def catboost(table: Table) -> tuple[Array, int]:
     return predict(table.test), len(lzma.compress(pickle.dumps(model), preset=2))
 
 
-PEERS: dict[str, Callable[[Table], tuple[Array, int]]] = {
+# Predictions and bytes. Where counting the bytes is slow, it is left until the clock has stopped.
+PEERS: dict[str, Callable[[Table], tuple[Array, int | Callable[[], int]]]] = {
     "lightgbm": plain,
     "lightgbm-bagged": bagged,
+    "lightgbm-bridge": bridge,
     "catboost": catboost,
     **{f"lightgbm-{k}k": partial(boosted_within, 1024 * k) for k in (4, 16, 64)},
     **{f"emlearn-{k}k": partial(forest_within, 1024 * k) for k in (4, 16)},
@@ -221,15 +246,17 @@ def main() -> None:
     parser.add_argument("suite", type=Path)
     parser.add_argument("out", type=Path)
     parser.add_argument("--peers", default=",".join(PEERS))
+    parser.add_argument("--only")
     arguments = parser.parse_args()
-    for entry in read_rows(arguments.suite / "index.csv"):
+    for entry in tables_of(arguments.suite, arguments.only):
         table = load(arguments.suite / entry["name"], entry)
         for peer in arguments.peers.split(","):
             began = time.perf_counter()
             predictions, size = PEERS[peer](table)
-            error = table.error(predictions, table.test_answers)
-            scores = {"error": error, "seconds": round(time.perf_counter() - began, 2)}
-            append(arguments.out, {"table": entry["name"], "peer": peer, **scores, "bytes": size})
+            seconds = round(time.perf_counter() - began, 2)
+            scores = {"error": table.error(predictions, table.test_answers), "seconds": seconds}
+            scores["bytes"] = size() if callable(size) else size
+            append(arguments.out, {"table": entry["name"], "peer": peer, **scores})
 
 
 if __name__ == "__main__":

@@ -1,15 +1,20 @@
 """saep on a suite of tables, as ratios to a peer's test errors.
 
 usage: tables.py SUITE PEERS.csv [--runs default,16k] [--peer NAME] [--only a,b] [--out RESULTS.csv]
+                                 [--time-peer]
 
 SUITE holds index.csv (name, target, task, and optionally codes: the columns of whole numbers that
 are categories, separated by semicolons, which only the peers are told) and NAME/train.csv.gz, NAME/test.csv.gz. PEERS.csv has the
 columns table, peer and error; table_peers.py writes one. The error is TabArena's: 1 - AUC for two
-classes, log-loss for more, and RMSE for numbers. Other arguments go to `saep fit`.
+classes, log-loss for more, and RMSE for numbers. With --time-peer, table_peers.py first fits the
+peer on each table and appends that to PEERS.csv, and saep's times are given as ratios too. Other
+arguments go to `saep fit`.
 """
 
 import argparse
 import csv
+import subprocess
+import sys
 from pathlib import Path
 from statistics import geometric_mean, median
 
@@ -28,6 +33,10 @@ Entry = dict[str, str]
 def read_rows(path: Path) -> list[Entry]:
     with open(path, newline="", encoding="utf-8") as file:
         return list(csv.DictReader(file))
+
+
+def tables_of(suite: Path, only: str | None) -> list[Entry]:
+    return [t for t in read_rows(suite / "index.csv") if not only or t["name"] in only.split(",")]
 
 
 def codes_of(table: Entry) -> list[str]:
@@ -59,6 +68,22 @@ def append(path: Path, result: dict[str, object]) -> None:
         writer.writerow(result)
 
 
+def fit_peer(suite: Path, peers: Path, peer: str, tables: list[Entry]) -> None:
+    """In a process of its own, since only the peers need LightGBM and pandas."""
+    script, only = Path(__file__).with_name("table_peers.py"), ",".join(t["name"] for t in tables)
+    subprocess.run(
+        [sys.executable, script, suite, peers, "--peers", peer, "--only", only], check=True
+    )
+
+
+def print_times(run: str, ours: list[float], theirs: list[float]) -> None:
+    ratios = [own / other for own, other in zip(ours, theirs, strict=True)]
+    print(
+        f"{run} takes {sum(ours) / sum(theirs):.3f} of the peer's {sum(theirs):.1f} s in all, and "
+        f"{geometric_mean(ratios):.3f} of its time in the geometric mean"
+    )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(usage=__doc__, allow_abbrev=False)
     parser.add_argument("suite", type=Path)
@@ -67,10 +92,12 @@ def main() -> None:
     parser.add_argument("--peer", default="lightgbm-bagged")
     parser.add_argument("--only")
     parser.add_argument("--out", type=Path)
+    parser.add_argument("--time-peer", action="store_true")
     arguments, extra = parser.parse_known_args()
+    tables = tables_of(arguments.suite, arguments.only)
+    if arguments.time_peer:
+        fit_peer(arguments.suite, arguments.peers, arguments.peer, tables)
     peer = {r["table"]: r for r in read_rows(arguments.peers) if r["peer"] == arguments.peer}
-    tables = read_rows(arguments.suite / "index.csv")
-    tables = [t for t in tables if not arguments.only or t["name"] in arguments.only.split(",")]
     for run in arguments.runs.split(","):
         ratios, claims, sizes, seconds = [], [], [], []
         for table in tables:
@@ -87,10 +114,12 @@ def main() -> None:
             if arguments.out:
                 scores = {"error": error_of(report), "seconds": seconds[-1], "bytes": sizes[-1]}
                 append(arguments.out, {"table": table["name"], "peer": f"saep-{run}", **scores})
+        if arguments.time_peer:
+            print_times(run, seconds, [float(peer[table["name"]]["seconds"]) for table in tables])
         print(
             f"{run} over {arguments.peer}: geometric mean {geometric_mean(ratios):.4f}, worst "
             f"{max(ratios):.3f}; held-out over test loss {geometric_mean(claims):.3f}; "
-            f"median {median(sizes):,.0f} bytes and {median(seconds):.0f} s; {sum(seconds):.0f} s in all\n"
+            f"median {median(sizes):,.0f} bytes and {median(seconds):.0f} s; {sum(seconds):.1f} s in all\n"
         )
 
 
