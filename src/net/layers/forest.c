@@ -1,12 +1,15 @@
 /* Walks a forest without branching: a leaf leads to itself, and several trees go in step for as
- * long as the deepest of them needs. */
+ * long as the deepest of them needs. Many rows are swept together instead, for the same bits. */
 #include "net/forest.h"
 
+#include "kernels/forest.h"
 #include "net/layer.h"
 
 #include <string.h>
 
-enum { IN_STEP = 8, BIN_ROOM = 2 * MOST_TREE_FEATURES };
+enum { IN_STEP = SUMMED_TREES, BIN_ROOM = 8 * MOST_TREE_FEATURES };
+/* Sweeping pays from so many rows, and one more for so many leaves of a tree. */
+enum { LEAST_SWEPT_ROWS = 8, LEAVES_PER_SWEPT_ROW = 32 };
 
 /* Boosted trees are deeper than balanced ones by about this factor. */
 static const double IMBALANCE = 1.4;
@@ -24,11 +27,14 @@ struct __attribute__((may_alias)) group {
 
 /* Node 0 is a leaf of zeros, which fills the last group. */
 struct packing {
+    uint32_t *isa; /* as it was then, since asking is slow */
     float *per_slot;
     struct group *groups;
     struct node *nodes;
     float *values; /* [node][units] */
-    size_t features, group_count, floats;
+    struct swept_split *splits;
+    size_t features, group_count;
+    size_t walked_floats, floats;
 };
 
 static struct packing lay_out(const struct network *network, const struct layer *layer,
@@ -36,15 +42,21 @@ static struct packing lay_out(const struct network *network, const struct layer 
     const size_t features = (size_t)MIN(network->input.channels, MOST_TREE_FEATURES);
     const size_t groups = ((size_t)layer->trees + IN_STEP - 1) / IN_STEP;
     const size_t nodes = 2 * layer_leaves(layer);
-    const size_t nodes_at = whole_lines(features + groups * sizeof(struct group) / sizeof(float));
+    const size_t nodes_at =
+        whole_lines(1 + features + groups * sizeof(struct group) / sizeof(float));
     const size_t values_at = nodes_at + nodes * sizeof(struct node) / sizeof(float);
+    const size_t splits_at = values_at + nodes * (size_t)layer->units;
     float *start = (float *)packed;
     if (!start)
-        return (struct packing){.floats = values_at + nodes * (size_t)layer->units};
-    return (struct packing){start,
-                            (struct group *)(start + features),
+        return (struct packing){
+            .walked_floats = splits_at,
+            .floats = splits_at + layer_leaves(layer) * sizeof(struct swept_split) / sizeof(float)};
+    return (struct packing){(uint32_t *)start,
+                            start + 1,
+                            (struct group *)(start + 1 + features),
                             (struct node *)(start + nodes_at),
                             start + values_at,
+                            (struct swept_split *)(start + splits_at),
                             features,
                             .group_count = groups};
 }
@@ -82,7 +94,7 @@ struct packer {
     const uint32_t *word;
     const float *leaf;
     size_t units;
-    uint32_t used;
+    uint32_t used, leaves; /* nodes, and leaves of this tree, so far */
 };
 
 /* Gives the depth. */
@@ -92,6 +104,7 @@ static uint32_t pack_tree(struct packer *packer, uint32_t place, uint32_t splits
         memcpy(packer->packing.values + place * packer->units, packer->leaf,
                packer->units * sizeof(float));
         packer->leaf += packer->units;
+        packer->leaves++;
         return 0;
     }
     const struct tree_split split = split_of_word(*packer->word++);
@@ -102,6 +115,8 @@ static uint32_t pack_tree(struct packer *packer, uint32_t place, uint32_t splits
                              : MAX(low, missing_bin(packer->network->slots[split.feature]));
     packer->packing.nodes[place] =
         (struct node){(uint16_t)split.feature, (uint8_t)low, (uint8_t)(end - low), next};
+    *packer->packing.splits++ = swept_split_of(split.feature, low, end - low, packer->leaves,
+                                               packer->leaves + split.left_splits + 1);
     packer->used += 2;
     const uint32_t left = pack_tree(packer, next, split.left_splits);
     const uint32_t right = pack_tree(packer, next + 1, splits - 1 - split.left_splits);
@@ -116,11 +131,13 @@ void forest_pack(const struct network *network, const struct layer *layer, float
                             layer->weights,
                             (size_t)layer->units,
                             .used = 1};
+    *packer.packing.isa = isa_current();
     for (size_t i = 0; i < packer.packing.features; i++)
         packer.packing.per_slot[i] = bins_per_slot(network->slots[i]);
     for (int tree = 0; tree < layer->trees; tree++) {
         struct group *group = &packer.packing.groups[tree / IN_STEP];
         const uint32_t root = group->roots[tree % IN_STEP] = packer.used++;
+        packer.leaves = 0;
         const uint32_t depth = pack_tree(&packer, root, *packer.word++);
         group->depth = MAX(group->depth, depth);
     }
@@ -146,24 +163,42 @@ static inline void add_group(const struct packing *packing, const struct group *
     }
 }
 
+static void read_rows(const struct packing *packing, const struct layer *layer,
+                      struct forest_rows rows, bool swept, uint8_t *bins) {
+    const size_t row_step = swept ? 1 : packing->features, step = swept ? SWEPT_ROWS : 1;
+    if (swept && rows.count < SWEPT_ROWS)
+        memset(bins, 0, packing->features * SWEPT_ROWS);
+    for (size_t row = 0; row < rows.count; row++) {
+        const float *positions = rows.positions + row * rows.position_stride;
+        for (size_t i = 0; i < packing->features; i++)
+            bins[row * row_step + i * step] = bin_of_position(positions[i], packing->per_slot[i]);
+        memset(rows.outputs + row * rows.output_stride, 0, (size_t)layer->units * sizeof(float));
+    }
+}
+
 void forest_predict(const struct network *network, const struct layer *layer, const float *packed,
                     struct forest_rows rows) {
     const struct packing packing = lay_out(network, layer, packed);
     const size_t units = (size_t)layer->units, features = packing.features;
+    const size_t trees = (size_t)layer->trees, room = BIN_ROOM / MAX(features, 1);
     uint8_t bins[BIN_ROOM];
-    for (size_t first = 0, count; first < rows.count; first += count) {
-        count = MIN(rows.count - first, BIN_ROOM / MAX(features, 1));
-        float *outputs = rows.outputs + first * rows.output_stride;
-        for (size_t row = 0; row < count; row++) {
-            const float *positions = rows.positions + (first + row) * rows.position_stride;
-            for (size_t i = 0; i < features; i++)
-                bins[row * features + i] = bin_of_position(positions[i], packing.per_slot[i]);
-            memset(outputs + row * rows.output_stride, 0, units * sizeof *outputs);
-        }
-        for (size_t group = 0; group < packing.group_count; group++)
-            for (size_t row = 0; row < count; row++)
+    for (size_t left = rows.count; left > 0; left -= rows.count) {
+        rows.count = MIN(left, MIN(room, SWEPT_ROWS));
+        const bool swept =
+            rows.count >= LEAST_SWEPT_ROWS && room >= SWEPT_ROWS &&
+            (rows.count - LEAST_SWEPT_ROWS) * LEAVES_PER_SWEPT_ROW * trees >= layer_leaves(layer);
+        read_rows(&packing, layer, rows, swept, bins);
+        if (swept)
+            ISA_SELECT(forest_kernels, *packing.isa)
+                ->sweep(&(struct sweep){bins, rows.count, units, trees, layer->words,
+                                        packing.splits, layer->weights, rows.outputs,
+                                        rows.output_stride});
+        for (size_t group = 0; !swept && group < packing.group_count; group++)
+            for (size_t row = 0; row < rows.count; row++)
                 add_group(&packing, &packing.groups[group], bins + row * features, units,
-                          outputs + row * rows.output_stride);
+                          rows.outputs + row * rows.output_stride);
+        rows.positions += rows.count * rows.position_stride;
+        rows.outputs += rows.count * rows.output_stride;
     }
 }
 
@@ -182,7 +217,7 @@ static void cost(const struct network *network, const struct layer *layer, struc
         depth++;
     const double steps = layer->trees * (IMBALANCE * depth + layer->units);
     cost->tree_steps += steps + network->input.channels;
-    cost->tree_bytes += (double)forest_packed_floats(network, layer) * sizeof(float);
+    cost->tree_bytes += (double)lay_out(network, layer, NULL).walked_floats * sizeof(float);
     cost->products += steps;
 }
 
