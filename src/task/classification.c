@@ -3,14 +3,22 @@
 
 #include "base/maths.h"
 
-static float largest(const float *values, size_t count) {
+#define INLINE static inline __attribute__((always_inline))
+
+/* With two classes as a constant, the loops over them disappear. */
+#define BY_CLASSES(function, scoring, ...)                                                         \
+    ((scoring)->targets->classes == 2                                                              \
+         ? function(scoring, 2, __VA_ARGS__)                                                       \
+         : function(scoring, (size_t)(scoring)->targets->classes, __VA_ARGS__))
+
+INLINE float largest(const float *values, size_t count) {
     float most = values[0];
     for (size_t i = 1; i < count; i++)
         most = MAX(values[i], most);
     return most;
 }
 
-static float total(const float *values, size_t count) {
+INLINE float total(const float *values, size_t count) {
     float sum = 0;
     for (size_t i = 0; i < count; i++)
         sum += values[i];
@@ -18,21 +26,20 @@ static float total(const float *values, size_t count) {
 }
 
 /* exp(logit - the row's largest) */
-static void relative_odds(const struct scoring *scoring, float *odds) {
-    const size_t classes = (size_t)scoring->targets->classes;
+INLINE void relative_odds(const struct scoring *scoring, size_t classes, float *odds) {
     for (size_t at = 0; at < scoring->rows.count * classes; at += classes) {
         const float most = largest(scoring->outputs + at, classes);
-        for (size_t i = at; i < at + classes; i++)
-            odds[i] = scoring->outputs[i] - most;
+#pragma GCC unroll 2
+        for (size_t k = 0; k < classes; k++)
+            odds[at + k] = scoring->outputs[at + k] - most;
     }
     scoring->kernels->elementwise->exponentiate(odds, scoring->rows.count * classes);
 }
 
-static void cross_entropy_gradient(const struct scoring *scoring, float smoothing, float scale,
-                                   float *gradient) {
+INLINE void gradient_of(const struct scoring *scoring, size_t classes, float smoothing, float scale,
+                        float *gradient) {
     const struct targets *targets = scoring->targets;
-    const size_t classes = (size_t)targets->classes;
-    relative_odds(scoring, gradient);
+    relative_odds(scoring, classes, gradient);
     for (size_t i = 0; i < scoring->rows.count; i++, gradient += classes) {
         const float weight = scale * scoring_weight(scoring, i);
         const float share = weight / total(gradient, classes);
@@ -47,14 +54,20 @@ static void cross_entropy_gradient(const struct scoring *scoring, float smoothin
     }
 }
 
-static void derivatives(const struct scoring *scoring, float *gradient, float *curvature) {
+static void cross_entropy_gradient(const struct scoring *scoring, float smoothing, float scale,
+                                   float *gradient) {
+    BY_CLASSES(gradient_of, scoring, smoothing, scale, gradient);
+}
+
+INLINE void derivatives_of(const struct scoring *scoring, size_t classes, float *gradient,
+                           float *curvature) {
     const struct targets *targets = scoring->targets;
-    const size_t classes = (size_t)targets->classes;
     const float soft = scoring->soft_share;
-    relative_odds(scoring, gradient);
+    relative_odds(scoring, classes, gradient);
     for (size_t i = 0; i < scoring->rows.count; i++, gradient += classes, curvature += classes) {
         const size_t row = scoring->rows.items[i];
         const float weight = scoring_weight(scoring, i), share = 1 / total(gradient, classes);
+#pragma GCC unroll 2
         for (size_t k = 0; k < classes; k++) {
             const float chance = gradient[k] * share;
             gradient[k] =
@@ -65,9 +78,13 @@ static void derivatives(const struct scoring *scoring, float *gradient, float *c
     }
 }
 
+static void derivatives(const struct scoring *scoring, float *gradient, float *curvature) {
+    BY_CLASSES(derivatives_of, scoring, gradient, curvature);
+}
+
 static double cross_entropy(const struct scoring *scoring, float *scratch) {
     const size_t classes = (size_t)scoring->targets->classes;
-    relative_odds(scoring, scratch);
+    relative_odds(scoring, classes, scratch);
     double sum = 0;
     for (size_t i = 0; i < scoring->rows.count; i++, scratch += classes) {
         const float right = scratch[scoring->targets->labels[scoring->rows.items[i]]];

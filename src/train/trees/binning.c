@@ -131,25 +131,30 @@ static void code_chunk(void *context, size_t chunk) {
             const uint8_t bin =
                 bin_of_position(positions[column->feature], coding->per_slot[column->feature]);
             coding->binning->blocks[i / BLOCK_COLUMNS]
-                .codes[place * BLOCK_COLUMNS + i % BLOCK_COLUMNS] = column->code_of[bin];
+                .coded.codes[place * BLOCK_COLUMNS + i % BLOCK_COLUMNS] = column->code_of[bin];
         }
     }
 }
 
-static saep_status start_blocks(size_t rows, struct binning *binning, saep_error *error) {
+static saep_status start_blocks(size_t rows, float tries, struct binning *binning,
+                                saep_error *error) {
     for (size_t i = 0; i < binning->block_count; i++) {
         struct binned_block *block = &binning->blocks[i];
         const struct binned_column *columns = binning->columns + i * BLOCK_COLUMNS;
-        *block = (struct binned_block){(size_t)columns->codes + 1, binning->bins,
-                                       .codes = memory_aligned(rows, BLOCK_COLUMNS)};
-        if (!block->codes)
+        *block = (struct binned_block){
+            {memory_aligned(rows, BLOCK_COLUMNS), .bins = (size_t)columns->codes + 1},
+            .first_bin = binning->bins};
+        if (!block->coded.codes)
             return FAIL_MEMORY(error);
-        binning->bins += block->bins;
-        for (size_t lane = 0; lane < BIN_FLOATS; lane++) {
-            const size_t own = lane / 2;
-            block->ordered[lane] = columns[own].test != TEST_EQUAL;
-            block->directions[lane] = (float)columns[own].direction;
-            block->constrained |= columns[own].direction != 0;
+        binning->bins += block->coded.bins;
+        for (size_t k = 0; k < BLOCK_COLUMNS && columns[k].codes; block->coded.columns = ++k) {
+            const bool ordered = columns[k].test != TEST_EQUAL;
+            block->coded.ordered[k] = -ordered;
+            block->splits[k] = (uint32_t)(columns[k].codes - ordered);
+            const float stride = ordered && tries > 0 ? (float)block->splits[k] / tries : 1;
+            block->strides[k] = (uint32_t)(STRIDE_UNIT * CLAMP(stride, 1, 16 * MOST_BINS));
+            block->directions[k] = (float)columns[k].direction;
+            block->constrained |= columns[k].direction != 0;
         }
     }
     return SAEP_OK;
@@ -178,7 +183,7 @@ saep_status binning_create(struct run *run, const struct job *job, struct binnin
     }
     binning->block_count =
         (list_columns(job, counts, features, binning->columns) + BLOCK_COLUMNS - 1) / BLOCK_COLUMNS;
-    TRY(start_blocks(rows, binning, error));
+    TRY(start_blocks(rows, job->recipe.trees.tries, binning, error));
     run_each(run, (rows + CHUNK_ROWS - 1) / CHUNK_ROWS, code_chunk,
              &(struct coding){job, binning, per_slot});
     return SAEP_OK;
@@ -186,7 +191,7 @@ saep_status binning_create(struct run *run, const struct job *job, struct binnin
 
 void binning_free(struct binning *binning) {
     for (size_t i = 0; i < binning->block_count; i++)
-        free(binning->blocks[i].codes);
+        free(binning->blocks[i].coded.codes);
     free(binning->blocks);
     free(binning->columns);
 }

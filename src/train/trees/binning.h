@@ -16,11 +16,15 @@ struct binned_column {
     uint8_t bin_of[MOST_BINS];  /* of the split at each code */
 };
 
+enum { STRIDE_UNIT = 1 << 16 };
+
 struct binned_block {
-    size_t bins, first_bin; /* its own, and those of the blocks before it */
-    float ordered[BIN_FLOATS], directions[BIN_FLOATS];
+    struct coded_block coded; /* the training rows, then the held ones */
+    size_t first_bin;         /* the bins of the blocks before it */
+    /* Per column: its splits, and in STRIDE_UNITs how far apart those are that a node tries. */
+    uint32_t splits[BLOCK_COLUMNS], strides[BLOCK_COLUMNS];
+    float directions[BLOCK_COLUMNS];
     bool constrained;
-    uint8_t *codes; /* [rows][BLOCK_COLUMNS]: the training rows, then the held ones */
 };
 
 struct binning {

@@ -16,20 +16,24 @@ enum { CHUNK_ROWS = 256, START_STEPS = 12 };
 
 /* In sums of the rate: between checks, and without a gain before it ends. The second grows by a
  * share of the trees so far. */
-static const double CHECK_EVERY = 0.25, PATIENCE = 2.5, PATIENCE_SHARE = 0.15;
+static const double CHECK_EVERY = 0.25, PATIENCE = 1, PATIENCE_SHARE = 0.15;
+static const double LEAST_GAIN = 5e-4; /* of the held loss */
 
 /* A Newton step on a logit can be far too long where a class is rare. */
 static const double LONGEST_LOGIT_STEP = 4;
 
 struct booster {
     const struct job *job;
+    struct kernels kernels;
     struct binning binning;
     struct grower grower;
     struct early_stop stop;
     size_t outputs, units, rows;
     float *sums;                   /* [rows][outputs] so far, of the training rows and the held */
     float *gradients, *curvatures; /* [training rows][outputs] */
-    float biases[MOST_FOREST_UNITS], ridges[MOST_FOREST_UNITS];
+    float *planar;                 /* [planes + 1][training rows], on their way to the grower */
+    float biases[MOST_FOREST_UNITS];
+    float ridge; /* of one unit's step, where the planes are mixtures */
     uint32_t *words;
     float *leaves;
     size_t leaf_count, word_count, word_capacity, leaf_capacity;
@@ -43,6 +47,7 @@ static void booster_free(struct booster *booster) {
     free(booster->sums);
     free(booster->gradients);
     free(booster->curvatures);
+    free(booster->planar);
     free(booster->words);
     free(booster->leaves);
 }
@@ -54,13 +59,12 @@ static size_t first_output(const struct booster *booster) {
 
 static void differentiate(const struct booster *booster) {
     const struct job *job = booster->job;
-    const struct kernels kernels = kernels_for(isa_current());
     for (size_t first = 0; first < job->train.count; first += CHUNK_ROWS) {
         const struct rows rows = {job->train.items + first,
                                   MIN(CHUNK_ROWS, job->train.count - first)};
         const size_t at = first * booster->outputs;
         task_type(job->examples->targets.task)
-            ->derivatives(&(struct scoring){&kernels, &job->examples->targets, rows,
+            ->derivatives(&(struct scoring){&booster->kernels, &job->examples->targets, rows,
                                             booster->sums + at, job->recipe.soft_share},
                           booster->gradients + at, booster->curvatures + at);
     }
@@ -74,23 +78,34 @@ static float limited(const struct booster *booster, double step) {
 
 /* steps[units] for these rows together; NULL items are the first `count`. */
 static void newton_step(const struct booster *booster, struct rows rows, float *steps) {
-    for (size_t unit = 0; unit < booster->units; unit++) {
-        double gradient = 0, curvature = booster->ridges[unit];
-        for (size_t i = 0; i < rows.count; i++) {
-            const size_t at =
-                (rows.items ? rows.items[i] : i) * booster->outputs + first_output(booster) + unit;
-            gradient += booster->gradients[at];
-            curvature += booster->curvatures[at];
-        }
-        steps[unit] = limited(booster, -gradient / MAX(curvature, 1e-12));
+    const size_t units = booster->units;
+    double gradients[MOST_FOREST_UNITS], curvatures[MOST_FOREST_UNITS];
+    for (size_t unit = 0; unit < units; unit++) {
+        gradients[unit] = 0;
+        curvatures[unit] = booster->ridge;
     }
+    for (size_t i = 0; i < rows.count; i++) {
+        const size_t at =
+            (rows.items ? rows.items[i] : i) * booster->outputs + first_output(booster);
+        for (size_t unit = 0; unit < units; unit++) {
+            gradients[unit] += booster->gradients[at + unit];
+            curvatures[unit] += booster->curvatures[at + unit];
+        }
+    }
+    for (size_t unit = 0; unit < units; unit++)
+        steps[unit] = limited(booster, -gradients[unit] / MAX(curvatures[unit], 1e-12));
 }
 
-static void move_rows(const struct booster *booster, struct rows rows, const float *steps) {
-    for (size_t unit = 0; unit < booster->units; unit++) {
-        float *sums = booster->sums + first_output(booster) + unit;
+static void move_rows(const struct booster *booster, struct rows rows,
+                      const float *restrict steps) {
+    const size_t outputs = booster->outputs, units = booster->units;
+    float *sums = booster->sums + first_output(booster);
+    for (size_t unit = 0; units <= MOST_PLANES && unit < units; unit++)
         for (size_t i = 0; i < rows.count; i++)
-            sums[(rows.items ? rows.items[i] : i) * booster->outputs] += steps[unit];
+            sums[(rows.items ? rows.items[i] : i) * outputs + unit] += steps[unit];
+    for (size_t i = 0; units > MOST_PLANES && i < rows.count; i++) {
+        float *own = sums + (rows.items ? rows.items[i] : i) * outputs;
+        booster->kernels.elementwise->add(own, 1, steps, own, units);
     }
 }
 
@@ -124,29 +139,40 @@ static saep_status start_sums(struct booster *booster, struct run *run, saep_err
 
 /* With many classes, a tree is split by a few random mixtures of their gradients, as in SketchBoost
  * (Iosipoi and Vakhrushev 2022). Its leaves still get each class's own step. */
-static void fill_planes(struct booster *booster, uint64_t key) {
-    const size_t rows = booster->job->train.count, planes = booster->grower.planes;
-    const size_t outputs = booster->outputs, units = booster->units;
-    const float *gradients = booster->gradients + first_output(booster);
-    const float *curvatures = booster->curvatures + first_output(booster);
-    for (size_t plane = 0; plane < planes; plane++) {
-        float *pairs = booster->grower.pairs + plane * rows * 2, signs[MOST_FOREST_UNITS];
-        for (size_t row = 0; planes == units && row < rows; row++) {
-            pairs[2 * row] = gradients[row * outputs + plane];
-            pairs[2 * row + 1] = curvatures[row * outputs + plane];
+static void fill_mixtures(struct booster *booster, uint64_t key) {
+    typedef float mixtures __attribute__((vector_size(MOST_PLANES * sizeof(float))));
+    const size_t rows = booster->job->train.count, units = booster->units;
+    float *curvatures = booster->planar + MOST_PLANES * rows;
+    mixtures signs[MOST_FOREST_UNITS];
+    for (size_t plane = 0; plane < MOST_PLANES; plane++)
+        for (uint64_t unit = 0, bits = hash_mix(key, plane); unit < units; unit++)
+            signs[unit][plane] = bits >> unit & 1 ? 1 : -1;
+    for (size_t row = 0; row < rows; row++) {
+        mixtures gradient = {0};
+        float curvature = 0;
+        for (size_t unit = 0; unit < units; unit++) {
+            gradient += signs[unit] * booster->gradients[row * units + unit];
+            curvature += booster->curvatures[row * units + unit];
         }
-        for (size_t unit = 0; unit < units; unit++)
-            signs[unit] = hash_mix(key, plane) >> unit & 1 ? 1 : -1;
-        for (size_t row = 0; planes < units && row < rows; row++) {
-            float gradient = 0, curvature = 0;
-            for (size_t unit = 0; unit < units; unit++) {
-                gradient += signs[unit] * gradients[row * outputs + unit];
-                curvature += curvatures[row * outputs + unit];
-            }
-            pairs[2 * row] = gradient;
-            pairs[2 * row + 1] = curvature;
-        }
+        for (size_t plane = 0; plane < MOST_PLANES; plane++)
+            booster->planar[plane * rows + row] = gradient[plane];
+        curvatures[row] = curvature;
     }
+    for (size_t plane = 0; plane < MOST_PLANES; plane++)
+        grower_fill(&booster->grower, plane, booster->planar + plane * rows, curvatures);
+}
+
+static void fill_plane(struct booster *booster, size_t plane) {
+    const size_t rows = booster->job->train.count, outputs = booster->outputs;
+    const float *gradients = booster->gradients + first_output(booster) + plane;
+    const float *curvatures = booster->curvatures + first_output(booster) + plane;
+    float *planar = booster->planar;
+    for (size_t row = 0; outputs > 1 && row < rows; row++) {
+        planar[row] = gradients[row * outputs];
+        planar[rows + row] = curvatures[row * outputs];
+    }
+    grower_fill(&booster->grower, plane, outputs > 1 ? planar : gradients,
+                outputs > 1 ? planar + rows : curvatures);
 }
 
 /* Writes the node's splits and leaves, moves its rows, and gives its number of splits. */
@@ -181,12 +207,12 @@ static saep_status add_tree(struct booster *booster, int leaves, saep_error *err
     const uint64_t key = hash_mix(booster->job->seed, (uint64_t)booster->trees++);
     struct grower *grower = &booster->grower;
     differentiate(booster);
-    fill_planes(booster, ~key);
+    if (grower->planes < booster->units)
+        fill_mixtures(booster, ~key);
+    for (size_t plane = 0; grower->planes == booster->units && plane < grower->planes; plane++)
+        fill_plane(booster, plane);
     grower_grow(grower, leaves, key);
-    for (size_t unit = 0; unit < booster->units; unit++)
-        booster->ridges[unit] = grower->planes == booster->units
-                                    ? grower->ridges[unit]
-                                    : grower->ridges[0] / (float)booster->units;
+    booster->ridge = grower->plane->ridge * grower->plane->units.curvature / (float)booster->units;
     const size_t place = booster->word_count++;
     booster->words[place] = record(booster, grower->nodes);
     return SAEP_OK;
@@ -199,6 +225,8 @@ static saep_status boost(struct booster *booster, struct run *run, double deadli
     const size_t all = recipe->trees.all_leaves ? (size_t)recipe->trees.all_leaves : SIZE_MAX;
     const int every = (int)CLAMP(CHECK_EVERY / recipe->rate, 1, 64);
     const uint64_t work = (uint64_t)(job_work(job) / recipe->steps);
+    double mark = INFINITY;
+    int gained = 0;
     for (bool last = false; !last;) {
         TRY(run_check(run, error));
         TRY(add_tree(booster, (int)MIN((size_t)recipe->trees.leaves, all - booster->leaf_count),
@@ -212,8 +240,11 @@ static saep_status boost(struct booster *booster, struct run *run, double deadli
         memcpy(booster->stop.latest, booster->sums + job_outputs(job, job->train),
                job_outputs(job, job->held) * sizeof(float));
         early_stop_check(&booster->stop, booster->trees);
-        last |= booster->trees - booster->stop.best_step >
-                PATIENCE / recipe->rate + PATIENCE_SHARE * booster->trees;
+        if (booster->stop.lowest + LEAST_GAIN * fabs(booster->stop.lowest) < mark) {
+            mark = booster->stop.lowest;
+            gained = booster->trees;
+        }
+        last |= booster->trees - gained > PATIENCE / recipe->rate + PATIENCE_SHARE * booster->trees;
     }
     run_advance(run, work * (uint64_t)(recipe->steps - booster->trees));
     return SAEP_OK;
@@ -273,19 +304,22 @@ static saep_status train(struct run *run, const struct job *job, double deadline
     const struct targets *targets = &job->examples->targets;
     const size_t outputs = (size_t)targets_outputs(targets),
                  rows = job->train.count + job->held.count;
+    const size_t units = (size_t)forest_units(targets), planes = MIN(units, MOST_PLANES);
     SCOPED(booster_free)
     struct booster booster = {job,
+                              kernels_for(isa_current()),
                               .outputs = outputs,
-                              .units = (size_t)forest_units(targets),
+                              .units = units,
                               .rows = rows,
                               .sums = NEW_FLOATS(rows * outputs),
                               .gradients = NEW_FLOATS(job_outputs(job, job->train)),
-                              .curvatures = NEW_FLOATS(job_outputs(job, job->train))};
-    if (!booster.sums || !booster.gradients || !booster.curvatures)
+                              .curvatures = NEW_FLOATS(job_outputs(job, job->train)),
+                              .planar =
+                                  NEW_FLOATS(outputs > 1 ? (planes + 1) * job->train.count : 0)};
+    if (!booster.sums || !booster.gradients || !booster.curvatures || !booster.planar)
         return FAIL_MEMORY(error);
     TRY(binning_create(run, job, &booster.binning, error));
-    TRY(grower_create(run, job, &booster.binning, MIN(booster.units, MOST_PLANES), &booster.grower,
-                      error));
+    TRY(grower_create(run, job, &booster.binning, planes, &booster.grower, error));
     TRY(early_stop_create(job, &booster.stop, error));
     TRY(start_sums(&booster, run, error));
     TRY(boost(&booster, run, deadline, &result->hurried, error));

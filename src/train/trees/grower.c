@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/random.h"
+#include "train/trees/splitting.h"
 
 #include <string.h>
 
@@ -9,11 +10,14 @@
 enum { HISTOGRAM_BYTES = 48 << 20, LEAST_HISTOGRAMS = 4 };
 enum { SHARED_CELLS = 1 << 18 }; /* less is not worth waking another thread for */
 
-/* Sums of floats drift by about this share, which must not pass for rows. */
-static const float DRIFT = 1e-5F;
+/* Where chance leaves a node nothing to gain, all its splits are considered at this discount. */
+static const float LAST_RESORT = 1e-3F;
 
-static size_t histogram_floats(const struct grower *grower) {
-    return grower->planes * grower->binning->bins * BIN_FLOATS;
+/* A leaf of just the least rows must not be refused for a rounding. */
+static const float ROUNDED_DOWN = 0.9999F;
+
+static size_t histogram_bins(const struct grower *grower) {
+    return grower->planes * grower->binning->bins;
 }
 
 saep_status grower_create(struct run *run, const struct job *job, const struct binning *binning,
@@ -27,25 +31,27 @@ saep_status grower_create(struct run *run, const struct job *job, const struct b
                               planes,
                               job->train.count,
                               rows,
-                              NEW_FLOATS(planes * job->train.count * 2),
                               NEW(struct tree_node, 2 * leaves),
+                              .plane[0].pairs = NEW(packed_pair, planes * job->train.count),
                               .order = NEW(uint32_t, rows + 1),
                               .spare = NEW(uint32_t, rows + 1),
                               .blocks = NEW(uint32_t, binning->block_count),
-                              .choices = NEW(struct split_choice, 2 * binning->block_count)};
-    const size_t floats = histogram_floats(grower);
+                              .choices = NEW(struct split_choice, 2 * binning->block_count),
+                              .gains = NEW(float, 2 * leaves)};
+    const size_t bytes = histogram_bins(grower) * sizeof(struct bin);
     grower->histogram_count =
-        MIN(leaves + 2, MAX(LEAST_HISTOGRAMS, HISTOGRAM_BYTES / sizeof(float) / MAX(1, floats)));
-    grower->histograms = NEW_FLOATS(grower->histogram_count * floats);
-    grower->unused = NEW(float *, grower->histogram_count);
-    return grower->pairs && grower->nodes && grower->order && grower->spare && grower->blocks &&
-                   grower->choices && grower->histograms && grower->unused
+        MIN(leaves + 2, MAX(LEAST_HISTOGRAMS, HISTOGRAM_BYTES / MAX(1, bytes)));
+    grower->histograms = memory_aligned(grower->histogram_count, MAX(1, bytes));
+    grower->unused = NEW(struct bin *, grower->histogram_count);
+    return grower->plane[0].pairs && grower->nodes && grower->order && grower->spare &&
+                   grower->blocks && grower->choices && grower->gains && grower->histograms &&
+                   grower->unused
                ? SAEP_OK
                : FAIL_MEMORY(error);
 }
 
 void grower_free(struct grower *grower) {
-    free(grower->pairs);
+    free(grower->plane[0].pairs);
     free(grower->nodes);
     free(grower->order);
     free(grower->spare);
@@ -53,6 +59,16 @@ void grower_free(struct grower *grower) {
     free(grower->unused);
     free(grower->blocks);
     free(grower->choices);
+    free(grower->gains);
+}
+
+void grower_fill(struct grower *grower, size_t index, const float *gradients,
+                 const float *curvatures) {
+    struct plane *plane = &grower->plane[index];
+    plane->pairs = grower->plane[0].pairs + index * grower->train_rows;
+    plane->units =
+        grower->kernels->quantise(gradients, curvatures, grower->train_rows, plane->pairs);
+    plane->gain_unit = plane->units.gradient / plane->units.curvature * plane->units.gradient;
 }
 
 static void release_histogram(struct grower *grower, struct tree_node *node) {
@@ -61,86 +77,53 @@ static void release_histogram(struct grower *grower, struct tree_node *node) {
     node->histogram = NULL;
 }
 
-static float *plane_of(const struct grower *grower, const struct tree_node *node, size_t plane,
-                       const struct binned_block *block) {
-    return node->histogram + (plane * grower->binning->bins + block->first_bin) * BIN_FLOATS;
-}
-
-static void sum_pairs(const struct grower *grower, struct tree_node *node) {
-    const struct rows rows = node->rows[LEARNED];
-    for (size_t plane = 0; plane < grower->planes; plane++) {
-        const float *pairs = grower->pairs + plane * grower->train_rows * 2;
-        double gradient = 0, curvature = 0;
-        for (size_t i = 0; i < rows.count; i++) {
-            gradient += pairs[2 * (size_t)rows.items[i]];
-            curvature += pairs[2 * (size_t)rows.items[i] + 1];
-        }
-        node->sums[plane][0] = gradient;
-        node->sums[plane][1] = curvature;
-    }
-}
-
 static bool weighs_at_least(const struct grower *grower, const struct tree_node *node,
-                            double leaves) {
+                            float leaves) {
     for (size_t plane = 0; plane < grower->planes; plane++)
-        if (node->sums[plane][1] >= leaves * grower->leasts[plane])
-            return (double)node->rows[LEARNED].count >= leaves;
+        if ((float)pair_curvature(node->sums[plane]) >= leaves * grower->plane[plane].least)
+            return true;
     return false;
 }
 
-static void add_gains(const struct grower *grower, const struct tree_node *node,
-                      const struct binned_block *block, bool accumulate, float *gains) {
-    for (size_t plane = 0; plane < grower->planes; plane++) {
-        const float curvature = (float)node->sums[plane][1];
-        const struct split_scoring scoring = {block->bins,
-                                              block->ordered,
-                                              (float)node->sums[plane][0],
-                                              curvature,
-                                              grower->ridges[plane],
-                                              MAX(grower->leasts[plane], DRIFT * curvature),
-                                              accumulate || plane > 0,
-                                              block->constrained ? block->directions : NULL};
-        grower->kernels->score(&scoring, plane_of(grower, node, plane, block), gains);
-    }
+static struct split_question question_of(const struct grower *grower,
+                                         const struct tree_node *node) {
+    return (struct split_question){grower, node, node + 1,
+                                   .key = hash_mix(grower->key, (uint64_t)(node - grower->nodes))};
 }
 
-/* Where chance leaves a block nothing to gain, all its splits are considered at this discount. */
-static const float LAST_RESORT = 1e-3F;
+static struct split_choice better(struct split_choice first, struct split_choice second) {
+    return second.gain > first.gain ? second : first;
+}
 
-static struct split_choice choose_in_block(const struct grower *grower, size_t block,
-                                           const float *gains, uint64_t key) {
-    const struct tree_recipe *recipe = grower->recipe;
-    const struct binned_column *columns = grower->binning->columns + block * BLOCK_COLUMNS;
-    struct split_search search = {0};
+static struct split_choice best_of_blocks(const struct split_question *question) {
     struct split_choice best = {0};
-    for (int resort = 0; resort < 2 && best.gain == 0; resort++) {
-        for (size_t i = 0; i < BLOCK_COLUMNS; i++) {
-            const uint64_t bits = hash_scramble(key + block * BLOCK_COLUMNS + i);
-            const bool drawn = (float)(bits >> 40) < recipe->column_share * ALL_CHANCES;
-            const bool sampled = recipe->tries > 0 && columns[i].test != TEST_EQUAL;
-            const float share =
-                sampled ? MIN(1, recipe->tries / (float)MAX(1, columns[i].codes - 1)) : 1;
-            search.seeds[2 * i] = (uint32_t)bits | 1;
-            search.chances[2 * i] = (int32_t)(ALL_CHANCES * (resort ? 1 : drawn ? share : 0));
-        }
-        grower->kernels->search(gains, grower->binning->blocks[block].bins, &search);
-        for (size_t i = 0; i < BLOCK_COLUMNS; i++) {
-            const float gain = search.gains[2 * i] * (resort ? LAST_RESORT : 1);
-            if (gain > best.gain &&
-                search.bins[2 * i] < columns[i].codes - (columns[i].test != TEST_EQUAL))
-                best = (struct split_choice){gain, (int)(block * BLOCK_COLUMNS + i),
-                                             search.bins[2 * i]};
-        }
-    }
+    for (size_t i = 0; i < question->grower->block_count; i++)
+        best = better(best, split_in_block(question, question->grower->blocks[i]));
     return best;
 }
 
-static struct split_choice best_choice(const struct grower *grower, size_t side) {
-    const struct split_choice *choices = grower->choices + side * grower->block_count;
-    struct split_choice best = {0};
-    for (size_t i = 0; i < grower->block_count; i++)
-        best = choices[i].gain > best.gain ? choices[i] : best;
-    return best;
+static struct split_choice or_last_resort(struct split_choice choice,
+                                          struct split_question question) {
+    if (choice.gain > 0)
+        return choice;
+    question.exhaustive = true;
+    choice = best_of_blocks(&question);
+    choice.gain *= LAST_RESORT;
+    return choice;
+}
+
+static void take_choice(const struct grower *grower, struct tree_node *node,
+                        struct split_choice choice) {
+    const size_t lane = (size_t)choice.column % BLOCK_COLUMNS;
+    node->choice = choice;
+    for (size_t plane = 0; choice.gain > 0 && plane < grower->planes; plane++) {
+        const struct bin *bin =
+            grower_histogram(grower, node, plane,
+                             &grower->binning->blocks[choice.column / BLOCK_COLUMNS]) +
+            choice.code;
+        node->chosen[plane] =
+            (packed_pair)(uint32_t)bin->gradients[lane] << 32 | (uint32_t)bin->curvatures[lane];
+    }
 }
 
 /* The smaller node is counted. The larger has its parent's histogram, less that, if `inherits`. */
@@ -151,36 +134,37 @@ struct siblings {
 };
 
 static void count_rows(const struct grower *grower, const struct tree_node *node,
-                       const struct binned_block *block) {
-    for (size_t plane = 0; plane < grower->planes; plane++) {
-        float *histogram = plane_of(grower, node, plane, block);
-        memset(histogram, 0, block->bins * BIN_FLOATS * sizeof(float));
-        grower->kernels->add_rows(block->codes, grower->pairs + plane * grower->train_rows * 2,
-                                  node->rows[LEARNED].items, node->rows[LEARNED].count, histogram);
-    }
+                       const struct tree_node *whole, const struct binned_block *block) {
+    for (size_t plane = 0; plane < grower->planes; plane++)
+        grower->kernels->count(&block->coded, grower->plane[plane].pairs, node->rows[LEARNED].items,
+                               node->rows[LEARNED].count,
+                               grower_histogram(grower, node, plane, block),
+                               whole ? grower_histogram(grower, whole, plane, block) : NULL);
 }
 
 static void examine_block(void *context, size_t index) {
     const struct siblings *siblings = context;
     const struct grower *grower = siblings->grower;
     const struct binned_block *block = &grower->binning->blocks[grower->blocks[index]];
-    count_rows(grower, siblings->nodes[0], block);
+    count_rows(grower, siblings->nodes[0],
+               siblings->open[1] && siblings->inherits ? siblings->nodes[1] : NULL, block);
     if (siblings->open[1] && !siblings->inherits)
-        count_rows(grower, siblings->nodes[1], block);
-    for (size_t plane = 0; siblings->open[1] && siblings->inherits && plane < grower->planes;
-         plane++)
-        grower->kernels->subtract(plane_of(grower, siblings->nodes[0], plane, block), block->bins,
-                                  plane_of(grower, siblings->nodes[1], plane, block));
-    _Alignas(64) float gains[MOST_BINS * BIN_FLOATS];
+        count_rows(grower, siblings->nodes[1], NULL, block);
     for (size_t side = 0; side < 2 && !grower->recipe->oblivious; side++) {
-        const struct tree_node *node = siblings->nodes[side];
         if (!siblings->open[side])
             continue;
-        add_gains(grower, node, block, false, gains);
+        const struct split_question question = question_of(grower, siblings->nodes[side]);
         grower->choices[side * grower->block_count + index] =
-            choose_in_block(grower, grower->blocks[index], gains,
-                            hash_mix(grower->key, (uint64_t)(node - grower->nodes)));
+            split_in_block(&question, grower->blocks[index]);
     }
+}
+
+static void choose(struct grower *grower, struct tree_node *node, size_t side) {
+    struct split_choice best = {0};
+    for (size_t i = 0; i < grower->block_count; i++)
+        best = better(best, grower->choices[side * grower->block_count + i]);
+    take_choice(grower, node, or_last_resort(best, question_of(grower, node)));
+    grower->gains[node - grower->nodes] = node->choice.gain;
 }
 
 /* Gives histograms, and unless the tree is oblivious choices, to those that can be split. */
@@ -188,19 +172,21 @@ static void examine(struct grower *grower, struct tree_node *smaller, struct tre
     struct siblings siblings = {grower, {smaller, larger}, .inherits = larger && larger->histogram};
     for (size_t side = 0; side < 2 && siblings.nodes[side]; side++) {
         struct tree_node *node = siblings.nodes[side];
-        siblings.open[side] =
-            node->depth < grower->recipe->depth && weighs_at_least(grower, node, 2);
+        siblings.open[side] = node->depth < grower->recipe->depth &&
+                              node->rows[LEARNED].count > 1 && weighs_at_least(grower, node, 2);
         if (!node->histogram)
             node->histogram = grower->unused[--grower->unused_count];
     }
-    const bool shared =
-        smaller->rows[LEARNED].count * grower->block_count * BLOCK_COLUMNS > SHARED_CELLS;
-    if (siblings.open[0] || siblings.open[1])
-        run_each(shared ? grower->run : NULL, grower->block_count, examine_block, &siblings);
+    const bool open = siblings.open[0] || siblings.open[1];
+    if (open && smaller->rows[LEARNED].count * grower->block_count * BLOCK_COLUMNS > SHARED_CELLS)
+        run_each(grower->run, grower->block_count, examine_block, &siblings);
+    else
+        for (size_t i = 0; open && i < grower->block_count; i++)
+            examine_block(&siblings, i);
     for (size_t side = 0; side < 2 && siblings.nodes[side]; side++) {
         struct tree_node *node = siblings.nodes[side];
         if (siblings.open[side] && !grower->recipe->oblivious)
-            node->choice = best_choice(grower, side);
+            choose(grower, node, side);
         if (!siblings.open[side] || grower->unused_count < 2)
             release_histogram(grower, node);
     }
@@ -211,7 +197,7 @@ static void partition(const struct grower *grower, const struct tree_node *node,
                       struct tree_node *children) {
     const struct split_choice choice = node->choice;
     const struct binned_column *column = &grower->binning->columns[choice.column];
-    const uint8_t *codes = grower->binning->blocks[choice.column / BLOCK_COLUMNS].codes +
+    const uint8_t *codes = grower->binning->blocks[choice.column / BLOCK_COLUMNS].coded.codes +
                            choice.column % BLOCK_COLUMNS;
     const bool flipped = binning_code_goes_right(column, choice.code);
     const uint8_t low = (uint8_t)(choice.code + !flipped),
@@ -230,8 +216,10 @@ static void partition(const struct grower *grower, const struct tree_node *node,
 }
 
 double grower_step(const struct grower *grower, const struct tree_node *node, size_t plane) {
+    const struct plane *own = &grower->plane[plane];
     const double step =
-        -node->sums[plane][0] / (MAX(0, node->sums[plane][1]) + grower->ridges[plane]);
+        -(double)own->units.gradient * pair_gradient(node->sums[plane]) /
+        (own->units.curvature * MAX(1, (double)pair_curvature(node->sums[plane]) + own->ridge));
     return CLAMP(step, node->low, node->high);
 }
 
@@ -250,19 +238,21 @@ static void split(struct grower *grower, struct tree_node *node, bool last) {
     struct tree_node *children = grower->nodes + grower->node_count;
     children[0] = children[1] =
         (struct tree_node){.low = node->low, .high = node->high, .depth = node->depth + 1};
+    const bool flipped =
+        binning_code_goes_right(&grower->binning->columns[node->choice.column], node->choice.code);
+    for (size_t plane = 0; plane < grower->planes; plane++) {
+        children[flipped].sums[plane] = node->chosen[plane];
+        children[!flipped].sums[plane] = node->sums[plane] - node->chosen[plane];
+    }
+    grower->gains[node - grower->nodes] = 0;
+    if (!weighs_at_least(grower, children, 1) || !weighs_at_least(grower, children + 1, 1))
+        return;
+    bound_children(grower, node, children);
     partition(grower, node, LEARNED, children);
+    partition(grower, node, OTHERS, children);
     const size_t side = children[1].rows[LEARNED].count < children[0].rows[LEARNED].count;
     struct tree_node *smaller = &children[side], *larger = &children[!side];
-    sum_pairs(grower, smaller);
-    for (size_t plane = 0; plane < grower->planes; plane++)
-        for (size_t k = 0; k < 2; k++)
-            larger->sums[plane][k] = node->sums[plane][k] - smaller->sums[plane][k];
-    if (!weighs_at_least(grower, smaller, 0.99) || !weighs_at_least(grower, larger, 0.99)) {
-        node->choice.gain = 0;
-        return;
-    }
-    bound_children(grower, node, children);
-    partition(grower, node, OTHERS, children);
+    grower->gains[grower->node_count] = grower->gains[grower->node_count + 1] = 0;
     node->left = grower->node_count;
     grower->node_count += 2;
     larger->histogram = node->histogram;
@@ -275,56 +265,61 @@ static void split(struct grower *grower, struct tree_node *node, bool last) {
 
 static void grow_best_first(struct grower *grower, int nodes) {
     while (grower->node_count < nodes) {
-        struct tree_node *best = NULL;
-        for (struct tree_node *node = grower->nodes; node < grower->nodes + grower->node_count;
-             node++)
-            if (!node->left && node->choice.gain > (best ? best->choice.gain : 0))
-                best = node;
-        if (!best)
+        const size_t best = grower->kernels->largest(grower->gains, (size_t)grower->node_count);
+        if (!(grower->gains[best] > 0))
             return;
-        split(grower, best, grower->node_count + 2 == nodes);
+        split(grower, &grower->nodes[best], grower->node_count + 2 == nodes);
     }
 }
 
 static void grow_by_levels(struct grower *grower, int nodes) {
-    _Alignas(64) float gains[MOST_BINS * BIN_FLOATS];
     for (int level = 0; level < grower->recipe->depth; level++) {
         struct tree_node *end = grower->nodes + grower->node_count;
-        for (size_t i = 0; i < grower->block_count; i++) {
-            bool any = false;
-            for (const struct tree_node *node = grower->nodes; node < end; node++)
-                if (node->histogram) {
-                    add_gains(grower, node, &grower->binning->blocks[grower->blocks[i]], any,
-                              gains);
-                    any = true;
-                }
-            if (!any)
-                return;
-            grower->choices[i] = choose_in_block(grower, grower->blocks[i], gains,
-                                                 hash_mix(grower->key, (uint64_t)level));
-        }
-        const struct split_choice choice = best_choice(grower, 0);
+        const struct split_question question = {grower, grower->nodes, end,
+                                                .key = hash_mix(grower->key, (uint64_t)level)};
+        const struct split_choice choice = or_last_resort(best_of_blocks(&question), question);
         for (struct tree_node *node = grower->nodes; node < end; node++)
             if (node->histogram && choice.gain > 0 && grower->node_count < nodes) {
-                node->choice = choice;
+                take_choice(grower, node, choice);
                 split(grower, node, level + 1 == grower->recipe->depth);
             }
     }
 }
 
+/* A random byte decides each row. */
 static void draw_rows(struct grower *grower, struct tree_node *root) {
-    const uint64_t below = (uint64_t)(grower->recipe->row_share * 0x1p32);
+    const uint64_t below = (uint64_t)(grower->recipe->row_share * 256 + 0.5F);
+    const size_t rows = grower->train_rows;
+    uint32_t *order = grower->order, *spare = grower->spare;
     size_t learned = 0;
-    for (uint32_t row = 0; row < grower->train_rows; row++) {
-        grower->order[learned] = grower->spare[row - learned] = row;
-        learned += hash_scramble(~grower->key + row) >> 32 < below;
+    for (size_t row = 0; row < rows;) {
+        uint64_t bits = hash_scramble(~grower->key + row);
+        for (const size_t end = MIN(rows, row + sizeof bits); row < end; row++, bits >>= 8) {
+            order[learned] = spare[row - learned] = (uint32_t)row;
+            learned += (bits & 0xff) < below;
+        }
     }
-    memcpy(grower->order + learned, grower->spare,
-           (grower->train_rows - learned) * sizeof(uint32_t));
-    for (size_t row = grower->train_rows; row < grower->rows; row++)
-        grower->order[row] = (uint32_t)row;
-    *root = (struct tree_node){
-        .rows = {{grower->order, learned}, {grower->order + learned, grower->rows - learned}}};
+    memcpy(order + learned, spare, (rows - learned) * sizeof *order);
+    for (size_t row = rows; row < grower->rows; row++)
+        order[row] = (uint32_t)row;
+    *root =
+        (struct tree_node){.rows = {{order, learned}, {order + learned, grower->rows - learned}},
+                           .low = -INFINITY,
+                           .high = INFINITY};
+}
+
+static void weigh_root(struct grower *grower, struct tree_node *root) {
+    const struct rows rows = root->rows[LEARNED];
+    for (size_t index = 0; index < grower->planes; index++) {
+        struct plane *plane = &grower->plane[index];
+        packed_pair sum = 0;
+        for (size_t i = 0; i < rows.count; i++)
+            sum += plane->pairs[rows.items[i]];
+        root->sums[index] = sum;
+        const float mean = (float)pair_curvature(sum) / (float)MAX(1, rows.count);
+        plane->ridge = grower->recipe->ridge * mean;
+        plane->least = MAX(1, ROUNDED_DOWN * grower->recipe->least_rows * mean);
+    }
 }
 
 static void draw_blocks(struct grower *grower) {
@@ -340,22 +335,15 @@ void grower_grow(struct grower *grower, int leaves, uint64_t key) {
     struct tree_node *root = grower->nodes;
     grower->key = key;
     grower->node_count = 1;
+    grower->gains[0] = 0;
     for (grower->unused_count = 0; grower->unused_count < grower->histogram_count;
          grower->unused_count++)
         grower->unused[grower->unused_count] =
             grower->histograms +
-            (grower->histogram_count - 1 - grower->unused_count) * histogram_floats(grower);
+            (grower->histogram_count - 1 - grower->unused_count) * histogram_bins(grower);
     draw_rows(grower, root);
-    root->low = -INFINITY;
-    root->high = INFINITY;
     draw_blocks(grower);
-    sum_pairs(grower, root);
-    for (size_t plane = 0; plane < grower->planes; plane++) {
-        const double mean =
-            MAX(1e-9, root->sums[plane][1] / (double)MAX(1, root->rows[LEARNED].count));
-        grower->ridges[plane] = (float)(grower->recipe->ridge * mean);
-        grower->leasts[plane] = (float)(grower->recipe->least_rows * mean);
-    }
+    weigh_root(grower, root);
     examine(grower, root, NULL);
     (grower->recipe->oblivious ? grow_by_levels : grow_best_first)(grower, 2 * leaves - 1);
 }
