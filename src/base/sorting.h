@@ -1,9 +1,15 @@
-/* Comparisons for qsort and bsearch. Each also takes structs that begin with such a value. */
+/* Sorting numbers, and comparisons for qsort and bsearch. Each comparison also takes structs that
+ * begin with such a value. */
 #ifndef SAEP_BASE_SORTING_H
 #define SAEP_BASE_SORTING_H
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
+
+/* Ascending, and for thousands several times as quick as qsort. False without memory. */
+bool sort_words(uint32_t *words, size_t count);
+bool sort_floats(float *values, size_t count); /* none may be NaN */
 
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 

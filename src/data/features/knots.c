@@ -1,6 +1,7 @@
 #include "data/features/knots.h"
 
 #include "base/memory.h"
+#include "base/sorting.h"
 
 #include <math.h>
 
@@ -10,11 +11,6 @@ enum {
     ROWS_PER_VALUE = 25 /* on average, for a column to count as made of exact values */
 };
 static const double SOFT_LIMIT = 3;
-
-static int ascending(const void *first, const void *second) {
-    const float a = *(const float *)first, b = *(const float *)second;
-    return (a > b) - (a < b);
-}
 
 static size_t run_length(const float *values, size_t count, size_t start) {
     size_t end = start + 1;
@@ -34,7 +30,8 @@ static bool holds_boundary(double from, double to, int bins) {
  * knots among its other values. */
 saep_status knots_choose(float *values, size_t count, int wanted, struct feature *feature,
                          saep_error *error) {
-    qsort(values, count, sizeof *values, ascending);
+    if (!sort_floats(values, count))
+        return FAIL_MEMORY(error);
     size_t distinct = 0, spikes = 0;
     double total = 0;
     for (size_t i = 0, length; i < count; i += length, distinct++) {

@@ -98,9 +98,10 @@ bool terms_choose(struct counting *counting, struct alphabet *alphabet);
 
 /* evidence.c: how far beyond chance the target depends on each of these pairs' cells, given each
  * input alone; or on each index of a sparse input. It is the least that any split's training rows
- * show, in deviations, so that the choice owes next to nothing to held rows. */
+ * show, in deviations, so that the choice owes next to nothing to held rows. A pair is not tested
+ * again once its rank has fallen to `least`. */
 bool rank_pairs(const struct counting *counting, const int *inputs, size_t input_count,
-                struct term *pairs, size_t count);
+                struct term *pairs, size_t count, double least);
 bool rank_entries(const struct counting *counting, int input, size_t count, float *ranks);
 
 /* means.c and linear.c: fill the term's tables and values. */

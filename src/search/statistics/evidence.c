@@ -57,7 +57,7 @@ struct pair_test {
     struct rows rows;
     const float *residuals;
     struct term *pairs;
-    double *deviates;
+    double *deviates, least;
     atomic_bool failed;
 };
 
@@ -65,6 +65,8 @@ struct pair_test {
  * nothing. */
 static void test_pair(void *context, size_t index) {
     struct pair_test *test = context;
+    if (test->pairs[index].rank <= test->least)
+        return;
     const uint32_t count = (uint32_t)MIN(CELL_BUCKETS, 4 * test->rows.count + 1);
     OWNED struct cell *cells = NEW(struct cell, count);
     if (!cells || run_cancelled(test->counting->run)) {
@@ -91,7 +93,9 @@ static void test_pair(void *context, size_t index) {
 }
 
 bool rank_pairs(const struct counting *counting, const int *inputs, size_t input_count,
-                struct term *pairs, size_t count) {
+                struct term *pairs, size_t count, double least) {
+    for (size_t i = 0; i < count; i++)
+        pairs[i].rank = INFINITY;
     for (size_t part = 1; count && part < part_count(counting); part++) {
         SCOPED(rows_free) struct rows rows = {0};
         OWNED float *residuals = NEW(float, MOST_ROWS);
@@ -103,13 +107,13 @@ bool rank_pairs(const struct counting *counting, const int *inputs, size_t input
                 residuals[k] = unit_target(counting, rows.items[k], unit);
             if (!remove_singles(counting->source->dataset, inputs, input_count, rows, residuals))
                 return false;
-            struct pair_test test = {counting, rows, residuals, pairs, deviates, false};
+            struct pair_test test = {counting, rows, residuals, pairs, deviates, least, false};
             run_each(counting->run, count, test_pair, &test);
             if (test.failed)
                 return false;
         }
         for (size_t i = 0; i < count; i++)
-            pairs[i].rank = part == 1 ? deviates[i] : MIN(pairs[i].rank, deviates[i]);
+            pairs[i].rank = MIN(pairs[i].rank, deviates[i]);
     }
     return true;
 }

@@ -156,10 +156,6 @@ static bool hash_cells(const struct counting *counting, int input,
     return keys;
 }
 
-static int keys_ascending(const void *first, const void *second) {
-    return COMPARE(*(const uint32_t *)first, *(const uint32_t *)second);
-}
-
 /* The training rows' distinct keys, then how many rows have each. NULL without memory. */
 static uint32_t *distinct_keys(const struct counting *counting, const struct term *term,
                                size_t *count) {
@@ -170,7 +166,10 @@ static uint32_t *distinct_keys(const struct counting *counting, const struct ter
         return NULL;
     for (size_t i = 0; i < rows; i++)
         keys[i] = term_key(counting, term, train.items[i * train.count / rows]);
-    qsort(keys, rows, sizeof *keys, keys_ascending);
+    if (!sort_words(keys, rows)) {
+        free(keys);
+        return NULL;
+    }
     *count = 0;
     for (size_t i = 0; i < rows; i++) {
         *count += !*count || keys[i] != keys[*count - 1];
@@ -199,7 +198,7 @@ static bool add_pairs(struct counting *counting, const size_t *levels) {
         for (size_t b = 0; b < a; b++)
             if (levels[inputs[a]] * levels[inputs[b]] >= PAIR_CELLS)
                 pairs[count++] = (struct term){TERM_MEAN, PART_PAIR, inputs[a], .other = inputs[b]};
-    if (!rank_pairs(counting, inputs, input_count, pairs, count))
+    if (!rank_pairs(counting, inputs, input_count, pairs, count, PAIR_EVIDENCE))
         return false;
     qsort(pairs, count, sizeof *pairs, by_rank);
     size_t earlier = 0;
