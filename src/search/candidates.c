@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "search/distil/student.h"
+#include "search/parallel.h"
 
 #include <math.h>
 #include <string.h>
@@ -92,27 +93,48 @@ static void sharpen(const struct targets *selection, struct candidate *candidate
         candidate->outputs[i] *= candidate->sharpness;
 }
 
-static saep_status gather_outputs(const struct search *search, struct run *run,
-                                  struct candidate *candidate, bool rounded, saep_error *error) {
-    const struct problem *problem = search->context.problem;
-    const bool timid = needs_sharpening(search, candidate);
-    if (!candidate->outputs)
-        candidate->outputs =
-            NEW_FLOATS(problem->held.targets.rows * (size_t)output_count(&search->context));
-    if (!candidate->outputs)
-        return FAIL_MEMORY(error);
+struct gathering {
+    const struct search *search;
+    struct run *run;
+    bool rounded;
+};
+
+static saep_status gather_split(const void *context, size_t index, saep_error *error) {
+    const struct gathering *gathering = context;
+    const struct search *search = gathering->search;
+    const int splits = search->context.problem->held.split_count, split = (int)index % splits;
+    const struct candidate *candidate =
+        &search->context.candidates[search->first_new + (int)index / splits];
+    if (candidate->diverged)
+        return SAEP_OK;
     float *to = candidate->outputs;
-    for (int split = 0; split < problem->held.split_count; split++) {
-        const struct job_result *result = candidate->results[split];
-        memcpy(to, result->outputs, result->output_count * sizeof(float));
-        if (rounded)
-            TRY(add_rounding(search, run, candidate, split, to, error));
-        if (candidate->design.base_count)
-            TRY(remove_stopping_gain(search, run, &candidate->design, split, to, error));
-        to += result->output_count;
-    }
-    if (timid)
-        sharpen(&problem->held.targets, candidate);
+    for (int earlier = 0; earlier < split; earlier++)
+        to += candidate->results[earlier]->output_count;
+    const struct job_result *result = candidate->results[split];
+    memcpy(to, result->outputs, result->output_count * sizeof(float));
+    if (gathering->rounded)
+        TRY(add_rounding(search, gathering->run, candidate, split, to, error));
+    return candidate->design.base_count
+               ? remove_stopping_gain(search, gathering->run, &candidate->design, split, to, error)
+               : SAEP_OK;
+}
+
+/* Of the round's candidates. */
+static saep_status gather_outputs(const struct search *search, struct run *run, bool rounded,
+                                  saep_error *error) {
+    const struct context *context = &search->context;
+    const struct held_rows *held = &context->problem->held;
+    struct candidate *first = context->candidates + search->first_new,
+                     *end = context->candidates + context->candidate_count;
+    for (struct candidate *candidate = first; candidate < end; candidate++)
+        if (!candidate->diverged && !candidate->outputs &&
+            !(candidate->outputs = NEW_FLOATS(held->targets.rows * (size_t)output_count(context))))
+            return FAIL_MEMORY(error);
+    TRY(try_each(run, (size_t)(end - first) * (size_t)held->split_count, gather_split,
+                 &(struct gathering){search, run, rounded}, error));
+    for (struct candidate *candidate = first; candidate < end; candidate++)
+        if (!candidate->diverged && needs_sharpening(search, candidate))
+            sharpen(&held->targets, candidate);
     return SAEP_OK;
 }
 
@@ -137,11 +159,11 @@ static saep_status assess(const struct search *search, struct run *run, struct c
 static saep_status opening_loss(struct search *search, struct run *run, bool rounded, double *sum,
                                 saep_error *error) {
     *sum = 0;
+    TRY(gather_outputs(search, run, rounded, error));
     for (int i = 0; i < search->context.candidate_count; i++) {
         struct candidate *candidate = &search->context.candidates[i];
         if (candidate->diverged)
             continue;
-        TRY(gather_outputs(search, run, candidate, rounded, error));
         TRY(assess(search, run, candidate, error));
         *sum += candidate->loss;
     }
@@ -226,15 +248,16 @@ saep_status enter_candidates(struct search *search, struct run *run, saep_error 
     TRY(collect_results(search, error));
     if (search->context.round == 0 && search->context.problem->held.forward)
         TRY(weigh_periods(search, error));
-    if (search->context.round == 0 && search->settings.precision == CHOICE_AUTOMATIC &&
-        search->budget.precision == PRECISION_INT8 && !search->context.space->usual_bytes &&
-        !search->settings.backbone)
+    const bool reconsiders = search->context.round == 0 &&
+                             search->settings.precision == CHOICE_AUTOMATIC &&
+                             search->budget.precision == PRECISION_INT8 &&
+                             !search->context.space->usual_bytes && !search->settings.backbone;
+    if (reconsiders)
         TRY(reconsider_precision(search, run, error));
+    if (!reconsiders || search->budget.precision != PRECISION_INT8) /* or else it is done */
+        TRY(gather_outputs(search, run, search->budget.precision != PRECISION_F32, error));
     for (int i = search->first_new; i < search->context.candidate_count; i++) {
         struct candidate *candidate = &search->context.candidates[i];
-        if (!candidate->diverged)
-            TRY(gather_outputs(search, run, candidate, search->budget.precision != PRECISION_F32,
-                               error));
         if (candidate->teacher && !candidate->diverged)
             student_correct(search, candidate);
         search->entered = i + 1;

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "data/projection.h"
+#include "search/parallel.h"
 
 #include <string.h>
 
@@ -95,16 +96,35 @@ saep_status student_least(const struct search *search, struct spending *least, s
     return status;
 }
 
+struct lesson {
+    const struct search *search;
+    struct run *run;
+    const struct candidate *student;
+};
+
+static saep_status prepare_split(const void *context, size_t split, saep_error *error) {
+    const struct lesson *lesson = context;
+    return teacher_prepare(lesson->search, lesson->run, lesson->student->teacher, (int)split,
+                           error);
+}
+
+static saep_status encode_split(const void *context, size_t split, saep_error *error) {
+    const struct lesson *lesson = context;
+    const struct transfer_set *set = teacher_set(lesson->student->teacher, (int)split);
+    return encode(lesson->search, lesson->run, &set->importance, set, lesson->student, (int)split,
+                  error);
+}
+
 saep_status student_create(const struct search *search, struct run *run, struct teacher *teacher,
                            struct student_plan plan, struct candidate *student, saep_error *error) {
-    const int splits = search->context.problem->held.split_count;
+    const size_t splits = (size_t)search->context.problem->held.split_count;
+    const struct lesson lesson = {search, run, student};
     *student = (struct candidate){.round = search->context.round - 1,
                                   .sharpness = 1,
                                   .teacher = teacher,
                                   .planned_bytes = plan.bytes};
     TRY(own_view(search, student, error));
-    for (int split = 0; split < splits; split++)
-        TRY(teacher_prepare(search, run, teacher, split, error));
+    TRY(try_each(run, splits, prepare_split, &lesson, error));
     const struct importance *importance = &teacher_set(teacher, 0)->importance;
     for (const double bytes = plan.bytes;;) {
         design(search, importance, plan, student);
@@ -117,10 +137,7 @@ saep_status student_create(const struct search *search, struct run *run, struct 
                                  : SLOWER * MIN(plan.bytes, bytes + excess)) -
                      1;
     }
-    for (int split = 0; split < splits; split++)
-        TRY(encode(search, run, &teacher_set(teacher, split)->importance,
-                   teacher_set(teacher, split), student, split, error));
-    return SAEP_OK;
+    return try_each(run, splits, encode_split, &lesson, error);
 }
 
 saep_status student_extend(const struct search *search, struct run *run, struct candidate *student,

@@ -42,18 +42,22 @@ static int least_batch(const struct design *design) {
     return design->width > 48 ? 2 * LEAST_BATCH : LEAST_BATCH;
 }
 
+/* Whether it gets enough steps, with so many weights in its first layer. */
+static bool can_be_trained(const struct design *design, double first_weights) {
+    const double weights = first_weights + (design->depth - 1) * design->width * design->width;
+    const double step = weights * (muon_cost(&design->recipe) * design->width +
+                                   8 * least_batch(design)); /* Muon's part, and the rows' */
+    return design->width <= NARROW || step * GOOD_STEPS <= design->length;
+}
+
 /* Whether at its width the design fits, leaves its inputs their share, and can be trained. */
 static bool width_suits(const struct design *design, struct student_plan plan) {
-    if (design->subset_bytes <= 0)
+    if (design->subset_bytes <= 0 || !can_be_trained(design, 0))
         return false;
     const struct subset_size size =
         subset_measure(plan.importance, design->prices, design->subset_bytes);
-    const double weights = (size.bytes - size.own_bytes) / plan.weight_bytes +
-                           (design->depth - 1) * design->width * design->width;
-    const double step = weights * (muon_cost(&design->recipe) * design->width +
-                                   8 * least_batch(design)); /* Muon's part, and the rows' */
     return size.bytes <= design->subset_bytes &&
-           (design->width <= NARROW || step * GOOD_STEPS <= design->length) &&
+           can_be_trained(design, (size.bytes - size.own_bytes) / plan.weight_bytes) &&
            (size.whole ||
             size.own_bytes >= SHAPES[plan.shape].input_share * (plan.bytes - HEADER_BYTES));
 }

@@ -1,0 +1,13 @@
+/* The search's own work between batches of jobs, shared among the run's threads. */
+#ifndef SAEP_SEARCH_PARALLEL_H
+#define SAEP_SEARCH_PARALLEL_H
+
+#include "base/run.h"
+
+typedef saep_status (*fallible_task)(const void *context, size_t index, saep_error *error);
+
+/* As run_each. Once a task fails no other is begun, and that failure is returned. */
+saep_status try_each(struct run *run, size_t count, fallible_task task, const void *context,
+                     saep_error *error);
+
+#endif
