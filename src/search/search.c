@@ -271,8 +271,8 @@ static saep_status plan_next(struct search *search, struct run *run, saep_error 
     return SAEP_OK;
 }
 
-/* The cost of what was done, which is less than was planned where a deadline hurried a job or a
- * forest stopped gaining. */
+/* The cost of what was done, which is less than was planned where a deadline hurried a job or it
+ * stopped gaining. */
 static double cost_done(const struct search *search) {
     double cost = 0;
     for (size_t i = 0; i < search->order_count; i++) {

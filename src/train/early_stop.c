@@ -39,6 +39,7 @@ bool early_stop_check(struct early_stop *stop, int step) {
                                         stop->scratch);
         }
     }
+    stop->idle_checks++;
     if (!isfinite(total))
         return false;
     for (size_t block = 0; block < STOP_BLOCKS; block++) {
@@ -46,6 +47,7 @@ bool early_stop_check(struct early_stop *stop, int step) {
         /* A tie goes to the later check, as for a block that has all the rows. */
         if (total - losses[block] > stop->lowest_without[block])
             continue;
+        stop->idle_checks = 0;
         stop->lowest_without[block] = total - losses[block];
         memcpy(stop->outputs + first * width, stop->latest + first * width,
                (end - first) * width * sizeof(float));

@@ -14,7 +14,8 @@ struct early_stop {
     float *latest;  /* [held][outputs], for the back end to fill at each check */
     float *outputs; /* the same, for the job's result */
     float *scratch;
-    int best_step; /* 0 until a check gives a finite loss */
+    int best_step;   /* 0 until a check gives a finite loss */
+    int idle_checks; /* since the last that was the best for any block */
     double lowest, lowest_without[STOP_BLOCKS];
 };
 

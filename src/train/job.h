@@ -84,7 +84,7 @@ struct job_result {
     float *outputs;         /* [held.count][outputs]; with checks, as early_stop.h says */
     size_t output_count;
     int best_step; /* whose weights were kept */
-    int last_step; /* of a forest, which ends once it stops gaining */
+    int last_step; /* of a forest, or of a network that ended once it stopped gaining; or 0 */
     bool hurried;  /* a deadline shortened it, so it is not the job's true result: never cache it */
     double seconds; /* of all threads together */
 };

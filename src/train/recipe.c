@@ -40,13 +40,13 @@ saep_status recipe_check(const struct recipe *r, saep_error *error) {
                        (uint32_t)r->start <= START_ZERO;
     const bool sized = r->steps > 0 && r->batch > 0 && r->batch <= MOST_BATCH && r->shards > 0 &&
                        r->shards <= MIN(MOST_SHARDS, r->batch) && r->slice > 0 &&
-                       r->slice <= r->batch && r->checks >= 0 && r->stop >= 0 &&
+                       r->slice <= r->batch && r->checks >= 0 && r->patience >= 0 && r->stop >= 0 &&
                        (uint32_t)r->shift <= MOST_SHIFT &&
                        (uint32_t)r->embedding.waves <= MOST_WAVES;
     const bool shares = is_share(r->dropout) && is_share(r->embedding.dropout) &&
                         is_share(r->momentum) && is_share(r->square_decay) && r->fade >= 0 &&
-                        r->fade <= 1 && is_share(r->zoom) && r->tuning.from >= 0 &&
-                        r->tuning.mimicry >= 0;
+                        r->fade <= 1 && is_share(r->zoom) && is_share(r->averaging) &&
+                        r->tuning.from >= 0 && r->tuning.mimicry >= 0;
     const bool fitted =
         (uint32_t)r->trainer <= TRAINER_DETECTOR && r->warp >= 0 && r->warp <= MOST_WARP &&
         (r->trainer != TRAINER_RIDGE || r->ridge.pool > 0) && r->ridge.pool <= MOST_POOL &&

@@ -78,7 +78,11 @@ struct recipe {
     /* A batch is split into `shards`, which may run at once, and each takes its rows a `slice` at a
      * time. Both fix the order of sums, and a slice is what batch norm sees. */
     int32_t shards, slice;
-    int32_t checks;      /* looks at the held rows; the best weights seen are kept */
+    int32_t checks; /* looks at the held rows; the best weights seen are kept */
+    /* On the processor: the checks see a running mean of the weights, over this share of the steps,
+     * and training ends after so many checks without a gain. Either may be 0. */
+    float averaging;
+    int32_t patience;
     int32_t stop;        /* ends the schedule at this step, which lets tests see inside; or 0 */
     int32_t for_int8;    /* without checks, the last steps see the weights rounded to that */
     int32_t shift, flip; /* pictures move by up to `shift` pixels, and are mirrored at random */

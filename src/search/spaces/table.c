@@ -95,6 +95,8 @@ static struct design open_with(const struct context *context, const struct opene
         .dropout = opener->dropout,
         .fade = 1,
         .muon_every = 4,
+        .averaging = 0.05F,
+        .patience = context->problem->held.forward ? 0 : 2,
         .embedding = {
             .waves = 16, .category_size = 1.5F, .rate = 0.6F, .scale_rate = 1.5F, .decay = 0.3F}};
     return design;
@@ -174,14 +176,7 @@ static bool wants_forests(const struct context *context) {
 
 /* Of a round's three candidates: two, once forests carry the ensemble. */
 static int forests_due(const struct context *context) {
-    static const double CARRYING_WEIGHT = 0.6;
-    double weight = 0;
-    for (int i = 0; i < context->candidate_count; i++) {
-        const struct candidate *member = &context->candidates[i];
-        weight +=
-            design_is_forest(&member->design) && !member->design.base_count ? member->weight : 0;
-    }
-    return 1 + (context->round > 2 && weight >= CARRYING_WEIGHT);
+    return 1 + (context->round > 2 && forests_carry(context));
 }
 
 static int propose(const struct context *context, struct design *designs, int room) {

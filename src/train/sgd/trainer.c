@@ -4,8 +4,8 @@
 #include "base/memory.h"
 #include "task/task.h"
 #include "train/outputs.h"
+#include "train/sgd/average.h"
 #include "train/sgd/gather.h"
-#include "train/sgd/learner.h"
 
 #include <math.h>
 
@@ -15,6 +15,7 @@ struct trainer {
     struct run *run;
     const struct job *job;
     struct learner learner;
+    struct average average;
     /* Places in the job's training rows: an epoch's order, and the batch with its rows. */
     struct rows order;
     size_t next;
@@ -117,6 +118,18 @@ static double take_step(struct trainer *trainer) {
     return (double)atomic_exchange(&trainer->shard_nanoseconds, 0) * 1e-9 - waited;
 }
 
+/* Says whether to go on. */
+static bool check(struct trainer *trainer) {
+    const struct job *job = trainer->job;
+    struct learner *learner = &trainer->learner;
+    average_swap(learner, &trainer->average);
+    workspace_outputs(NULL, *learner->shards, job->examples, job->held, learner->stop.latest);
+    if (early_stop_check(&learner->stop, learner->scheduler.step))
+        learner_keep(learner, true);
+    average_swap(learner, &trainer->average);
+    return !job->recipe.patience || learner->stop.idle_checks < job->recipe.patience;
+}
+
 static saep_status run_schedule(struct trainer *trainer, double deadline, saep_error *error) {
     const struct job *job = trainer->job;
     struct learner *learner = &trainer->learner;
@@ -127,11 +140,14 @@ static saep_status run_schedule(struct trainer *trainer, double deadline, saep_e
         TRY(run_check(trainer->run, error));
         learner->result->seconds += take_step(trainer);
         run_advance(trainer->run, (uint64_t)scheduler->step_work);
-        if (!scheduler_end_step(scheduler, machine_seconds()))
-            continue;
-        workspace_outputs(NULL, *learner->shards, job->examples, job->held, learner->stop.latest);
-        if (early_stop_check(&learner->stop, scheduler->step))
-            learner_keep(learner, true);
+        const bool due = scheduler_end_step(scheduler, machine_seconds());
+        average_add(learner, &trainer->average, due);
+        if (due && !check(trainer)) {
+            learner->result->last_step = scheduler->step;
+            run_advance(trainer->run,
+                        (uint64_t)(scheduler->step_work * (job->recipe.steps - scheduler->step)));
+            break;
+        }
     }
     if (learner->stop.best_step)
         learner_keep(learner, false);
@@ -146,6 +162,7 @@ static saep_status train(struct trainer *trainer, double deadline, saep_error *e
     trainer->rows = trainer->places + job->recipe.batch;
     TRY(rows_all(job->train.count, &trainer->order, error));
     TRY(learner_create(job, learner, error));
+    TRY(average_create(learner, &trainer->average, error));
     TRY(run_schedule(trainer, deadline, error));
     bool wants_outputs;
     TRY(learner_finish(learner, &wants_outputs, error));
@@ -168,5 +185,6 @@ saep_status sgd_train(struct run *run, const struct job *job, double deadline,
     learner_free(&trainer.learner);
     rows_free(&trainer.order);
     free(trainer.places);
+    free(trainer.average.values);
     return status;
 }
