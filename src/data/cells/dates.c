@@ -99,8 +99,10 @@ static bool has_whole_year(const char *text, const char *end, const char *format
            (ptrdiff_t)strspn(year == format + 1 ? text : end - digits, DIGITS) >= digits;
 }
 
-/* A 0 must follow the span. */
+/* A 0 must follow the span. strptime is slow to find that there is no month's name. */
 static bool take_format(struct span *span, const char *format, struct tm *date) {
+    if (strchr(format, 'b') && !strpbrk(span->text, "JFMASONDjfmasond"))
+        return false;
     const char *end = strptime_l(span->text, format, date, c_locale());
     if (!end || !has_whole_year(span->text, end, format))
         return false;

@@ -16,14 +16,40 @@ static const double NEARBY_SHARE = 0.6, ANY_SHARE = 0.04;
 /* Where later rows are to be predicted: the share of copies that lie in the future, and how far. */
 static const double FUTURE_SHARE = 0.25, FUTURE_REACH = 0.3;
 
-static float distance(const struct encoding *encoding, uint32_t first, uint32_t second) {
-    const size_t count = (size_t)encoding->features.count;
-    const float *a = encoding->positions + first * count, *b = encoding->positions + second * count;
-    float sum = 0;
-    for (size_t i = 0; i < MIN(count, MOST_COMPARED); i++) {
-        const float gap = fabsf(a[i] - b[i]);
-        sum +=
-            encoding->features.items[i].knots ? gap / (float)encoding->slots[i] : MIN(gap, 1) / 2;
+/* A number's gap counts by its share of the knots, and two levels differ by a half. */
+struct metric {
+    const struct encoding *encoding;
+    size_t count;
+    float limits[MOST_COMPARED], scales[MOST_COMPARED];
+};
+
+static struct metric metric_of(const struct encoding *encoding) {
+    struct metric metric = {encoding,
+                            .count = (size_t)MIN(encoding->features.count, MOST_COMPARED)};
+    for (size_t i = 0; i < metric.count; i++) {
+        const bool number = encoding->features.items[i].knots;
+        metric.limits[i] = number ? (float)encoding->slots[i] : 1;
+        metric.scales[i] = number ? 1 / (float)encoding->slots[i] : 0.5F;
+    }
+    return metric;
+}
+
+/* In four sums, which the compiler makes one vector. */
+static float distance(const struct metric *metric, uint32_t first, uint32_t second) {
+    const size_t width = (size_t)metric->encoding->features.count;
+    const float *a = metric->encoding->positions + first * width;
+    const float *b = metric->encoding->positions + second * width;
+    float sums[4] = {0};
+    size_t i = 0;
+    for (; i + 4 <= metric->count; i += 4)
+        for (size_t k = 0; k < 4; k++) {
+            const float gap = fabsf(a[i + k] - b[i + k]), limit = metric->limits[i + k];
+            sums[k] += MIN(gap, limit) * metric->scales[i + k];
+        }
+    float sum = (sums[0] + sums[2]) + (sums[1] + sums[3]);
+    for (; i < metric->count; i++) {
+        const float gap = fabsf(a[i] - b[i]), limit = metric->limits[i];
+        sum += MIN(gap, limit) * metric->scales[i];
     }
     return sum;
 }
@@ -32,13 +58,13 @@ static uint32_t draw(struct rows rows, struct random *random) {
     return rows.items[random_below(random, (uint32_t)rows.count)];
 }
 
-static uint32_t draw_nearby(const struct encoding *encoding, struct rows rows, uint32_t row,
+static uint32_t draw_nearby(const struct metric *metric, struct rows rows, uint32_t row,
                             struct random *random) {
     uint32_t nearest = row;
     float least = INFINITY;
     for (int i = 0; i < TRIES; i++) {
         const uint32_t other = draw(rows, random);
-        const float gap = distance(encoding, row, other);
+        const float gap = distance(metric, row, other);
         if (gap > 0 && gap < least) {
             least = gap;
             nearest = other;
@@ -47,10 +73,10 @@ static uint32_t draw_nearby(const struct encoding *encoding, struct rows rows, u
     return nearest;
 }
 
-static void perturb(const struct encoding_source *source, const struct encoding *encoding,
+static void perturb(const struct encoding_source *source, const struct metric *metric,
                     uint32_t original, const struct dataset *perturbed, size_t row,
                     uint32_t *donors, struct random *random) {
-    const uint32_t nearby = draw_nearby(encoding, source->rows, original, random);
+    const uint32_t nearby = draw_nearby(metric, source->rows, original, random);
     const double strength = random_uniform(random);
     for (size_t i = 0; i < source->schema->input_count; i++) {
         float *value = (float *)&perturbed->columns[i][row];
@@ -109,10 +135,11 @@ saep_status perturb_rows(const struct encoding_source *source, const struct enco
         copied.items[dataset->rows + i] =
             source->rows.items[count < rows ? i * rows / count : i % rows];
     const saep_status status = dataset_sample(dataset, source->schema, copied, perturbed, error);
+    const struct metric metric = metric_of(encoding);
     struct random random = {key, 0};
     for (size_t row = dataset->rows; status == SAEP_OK && dataset->columns && row < copied.count;
          row++) {
-        perturb(source, encoding, copied.items[row], perturbed, row, donors, &random);
+        perturb(source, &metric, copied.items[row], perturbed, row, donors, &random);
         follow_donors(&encoding->features, donors, perturbed, row);
         if (source->plan.timed && random_uniform(&random) < FUTURE_SHARE)
             postpone(source, encoding, (float *)&perturbed->columns[source->plan.time_input][row],

@@ -8,7 +8,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { KNOT_BYTES = 4, FEATURE_BYTES = 7, NAME_BYTES = 4, BISECTIONS = 24 };
+enum { KNOT_BYTES = 4, FEATURE_BYTES = 7, NAME_BYTES = 4, BISECTIONS = 14 };
 
 /* A byte that explains less than this share of the whole adds nothing, whatever room there is. */
 static const double LEAST_PRICE = 2e-8;
@@ -34,8 +34,10 @@ struct part {
 static struct part part_at(const struct importance *importance, int index, const float *gains) {
     const struct feature *feature = &importance->features->items[index];
     struct part part = {feature, &importance->schema->inputs[feature->input], gains, 0};
+    float most = gains[0];
     for (int slot = 1; !feature->knots && slot < feature->slots - 1; slot++)
-        part.best_level = gains[slot] > gains[part.best_level] ? slot : part.best_level;
+        if (gains[slot] > most)
+            most = gains[part.best_level = slot];
     return part;
 }
 
@@ -44,11 +46,13 @@ static double slot_bytes(const struct market *market, struct part part, int slot
     return (double)own + width * market->prices.weight_bytes;
 }
 
-static bool keeps_slot(const struct market *market, struct part part, int slot) {
+/* Most levels do not earn one byte, which saves measuring their texts. */
+static inline bool keeps_slot(const struct market *market, struct part part, int slot) {
     const bool needed = part.feature->knots ? slot == 0 || slot == part.feature->slots - 2
                                             : slot == part.best_level;
-    return needed || part.gains[slot] >
-                         market->price * slot_bytes(market, part, slot, market->prices.embedding);
+    return needed || (part.gains[slot] > market->price &&
+                      part.gains[slot] >
+                          market->price * slot_bytes(market, part, slot, market->prices.embedding));
 }
 
 double feature_fixed_bytes(const struct importance *importance, const struct feature *feature) {

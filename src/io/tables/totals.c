@@ -33,6 +33,7 @@ enum verdict { KEPT, SUSPECT, DROPPED };
 struct search {
     const struct table *table;
     const struct column *columns[MOST_COLUMNS];
+    const double *words[MOST_COLUMNS]; /* each column's, as numbers */
     size_t count;
     bool upward; /* totals may stand above their rows */
     unsigned char *verdicts;
@@ -42,10 +43,17 @@ static size_t row_at(const struct search *search, size_t place) {
     return search->upward ? search->table->rows - 1 - place : place;
 }
 
+/* A word is read once, and not for each of its rows. */
+static double number_at(const struct search *search, size_t index, size_t row) {
+    const struct column *column = search->columns[index];
+    const uint32_t word = column_word(column, row);
+    return word == NO_WORD ? column_number(column, row) : search->words[index][word];
+}
+
 static void add_row(const struct search *search, size_t row, struct sums *sums) {
     sums->rows++;
     for (size_t i = 0; i < search->count; i++) {
-        const double value = cell_number(search->columns[i], row);
+        const double value = number_at(search, i, row);
         struct sum *sum = &sums->columns[i];
         if (!isfinite(value))
             continue;
@@ -85,7 +93,7 @@ static struct evidence weigh(const struct search *search, size_t row, const stru
     size_t matches = 0, means = 0, others = 0;
     for (size_t i = 0; i < search->count; i++) {
         const struct sum *sum = &sums->columns[i];
-        const double value = cell_number(search->columns[i], row), count = (double)sum->count;
+        const double value = number_at(search, i, row), count = (double)sum->count;
         if (!isfinite(value) || !sum->count ||
             (sum->low == sum->high && value == sum->low && sums->rows > 1))
             continue;
@@ -224,6 +232,21 @@ static bool ends_with_the_word(const struct table *table) {
     return true;
 }
 
+/* Gives the memory that `words` point into. */
+static double *read_words(struct search *search) {
+    size_t count = 0;
+    for (size_t i = 0; i < search->count; i++)
+        count += search->columns[i]->words.count;
+    double *numbers = NEW(double, count), *next = numbers;
+    for (size_t i = 0; numbers && i < search->count; i++) {
+        const struct column *column = search->columns[i];
+        search->words[i] = next;
+        for (size_t word = 0; word < column->words.count; word++)
+            *next++ = word_number(column, words_text(&column->words, word));
+    }
+    return numbers;
+}
+
 saep_status totals_drop(struct table *table, struct run *run, saep_error *error) {
     if (table->rows < 3)
         return SAEP_OK;
@@ -234,6 +257,9 @@ saep_status totals_drop(struct table *table, struct run *run, saep_error *error)
     for (size_t i = table->column_count; i-- > 0 && search.count < MOST_COLUMNS;)
         if (is_worth_adding(&table->columns[i]))
             search.columns[search.count++] = &table->columns[i];
+    OWNED double *numbers = read_words(&search);
+    if (!numbers)
+        return FAIL_MEMORY(error);
     if (ends_with_the_word(table))
         search.verdicts[table->rows - 1] = DROPPED;
     for (int pass = 0; search.count && pass < 4; pass++) {

@@ -11,6 +11,7 @@
 static const double PROBING_SHARE = 0.2;
 /* A row's own label keeps this share of its targets. */
 static const float LABEL_SHARE = 0.2F;
+static const double CELL_COST = 2500; /* of making a copy and encoding it, in step_cost's units */
 enum { MOST_COPIES = 100000, MOST_COPIES_OF_A_ROW = 40, MOST_CELLS = 1 << 23 };
 
 saep_status teacher_create(const struct search *search, const struct ensemble *ensemble,
@@ -87,9 +88,8 @@ static saep_status predict(const void *context, const struct examples *examples,
 }
 
 /* How many rows the members can predict in each split, and again with all folds, for a share of the
- * work. */
-static double affordable_rows(const struct teaching *teaching, double share) {
-    double per_row = 0;
+ * work, if each row also costs `per_row`. */
+static double affordable_rows(const struct teaching *teaching, double share, double per_row) {
     for (int place = 0; place < teaching->ensemble.size; place++)
         per_row += member_of(teaching->search, &teaching->ensemble, place)->row_cost;
     return share * teaching->work /
@@ -136,7 +136,7 @@ static saep_status measure_importance(struct teaching teaching, const struct enc
     const struct problem *problem = teaching.search->context.problem;
     set->importance = (struct importance){problem->schema, &encoded->encoding.features, gains,
                                           problem->views->plan.timed ? FEATURE_TREND + 1 : 0};
-    const struct oracle oracle = {predict, &teaching, affordable_rows(&teaching, PROBING_SHARE)};
+    const struct oracle oracle = {predict, &teaching, affordable_rows(&teaching, PROBING_SHARE, 0)};
     return importance_measure(encoded, rows, oracle, gains, error);
 }
 
@@ -149,7 +149,9 @@ static saep_status prepare(const struct teaching *teaching, const struct view *v
     const size_t widest = MAX(problem->schema->input_count, (size_t)output_count(&search->context));
     const double most = (double)MIN(MIN(MOST_COPIES, MOST_CELLS / widest),
                                     MOST_COPIES_OF_A_ROW * split.train.count);
-    const double spare = affordable_rows(teaching, 1 - PROBING_SHARE) - (double)split.train.count;
+    const double spare = affordable_rows(teaching, 1 - PROBING_SHARE,
+                                         CELL_COST * (double)problem->schema->input_count) -
+                         (double)split.train.count;
     const size_t copies = problem->dataset.pixels ? 0 : (size_t)CLAMP(spare, 0, most);
     const struct encoding_source source = {problem->schema,
                                            problem_dataset(problem, teaching->split), split.train,

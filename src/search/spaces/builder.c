@@ -59,7 +59,7 @@ struct recipe convolution_recipe(void) {
 
 /* Fitted to timings of both spaces. */
 static const double VALUE_COST = 60, FEATURE_COST = 400, PARAMETER_COST = 60, MUON_COST = 12,
-                    STEP_COST = 2e5, PRODUCT_COST = 6, PIXEL_VALUE_COST = 150, TREE_STEP_COST = 40;
+                    STEP_COST = 2e5, PRODUCT_COST = 6, PIXEL_VALUE_COST = 150, TREE_STEP_COST = 20;
 
 double forest_row_cost(const struct network *network) {
     const struct cost cost = network_cost(network);
