@@ -10,6 +10,10 @@ enum { BLOCK_COLUMNS = 8, MOST_BINS = 256 };
 /* A gradient in the upper half and a curvature in the lower, so that one addition adds both. */
 typedef uint64_t packed_pair;
 
+static inline packed_pair pair_of(int32_t gradient, int32_t curvature) {
+    return (packed_pair)(uint32_t)gradient << 32 | (uint32_t)curvature;
+}
+
 static inline int32_t pair_gradient(packed_pair pair) {
     return (int32_t)(pair >> 32);
 }

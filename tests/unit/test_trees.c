@@ -35,13 +35,15 @@ static bool goes_right(const struct examples *examples, size_t row, struct tree_
     return bin > split.bin && (split.test == TEST_ABOVE || position < (float)(slots - 1));
 }
 
+static float planted[2][2][TRAIN]; /* by plane: the gradients, then the curvatures */
+
 static double plain_gain(const struct job *job, const struct grower *grower,
                          struct tree_split split) {
     double gain = 0;
     for (size_t plane = 0; plane < grower->planes; plane++) {
         double gradients[3] = {0}, curvatures[3] = {0}; /* left, right, both */
         for (size_t i = 0; i < TRAIN; i++) {
-            const float *pair = grower->pairs + 2 * (plane * TRAIN + i);
+            const float pair[] = {planted[plane][0][i], planted[plane][1][i]};
             const bool side = goes_right(job->examples, job->train.items[i], split);
             gradients[side] += pair[0], gradients[2] += pair[0];
             curvatures[side] += pair[1], curvatures[2] += pair[1];
@@ -81,9 +83,11 @@ static void plant_pairs(const struct job *job, struct grower *grower, uint32_t t
     for (size_t i = 0; i < grower->planes * TRAIN; i++) {
         const bool right = goes_right(job->examples, job->train.items[i % TRAIN],
                                       PLANTED[trial / 2 % COUNT_OF(PLANTED)]);
-        grower->pairs[2 * i] = (float)random_normal(&random) + 2.0F * (float)right;
-        grower->pairs[2 * i + 1] = 0.5F + (float)random_uniform(&random);
+        planted[i / TRAIN][0][i % TRAIN] = (float)random_normal(&random) + 2.0F * (float)right;
+        planted[i / TRAIN][1][i % TRAIN] = 0.5F + (float)random_uniform(&random);
     }
+    for (size_t plane = 0; plane < grower->planes; plane++)
+        grower_fill(grower, plane, planted[plane][0], planted[plane][1]);
 }
 
 static void the_first_split_is_the_best_of_all(void **state) {
@@ -201,6 +205,34 @@ static void the_layer_gives_what_the_booster_saw(void **state) {
     }
 }
 
+/* A row alone is walked, and many are swept. The trees' leaves fill from one to four pages. */
+static void many_rows_get_the_bits_of_one(void **state) {
+    (void)state;
+    enum { ROWS = 64 + 45, CLASSES = 19 };
+    for (uint32_t trial = 0; trial < 4; trial++) {
+        const int leaves = (int[]){24, 256, 257, MOST_TREE_LEAVES}[trial];
+        const struct forest_plan plan = {
+            FEATURES, trial % 2 ? 0 : CLASSES,
+            3000,     ROWS,
+            11,       .recipe = {leaves, 32, 0, false, 64, 1, 0.5F, 2, 1, 0.01F}};
+        struct sample_job sample;
+        sample_forest_create(&plan, trial, &sample);
+        const struct job *job = &sample.job;
+        struct job_result *result = sample_forest_train(job, 1);
+        assert_int_equal(result->network.layers[0].words[0] + 1, leaves);
+        float together[ROWS * CLASSES], alone[CLASSES];
+        const size_t width = (size_t)MAX(1, plan.classes);
+        OK(network_outputs(NULL, &result->network, job->examples, job->held, together, NULL));
+        for (size_t row = 0; row < ROWS; row += 3) {
+            OK(network_outputs(NULL, &result->network, job->examples,
+                               (struct rows){job->held.items + row, 1}, alone, NULL));
+            assert_memory_equal(alone, together + row * width, width * sizeof(float));
+        }
+        job_result_release(result);
+        sample_job_free(&sample);
+    }
+}
+
 static void assert_same_result(const struct job_result *a, const struct job_result *b) {
     assert_true(a->best_step == b->best_step && a->last_step == b->last_step);
     assert_memory_equal(a->outputs, b->outputs, a->output_count * sizeof(float));
@@ -309,6 +341,7 @@ static void damaged_trees_are_refused(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(the_first_split_is_the_best_of_all),
                                        cmocka_unit_test(the_layer_gives_what_the_booster_saw),
+                                       cmocka_unit_test(many_rows_get_the_bits_of_one),
                                        cmocka_unit_test(threads_change_no_byte),
                                        cmocka_unit_test(a_job_and_its_trees_travel),
                                        cmocka_unit_test(damaged_trees_are_refused)};

@@ -121,8 +121,7 @@ static void take_choice(const struct grower *grower, struct tree_node *node,
             grower_histogram(grower, node, plane,
                              &grower->binning->blocks[choice.column / BLOCK_COLUMNS]) +
             choice.code;
-        node->chosen[plane] =
-            (packed_pair)(uint32_t)bin->gradients[lane] << 32 | (uint32_t)bin->curvatures[lane];
+        node->chosen[plane] = pair_of(bin->gradients[lane], bin->curvatures[lane]);
     }
 }
 
