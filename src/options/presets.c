@@ -13,7 +13,7 @@ static const struct preset_value fast[] = {
 };
 
 static const struct preset_value standard[] = {
-    {"pruner", "greedy"}, {"prune-on", "loss"}, {"select-on", "held-out"}, {"rounds", "8"},
+    {"pruner", "greedy"}, {"prune-on", "loss"}, {"select-on", "held-out"}, {"rounds", "6"},
     {"effort", "1"},      {"compact", "true"},  {"distil", "true"},        {NULL, NULL},
 };
 

@@ -247,7 +247,7 @@ static bool refit_pays(const struct search *search, const struct ensemble *ensem
     if (!view_is_shared(candidates[ensemble->ids[0]].design.view))
         return true;
     if (problem->held.split_count == 1)
-        return search->context.space->refits;
+        return search->context.space->refits && !problem->holds_out_little;
     struct spending all_folds = {0};
     for (int place = 0; place < ensemble->size; place++)
         for (int split = 0; split < problem->held.split_count; split++)

@@ -36,6 +36,7 @@ struct problem {
 
     struct held_rows held; /* the selection rows */
     bool holds_out; /* some of `train`, so that training again on all of it gains something */
+    bool holds_out_little; /* so little that the members are not trained again with it */
     /* Where rows are dated but were not split by time: splits that are, for a second figure. They
      * are numbered on from the others. */
     struct held_rows later;

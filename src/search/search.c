@@ -93,13 +93,15 @@ static saep_status start(struct search *search, saep_error *error) {
     const struct space *space;
     TRY(space_find(settings, problem, &space, error));
     search->context.space = space;
+    if (space->adapt)
+        space->adapt(problem, &search->settings);
     if (settings->families == FAMILY_TREES && search->context.space != &TABLE_SPACE)
         return FAIL(error, SAEP_BAD_USAGE,
                     "--families trees applies only to tables, in --space table");
     if (settings->families == FAMILY_TREES && forest_units(&problem->targets) > MOST_FOREST_UNITS)
         return FAIL(error, SAEP_OVER_LIMIT,
                     "trees take at most %d classes; add networks to --families", MOST_FOREST_UNITS);
-    const bool budgeted = settings->max_bytes || settings_bound_work(settings);
+    const bool budgeted = settings_have_budget(settings);
     const bool free = !settings->max_bytes && problem_has_unseen_rows(problem) &&
                       strcmp(settings->selector.pruner, "none") != 0;
     const bool fills = search->context.space->students_fill_budgets;

@@ -12,7 +12,10 @@
 
 #define CHOICE_AUTOMATIC (-1)
 
-#define QUICK_EFFORT 0.3 /* below it, signals get one member and few folds */
+#define HIGH_EFFORT 3
+#define QUICK_EFFORT 0.3 /* below it, there are few candidates and few folds */
+
+enum { QUICK_ROUNDS = 3 };
 
 enum { FAMILY_NETWORKS = 1, FAMILY_TREES = 2 };
 
@@ -29,6 +32,7 @@ struct search_settings {
     int steps;                /* shared among the rounds; or 0 */
     double effort;            /* scales the work that `table` and `image` plan; `default` has 1 */
     int candidates_per_round; /* or 0 */
+    bool wide;                /* the space made the rounds few and large, for many cores */
     int folds;                /* of the selection rows; 1: one held-out part; or 0 */
     bool skips_other_classes; /* the rows are those of chosen classes */
     bool select_on_training;  /* the paper's way: nothing is held out */
@@ -65,6 +69,19 @@ static inline bool students_meet_budget(const struct search_settings *settings) 
 /* Whether a budget other than bytes bounds what a prediction may take. */
 static inline bool settings_bound_work(const struct search_settings *settings) {
     return settings->max_latency_us > 0 || settings->max_ram || settings->max_operations;
+}
+
+static inline bool settings_have_budget(const struct search_settings *settings) {
+    return settings->max_bytes || settings_bound_work(settings);
+}
+
+/* Whether a table's search is only a first look, as under `fast`. Whoever asks for a budget, for
+ * the whole ensemble or for a search of a certain length gets more than that. */
+static inline bool settings_glance(const struct search_settings *settings) {
+    return settings->effort < QUICK_EFFORT && settings->rounds <= QUICK_ROUNDS &&
+           settings->compact && !settings_have_budget(settings) && !settings->steps &&
+           !settings->candidates_per_round &&
+           (!settings->space || strcmp(settings->space, "table") == 0);
 }
 
 static inline struct provenance settings_provenance(const struct search_settings *settings) {

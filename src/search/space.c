@@ -72,6 +72,19 @@ bool candidate_is_outdone(const struct context *context, const struct candidate 
     return false;
 }
 
+double forest_weight(const struct context *context) {
+    double weight = 0;
+    for (int i = 0; i < context->candidate_count; i++) {
+        const struct design *design = &context->candidates[i].design;
+        double share = design_is_forest(design) && !design->base_count;
+        for (const struct base *base = design->bases; base < design->bases + design->base_count;
+             base++)
+            share += base->weight * design_is_forest(&context->candidates[base->candidate].design);
+        weight += share * context->candidates[i].weight;
+    }
+    return weight;
+}
+
 int size_below(const int *sizes, size_t count, int size) {
     while (count > 0 && sizes[count - 1] >= size)
         count--;

@@ -119,6 +119,8 @@ struct space {
     const char *name;
     const struct family *family;
     unsigned reads;
+    /* Optional: sets what the caller left open, before the first round. */
+    void (*adapt)(const struct problem *problem, struct search_settings *settings);
     /* Fills up to `room` designs, and returns how many; 0 ends the search. */
     int (*propose)(const struct context *context, struct design *designs, int room);
     /* These two are for the family of networks. */
@@ -156,6 +158,9 @@ const struct examples *design_examples(const struct design *design, int split);
 struct split design_split(const struct problem *problem, const struct design *design, int split);
 
 bool candidate_is_outdone(const struct context *context, const struct candidate *candidate);
+
+/* The share of the members' weight that is on forests. A residual one counts as its bases. */
+double forest_weight(const struct context *context);
 
 /* The largest of the ascending `sizes` that is below `size`, or 0. */
 int size_below(const int *sizes, size_t count, int size);

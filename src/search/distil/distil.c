@@ -11,11 +11,13 @@ static const double LADDER[] = {2600, 5000, 12000, 27000, 64000, 160000};
 enum { RUNGS = COUNT_OF(LADDER) };
 
 /* A student's share of the search's work. It is larger where a student is sure to be the model. */
-static const double STUDENT_SHARE = 0.12, BUDGET_SHARE = 0.25, STOPGAP_SHARE = 0.02,
+static const double STUDENT_SHARE = 0.17, BUDGET_SHARE = 0.25, STOPGAP_SHARE = 0.02,
                     TEACHING_SHARE = 0.1;
 
 /* A student that is this far behind will not catch up in one rung. */
 static const double FAR_BEHIND = 1.03;
+/* Nor in any, if it is this far behind forests. */
+static const double HOPELESS = 1.05;
 /* Ratios of losses that make no difference. */
 static const double CAUGHT_UP = 1.0005, FEWER_TEACHERS = 1.001;
 /* No rows judge a network that is trained on all of them, so one alone may be unlucky. */
@@ -26,9 +28,17 @@ static int student_count(const struct search *search) {
     if (search->settings.designs)
         return search->teaches &&
                (designs_student(search->settings.designs).bytes > 0 || !search->climbs);
-    if (search->climbs && !search->compacts && effort >= 3) /* they would only be listed */
-        return 1;
-    return !search->teaches ? 0 : !search->distils ? 1 : effort < 0.3 ? 2 : effort < 3 ? 3 : 4;
+    /* They would only be listed, and teaching would leave a wide round's cores idle. */
+    if (search->climbs && !search->compacts && effort >= HIGH_EFFORT)
+        return !search->settings.wide;
+    /* With one split, teaching and training again would take longer than the search. */
+    if (search->climbs && settings_glance(&search->settings))
+        return search->context.problem->held.split_count > 1;
+    if (!search->distils)
+        return search->teaches;
+    return effort >= HIGH_EFFORT                                               ? 4
+           : effort < QUICK_EFFORT || !settings_have_budget(&search->settings) ? 2
+                                                                               : 3;
 }
 
 static double student_share(const struct search *search) {
@@ -60,6 +70,9 @@ static int climb(const struct search *search, const struct frontier *frontier) {
     const double best = search_shown_loss(search, frontier->points[frontier->count - 1].loss);
     const bool enough = frontier->points[frontier->smallest].bytes <= LADDER[state->rung];
     const bool far = search_shown_loss(search, latest(search, 0)->loss) > FAR_BEHIND * best;
+    if (state->rung > 1 && forest_weight(&search->context) > 0.5 &&
+        search_shown_loss(search, latest(search, 0)->loss) > HOPELESS * best)
+        return -1;
     if (!enough && state->students > 1 && latest(search, 0)->loss >= latest(search, 1)->loss)
         return -1; /* bytes are not what it lacks */
     const int rung =

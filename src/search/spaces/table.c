@@ -19,9 +19,17 @@ static const double SMALL_WORK = 8e11, LARGE_WORK = 3.6e12, SMALL_ROWS = 5000, L
 static const double FEW_ROWS = 700, MANY_ROWS = 1e5, MOST_WORK = 1.8e13;
 /* One candidate's share of it at effort 1, and the least share that is worth a round. */
 static const double CANDIDATE_SHARE = 0.16, LAST_SHARE = 0.05;
+static const double GLANCE_SHARE = 0.25;
+/* Of the work, where the model is to be compact: that gives up what the last of it would gain. */
+static const double COMPACT_WORK = 0.7;
+
+/* In wide rounds no job may be much longer than the others, or cores would wait for it. Most stop
+ * early, so each may plan this many times its even share. */
+enum { WIDE_FROM_ROWS = 12000, WIDE_ROUND = 16, ROUNDS_PER_WIDE_ROUND = 6 };
+static const double OVERBOOKING = 1.5;
 
 /* What a forest may plan beside a network. Most stop well short of it. */
-static const double FOREST_SHARE = 1;
+static const double FOREST_SHARE = 1.25;
 
 static const double TWO_YEARS = 730, MONTH_HANDICAP = 1.1;
 
@@ -35,7 +43,7 @@ static const struct opener {
 } OPENERS[] = {
     {2, 64, ACTIVATION_SILU, OPTIMIZER_MUON, DETAIL_MEDIUM, 0.05F, 0.15F, 1, 0.5},
     {2, 64, ACTIVATION_RELU, OPTIMIZER_ADAM, DETAIL_MEDIUM, 0.2F, 0.1F, 0.8, 0.25},
-    {3, 96, ACTIVATION_RELU, OPTIMIZER_MUON, DETAIL_SMOOTH, 0.15F, 0.15F, 1, 0.5},
+    {3, 64, ACTIVATION_RELU, OPTIMIZER_MUON, DETAIL_SMOOTH, 0.15F, 0.15F, 1, 0.5},
     {1, 64, ACTIVATION_SILU, OPTIMIZER_ADAM, DETAIL_SHARP, 0.15F, 0.15F, 1, 0.25},
     {2, 32, ACTIVATION_SILU, OPTIMIZER_MUON, DETAIL_SHARP, 0, 0.9F, 1, 0.25},
 };
@@ -44,6 +52,11 @@ static const struct {
     const char *name;
     float wave_size, wave_fall, local_size;
 } DETAILS[] = {{"smooth", 1, 2, 0.01F}, {"medium", 0.8F, 1.3F, 0.08F}, {"sharp", 1, 1, 0.25F}};
+
+/* Later rows need designs that differ in what they make of the time, which a glance lacks. */
+static bool glances(const struct context *context) {
+    return settings_glance(context->settings) && !context->problem->views->plan.timed;
+}
 
 static bool time_is_date(const struct context *context) {
     const size_t input = context->problem->views->plan.time_input;
@@ -140,11 +153,14 @@ static struct design next_network(const struct context *context, int place,
     const int views = context->problem->view_count;
     const bool timed = context->problem->views->plan.timed;
     const struct candidate *best = best_alone(context, NULL), *second = best_alone(context, best);
-    const size_t openers =
-        context->settings->rounds > 3 ? COUNT_OF(OPENERS) + timed : (size_t)PER_ROUND + timed;
+    const size_t openers = glances(context) ? 1
+                           : context->settings->rounds > QUICK_ROUNDS || context->settings->wide
+                               ? COUNT_OF(OPENERS) + timed
+                               : (size_t)PER_ROUND + timed;
     const size_t number = (size_t)MAX(0, place - views + 1);
     struct design design = open_with(context, &OPENERS[number % COUNT_OF(OPENERS)]);
-    if (context->settings->random_proposals)
+    if (context->settings->random_proposals ||
+        (context->settings->wide && !best && number >= openers))
         design = table_random(context, design, number);
     else if (best && number >= openers) /* the runner-up's turns keep the members different */
         design =
@@ -174,12 +190,29 @@ static bool wants_forests(const struct context *context) {
            forest_units(&context->problem->targets) <= MOST_FOREST_UNITS;
 }
 
-/* Of a round's three candidates: two, once forests carry the ensemble. */
+/* Of a round's three candidates. Forests are the cheaper, so they get two once they have shown
+ * their worth. */
 static int forests_due(const struct context *context) {
-    return 1 + (context->round > 2 && forests_carry(context));
+    static const double WORTHY_WEIGHT = 0.35;
+    return 1 + ((context->round > 1 || context->settings->wide) &&
+                forest_weight(context) >= WORTHY_WEIGHT);
+}
+
+/* A glance has a second round only where the first left something to learn. */
+static bool has_seen_enough(const struct context *context) {
+    bool learning = false;
+    for (int i = 0; i < context->candidate_count; i++) {
+        const struct candidate *candidate = &context->candidates[i];
+        learning |= candidate->diverged ||
+                    (design_is_forest(&candidate->design) ? forest_ran_long(candidate)
+                                                          : !network_overfitted(candidate));
+    }
+    return glances(context) && context->round > learning;
 }
 
 static int propose(const struct context *context, struct design *designs, int room) {
+    if (has_seen_enough(context))
+        return 0;
     if (context->round > 0 && !context->settings->steps &&
         work_for_rounds(context) <
             LAST_SHARE * context->work / MIN(1, sqrt(context->settings->effort)))
@@ -190,10 +223,14 @@ static int propose(const struct context *context, struct design *designs, int ro
             !context->candidates[i].teacher;
     const bool timed = context->problem->views->plan.timed;
     const bool mixed = wants_forests(context) && context->settings->families & FAMILY_NETWORKS;
-    const int usual = PER_ROUND + mixed + (timed && context->round == 0);
+    const int usual = glances(context) && mixed
+                          ? 1 + (context->round ? 1 : context->problem->view_count)
+                          : PER_ROUND + mixed + (timed && context->round == 0);
     const int count = context->settings->candidates_per_round ? room : usual;
     for (int i = 0; i < count; i++) {
-        const bool due = context->settings->candidates_per_round
+        const bool due = context->settings->wide
+                             ? i % (PER_ROUND + 1) > PER_ROUND - forests_due(context)
+                         : context->settings->candidates_per_round
                              ? networks >= PER_ROUND * (forests + 1) + timed
                              : i >= count - forests_due(context);
         const bool forest = mixed ? due : wants_forests(context);
@@ -254,8 +291,11 @@ static double affordable_cost(const struct context *context) {
     const struct search_settings *settings = context->settings;
     const int per_round =
         settings->candidates_per_round ? settings->candidates_per_round : PER_ROUND;
-    const double share = CANDIDATE_SHARE / maths_pow(settings->effort, 0.45);
-    const double cost = MIN(share * context->work, work_for_rounds(context) / per_round);
+    const double share =
+        glances(context) ? GLANCE_SHARE : CANDIDATE_SHARE / maths_pow(settings->effort, 0.45);
+    const double rounds =
+        settings->wide ? MAX(1, (settings->rounds - context->round) / OVERBOOKING) : 1;
+    const double cost = MIN(share * context->work, work_for_rounds(context) / per_round / rounds);
     return cost / (context->problem->held.split_count + (context->problem->holds_out ? 0.6 : 0));
 }
 
@@ -311,8 +351,7 @@ static bool settle(const struct context *context, struct design *design,
            affordable >= 0.6 * MIN(wanted, wanted / design->length);
 }
 
-static double work(const struct context *context) {
-    const double rows = (double)context->problem->train.count;
+static double work_for_rows(double rows) {
     if (rows > MANY_ROWS)
         return MIN(MOST_WORK, LARGE_WORK * maths_pow(rows / MANY_ROWS, 0.7));
     if (rows < SMALL_ROWS)
@@ -321,9 +360,31 @@ static double work(const struct context *context) {
                             MIN(1, sqrt((rows - SMALL_ROWS) / (LARGE_ROWS - SMALL_ROWS)));
 }
 
+static double work(const struct context *context) {
+    const bool compact = context->settings->compact && !settings_have_budget(context->settings);
+    return work_for_rows((double)context->problem->train.count) * (compact ? COMPACT_WORK : 1);
+}
+
+/* A long search of a large table has jobs enough for many cores, if it proposes them together. It
+ * does so on any machine, so that the model is the same. Only `greedy` takes many members a round.
+ */
+static void adapt(const struct problem *problem, struct search_settings *settings) {
+    settings->wide =
+        settings->effort >= HIGH_EFFORT && settings->rounds >= 2 * ROUNDS_PER_WIDE_ROUND &&
+        problem->train.count >= WIDE_FROM_ROWS && problem->held.split_count > 1 &&
+        !problem->held.forward && !settings->candidates_per_round && !settings->steps &&
+        !settings->designs && !settings->deadline && !settings_have_budget(settings) &&
+        strcmp(settings->selector.pruner, "greedy") == 0;
+    if (!settings->wide)
+        return;
+    settings->candidates_per_round = WIDE_ROUND;
+    settings->rounds /= ROUNDS_PER_WIDE_ROUND;
+}
+
 const struct space TABLE_SPACE = {"table",
                                   &NETWORK_FAMILY,
                                   .reads = READS_TABLES,
+                                  .adapt = adapt,
                                   .propose = propose,
                                   .build = build,
                                   .settle = settle,

@@ -19,6 +19,9 @@ enum {
 
 /* Boosting is planned for rates that add up to this, until a forest has shown what it needs. */
 static const double USUAL_SUM_OF_RATES = 16, SPARE = 1.6, MOST_RATE = 0.4;
+/* A forest that needs more than this gains from deeper trees. */
+static const double LONG_SUM_OF_RATES = 24;
+static const double GLANCE_HASTE = 1.5; /* times the usual rate */
 /* A residual forest begins from the members that have this weight. */
 static const double LEAST_BASE_WEIGHT = 0.12;
 
@@ -35,6 +38,8 @@ static const struct kind {
     {"residual trees", {16, 8, 0, false, 128, 0.7F, 0.5F, 4, 8, 16}, 0.02F, 32, true},
     {"trees", {8, 4, 0, false, 254, 0.7F, 0.5F, 0, 6, 8}, 0.05F, 32, false},
 };
+
+enum { RANDOM_TREES = 2, RESIDUAL_TREES };
 
 static bool choose_bases(const struct context *context, struct design *design) {
     double total = 0;
@@ -115,15 +120,30 @@ static struct design neighbour(const struct context *context, const struct view 
     return design;
 }
 
+bool forest_ran_long(const struct candidate *candidate) {
+    const struct recipe *recipe = &candidate->design.recipe;
+    return design_is_forest(&candidate->design) &&
+           candidate->best_at * recipe->steps * recipe->rate > LONG_SUM_OF_RATES;
+}
+
 struct design forest_propose(const struct context *context, const struct view *view,
                              const struct design *proposed, int count) {
     size_t number = 0;
-    for (int i = 0; i < context->candidate_count; i++)
+    bool ran_long = false;
+    for (int i = 0; i < context->candidate_count; i++) {
         number += is_rival(&context->candidates[i], view);
+        ran_long |= forest_ran_long(&context->candidates[i]);
+    }
+    const size_t earlier = number;
     for (int i = 0; i < count; i++)
         number += design_is_forest(&proposed[i]);
+    /* A wide first round has no members to begin from, and the second makes up for that. */
+    if (context->settings->wide && context->round == 1 && number == earlier)
+        number = RESIDUAL_TREES;
     if (number >= COUNT_OF(KINDS))
         return neighbour(context, view, number);
+    if (number == 1 && settings_glance(context->settings) && ran_long)
+        return of_kind(context, view, RANDOM_TREES);
     struct design design = of_kind(context, view, number);
     /* Its bases must be able to stand in a model with networks of all rows. */
     if (KINDS[number].residual &&
@@ -177,7 +197,9 @@ void forest_settle(const struct context *context, struct design *design, double 
     struct tree_recipe *trees = &recipe->trees;
     const struct search_settings *settings = context->settings;
     const size_t rows = training_rows(context);
-    const double slowest = kind->rate / sqrt(MAX(1, settings->effort));
+    const double slowest =
+        kind->rate *
+        (settings_glance(settings) ? GLANCE_HASTE : 1 / sqrt(MAX(1, settings->effort)));
     double affordable =
         cost / tree_work(recipe, rows, design->view->whole.examples.shape, output_count(context));
     if (settings->steps)

@@ -7,6 +7,7 @@
 /* The next forest on this view, after the `count` designs that the round has already. */
 struct design forest_propose(const struct context *context, const struct view *view,
                              const struct design *proposed, int count);
+bool forest_ran_long(const struct candidate *candidate); /* false for a network */
 void forest_build(const struct context *context, const struct design *design,
                   struct builder *builder);
 

@@ -24,15 +24,12 @@ enum move {
 
 enum { MOST_WIDTH = 512, LEAST_WIDTH = 32, MOST_DEPTH = 4 };
 
-/* A network that was best before this point of its training went on to fit noise. */
-static const double OVERFITS_BEFORE = 0.75;
-
 static const enum move FOR_UNDERFIT[] = {LONGER,   LESS_DROPOUT,     WIDER,           DEEPER,
                                          SHARPER,  OTHER_ACTIVATION, LESS_DECAY,      MORE_DROPOUT,
                                          SMOOTHER, OTHER_EMBEDDING,  OTHER_OPTIMIZER, 0};
 static const enum move FOR_OVERFIT[] = {
-    MORE_DROPOUT,    MORE_DECAY, OTHER_ACTIVATION, SMOOTHER,  WIDER,           SHARPER, SHORTER,
-    OTHER_OPTIMIZER, DEEPER,     NARROWER,         SHALLOWER, OTHER_EMBEDDING, 0};
+    MORE_DROPOUT,    MORE_DECAY, OTHER_ACTIVATION, SMOOTHER, SHORTER,         SHARPER, NARROWER,
+    OTHER_OPTIMIZER, DEEPER,     SHALLOWER,        WIDER,    OTHER_EMBEDDING, 0};
 
 static struct design moved(struct design design, enum move move) {
     struct recipe *recipe = &design.recipe;
@@ -93,8 +90,8 @@ struct design table_neighbour(const struct context *context, const struct candid
         return best;
     best = moved(parent->design, 0);
     int least = INT_MAX;
-    for (const enum move *move = parent->best_at < OVERFITS_BEFORE ? FOR_OVERFIT : FOR_UNDERFIT;
-         *move; move++) {
+    for (const enum move *move = network_overfitted(parent) ? FOR_OVERFIT : FOR_UNDERFIT; *move;
+         move++) {
         const struct design design = moved(parent->design, *move);
         const int times = staleness(context, &design, proposed, count);
         if (times < least) {

@@ -4,6 +4,11 @@
 
 #include "search/spaces/builder.h"
 
+/* A network that was best early in its training went on to fit noise. */
+static inline bool network_overfitted(const struct candidate *network) {
+    return network->best_at < 0.75;
+}
+
 enum detail { DETAIL_SMOOTH, DETAIL_MEDIUM, DETAIL_SHARP };
 
 /* A neighbour of `parent` that neither the search nor `proposed[count]` has; failing that, the
