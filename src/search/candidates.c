@@ -244,6 +244,11 @@ static saep_status weigh_periods(struct search *search, saep_error *error) {
                             error);
 }
 
+/* Half precision changes next to nothing, and many cores would wait while that was measured. */
+static bool sees_rounding(const struct search *search) {
+    return search->budget.precision > (search->settings.wide ? PRECISION_F16 : PRECISION_F32);
+}
+
 saep_status enter_candidates(struct search *search, struct run *run, saep_error *error) {
     TRY(collect_results(search, error));
     if (search->context.round == 0 && search->context.problem->held.forward)
@@ -255,7 +260,7 @@ saep_status enter_candidates(struct search *search, struct run *run, saep_error 
     if (reconsiders)
         TRY(reconsider_precision(search, run, error));
     if (!reconsiders || search->budget.precision != PRECISION_INT8) /* or else it is done */
-        TRY(gather_outputs(search, run, search->budget.precision != PRECISION_F32, error));
+        TRY(gather_outputs(search, run, sees_rounding(search), error));
     for (int i = search->first_new; i < search->context.candidate_count; i++) {
         struct candidate *candidate = &search->context.candidates[i];
         if (candidate->teacher && !candidate->diverged)

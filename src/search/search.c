@@ -123,6 +123,8 @@ static saep_status start(struct search *search, saep_error *error) {
         settings->max_bytes || search->compacts || search->keeps_to_usual || search->climbs
             ? PRECISION_INT8
             : PRECISION_F32;
+    if (settings->wide && precision == PRECISION_INT8)
+        precision = PRECISION_F16;
     if (settings->precision != CHOICE_AUTOMATIC || settings->backbone)
         precision = settings_precision(settings);
     TRY(plan_budget(search, precision, error));

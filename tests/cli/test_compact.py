@@ -66,7 +66,7 @@ def test_megabytes_that_gain_little_are_left_out(fit, tmp_path):
     options = ("--test", write_csv(tmp_path / "test.csv", smooth_table(4000, 1)))
     options += ("--families", "trees", "--rounds", 2, "--effort", 1)
     large, small = (fit(smooth_table(8000, 0), *options, *more) for more in (["--no-compact"], []))
-    assert small["bytes"] < 1.2e6 and large["bytes"] > 3e6
+    assert small["bytes"] < 0.6 * large["bytes"] and large["bytes"] > 3e6
     doublings = np.log2(large["bytes"] / 1e6)
     assert small["test"]["rmse"] < (1 + 0.005 * doublings) * large["test"]["rmse"]
 

@@ -24,7 +24,14 @@ def test_the_members_designs_are_trained_and_no_others(saep, tmp_path, pruner):
         "fit", write_month(tmp_path, 1), "--like", tmp_path / "m", "-o", tmp_path / "n"
     )
     members = [member["architecture"] for member in first["members"]]
-    assert tried(again) == [name for name in members if not name.startswith("residual")]
+    weightiest = max(first["members"], key=lambda member: member["weight"])["architecture"]
+    names = tried(again)
+    if weightiest.startswith("residual"):  # its first base stands for it
+        place = sum(
+            not name.startswith("residual") for name in members[: members.index(weightiest)]
+        )
+        assert names.pop(place) in tried(first)
+    assert names == [name for name in members if not name.startswith("residual")]
     assert len(tried(again)) < len(tried(first))
     assert again["options"]["monotone"] == "signal:up" and again["held_out"]["auc"] > 0.97
 

@@ -28,6 +28,6 @@ def test_fast_holds_out_by_what_the_rows_can_tell(saep: Any, tmp_path: Path) -> 
 
 
 def test_a_long_search_of_a_large_table_has_wide_rounds(saep: Any, tmp_path: Path) -> None:
-    quick = ("--selection-folds", "2", "--rounds", "12")
+    quick = ("--selection-folds", "2", "--rounds", "12", "--effort", "3")
     report = fit(saep, tmp_path, 12000, "--preset", "best", "--families", "trees", *quick)
     assert [len(r["candidates"]) for r in report["rounds"]] == [16, 16]

@@ -19,7 +19,7 @@ static const double SMALL_WORK = 8e11, LARGE_WORK = 3.6e12, SMALL_ROWS = 5000, L
 static const double FEW_ROWS = 700, MANY_ROWS = 1e5, MOST_WORK = 1.8e13;
 /* One candidate's share of it at effort 1, and the least share that is worth a round. */
 static const double CANDIDATE_SHARE = 0.16, LAST_SHARE = 0.05;
-static const double GLANCE_SHARE = 0.25;
+static const double GLANCE_SHARE = 0.09; /* in place of the first */
 /* Of the work, where the model is to be compact: that gives up what the last of it would gain. */
 static const double COMPACT_WORK = 0.7;
 
@@ -292,7 +292,7 @@ static double affordable_cost(const struct context *context) {
     const int per_round =
         settings->candidates_per_round ? settings->candidates_per_round : PER_ROUND;
     const double share =
-        glances(context) ? GLANCE_SHARE : CANDIDATE_SHARE / maths_pow(settings->effort, 0.45);
+        (glances(context) ? GLANCE_SHARE : CANDIDATE_SHARE) / maths_pow(settings->effort, 0.45);
     const double rounds =
         settings->wide ? MAX(1, (settings->rounds - context->round) / OVERBOOKING) : 1;
     const double cost = MIN(share * context->work, work_for_rounds(context) / per_round / rounds);
