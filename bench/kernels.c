@@ -87,7 +87,8 @@ static bool time_case(const struct shape_case *c) {
     struct job job = {&examples, builder.network, .recipe = recipe_plain(OPTIMIZER_MOMENTUM)};
     job.recipe.slice = c->rows;
     struct learner learner = {0};
-    const bool made = builder.status == SAEP_OK && learner_create(&job, &learner, NULL) == SAEP_OK;
+    const bool made = builder.status == SAEP_OK &&
+                      learner_create(&job, job.recipe.shards, &learner, NULL) == SAEP_OK;
     if (made) {
         const struct workspace shard = {&learner.engine, learner.shards->memory, (size_t)c->rows,
                                         .fresh = true};

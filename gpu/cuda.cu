@@ -1,4 +1,5 @@
 /* The CUDA host. It uses the first visible device, and replays each program as a graph. */
+#include "cublas.cuh"
 #include "host.h"
 #include "kernels/all.h"
 
@@ -8,8 +9,19 @@
 /* Graphs and the driver need some of the free memory too. */
 static const double USABLE_SHARE = 0.9;
 
-struct host {
+/* The launches of one level go to this many streams in turn. */
+enum { BRANCHES = 6 };
+
+struct branch {
     cudaStream_t stream;
+    cudaEvent_t event;
+    void *workspace; /* the library's */
+};
+
+struct host {
+    struct branch branches[BRANCHES];
+    cudaStream_t stream; /* the first branch's */
+    struct library library;
     float *memory;
     cudaGraphExec_t graphs[PROGRAM_COUNT];
 };
@@ -40,9 +52,19 @@ static saep_status host_open(struct host **host, char *name, size_t name_size, s
     return SAEP_OK;
 }
 
-static saep_status host_prepare(struct host *host, size_t *bytes, saep_error *error) {
-    TRY(checked(cudaStreamCreateWithFlags(&host->stream, cudaStreamNonBlocking),
-                "opening the device", error));
+static saep_status host_prepare(struct host *host, size_t *bytes, bool *multiplies,
+                                saep_error *error) {
+    for (struct branch &branch : host->branches) {
+        TRY(checked(cudaStreamCreateWithFlags(&branch.stream, cudaStreamNonBlocking),
+                    "opening the device", error));
+        TRY(checked(cudaEventCreateWithFlags(&branch.event, cudaEventDisableTiming),
+                    "opening the device", error));
+    }
+    host->stream = host->branches->stream;
+    *multiplies = library_open(&host->library);
+    for (struct branch &branch : host->branches)
+        if (*multiplies)
+            TRY(checked(cudaMalloc(&branch.workspace, WORKSPACE_BYTES), "allocating", error));
     /* This also loads them, which is better not left until a stream is being captured. */
     cudaFuncAttributes attributes;
     TRY(checked(cudaFuncGetAttributes(&attributes, draw), "loading a kernel", error));
@@ -77,9 +99,18 @@ static saep_status host_reserve(struct host *host, size_t bytes, saep_error *err
 }
 
 static void host_close(struct host *host) {
-    if (host && host->stream) {
+    if (!host)
+        return;
+    if (host->stream)
         host_reserve(host, 0, NULL);
-        cudaStreamDestroy(host->stream);
+    library_close(&host->library);
+    for (struct branch &branch : host->branches) {
+        if (branch.workspace)
+            cudaFree(branch.workspace);
+        if (branch.event)
+            cudaEventDestroy(branch.event);
+        if (branch.stream)
+            cudaStreamDestroy(branch.stream);
     }
     free(host);
 }
@@ -100,28 +131,59 @@ static saep_status host_read(struct host *host, word at, void *to, size_t bytes,
     return copy(host, to, host->memory + at, bytes, cudaMemcpyDeviceToHost, error);
 }
 
+static saep_status start(struct host *host, const struct launch *launch,
+                         const struct branch *branch, saep_error *error) {
+    void (*const kernels[KERNEL_LIBRARY])(float *, word) = {draw, map, multiply};
+    if (launch->kernel == KERNEL_LIBRARY)
+        return library_multiply(&host->library, &launch->product, host->memory, branch->workspace,
+                                branch->stream, error);
+    word owners = launch->owners;
+    void *arguments[] = {&host->memory, &owners};
+    return checked(cudaLaunchKernel((const void *)kernels[launch->kernel], dim3(launch->groups),
+                                    dim3(GROUP_THREADS), arguments, 0, branch->stream),
+                   "launching a kernel", error);
+}
+
+static saep_status follow(const struct branch *later, const struct branch *earlier,
+                          saep_error *error) {
+    TRY(checked(cudaEventRecord(earlier->event, earlier->stream), "recording a graph", error));
+    return checked(cudaStreamWaitEvent(later->stream, earlier->event, 0), "recording a graph",
+                   error);
+}
+
+static saep_status start_levels(struct host *host, const struct launch *launches, size_t count,
+                                saep_error *error) {
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && launches[end].level == launches[first].level)
+            end++;
+        const size_t used = MIN(end - first, (size_t)BRANCHES);
+        for (size_t i = 1; i < used; i++)
+            TRY(follow(&host->branches[i], host->branches, error));
+        for (size_t i = first; i < end; i++)
+            TRY(start(host, &launches[i], &host->branches[(i - first) % used], error));
+        for (size_t i = 1; i < used; i++)
+            TRY(follow(host->branches, &host->branches[i], error));
+    }
+    return SAEP_OK;
+}
+
 static saep_status host_record(struct host *host, enum program program,
                                const struct launch *launches, size_t count, saep_error *error) {
-    void (*const kernels[KERNEL_COUNT])(float *, word) = {draw, map, multiply};
     forget(host, program);
-    TRY(checked(cudaStreamBeginCapture(host->stream, cudaStreamCaptureModeThreadLocal),
+    /* The library loads its kernels at their first use. A product alone changes no weight. */
+    for (size_t i = 0; i < count; i++)
+        if (launches[i].kernel == KERNEL_LIBRARY)
+            TRY(start(host, &launches[i], host->branches, error));
+    TRY(checked(cudaStreamBeginCapture(host->stream, cudaStreamCaptureModeRelaxed),
                 "recording a graph", error));
-    cudaError_t code = cudaSuccess;
-    for (size_t i = 0; code == cudaSuccess && i < count; i++) {
-        word owners = launches[i].owners;
-        void *arguments[] = {&host->memory, &owners};
-        code = cudaLaunchKernel((const void *)kernels[launches[i].kernel], dim3(launches[i].groups),
-                                dim3(GROUP_THREADS), arguments, 0, host->stream);
-    }
+    const saep_status status = start_levels(host, launches, count, error);
     cudaGraph_t graph = NULL;
-    const cudaError_t ended = cudaStreamEndCapture(host->stream, &graph); /* even after a failure */
-    if (code == cudaSuccess)
-        code = ended;
-    if (code == cudaSuccess)
+    cudaError_t code = cudaStreamEndCapture(host->stream, &graph); /* even after a failure */
+    if (status == SAEP_OK && code == cudaSuccess)
         code = cudaGraphInstantiateWithFlags(&host->graphs[program], graph, 0);
     if (graph)
         cudaGraphDestroy(graph);
-    return checked(code, "recording a graph", error);
+    return status == SAEP_OK ? checked(code, "recording a graph", error) : status;
 }
 
 static saep_status host_replay(struct host *host, enum program program, word times,

@@ -13,7 +13,7 @@ struct host {
     cl_context context;
     cl_command_queue queue;
     cl_program program;
-    cl_kernel kernels[KERNEL_COUNT];
+    cl_kernel kernels[KERNEL_LIBRARY];
     cl_mem memory;
     const struct launch *launches[PROGRAM_COUNT];
     size_t launch_counts[PROGRAM_COUNT];
@@ -84,18 +84,20 @@ static saep_status compile(struct host *host, saep_error *error) {
     return SAEP_UNAVAILABLE;
 }
 
-static saep_status host_prepare(struct host *host, size_t *bytes, saep_error *error) {
-    static const char *const NAMES[KERNEL_COUNT] = {"draw", "map", "multiply"};
+static saep_status host_prepare(struct host *host, size_t *bytes, bool *multiplies,
+                                saep_error *error) {
+    static const char *const NAMES[KERNEL_LIBRARY] = {"draw", "map", "multiply"};
     cl_int code;
     host->context = clCreateContext(NULL, 1, &host->device, NULL, NULL, &code);
     TRY(checked(code, "opening the device", error));
     host->queue = clCreateCommandQueue(host->context, host->device, 0, &code);
     TRY(checked(code, "making a queue", error));
     TRY(compile(host, error));
-    for (int i = 0; i < KERNEL_COUNT; i++) {
+    for (int i = 0; i < KERNEL_LIBRARY; i++) {
         host->kernels[i] = clCreateKernel(host->program, NAMES[i], &code);
         TRY(checked(code, "loading a kernel", error));
     }
+    *multiplies = false;
     cl_ulong most = 0;
     code = clGetDeviceInfo(host->device, CL_DEVICE_MAX_MEM_ALLOC_SIZE, sizeof most, &most, NULL);
     *bytes = (size_t)MIN(most, SIZE_MAX);
@@ -116,7 +118,7 @@ static saep_status host_reserve(struct host *host, size_t bytes, saep_error *err
     if (code == CL_SUCCESS)
         code = clEnqueueFillBuffer(host->queue, host->memory, &zero, sizeof zero, 0, bytes, 0, NULL,
                                    NULL);
-    for (int i = 0; code == CL_SUCCESS && i < KERNEL_COUNT; i++)
+    for (int i = 0; code == CL_SUCCESS && i < KERNEL_LIBRARY; i++)
         code = clSetKernelArg(host->kernels[i], 0, sizeof(cl_mem), &host->memory);
     return checked(code == CL_SUCCESS ? clFinish(host->queue) : code, "allocating", error);
 }
@@ -125,7 +127,7 @@ static void host_close(struct host *host) {
     if (!host)
         return;
     host_reserve(host, 0, NULL);
-    for (int i = 0; i < KERNEL_COUNT && host->kernels[i]; i++)
+    for (int i = 0; i < KERNEL_LIBRARY && host->kernels[i]; i++)
         clReleaseKernel(host->kernels[i]);
     if (host->program)
         clReleaseProgram(host->program);

@@ -1,21 +1,32 @@
 /* The differences between CUDA and OpenCL C, and what all kernels share. */
 #ifdef __CUDACC__
-#define KERNEL static __global__ __launch_bounds__(GROUP_THREADS)
+#define KERNEL static __global__ __launch_bounds__(GROUP_THREADS, 6)
 #define FUNCTION static __device__ __forceinline__
 #define GLOBAL
+#define LOCAL
 #define SHARED __shared__ __align__(16)
 #define BARRIER() __syncthreads()
 #define THREAD ((word)threadIdx.x)
 #define GROUP ((word)blockIdx.x)
+#define BITS_OF __float_as_uint
+#define FLOAT_OF __uint_as_float
+/* Several loads are then on their way at once. */
+#define UNROLL_SOME _Pragma("unroll 8")
+#define UNROLL_FEW _Pragma("unroll 3")
 typedef unsigned long long wide;
 #else
 #define KERNEL __kernel __attribute__((reqd_work_group_size(GROUP_THREADS, 1, 1)))
 #define FUNCTION static inline __attribute__((always_inline))
 #define GLOBAL __global
+#define LOCAL __local
 #define SHARED __local __attribute__((aligned(16)))
 #define BARRIER() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 #define THREAD ((word)get_local_id(0))
 #define GROUP ((word)get_group_id(0))
+#define BITS_OF as_uint
+#define FLOAT_OF as_float
+#define UNROLL_SOME
+#define UNROLL_FEW
 typedef ulong wide;
 #endif
 
@@ -24,7 +35,7 @@ typedef ulong wide;
 #define WITHIN(value, low, high) ((value) < (low) ? (low) : LESSER(value, high))
 
 typedef GLOBAL float *floats;
-typedef GLOBAL const struct op *operation;
+typedef LOCAL const struct op *operation;
 
 /* These read `memory`, and the last three `op`, where they are used. */
 #define AT(type, address) ((GLOBAL type *)(memory + (address)))
@@ -32,27 +43,12 @@ typedef GLOBAL const struct op *operation;
 #define CONTROL AT(struct control, op->control)
 #define LIVE_ROWS (*AT(word, op->gate))
 
-FUNCTION operation own_op(floats memory, word owners) {
-    return AT(const struct op, AT(word, owners)[GROUP]);
-}
-
-FUNCTION void put(floats memory, operation op, word index, float value) {
-    if (op->slopes) {
-        const float slope = memory[op->slopes + index];
-        value = op->slopes_are_outputs ? (slope > 0 ? value : 0) : value * slope;
-    }
-    memory[op->out + index] = op->adds ? memory[op->out + index] + value : value;
-}
-
-FUNCTION float sum_of(floats values, word count, word stride) {
-    float sum = 0;
-    for (word i = 0; i < count; i++)
-        sum += values[i * stride];
-    return sum;
-}
-
-FUNCTION float sum_of_parts(floats memory, operation op, word index) {
-    return sum_of(INPUT(0) + index, op->parts, op->part_stride);
+/* In local memory an op's fields need not be read again after each store. */
+FUNCTION operation own_op(floats memory, word owners, LOCAL struct op *own) {
+    if (THREAD < sizeof *own / sizeof(word))
+        ((LOCAL word *)own)[THREAD] = AT(word, AT(word, owners)[GROUP])[THREAD];
+    BARRIER();
+    return own;
 }
 
 /* A NaN passes, so that divergence is seen. */
@@ -76,6 +72,6 @@ FUNCTION word keyed_below(wide key, wide counter, word bound) {
     return (word)(((keyed(key, counter) >> 32) * bound) >> 32);
 }
 
-FUNCTION wide joined(GLOBAL const word *halves) {
-    return (wide)halves[1] << 32 | halves[0];
+FUNCTION wide joined(word low, word high) {
+    return (wide)high << 32 | low;
 }

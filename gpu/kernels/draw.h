@@ -12,8 +12,9 @@ FUNCTION void draw_row(floats memory, operation op, word index, word place) {
     GLOBAL const word *slices = AT(word, op->slices);
     GLOBAL struct drawn *drawn = AT(struct drawn, op->out) + index;
     const word first = slices[op->rows + slices[index]];
-    const wide key = keyed(keyed(~joined(op->draw.seed), CONTROL->step), first);
-    const word counter = (index - first) * (op->draw.flip ? 3 : 2);
+    const wide key =
+        keyed(keyed(~joined(op->draw.seed[0], op->draw.seed[1]), CONTROL->step), first);
+    const word counter = (index - first) * (op->draw.moves + op->draw.lucks);
     drawn->row = AT(word, op->in[0])[place];
     drawn->place = place;
     drawn->position = index - first;
@@ -22,6 +23,8 @@ FUNCTION void draw_row(floats memory, operation op, word index, word place) {
     drawn->down = random_shift(~key, counter, op->draw.shift, op->picture.height);
     drawn->across = random_shift(~key, counter + 1, op->draw.shift, op->picture.width);
     drawn->flip = op->draw.flip && (keyed(~key, counter + 2) & 1);
+    for (word i = 0; i < op->draw.lucks; i++)
+        drawn->luck[i] = (word)(keyed(~key, counter + op->draw.moves + i) >> 32);
 }
 
 FUNCTION void advance(floats memory, operation op, word next, word shuffles) {
@@ -44,12 +47,13 @@ FUNCTION void advance(floats memory, operation op, word next, word shuffles) {
  * touch, and undoes them from the last to find whose value ends up there. */
 KERNEL void draw(floats memory, word owners) {
     SHARED word chosen[SWAPS];
-    const operation op = own_op(memory, owners);
+    SHARED struct op own_copy;
+    const operation op = own_op(memory, owners, &own_copy);
     GLOBAL const struct control *control = CONTROL;
     GLOBAL word *order = AT(word, op->aside);
     const word count = op->draw.count;
     const word batch = op->kind == OP_DRAW && control->steps_done < control->steps ? op->rows : 0;
-    const wide key = scramble(joined(op->draw.seed));
+    const wide key = scramble(joined(op->draw.seed[0], op->draw.seed[1]));
     word next = control->next, shuffles = control->shuffles;
     for (word filled = 0; filled < batch;) {
         for (word left = next == 0 ? count : 0; left > 1;) {

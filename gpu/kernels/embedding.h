@@ -29,7 +29,8 @@ FUNCTION void embed(floats memory, operation op, word item) {
     const word slot = (word)position;
     const float part = position - slot;
     const floats low = INPUT(2) + f->weight + slot * f->width + (output - f->output);
-    apply_activation(memory, op, item, part > 0 ? *low + part * (low[f->width] - *low) : *low);
+    apply_activation(memory, op, item,
+                     quad_of(part > 0 ? *low + part * (low[f->width] - *low) : *low), 1);
 }
 
 /* Each weight looks through the batch, as atomic additions would have no fixed order.
@@ -40,11 +41,10 @@ FUNCTION void embed_gradient(floats memory, operation op, word item) {
     const float slot = (item - f->weight) / f->width;
     const floats gradients = INPUT(2) + f->output + (item - f->weight) % f->width;
     float sum = 0;
-    for (word row = 0; row < op->rows; row++) {
-        const float nearness = 1 - fabs(INPUT(1)[row * op->layer.features + which] - slot);
-        if (nearness > 0)
-            sum += nearness * gradients[row * op->layer.width];
-    }
+    UNROLL_SOME
+    for (word row = 0; row < op->rows; row++)
+        sum += relu(1 - fabs(INPUT(1)[row * op->layer.features + which] - slot)) *
+               gradients[row * op->layer.width];
     memory[op->out + item] = sum;
 }
 

@@ -1,36 +1,4 @@
-/* Gathering a batch, activations, and the layers without weights. Pictures are channels last. */
-
-#define DRAWN(index) (AT(const struct drawn, op->drawn) + (index))
-
-struct pixel {
-    word row, y, x, channel;
-};
-
-FUNCTION struct pixel pixel_at(word item, word height, word width, word channels) {
-    const word line = item / channels / width;
-    const struct pixel pixel = {line / height, line % height, item / channels % width,
-                                item % channels};
-    return pixel;
-}
-
-/* in: all pictures, as bytes. */
-FUNCTION void gather_pixels(floats memory, operation op, word item) {
-    const int height = op->picture.height, width = op->picture.width;
-    const word channels = op->picture.channels;
-    const struct pixel to = pixel_at(item, height, width, channels);
-    GLOBAL const struct drawn *drawn = DRAWN(to.row);
-    const int y = WITHIN((int)to.y + drawn->down, 0, height - 1);
-    const int x =
-        WITHIN((drawn->flip ? width - 1 - (int)to.x : (int)to.x) + drawn->across, 0, width - 1);
-    const wide from = (((wide)drawn->row * height + y) * width + x) * channels + to.channel;
-    memory[op->out + item] = AT(unsigned char, op->in[0])[from] * (1.0F / 255);
-}
-
-/* in: all positions. */
-FUNCTION void gather_positions(floats memory, operation op, word item) {
-    const word features = op->picture.channels;
-    memory[op->out + item] = INPUT(0)[DRAWN(item / features)->row * features + item % features];
-}
+/* Activations, sums, means and gates. */
 
 /* What dropout multiplies a value by. */
 FUNCTION float dropout_factor(floats memory, operation op, word item) {
@@ -39,80 +7,89 @@ FUNCTION float dropout_factor(floats memory, operation op, word item) {
     if (!threshold)
         return 1;
     GLOBAL const struct drawn *drawn = DRAWN(item / width);
-    const word key = (word)keyed(joined(drawn->key), op->layer.index);
+    const word key = (word)keyed(joined(drawn->key[0], drawn->key[1]), op->layer.index);
     word bits = (drawn->position * width + item % width + key) * 0x9e3779b1U;
     bits = (bits ^ (bits >> 15) ^ key) * 0x85ebca6bU;
     return ((bits ^ (bits >> 13)) * 0xc2b2ae35U) >> 8 >= threshold ? 1 / (1 - dropout) : 0;
 }
 
-/* The activation and dropout. aside: the slopes, if they are wanted. */
-FUNCTION void apply_activation(floats memory, operation op, word item, float x) {
-    float y = x, slope = 1;
-    if (op->layer.activation == OP_RELU) {
-        y = relu(x);
-        slope = x > 0;
-    } else if (op->layer.activation != OP_IDENTITY) {
-        const float share = 1 / (1 + exp(-x));
-        y = op->layer.activation == OP_SILU ? x * share : share;
-        slope = y * (1 - share) + (op->layer.activation == OP_SILU ? share : 0);
+FUNCTION float activated(word activation, float x, float *slope) {
+    if (activation == OP_IDENTITY) {
+        *slope = 1;
+        return x;
     }
-    const float kept = dropout_factor(memory, op, item);
-    memory[op->out + item] = y * kept;
+    if (activation == OP_RELU || activation == OP_RELU6) {
+        const bool capped = activation == OP_RELU6 && x >= 6;
+        *slope = x > 0 && !capped;
+        return capped ? 6 : relu(x);
+    }
+    const bool hard = activation >= OP_HARD_SIGMOID;
+    const float line = x / 6 + 0.5F;
+    const float share = hard ? (line > 1 ? 1 : relu(line)) : 1 / (1 + exp(-x));
+    const float rise = hard ? (x > -3 && x < 3 ? 1.0F / 6 : 0) : share * (1 - share);
+    const bool gates = activation == OP_SILU || activation == OP_HARD_SWISH;
+    *slope = gates ? x * rise + share : rise;
+    return gates ? x * share : share;
+}
+
+/* The activation and dropout. aside: the slopes, if they are wanted. */
+FUNCTION void apply_activation(floats memory, operation op, word item, struct quad x, word lanes) {
+    struct quad slopes = x;
+    EACH_LANE {
+        const float kept = op->layer.dropout > 0 ? dropout_factor(memory, op, item + k) : 1;
+        float slope;
+        x.v[k] = activated(op->layer.activation, x.v[k], &slope) * kept;
+        slopes.v[k] = slope * kept;
+    }
+    store(memory + op->out + item, x, lanes);
     if (op->aside)
-        memory[op->aside + item] = slope * kept;
+        store(memory + op->aside + item, slopes, lanes);
 }
 
 /* in: a product's parts, biases. */
-FUNCTION void activate(floats memory, operation op, word item) {
-    apply_activation(memory, op, item,
-                     sum_of_parts(memory, op, item) + INPUT(1)[item % op->picture.channels]);
+FUNCTION void activate(floats memory, operation op, word item, word lanes) {
+    const struct quad biases = load(INPUT(1) + item % op->picture.channels, lanes);
+    apply_activation(memory, op, item, plus(sum_of_parts(memory, op, item, lanes), biases, lanes),
+                     lanes);
 }
 
-/* in: one array, or two. */
-FUNCTION void add_up(floats memory, operation op, word item) {
-    put(memory, op, item, INPUT(0)[item] + (op->in[1] ? INPUT(1)[item] : 0));
+/* in: an array's parts, and optionally another array. */
+FUNCTION void add_up(floats memory, operation op, word item, word lanes) {
+    const struct quad other = op->in[1] ? load(INPUT(1) + item, lanes) : quad_of(0);
+    struct quad sum = plus(sum_of_parts(memory, op, item, lanes), other, lanes);
+    EACH_LANE sum.v[k] = op->sum.scale * (op->sum.relu ? relu(sum.v[k]) : sum.v[k]);
+    put(memory, op, item, sum, lanes);
 }
 
-/* The index of the first largest input in the window of this output. */
-FUNCTION word pool_winner(floats memory, operation op, struct pixel output) {
-    const word channels = op->picture.channels, line = op->picture.width * channels;
-    const word corner = (output.row * op->picture.height + 2 * output.y) * line +
-                        2 * output.x * channels + output.channel;
-    word best = corner;
-    for (word k = 1; k < 4; k++) {
-        const word next = corner + k / 2 * line + k % 2 * channels;
-        best = INPUT(0)[next] > INPUT(0)[best] ? next : best;
+/* in: a matrix, and optionally another that multiplies it. out: [chunks of rows][channels]. */
+FUNCTION void column_sums(floats memory, operation op, word item, word lanes) {
+    const word width = op->picture.channels, first = item / width * op->sum.chunk_rows;
+    const word count = LESSER(op->sum.chunk_rows, op->sum.rows - first);
+    const word origin = first * width + item % width;
+    struct quad sum = quad_of(0);
+    if (op->in[1]) {
+        UNROLL_SOME
+        for (word i = 0; i < count; i++)
+            sum = plus(sum,
+                       times(load(INPUT(0) + origin + i * width, lanes),
+                             load(INPUT(1) + origin + i * width, lanes), lanes),
+                       lanes);
+    } else if (op->narrow_in) {
+        UNROLL_SOME
+        for (word i = 0; i < count; i++)
+            sum = plus(sum, load_as(1, INPUT(0), origin + i * width, lanes), lanes);
+    } else {
+        sum = sum_of(INPUT(0) + origin, count, width, lanes);
     }
-    return best;
+    put(memory, op, item, times(sum, quad_of(op->sum.scale), lanes), lanes);
 }
 
-FUNCTION void pool(floats memory, operation op, word item) {
-    const struct pixel output =
-        pixel_at(item, op->picture.height / 2, op->picture.width / 2, op->picture.channels);
-    memory[op->out + item] = INPUT(0)[pool_winner(memory, op, output)];
-}
-
-/* in: the input, the output's gradient. */
-FUNCTION void pool_gradient(floats memory, operation op, word item) {
-    const word height = op->picture.height / 2, width = op->picture.width / 2;
+/* in: optional pictures; for each, a value for each channel, which multiplies all its pixels. */
+FUNCTION void spread(floats memory, operation op, word item, word lanes) {
     const word channels = op->picture.channels;
-    struct pixel at = pixel_at(item, op->picture.height, op->picture.width, channels);
-    at.y /= 2;
-    at.x /= 2;
-    const bool won = at.y < height && at.x < width && pool_winner(memory, op, at) == item;
+    const word size = op->picture.height * op->picture.width * channels;
+    const struct quad values = op->in[0] ? load(INPUT(0) + item, lanes) : quad_of(op->sum.scale);
     put(memory, op, item,
-        won ? INPUT(1)[((at.row * height + at.y) * width + at.x) * channels + at.channel] : 0);
-}
-
-FUNCTION void mean(floats memory, operation op, word item) {
-    const word pixels = op->picture.height * op->picture.width, channels = op->picture.channels;
-    const floats first = INPUT(0) + item / channels * pixels * channels + item % channels;
-    memory[op->out + item] = sum_of(first, pixels, channels) / pixels;
-}
-
-/* in: the input, the output's gradient. */
-FUNCTION void mean_gradient(floats memory, operation op, word item) {
-    const word pixels = op->picture.height * op->picture.width, channels = op->picture.channels;
-    put(memory, op, item,
-        INPUT(1)[item / (pixels * channels) * channels + item % channels] / pixels);
+        times(values, load(INPUT(1) + item / size * channels + item % channels, lanes), lanes),
+        lanes);
 }

@@ -115,6 +115,9 @@ static inline int window_run(struct window_axis axis, int output, int outputs, i
  */
 void windowed_backward_start(const struct pass *pass);
 
+/* Adds a slice's means and then scales to `statistics`: the means and then the mean squares. */
+void norm_observe(const float *pairs, size_t channels, double share, double *statistics);
+
 /* Which of the two rates of dropout a layer in training has, if either. */
 static inline float layer_dropout(const struct network *network, const struct layer *layer,
                                   float embedding, float hidden) {

@@ -2,9 +2,6 @@
 #include "base/maths.h"
 #include "task/task.h"
 
-/* Outputs are near 0, the mean. One far off must not make the gradient explode. */
-static const float STEEPEST = 30;
-
 static double deviance(double count, double logarithm, double mean) {
     return 2 * (mean - count + (count > 0 ? count * (maths_log(count) - logarithm) : 0));
 }
@@ -30,8 +27,8 @@ static void gradient(const struct scoring *scoring, float smoothing, float scale
     find_means(scoring, slopes);
     for (size_t i = 0; i < scoring->rows.count; i++) {
         const float count = scoring_value(scoring, i);
-        slopes[i] =
-            2 * scale * scoring_weight(scoring, i) * MIN(slopes[i] - count, STEEPEST * (1 + count));
+        slopes[i] = 2 * scale * scoring_weight(scoring, i) *
+                    MIN(slopes[i] - count, STEEPEST_COUNT * (1 + count));
     }
 }
 

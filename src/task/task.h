@@ -12,6 +12,8 @@ enum link { LINK_SOFTMAX, LINK_CLAMP, LINK_EXP, LINK_SEVERAL };
 
 #define MOST_SCORE 1e9F     /* either way, of a detector */
 #define MOST_EXPONENT 60.0F /* either way, of LINK_EXP */
+/* A count's outputs are near 0, the mean. One far off must not make the gradient explode. */
+#define STEEPEST_COUNT 30.0F
 
 struct scoring {
     const struct kernels *kernels;

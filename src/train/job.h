@@ -48,6 +48,17 @@ static inline bool job_descends(const struct job *job) {
     return job->recipe.trainer == TRAINER_GRADIENTS && !job_grows_trees(job);
 }
 
+static inline bool job_augments(const struct job *job) {
+    const struct recipe *recipe = &job->recipe;
+    return job->examples->pixels ? recipe->shift || recipe->flip || recipe->cutout
+                                 : recipe->warp > 0 && !job->examples->slots;
+}
+
+/* From the distance to the teacher, which has this shape, to its gradient. */
+static inline float mimicry_scale(const struct recipe *recipe, struct shape shape) {
+    return 2 * recipe->tuning.mimicry / (float)(recipe->batch * shape.height * shape.width);
+}
+
 /* Two classes need only one logit to vary. */
 static inline int forest_units(const struct targets *targets) {
     return targets->classes == 2 ? 1 : targets_outputs(targets);

@@ -41,7 +41,7 @@ saep_status recipe_check(const struct recipe *r, saep_error *error) {
     const bool sized = r->steps > 0 && r->batch > 0 && r->batch <= MOST_BATCH && r->shards > 0 &&
                        r->shards <= MIN(MOST_SHARDS, r->batch) && r->slice > 0 &&
                        r->slice <= r->batch && r->checks >= 0 && r->stop >= 0 &&
-                       (uint32_t)r->shift <= MOST_SHIFT &&
+                       (uint32_t)r->shift <= MOST_SHIFT && (uint32_t)r->cutout <= MOST_SHIFT &&
                        (uint32_t)r->embedding.waves <= MOST_WAVES;
     const bool shares = is_share(r->dropout) && is_share(r->embedding.dropout) &&
                         is_share(r->momentum) && is_share(r->square_decay) && r->fade >= 0 &&

@@ -96,8 +96,9 @@ struct recipe {
     struct ridge_recipe ridge;
     struct detector_recipe detector;
     struct tuning_recipe tuning;
-    float zoom;   /* a picture is cropped by up to this share of each side, and stretched again */
-    int32_t bf16; /* large products may round their factors to bfloat16 */
+    float zoom;     /* a picture is cropped by up to this share of each side, and stretched again */
+    int32_t cutout; /* the side of a grey square that covers a random part of a picture */
+    int32_t bf16;   /* large products may round their factors to bfloat16 */
 };
 
 /* The paper's settings for an optimiser: no regularisation, one shard. */

@@ -1,8 +1,5 @@
 #include "train/warp.h"
 
-static const double SHIFT = 0.02, STRETCH = 0.04, BEND = 0.015, WAVE = 0.01, GAIN = 0.05;
-static const double LOUDNESS = 0.1, TILT = 0.1, MASKED = 0.07; /* of a spectrogram */
-
 /* Evenly, with a deviation of 1. */
 static double draw(struct random *random) {
     return 3.4641 * (random_uniform(random) - 0.5);
@@ -10,11 +7,13 @@ static double draw(struct random *random) {
 
 /* As SpecAugment (Park et al. 2019). A gain is a shift of the logarithms. */
 static void vary_bands(struct shape shape, double strength, struct random *random, float *out) {
-    const double level = strength * LOUDNESS * draw(random), tilt = strength * TILT * draw(random);
+    const double level = strength * WARP_LOUDNESS * draw(random),
+                 tilt = strength * WARP_TILT * draw(random);
     const int sides[] = {shape.height, shape.width};
     uint32_t first[2], count[2];
     for (int axis = 0; axis < 2; axis++) {
-        count[axis] = (uint32_t)(MIN(strength * MASKED, 1) * sides[axis] * random_uniform(random));
+        count[axis] =
+            (uint32_t)(MIN(strength * WARP_MASKED, 1) * sides[axis] * random_uniform(random));
         first[axis] = random_below(random, (uint32_t)sides[axis] - count[axis] + 1);
     }
     for (uint32_t frame = 0; frame < (uint32_t)shape.height; frame++)
@@ -27,10 +26,10 @@ static void vary_bands(struct shape shape, double strength, struct random *rando
 void warp_signal(struct shape shape, const float *signal, float strength, struct random *random,
                  float *out) {
     const size_t length = (size_t)shape.height, channels = shape_size(shape) / length;
-    const double shift = SHIFT * draw(random), stretch = STRETCH * draw(random);
-    const double bend = BEND * draw(random), wave = WAVE * draw(random);
-    const bool bands = shape.width > 1 && shape.channels == 1;
-    const float gain = bands ? 1 : 1 + strength * (float)(GAIN * draw(random));
+    const double shift = WARP_SHIFT * draw(random), stretch = WARP_STRETCH * draw(random);
+    const double bend = WARP_BEND * draw(random), wave = WARP_WAVE * draw(random);
+    const bool bands = warp_has_bands(shape);
+    const float gain = bands ? 1 : 1 + strength * (float)(WARP_GAIN * draw(random));
     const double last = (double)length - 1;
     for (size_t t = 0; t < length; t++) {
         const double at = (double)t / MAX(last, 1), arch = 4 * at * (1 - at);

@@ -3,12 +3,12 @@
 #include "base/memory.h"
 #include "base/random.h"
 #include "suite.h"
-#include "train/device/device_job.h"
+#include "train/early_stop.h"
 
 #include <math.h>
 #include <string.h>
 
-enum { OPTIMIZERS = OPTIMIZER_MUON + 1, MOST_JOBS = 32 };
+enum { OPTIMIZERS = OPTIMIZER_MUON + 1, MOST_JOBS = 40 };
 
 struct mixture {
     struct sample_job sample_jobs[MOST_JOBS];
@@ -17,8 +17,7 @@ struct mixture {
     size_t count;
 };
 
-static void freeze_first_layer(struct network *network, struct random *random) {
-    struct layer *layer = &network->layers[0];
+static void give_weights(struct layer *layer, struct random *random) {
     OK(layer_allocate(layer, &last_error));
     for (size_t i = 0; i < layer->weight_count; i++)
         layer->weights[i] = (float)(random_normal(random) / 4);
@@ -38,7 +37,12 @@ static struct recipe random_recipe(struct recipe recipe, enum optimizer optimize
     recipe.slice = 9 + (int32_t)random_below(random, 20);
     recipe.shift = (int32_t)random_below(random, 3);
     recipe.flip = (int32_t)random_below(random, 2);
-    recipe.rate = optimizer == OPTIMIZER_MOMENTUM ? 0.03F : 0.005F;
+    recipe.zoom = random_below(random, 3) ? 0 : 0.4F;
+    recipe.cutout = 3 * (int32_t)random_below(random, 2);
+    recipe.warp = optimizer == OPTIMIZER_ADAM ? 0 : 3;
+    recipe.rate = optimizer == OPTIMIZER_MOMENTUM  ? 0.03F
+                  : optimizer == OPTIMIZER_RMSPROP ? 0.001F
+                                                   : 0.005F;
     recipe.bias_rate = 0.7F;
     recipe.muon_rate = 3;
     recipe.momentum = 0.8F;
@@ -62,7 +66,7 @@ static struct mixture *mixture_create(void) {
         plan.train = i % 5 ? 150 : 30;
         plan.held = i == 1 ? 0 : i == 2 ? 2100 : 23;
         plan.recipe = random_recipe(plan.recipe, (enum optimizer)(i % OPTIMIZERS), &random);
-        plan.recipe.checks = plan.shape.width == 1 ? (int32_t)(i % 4) : 0;
+        plan.recipe.checks = plan.shape.height * plan.shape.width == 1 ? (int32_t)(i % 4) : 0;
         OK(sample_job_create(&plan, i, &mixture->sample_jobs[i], &last_error));
         struct job *job = &mixture->sample_jobs[i].job;
         if (i % 3 == 0) {
@@ -80,7 +84,7 @@ static struct mixture *mixture_create(void) {
                 mixture->soft[i][k] = (float)random_uniform(&random) / (float)MAX(1, plan.classes);
         }
         if (i % 7 == 0)
-            freeze_first_layer(&job->network, &random);
+            give_weights(job->network.layers, &random);
         if (i % 5 == 1)
             mixture->sample_jobs[i].examples.targets.weights = NULL;
         job_seal(job);
@@ -287,39 +291,111 @@ void test_progress_and_cancellation(struct device *device) {
     sample_job_free(&sample_job);
 }
 
-/* A device without memory would refuse any job that reached it. */
-void test_other_layers_go_to_the_processor(struct device *device) {
-    static const struct sample_job_layer OTHERS[] = {
-        {LAYER_CONVOLUTION, .units = 3, .window = {{3, 2, 1, 1}, {3, 2, 1, 1}}},
-        {LAYER_CONVOLUTION, .units = 3, .window = {{1, 1, 0, 1}, {1, 1, 0, 1}}},
-        {LAYER_MAX_POOL, .window = {{3, 2, 1, 1}, {3, 2, 1, 1}}},
-        {LAYER_CONVOLUTION, ACTIVATION_RELU6, .units = 3},
-        {LAYER_DENSE, ACTIVATION_HARD_SIGMOID, .units = 3},
-        {LAYER_DENSE, ACTIVATION_HARD_SWISH, .units = 3},
-        {LAYER_ADD, ACTIVATION_RELU, .back = {2, 2}},
-        {LAYER_DEPTHWISE, .units = 3},
-        {LAYER_GATE, .back = {2, 1}},
-    };
-    struct device full = device ? *device : (struct device){0};
-    full.words = 0;
-    for (size_t i = 0; i < COUNT_OF(OTHERS); i++) {
-        struct sample_job_plan plan = {
-            {5, 4, 3},
-            2,
-            12,
-            4,
-            NETWORKS[0].recipe,
-            {{LAYER_CONVOLUTION, .units = 3}, {.kind = LAYER_GLOBAL_MEAN}, OTHERS[i]}};
-        plan.layers[2].back[0] = 2;
+static void agrees_with_the_processor(struct device *device, struct job *job) {
+    job_seal(job);
+    struct job_result *found = train(device, job), *expected = train(NULL, job);
+    compare_results(job, expected, found);
+    /* The same bits throughout would mean that the job never reached the device. */
+    REQUIRE(!same_outputs(found, expected));
+    job_result_release(found);
+    job_result_release(expected);
+}
+
+void test_losses_against_the_processor(struct device *device) {
+    enum { ROWS = 60, HELD = 20, TARGETS = 3, OUTPUTS = 6 };
+    static const struct target_part PARTS[TARGETS] = {
+        {2, 0, 1, 0, 0}, {0, 3, 2, 0, 9}, {3, 0, 1, 0, 0}};
+    static const enum task LOSSES[] = {TASK_ABSOLUTE, TASK_POISSON, TASK_QUANTILE, TASK_SEVERAL};
+    struct random random = {9, 0};
+    float answers[(ROWS + HELD) * TARGETS], soft[(ROWS + HELD) * OUTPUTS];
+    for (size_t i = 0; i < COUNT_OF(answers); i++)
+        answers[i] = i % 7 ? (float)random_below(&random, 2 + i % TARGETS / 2) : NAN;
+    for (size_t i = 0; i < COUNT_OF(soft); i++)
+        soft[i] = (float)random_uniform(&random);
+    for (size_t i = 0; i < 2 * COUNT_OF(LOSSES); i++) {
+        struct sample_job_plan plan = NETWORKS[0];
         struct sample_job sample_job;
-        OK(sample_job_create(&plan, 1, &sample_job, &last_error));
-        struct job_result *found = train(&full, &sample_job.job),
-                          *wanted = train(NULL, &sample_job.job);
-        REQUIRE(!found->diverged && same_outputs(found, wanted));
-        job_result_release(found);
-        job_result_release(wanted);
+        plan.classes = LOSSES[i / 2] == TASK_SEVERAL ? OUTPUTS : 0;
+        plan.train = ROWS;
+        plan.held = HELD;
+        plan.recipe = random_recipe(plan.recipe, OPTIMIZER_MOMENTUM, &random);
+        plan.recipe.soft_share = 0.4F * (float)(i % 2);
+        OK(sample_job_create(&plan, i, &sample_job, &last_error));
+        struct targets *targets = &sample_job.examples.targets;
+        *targets = (struct targets){targets->rows,
+                                    .values = targets->values,
+                                    .weights = targets->weights,
+                                    LOSSES[i / 2],
+                                    soft,
+                                    0.2F,
+                                    plan.classes ? TARGETS : 0,
+                                    plan.classes ? PARTS : NULL,
+                                    answers};
+        for (size_t row = 0; row < targets->rows; row++)
+            sample_job.values[row] = fabsf(sample_job.values[row]);
+        agrees_with_the_processor(device, &sample_job.job);
         sample_job_free(&sample_job);
     }
+}
+
+/* A frozen teacher, a trunk with its estimate of the teacher, their gap, and a head. */
+void test_tuning_against_the_processor(struct device *device) {
+    enum { HEAD = 5 };
+    const int trunk = 2;
+    struct random random = {4, 0};
+    struct sample_job_plan plan = {{8, 8, 3},
+                                   3,
+                                   40,
+                                   9,
+                                   .recipe = NETWORKS[0].recipe,
+                                   {{LAYER_CONVOLUTION, ACTIVATION_RELU, .units = 4},
+                                    {LAYER_CONVOLUTION, ACTIVATION_RELU6, 8, .back = {2}},
+                                    {LAYER_DEPTHWISE, ACTIVATION_HARD_SWISH, .units = 8},
+                                    {LAYER_CONVOLUTION, .units = 4, .window = POINT_WINDOW},
+                                    {LAYER_ADD, .back = {1, 4}}}};
+    plan.recipe = random_recipe(plan.recipe, OPTIMIZER_MOMENTUM, &random);
+    plan.recipe.tuning = (struct tuning_recipe){1, 0.5F};
+    struct sample_job sample_job;
+    OK(sample_job_create(&plan, 1, &sample_job, &last_error));
+    struct network *network = &sample_job.job.network;
+    struct network chain = *network;
+    OK(network_create(plan.shape, NULL, network, &last_error));
+    for (int i = 0; i <= HEAD; i++) {
+        struct layer_plan layer = layer_plan_of(&chain.layers[i]);
+        layer.sources = i == HEAD ? &trunk : layer.sources;
+        OK(network_append(network, layer, &last_error));
+        give_weights(&network->layers[i], &random);
+    }
+    network_free(&chain);
+    network->tuned_from = 1;
+    agrees_with_the_processor(device, &sample_job.job);
+
+    struct device full = *device;
+    full.words = 1000;
+    struct job_result *found = train(&full, &sample_job.job),
+                      *wanted = train(NULL, &sample_job.job);
+    REQUIRE(same_outputs(found, wanted));
+    job_result_release(found);
+    job_result_release(wanted);
+    sample_job_free(&sample_job);
+}
+
+/* A device without memory would refuse any job that reached it. */
+void test_constraints_go_to_the_processor(struct device *device) {
+    static const int8_t DIRECTIONS[4] = {1};
+    const struct sample_job_plan plan = {
+        {1, 1, 4}, 0, 30, 5, .recipe = NETWORKS[0].recipe, {{LAYER_EMBED, .units = 2}}};
+    struct device full = *device;
+    struct sample_job sample_job;
+    full.words = 0;
+    OK(sample_job_create(&plan, 1, &sample_job, &last_error));
+    sample_job.examples.directions = DIRECTIONS;
+    struct job_result *found = train(&full, &sample_job.job),
+                      *wanted = train(NULL, &sample_job.job);
+    REQUIRE(!found->diverged && same_outputs(found, wanted));
+    job_result_release(found);
+    job_result_release(wanted);
+    sample_job_free(&sample_job);
 }
 
 static saep_status refuse_result(void *calls, size_t index, struct job_result *result,
@@ -340,9 +416,6 @@ void test_refusals(struct device *device) {
     REQUIRE(backend_run_jobs(device, NULL, &batch, &last_error) == SAEP_BAD_FILE);
     REQUIRE(calls == 1 && strstr(last_error.message, "no room for it"));
     if (device) {
-        enum op_kind op;
-        REQUIRE(device_loss(LOSS_OF_PROBABILITIES, &op, &last_error) == SAEP_UNAVAILABLE);
-        REQUIRE(strstr(last_error.message, "--device cpu"));
         struct device tiny = *device;
         tiny.words = 1000;
         REQUIRE(run_one(&tiny, NULL, &sample_job.job, 0, &result) == SAEP_NO_MEMORY && !result);

@@ -26,13 +26,13 @@ const struct sample_job_plan NETWORKS[] = {
      4,
      70,
      11,
-     ONE_STEP(70),
+     .recipe = ONE_STEP(70),
      {{LAYER_EMBED, .units = 4}, DENSE(37, SILU), DENSE(5, SIGMOID)}},
     {{1, 1, 5},
      0,
      300,
      9,
-     ONE_STEP(300),
+     .recipe = ONE_STEP(300),
      {{LAYER_EMBED, .units = 3},
       DENSE(6, RELU),
       {LAYER_DENSE, ACTIVATION_RELU, 6, .back = {1, 2}},
@@ -42,13 +42,13 @@ const struct sample_job_plan NETWORKS[] = {
      3,
      10,
      5,
-     ONE_STEP(10),
+     .recipe = ONE_STEP(10),
      {DENSE(64, RELU), {LAYER_DENSE, ACTIVATION_SILU, 9, .back = {2, 1}}}},
     {{7, 9, 1},
      2,
      9,
      4,
-     ONE_STEP(9),
+     .recipe = ONE_STEP(9),
      {CONVOLUTION(6, RELU),
       CONVOLUTION(6, SIGMOID),
       {LAYER_ADD, .back = {1, 2}},
@@ -60,7 +60,7 @@ const struct sample_job_plan NETWORKS[] = {
      5,
      12,
      7,
-     ONE_STEP(12),
+     .recipe = ONE_STEP(12),
      {CONVOLUTION(8, NONE),
       {.kind = LAYER_MAX_POOL},
       NORM(RELU),
@@ -68,7 +68,40 @@ const struct sample_job_plan NETWORKS[] = {
       NORM(NONE),
       {LAYER_ADD, .back = {1, 3}},
       {.kind = LAYER_GLOBAL_MEAN}}},
-    {{1, 5, 2}, 40, 6, 3, ONE_STEP(6), {CONVOLUTION(3, NONE), CONVOLUTION(1, SILU)}},
+    {{1, 5, 2}, 40, 6, 3, .recipe = ONE_STEP(6), {CONVOLUTION(3, NONE), CONVOLUTION(1, SILU)}},
+    {{11, 10, 3},
+     3,
+     8,
+     5,
+     .recipe = ONE_STEP(8),
+     {{LAYER_CONVOLUTION, ACTIVATION_HARD_SWISH, 8, .window = {{5, 2, 2, 1}, {3, 1, 0, 2}}},
+      {LAYER_MAX_POOL, .window = {{3, 2, 1, 1}, {3, 1, 1, 1}}},
+      {LAYER_DEPTHWISE, ACTIVATION_RELU6, .units = 8},
+      {.kind = LAYER_GLOBAL_MEAN},
+      DENSE(8, HARD_SIGMOID),
+      {LAYER_GATE, .back = {3, 1}},
+      {LAYER_CONVOLUTION, .units = 8, .window = {{1, 1, 0, 1}, {1, 1, 0, 1}}},
+      {LAYER_ADD, ACTIVATION_RELU, .back = {1, 6}},
+      CONVOLUTION(24, RELU),
+      {LAYER_CONVOLUTION, .units = 16, .window = {{1, 2, 0, 1}, {2, 2, 1, 1}}}}},
+    {{40, 1, 2},
+     0,
+     9,
+     5,
+     .recipe = ONE_STEP(9),
+     {{LAYER_CONVOLUTION, ACTIVATION_RELU, 6, .window = {{9, 3, 4, 1}, {1, 1, 0, 1}}},
+      {LAYER_DEPTHWISE, .units = 6, .window = {{5, 2, 6, 3}, {1, 1, 0, 1}}},
+      {LAYER_CONVOLUTION, ACTIVATION_SILU, 5, .window = {{2, 2, 1, 2}, {1, 1, 0, 1}}}},
+     true},
+    {{9, 6, 1},
+     3,
+     8,
+     5,
+     .recipe = ONE_STEP(8),
+     {CONVOLUTION(12, NONE),
+      {LAYER_NORM, ACTIVATION_HARD_SWISH, .units = 12},
+      {LAYER_DEPTHWISE, .units = 12, .window = {{3, 3, 0, 1}, {1, 1, 0, 1}}}},
+     true},
 };
 const size_t NETWORK_COUNT = COUNT_OF(NETWORKS);
 
@@ -204,8 +237,8 @@ void test_every_layer_against_the_processor(struct device *device) {
         struct learner twin;
         struct job_group group = {.device_jobs = &device_job, .count = 1};
         OK(sample_job_create(&NETWORKS[i], i, &sample_job, &last_error));
-        OK(device_job_create(&sample_job.job, &device_job, &last_error));
-        OK(learner_create(&sample_job.job, &twin, &last_error));
+        OK(device_job_create(device, &sample_job.job, &device_job, &last_error));
+        OK(learner_create(&sample_job.job, 1, &twin, &last_error));
         OK(group_begin(&group, device, group_words_of_last(&device_job, 1), &last_error));
         OK(group_train(&group, NULL, 0));
         follow_step(&group, &twin);

@@ -41,6 +41,14 @@ static double dense(const struct plain *p, const struct layer *layer, size_t row
     return sum;
 }
 
+/* Which tap of an output's window lies on an input, or -1. */
+static int tap_on(struct window_axis axis, int output, int input) {
+    for (int tap = 0; tap < axis.size; tap++)
+        if (output * axis.stride - axis.padding + tap * axis.dilation == input)
+            return tap;
+    return -1;
+}
+
 static double spatial(const struct plain *p, const struct layer *layer, size_t row, int at) {
     const struct shape in = network_source_shape(p->network, layer->sources[0]), out = layer->shape;
     const int channel = at % out.channels, x = at / out.channels % out.width,
@@ -50,28 +58,48 @@ static double spatial(const struct plain *p, const struct layer *layer, size_t r
                    : layer->bias_count           ? layer->biases[channel]
                                                  : 0;
     for (int pixel = 0; pixel < in.height * in.width; pixel++, picture += in.channels) {
-        const int down = pixel / in.width, across = pixel % in.width;
+        const int down = tap_on(layer->window.down, y, pixel / in.width);
+        const int across = down < 0 ? -1 : tap_on(layer->window.across, x, pixel % in.width);
+        const int tap = down * layer->window.across.size + across;
         if (layer->kind == LAYER_GLOBAL_MEAN)
             value += picture[channel] / (in.height * in.width);
-        else if (layer->kind == LAYER_MAX_POOL && down / 2 == y && across / 2 == x)
+        else if (across < 0)
+            continue;
+        else if (layer->kind == LAYER_MAX_POOL)
             value = fmax(value, picture[channel]);
-        else if (layer->kind == LAYER_CONVOLUTION && abs(down - y) <= 1 && abs(across - x) <= 1)
-            for (int i = 0, tap = 3 * (down - y + 1) + across - x + 1; i < in.channels; i++)
+        else if (layer->kind == LAYER_DEPTHWISE)
+            value += picture[channel] * layer->weights[tap * in.channels + channel];
+        else
+            for (int i = 0; i < in.channels; i++)
                 value +=
                     picture[i] * layer->weights[(tap * in.channels + i) * out.channels + channel];
     }
     return value;
 }
 
+static double sum_before_activation(const struct plain *p, const struct layer *layer, size_t row,
+                                    int at) {
+    const double *first = source_row(p, layer->sources[0], row);
+    switch (layer->kind) {
+    case LAYER_EMBED:
+        return embedded(p, layer, row, at);
+    case LAYER_DENSE:
+        return dense(p, layer, row, at);
+    case LAYER_ADD:
+        return first[at] + source_row(p, layer->sources[1], row)[at];
+    case LAYER_GATE:
+        return first[at] * source_row(p, layer->sources[1], row)[at % layer->shape.channels];
+    default:
+        return spatial(p, layer, row, at);
+    }
+}
+
 static double value_of(const struct plain *p, const struct layer *layer, size_t row, int at) {
-    const double x = layer->kind == LAYER_EMBED   ? embedded(p, layer, row, at)
-                     : layer->kind == LAYER_DENSE ? dense(p, layer, row, at)
-                     : layer->kind == LAYER_ADD   ? source_row(p, layer->sources[0], row)[at] +
-                                                      source_row(p, layer->sources[1], row)[at]
-                                                : spatial(p, layer, row, at);
-    if (layer->activation <= ACTIVATION_RELU)
-        return layer->activation == ACTIVATION_RELU ? fmax(0, x) : x;
-    return (layer->activation == ACTIVATION_SILU ? x : 1) / (1 + exp(-x));
+    const double x = sum_before_activation(p, layer, row, at);
+    const double smooth = 1 / (1 + exp(-x)), hard = fmin(fmax(x + 3, 0), 6) / 6;
+    const double values[ACTIVATION_COUNT] = {
+        x, fmax(0, x), smooth, x * smooth, fmin(fmax(x, 0), 6), hard, x * hard};
+    return values[layer->activation];
 }
 
 static double loss_of(const struct targets *targets, uint32_t row, const double *outputs) {

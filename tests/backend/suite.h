@@ -18,6 +18,7 @@ extern saep_error last_error; /* shown with a failure */
 /* Between them every kind of layer, activation and connection, in shapes that fit no tile. */
 extern const struct sample_job_plan NETWORKS[];
 extern const size_t NETWORK_COUNT;
+enum { BACKBONE_NETWORK = 6 };
 
 /* `device` is NULL for the processor, here and in the tests. */
 struct job_result *train(struct device *device, const struct job *job);
@@ -35,7 +36,11 @@ void test_checks_keep_the_best_weights(struct device *device);
 void test_deadlines(struct device *device);
 void test_divergence(struct device *device);
 void test_progress_and_cancellation(struct device *device);
-void test_other_layers_go_to_the_processor(struct device *device);
+void test_losses_against_the_processor(struct device *device);
+void test_tuning_against_the_processor(struct device *device);
+void test_constraints_go_to_the_processor(struct device *device);
+void test_products_by_a_library(struct device *device);
+void test_products_in_bfloat16(struct device *device);
 void test_refusals(struct device *device);
 void test_faulty_devices(struct device *device);
 

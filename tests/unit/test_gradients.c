@@ -124,7 +124,7 @@ static void check(struct trial *t, int top) {
     job.recipe.slice = ROWS;
     job.recipe.embedding = (struct embedding_recipe){
         .waves = 4, .wave_size = 0.5F, .wave_fall = 1, .local_size = 0.3F, .category_size = 1};
-    OK(learner_create(&job, &t->learner, NULL));
+    OK(learner_create(&job, job.recipe.shards, &t->learner, NULL));
     t->shard.engine = &t->learner.engine;
     t->shard.memory = t->learner.shards->memory;
     t->shard.rows = ROWS;

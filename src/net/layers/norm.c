@@ -53,14 +53,16 @@ static void backward(const struct pass *pass) {
     gradient_deliver(pass, 0, gradient);
 }
 
-/* Per channel the mean, then the mean square. */
-static void observe(const struct pass *pass, double share, double *statistics) {
-    const struct norm norm = norm_of(pass);
-    for (size_t i = 0; i < norm.channels; i++) {
-        const double mean = norm.means[i], scale = norm.scales[i];
+void norm_observe(const float *pairs, size_t channels, double share, double *statistics) {
+    for (size_t i = 0; i < channels; i++) {
+        const double mean = pairs[i], scale = pairs[channels + i];
         statistics[i] += share * mean;
-        statistics[norm.channels + i] += share * (mean * mean + 1 / (scale * scale));
+        statistics[channels + i] += share * (mean * mean + 1 / (scale * scale));
     }
+}
+
+static void observe(const struct pass *pass, double share, double *statistics) {
+    norm_observe(norm_of(pass).means, pass->layer->bias_count, share, statistics);
 }
 
 static void fold(const struct layer *layer, const double *statistics, struct layer *into) {

@@ -1,8 +1,6 @@
 /* A batch of jobs, in as few groups as the device's memory allows. */
 #include "base/machine.h"
 #include "base/memory.h"
-#include "task/task.h"
-#include "train/device/flow.h"
 #include "train/device/job_group.h"
 
 /* Bounds the host's memory too, and what an interrupt loses. */
@@ -29,11 +27,13 @@ static saep_status admit(struct queue *queue, struct job_group *group, size_t *w
     while (group->count < MIN(MOST_AT_ONCE, queue->batch->count - queue->done)) {
         TRY(run_check(queue->run, error));
         if (queue->created == queue->done + group->count)
-            TRY(device_job_create(queue->batch->jobs[queue->created++],
+            TRY(device_job_create(queue->device, queue->batch->jobs[queue->created++],
                                   &group->device_jobs[group->count], error));
         const size_t more = group_words_of_last(group->device_jobs, group->count + 1);
         if (*words + more > queue->device->words)
-            return group->count ? SAEP_OK : too_large(queue->device, more, error);
+            return group->count || queue->batch->jobs[queue->done]->recipe.tuning.from
+                       ? SAEP_OK
+                       : too_large(queue->device, more, error);
         *words += more;
         group->count++;
     }
@@ -47,11 +47,35 @@ static double work_of(const struct queue *queue, size_t count) {
     return MAX(work, 1);
 }
 
+/* Some of a batch's jobs, by their places in it. */
+struct part {
+    const struct job_batch *whole;
+    const size_t *places;
+};
+
+static saep_status part_finished(void *context, size_t index, struct job_result *result,
+                                 saep_error *error) {
+    const struct part *part = context;
+    return part->whole->finished(part->whole->context, part->places[index], result, error);
+}
+
+/* A backbone may outgrow any card, and its size is not the user's choice. */
+static saep_status run_on_processor(struct queue *queue, saep_error *error) {
+    const size_t place = queue->done++;
+    const struct job_batch one = {queue->batch->jobs + place, 1,
+                                  batch_deadline(queue->batch, place, 1, 1), part_finished,
+                                  &(struct part){queue->batch, &place}};
+    device_job_free(&queue->device_jobs[place]);
+    return cpu_run_jobs(queue->run, &one, error);
+}
+
 static saep_status run_group(struct queue *queue, saep_error *error) {
     const double began = machine_seconds();
     SCOPED(group_free) struct job_group group = {.device_jobs = queue->device_jobs + queue->done};
     size_t words = 0;
     TRY(admit(queue, &group, &words, error));
+    if (group.count == 0)
+        return run_on_processor(queue, error);
     TRY(group_begin(&group, queue->device, words, error));
     TRY(group_train(&group, queue->run, batch_deadline(queue->batch, queue->done, group.count, 1)));
     TRY(group_finish(&group, queue->run));
@@ -81,25 +105,6 @@ static saep_status device_run_jobs(struct device *device, struct run *run,
     return status == SAEP_OK ? SAEP_OK : FAIL(error, status, "%s", cause.message);
 }
 
-/* Some of a batch's jobs, by their places in it. */
-struct part {
-    const struct job_batch *whole;
-    const size_t *places;
-};
-
-static saep_status part_finished(void *context, size_t index, struct job_result *result,
-                                 saep_error *error) {
-    const struct part *part = context;
-    return part->whole->finished(part->whole->context, part->places[index], result, error);
-}
-
-/* A device has no trees, signals or constraints, and only some layers and losses. */
-static bool needs_processor(const struct job *job) {
-    return !job_descends(job) || (job->examples->floats && !job->examples->slots) ||
-           job->examples->directions || job->recipe.tuning.from || !flow_suits(&job->network) ||
-           task_type(job->examples->targets.task)->kernel == LOSS_PLAIN;
-}
-
 saep_status backend_run_jobs(struct device *device, struct run *run, const struct job_batch *batch,
                              saep_error *error) {
     if (!device)
@@ -112,7 +117,7 @@ saep_status backend_run_jobs(struct device *device, struct run *run, const struc
         struct job_batch part = {jobs, 0, batch->deadline, part_finished,
                                  &(struct part){batch, places}};
         for (size_t i = 0; i < batch->count; i++)
-            if (needs_processor(batch->jobs[i]) == here) {
+            if (device_can_train(batch->jobs[i]) != here) {
                 jobs[part.count] = batch->jobs[i];
                 places[part.count++] = i;
             }

@@ -6,9 +6,13 @@
 
 #include <dlfcn.h>
 #include <limits.h>
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
+
+/* Smaller products share a launch, which is quicker than a call of the library for each. */
+static const double LARGE_PRODUCT = 1 << 25;
 
 /* Where plug-ins are looked for, from the folder of this code. */
 static const char *const NEAR[] = {"", "/../lib", "/../lib64"};
@@ -79,10 +83,12 @@ saep_status device_find(enum backend_kind kind, struct device **device, saep_err
 }
 
 static saep_status prepare(struct device *device, saep_error *error) {
-    enum { MEGABYTE = 1000 * 1000 };
+    enum { MEGABYTE = 1000 * 1000, SPARE_WORDS = 1 << 16 /* so that no index wraps */ };
     size_t bytes;
-    TRY(device->plugin->prepare(device->host, &bytes, error));
-    device->words = MIN(bytes / sizeof(word), UINT32_MAX - GROUP_THREADS);
+    bool multiplies = false;
+    TRY(device->plugin->prepare(device->host, &bytes, &multiplies, error));
+    device->large_product = multiplies ? LARGE_PRODUCT : INFINITY;
+    device->words = MIN(bytes / sizeof(word), UINT32_MAX - SPARE_WORDS);
     TRY(device_self_check(device, error));
     const char *limit = getenv("SAEP_DEVICE_MEGABYTES");
     if (!limit || !*limit)

@@ -10,8 +10,9 @@ struct device {
     const struct plugin *plugin;
     struct host *host;
     enum backend_kind kind;
-    char name[256]; /* of the hardware */
-    size_t words;   /* that a group of jobs may take */
+    char name[256];       /* of the hardware */
+    size_t words;         /* that a group of jobs may take */
+    double large_product; /* the multiplications from which its library takes a product */
 };
 
 /* device_find only loads the plug-in and names the hardware. device_open also readies the kernels,

@@ -1,6 +1,7 @@
 #include "train/device/device_job.h"
 
 #include "base/memory.h"
+#include "train/warp.h"
 
 #include <stddef.h>
 
@@ -15,8 +16,13 @@ struct placed_examples examples_place(struct graph *graph, const struct examples
     struct placed_examples placed;
     placed.inputs = examples->pixels ? graph_store(graph, examples->pixels, values, 1)
                                      : graph_store(graph, examples->floats, values, sizeof(float));
-    placed.answers = targets->classes ? graph_store(graph, targets->labels, rows, sizeof(int32_t))
-                                      : graph_store(graph, targets->values, rows, sizeof(float));
+    if (targets->part_count)
+        placed.answers =
+            graph_store(graph, targets->answers, rows * (size_t)targets->part_count, sizeof(float));
+    else
+        placed.answers = targets->classes
+                             ? graph_store(graph, targets->labels, rows, sizeof(int32_t))
+                             : graph_store(graph, targets->values, rows, sizeof(float));
     placed.weights = graph_store(graph, targets->weights, rows, sizeof(float));
     placed.soft =
         graph_store(graph, targets->soft, rows * (size_t)targets_outputs(targets), sizeof(float));
@@ -70,6 +76,28 @@ static void place_slices(struct flow *flow, size_t shards) {
     free(table);
 }
 
+/* As the trainer decides it. */
+static bool augments(const struct flow *flow) {
+    return flow->program == PROGRAM_STEP && job_augments(flow->learner->job);
+}
+
+static struct op_draw draw_of(const struct job *job, size_t rows) {
+    enum { ZOOM_LUCKS = 5, CUTOUT_LUCKS = 2, WARP_LUCKS = 5 };
+    const struct recipe *recipe = &job->recipe;
+    struct op_draw draw = {(word)rows, .seed = {(word)job->seed, (word)(job->seed >> 32)}};
+    if (!job_augments(job))
+        return draw;
+    if (!job->examples->pixels) {
+        draw.lucks = warp_has_bands(job->examples->shape) ? MOST_LUCK : WARP_LUCKS;
+        return draw;
+    }
+    draw.shift = (word)recipe->shift;
+    draw.flip = recipe->flip != 0;
+    draw.moves = 2 + draw.flip;
+    draw.lucks = recipe->zoom > 0 ? ZOOM_LUCKS : recipe->cutout ? CUTOUT_LUCKS : 0;
+    return draw;
+}
+
 static void plan_draw(struct flow *flow, struct rows rows) {
     const struct job *job = flow->learner->job;
     struct op op = flow_op(flow, flow->program == PROGRAM_STEP ? OP_DRAW : OP_TAKE, 1);
@@ -82,12 +110,29 @@ static void plan_draw(struct flow *flow, struct rows rows) {
             order[i] = i;
         op.aside = graph_store(flow->graph, order, rows.count, sizeof(word));
         free(order);
-        op.draw = (struct op_draw){(word)rows.count,
-                                   {(word)job->seed, (word)(job->seed >> 32)},
-                                   (word)job->recipe.shift,
-                                   job->recipe.flip != 0};
+        op.draw = draw_of(job, rows.count);
     }
     flow_add(flow, op);
+}
+
+static void plan_gather(struct flow *flow, word examples) {
+    const struct job *job = flow->learner->job;
+    const size_t values = flow->common.rows * shape_size(flow->network->input);
+    const double warp = job->recipe.warp;
+    struct op op = flow_op(flow, job->examples->pixels ? OP_PIXELS : OP_FLOATS, values);
+    op.picture = picture_of(flow->network->input);
+    op.in[0] = examples;
+    if (augments(flow) && job->examples->pixels) {
+        op.gather = (struct op_gather){job->recipe.zoom,
+                                       job->recipe.zoom > 0 ? 0 : (word)job->recipe.cutout};
+    } else if (augments(flow)) {
+        op.kind = OP_WARP;
+        op.warp = (struct op_warp){(float)(warp * WARP_SHIFT), (float)(warp * WARP_STRETCH),
+                                   (float)(warp * WARP_BEND),  (float)(warp * WARP_WAVE),
+                                   (float)(warp * WARP_GAIN),  (float)(warp * WARP_LOUDNESS),
+                                   (float)(warp * WARP_TILT),  (float)MIN(warp * WARP_MASKED, 1)};
+    }
+    flow->input = flow_emit(flow, op, values);
 }
 
 /* Plans drawing from `rows`, gathering, and the layers. A step draws a batch, a sweep a block. */
@@ -103,6 +148,7 @@ static struct flow plan_flow(struct graph *graph, const struct device_job *devic
         &device_job->learner,
         network,
         device_job->layers,
+        device_job->large_product,
         .common = {.gate = step ? CONTROL_FIELD(device_job, learning)
                                 : CONTROL_FIELD(device_job, sweeping),
                    .control = device_job->control,
@@ -110,31 +156,69 @@ static struct flow plan_flow(struct graph *graph, const struct device_job *devic
                    .rows = (word)count}};
     place_slices(&flow, step ? (size_t)job->recipe.shards : 1);
     plan_draw(&flow, rows);
-    const size_t values = count * shape_size(network->input);
-    struct op gather = flow_op(&flow, job->examples->pixels ? OP_PIXELS : OP_POSITIONS, values);
-    gather.picture = picture_of(network->input);
-    gather.in[0] = device_job->examples.inputs;
-    flow.input = flow_emit(&flow, gather, values);
+    plan_gather(&flow, device_job->examples.inputs);
     flow_forward(&flow);
     return flow;
 }
 
-static struct op loss_op(const struct device_job *device_job, const struct flow *flow,
-                         enum op_kind kind) {
-    const struct targets *targets = &flow->learner->job->examples->targets;
+/* An op on the head's outputs, with an item for each row. */
+static struct op outputs_op(const struct flow *flow, enum op_kind kind) {
     struct op op = flow_op(flow, kind, flow->common.rows);
     op.in[0] = flow->layers[flow->network->layer_count - 1].output;
-    op.in[1] = device_job->examples.answers;
-    op.in[2] = device_job->examples.weights;
-    op.loss = (struct op_loss){.width = (word)targets_outputs(targets)};
+    op.loss.width = (word)targets_outputs(&flow->learner->job->examples->targets);
     return op;
+}
+
+/* OP_DRAW stands for none. */
+static enum op_kind loss_of(enum task task) {
+    static const enum op_kind LOSSES[TASK_COUNT] = {
+        [TASK_BINARY] = OP_SOFTMAX_GRADIENT,     [TASK_MULTICLASS] = OP_SOFTMAX_GRADIENT,
+        [TASK_REGRESSION] = OP_SQUARED_GRADIENT, [TASK_ABSOLUTE] = OP_QUANTILE_GRADIENT,
+        [TASK_POISSON] = OP_POISSON_GRADIENT,    [TASK_QUANTILE] = OP_QUANTILE_GRADIENT,
+        [TASK_SEVERAL] = OP_SEVERAL_GRADIENT};
+    return LOSSES[task];
+}
+
+static void plan_loss(const struct flow *flow, const struct placed_examples *examples) {
+    _Static_assert(sizeof(struct op_target) == sizeof(struct target_part), "ops.h");
+    const struct job *job = flow->learner->job;
+    const struct targets *targets = &job->examples->targets;
+    const float share = job->offsets ? job->share : 1;
+    struct op op = outputs_op(flow, loss_of(targets->task));
+    op.in[1] = examples->answers;
+    op.in[2] = examples->weights;
+    op.in[3] = graph_store(flow->graph, job->offsets, job_outputs(job, job->train), sizeof(float));
+    op.in[4] = examples->soft;
+    op.in[5] = graph_store(flow->graph, targets->parts, (size_t)targets->part_count,
+                           sizeof *targets->parts);
+    op.loss = (struct op_loss){op.loss.width,
+                               share,
+                               (targets->task == TASK_ABSOLUTE ? 2 : 1) * share /
+                                   (float)job->recipe.batch,
+                               job->recipe.smoothing,
+                               job->recipe.soft_share,
+                               targets_level(targets),
+                               STEEPEST_COUNT,
+                               MOST_EXPONENT,
+                               (word)targets->part_count};
+    flow_deliver(flow, flow->network->layer_count - 1, op);
+}
+
+/* The distance from the teacher: see struct tuning_recipe. */
+static void plan_mimicry(const struct flow *flow) {
+    const struct recipe *recipe = &flow->learner->job->recipe;
+    const int gap = flow->network->layer_count - 2;
+    const struct shape shape = flow->network->layers[gap].shape;
+    flow_deliver(flow, gap,
+                 flow_sum(flow, flow->layers[gap].output, flow->common.rows * shape_size(shape),
+                          mimicry_scale(recipe, shape)));
 }
 
 static void plan_sweep(struct graph *graph, struct device_job *device_job,
                        const struct network *network) {
     const struct job *job = device_job->learner.job;
     const struct flow flow = plan_flow(graph, device_job, PROGRAM_SWEEP, network, job->held);
-    struct op emit = loss_op(device_job, &flow, OP_EMIT);
+    struct op emit = outputs_op(&flow, OP_EMIT);
     emit.items *= emit.loss.width;
     device_job->outputs = flow_emit(&flow, emit, job_outputs(job, job->held));
 }
@@ -147,15 +231,22 @@ void device_job_plan_training(struct graph *graph, struct device_job *device_job
         plan_sweep(graph, device_job, network);
     const struct flow flow = plan_flow(graph, device_job, PROGRAM_STEP, network, job->train);
     device_job->input = flow.input;
-    struct op loss = loss_op(device_job, &flow, device_job->loss);
-    loss.in[3] = graph_store(graph, job->offsets, job_outputs(job, job->train), sizeof(float));
-    loss.loss.share = job->offsets ? job->share : 1;
-    loss.loss.scale = loss.loss.share / (float)job->recipe.batch;
-    loss.in[4] = device_job->examples.soft;
-    loss.loss.soft_share = job->recipe.soft_share;
-    loss.loss.smoothing = job->recipe.smoothing;
-    flow_deliver(&flow, network->layer_count - 1, loss);
+    plan_loss(&flow, &device_job->examples);
+    if (job->recipe.tuning.mimicry > 0)
+        plan_mimicry(&flow);
     flow_backward(&flow);
+}
+
+void device_job_plan_observing(struct graph *graph, struct device_job *device_job) {
+    const struct learner *learner = &device_job->learner;
+    struct rows rows = {graph_host_zeros(graph, observed_count(learner), sizeof *rows.items),
+                        observed_count(learner)};
+    if (rows.items) {
+        observed_rows(learner, rows.items);
+        place_layers(graph, device_job, &learner->network, false);
+        plan_flow(graph, device_job, PROGRAM_SWEEP, &learner->network, rows);
+    }
+    free(rows.items);
 }
 
 void device_job_plan_outputs(struct graph *graph, struct device_job *device_job,
@@ -175,21 +266,16 @@ static word block_rows(const struct learner *learner) {
     return divide_up(divide_up(held, blocks), slice) * (word)slice;
 }
 
-saep_status device_loss(enum loss_kind kernel, enum op_kind *op, saep_error *error) {
-    if (kernel != LOSS_OF_LOGITS && kernel != LOSS_SQUARED)
-        return FAIL(error, SAEP_UNAVAILABLE, "this task's loss trains only with --device cpu");
-    *op = kernel == LOSS_OF_LOGITS ? OP_SOFTMAX_GRADIENT : OP_SQUARED_GRADIENT;
-    return SAEP_OK;
+bool device_can_train(const struct job *job) {
+    return job_descends(job) && !job->examples->directions && flow_suits(&job->network) &&
+           loss_of(job->examples->targets.task) != OP_DRAW;
 }
 
-saep_status device_job_create(const struct job *job, struct device_job *device_job,
-                              saep_error *error) {
-    *device_job = (struct device_job){0};
+saep_status device_job_create(const struct device *device, const struct job *job,
+                              struct device_job *device_job, saep_error *error) {
+    *device_job = (struct device_job){.large_product = device->large_product};
     TRY(job_check(job, error));
-    if (!flow_suits(&job->network))
-        return FAIL(error, SAEP_UNAVAILABLE, "this network trains only with --device cpu");
-    TRY(device_loss(task_type(job->examples->targets.task)->kernel, &device_job->loss, error));
-    TRY(learner_create(job, &device_job->learner, error));
+    TRY(learner_create(job, 1, &device_job->learner, error));
     device_job->layers = NEW(struct placed_layer, (size_t)device_job->learner.network.layer_count);
     if (!device_job->layers)
         return FAIL_MEMORY(error);
@@ -198,6 +284,8 @@ saep_status device_job_create(const struct job *job, struct device_job *device_j
     struct graph graph = graph_measure(error);
     graph_zeros(&graph, sizeof(struct control) / sizeof(word));
     device_job_plan_training(&graph, device_job);
+    if (observed_count(&device_job->learner))
+        device_job_plan_observing(&graph, device_job);
     device_job_plan_outputs(&graph, device_job, &device_job->learner.network);
     device_job->words = graph.used;
     return graph.status;

@@ -14,7 +14,7 @@ struct device_job {
     struct learner learner; /* has the first weights, and takes the best */
     struct placed_examples examples;
     struct placed_layer *layers;
-    enum op_kind loss;
+    double large_product;         /* the device's */
     word control, input, outputs; /* `input` is the step's */
     size_t words;                 /* that it needs, apart from the examples */
     word block;                   /* rows */
@@ -22,16 +22,18 @@ struct device_job {
 
 struct placed_examples examples_place(struct graph *graph, const struct examples *examples);
 
-/* The op for the gradient of a task's loss. Refuses a loss that has none. */
-saep_status device_loss(enum loss_kind kernel, enum op_kind *op, saep_error *error);
+/* A device has no trees, ridges or constraints, and only some layers and losses. */
+bool device_can_train(const struct job *job);
 
-/* Free it even if this fails. */
-saep_status device_job_create(const struct job *job, struct device_job *device_job,
-                              saep_error *error);
+/* For a job that it can train. Free it even if this fails. */
+saep_status device_job_create(const struct device *device, const struct job *job,
+                              struct device_job *device_job, saep_error *error);
 void device_job_free(struct device_job *device_job);
 
 /* These need `examples` and `control`. Checks come first, so that `layers` describes the step. */
 void device_job_plan_training(struct graph *graph, struct device_job *device_job);
+/* A sweep over the observed rows, which leaves each norm's statistics of a block in `saved`. */
+void device_job_plan_observing(struct graph *graph, struct device_job *device_job);
 void device_job_plan_outputs(struct graph *graph, struct device_job *device_job,
                              const struct network *network);
 

@@ -8,7 +8,10 @@
 struct placed_layer {
     word weights, biases, features;
     /* Of the flow that was planned last. */
-    word output, slopes, statistics, gradient;
+    word output, slopes, gradient;
+    word saved;        /* for backward: a norm's statistics, a pool's winners, or patches */
+    word factors;      /* the weights as the products read them */
+    bool narrow;       /* those, the patches and the gradient are bfloat16 */
     bool has_gradient; /* some reader has delivered its part */
 };
 
@@ -18,7 +21,8 @@ struct flow {
     const struct learner *learner;
     const struct network *network;
     struct placed_layer *layers;
-    struct op common; /* the fields that all its ops share */
+    double large_product; /* the device's */
+    struct op common;     /* the fields that all its ops share */
     word input, slice_count;
 };
 
@@ -40,17 +44,12 @@ static inline word flow_emit(const struct flow *flow, struct op op, size_t words
     return op.out;
 }
 
-/* A product of plain matrices, a[rows][depth] * b[depth][columns], in one part. */
-static inline struct op flow_product(const struct flow *flow, word a, word b, size_t rows,
-                                     size_t depth, size_t columns) {
-    struct op op = flow_op(flow, OP_PRODUCT, 0);
-    op.in[0] = a;
-    op.in[1] = b;
+/* in[0] times `scale`. */
+static inline struct op flow_sum(const struct flow *flow, word array, size_t count, float scale) {
+    struct op op = flow_op(flow, OP_SUM, count);
+    op.in[0] = array;
     op.parts = 1;
-    op.product = (struct op_product){(word)rows,          (word)columns,
-                                     (word)depth,         .a_rows.stride = (word)depth,
-                                     .a_depth.stride = 1, .b_depth.stride = (word)columns,
-                                     .b_column = 1,       .part_depth = (word)depth};
+    op.sum.scale = scale;
     return op;
 }
 
@@ -58,25 +57,72 @@ static inline struct op_picture picture_of(struct shape shape) {
     return (struct op_picture){(word)shape.height, (word)shape.width, (word)shape.channels};
 }
 
+static inline bool flow_trains(const struct flow *flow, int index) {
+    return flow->program == PROGRAM_STEP && learner_trains(flow->learner, index);
+}
+
+static inline word flow_output(const struct flow *flow, int source) {
+    return source == NETWORK_INPUT ? flow->input : flow->layers[source].output;
+}
+
+/* An array as a sum, which its reader takes. */
+struct parts {
+    word at, count, stride;
+};
+
+/* ---- products.c ---- */
+
+/* a[rows][depth] * b[depth][columns], in one part and by our own kernel. */
+struct op flow_product(const struct flow *flow, word a, word b, size_t rows, size_t depth,
+                       size_t columns);
+
+/* The same product with a or b read across. */
+static inline struct operand transposed(struct operand operand) {
+    return (struct operand){operand.depth, .depth = operand.outer};
+}
+
+bool product_is_large(const struct flow *flow, const struct op_product *product);
+
+/* Gives a large product of plain matrices to the library. With `splits`, it also cuts the depth
+ * into parts where the tiles alone are too few to fill a device. Both go by the shape only, so that
+ * a job's sums do not depend on the jobs beside it. */
+void product_arrange(const struct flow *flow, struct op *op, bool splits);
+
+/* An op that gives the whole product, and can deliver it as a gradient: itself, or the sum of the
+ * parts that this adds to the flow. */
+struct op product_whole(const struct flow *flow, struct op op);
+
+/* Sums each `chunk_rows` rows of in[0], which is [rows][width]. */
+struct op column_sums_op(const struct flow *flow, word matrix, size_t rows, size_t width,
+                         size_t chunk_rows);
+
 /* ---- layers.c ---- */
 
-/* Whether there are ops for all its layers, with their windows and activations. */
+/* Whether there are ops for all its layers. */
 bool flow_suits(const struct network *network);
 
 void flow_forward(const struct flow *flow);
 void flow_backward(const struct flow *flow); /* updates each layer too */
 
 /* Adds `op` so that it writes its part of a layer's gradient, if that is wanted. */
-void flow_deliver(const struct flow *flow, int index, struct op op);
+static inline void flow_deliver(const struct flow *flow, int index, struct op op) {
+    if (!flow_trains(flow, index))
+        return;
+    struct placed_layer *placed = &flow->layers[index];
+    op.out = placed->gradient;
+    op.narrow_out = placed->narrow;
+    op.adds = placed->has_gradient;
+    op.slopes_are_outputs =
+        !placed->slopes && flow->network->layers[index].activation == ACTIVATION_RELU;
+    op.slopes = op.slopes_are_outputs ? placed->output : placed->slopes;
+    placed->has_gradient = true;
+    flow_add(flow, op);
+}
 
 /* ---- update.c ---- */
 
-struct gradient {
-    word at, parts, part_stride;
-};
-
 void flow_update(const struct flow *flow, const struct tensor *tensor, word values,
-                 struct gradient gradient, float sparsity);
+                 struct parts gradient, float sparsity);
 
 /* `tables` is an op of the layer, with an item for each weight. */
 void flow_update_embedding(const struct flow *flow, int index, struct op tables, word gradient);

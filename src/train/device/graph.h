@@ -37,7 +37,7 @@ void graph_read(struct graph *graph, word at, void *to, size_t bytes);
 /* NULL, with the status set, on failure. */
 void *graph_host_zeros(struct graph *graph, size_t count, size_t size);
 
-/* Ops take effect as if in the order of adding. Each goes into the first launch that this allows,
+/* Ops take effect as if in the order of adding. Each goes into the first level that this allows,
  * judging by the arrays that it names, so that jobs, and independent layers, share launches. */
 void graph_add(struct graph *graph, enum program program, struct op op);
 
@@ -47,6 +47,15 @@ void graph_replay(struct graph *graph, enum program program, word times);
 
 static inline word divide_up(size_t count, size_t size) {
     return (word)((count + size - 1) / size);
+}
+
+static inline word tile_columns(const struct op_product *product) {
+    return product->columns > THIN_COLUMNS ? 2 * THIN_COLUMNS : THIN_COLUMNS;
+}
+
+static inline word product_tiles(const struct op_product *product) {
+    return divide_up(product->rows, TILE_AREA / tile_columns(product)) *
+           divide_up(product->columns, tile_columns(product));
 }
 
 #endif

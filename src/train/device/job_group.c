@@ -162,6 +162,44 @@ saep_status group_train(struct job_group *group, struct run *run, double deadlin
     return group->graph.status;
 }
 
+/* Adds the block that was swept last to the statistics by which the norms are folded. */
+static void note_statistics(struct graph *graph, const struct device_job *device_job, word rows) {
+    const struct learner *learner = &device_job->learner;
+    const size_t slices = rows / (size_t)learner->job->recipe.slice;
+    for (int i = 0; slices && i < learner->network.layer_count; i++) {
+        const struct layer *layer = &learner->network.layers[i];
+        const size_t size = 2 * layer->bias_count;
+        if (!layer_type(layer)->observe)
+            continue;
+        OWNED float *pairs = graph_host_zeros(graph, slices * size, sizeof *pairs);
+        graph_read(graph, device_job->layers[i].saved, pairs, slices * size * sizeof *pairs);
+        for (size_t slice = 0; pairs && slice < slices; slice++)
+            norm_observe(pairs + slice * size, layer->bias_count, 1.0 / OBSERVED_SLICES,
+                         learner->layers[i].statistics);
+    }
+}
+
+static saep_status observe(struct job_group *group, struct run *run) {
+    word blocks = 0;
+    for (size_t i = 0; i < group->count; i++) {
+        struct device_job *device_job = &group->device_jobs[i];
+        group->controls[i] = (struct control){.rows = (word)observed_count(&device_job->learner)};
+        blocks = MAX(blocks, divide_up(group->controls[i].rows, device_job->block));
+        if (group->controls[i].rows)
+            device_job_plan_observing(&group->graph, device_job);
+    }
+    graph_record(&group->graph, PROGRAM_SWEEP);
+    send_controls(group);
+    for (; blocks > 0; blocks--) {
+        graph_replay(&group->graph, PROGRAM_SWEEP, 1);
+        fetch_controls(group);
+        TRY(check_run(group, run));
+        for (size_t i = 0; i < group->count; i++)
+            note_statistics(&group->graph, &group->device_jobs[i], group->controls[i].sweeping);
+    }
+    return group->graph.status;
+}
+
 /* Leaves in the job's control the rows that the last sweep must give it. */
 static void finish(void *context, size_t index) {
     struct job_group *group = context;
@@ -177,6 +215,7 @@ static void finish(void *context, size_t index) {
 
 saep_status group_finish(struct job_group *group, struct run *run) {
     struct graph *graph = &group->graph;
+    TRY(observe(group, run));
     run_each(run, group->count, finish, group);
     TRY(graph->status);
     for (size_t i = 0; i < group->count; i++)

@@ -5,15 +5,18 @@
 #include "train/device/ops.h"
 
 #include <saep.h>
+#include <stdbool.h>
 
 /* Raised with any change to this file or to ops.h. */
-enum { PLUGIN_VERSION = 3 };
+enum { PLUGIN_VERSION = 4 };
 
 enum program { PROGRAM_STEP, PROGRAM_SWEEP, PROGRAM_COUNT };
 
-/* Group g runs the op whose address is at `owners` + g. */
+/* Group g runs the op whose address is at `owners` + g. Launches come in the order of their levels,
+ * and those of one level may run at once. */
 struct launch {
-    word kernel, groups, owners;
+    word kernel, level, groups, owners;
+    struct op product; /* for KERNEL_LIBRARY, which has no groups and never rests */
 };
 
 struct host;
@@ -24,8 +27,8 @@ struct plugin {
     /* Finds the device and writes its name. Close the host even if this fails. */
     saep_status (*open)(struct host **host, char *name, size_t name_size, saep_error *error);
     void (*close)(struct host *host);
-    /* Readies the kernels, and says how large the array may be. */
-    saep_status (*prepare)(struct host *host, size_t *bytes, saep_error *error);
+    /* Readies the kernels, and says how large the array may be and whether there is a library. */
+    saep_status (*prepare)(struct host *host, size_t *bytes, bool *multiplies, saep_error *error);
     /* Replaces the array by one of zeros, or by none. Programs must then be recorded again. */
     saep_status (*reserve)(struct host *host, size_t bytes, saep_error *error);
     /* These two return once the bytes are copied. */

@@ -31,10 +31,12 @@ static void make_table(struct sample_job *s, struct random *random) {
 }
 
 /* An answer can be learned, in part, from the first feature or from the picture's brightness. */
-static void make_rows(struct sample_job *s, bool table, struct random *random) {
+static void make_rows(struct sample_job *s, bool table, bool signal, struct random *random) {
     const size_t size = shape_size(s->examples.shape), rows = s->examples.rows;
     if (table)
         make_table(s, random);
+    else if (signal)
+        s->examples.floats = s->positions;
     else
         s->examples.pixels = s->pixels;
     for (size_t row = 0; row < rows; row++) {
@@ -42,6 +44,8 @@ static void make_rows(struct sample_job *s, bool table, struct random *random) {
             table ? s->positions[row * size] / (float)SLOTS[0] : random_uniform(random);
         for (size_t i = 0; !table && i < size; i++)
             s->pixels[row * size + i] = (uint8_t)(64 * level + random_below(random, 192));
+        for (size_t i = row * size; signal && i < (row + 1) * size; i++)
+            s->positions[i] = (float)s->pixels[i] / 64 - 2;
         s->labels[row] = (int32_t)(level * s->examples.targets.classes);
         s->values[row] = (float)(3 * level - 1.5 + random_normal(random) / 2);
         s->weights[row] = (float)(0.5 + random_uniform(random));
@@ -64,10 +68,10 @@ static saep_status append(struct network *network, struct sample_job_layer layer
 saep_status sample_job_create(const struct sample_job_plan *plan, uint64_t seed,
                               struct sample_job *s, saep_error *error) {
     const size_t rows = plan->train + plan->held, size = shape_size(plan->shape);
-    const bool table = size == (size_t)plan->shape.channels;
+    const bool table = !plan->signal && size == (size_t)plan->shape.channels;
     const size_t features = table ? size : 0;
     *s = (struct sample_job){.pixels = NEW(uint8_t, rows * (size - features)),
-                             .positions = NEW(float, rows *features),
+                             .positions = NEW(float, rows *(plan->signal ? size : features)),
                              .values = NEW(float, rows),
                              .weights = NEW(float, rows),
                              .slot_values = NEW(float, features *MOST_SLOTS),
@@ -82,7 +86,7 @@ saep_status sample_job_create(const struct sample_job_plan *plan, uint64_t seed,
         (struct examples){seed, rows, plan->shape,
                           .targets = {rows, plan->classes, s->labels, s->values, s->weights,
                                       .task = plan->classes ? TASK_MULTICLASS : TASK_REGRESSION}};
-    make_rows(s, table, &(struct random){seed, 0});
+    make_rows(s, table, plan->signal, &(struct random){seed, 0});
     s->job =
         (struct job){&s->examples, .recipe = plan->recipe, .seed = hash_scramble(seed),
                      .train = {s->rows, plan->train}, .held = {s->rows + plan->train, plan->held}};

@@ -18,6 +18,7 @@ struct sample_job_plan {
     size_t train, held;
     struct recipe recipe;
     struct sample_job_layer layers[24]; /* up to the first that is all zero; the head is added */
+    bool signal;                        /* floats in place of a picture's bytes, or of a table */
 };
 
 /* Points into itself, so it must not be copied. */

@@ -1,4 +1,4 @@
-/* Before a device is trusted, it trains two tiny jobs that between them use every op. */
+/* Before a device is trusted, it trains a few tiny jobs that between them use nearly every op. */
 #include "train/device/sample_job.h"
 
 #include <math.h>
@@ -10,8 +10,8 @@ static const struct sample_job_plan PLANS[] = {
      3,
      20,
      8,
-     {OPTIMIZER_MOMENTUM, SCHEDULE_COSINE, START_HE, .steps = 3, .batch = 8, .shards = 2,
-      .slice = 4, .shift = 1, .flip = 1, .rate = 0.2F, .bias_rate = 1, .momentum = 0.9F},
+     .recipe = {OPTIMIZER_MOMENTUM, SCHEDULE_COSINE, START_HE, .steps = 3, .batch = 8, .shards = 2,
+                .slice = 4, .shift = 1, .flip = 1, .rate = 0.2F, .bias_rate = 1, .momentum = 0.9F},
      {{LAYER_CONVOLUTION, .units = 5},
       {.kind = LAYER_MAX_POOL},
       {LAYER_NORM, .activation = ACTIVATION_RELU},
@@ -22,17 +22,27 @@ static const struct sample_job_plan PLANS[] = {
      0,
      20,
      8,
-     {OPTIMIZER_MUON, SCHEDULE_COSINE, START_UNIT, .steps = 3, .batch = 16, .shards = 1,
-      .slice = 16, .checks = 1, .rate = 0.05F, .bias_rate = 1, .muon_rate = 2, .momentum = 0.9F,
-      .square_decay = 0.9F, .dropout = 0.2F,
-      .embedding = {.waves = 2,
-                    .wave_size = 1,
-                    .wave_fall = 1,
-                    .local_size = 0.1F,
-                    .category_size = 1,
-                    .rate = 1,
-                    .scale_rate = 1}},
+     .recipe = {OPTIMIZER_MUON, SCHEDULE_COSINE, START_UNIT, .steps = 3, .batch = 16, .shards = 1,
+                .slice = 16, .checks = 1, .rate = 0.05F, .bias_rate = 1, .muon_rate = 2,
+                .momentum = 0.9F, .square_decay = 0.9F, .dropout = 0.2F,
+                .embedding = {.waves = 2,
+                              .wave_size = 1,
+                              .wave_fall = 1,
+                              .local_size = 0.1F,
+                              .category_size = 1,
+                              .rate = 1,
+                              .scale_rate = 1}},
      {{LAYER_EMBED, .units = 2}, {LAYER_DENSE, ACTIVATION_SILU, .units = 6}}},
+    {{12, 1, 2},
+     2,
+     20,
+     8,
+     .recipe = {OPTIMIZER_MOMENTUM, SCHEDULE_COSINE, START_HE, .steps = 3, .batch = 8, .shards = 1,
+                .slice = 8, .rate = 0.2F, .bias_rate = 1, .warp = 1},
+     {{LAYER_CONVOLUTION, ACTIVATION_HARD_SWISH, 8, .window = {{5, 2, 2, 1}, {1, 1, 0, 1}}},
+      {LAYER_DEPTHWISE, .units = 8},
+      {LAYER_CONVOLUTION, .units = 4, .window = {{2, 1, 0, 2}, {1, 1, 0, 1}}}},
+     true},
 };
 enum { COUNT = COUNT_OF(PLANS) };
 

@@ -6,18 +6,33 @@
 #include <math.h>
 #include <string.h>
 
-enum { OBSERVED_SLICES = 32 };
+size_t observed_count(const struct learner *learner) {
+    for (int i = 0; i < learner->network.layer_count; i++)
+        if (layer_type(&learner->network.layers[i])->observe)
+            return OBSERVED_SLICES * learner->engine.rows;
+    return 0;
+}
 
-/* Shows some of the training rows to the layers that fold. */
-static void observe(const struct learner *learner) {
-    const struct job *job = learner->job;
+void observed_rows(const struct learner *learner, uint32_t *rows) {
+    const struct rows train = learner->job->train;
+    struct random random = {~learner->job->seed, 0};
+    for (size_t i = 0; i < observed_count(learner); i++)
+        rows[i] = train.items[random_below(&random, (uint32_t)train.count)];
+}
+
+saep_status learner_observe(const struct learner *learner, saep_error *error) {
     const struct engine *engine = &learner->engine;
     const struct workspace workspace = {engine, learner->shards->memory, .rows = engine->rows};
-    struct random random = {~job->seed, 0};
-    for (int i = 0; i < learner->network.layer_count; i++)
+    const size_t count = observed_count(learner);
+    OWNED uint32_t *rows = NEW(uint32_t, count);
+    if (!rows)
+        return FAIL_MEMORY(error);
+    observed_rows(learner, rows);
+    for (int i = 0; count && i < learner->network.layer_count; i++)
         engine_pack(engine, i, learner->layers[i].weights.gradients);
-    for (int slice = 0; slice < OBSERVED_SLICES; slice++) {
-        gather_at_random(job, &random, &workspace);
+    for (size_t first = 0; first < count; first += workspace.rows) {
+        gather_rows(&engine->kernels, learner->job->examples,
+                    (struct rows){rows + first, workspace.rows}, workspace.memory);
         engine_forward(&workspace);
         for (int i = 0; i < learner->network.layer_count; i++) {
             const struct pass pass = engine_pass(&workspace, i);
@@ -26,6 +41,7 @@ static void observe(const struct learner *learner) {
                     ->observe(&pass, 1.0 / OBSERVED_SLICES, learner->layers[i].statistics);
         }
     }
+    return SAEP_OK;
 }
 
 static saep_status copy_folded(const struct learner *learner, struct network *network,
@@ -34,8 +50,6 @@ static saep_status copy_folded(const struct learner *learner, struct network *ne
     int *places = NEW(int, (size_t)trained->layer_count);
     const saep_status status =
         places ? network_without_norms(trained, network, places, error) : FAIL_MEMORY(error);
-    if (status == SAEP_OK && network->layer_count < trained->layer_count)
-        observe(learner);
     for (int i = 0; status == SAEP_OK && i < trained->layer_count; i++) {
         const struct layer *layer = &trained->layers[i];
         if (layer_type(layer)->fold)

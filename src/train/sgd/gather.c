@@ -100,6 +100,17 @@ static void zoom(const uint8_t *picture, struct shape shape, float most, bool fl
     }
 }
 
+/* The square may hang over the edges, so that every pixel is covered equally often. */
+static void cut_out(struct shape shape, int side, struct random *random, float *input) {
+    const int bottom = 1 + (int)random_below(random, (uint32_t)(shape.height + side - 1));
+    const int right = 1 + (int)random_below(random, (uint32_t)(shape.width + side - 1));
+    const size_t channels = (size_t)shape.channels;
+    for (int y = MAX(0, bottom - side); y < MIN(bottom, shape.height); y++)
+        for (size_t at = (size_t)(y * shape.width + MAX(0, right - side)) * channels;
+             at < (size_t)(y * shape.width + MIN(right, shape.width)) * channels; at++)
+            input[at] = 128 * (1.0F / 255);
+}
+
 void gather_augmented(const struct kernels *kernels, const struct job *job, struct rows rows,
                       uint64_t key, float *input) {
     const struct shape shape = job->examples->shape;
@@ -125,5 +136,7 @@ void gather_augmented(const struct kernels *kernels, const struct job *job, stru
             if (flip)
                 mirror(input, (size_t)shape.width, (size_t)shape.channels);
         }
+        if (job->recipe.cutout)
+            cut_out(shape, job->recipe.cutout, &random, input - shape_size(shape));
     }
 }

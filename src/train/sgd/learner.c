@@ -75,7 +75,8 @@ static saep_status pace_tuned(const struct learner *learner, saep_error *error) 
     return SAEP_OK;
 }
 
-saep_status learner_create(const struct job *job, struct learner *learner, saep_error *error) {
+saep_status learner_create(const struct job *job, int shards, struct learner *learner,
+                           saep_error *error) {
     *learner =
         (struct learner){job,
                          .layers = NEW(struct layer_state,
@@ -94,7 +95,7 @@ saep_status learner_create(const struct job *job, struct learner *learner, saep_
             TRY(start_layer(learner, i, error));
         refresh(learner, i, false);
     }
-    for (int i = 0; i < job->recipe.shards; i++) {
+    for (int i = 0; i < shards; i++) {
         learner->shards[i] =
             (struct workspace){&learner->engine, .memory = NEW_FLOATS(learner->engine.floats)};
         if (!learner->shards[i].memory)

@@ -28,8 +28,9 @@ struct learner {
     struct job_result *result; /* retain it to keep it */
 };
 
-/* Free it even if this fails. */
-saep_status learner_create(const struct job *job, struct learner *learner, saep_error *error);
+/* With memory for so many of the recipe's shards. Free it even if this fails. */
+saep_status learner_create(const struct job *job, int shards, struct learner *learner,
+                           saep_error *error);
 void learner_free(struct learner *learner);
 
 static inline bool learner_trains(const struct learner *learner, int layer) {
@@ -55,6 +56,15 @@ saep_status tuning_network(const struct job *job, struct network *network, saep_
 saep_status tuning_start(const struct learner *learner, saep_error *error);
 
 /* ---- In finish.c: from the final weights to the result ---- */
+
+enum { OBSERVED_SLICES = 32 };
+
+/* Batch norm is folded by its statistics on so many of the training rows; 0 if there is none. */
+size_t observed_count(const struct learner *learner);
+void observed_rows(const struct learner *learner, uint32_t *rows);
+
+/* Takes those statistics on the processor. */
+saep_status learner_observe(const struct learner *learner, saep_error *error);
 
 /* Gives the result its network, with batch norm folded in, or sets `diverged`. `*wants_outputs`
  * says whether the back end must then fill in the held rows' outputs. */

@@ -46,10 +46,8 @@ static void join_ensemble(const struct job *job, const uint32_t *places, const s
 static void pull_to_teacher(const struct recipe *recipe, const struct workspace *shard) {
     const struct pass gap = engine_pass(shard, shard->engine->plan.network->layer_count - 2);
     const struct shape shape = gap.layer->shape;
-    gap.kernels->elementwise->scale(gap.output,
-                                    2 * recipe->tuning.mimicry /
-                                        (float)(recipe->batch * shape.height * shape.width),
-                                    gap.output_gradient, gap.rows * shape_size(shape));
+    gap.kernels->elementwise->scale(gap.output, mimicry_scale(recipe, shape), gap.output_gradient,
+                                    gap.rows * shape_size(shape));
 }
 
 /* Forward, the loss's gradient and backward, for the shard's rows of the batch from `first` on. */
@@ -59,8 +57,7 @@ static void learn_slice(const struct trainer *trainer, struct workspace *shard, 
     const struct kernels *kernels = &shard->engine->kernels;
     const struct rows rows = {trainer->rows + first, shard->rows};
     shard->key = hash_mix(hash_mix(~job->seed, (uint64_t)trainer->learner.scheduler.step), first);
-    if (job->examples->pixels ? recipe->shift || recipe->flip
-                              : recipe->warp > 0 && !job->examples->slots)
+    if (job_augments(job))
         gather_augmented(kernels, job, rows, ~shard->key, shard->memory);
     else
         gather_rows(kernels, job->examples, rows, shard->memory);
@@ -145,8 +142,9 @@ static saep_status train(struct trainer *trainer, double deadline, saep_error *e
         return FAIL_MEMORY(error);
     trainer->rows = trainer->places + job->recipe.batch;
     TRY(rows_all(job->train.count, &trainer->order, error));
-    TRY(learner_create(job, learner, error));
+    TRY(learner_create(job, job->recipe.shards, learner, error));
     TRY(run_schedule(trainer, deadline, error));
+    TRY(learner_observe(learner, error));
     bool wants_outputs;
     TRY(learner_finish(learner, &wants_outputs, error));
     if (wants_outputs)
