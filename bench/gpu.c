@@ -1,4 +1,4 @@
-/* Usage: gpu cpu|cuda|opencl cnn|image [SHARE]
+/* Usage: gpu cpu|cuda|opencl mlp|cnn|image [SHARE]
  * Prints the seconds that a back end takes to train the jobs of a search, on made-up pictures.
  * SHARE scales the steps and the rows. The processor gets two threads. bench/gpu.py runs this. */
 #include "base/machine.h"
@@ -16,6 +16,14 @@
                                                        .slice = 8, .rate = 0.003F, .bias_rate = 1, \
                                                        .momentum = 0.9F                            \
     }
+#define RELU_32                                                                                    \
+    { LAYER_DENSE, ACTIVATION_RELU, .units = 32 }
+#define MLP_RECIPE                                                                                 \
+    {                                                                                              \
+        OPTIMIZER_RMSPROP, SCHEDULE_CONSTANT, START_GLOROT,                                        \
+            .steps = 714, .batch = 64, .shards = 1, .slice = 64, .rate = 0.003F, .bias_rate = 1,   \
+            .square_decay = 0.9F                                                                   \
+    }
 #define NORM                                                                                       \
     { LAYER_NORM, .activation = ACTIVATION_RELU }
 #define STAGE(width)                                                                               \
@@ -29,13 +37,19 @@ static const struct workload {
     size_t rounds, folds, designs;
     struct sample_job_plan plans[MOST_DESIGNS];
 } WORKLOADS[] = {
-    /* The paper's search on pictures the size of MNIST's, with depths 1 and 2 in each round. */
+    /* The paper's searches on pictures the size of MNIST's, with depths 1 and 2 in each round. */
+    {"mlp",
+     7,
+     5,
+     2,
+     {{{28, 28, 1}, 10, 48000, 12000, .recipe = MLP_RECIPE, {RELU_32}},
+      {{28, 28, 1}, 10, 48000, 12000, .recipe = MLP_RECIPE, {RELU_32, RELU_32}}}},
     {"cnn",
      7,
      5,
      2,
-     {{{28, 28, 1}, 10, 48000, 12000, CNN_RECIPE, {RELU_16}},
-      {{28, 28, 1}, 10, 48000, 12000, CNN_RECIPE, {RELU_16, RELU_16}}}},
+     {{{28, 28, 1}, 10, 48000, 12000, .recipe = CNN_RECIPE, {RELU_16}},
+      {{28, 28, 1}, 10, 48000, 12000, .recipe = CNN_RECIPE, {RELU_16, RELU_16}}}},
     /* One network of the image space, for five epochs on pictures the size of CIFAR-10's. */
     {"image",
      1,
@@ -45,9 +59,10 @@ static const struct workload {
        10,
        45000,
        5000,
-       {OPTIMIZER_MUON, SCHEDULE_TRIANGLE, START_IDENTITY, .steps = 1758, .batch = 128, .shards = 4,
-        .slice = 32, .shift = 2, .flip = 1, .rate = 0.05F, .bias_rate = 0.3F, .muon_rate = 2,
-        .momentum = 0.8F, .square_decay = 0.95F, .weight_decay = 0.05F, .smoothing = 0.1F},
+       .recipe = {OPTIMIZER_MUON, SCHEDULE_TRIANGLE, START_IDENTITY, .steps = 1758, .batch = 128,
+                  .shards = 4, .slice = 32, .shift = 2, .flip = 1, .rate = 0.05F, .bias_rate = 0.3F,
+                  .muon_rate = 2, .momentum = 0.8F, .square_decay = 0.95F, .weight_decay = 0.05F,
+                  .smoothing = 0.1F},
        {STAGE(32), STAGE(64), STAGE(96), {.kind = LAYER_GLOBAL_MEAN}}}}},
 };
 
@@ -87,7 +102,7 @@ int main(int count, char **arguments) {
             workload = &WORKLOADS[i];
     const double share = count > 3 ? strtod(arguments[3], NULL) : 1;
     if (!workload || !(share > 0 && share <= 1)) {
-        fprintf(stderr, "usage: gpu cpu|cuda|opencl cnn|image [SHARE]\n");
+        fprintf(stderr, "usage: gpu cpu|cuda|opencl mlp|cnn|image [SHARE]\n");
         return 2;
     }
     saep_error error;
