@@ -63,7 +63,9 @@ bench:
 	    MNIST="$(MNIST)" CIFAR10="$(CIFAR10)" bench/run.sh
 
 gpu-check:
-	gpu/check.sh
+	$(packages) build test
+	@$(build) saep-cuda test_backend bench_gpu
+	gpu/check.sh $(BUILD)
 
 install: all
 	cmake --install $(BUILD) $(if $(PREFIX),--prefix $(PREFIX))

@@ -6,8 +6,7 @@ if(SAEP_SANITIZE OR CMAKE_CROSSCOMPILING) # drivers are not written for sanitize
 endif()
 option(SAEP_OPENCL "Build the OpenCL plug-in where OpenCL is found" ${wanted})
 option(SAEP_CUDA "Build the CUDA plug-in where nvcc is found" ${wanted})
-set(SAEP_CUDA_FLAGS "-gencode=arch=compute_75,code=compute_75;-gencode=arch=compute_80,code=sm_80;-gencode=arch=compute_90,code=sm_90"
-    CACHE STRING "For which cards nvcc compiles; the driver translates for the others")
+set(SAEP_CUDA_FLAGS "" CACHE STRING "For which cards nvcc compiles, in place of the usual ones")
 
 set(folders ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
 if(SKBUILD)
@@ -41,21 +40,24 @@ if(SAEP_CUDA)
   find_program(SAEP_NVCC nvcc PATHS /usr/local/cuda/bin)
 endif()
 if(SAEP_CUDA AND SAEP_NVCC)
+  include(nvcc.cmake)
+endif()
+if(SAEP_CUDA AND SAEP_NVCC AND nvcc_works)
   set(plugin ${PROJECT_BINARY_DIR}/libsaep-cuda.so)
   list(TRANSFORM folders PREPEND -I OUTPUT_VARIABLE includes)
   add_custom_command(
     OUTPUT ${plugin}
-    COMMAND ${SAEP_NVCC} --options-file ${CMAKE_CURRENT_SOURCE_DIR}/nvcc.options ${SAEP_CUDA_FLAGS}
+    COMMAND ${SAEP_NVCC} --options-file ${CMAKE_CURRENT_SOURCE_DIR}/nvcc.options ${cuda_targets}
             ${includes} -o ${plugin} ${CMAKE_CURRENT_SOURCE_DIR}/cuda.cu
-    DEPENDS cuda.cu host.h nvcc.options ${PROJECT_SOURCE_DIR}/src/train/device/plugin.h ${kernel_files}
+    DEPENDS cuda.cu cublas.cuh host.h nvcc.options ${PROJECT_SOURCE_DIR}/src/train/device/plugin.h ${kernel_files}
     COMMENT "Building the CUDA plug-in" VERBATIM)
   add_custom_target(saep-cuda ALL DEPENDS ${plugin})
   install(FILES ${plugin} DESTINATION ${destination})
-elseif(SAEP_CUDA)
+elseif(SAEP_CUDA AND NOT SAEP_NVCC)
   message(STATUS "No CUDA plug-in: put nvcc on the PATH to build it.")
 endif()
 
-# The conformance suite needs no test library, as gpu/check.sh builds it on bare machines.
+# The conformance suite needs no test library, so that it can be copied to a bare machine.
 if(TARGET tests)
   file(GLOB suite CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tests/backend/*.c)
   add_executable(test_backend EXCLUDE_FROM_ALL ${suite})
