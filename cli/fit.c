@@ -212,7 +212,7 @@ const struct command fit_command = {
         "input. Where it has a training and a test part, fit learns from the first and "
         "reports on the second.\n\n"
         "Without -o the model takes DATA's name, in the current folder. Ctrl-C saves the best "
-        "ensemble of the rounds that have ended; to stop at a set time with nothing wasted, give "
+        "ensemble so far; to stop at a set time with nothing wasted, give "
         "--time-limit.",
     .examples = "saep fit sales.csv --target churned -o churn.saep\n"
                 "saep fit photos/ --preset fast --max-bytes 64k\n"

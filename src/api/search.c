@@ -27,7 +27,7 @@ saep_status saep_search_model(saep_search *search, saep_model **model, saep_erro
     REQUIRE_PLACE(model);
     REQUIRE(search);
     struct model *best;
-    TRY(search_model(search->search, &best, error));
+    TRY(fit_model(search, &best, error));
     return model_handle_create(best, model, error);
 }
 

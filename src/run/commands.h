@@ -51,6 +51,7 @@ struct fit_result {
 saep_status fit_create(const saep_data *data, const saep_options *options, saep_search **search,
                        saep_error *error);
 saep_status fit_step(saep_search *search, saep_error *error);
+saep_status fit_model(saep_search *search, struct model **model, saep_error *error);
 void fit_free(saep_search *search);
 
 /* Tests the model. Free the result's evaluation after a failure too. */

@@ -155,6 +155,7 @@ static saep_status start(saep_search *search, const saep_data *data, struct run 
         TRY(option_set(search->options, "select-on", "held-out", error));
     TRY(options_search_settings(search->options, &search->settings, error));
     search->settings.designs = designs;
+    search->settings.keeps_unfinished = true;
     TRY(options_create_runner(search->options, &search->runner, error));
     TRY(transfer_read(search, error));
     TRY(read_all(search, data, run, error));
@@ -222,7 +223,11 @@ static saep_status train_jobs(saep_search *search, struct run *run, saep_error *
         return SAEP_OK;
     search_progress(search->search, &from, &to);
     run_stage(run, "searching", from, to, (uint64_t)work);
-    return runner_run(search->runner, run, &batch, error);
+    TRY(runner_run(search->runner, run, &batch, error));
+    for (size_t i = 0; i < count; i++)
+        if (!search_was_told(search->search, i)) /* it is unfinished */
+            return FAIL(error, SAEP_CANCELLED, "interrupted");
+    return SAEP_OK;
 }
 
 static void say_reuse(const saep_search *search, struct run *run) {
@@ -261,6 +266,14 @@ saep_status fit_step(saep_search *search, saep_error *error) {
         atomic_store(&search->cancel, false);
     search->search_seconds += machine_seconds() - started;
     return search->last_step = status;
+}
+
+saep_status fit_model(saep_search *search, struct model **model, saep_error *error) {
+    SCOPED_HANDLE(run_end) struct run *run = NULL;
+    if (search->last_step == SAEP_CANCELLED)
+        TRY(options_start_run(search->options, NULL, &run, error));
+    run_shield(run, true);
+    return search_model_so_far(search->search, run, model, error);
 }
 
 /* Its notes have been heard already. */

@@ -111,6 +111,7 @@ void orders_free(struct search *search) {
         job_free(&search->orders[i].job);
         free(search->orders[i].offsets);
         job_result_release(search->orders[i].result);
+        job_result_release(search->orders[i].unfinished);
     }
     free(search->orders);
     free(search->jobs);
@@ -140,6 +141,9 @@ static struct order *start_order(struct search *search, int index, int split) {
     order->job.recipe.for_int8 = search->budget.precision == PRECISION_INT8 &&
                                  !order->job.recipe.tuning.from &&
                                  (split == ALL_ROWS || !order->job.recipe.checks);
+    order->job.keeps_unfinished = search->settings.keeps_unfinished &&
+                                  search->phase == PHASE_ROUNDS && order->job.examples->pixels &&
+                                  !order->job.recipe.checks;
     const struct split rows = design_split(search->context.problem, &candidate->design, split);
     order->job.train =
         candidate->teacher ? view_of_split(candidate->design.view, split)->train : rows.train;

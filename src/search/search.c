@@ -159,8 +159,10 @@ size_t search_jobs(const struct search *search, const struct job *const **jobs) 
 }
 
 void search_tell(struct search *search, size_t index, struct job_result *result) {
-    struct job_result *earlier = search->orders[index].result;
-    search->orders[index].result = job_result_retain(result);
+    struct order *order = &search->orders[index];
+    struct job_result **place = result->unfinished ? &order->unfinished : &order->result;
+    struct job_result *earlier = *place;
+    *place = job_result_retain(result);
     job_result_release(earlier);
 }
 

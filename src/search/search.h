@@ -39,6 +39,10 @@ double search_deadline(const struct search *search);
 /* The best ensemble so far; SAEP_CANCELLED if no round has finished. */
 saep_status search_model(struct search *search, struct model **model, saep_error *error);
 
+/* The same, but candidates that a cancellation left unfinished may be in it. */
+saep_status search_model_so_far(struct search *search, struct run *run, struct model **model,
+                                saep_error *error);
+
 /* For the problem's selection rows, in their order: predictions[rows][outputs], and with two
  * classes the thresholds[rows] that decide them. Neither was chosen on the row's own block. */
 struct held_out {

@@ -53,6 +53,7 @@ struct search_settings {
     struct latency_costs latency; /* needed with max_latency_us */
     int precision;                /* enum precision, or CHOICE_AUTOMATIC */
     double deadline;              /* on machine_seconds' clock */
+    bool keeps_unfinished;        /* as a job does, where that learns from pictures */
     size_t test_rows;             /* that the model must still predict before the deadline */
 };
 

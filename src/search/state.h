@@ -14,6 +14,7 @@ struct order {
     int candidate, split; /* or ALL_ROWS */
     float *offsets;
     struct job_result *result;
+    struct job_result *unfinished; /* as a cancellation left it; the job is still to be done */
 };
 
 /* Who may be selected. */

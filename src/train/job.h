@@ -36,7 +36,8 @@ struct job {
     /* Optional, borrowed: [train.count][outputs]. The loss is that of offsets + share * outputs. */
     const float *offsets;
     float share;
-    uint64_t key; /* from job_seal */
+    uint64_t key;          /* from job_seal */
+    bool keeps_unfinished; /* if it is cancelled, it gives its network as it then is; not hashed */
 };
 
 /* Its network then ends in a forest and a dense layer, which adds that to any earlier outputs. */
@@ -97,7 +98,8 @@ struct job_result {
     int best_step; /* whose weights were kept */
     int last_step; /* of a forest, which ends once it stops gaining */
     bool hurried;  /* a deadline shortened it, so it is not the job's true result: never cache it */
-    double seconds; /* of all threads together */
+    bool unfinished; /* it is hurried too, and its outputs may be missing: see `keeps_unfinished` */
+    double seconds;  /* of all threads together */
 };
 
 struct job_result *job_result_create(const struct job *job); /* empty; NULL without memory */

@@ -269,7 +269,7 @@ static int cancel_once_under_way(const saep_event *event, void *fraction) {
 void test_progress_and_cancellation(struct device *device) {
     struct sample_job sample_job;
     struct job_result *result;
-    struct run *run;
+    struct run *run, *keeping;
     double fraction = 0;
     create_small(&sample_job, INT32_MAX, 1e-4F);
     OK(run_start(&(struct run_settings){1, cancel_once_under_way, .user = &fraction}, &run,
@@ -277,6 +277,15 @@ void test_progress_and_cancellation(struct device *device) {
     run_stage(run, "training", 0, 1, (uint64_t)job_work(&sample_job.job));
     REQUIRE(run_one(device, run, &sample_job.job, 0, &result) == SAEP_CANCELLED && !result);
     REQUIRE(fraction > 0 && fraction < 1);
+
+    sample_job.job.keeps_unfinished = true;
+    OK(run_start(&(struct run_settings){1, cancel_once_under_way, .user = &fraction}, &keeping,
+                 &last_error));
+    run_stage(keeping, "training", 0, 1, (uint64_t)job_work(&sample_job.job));
+    OK(run_one(device, keeping, &sample_job.job, 0, &result));
+    REQUIRE(result->unfinished && result->hurried && result->best_step > 0 && !result->diverged);
+    job_result_release(result);
+    run_end(keeping);
 
     /* A whole job reports exactly its work. */
     sample_job.job.recipe.steps = 10;

@@ -74,13 +74,12 @@ def test_an_interrupt_keeps_a_finished_study(saep, tables, tmp_path):
     assert json.loads((tmp_path / "study.partial/results.json").read_text())["complete"] is False
 
 
-def test_an_interrupt_before_any_model_leaves_the_old_file(saep, idx_folder, tmp_path):
+def test_an_interrupt_before_any_model_leaves_the_old_file(saep, tables, tmp_path):
     model = tmp_path / "m.saep"
     model.write_text("old")
-    with saep.start(
-        "fit", idx_folder, *ENDLESS, "--rounds", 1, "--steps", 10**9, "-o", model
-    ) as process:
-        wait_for(process, "600")
+    options = ("--target", "answer", *ENDLESS, "--rounds", 1, "--steps", 10**9, "-o", model)
+    with saep.start("fit", tables["binary"], *options) as process:
+        wait_for(process, "task")
         process.send_signal(signal.SIGINT)
         process.communicate(timeout=60)
     assert process.returncode == 130

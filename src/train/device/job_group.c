@@ -125,13 +125,29 @@ static void check(struct graph *graph, struct device_job *device_job) {
         fetch_weights(graph, device_job);
 }
 
+/* Whether it is cancelled, and every job that is under way keeps what it has. */
+static bool gives_up(struct job_group *group, struct run *run) {
+    if (check_run(group, run) != SAEP_CANCELLED)
+        return false;
+    for (size_t i = 0; i < group->count; i++) {
+        const struct learner *learner = &group->device_jobs[i].learner;
+        if (scheduler_goes_on(&learner->scheduler) &&
+            learner_give_up(learner, SAEP_CANCELLED) != SAEP_OK)
+            return false;
+    }
+    group->graph.status = SAEP_OK;
+    return true;
+}
+
 saep_status group_train(struct job_group *group, struct run *run, double deadline) {
     for (size_t i = 0; i < group->count; i++)
         group->device_jobs[i].learner.scheduler =
             scheduler_start(group->device_jobs[i].learner.job, deadline);
     double step_seconds = 0;
     for (word burst = 1;;) {
-        TRY(check_run(group, run));
+        if (gives_up(group, run))
+            break;
+        TRY(group->graph.status);
         word steps = 0;
         double work = 0;
         bool checks = false;
@@ -215,7 +231,9 @@ static void finish(void *context, size_t index) {
 
 saep_status group_finish(struct job_group *group, struct run *run) {
     struct graph *graph = &group->graph;
-    TRY(observe(group, run));
+    /* A device finishes in moments, which is better than losing what was to be kept. */
+    struct run *watched = group->device_jobs->learner.job->keeps_unfinished ? NULL : run;
+    TRY(observe(group, watched));
     run_each(run, group->count, finish, group);
     TRY(graph->status);
     for (size_t i = 0; i < group->count; i++)
@@ -224,7 +242,7 @@ saep_status group_finish(struct job_group *group, struct run *run) {
                                     &group->device_jobs[i].learner.result->network);
     graph_record(graph, PROGRAM_SWEEP);
     send_controls(group);
-    TRY(sweep(group, run));
+    TRY(sweep(group, watched));
     for (size_t i = 0; i < group->count; i++) {
         const struct device_job *device_job = &group->device_jobs[i];
         const struct job_result *result = device_job->learner.result;

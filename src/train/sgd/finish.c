@@ -20,7 +20,7 @@ void observed_rows(const struct learner *learner, uint32_t *rows) {
         rows[i] = train.items[random_below(&random, (uint32_t)train.count)];
 }
 
-saep_status learner_observe(const struct learner *learner, saep_error *error) {
+saep_status learner_observe(const struct learner *learner, int slices, saep_error *error) {
     const struct engine *engine = &learner->engine;
     const struct workspace workspace = {engine, learner->shards->memory, .rows = engine->rows};
     const size_t count = observed_count(learner);
@@ -30,15 +30,15 @@ saep_status learner_observe(const struct learner *learner, saep_error *error) {
     observed_rows(learner, rows);
     for (int i = 0; count && i < learner->network.layer_count; i++)
         engine_pack(engine, i, learner->layers[i].weights.gradients);
-    for (size_t first = 0; first < count; first += workspace.rows) {
+    for (size_t first = 0; first < MIN(count, (size_t)slices * workspace.rows);
+         first += workspace.rows) {
         gather_rows(&engine->kernels, learner->job->examples,
                     (struct rows){rows + first, workspace.rows}, workspace.memory);
         engine_forward(&workspace);
         for (int i = 0; i < learner->network.layer_count; i++) {
             const struct pass pass = engine_pass(&workspace, i);
             if (layer_type(pass.layer)->observe)
-                layer_type(pass.layer)
-                    ->observe(&pass, 1.0 / OBSERVED_SLICES, learner->layers[i].statistics);
+                layer_type(pass.layer)->observe(&pass, 1.0 / slices, learner->layers[i].statistics);
         }
     }
     return SAEP_OK;
@@ -64,7 +64,7 @@ saep_status learner_finish(const struct learner *learner, bool *wants_outputs, s
     struct job_result *result = learner->result;
     const int best_step = learner->stop.best_step;
     result->best_step = best_step ? best_step : learner->scheduler.step;
-    result->hurried = learner->scheduler.hurried;
+    result->hurried = learner->scheduler.hurried || result->unfinished;
     SCOPED(network_free) struct network folded = {0};
     TRY(copy_folded(learner, &folded, error));
     TRY(network_trim(&folded, &result->network, error));

@@ -37,6 +37,14 @@ static inline bool learner_trains(const struct learner *learner, int layer) {
     return learner->engine.plan.steps[layer].trained;
 }
 
+/* Passes a status on, unless it is a cancellation after which the job keeps what it has. */
+static inline saep_status learner_give_up(const struct learner *learner, saep_status status) {
+    if (status != SAEP_CANCELLED || !learner->job->keeps_unfinished || !learner->scheduler.step)
+        return status;
+    learner->result->unfinished = learner->result->hurried = true;
+    return SAEP_OK;
+}
+
 /* Sums the shards' gradients of a layer in order, into the first shard's. Gives the weights', in
  * their own layout. */
 float *learner_gradient(const struct learner *learner, int layer);
@@ -63,8 +71,8 @@ enum { OBSERVED_SLICES = 32 };
 size_t observed_count(const struct learner *learner);
 void observed_rows(const struct learner *learner, uint32_t *rows);
 
-/* Takes those statistics on the processor. */
-saep_status learner_observe(const struct learner *learner, saep_error *error);
+/* Takes those statistics on the processor, from the first so many slices of the rows. */
+saep_status learner_observe(const struct learner *learner, int slices, saep_error *error);
 
 /* Gives the result its network, with batch norm folded in, or sets `diverged`. `*wants_outputs`
  * says whether the back end must then fill in the held rows' outputs. */

@@ -9,7 +9,7 @@
 
 #include <math.h>
 
-enum { STEPS_BETWEEN_PROBES = 16 };
+enum { STEPS_BETWEEN_PROBES = 16, HASTY_SLICES = 4 };
 
 struct trainer {
     struct run *run;
@@ -121,7 +121,9 @@ static saep_status run_schedule(struct trainer *trainer, double deadline, saep_e
     *scheduler = scheduler_start(job, deadline);
     while (scheduler_goes_on(scheduler) &&
            (scheduler->step % STEPS_BETWEEN_PROBES || isfinite(trainer->probe))) {
-        TRY(run_check(trainer->run, error));
+        const saep_status status = run_check(trainer->run, error);
+        if (status != SAEP_OK)
+            return learner_give_up(learner, status);
         learner->result->seconds += take_step(trainer);
         run_advance(trainer->run, (uint64_t)scheduler->step_work);
         if (!scheduler_end_step(scheduler, machine_seconds()))
@@ -144,12 +146,13 @@ static saep_status train(struct trainer *trainer, double deadline, saep_error *e
     TRY(rows_all(job->train.count, &trainer->order, error));
     TRY(learner_create(job, job->recipe.shards, learner, error));
     TRY(run_schedule(trainer, deadline, error));
-    TRY(learner_observe(learner, error));
+    struct job_result *result = learner->result;
+    TRY(learner_observe(learner, result->unfinished ? HASTY_SLICES : OBSERVED_SLICES, error));
     bool wants_outputs;
     TRY(learner_finish(learner, &wants_outputs, error));
-    if (wants_outputs)
-        TRY(network_outputs(trainer->run, &learner->result->network, job->examples, job->held,
-                            learner->result->outputs, error));
+    if (wants_outputs && !result->unfinished)
+        TRY(learner_give_up(learner, network_outputs(trainer->run, &result->network, job->examples,
+                                                     job->held, result->outputs, error)));
     learner_close(learner, trainer->run);
     return SAEP_OK;
 }
