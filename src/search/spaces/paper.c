@@ -41,7 +41,7 @@ int paper_propose(const struct paper_space *space, const struct context *context
 
 bool paper_settle(const struct context *context, struct design *design,
                   const struct network *network) {
-    (void)network;
+    design->recipe.centre = !network->slots && network->layers->kind == LAYER_DENSE;
     apply_settings(context, &design->recipe);
     return true;
 }

@@ -54,6 +54,7 @@ saep_status learner_finish(const struct learner *learner, bool *wants_outputs, s
     SCOPED(network_free) struct network folded = {0};
     TRY(copy_folded(learner, &folded, error));
     TRY(network_trim(&folded, &result->network, error));
+    centring_fold(learner, &result->network);
     result->diverged |= weights_diverged(&result->network);
     result->output_count = job_outputs(learner->job, learner->job->held);
     *wants_outputs = result->output_count && !result->diverged && !best_step;

@@ -16,15 +16,23 @@ static const char *fetch_row(const void *table, size_t row_bytes, struct rows ro
     return bytes + rows.items[index] * row_bytes;
 }
 
-void gather_rows(const struct kernels *kernels, const struct examples *examples, struct rows rows,
-                 float *input) {
+void gather_centred(const struct kernels *kernels, const struct examples *examples,
+                    struct rows rows, const float *centre, float *input) {
     const size_t size = shape_size(examples->shape), bytes = size * sizeof(float);
-    for (size_t i = 0; i < rows.count; i++, input += size)
+    for (size_t i = 0; i < rows.count; i++, input += size) {
         if (examples->pixels)
             kernels->elementwise->from_pixels(
                 (const uint8_t *)fetch_row(examples->pixels, size, rows, i), input, size);
         else
             memcpy(input, fetch_row(examples->floats, bytes, rows, i), bytes);
+        if (centre)
+            kernels->elementwise->add(input, -1, centre, input, size);
+    }
+}
+
+void gather_rows(const struct kernels *kernels, const struct examples *examples, struct rows rows,
+                 float *input) {
+    gather_centred(kernels, examples, rows, NULL, input);
 }
 
 void gather_at_random(const struct job *job, struct random *random,

@@ -9,6 +9,10 @@
 void gather_rows(const struct kernels *kernels, const struct examples *examples, struct rows rows,
                  float *input);
 
+/* The same, less `centre` in each row if there is one. */
+void gather_centred(const struct kernels *kernels, const struct examples *examples,
+                    struct rows rows, const float *centre, float *input);
+
 /* Pictures, each cropped or shifted (its edge repeated), and mirrored, as the recipe allows and
  * `key` picks. */
 void gather_augmented(const struct kernels *kernels, const struct job *job, struct rows rows,
