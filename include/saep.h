@@ -68,8 +68,12 @@ typedef struct saep_model saep_model;
 SAEP_API const char *saep_version(void);
 SAEP_API void saep_free(void *memory);
 
-/* {"version", "isa", "threads", "devices", ...}. Fails if SAEP_ISA names unusable kernels. */
+/* {"version", "isa", "threads", "devices", ...}. Fails if SAEP_ISA names unusable kernels. To list
+ * the devices it starts their drivers, which a child of a later fork may then be unable to use. */
 SAEP_API saep_status saep_info(char **json, saep_error *error);
+
+/* Its "threads" alone: the cores that this process may use. */
+SAEP_API int saep_usable_cores(void);
 
 /* ---- Options ---- */
 
@@ -244,9 +248,23 @@ SAEP_API saep_status saep_jobs_finish(saep_jobs *jobs, size_t index, const void 
  * cancellation. */
 SAEP_API saep_status saep_jobs_check(saep_jobs *jobs, saep_error *error);
 
+/* Optional. It lets a study's folds move on as soon as their own jobs are finished, while the
+ * library's other threads select, prune and test. It appends up to `wanted` new jobs, the most
+ * urgent first, and sets `*coming` to about how many more are near. Call it whenever a job could
+ * start, and while waiting, until every job is finished and `*coming` is 0. From the first call on,
+ * a finished job and its data cannot be taken again. A search has no jobs to add. */
+SAEP_API saep_status saep_jobs_extend(saep_jobs *jobs, size_t wanted, size_t *coming,
+                                      saep_error *error);
+
+/* Whether the rows of `key` are worth keeping on the workers. */
+SAEP_API int saep_jobs_need_data(const saep_jobs *jobs, uint64_t key);
+
 /* A worker holds a copy of one key's rows and runs their jobs, from many threads at once if need
  * be. */
 SAEP_API saep_status saep_worker_create(const void *data, size_t length, saep_worker **worker,
+                                        saep_error *error);
+/* The same without the copy: `data`, aligned as malloc aligns, must outlive the worker. */
+SAEP_API saep_status saep_worker_borrow(const void *data, size_t length, saep_worker **worker,
                                         saep_error *error);
 SAEP_API void saep_worker_free(saep_worker *worker);
 
@@ -254,6 +272,25 @@ SAEP_API void saep_worker_free(saep_worker *worker);
 SAEP_API saep_status saep_worker_run(const saep_worker *worker, const void *job, size_t job_length,
                                      int threads, saep_observer observer, void *user, void **result,
                                      size_t *result_length, saep_error *error);
+
+/* A GPU is quickest when many jobs share its launches. A device runs a whole group, from any
+ * workers, on the back end that the jobs name. It opens that with the first group, and keeps it. */
+typedef struct saep_device saep_device;
+SAEP_API saep_status saep_device_create(saep_device **device, saep_error *error);
+SAEP_API void saep_device_free(saep_device *device);
+
+typedef struct saep_task {
+    const saep_worker *worker;
+    const void *job;
+    size_t job_length;
+    void *result; /* filled in, for saep_free */
+    size_t result_length;
+} saep_task;
+
+/* As saep_worker_run, for all the tasks at once. Groups for a GPU take turns. */
+SAEP_API saep_status saep_device_run(const saep_device *device, saep_task *tasks, size_t count,
+                                     int threads, saep_observer observer, void *user,
+                                     saep_error *error);
 
 /* ---- Models ----
  * A model never changes. libsaep-predict has this section, saep_version and saep_free. */
@@ -441,9 +478,9 @@ SAEP_API saep_status saep_study_create(const saep_data *const *data, const char 
                                        saep_study **study, saep_error *error);
 SAEP_API void saep_study_free(saep_study *study);
 
-/* Trains the pending jobs, then selects, prunes and tests. SAEP_MORE while work remains, then
- * SAEP_OK. After a failure or a cancellation the study cannot go on, but its results can be read.
- */
+/* Trains at least the pending jobs, then selects, prunes and tests. On the processor no fold waits
+ * for another, so one step may do the whole study. SAEP_MORE while work remains, then SAEP_OK.
+ * After a failure or a cancellation the study cannot go on, but its results can be read. */
 SAEP_API saep_status saep_study_step(saep_study *study, saep_error *error);
 
 /* As saep_search_cancel. */

@@ -1,107 +1,50 @@
 #include "coordinator.h"
 
 #include "cli.h"
-#include "workers.h"
+#include "shipping.h"
 
+#include <limits.h>
 #include <mpi.h>
 #include <stdlib.h>
+#include <string.h>
 
+/* A rank that is needed is asked whether it lives after this long a silence. */
+#define ALIVE_SECONDS 0.5
 #define PATIENCE_SECONDS 120.0
 /* When one rank dies, mpirun sends the others SIGTERM, and SIGKILL a second later. */
 #define HURRIED_PATIENCE_SECONDS 0.4
 #define WIDE_THREADS 16
+#define WIDE_THREADS_ON_DEVICE 64
+
+/* A job that has its threads, and waits for its data to arrive. */
+struct booking {
+    struct booking *next;
+    struct message job; /* as yet without its bytes */
+};
 
 struct rank {
     const char *host;
     int threads, free_threads;
-    double heard_at;
+    struct booking *bookings;
+    double heard_at, asked_at; /* the second is later while a PING is unanswered */
     bool stopped;
-};
-
-/* One key's rows, and where they are. */
-struct shipment {
-    struct shipment *next;
-    uint64_t key;
-    void *bytes; /* only during a batch in which some rank lacked them */
-    size_t length;
-    bool delivered[]; /* per rank */
 };
 
 struct coordinator {
     struct link link;
     struct workers *workers;
+    struct shipping shipping;
     struct rank *ranks;
     int rank_count, threads, free_threads;
-    struct shipment *shipments;
     double patience;
-    bool checkpointed, dismissed, lost_rank;
+    bool on_device, checkpointed, dismissed, lost_rank;
+    /* Of the current dispatch: */
+    saep_jobs *jobs;
+    size_t booked, finished, coming;
 };
-
-static void post(struct coordinator *self, struct message message) {
-    if (message.rank == 0)
-        workers_accept(self->workers, message);
-    else
-        link_send(&self->link, message);
-}
 
 static void rest(struct coordinator *self) {
     workers_wait(self->workers, link_pause(&self->link, self->ranks[0].free_threads > 0));
-}
-
-/* ---- Data ---- */
-
-static saep_status ship_data(struct coordinator *self, const saep_jobs *jobs, size_t index,
-                             int rank, saep_error *error) {
-    const uint64_t key = saep_jobs_data_key(jobs, index);
-    struct shipment *shipment = self->shipments;
-    while (shipment && shipment->key != key)
-        shipment = shipment->next;
-    if (!shipment) {
-        shipment = allocate(1, sizeof *shipment + (size_t)self->rank_count * sizeof(bool));
-        shipment->next = self->shipments;
-        shipment->key = key;
-        self->shipments = shipment;
-    }
-    if (shipment->delivered[rank])
-        return SAEP_OK;
-    const saep_status status =
-        shipment->bytes ? SAEP_OK
-                        : saep_jobs_data(jobs, index, &shipment->bytes, &shipment->length, error);
-    if (status != SAEP_OK)
-        return status;
-    post(self, (struct message){.kind = MESSAGE_DATA,
-                                .rank = rank,
-                                .key = key,
-                                .bytes = shipment->bytes,
-                                .length = shipment->length,
-                                .borrowed = true});
-    shipment->delivered[rank] = true;
-    return SAEP_OK;
-}
-
-static bool is_needed(const saep_jobs *jobs, uint64_t key) {
-    for (size_t i = 0; i < saep_jobs_count(jobs); i++)
-        if (saep_jobs_data_key(jobs, i) == key)
-            return true;
-    return false;
-}
-
-/* A study moves on from one data set to the next, so ranks need hold only the current ones. */
-static void forget_unneeded(struct coordinator *self, const saep_jobs *jobs) {
-    for (struct shipment **place = &self->shipments; *place;) {
-        struct shipment *shipment = *place;
-        if (is_needed(jobs, shipment->key)) {
-            place = &shipment->next;
-            continue;
-        }
-        for (int rank = 0; rank < self->rank_count && !self->dismissed; rank++)
-            if (shipment->delivered[rank])
-                post(self,
-                     (struct message){.kind = MESSAGE_FORGET, .rank = rank, .key = shipment->key});
-        *place = shipment->next;
-        free(shipment->bytes);
-        free(shipment);
-    }
 }
 
 /* ---- Losing and stopping ranks ---- */
@@ -117,9 +60,15 @@ static saep_status report_lost(struct coordinator *self, int rank, saep_error *e
 static saep_status check_ranks(struct coordinator *self, saep_error *error) {
     const double now = MPI_Wtime();
     for (int i = 1; i < self->rank_count; i++) {
-        const struct rank *rank = &self->ranks[i];
-        if (rank->free_threads < rank->threads && now - rank->heard_at > self->patience)
+        struct rank *rank = &self->ranks[i];
+        if (rank->free_threads == rank->threads && !self->shipping.ports[i].sending)
+            continue;
+        if (rank->asked_at > rank->heard_at && now - rank->asked_at > self->patience)
             return report_lost(self, i, error);
+        if (rank->asked_at <= rank->heard_at && now - rank->heard_at > ALIVE_SECONDS) {
+            rank->asked_at = now;
+            link_send(&self->link, (struct message){.kind = MESSAGE_PING, .rank = i});
+        }
     }
     return SAEP_OK;
 }
@@ -138,7 +87,7 @@ static saep_status dismiss(struct coordinator *self, saep_error *error) {
         return SAEP_OK;
     self->dismissed = true;
     for (int rank = 1; rank < self->rank_count; rank++)
-        post(self, (struct message){.kind = MESSAGE_STOP, .rank = rank});
+        link_send(&self->link, (struct message){.kind = MESSAGE_STOP, .rank = rank, .index = self->shipping.ports[rank].ordered});
     const double start = MPI_Wtime();
     for (;;) {
         for (struct message message; link_receive(&self->link, &message); free(message.bytes))
@@ -155,48 +104,103 @@ static saep_status dismiss(struct coordinator *self, saep_error *error) {
 
 /* ---- Jobs ---- */
 
-/* Ties go to the highest rank, since rank 0 has other work. */
-static int freest_rank(const struct coordinator *self) {
-    int best = 0;
-    for (int rank = 1; rank < self->rank_count; rank++)
-        if (self->ranks[rank].free_threads >= self->ranks[best].free_threads)
-            best = rank;
-    return best;
-}
-
-/* A job gets one thread, and more only when there are fewer jobs left than free threads. */
-static saep_status hand_out(struct coordinator *self, saep_jobs *jobs, size_t index,
-                            saep_error *error) {
-    struct message job = {.kind = MESSAGE_JOB,
-                          .rank = freest_rank(self),
-                          .key = saep_jobs_data_key(jobs, index),
-                          .index = index};
-    struct rank *rank = &self->ranks[job.rank];
-    const size_t left = saep_jobs_count(jobs) - index;
-    const int share = (int)(((size_t)self->free_threads + left - 1) / left);
-    job.threads = share < rank->free_threads ? share : rank->free_threads;
-    saep_status status = ship_data(self, jobs, index, job.rank, error);
-    if (status == SAEP_OK)
-        status = saep_jobs_take(jobs, index, self->threads, &job.bytes, &job.length, error);
-    if (status != SAEP_OK)
-        return status;
-    if (rank->free_threads == rank->threads)
-        rank->heard_at = MPI_Wtime();
-    rank->free_threads -= job.threads;
-    self->free_threads -= job.threads;
-    post(self, job);
+/* Sends the rank's booked jobs whose data it holds. Under a time limit, a GPU's jobs all run at
+ * once. */
+static saep_status send_booked(struct coordinator *self, int rank, saep_error *error) {
+    const int at_once = self->on_device ? INT_MAX : self->threads;
+    for (struct booking **place = &self->ranks[rank].bookings; *place;) {
+        struct booking *booking = *place;
+        struct message job = booking->job;
+        if (shipping_find(&self->shipping, job.key, rank) != DATA_HELD) {
+            place = &booking->next;
+            continue;
+        }
+        *place = booking->next;
+        free(booking);
+        const saep_status status =
+            saep_jobs_take(self->jobs, job.index, at_once, &job.bytes, &job.length, error);
+        if (status != SAEP_OK)
+            return status;
+        shipping_post(&self->shipping, job);
+    }
     return SAEP_OK;
 }
 
-static saep_status take_reply(struct coordinator *self, saep_jobs *jobs, struct message reply,
-                              saep_error *error) {
+/* Books the next job. */
+static saep_status book(struct coordinator *self, int rank, int threads, size_t group_size,
+                        saep_error *error) {
+    const size_t index = self->booked++;
+    struct booking **last = &self->ranks[rank].bookings;
+    while (*last)
+        last = &(*last)->next;
+    *last = allocate(1, sizeof **last);
+    (*last)->job = (struct message){MESSAGE_JOB, rank,  threads, saep_jobs_data_key(self->jobs, index),
+                                    index,       .group_size = group_size};
+    const saep_status status = shipping_order(&self->shipping, self->jobs, index, rank, error);
+    return status == SAEP_OK ? send_booked(self, rank, error) : status;
+}
+
+static void occupy(struct coordinator *self, int rank, int threads) {
+    self->ranks[rank].free_threads -= threads;
+    self->free_threads -= threads;
+}
+
+/* Of the ranks with room, one that has the data. Rank 0 comes last, since it has other work. */
+static int choose_rank(const struct coordinator *self, uint64_t key, int threads) {
+    int best = 0;
+    long best_score = -1;
+    for (int rank = self->rank_count - 1; rank >= 0; rank--) {
+        const int spare = self->ranks[rank].free_threads;
+        const bool roomy = rank > 0 && spare >= threads;
+        const bool near = roomy && shipping_find(&self->shipping, key, rank) != DATA_ABSENT;
+        const long score = (long)(roomy + near) * self->threads + spare;
+        if (score > best_score) {
+            best = rank;
+            best_score = score;
+        }
+    }
+    return best;
+}
+
+/* A job gets one thread, and more only when there are fewer jobs than threads for them. */
+static saep_status hand_out(struct coordinator *self, saep_error *error) {
+    const size_t count = saep_jobs_count(self->jobs), left = count - self->booked;
+    const size_t fair = (size_t)self->threads / (count - self->finished + self->coming);
+    size_t share = ((size_t)self->free_threads + left - 1) / left;
+    if (share > fair + !self->coming)
+        share = fair ? fair + !self->coming : 1;
+    const int rank = choose_rank(self, saep_jobs_data_key(self->jobs, self->booked), (int)share);
+    const int spare = self->ranks[rank].free_threads;
+    const int threads = (int)share < spare ? (int)share : spare;
+    occupy(self, rank, threads);
+    return book(self, rank, threads, 1, error);
+}
+
+/* Jobs on a GPU share their launches, so each rank gets its part of the batch as one group. They
+ * come longest first, so dealing them in turn evens out the work. */
+static saep_status deal_groups(struct coordinator *self, saep_error *error) {
+    const size_t count = saep_jobs_count(self->jobs), ranks = (size_t)self->rank_count;
+    saep_status status = SAEP_OK;
+    for (size_t i = 0; status == SAEP_OK && i < count; i++) {
+        const int rank = (int)(i % ranks);
+        occupy(self, rank, self->ranks[rank].free_threads);
+        status = book(self, rank, self->ranks[rank].threads,
+                      count / ranks + (i % ranks < count % ranks), error);
+    }
+    return status;
+}
+
+static saep_status take_reply(struct coordinator *self, struct message reply, saep_error *error) {
     struct rank *rank = &self->ranks[reply.rank];
     rank->heard_at = MPI_Wtime();
-    rank->free_threads += reply.threads;
-    self->free_threads += reply.threads;
+    occupy(self, reply.rank, -reply.threads);
     saep_status status = SAEP_OK;
     if (reply.kind == MESSAGE_RESULT) {
-        status = saep_jobs_finish(jobs, reply.index, reply.bytes, reply.length, error);
+        self->finished++;
+        status = saep_jobs_finish(self->jobs, reply.index, reply.bytes, reply.length, error);
+    } else if (reply.kind == MESSAGE_HELD) {
+        shipping_arrived(&self->shipping, reply);
+        status = send_booked(self, reply.rank, error);
     } else if (reply.kind == MESSAGE_FAILURE) {
         const saep_error *cause = reply.bytes;
         status =
@@ -206,47 +210,49 @@ static saep_status take_reply(struct coordinator *self, saep_jobs *jobs, struct 
     return status;
 }
 
-static saep_status run_batch(struct coordinator *self, saep_jobs *jobs, saep_error *error) {
-    saep_status status = SAEP_OK;
-    for (size_t next = 0; status == SAEP_OK;) {
-        const bool more = next < saep_jobs_count(jobs);
+/* Asks for one job at a time, and only when it can start, so that it is the most urgent then. */
+static saep_status extend(struct coordinator *self, saep_error *error) {
+    const bool wanted = self->free_threads > 0 && self->booked == saep_jobs_count(self->jobs);
+    return self->on_device ? SAEP_OK : saep_jobs_extend(self->jobs, wanted, &self->coming, error);
+}
+
+static saep_status run_jobs(struct coordinator *self, saep_error *error) {
+    saep_status status = self->on_device ? deal_groups(self, error) : SAEP_OK;
+    while (status == SAEP_OK && (status = extend(self, error)) == SAEP_OK) {
+        const size_t count = saep_jobs_count(self->jobs);
         struct message reply;
-        if (more && self->free_threads > 0) {
-            status = hand_out(self, jobs, next++, error);
-        } else if (link_receive(&self->link, &reply) || workers_collect(self->workers, &reply)) {
-            status = take_reply(self, jobs, reply, error);
-        } else if (!more && self->free_threads == self->threads && !link_busy(&self->link)) {
+        if (link_receive(&self->link, &reply) || workers_collect(self->workers, &reply)) {
+            status = take_reply(self, reply, error);
+        } else if (self->booked < count && self->free_threads > 0) {
+            status = hand_out(self, error);
+        } else if (self->finished == count && !self->coming && !link_busy(&self->link)) {
             break;
         } else {
             status = check_ranks(self, error);
             rest(self);
         }
         if (status == SAEP_OK)
-            status = saep_jobs_check(jobs, error);
+            status = saep_jobs_check(self->jobs, error);
     }
     return status;
 }
 
 static saep_status dispatch(saep_jobs *jobs, void *user, saep_error *error) {
     struct coordinator *self = user;
-    forget_unneeded(self, jobs);
-    const saep_status status = run_batch(self, jobs, error);
-    if (status != SAEP_OK) {
-        const saep_status dismissal = dismiss(self, error);
-        return dismissal != SAEP_OK ? dismissal : status;
-    }
-    for (struct shipment *shipment = self->shipments; shipment; shipment = shipment->next) {
-        free(shipment->bytes);
-        shipment->bytes = NULL;
-    }
-    return SAEP_OK;
+    self->jobs = jobs;
+    self->booked = self->finished = self->coming = 0;
+    shipping_forget(&self->shipping, jobs);
+    const saep_status status = run_jobs(self, error);
+    const saep_status dismissal = status == SAEP_OK ? SAEP_OK : dismiss(self, error);
+    return dismissal != SAEP_OK ? dismissal : status;
 }
 
-/* By itself, a study opens only as many folds as rank 0's threads could use. */
+/* By itself, a study opens only as many folds as rank 0's threads or one GPU could use. */
 static void widen_study(const struct coordinator *self, saep_options *options) {
     char folds[16];
     (void)snprintf(folds, sizeof folds, "%d", self->threads);
-    if (self->threads >= WIDE_THREADS && !saep_options_get(options, "folds-at-once"))
+    if (self->threads >= (self->on_device ? WIDE_THREADS_ON_DEVICE : WIDE_THREADS) &&
+        !saep_options_get(options, "folds-at-once"))
         (void)saep_options_set(options, "folds-at-once", folds, NULL);
 }
 
@@ -260,6 +266,8 @@ static void configure(saep_options *options, void *user) {
     }
     self->free_threads = self->threads;
     self->checkpointed = saep_options_get(options, "checkpoint") != NULL;
+    const char *device = saep_options_get(options, "device");
+    self->on_device = device && strcmp(device, "cpu") != 0;
     widen_study(self, options);
     saep_options_set_dispatcher(options, dispatch, self);
     console_note("Training on %d %s, with %d %s in all.", self->rank_count,
@@ -279,10 +287,13 @@ static double patience_from_environment(void) {
 }
 
 int coordinate(int argc, char **argv, const struct introduction *ranks, int rank_count) {
-    struct coordinator self = {.workers = workers_create(),
-                               .ranks = allocate((size_t)rank_count, sizeof *self.ranks),
+    struct coordinator self = {.ranks = allocate((size_t)rank_count, sizeof *self.ranks),
                                .rank_count = rank_count,
                                .patience = patience_from_environment()};
+    self.workers = workers_create(&self.link);
+    self.shipping = (struct shipping){self.workers, &self.link,
+                                      allocate((size_t)rank_count, sizeof(struct port)),
+                                      .rank_count = rank_count};
     for (int i = 0; i < rank_count; i++)
         self.ranks[i] = (struct rank){.host = ranks[i].host, .threads = ranks[i].threads};
 
@@ -294,7 +305,10 @@ int coordinate(int argc, char **argv, const struct introduction *ranks, int rank
     if (self.lost_rank)
         MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
 
-    forget_unneeded(&self, NULL);
+    for (struct rank *rank = self.ranks; rank < self.ranks + rank_count; rank++)
+        for (struct booking *booking; (booking = rank->bookings); free(booking))
+            rank->bookings = booking->next;
+    shipping_free(&self.shipping);
     workers_free(self.workers);
     free(self.ranks);
     return exit_status;

@@ -9,9 +9,6 @@ struct introduction {
     int threads;
 };
 
-/* A rank that has jobs says this often that it lives. */
-#define ALIVE_SECONDS 0.5
-
 /* Returns the exit status once every rank has stopped; aborts the run if one was lost. */
 int coordinate(int argc, char **argv, const struct introduction *ranks, int rank_count);
 

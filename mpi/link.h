@@ -8,24 +8,27 @@
 
 enum message_kind {
     MESSAGE_DATA,    /* keep these rows under `key` */
+    MESSAGE_HELD,    /* to rank 0: they have arrived */
+    MESSAGE_PASS_ON, /* send the rows of `key` to rank `index` */
     MESSAGE_FORGET,  /* no job needs `key` any more */
-    MESSAGE_JOB,     /* run job `index` on the rows of `key` with `threads` */
-    MESSAGE_RESULT,  /* of job `index` */
+    MESSAGE_JOB,     /* run job `index` on the rows of `key`, once its whole group has come */
+    MESSAGE_RESULT,  /* of job `index`; a group's last gives back the threads */
     MESSAGE_FAILURE, /* the bytes are a saep_error */
     /* These overtake the others. */
+    MESSAGE_PING,
     MESSAGE_ALIVE,
-    MESSAGE_STOP,
+    MESSAGE_STOP, /* once `index` DATA messages have come in all */
     MESSAGE_STOPPED
 };
 
 struct message {
     enum message_kind kind;
-    int rank; /* the other end */
-    int threads;
+    int rank;    /* the other end */
+    int threads; /* of the group */
     uint64_t key;
-    size_t index, length;
+    size_t index, group_size, length;
     void *bytes;   /* from malloc; whoever holds the message frees them... */
-    bool borrowed; /* ...unless the sender keeps them until link_busy is false */
+    bool borrowed; /* ...unless the sender keeps them until they have arrived */
 };
 
 struct link {

@@ -9,15 +9,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-static int usable_cores(void) {
-    char *text = NULL;
-    json_t *info = saep_info(&text, NULL) == SAEP_OK ? json_loads(text, 0, NULL) : NULL;
-    const int cores = (int)json_integer_value(json_object_get(info, "threads"));
-    json_decref(info);
-    saep_free(text);
-    return cores;
-}
-
 /* How many ranks, this one included, may run on this rank's cores. */
 static int ranks_on_my_cores(void) {
     MPI_Comm machine;
@@ -38,40 +29,53 @@ static int ranks_on_my_cores(void) {
 }
 
 static struct introduction introduce(void) {
-    const int share = usable_cores() / ranks_on_my_cores();
+    const int share = saep_usable_cores() / ranks_on_my_cores();
     struct introduction introduction = {.threads = share > 1 ? share : 1};
     (void)gethostname(introduction.host, sizeof introduction.host - 1);
     return introduction;
+}
+
+struct server {
+    struct link link;
+    struct workers *workers;
+    bool stopped;
+    size_t data_received, data_due;
+};
+
+/* Once stopped, it only completes the copies of data for which another rank waits. */
+static void obey(struct server *self, struct message message) {
+    self->data_received += message.kind == MESSAGE_DATA;
+    if (message.kind == MESSAGE_STOP) {
+        self->stopped = true;
+        self->data_due = message.index;
+        link_send(&self->link, (struct message){.kind = MESSAGE_STOPPED});
+    } else if (self->stopped && message.kind != MESSAGE_PASS_ON) {
+        free(message.bytes);
+    } else if (message.kind == MESSAGE_PING) {
+        link_send(&self->link, (struct message){.kind = MESSAGE_ALIVE});
+    } else {
+        workers_accept(self->workers, message);
+        if (message.kind == MESSAGE_DATA)
+            link_send(&self->link, (struct message){.kind = MESSAGE_HELD, .key = message.key});
+    }
 }
 
 /* Every rank but 0. Rank 0 decides when to stop, so that it can save the best ensemble so far. */
 static void serve(void) {
     (void)signal(SIGINT, SIG_IGN);
     (void)signal(SIGTERM, SIG_IGN);
-    struct link link = {0};
-    struct workers *workers = workers_create();
-    double spoke_at = MPI_Wtime();
-    for (bool stopped = false; !stopped || link_busy(&link);) {
+    struct server self = {0};
+    self.workers = workers_create(&self.link);
+    while (!self.stopped || self.data_received < self.data_due || link_busy(&self.link)) {
         struct message message;
-        if (link_receive(&link, &message)) {
-            if (message.kind == MESSAGE_STOP)
-                link_send(&link, (struct message){.kind = MESSAGE_STOPPED});
-            stopped = stopped || message.kind == MESSAGE_STOP;
-            if (stopped)
-                free(message.bytes);
-            else
-                workers_accept(workers, message);
-        } else if (!stopped && workers_collect(workers, &message)) {
-            link_send(&link, message);
-        } else if (!stopped && (!workers_idle(workers) || link.receiving) &&
-                   MPI_Wtime() - spoke_at > ALIVE_SECONDS) {
-            link_send(&link, (struct message){.kind = MESSAGE_ALIVE});
-            spoke_at = MPI_Wtime();
-        } else {
-            workers_wait(workers, link_pause(&link, workers_idle(workers)));
-        }
+        if (link_receive(&self.link, &message))
+            obey(&self, message);
+        else if (!self.stopped && workers_collect(self.workers, &message))
+            link_send(&self.link, message);
+        else
+            workers_wait(self.workers, link_pause(&self.link, workers_idle(self.workers)));
     }
-    workers_free(workers);
+    workers_free(self.workers);
 }
 
 int main(int argc, char **argv) {

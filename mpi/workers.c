@@ -11,35 +11,41 @@
 
 struct holding {
     struct holding *next;
-    uint64_t key;
+    struct message data;
     saep_worker *worker; /* NULL if the rows could not be taken in; each job then says why */
     saep_error error;
 };
 
-struct task {
-    struct task *next;
+/* Jobs that run together: one on the processor, or a rank's share of a batch on a GPU. */
+struct group {
+    struct group *next;
     struct workers *workers;
-    const saep_worker *worker;
-    struct message job, reply;
+    struct message *jobs;
+    saep_task *tasks;
+    size_t count, replies;
     saep_error error;
     pthread_t thread;
     bool started, done;
 };
 
 struct workers {
+    struct link *link;
+    saep_device *device;
     struct holding *holdings;
-    struct task *tasks;
+    struct group *groups, *gathering; /* the second still lacks jobs */
     atomic_bool stopping;
-    pthread_mutex_t lock; /* guards each task's `done` */
-    pthread_cond_t task_done;
+    pthread_mutex_t lock; /* guards each group's `done` */
+    pthread_cond_t group_done;
 };
 
-struct workers *workers_create(void) {
+struct workers *workers_create(struct link *link) {
     struct workers *workers = allocate(1, sizeof *workers);
+    workers->link = link;
+    (void)saep_device_create(&workers->device, NULL); /* without one, each job fails */
     pthread_condattr_t steady;
     pthread_condattr_init(&steady);
     pthread_condattr_setclock(&steady, CLOCK_MONOTONIC);
-    pthread_cond_init(&workers->task_done, &steady);
+    pthread_cond_init(&workers->group_done, &steady);
     pthread_condattr_destroy(&steady);
     pthread_mutex_init(&workers->lock, NULL);
     return workers;
@@ -47,18 +53,24 @@ struct workers *workers_create(void) {
 
 static struct holding **find_holding(struct workers *workers, uint64_t key) {
     struct holding **place = &workers->holdings;
-    while (*place && (*place)->key != key)
+    while (*place && (*place)->data.key != key)
         place = &(*place)->next;
     return place;
 }
 
 static void hold(struct workers *workers, struct message data) {
     struct holding *holding = allocate(1, sizeof *holding);
-    *holding = (struct holding){.next = workers->holdings, .key = data.key};
-    (void)saep_worker_create(data.bytes, data.length, &holding->worker, &holding->error);
+    *holding = (struct holding){.next = workers->holdings, .data = data};
+    (void)saep_worker_borrow(data.bytes, data.length, &holding->worker, &holding->error);
     workers->holdings = holding;
-    if (!data.borrowed)
-        free(data.bytes);
+}
+
+static void pass_on(struct workers *workers, struct message order) {
+    const struct holding *holding = *find_holding(workers, order.key);
+    struct message data = holding ? holding->data : (struct message){.key = order.key};
+    data.rank = (int)order.index;
+    data.borrowed = true;
+    link_send(workers->link, data);
 }
 
 static void forget(struct holding **place) {
@@ -67,6 +79,7 @@ static void forget(struct holding **place) {
         return;
     *place = holding->next;
     saep_worker_free(holding->worker);
+    free(holding->data.bytes);
     free(holding);
 }
 
@@ -75,69 +88,76 @@ static int is_stopping(const saep_event *event, void *workers) {
     return ((struct workers *)workers)->stopping;
 }
 
-static void *run_task(void *context) {
-    struct task *task = context;
-    struct workers *workers = task->workers;
-    if (saep_worker_run(task->worker, task->job.bytes, task->job.length, task->job.threads,
-                        is_stopping, workers, &task->reply.bytes, &task->reply.length,
-                        &task->error) == SAEP_OK)
-        task->reply.kind = MESSAGE_RESULT;
+static void *run_group(void *context) {
+    struct group *group = context;
+    struct workers *workers = group->workers;
+    group->error.status = saep_device_run(workers->device, group->tasks, group->count,
+                                          group->jobs->threads, is_stopping, workers, &group->error);
     pthread_mutex_lock(&workers->lock);
-    task->done = true;
-    pthread_cond_signal(&workers->task_done);
+    group->done = true;
+    pthread_cond_signal(&workers->group_done);
     pthread_mutex_unlock(&workers->lock);
     return NULL;
 }
 
-static void start_task(struct workers *workers, struct message job) {
+static void start_group(struct workers *workers, struct group *group) {
+    group->next = workers->groups;
+    workers->groups = group;
+    if (group->error.status == SAEP_OK &&
+        !(group->started = pthread_create(&group->thread, NULL, run_group, group) == 0))
+        fail(&group->error, SAEP_NO_MEMORY, "cannot start a thread; lower --threads");
+    if (!group->started)
+        group->done = true;
+}
+
+static void add_job(struct workers *workers, struct message job) {
+    struct group *group = workers->gathering;
+    if (!group) {
+        group = allocate(1, sizeof *group);
+        *group = (struct group){.workers = workers,
+                                .jobs = allocate(job.group_size, sizeof *group->jobs),
+                                .tasks = allocate(job.group_size, sizeof *group->tasks)};
+    }
     const struct holding *holding = *find_holding(workers, job.key);
-    struct task *task = allocate(1, sizeof *task);
-    *task = (struct task){
-        .next = workers->tasks,
-        .workers = workers,
-        .worker = holding ? holding->worker : NULL,
-        .job = job,
-        .reply = {.kind = MESSAGE_FAILURE, .index = job.index, .threads = job.threads},
-    };
-    workers->tasks = task;
     if (holding && !holding->worker)
-        task->error = holding->error;
-    else if (pthread_create(&task->thread, NULL, run_task, task) == 0)
-        task->started = true;
-    else
-        fail(&task->error, SAEP_NO_MEMORY, "cannot start a thread; lower --threads");
-    if (!task->started)
-        task->done = true;
+        group->error = holding->error;
+    group->jobs[group->count] = job;
+    group->tasks[group->count++] =
+        (saep_task){holding ? holding->worker : NULL, job.bytes, .job_length = job.length};
+    workers->gathering = group->count < job.group_size ? group : NULL;
+    if (!workers->gathering)
+        start_group(workers, group);
 }
 
 void workers_accept(struct workers *workers, struct message message) {
     if (message.kind == MESSAGE_DATA)
         hold(workers, message);
+    else if (message.kind == MESSAGE_PASS_ON)
+        pass_on(workers, message);
     else if (message.kind == MESSAGE_FORGET)
         forget(find_holding(workers, message.key));
     else
-        start_task(workers, message);
+        add_job(workers, message);
 }
 
-static struct message end_task(struct task **place) {
-    struct task *task = *place;
-    if (task->started)
-        pthread_join(task->thread, NULL);
-    struct message reply = task->reply;
-    if (reply.kind == MESSAGE_FAILURE) {
-        reply.length = sizeof task->error;
-        reply.bytes = allocate(1, reply.length);
-        *(saep_error *)reply.bytes = task->error;
+static void end_group(struct group **place) {
+    struct group *group = *place;
+    if (group->started)
+        pthread_join(group->thread, NULL);
+    for (size_t i = 0; i < group->count; i++) {
+        free(group->jobs[i].bytes);
+        if (i >= group->replies)
+            saep_free(group->tasks[i].result);
     }
-    *place = task->next;
-    free(task->job.bytes);
-    free(task);
-    return reply;
+    *place = group->next;
+    free(group->jobs);
+    free(group->tasks);
+    free(group);
 }
 
 /* With the lock held. */
-static struct task **find_done(struct workers *workers) {
-    struct task **place = &workers->tasks;
+static struct group **find_done(struct workers *workers) {
+    struct group **place = &workers->groups;
     while (*place && !(*place)->done)
         place = &(*place)->next;
     return place;
@@ -145,11 +165,25 @@ static struct task **find_done(struct workers *workers) {
 
 bool workers_collect(struct workers *workers, struct message *reply) {
     pthread_mutex_lock(&workers->lock);
-    struct task **place = find_done(workers);
+    struct group **place = find_done(workers), *group = *place;
     pthread_mutex_unlock(&workers->lock);
-    if (!*place)
+    if (!group)
         return false;
-    *reply = end_task(place);
+    const size_t i = group->replies++;
+    const bool failed = group->error.status != SAEP_OK;
+    const bool last = failed || group->replies == group->count;
+    *reply = (struct message){.kind = failed ? MESSAGE_FAILURE : MESSAGE_RESULT,
+                              .threads = last ? group->jobs->threads : 0,
+                              .index = group->jobs[i].index,
+                              .length = group->tasks[i].result_length,
+                              .bytes = group->tasks[i].result};
+    if (failed) {
+        reply->length = sizeof group->error;
+        reply->bytes = allocate(1, reply->length);
+        *(saep_error *)reply->bytes = group->error;
+    }
+    if (last)
+        end_group(place);
     return true;
 }
 
@@ -161,21 +195,24 @@ void workers_wait(struct workers *workers, double seconds) {
     until.tv_nsec %= NANOSECONDS;
     pthread_mutex_lock(&workers->lock);
     if (!*find_done(workers))
-        (void)pthread_cond_timedwait(&workers->task_done, &workers->lock, &until);
+        (void)pthread_cond_timedwait(&workers->group_done, &workers->lock, &until);
     pthread_mutex_unlock(&workers->lock);
 }
 
 bool workers_idle(const struct workers *workers) {
-    return !workers->tasks;
+    return !workers->groups;
 }
 
 void workers_free(struct workers *workers) {
     workers->stopping = true;
-    while (workers->tasks)
-        free(end_task(&workers->tasks).bytes);
+    while (workers->groups)
+        end_group(&workers->groups);
+    if (workers->gathering)
+        end_group(&workers->gathering);
+    saep_device_free(workers->device);
     while (workers->holdings)
         forget(&workers->holdings);
-    pthread_cond_destroy(&workers->task_done);
+    pthread_cond_destroy(&workers->group_done);
     pthread_mutex_destroy(&workers->lock);
     free(workers);
 }

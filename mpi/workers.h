@@ -1,5 +1,5 @@
-/* The jobs running on one rank, each on a thread of its own, and the rows that they read. Rank 0
- * has a workers too, and passes it the same messages without MPI. */
+/* The jobs running on one rank, and the rows that they read. Each group of jobs has a thread of its
+ * own. Rank 0 has a workers too, and passes it the same messages without MPI. */
 #ifndef SAEP_MPI_WORKERS_H
 #define SAEP_MPI_WORKERS_H
 
@@ -7,10 +7,10 @@
 
 struct workers;
 
-struct workers *workers_create(void);
+struct workers *workers_create(struct link *link);
 void workers_free(struct workers *workers); /* cancels what is running */
 
-/* Takes over a DATA, FORGET or JOB message. */
+/* Takes over a DATA, PASS_ON, FORGET or JOB message. */
 void workers_accept(struct workers *workers, struct message message);
 
 /* Gives a RESULT or a FAILURE, if there is one. */

@@ -24,7 +24,6 @@ from ._library import (
     UsageError,
     c_text,
     call,
-    info,
     library,
 )
 from ._progress import Progress, printable
@@ -58,7 +57,7 @@ def _threads(n_jobs: object) -> int | None:
     if not isinstance(n_jobs, numbers.Integral) or n_jobs == 0:
         raise UsageError(f"n_jobs must be None or an integer other than 0, not {n_jobs!r}")
     count = int(n_jobs)
-    return count if count > 0 else max(int(info()["threads"]) + 1 + count, 1)
+    return count if count > 0 else max(int(library.saep_usable_cores()) + 1 + count, 1)
 
 
 def _seed(random_state: Any) -> Any:

@@ -2,6 +2,7 @@
 #include "options/options.h"
 
 #include "api/checks.h"
+#include "base/machine.h"
 #include "kernels/isa.h"
 #include "report/reports.h"
 
@@ -9,6 +10,10 @@ saep_status saep_info(char **json, saep_error *error) {
     REQUIRE_PLACE(json);
     TRY(isa_check(error));
     return answer_json(info_json(), json, error);
+}
+
+int saep_usable_cores(void) {
+    return machine_cores();
 }
 
 saep_status saep_options_describe(char **json, saep_error *error) {

@@ -28,9 +28,13 @@ struct pool {
     pthread_cond_t changed;
     atomic_uint changes;
     struct loop *loops; /* oldest first, so that whole jobs go before parts of jobs */
+    bool (*take)(void *); /* see pool_offer */
+    void *offered;
+    atomic_int takers; /* inside `take` */
     atomic_bool closing;
     atomic_int numbered;
-    int depth; /* of the creating thread's loops */
+    int depth;                /* of the creating thread's loops */
+    unsigned seen_by_creator; /* at its last turn; after a change it looks again before it waits */
     void (*idle)(void *);
     void *context;
     pthread_t *workers;
@@ -47,7 +51,7 @@ static void drain(struct loop *loop) {
         loop->task(loop->context, index);
 }
 
-static void announce(struct pool *pool) {
+void pool_wake(struct pool *pool) {
     pthread_mutex_lock(&pool->lock);
     atomic_fetch_add(&pool->changes, 1);
     pthread_cond_broadcast(&pool->changed);
@@ -66,8 +70,25 @@ static bool help(struct pool *pool) {
         return false;
     drain(loop);
     atomic_fetch_sub(&loop->guests, 1);
-    announce(pool);
+    pool_wake(pool);
     return true;
+}
+
+static bool take_offered(struct pool *pool) {
+    pthread_mutex_lock(&pool->lock);
+    bool (*take)(void *) = pool->take;
+    void *offered = pool->offered;
+    pool->takers += take != NULL;
+    pthread_mutex_unlock(&pool->lock);
+    if (!take)
+        return false;
+    const bool took = take(offered);
+    pthread_mutex_lock(&pool->lock);
+    const bool awaited = --pool->takers == 0 && !pool->take;
+    pthread_mutex_unlock(&pool->lock);
+    if (awaited)
+        pool_wake(pool);
+    return took;
 }
 
 /* Returns after a change since `seen`, or after a nap. */
@@ -97,7 +118,7 @@ static void *work(void *argument) {
         const unsigned seen = atomic_load(&pool->changes);
         if (atomic_load(&pool->closing))
             return NULL;
-        if (!help(pool))
+        if (!take_offered(pool) && !help(pool))
             await_change(pool, seen);
     }
 }
@@ -133,7 +154,7 @@ void pool_free(struct pool *pool) {
     if (!pool)
         return;
     atomic_store(&pool->closing, true);
-    announce(pool);
+    pool_wake(pool);
     for (int i = 0; i < pool->worker_count; i++)
         pthread_join(pool->workers[i], NULL);
     pthread_cond_destroy(&pool->changed);
@@ -162,7 +183,7 @@ static void relink(struct pool *pool, const struct loop *from, struct loop *to) 
 
 static void share(struct pool *pool, struct loop *loop, bool creator) {
     relink(pool, NULL, loop);
-    announce(pool);
+    pool_wake(pool);
     drain(loop);
     relink(pool, loop, NULL);
     for (;;) {
@@ -188,4 +209,31 @@ void pool_each(struct pool *pool, size_t count, void (*task)(void *, size_t), vo
         share(pool, &loop, creator);
     if (creator)
         pool->depth--;
+}
+
+void pool_offer(struct pool *pool, bool (*take)(void *), void *context) {
+    pthread_mutex_lock(&pool->lock);
+    pool->take = take;
+    pool->offered = context;
+    pthread_mutex_unlock(&pool->lock);
+    pool_wake(pool);
+    while (!take) {
+        const unsigned seen = atomic_load(&pool->changes);
+        if (atomic_load(&pool->takers) == 0)
+            return;
+        pool->idle(pool->context);
+        await_change(pool, seen);
+    }
+}
+
+bool pool_turn(struct pool *pool, bool (*take)(void *), void *context) {
+    const unsigned seen = atomic_load(&pool->changes);
+    pool->depth++;
+    const bool took = take(context) || help(pool);
+    pool->depth--;
+    pool->idle(pool->context);
+    if (!took && pool->worker_count > 0 && seen == pool->seen_by_creator)
+        await_change(pool, seen);
+    pool->seen_by_creator = seen;
+    return took;
 }

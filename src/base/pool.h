@@ -13,5 +13,8 @@ void pool_free(struct pool *pool);
 int pool_threads(const struct pool *pool);
 int pool_thread(const struct pool *pool);
 void pool_each(struct pool *pool, size_t count, void (*task)(void *, size_t), void *context);
+void pool_offer(struct pool *pool, bool (*take)(void *), void *context);
+bool pool_turn(struct pool *pool, bool (*take)(void *), void *context);
+void pool_wake(struct pool *pool);
 
 #endif

@@ -18,6 +18,8 @@ struct run {
     const char *stage;
     double from, to, last_shown;
     uint64_t units;
+    run_fraction gauge;
+    void *gauged;
 };
 
 static void observe(struct run *run, saep_event event) {
@@ -37,7 +39,7 @@ static void show_progress(void *context) {
         return;
     run->last_shown = now;
     const uint64_t done = atomic_load(&run->done);
-    double fraction = -1;
+    double fraction = run->gauge ? run->gauge(run->gauged, done) : -1;
     if (run->units)
         fraction = run->from + (run->to - run->from) * MIN(1, (double)done / (double)run->units);
     observe(run, (saep_event){SAEP_EVENT_PROGRESS, run->stage, fraction});
@@ -85,6 +87,23 @@ void run_each(struct run *run, size_t count, run_task task, void *context) {
     float_mode_set(before);
 }
 
+void run_offer(struct run *run, run_taker take, void *context) {
+    if (run)
+        pool_offer(run->pool, take, context);
+}
+
+bool run_turn(struct run *run, run_taker take, void *context) {
+    const float_mode before = denormals_flush();
+    const bool took = run ? pool_turn(run->pool, take, context) : take(context);
+    float_mode_set(before);
+    return took;
+}
+
+void run_wake(struct run *run) {
+    if (run)
+        pool_wake(run->pool);
+}
+
 bool run_cancelled(struct run *run) {
     if (!run)
         return false;
@@ -112,7 +131,16 @@ void run_stage(struct run *run, const char *name, double from, double to, uint64
     run->from = from;
     run->to = to;
     run->units = units;
+    run->gauge = NULL;
     atomic_store(&run->done, 0);
+}
+
+void run_gauge(struct run *run, const char *name, run_fraction fraction, void *context) {
+    if (!run)
+        return;
+    run_stage(run, name, 0, 0, 0);
+    run->gauge = fraction;
+    run->gauged = context;
 }
 
 void run_advance(struct run *run, uint64_t units) {

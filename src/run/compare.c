@@ -42,6 +42,8 @@ static saep_status start(saep_study *study, const struct named_data *data,
                                       .folds = (int)option_number(options, "folds"),
                                       .folds_at_once =
                                           (int)option_number(options, "folds-at-once")};
+    const char *device = option_text(options, "device");
+    settings.on_device = device && strcmp(device, backend_name(BACKEND_CPU)) != 0;
     /* The pruners are on trial, so theirs is the last word. */
     TRY(option_set(options, "compact", "false", error));
     TRY(option_set(options, "distil", "false", error));
@@ -87,16 +89,9 @@ void compare_free(saep_study *study) {
 static saep_status step(saep_study *study, saep_error *error) {
     SCOPED_HANDLE(run_end) struct run *run = NULL;
     TRY(options_start_run(study->options, &study->cancel, &run, error));
-    const struct job_batch batch = study_jobs(study->study);
-    if (batch.count == 0)
-        return SAEP_OK;
-    double work = 0, from, to;
-    for (size_t i = 0; i < batch.count; i++)
-        work += job_work(batch.jobs[i]);
-    study_progress(study->study, &from, &to);
-    run_stage(run, STUDY_STAGE, from, to, (uint64_t)work);
-    TRY(runner_run(study->runner, run, &batch, error));
-    return study_advance(study->study, run, error);
+    const struct feed feed = study_feed(study->study, run);
+    TRY(feed_run(&feed, study->runner, run, error));
+    return study_status(study->study, error);
 }
 
 saep_status compare_step(saep_study *study, saep_error *error) {

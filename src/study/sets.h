@@ -33,6 +33,12 @@ struct study_set {
     int split_count;
 };
 
+/* Values in a row. */
+static inline double set_row_width(const struct study_set *set) {
+    const struct schema *schema = set->source->schema;
+    return (double)MAX(shape_size(schema_input_shape(schema)), schema->input_count);
+}
+
 struct study_sets {
     struct study_set *items;
     int count;

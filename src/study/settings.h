@@ -23,6 +23,7 @@ struct study_settings {
     struct study_recorder recorder;
     int folds;
     int folds_at_once; /* 0: by the cores and the memory. No result depends on it. */
+    bool on_device;    /* which is quickest with many folds */
 };
 
 #endif

@@ -2,34 +2,44 @@
 
 #include "base/machine.h"
 #include "base/memory.h"
-#include "study/fold.h"
+#include "study/forecast.h"
+
+#include <pthread.h>
 
 enum {
     LEAST_FOLDS_AT_ONCE = 10,
+    FOLDS_FOR_A_DEVICE = 64, /* with two jobs each, they fill one of its groups */
     MEMORY_SHARE = 4 /* the open folds may take about one part in this many */
 };
 
-/* Of a fold's part of the progress bar. How many models will differ is not known in advance. */
-static const double TESTING_SHARE = 0.1;
+/* For the progress bar. Costs are a forecast's; jobs under way report job_work. */
+struct progress {
+    double cost_done, cost_running;
+    double work_done, work_running; /* the first only within this run */
+    double shown;
+};
 
 struct study {
     struct study_settings settings;
     struct study_sets sets;
-    struct results results;
-    struct fold *folds; /* those open, in the order in which they started */
-    int fold_count, most_folds;
+    int most_folds;
     size_t memory_limit;
-    int next_data, next_fold; /* the first that has not started */
-    const struct job **jobs;  /* pending */
-    struct shared_job **places;
-    size_t job_count, job_capacity, place_capacity;
+    int announced; /* data sets */
+
+    pthread_mutex_t lock; /* guards the rest, and each fold's stage and list of jobs */
+    struct results results;
+    struct fold *folds; /* [data][fold] */
+    struct forecast *forecasts;
+    int first, next, end; /* the oldest open fold, the first yet to open, and the first not to */
+    int open_count;
+    double open_memory;
+    struct feed_state state;
+    atomic_bool has_task, has_job; /* so that idle threads need not take the lock */
+    struct progress progress;
+    saep_error failure; /* of the data set that begins at `end` */
 };
 
-/* Values in a row. The paper's spaces take a fixed number of steps, so work goes by this. */
-static double row_width(const struct study_set *set) {
-    const struct schema *schema = set->source->schema;
-    return (double)MAX(shape_size(schema_input_shape(schema)), schema->input_count);
-}
+/* ---- Opening and closing folds ---- */
 
 /* Roughly: the encoded rows, a few candidates' outputs a round, and each search's sums of them. */
 static double fold_memory(const struct study *study, const struct study_set *set) {
@@ -37,161 +47,229 @@ static double fold_memory(const struct study *study, const struct study_set *set
     const double matrices =
         5.0 * study->settings.search.rounds + 4.0 * study->results.methods.count;
     const double value_bytes = set->source->dataset->pixels ? 1 : 2 * sizeof(float);
-    return (double)set->rows * (row_width(set) * value_bytes + matrices * outputs * sizeof(float));
+    return (double)set->rows *
+           (set_row_width(set) * value_bytes + matrices * outputs * sizeof(float));
 }
 
-static bool has_room(const struct study *study, const struct study_set *next) {
-    double bytes = fold_memory(study, next);
-    for (int i = 0; i < study->fold_count; i++)
-        bytes += fold_memory(study, fold_set(&study->folds[i]));
-    return study->fold_count == 0 ||
-           (study->fold_count < study->most_folds && bytes <= (double)study->memory_limit);
-}
-
-typedef saep_status (*fold_task)(struct fold *fold, struct run *run, saep_error *error);
-
-struct fold_loop {
-    struct fold *folds;
-    struct run *run;
-    fold_task task;
-};
-
-static void do_fold(void *context, size_t index) {
-    const struct fold_loop *loop = context;
-    struct fold *fold = &loop->folds[index];
-    fold->error.status = loop->task(fold, loop->run, &fold->error);
-}
-
-/* Does the task for the open folds from `first` on, and reports the earliest failure. */
-static saep_status each_fold(struct study *study, struct run *run, int first, fold_task task,
-                             saep_error *error) {
-    run_each(run, (size_t)(study->fold_count - first), do_fold,
-             &(struct fold_loop){study->folds + first, run, task});
-    for (int i = first; i < study->fold_count; i++) {
-        const struct fold *fold = &study->folds[i];
-        if (fold->error.status == SAEP_CANCELLED)
-            return FAIL(error, SAEP_CANCELLED, "cancelled");
-        if (fold->error.status != SAEP_OK)
-            return FAIL(error, fold->error.status, "%s, fold %d: %s", fold_set(fold)->name,
-                        fold->index, fold->error.message);
+static void open_folds(struct study *study) {
+    for (; study->next < study->end && study->open_count < study->most_folds; study->next++) {
+        const int data = study->next / study->results.folds;
+        struct study_set *set = &study->sets.items[data];
+        const double memory = study->open_memory + fold_memory(study, set);
+        if (study->open_count && memory > (double)study->memory_limit)
+            return;
+        study->open_memory = memory;
+        study->open_count++;
+        study->folds[study->next] = (struct fold){&study->settings, &study->results, set, data,
+                                                  .index = study->next % study->results.folds};
+        fold_begin(&study->folds[study->next]);
     }
-    return SAEP_OK;
-}
-
-static saep_status open_folds(struct study *study, struct run *run, saep_error *error) {
-    const int first = study->fold_count;
-    while (study->next_data < study->sets.count &&
-           has_room(study, &study->sets.items[study->next_data])) {
-        if (study->next_fold == 0)
-            TRY(set_open(&study->sets.items[study->next_data], &study->settings, error));
-        study->folds[study->fold_count++] = (struct fold){
-            &study->settings, &study->results, study->next_data, .index = study->next_fold};
-        study->next_fold = (study->next_fold + 1) % study->results.folds;
-        study->next_data += study->next_fold == 0;
-    }
-    return each_fold(study, run, first, fold_start, error);
 }
 
 /* Every data set before that of the first open fold is finished. */
-static void close_folds(struct study *study, struct run *run) {
+static void close_fold(struct study *study, const struct fold *fold) {
     struct results *results = &study->results;
-    int staying = 0;
-    for (int i = 0; i < study->fold_count; i++) {
-        struct fold *fold = &study->folds[i];
-        if (!fold_is_over(fold)) {
-            study->folds[staying++] = *fold;
-            continue;
-        }
-        results->jobs_distinct += fold->job_count;
-        for (int arm = 0; arm < fold->arm_count; arm++)
-            results->jobs_asked += fold->arms[arm].jobs_asked;
-        fold_free(fold);
-    }
-    study->fold_count = staying;
-    const int finished = staying ? study->folds[0].data : study->next_data;
-    while (results->data_count < finished) {
-        struct study_set *set = &study->sets.items[results->data_count++];
-        set_close(set);
-        run_say(run, SAEP_EVENT_NOTE, "finished %s (%d of %d)", set->name, results->data_count,
-                results->planned_count);
-    }
+    results->jobs_distinct += fold->job_count;
+    results->jobs_asked += fold->jobs_asked;
+    study->open_memory -= fold_memory(study, fold->set);
+    study->open_count--;
+    while (study->first < study->next && study->folds[study->first].stage == FOLD_CLOSED)
+        study->first++;
+    while (results->data_count < study->first / results->folds)
+        set_close(&study->sets.items[results->data_count++]);
+    open_folds(study);
 }
 
-static double fold_share(const struct study *study, const struct study_set *set) {
-    double all = 0;
-    for (int data = 0; data < study->sets.count; data++)
-        all += row_width(&study->sets.items[data]) * study->results.folds;
-    return row_width(set) / all;
+/* An interrupt ends every data set. */
+static void fail_fold(struct study *study, const struct fold *fold, const saep_error *cause) {
+    const bool cancelled = cause->status == SAEP_CANCELLED;
+    const int end = cancelled ? 0 : fold->data * study->results.folds;
+    if (end >= study->end)
+        return;
+    study->end = end;
+    study->failure = *cause;
+    if (cancelled)
+        error_set(&study->failure, SAEP_CANCELLED, "cancelled");
+    else if (fold->stage != FOLD_OPENING)
+        error_prefix(&study->failure, "%s, fold %d", fold->set->name, fold->index);
 }
 
-void study_progress(const struct study *study, double *from, double *to) {
-    *from = 0;
-    for (int data = 0; data < MIN(study->next_data + 1, study->sets.count); data++)
-        *from += fold_share(study, &study->sets.items[data]) *
-                 (data < study->next_data ? study->results.folds : study->next_fold);
-    *to = *from;
-    for (int i = 0; i < study->fold_count; i++) {
+/* ---- Handing out pieces ---- */
+
+static size_t pieces_ready(const struct fold *fold) {
+    const bool waits_for_data = fold->index && fold[-fold->index].stage == FOLD_OPENING;
+    return waits_for_data ? 0 : fold->pieces - fold->taken;
+}
+
+static void count_pieces(struct study *study) {
+    struct feed_state state = {0};
+    size_t ready_tasks = 0;
+    for (int i = study->first; i < study->next; i++) {
         const struct fold *fold = &study->folds[i];
-        const double share = fold_share(study, fold_set(fold)) / fold->arm_count;
-        for (int arm = 0; arm < fold->arm_count; arm++) {
-            double begin = 1, end = 1;
-            if (!fold->arms[arm].over)
-                search_progress(fold->arms[arm].search, &begin, &end);
-            *from -= share * (1 - begin * (1 - TESTING_SHARE));
-            *to -= share * (1 - end * (1 - TESTING_SHARE));
+        const size_t ready = i < study->end ? pieces_ready(fold) : 0;
+        const size_t under_way = fold->taken - fold->done;
+        if (fold->stage == FOLD_TRAINING) {
+            state.waiting += ready;
+            state.running += under_way;
+        } else if (ready + under_way) {
+            ready_tasks += ready;
+            state.tasks += ready + under_way;
+            state.expected += MAX(1, fold->job_count - fold->first_new);
         }
     }
-    *from = MAX(*from, 0);
+    study->state = state;
+    study->has_task = ready_tasks > 0;
+    study->has_job = state.waiting > 0;
 }
 
-static saep_status step_folds(struct study *study, struct run *run, saep_error *error) {
-    TRY(each_fold(study, run, 0, fold_advance, error));
-    double from, to, share = 0;
-    size_t rows = 0;
-    study_progress(study, &from, &to);
-    for (int i = 0; i < study->fold_count; i++) {
-        const struct fold *fold = &study->folds[i];
-        rows += fold_test_rows(fold);
-        share += fold_is_over(fold) ? TESTING_SHARE * fold_share(study, fold_set(fold)) : 0;
-    }
-    if (rows)
-        run_stage(run, STUDY_STAGE, from, MIN(from + share, 1), rows);
-    TRY(each_fold(study, run, 0, fold_test, error));
-    close_folds(study, run);
-    return SAEP_OK;
+/* The oldest fold goes first, so that data sets are finished in turn. Once so few are left that
+ * cores would soon stand idle, the one with the longest way to go does. */
+static struct fold *choose_fold(const struct study *study, bool for_job) {
+    const size_t left = (size_t)study->open_count + (size_t)MAX(0, study->end - study->next);
+    const bool near_end = left <= 2 * (study->state.running + 1);
+    int best = -1;
+    for (int i = study->first; i < MIN(study->next, study->end) && (near_end || best < 0); i++)
+        if ((study->folds[i].stage == FOLD_TRAINING) == for_job && pieces_ready(&study->folds[i]) &&
+            (best < 0 || study->forecasts[i].urgency > study->forecasts[best].urgency))
+            best = i;
+    return best < 0 ? NULL : &study->folds[best];
 }
 
-static saep_status list_jobs(struct study *study, struct fold *fold, saep_error *error) {
-    const size_t known = fold->job_count;
-    TRY(fold_collect_jobs(fold, error));
-    for (size_t i = known; i < fold->job_count; i++) {
-        const size_t count = study->job_count + 1;
-        if (!memory_reserve(&study->jobs, &study->job_capacity, count, sizeof(void *)) ||
-            !memory_reserve(&study->places, &study->place_capacity, count, sizeof(void *)))
-            return FAIL_MEMORY(error);
-        study->jobs[study->job_count] = fold->jobs[i].job;
-        study->places[study->job_count++] = &fold->jobs[i];
-    }
-    return SAEP_OK;
+static void end_piece(struct study *study, struct fold *fold) {
+    struct forecast *forecast = &study->forecasts[fold - study->folds];
+    if (fold->stage == FOLD_TESTING)
+        study->progress.cost_done += forecast->planned * forecast->testing / (double)fold->pieces;
+    if (++fold->done < fold->pieces || fold - study->folds >= study->end)
+        return;
+    saep_error cause;
+    if (fold_next_stage(fold, &cause) != SAEP_OK)
+        fail_fold(study, fold, &cause);
+    else if (fold->stage == FOLD_TRAINING || fold->stage == FOLD_SAMPLING)
+        forecast_update(forecast, fold);
+    else if (fold->stage == FOLD_CLOSED)
+        close_fold(study, fold);
 }
 
-/* A step may need only jobs that were trained earlier; then the searches simply go on. */
-static saep_status plan_jobs(struct study *study, struct run *run, saep_error *error) {
-    for (;;) {
-        TRY(open_folds(study, run, error));
-        for (int i = 0; i < study->fold_count; i++)
-            TRY(list_jobs(study, &study->folds[i], error));
-        if (study->job_count || !study->fold_count)
-            return SAEP_OK;
-        TRY(step_folds(study, run, error));
-    }
+static void unlock_changed(struct study *study) {
+    count_pieces(study);
+    pthread_mutex_unlock(&study->lock);
 }
+
+static bool work(void *context, struct run *run) {
+    struct study *study = context;
+    if (!study->has_task)
+        return false;
+    pthread_mutex_lock(&study->lock);
+    struct fold *fold = choose_fold(study, false);
+    const size_t piece = fold ? fold->taken++ : 0;
+    unlock_changed(study);
+    if (!fold)
+        return false;
+    saep_error cause;
+    cause.status = fold_work(fold, piece, run, &cause);
+    pthread_mutex_lock(&study->lock);
+    if (cause.status != SAEP_OK)
+        fail_fold(study, fold, &cause);
+    end_piece(study, fold);
+    unlock_changed(study);
+    return true;
+}
+
+static const struct job *take(void *context) {
+    struct study *study = context;
+    if (!study->has_job)
+        return NULL;
+    pthread_mutex_lock(&study->lock);
+    struct fold *fold = choose_fold(study, true);
+    const struct job *job = fold ? fold->jobs[fold->first_new + fold->taken++].job : NULL;
+    if (job) {
+        study->progress.cost_running += job_cost(job);
+        study->progress.work_running += job_work(job);
+    }
+    unlock_changed(study);
+    return job;
+}
+
+static struct shared_job *find_running(const struct fold *fold, const struct job *job) {
+    for (size_t i = 0; fold->stage == FOLD_TRAINING && i < fold->taken; i++)
+        if (fold->jobs[fold->first_new + i].job == job)
+            return &fold->jobs[fold->first_new + i];
+    return NULL;
+}
+
+static void finish(void *context, const struct job *job, struct job_result *result) {
+    struct study *study = context;
+    const double cost = job_cost(job), job_units = job_work(job);
+    pthread_mutex_lock(&study->lock);
+    struct fold *fold = &study->folds[study->first];
+    while (!find_running(fold, job))
+        fold++;
+    find_running(fold, job)->result = result;
+    study->progress.cost_running -= cost;
+    study->progress.cost_done += cost;
+    study->progress.work_running -= job_units;
+    study->progress.work_done += job_units;
+    end_piece(study, fold);
+    unlock_changed(study);
+}
+
+/* Going by each open fold's latest jobs. */
+static bool reads(void *context, uint64_t key) {
+    struct study *study = context;
+    bool found = false;
+    pthread_mutex_lock(&study->lock);
+    for (const struct fold *fold = &study->folds[study->first]; fold < &study->folds[study->next];
+         fold++)
+        for (size_t i = fold->first_new; fold->stage <= FOLD_ADVANCING && i < fold->job_count; i++)
+            found |= fold->jobs[i].data_key == key;
+    pthread_mutex_unlock(&study->lock);
+    return found;
+}
+
+static struct feed_state poll_study(void *context, struct run *run) {
+    struct study *study = context;
+    pthread_mutex_lock(&study->lock);
+    const struct feed_state state = study->state;
+    const int finished = study->results.data_count;
+    pthread_mutex_unlock(&study->lock);
+    for (; study->announced < finished; study->announced++)
+        run_say(run, SAEP_EVENT_NOTE, "finished %s (%d of %d)",
+                study->sets.items[study->announced].name, study->announced + 1, study->sets.count);
+    return state;
+}
+
+/* Where the forecast rises the bar waits, rather than go back. */
+static double fraction_done(void *context, uint64_t work_reported) {
+    struct study *study = context;
+    struct progress *progress = &study->progress;
+    pthread_mutex_lock(&study->lock);
+    const double part =
+        ((double)work_reported - progress->work_done) / MAX(progress->work_running, 1);
+    const double done = progress->cost_done + CLAMP(part, 0, 1) * progress->cost_running;
+    const double total = MAX(1, forecast_total(&study->results, study->forecasts));
+    const double shown = progress->shown = CLAMP(done / total, progress->shown, 1);
+    pthread_mutex_unlock(&study->lock);
+    return shown;
+}
+
+static struct feed feed_of(struct study *study) {
+    return (struct feed){study, work, take, finish, reads, poll_study};
+}
+
+struct feed study_feed(struct study *study, struct run *run) {
+    study->progress.work_done = 0;
+    run_gauge(run, "comparing", fraction_done, study);
+    return feed_of(study);
+}
+
+/* ---- The whole ---- */
 
 saep_status study_create(const struct study_settings *settings, struct study **study,
                          saep_error *error) {
     *study = NEW(struct study, 1);
     if (!*study)
         return FAIL_MEMORY(error);
+    pthread_mutex_init(&(*study)->lock, NULL);
     (*study)->settings = *settings;
     (*study)->results.folds = settings->folds;
     return methods_parse(settings, &(*study)->results.methods, error);
@@ -199,52 +277,46 @@ saep_status study_create(const struct study_settings *settings, struct study **s
 
 saep_status study_start(struct study *study, struct run *run, const struct study_source *sources,
                         size_t count, saep_error *error) {
-    TRY(sets_plan(sources, count, &study->settings, &study->sets, error));
+    const struct study_settings *settings = &study->settings;
+    TRY(sets_plan(sources, count, settings, &study->sets, error));
     TRY(results_allocate(&study->results, &study->sets, error));
-    const int wanted = study->settings.folds_at_once;
-    const int64_t all = (int64_t)study->sets.count * study->settings.folds;
-    study->most_folds =
-        (int)MIN(all, wanted > 0 ? wanted : MAX(LEAST_FOLDS_AT_ONCE, 2 * run_threads(run)));
-    study->memory_limit = wanted > 0 ? SIZE_MAX : machine_memory() / MEMORY_SHARE;
-    study->folds = NEW(struct fold, (size_t)study->most_folds);
-    return study->folds ? plan_jobs(study, run, error) : FAIL_MEMORY(error);
+    const size_t all = (size_t)study->sets.count * (size_t)settings->folds;
+    if (all > INT32_MAX || !(study->folds = NEW(struct fold, all)) ||
+        !(study->forecasts = NEW(struct forecast, all)))
+        return FAIL_MEMORY(error);
+    const int usual = MAX(settings->on_device ? FOLDS_FOR_A_DEVICE : LEAST_FOLDS_AT_ONCE,
+                          2 * run_threads(run));
+    study->most_folds = settings->folds_at_once > 0 ? settings->folds_at_once : usual;
+    study->memory_limit = settings->folds_at_once > 0 ? SIZE_MAX : machine_memory() / MEMORY_SHARE;
+    study->end = (int)all;
+    open_folds(study);
+    count_pieces(study);
+    const struct feed feed = feed_of(study);
+    feed_settle(&feed, run);
+    const saep_error *failure = &study->failure;
+    return failure->status == SAEP_OK ? SAEP_OK
+                                      : FAIL(error, failure->status, "%s", failure->message);
 }
 
 void study_free(struct study *study) {
     if (!study)
         return;
-    for (int i = 0; i < study->fold_count; i++)
+    for (int i = study->first; i < study->next; i++)
         fold_free(&study->folds[i]);
     results_free(&study->results);
     sets_free(&study->sets);
+    pthread_mutex_destroy(&study->lock);
     free(study->folds);
-    free(study->jobs);
-    free(study->places);
+    free(study->forecasts);
     free(study);
 }
 
-static saep_status keep_result(void *context, size_t index, struct job_result *result,
-                               saep_error *error) {
-    (void)error;
-    struct shared_job *job = ((struct study *)context)->places[index];
-    job_result_release(job->result);
-    job->result = result;
-    return SAEP_OK;
-}
-
-struct job_batch study_jobs(struct study *study) {
-    return (struct job_batch){
-        .jobs = study->jobs, .count = study->job_count, .finished = keep_result, .context = study};
-}
-
-saep_status study_advance(struct study *study, struct run *run, saep_error *error) {
-    for (size_t i = 0; i < study->job_count; i++)
-        if (!study->places[i]->result)
-            return FAIL(error, SAEP_BAD_USAGE, "job %zu of the study has no result yet", i);
-    study->job_count = 0;
-    TRY(step_folds(study, run, error));
-    TRY(plan_jobs(study, run, error));
-    return study->job_count ? SAEP_MORE : SAEP_OK;
+saep_status study_status(const struct study *study, saep_error *error) {
+    const saep_error *failure = &study->failure;
+    if (study->state.waiting)
+        return SAEP_MORE;
+    return failure->status == SAEP_OK ? SAEP_OK
+                                      : FAIL(error, failure->status, "%s", failure->message);
 }
 
 const struct results *study_results(const struct study *study) {

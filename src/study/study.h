@@ -1,11 +1,10 @@
-/* Cross-validating methods, as a state machine: it asks for jobs and is given their results. */
+/* Cross-validating methods. Each fold is a state machine, which asks for jobs and moves on as soon
+ * as it has their results. */
 #ifndef SAEP_STUDY_STUDY_H
 #define SAEP_STUDY_STUDY_H
 
 #include "study/results.h"
-#include "train/backend.h"
-
-#define STUDY_STAGE "comparing"
+#include "train/feed.h"
 
 struct study;
 
@@ -18,16 +17,13 @@ void study_free(struct study *study);
 saep_status study_start(struct study *study, struct run *run, const struct study_source *sources,
                         size_t count, saep_error *error);
 
-/* The current step's jobs, valid until study_advance; none once the study is over. What several
- * methods ask for appears once. The jobs come from several folds, so their examples differ. */
-struct job_batch study_jobs(struct study *study);
+/* Its jobs, and its selecting, pruning and testing. What several methods ask for appears once. The
+ * jobs come from several folds, so their examples differ. The run shows the study's progress. */
+struct feed study_feed(struct study *study, struct run *run);
 
-/* Once every job is finished: moves every search on, tests the folds that end and plans the next
- * jobs. Returns SAEP_MORE while there are any. */
-saep_status study_advance(struct study *study, struct run *run, saep_error *error);
-
-/* The part of the whole study that the current jobs are, for a progress bar. */
-void study_progress(const struct study *study, double *from, double *to);
+/* While nothing is under way: SAEP_MORE if jobs are waiting, else how the study ended. A failure
+ * in one data set lets the earlier ones finish. */
+saep_status study_status(const struct study *study, saep_error *error);
 
 /* The data sets finished so far. */
 const struct results *study_results(const struct study *study);

@@ -7,30 +7,26 @@
 
 #include <math.h>
 
-struct testing {
-    const struct fold *fold;
-    struct dataset rows;
-};
-
-size_t fold_test_rows(const struct fold *fold) {
-    size_t models = 0;
-    for (int i = 0; i < fold->arm_count; i++)
-        models += fold->arms[i].tested_as == i;
-    return fold_is_over(fold) ? models * fold_set(fold)->splits[fold->index].held.count : 0;
+saep_status fold_sample(struct fold *fold, saep_error *error) {
+    for (struct arm *arm = fold->arms; arm < fold->arms + fold->arm_count; arm++)
+        while (fold->arms[arm->tested_as].model_key != arm->model_key)
+            arm->tested_as++;
+    const struct study_set *set = fold->set;
+    return dataset_sample(set->dataset, &set->schema, set->splits[fold->index].held,
+                          &fold->test_rows, error);
 }
 
-static saep_status test_arm(struct arm *arm, struct run *run, const void *context) {
-    const struct testing *testing = context;
-    if (arm != &testing->fold->arms[arm->tested_as])
+saep_status fold_test(struct fold *fold, struct arm *arm, struct run *run, saep_error *error) {
+    TRY(model_file_bytes(arm->model, &arm->bytes, error));
+    if (arm != &fold->arms[arm->tested_as])
         return SAEP_OK;
-    const struct targets *targets = &testing->rows.targets;
+    const struct targets *targets = &fold->test_rows.targets;
     float *predictions = NEW_FLOATS(targets->rows * (size_t)targets_outputs(targets));
     struct predictor *predictor = NULL;
-    saep_error *error = &arm->error;
     saep_status status =
         predictions ? predictor_create(arm->model, &predictor, error) : FAIL_MEMORY(error);
     if (status == SAEP_OK)
-        status = predictor_dataset(predictor, run, &testing->rows, predictions, error);
+        status = predictor_dataset(predictor, run, &fold->test_rows, predictions, error);
     if (status == SAEP_OK)
         status = metrics_measure(targets, predictions, false, &arm->metrics, error);
     predictor_free(predictor);
@@ -50,8 +46,6 @@ static saep_status record_arm(const struct fold *fold, int method, saep_error *e
         kept->rounds[kept->count] = model->members[kept->count].round;
         kept->depths[kept->count] = model->members[kept->count].depth;
     }
-    size_t bytes = 0;
-    TRY(model_file_bytes(model, &bytes, error));
     const double *metrics = fold->arms[arm->tested_as].metrics.values;
     const double score = metrics[score_metric(model->schema.task)];
     const double values[QUANTITY_COUNT] = {
@@ -59,7 +53,7 @@ static saep_status record_arm(const struct fold *fold, int method, saep_error *e
         [QUANTITY_SIZE] = model->member_count,
         [QUANTITY_SECONDS] = arm->seconds,
         [QUANTITY_DISAGREEMENT] = model->disagreement,
-        [QUANTITY_BYTES] = (double)bytes,
+        [QUANTITY_BYTES] = (double)arm->bytes,
         [QUANTITY_PARAMETERS] = (double)network_parameters(&model->network),
         [QUANTITY_LOSS] = metrics[task_type(model->schema.task)->loss_metric],
     };
@@ -68,17 +62,8 @@ static saep_status record_arm(const struct fold *fold, int method, saep_error *e
     return SAEP_OK;
 }
 
-saep_status fold_test(struct fold *fold, struct run *run, saep_error *error) {
-    if (!fold_is_over(fold))
-        return SAEP_OK;
-    const struct study_set *set = fold_set(fold);
-    struct testing testing = {.fold = fold};
-    saep_status status = dataset_sample(set->dataset, &set->schema, set->splits[fold->index].held,
-                                        &testing.rows, error);
-    if (status == SAEP_OK)
-        status = fold_each_arm(fold, run, test_arm, &testing, error);
-    for (int i = 0; status == SAEP_OK && i < fold->arm_count; i++)
-        status = record_arm(fold, i, error);
-    dataset_free(&testing.rows);
-    return status;
+saep_status fold_record(const struct fold *fold, saep_error *error) {
+    for (int i = 0; i < fold->arm_count; i++)
+        TRY(record_arm(fold, i, error));
+    return SAEP_OK;
 }

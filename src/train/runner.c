@@ -10,17 +10,19 @@ struct runner {
     enum backend_kind backend;
     struct device *device;
     struct checkpoint checkpoint;
-    struct runner_counts counts;
-    bool warned_of_storing;
+    atomic_size_t reused, trained;
+    atomic_size_t unusable; /* entries that nobody was told of yet */
+    atomic_bool storing_failed, storing_untold;
+    saep_error storing_failure; /* the first */
 };
 
 /* The jobs of one batch that the checkpoint could not answer. */
 struct remainder {
     struct runner *runner;
     const struct job_batch *batch;
+    const struct job_supply *supply;
     const struct job **jobs;
     size_t *places, count;
-    saep_error storing; /* the last failure to store a result */
 };
 
 saep_status runner_create(const struct runner_settings *settings, struct runner **runner,
@@ -51,45 +53,71 @@ void runner_free(struct runner *runner) {
 }
 
 struct runner_counts runner_counts(const struct runner *runner) {
-    return runner->counts;
+    return (struct runner_counts){runner->reused, runner->trained};
 }
 
-static saep_status reuse(struct remainder *rest, struct run *run, saep_error *error) {
-    const struct job_batch *batch = rest->batch;
-    struct runner *runner = rest->runner;
-    size_t unusable = 0;
-    for (size_t i = 0; i < batch->count; i++) {
-        TRY(run_check(run, error));
-        struct job_result *result = NULL;
-        const saep_status status =
-            runner->checkpoint.folder
-                ? checkpoint_load(runner->checkpoint, batch->jobs[i], &result, NULL)
-                : SAEP_OK;
-        if (status == SAEP_NO_MEMORY)
-            return FAIL_MEMORY(error);
-        unusable += status != SAEP_OK;
-        if (result) {
-            runner->counts.reused++;
-            run_advance(run, (uint64_t)job_work(batch->jobs[i]));
-            TRY(batch->finished(batch->context, i, result, error));
-        } else {
-            rest->places[rest->count++] = i;
-        }
+bool runner_uses_own_threads(const struct runner *runner) {
+    return !runner->device && !runner->settings.dispatcher;
+}
+
+saep_status runner_recall(struct runner *runner, struct run *run, const struct job *job,
+                          struct job_result **result, saep_error *error) {
+    *result = NULL;
+    TRY(run_check(run, error));
+    const saep_status status = runner->checkpoint.folder
+                                   ? checkpoint_load(runner->checkpoint, job, result, NULL)
+                                   : SAEP_OK;
+    if (status == SAEP_NO_MEMORY)
+        return FAIL_MEMORY(error);
+    runner->unusable += status != SAEP_OK;
+    if (*result) {
+        runner->reused++;
+        run_advance(run, (uint64_t)job_work(job));
     }
-    if (unusable)
-        run_say(run, SAEP_EVENT_WARNING,
-                "recomputing %zu damaged or foreign %s of the checkpoint in %s", unusable,
-                unusable == 1 ? "entry" : "entries", runner->checkpoint.folder);
     return SAEP_OK;
 }
 
 /* A full disk should not end a search that could still finish, so failing to store only warns. */
+void runner_store(struct runner *runner, const struct job_result *result) {
+    runner->trained++;
+    saep_error failure;
+    if (!runner->checkpoint.folder ||
+        checkpoint_store(runner->checkpoint, result, &failure) == SAEP_OK ||
+        atomic_exchange(&runner->storing_failed, true))
+        return;
+    runner->storing_failure = failure;
+    runner->storing_untold = true;
+}
+
+void runner_warn(struct runner *runner, struct run *run) {
+    const size_t unusable = atomic_exchange(&runner->unusable, 0);
+    if (unusable)
+        run_say(run, SAEP_EVENT_WARNING,
+                "recomputing %zu damaged or foreign %s of the checkpoint in %s", unusable,
+                unusable == 1 ? "entry" : "entries", runner->checkpoint.folder);
+    if (atomic_exchange(&runner->storing_untold, false))
+        run_say(run, SAEP_EVENT_WARNING, "the checkpoint is incomplete: %s",
+                runner->storing_failure.message);
+}
+
+static saep_status reuse(struct remainder *rest, struct run *run, saep_error *error) {
+    const struct job_batch *batch = rest->batch;
+    for (size_t i = 0; i < batch->count; i++) {
+        struct job_result *result;
+        TRY(runner_recall(rest->runner, run, batch->jobs[i], &result, error));
+        if (result)
+            TRY(batch->finished(batch->context, i, result, error));
+        else
+            rest->places[rest->count++] = i;
+    }
+    runner_warn(rest->runner, run);
+    return SAEP_OK;
+}
+
 static saep_status store_and_pass_on(void *context, size_t index, struct job_result *result,
                                      saep_error *error) {
-    struct remainder *rest = context;
-    rest->runner->counts.trained++;
-    if (rest->runner->checkpoint.folder)
-        (void)checkpoint_store(rest->runner->checkpoint, result, &rest->storing);
+    const struct remainder *rest = context;
+    runner_store(rest->runner, result);
     return rest->batch->finished(rest->batch->context, rest->places[index], result, error);
 }
 
@@ -105,7 +133,7 @@ static saep_status train(struct remainder *rest, struct run *run, saep_error *er
     qsort_r(rest->places, rest->count, sizeof *rest->places, longest_first, (void *)rest->batch);
     for (size_t i = 0; i < rest->count; i++)
         rest->jobs[i] = rest->batch->jobs[rest->places[i]];
-    if (runner->device && runner->counts.trained == 0)
+    if (runner->device && runner->trained == 0)
         run_say(run, SAEP_EVENT_NOTE, "training on %s (%s)", runner->device->name,
                 backend_name(runner->backend));
     const struct job_batch batch = {.jobs = rest->jobs,
@@ -115,20 +143,23 @@ static saep_status train(struct remainder *rest, struct run *run, saep_error *er
                                     .context = rest};
     const saep_status status =
         runner->settings.dispatcher
-            ? dispatch_jobs(&runner->settings, runner->backend, run, &batch, error)
+            ? dispatch_jobs(&runner->settings, runner->backend, run, &batch, rest->supply, error)
             : backend_run_jobs(runner->device, run, &batch, error);
-    if (rest->storing.status != SAEP_OK && !runner->warned_of_storing) {
-        runner->warned_of_storing = true;
-        run_say(run, SAEP_EVENT_WARNING, "the checkpoint is incomplete: %s", rest->storing.message);
-    }
+    runner_warn(runner, run);
     return status;
+}
+
+saep_status runner_run_supplied(struct runner *runner, struct run *run,
+                                const struct job_batch *batch, const struct job_supply *supply,
+                                saep_error *error) {
+    OWNED const struct job **jobs = NEW(const struct job *, batch->count);
+    OWNED size_t *places = NEW(size_t, batch->count);
+    struct remainder rest = {runner, batch, supply, jobs, .places = places};
+    TRY(jobs && places ? reuse(&rest, run, error) : FAIL_MEMORY(error));
+    return rest.count > 0 ? train(&rest, run, error) : SAEP_OK;
 }
 
 saep_status runner_run(struct runner *runner, struct run *run, const struct job_batch *batch,
                        saep_error *error) {
-    OWNED const struct job **jobs = NEW(const struct job *, batch->count);
-    OWNED size_t *places = NEW(size_t, batch->count);
-    struct remainder rest = {runner, batch, jobs, .places = places};
-    TRY(jobs && places ? reuse(&rest, run, error) : FAIL_MEMORY(error));
-    return rest.count > 0 ? train(&rest, run, error) : SAEP_OK;
+    return runner_run_supplied(runner, run, batch, NULL, error);
 }

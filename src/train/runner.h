@@ -28,6 +28,30 @@ void runner_free(struct runner *runner); /* NULL is fine */
 saep_status runner_run(struct runner *runner, struct run *run, const struct job_batch *batch,
                        saep_error *error);
 
+/* More jobs for a dispatcher that asks for them, as saep_jobs_extend describes. */
+struct job_supply {
+    void *context;
+    void (*begin)(void *context);
+    size_t (*poll)(void *context); /* about how many are still to come */
+    saep_status (*take)(void *context, const struct job **job, saep_error *error); /* or NULL */
+    void (*finish)(void *context, const struct job *job, struct job_result *result);
+    bool (*reads)(void *context, uint64_t key);
+};
+
+saep_status runner_run_supplied(struct runner *runner, struct run *run,
+                                const struct job_batch *batch, const struct job_supply *supply,
+                                saep_error *error);
+
+/* Whether it has neither a device nor a dispatcher. */
+bool runner_uses_own_threads(const struct runner *runner);
+
+/* For one job at a time, from any thread: its result from the checkpoint folder, or NULL; and
+ * keeping one that was trained. What goes wrong with the folder is left to runner_warn. */
+saep_status runner_recall(struct runner *runner, struct run *run, const struct job *job,
+                          struct job_result **result, saep_error *error);
+void runner_store(struct runner *runner, const struct job_result *result);
+void runner_warn(struct runner *runner, struct run *run); /* from the run's first thread */
+
 /* How many jobs so far were answered from the checkpoint folder, and how many were trained. */
 struct runner_counts {
     size_t reused, trained;
