@@ -1,117 +1,107 @@
 """Times `compare` on one and two MPI ranks, and projects larger clusters from measured jobs.
 
     python bench/scaling.py ranks [PICTURES]
-    python bench/scaling.py study --mnist FOLDER --cifar10 PATH
+    python bench/scaling.py study --mnist FOLDER --cifar10 PATH [--trace FILE]
     python bench/scaling.py search TABLE --target COLUMN
 
-The projection replays the measured batches on more cores. It is a model, not a measurement.
+The projection, in projection.py, is a model and not a measurement. `study` needs the target
+bench_study_trace.
 """
 
 import argparse
-import heapq
 import json
-import math
 import os
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Iterable
 from pathlib import Path
 
 from paper import DEBIAN_FASHION, HOW_TO_GET, PARTS
+from projection import Chain, Job, Rows, Stage, Trace, project
 from saep import _cluster
-from saep._compare import create_study
 from saep._data import Data
 from saep._library import MORE, Handle, call
 from saep._session import Session
 
 ROOT = Path(__file__).resolve().parents[1]
-CORES = (16, 128, 1024)
-CORES_PER_RANK = 32
-BYTES_PER_SECOND = 1.25e9  # assumed: rank 0 has 10 Gbit/s
+CORES = (16, 32, 64, 128, 1024)
 
 
-@dataclass
-class Batch:
-    jobs: list[float] = field(default_factory=list)  # seconds on one core, longest first
-    keys: list[int] = field(default_factory=list)  # each job's data
-    message_bytes: int = 0  # jobs and results
-    handling: float = 0  # seconds that rank 0 spends writing and reading them
+class SearchRecorder:
+    """A dispatcher that times each job. What lies between two batches is one task."""
 
+    def __init__(self) -> None:
+        self.trace = Trace([Chain()])
+        self._last = time.process_time()
 
-@dataclass
-class Trace:
-    batches: list[Batch] = field(default_factory=list)
-    data_bytes: dict[int, int] = field(default_factory=dict)
-    serial: float = 0  # seconds outside the batches: reading, selecting, pruning, testing
+    def lap(self) -> float:
+        before, self._last = self._last, time.process_time()
+        return self._last - before
+
+    def end_task(self) -> None:
+        self.trace.chains[0].stages.append(Stage(tasks=[self.lap()]))
 
     def run_batch(self, jobs: _cluster.Jobs) -> None:
-        batch = Batch()
-        entered = time.perf_counter()
-        for index in sorted(jobs.unfinished):
-            data = jobs.data(index)
-            batch.keys.append(jobs.data_key(index))
-            self.data_bytes[batch.keys[-1]] = data.size
-            _cluster.worker_for(data)
-            start = time.perf_counter()
-            job = jobs.take(index, 1)
-            taken = time.perf_counter()
-            _, result = _cluster.run_job(index, data, job, 1)
-            trained = time.perf_counter()
-            jobs.finish(index, result)
-            batch.jobs.append(trained - taken)
-            batch.handling += taken - start + time.perf_counter() - trained
-            batch.message_bytes += len(job) + len(result)
-        self.batches.append(batch)
-        self.serial -= time.perf_counter() - entered
+        self.end_task()
+        stage = Stage([self.run_job(jobs, index) for index in sorted(jobs.unfinished)])
+        self.trace.chains[0].stages.append(stage)
+
+    def run_job(self, jobs: _cluster.Jobs, index: int) -> Job:
+        key, data, writing = jobs.data_key(index), jobs.data(index), self.lap()
+        _cluster.worker_for(data)
+        self.trace.data.setdefault(key, Rows(data.size, writing, self.lap()))
+        job, writing = jobs.take(index, 1), self.lap()
+        (_, result), seconds = _cluster.run_job(index, data, job, 1), self.lap()
+        jobs.finish(index, result)
+        return Job(seconds, key, len(job), len(result), writing, self.lap())
 
 
-def record(kind: str, create: Callable[[Session], Handle], options: dict[str, object]) -> Trace:
-    trace = Trace()
-    start = time.perf_counter()
-    with Session(options | {"n_jobs": 1, "quiet": True}) as session:
-        session.dispatch_with(trace.run_batch)
-        handle = create(session)
-        while call(f"{kind}_step", handle) == MORE:
-            pass
-    trace.serial += time.perf_counter() - start
+def read_study_trace(lines: Iterable[str]) -> Trace:
+    trace, chain, stage, opener = Trace(), Chain(), Stage(), 0
+    for line in map(json.loads, lines):
+        if "reading" in line:
+            trace.reading = line["reading"]
+        elif "data" in line:
+            key = line.pop("data")
+            trace.data[key] = Rows(**line)
+        elif "task" in line:
+            stage.tasks.append(line["task"])
+        elif "job" in line:
+            stage.jobs.append(Job(**line["job"]))
+        elif line["end"] == "stage":
+            chain.stages.append(stage)
+            stage = Stage()
+        else:
+            trace.chains.append(chain)
+            opener = len(trace.chains) if line["end"] == "set" else opener
+            # The first data set was opened with the reading.
+            chain = Chain(opener=opener if 0 < opener < len(trace.chains) else None)
     return trace
 
 
-def project(trace: Trace, cores: int) -> dict[str, float]:
-    """Seconds by cause. A job takes one core, and nothing overlaps, so this errs on the slow side."""
-    parts = dict.fromkeys(("training", "idle cores", "messages", "sending data"), 0.0)
-    delivered = set()
-    for batch in trace.batches:
-        ends = [(0.0, core) for core in range(cores)]
-        for seconds, key in zip(batch.jobs, batch.keys, strict=True):
-            end, core = ends[0]
-            heapq.heapreplace(ends, (end + seconds, core))
-            delivered.add((key, core % math.ceil(cores / CORES_PER_RANK)))
-        parts["training"] += sum(batch.jobs) / cores
-        parts["idle cores"] += max(ends)[0] - sum(batch.jobs) / cores
-        parts["messages"] += batch.handling + batch.message_bytes / BYTES_PER_SECOND
-    sent = sum(trace.data_bytes[key] for key, rank in delivered if rank)
-    return parts | {"sending data": sent / BYTES_PER_SECOND, "rank 0's own work": trace.serial}
-
-
 def print_projection(title: str, trace: Trace) -> None:
-    jobs = [seconds for batch in trace.batches for seconds in batch.jobs]
-    messages = sum(batch.message_bytes for batch in trace.batches)
-    alone = sum(jobs) + trace.serial
+    jobs, alone = trace.jobs(), trace.seconds()
+    stages = [stage for chain in trace.chains for stage in chain.stages if stage.jobs]
+    messages = sum(job.size + job.result_size for job in jobs)
     print(
-        f"\n{title}: {len(jobs)} jobs of up to {max(jobs):.2f} s in {len(trace.batches)} batches "
-        f"of up to {max(len(batch.jobs) for batch in trace.batches)}; "
+        f"\n{title}: {len(jobs)} jobs of up to {max(job.seconds for job in jobs):.2f} s in "
+        f"{len(stages)} steps of up to {max(len(stage.jobs) for stage in stages)}; "
         f"{messages / len(jobs) / 1e3:.0f} kB for a job and its result; "
-        f"{sum(trace.data_bytes.values()) / 1e6:.1f} MB of data; {alone:.1f} s on one core.\n"
+        f"{sum(rows.size for rows in trace.data.values()) / 1e6:.1f} MB of data. One core takes "
+        f"{alone:.1f} s, {trace.task_seconds():.1f} s of them to select, prune and test, after "
+        f"{trace.reading:.1f} s of reading. No number of cores takes under "
+        f"{trace.longest_chain():.1f} s.\n"
     )
-    print("| Cores | Projected seconds | Speed-up | Largest parts |\n|--:|--:|--:|---|")
+    print("| Cores | Projected seconds | Speed-up | Efficiency | With the reading on one core |")
+    print("|--:|--:|--:|--:|--:|")
     for cores in CORES:
-        parts = project(trace, cores)
-        total, largest = sum(parts.values()), sorted(parts, key=parts.__getitem__, reverse=True)
-        shares = ", ".join(f"{name} {parts[name] / total:.0%}" for name in largest[:2])
-        print(f"| {cores:,} | {total:.1f} | {alone / total:.1f} | {shares} |")
+        seconds = project(trace, cores)
+        with_reading = (alone + trace.reading) / (seconds + trace.reading)
+        print(
+            f"| {cores:,} | {seconds:.1f} | {alone / seconds:.1f} | {alone / seconds / cores:.0%} "
+            f"| {with_reading / cores:.0%} |"
+        )
 
 
 def time_ranks(arguments: argparse.Namespace, ranks: int) -> tuple[float, list[object]]:
@@ -136,22 +126,29 @@ def measure_ranks(arguments: argparse.Namespace) -> None:
 
 
 def project_study(arguments: argparse.Namespace) -> None:
-    data_sets = PARTS["pairs"][0] | PARTS["classes"][0]
-    sources: list[tuple[str | None, object]] = [(n, getattr(arguments, n)) for n in HOW_TO_GET]
-    pairs = ",".join(data_sets.values())
-    options = {"preset": "paper", "pairs": pairs, "folds_at_once": max(CORES)}
-    study = record("study", lambda session: create_study(sources, {}, session), options)
-    print_projection("PROJECTION of the paper's Tables II and III with MLPs", study)
+    if arguments.trace and arguments.trace.exists():
+        text = arguments.trace.read_text()
+    else:
+        pairs = ",".join((PARTS["pairs"][0] | PARTS["classes"][0]).values())
+        sources = [word for name in HOW_TO_GET for word in (name, getattr(arguments, name))]
+        text = subprocess.check_output([arguments.program, pairs, *sources], text=True)
+        if arguments.trace:
+            arguments.trace.write_text(text)
+    trace = read_study_trace(text.splitlines())
+    print_projection("PROJECTION of the paper's Tables II and III with MLPs", trace)
 
 
 def project_search(arguments: argparse.Namespace) -> None:
-    options = {"preset": "best", "target": arguments.target}
-    search = record(
-        "search",
-        lambda session: Handle.create("search", "create", Data(arguments.table), session),
-        options | {"candidates_per_round": arguments.candidates_per_round},
-    )
-    print_projection("PROJECTION of a best search", search)
+    options = {"preset": "best", "target": arguments.target, "n_jobs": 1, "quiet": True}
+    with Session(options | {"candidates_per_round": arguments.candidates_per_round}) as session:
+        recorder = SearchRecorder()
+        session.dispatch_with(recorder.run_batch)
+        search = Handle.create("search", "create", Data(arguments.table), session)
+        recorder.trace.reading = recorder.lap()
+        while call("search_step", search) == MORE:
+            pass
+        recorder.end_task()
+    print_projection("PROJECTION of a best search", recorder.trace)
 
 
 def main() -> None:
@@ -167,6 +164,8 @@ def main() -> None:
     study.add_argument("--mnist", required=True)
     study.add_argument("--fashion", default=DEBIAN_FASHION)
     study.add_argument("--cifar10", required=True)
+    study.add_argument("--trace", type=Path, help="keep the timings here, or reuse them")
+    study.add_argument("--program", default=str(ROOT / "build" / "bench" / "study_trace"))
     search.set_defaults(run=project_search)
     search.add_argument("table")
     search.add_argument("--target", required=True)
