@@ -20,7 +20,7 @@ LABELS = {
     "pie.w": "PIE.W",
 }
 PRUNED = [method for method in LABELS if not method.startswith("adanet")]
-ALLOWED_SHORTFALL = {"MNIST and Fashion-MNIST": 0.3, "CIFAR-10": 1.5}
+ALLOWED_SHORTFALL = {"MNIST and Fashion-MNIST": 0.3, "CIFAR-10": 1.0}
 LEAST_SAVING, MOST_LOSS = 20, 0.2  # percent of the members; points of accuracy
 
 Json = dict[str, Any]

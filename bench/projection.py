@@ -151,7 +151,9 @@ class Network:
                 self._wanted.remove((key, rank))
                 self._sending.add(source := max(idle))
                 self._receiving.add(rank)
-                self.send(source, rank, self._data[key].size, partial(self._came, key, rank, source))
+                self.send(
+                    source, rank, self._data[key].size, partial(self._came, key, rank, source)
+                )
 
     def _came(self, key: int, rank: int, source: int) -> None:
         known = self._clock.now + self._data[key].checking + 2 * LATENCY
@@ -191,7 +193,7 @@ class Cluster:
         self.clock = Clock(self.task_threads)
         self.network = Network(self.clock, trace.data)
         self.chains = [Progress(chain) for chain in trace.chains]
-        self.open, self.unopened = self.chains[:cores], deque(self.chains[cores:])
+        self.open, self.unopened = self.chains[: 2 * cores], deque(self.chains[2 * cores :])
         self.running = self.tasks = 0
         self.begun = False  # the first jobs wait until every open fold has listed its own
 

@@ -25,7 +25,7 @@ from saep._library import MORE, Handle, call
 from saep._session import Session
 
 ROOT = Path(__file__).resolve().parents[1]
-CORES = (16, 32, 64, 128, 1024)
+CORES = (16, 32, 64, 96, 128, 1024)
 
 
 class SearchRecorder:

@@ -67,7 +67,8 @@ static struct job_result *trace_job(const struct job *job) {
     require(result_write(trained, &reply, &error));
     unpacking += lap();
     require(result_read(reply.bytes, reply.length, job, &result, &error));
-    printf("{\"job\": {\"seconds\": %g, \"data\": %" PRIu64 ", \"size\": %zu, \"result_size\": %zu, "
+    printf("{\"job\": {\"seconds\": %g, \"data\": %" PRIu64
+           ", \"size\": %zu, \"result_size\": %zu, "
            "\"writing\": %g, \"reading\": %g, \"unpacking\": %g, \"cost\": %g}}\n",
            seconds, job->examples->key, sent.length, reply.length, writing, lap(), unpacking,
            job_cost(job));
@@ -104,7 +105,8 @@ static saep_study *start(const char *pairs, char **sources, size_t count, saep_d
         names[i] = sources[2 * i];
         require(saep_data_open(sources[2 * i + 1], &data[i], &error));
     }
-    require(saep_study_create((const saep_data *const *)data, names, count, options, &study, &error));
+    require(
+        saep_study_create((const saep_data *const *)data, names, count, options, &study, &error));
     saep_options_free(options);
     return study;
 }

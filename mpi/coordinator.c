@@ -14,7 +14,7 @@
 /* When one rank dies, mpirun sends the others SIGTERM, and SIGKILL a second later. */
 #define HURRIED_PATIENCE_SECONDS 0.4
 #define WIDE_THREADS 16
-#define WIDE_THREADS_ON_DEVICE 64
+#define WIDE_THREADS_ON_DEVICE 32
 
 /* A job that has its threads, and waits for its data to arrive. */
 struct booking {
@@ -87,7 +87,9 @@ static saep_status dismiss(struct coordinator *self, saep_error *error) {
         return SAEP_OK;
     self->dismissed = true;
     for (int rank = 1; rank < self->rank_count; rank++)
-        link_send(&self->link, (struct message){.kind = MESSAGE_STOP, .rank = rank, .index = self->shipping.ports[rank].ordered});
+        link_send(&self->link, (struct message){.kind = MESSAGE_STOP,
+                                                .rank = rank,
+                                                .index = self->shipping.ports[rank].ordered});
     const double start = MPI_Wtime();
     for (;;) {
         for (struct message message; link_receive(&self->link, &message); free(message.bytes))
@@ -134,7 +136,8 @@ static saep_status book(struct coordinator *self, int rank, int threads, size_t 
     while (*last)
         last = &(*last)->next;
     *last = allocate(1, sizeof **last);
-    (*last)->job = (struct message){MESSAGE_JOB, rank,  threads, saep_jobs_data_key(self->jobs, index),
+    (*last)->job = (struct message){MESSAGE_JOB, rank,
+                                    threads,     saep_jobs_data_key(self->jobs, index),
                                     index,       .group_size = group_size};
     const saep_status status = shipping_order(&self->shipping, self->jobs, index, rank, error);
     return status == SAEP_OK ? send_booked(self, rank, error) : status;
@@ -250,7 +253,7 @@ static saep_status dispatch(saep_jobs *jobs, void *user, saep_error *error) {
 /* By itself, a study opens only as many folds as rank 0's threads or one GPU could use. */
 static void widen_study(const struct coordinator *self, saep_options *options) {
     char folds[16];
-    (void)snprintf(folds, sizeof folds, "%d", self->threads);
+    (void)snprintf(folds, sizeof folds, "%d", 2 * self->threads);
     if (self->threads >= (self->on_device ? WIDE_THREADS_ON_DEVICE : WIDE_THREADS) &&
         !saep_options_get(options, "folds-at-once"))
         (void)saep_options_set(options, "folds-at-once", folds, NULL);

@@ -91,8 +91,9 @@ static int is_stopping(const saep_event *event, void *workers) {
 static void *run_group(void *context) {
     struct group *group = context;
     struct workers *workers = group->workers;
-    group->error.status = saep_device_run(workers->device, group->tasks, group->count,
-                                          group->jobs->threads, is_stopping, workers, &group->error);
+    group->error.status =
+        saep_device_run(workers->device, group->tasks, group->count, group->jobs->threads,
+                        is_stopping, workers, &group->error);
     pthread_mutex_lock(&workers->lock);
     group->done = true;
     pthread_cond_signal(&workers->group_done);

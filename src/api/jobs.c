@@ -125,8 +125,8 @@ saep_status saep_worker_run(const saep_worker *worker, const void *job, size_t j
                             int threads, saep_observer observer, void *user, void **result,
                             size_t *result_length, saep_error *error) {
     saep_task task = {worker, job, .job_length = job_length};
-    const saep_status status = saep_device_run(worker ? &worker->device : NULL,
-                                               &task, 1, threads, observer, user, error);
+    const saep_status status =
+        saep_device_run(worker ? &worker->device : NULL, &task, 1, threads, observer, user, error);
     *result = task.result;
     *result_length = task.result_length;
     return status;

@@ -27,7 +27,7 @@ struct pool {
     pthread_mutex_t lock;
     pthread_cond_t changed;
     atomic_uint changes;
-    struct loop *loops; /* oldest first, so that whole jobs go before parts of jobs */
+    struct loop *loops;   /* oldest first, so that whole jobs go before parts of jobs */
     bool (*take)(void *); /* see pool_offer */
     void *offered;
     atomic_int takers; /* inside `take` */

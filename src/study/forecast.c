@@ -6,10 +6,10 @@
 
 /* In the paper's spaces the first round's jobs differ by one layer. A later round costs about this
  * many such layers more than the one before it: a guess that weighs as much as so many rounds. */
-static const double LAYERS_A_ROUND = 1, GUESS_ROUNDS = 3;
+static const double LAYERS_A_ROUND = 1.4, GUESS_ROUNDS = 3;
 
-/* Of the candidates trained, about this share ends in the model that one method has tested. */
-static const double TESTED_SHARE = 0.25;
+/* A method's model, which is tested, has about this many members for each round. */
+static const double MEMBERS_A_ROUND = 0.6;
 
 /* What other data sets' folds count for, beside a set's own. */
 static const double FOREIGN_WEIGHT = 0.1;
@@ -41,11 +41,11 @@ void forecast_update(struct forecast *forecast, const struct fold *fold) {
     see_progress(forecast, fold);
     if (fold->stage != FOLD_TRAINING)
         return;
-    double sum = 0, row_costs = 0, least = INFINITY, most = 0;
+    double sum = 0, row_cost = 0, least = INFINITY, most = 0;
     for (size_t i = fold->first_new; i < fold->job_count; i++) {
         const double cost = job_cost(fold->jobs[i].job);
         sum += cost;
-        row_costs += network_row_cost(&fold->jobs[i].job->network);
+        row_cost += network_row_cost(&fold->jobs[i].job->network) / (double)fold->pieces;
         least = MIN(least, cost);
         most = MAX(most, cost);
     }
@@ -58,7 +58,7 @@ void forecast_update(struct forecast *forecast, const struct fold *fold) {
     const double test_rows = (double)fold->set->splits[fold->index].held.count;
     forecast->first = sum;
     forecast->growth = LAYERS_A_ROUND * (most - least);
-    forecast->testing = TESTED_SHARE * fold->arm_count * test_rows * row_costs / sum;
+    forecast->testing = MEMBERS_A_ROUND * fold->arm_count * test_rows * row_cost / sum;
     forecast->by_rounds =
         space_find(&fold->settings->search, fold->problem, &space, NULL) == SAEP_OK && !space->work;
 }

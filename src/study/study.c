@@ -9,7 +9,7 @@
 enum {
     LEAST_FOLDS_AT_ONCE = 10,
     FOLDS_FOR_A_DEVICE = 64, /* with two jobs each, they fill one of its groups */
-    MEMORY_SHARE = 4 /* the open folds may take about one part in this many */
+    MEMORY_SHARE = 4         /* the open folds may take about one part in this many */
 };
 
 /* For the progress bar. Costs are a forecast's; jobs under way report job_work. */
@@ -284,8 +284,8 @@ saep_status study_start(struct study *study, struct run *run, const struct study
     if (all > INT32_MAX || !(study->folds = NEW(struct fold, all)) ||
         !(study->forecasts = NEW(struct forecast, all)))
         return FAIL_MEMORY(error);
-    const int usual = MAX(settings->on_device ? FOLDS_FOR_A_DEVICE : LEAST_FOLDS_AT_ONCE,
-                          2 * run_threads(run));
+    const int usual =
+        MAX(settings->on_device ? FOLDS_FOR_A_DEVICE : LEAST_FOLDS_AT_ONCE, 2 * run_threads(run));
     study->most_folds = settings->folds_at_once > 0 ? settings->folds_at_once : usual;
     study->memory_limit = settings->folds_at_once > 0 ? SIZE_MAX : machine_memory() / MEMORY_SHARE;
     study->end = (int)all;

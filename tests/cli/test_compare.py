@@ -180,6 +180,44 @@ def test_prs_tosses_other_coins_on_each_data_set(study):
     assert len(set(map(tuple, sizes))) > 1
 
 
+def test_prs_tosses_other_coins_on_other_pictures_with_the_same_labels(saep, tmp_path):
+    pixels, labels = noisy_pictures(60)
+    options = ("--labels", write_idx(tmp_path / "y", labels), *saep.TINY_PAPER, "--pruner", "prs")
+    options += ("--rounds", 20, "--steps", 20, "-o", tmp_path / "m")
+
+    def kept(pictures, *more):
+        fit = saep.json("fit", write_idx(tmp_path / "x", pictures), *options, *more)
+        return [member["round"] for member in fit["members"]]
+
+    assert kept(pixels) == kept(pixels, "--rate", 0.01) != kept(255 - pixels)
+
+
+@pytest.mark.parametrize("space", [("mlp",), ("linked", "--links", "all")])
+def test_a_brighter_background_changes_nothing_that_dense_networks_learn(saep, tmp_path, space):
+    pixels, labels = noisy_pictures(300)
+    options = ("--labels", write_idx(tmp_path / "y", labels), *saep.TINY_PAPER, "--space", *space)
+    options += ("--optimizer", "momentum", "--rate", 0.2, "--pruner", "none", "-o", tmp_path / "m")
+    found = []
+    for background in (0, np.random.default_rng(1).integers(0, 128, pixels.shape[1:])):
+        data = write_idx(tmp_path / "x", pixels // 2 + background)
+        saep("fit", data, *options)
+        found.append(
+            [float(row["p_0"]) for row in saep.rows("predict", options[-1], data, "--proba")]
+        )
+    assert np.std(found[0]) > 0.1
+    np.testing.assert_allclose(*found, atol=2e-3)
+
+
+def test_a_failure_lets_earlier_data_sets_finish(saep, pictures, tables, tmp_path):
+    options = (*saep.TINY_PAPER, "--space", "cnn-pool", "--targets", "binary:answer", "--folds", 2)
+    options += ("--folds-at-once", 2, "--threads", 1, "-o", tmp_path)
+    assert (
+        "binary, fold 0" in saep("compare", pictures, tables["binary"], *options, status=2).stderr
+    )
+    report = json.loads((tmp_path / "results.json").read_text())
+    assert [data["name"] for data in report["data_sets"]] == ["noisy"]
+
+
 def test_statistics_of_one_data_set(saep, pictures):
     check_statistics(saep.json("compare", pictures, *saep.TINY_PAPER, "--folds", "3"))
 

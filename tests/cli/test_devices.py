@@ -1,13 +1,16 @@
 """Training through a plug-in, as users meet it. tests/backend checks the arithmetic."""
 
 import json
+import os
 import shutil
 import signal
+import struct
 import subprocess
+import sys
 
 import numpy as np
 import pytest
-from conftest import make_pictures, write_idx
+from conftest import ROOT, make_pictures, write_idx
 
 UNAVAILABLE = "in place of --device cpu"
 
@@ -51,10 +54,10 @@ def refusal(saep, search, folder, device, **environment):
     return " ".join(done.stderr.split())
 
 
-@pytest.mark.parametrize("space", ["linked", "table", "image", "cnn-pool"])
+@pytest.mark.parametrize("space", ["linked", "table", "image", "cnn-pool", "mlp"])
 def test_a_search_ends_where_the_processors_does(saep, opencl, tables, tmp_path, space):
     data, answers = tables["multiclass"], ("--target", "answer")
-    if space in ("image", "cnn-pool"):
+    if space in ("image", "cnn-pool", "mlp"):
         pixels, labels = make_pictures(120, size=8)
         data = write_idx(tmp_path / "x", pixels)
         answers = ("--labels", write_idx(tmp_path / "y", labels))
@@ -96,13 +99,63 @@ def test_an_interrupt_ends_the_training(saep, opencl, search, tmp_path):
     assert process.returncode == 130
 
 
-def test_mpi_ranks_use_the_device(saep, opencl, search, tmp_path):
+def mpirun(saep, *arguments, **environment):
+    """On two ranks. Gives what they said."""
     program = saep.path.with_name("saep-mpi")
     if not program.exists() or not shutil.which("mpirun"):
         pytest.skip("saep-mpi needs Open MPI")
-    command = ["mpirun", "--allow-run-as-root", "--oversubscribe", "-n", 2, program, "fit", *search]
-    command += ["--device", "opencl", "-o", tmp_path / "spread.saep"]
-    subprocess.run(list(map(str, command)), stdin=subprocess.DEVNULL, check=True, timeout=300)
+    command = ["mpirun", "--allow-run-as-root", "--oversubscribe", "-n", 2, program, *arguments]
+    return run(command, **environment)
+
+
+def run(command, **environment):
+    settings = {"stdin": subprocess.DEVNULL, "capture_output": True, "text": True, "timeout": 300}
+    done = subprocess.run(
+        list(map(str, command)), env=os.environ | environment, check=False, **settings
+    )
+    assert done.returncode == 0, done.stderr
+    return done
+
+
+def test_no_plugin_is_loaded_unless_a_device_is_asked_for(saep, opencl, search, tmp_path):
+    script = "import saep; saep.SAEPClassifier(n_jobs=-1, preset='paper', rounds=1, steps=1)"
+    script += ".fit([[i] for i in range(20)], [0, 1] * 10)"
+    traced = {"LD_DEBUG": "files"}
+    python = {
+        "PYTHONPATH": str(ROOT / "python"),
+        "SAEP_LIBRARY": str(saep.path.with_name("libsaep.so")),
+    }
+    assert "libsaep-opencl" in saep("info", env=traced).stderr
+    for done in (
+        run([sys.executable, "-c", script], **python, **traced),
+        mpirun(saep, "fit", *search, "-o", tmp_path / "m.saep", **traced),
+    ):
+        assert "libjansson" in done.stderr
+        assert "libsaep-opencl" not in done.stderr and "libsaep-cuda" not in done.stderr
+
+
+def test_mpi_hands_a_device_whole_groups_of_jobs(saep, opencl, tmp_path):
+    pixels, labels = make_pictures(90, size=8)
+    study = (
+        "compare",
+        write_idx(tmp_path / "x", pixels),
+        "--labels",
+        write_idx(tmp_path / "y", labels),
+    )
+    study += ("--preset", "paper", "--rounds", 1, "--steps", 4, "--pairs", "0-1,0-2,1-2")
+    study += ("--device", "opencl")
+    spread = json.loads(mpirun(saep, *study, "--checkpoint", tmp_path / "kept", "--json").stdout)
+    for one, other in zip(spread["results"], saep.json(*study)["results"], strict=True):
+        assert one | {"seconds": 0} == other | {"seconds": 0}
+    # A group's time is divided by work, so its jobs of one depth took exactly as long. An entry's
+    # eighth word has the seconds.
+    seconds = [struct.unpack_from("d", entry.read_bytes(), 56) for entry in tmp_path.glob("kept/*")]
+    ranks, depths = 2, 2
+    assert (len(seconds), len(set(seconds))) == (30, ranks * depths)
+
+
+def test_mpi_ranks_use_the_device(saep, opencl, search, tmp_path):
+    mpirun(saep, "fit", *search, "--device", "opencl", "-o", tmp_path / "spread.saep")
     for device in ("cpu", "opencl"):
         saep("fit", *search, "--device", device, "-o", tmp_path / device)
     spread = (tmp_path / "spread.saep").read_bytes()

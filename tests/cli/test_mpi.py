@@ -82,14 +82,20 @@ def test_cached_features_and_a_frozen_teacher(saep, program, picture_folder, tmp
     assert output.read_bytes() == alone(saep, tmp_path, *search)
 
 
-def test_compare(saep, program, tables, tmp_path):
+@pytest.mark.parametrize(("ranks", "threads", "at_once"), [(3, 1, 2), (5, 2, 6)])
+def test_compare(saep, program, tables, tmp_path, ranks, threads, at_once):
     study = ("compare", tables["binary"], tables["multiclass"], "--target", "answer")
-    study += (*saep.TINY_PAPER, "--folds", 3, "--folds-at-once", 2, "-o", tmp_path)
-    output, _ = finish(start("mpirun", "-n", 3, program, *study, "--json"))
-    for spread, single in zip(
-        json.loads(output)["results"], saep.json(*study)["results"], strict=True
-    ):
-        assert spread | {"seconds": 0} == single | {"seconds": 0}
+    study += (*saep.TINY_PAPER, "--folds", 3, "--folds-at-once", at_once, "--threads", threads)
+    expected = [result | {"seconds": 0} for result in saep.json(*study)["results"]]
+    study += ("--checkpoint", tmp_path, "--json")
+    for _ in range(2):
+        # The second run finds half of its jobs in the checkpoint.
+        kept = sorted(tmp_path.iterdir())
+        for entry in kept[::2]:
+            entry.unlink()
+        report = json.loads(finish(start("mpirun", "-n", ranks, program, *study))[0])
+        assert [result | {"seconds": 0} for result in report["results"]] == expected
+        assert report["jobs"]["reused"] == len(kept) // 2
 
 
 def test_ranks_in_two_network_namespaces(saep, program, tables, tmp_path):

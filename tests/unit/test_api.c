@@ -335,7 +335,7 @@ static int note_fraction(const saep_event *event, void *user) {
     return 0;
 }
 
-static void testing_the_folds_is_part_of_a_studys_progress(void **state) {
+static void a_studys_progress_reaches_the_end(void **state) {
     (void)state;
     saep_options *options = tiny_options();
     const char *const settings[][2] = {
@@ -347,10 +347,8 @@ static void testing_the_folds_is_part_of_a_studys_progress(void **state) {
     saep_study *study;
     CHECK(saep_study_create((const saep_data *const *)&shared.data, NULL, 1, options, &study,
                             &error));
-    assert_int_equal(saep_study_step(study, &error), SAEP_MORE);
-    assert_true(reached >= 0 && reached < 0.5);
     CHECK(saep_study_step(study, &error));
-    assert_true(reached > 0.899 && reached < 1);
+    assert_float_equal(reached, 1, 1e-6);
     saep_study_free(study);
     saep_options_free(options);
 }
@@ -360,7 +358,7 @@ int main(void) {
         cmocka_unit_test(each_step_leaves_a_model),
         cmocka_unit_test(a_cancelled_search_resumes_to_the_same_model),
         cmocka_unit_test(an_observer_hears_and_cancels),
-        cmocka_unit_test(testing_the_folds_is_part_of_a_studys_progress),
+        cmocka_unit_test(a_studys_progress_reaches_the_end),
         cmocka_unit_test(a_forked_child_finishes_the_search),
         cmocka_unit_test(many_threads_predict_the_same_bits),
         cmocka_unit_test(evaluation_agrees_with_the_predictions),

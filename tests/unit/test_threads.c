@@ -3,6 +3,7 @@
 #include <float.h>
 #include <setjmp.h>
 #include <stdarg.h>
+#include <unistd.h>
 
 #include <cmocka.h>
 
@@ -51,6 +52,43 @@ static void nested_loops_do_everything_once_with_denormals_flushed(void **state)
     assert_true(least / 4 > 0);
 }
 
+enum { PIECES = 200 };
+
+/* Each piece makes the next one ready, and has a loop inside. */
+struct relay {
+    struct tally tally;
+    atomic_int ready, done;
+};
+
+static bool take_piece(void *context) {
+    struct relay *relay = context;
+    if (!atomic_exchange(&relay->ready, 0))
+        return false;
+    visit_row(&relay->tally, 0);
+    relay->ready = ++relay->done < PIECES;
+    run_wake(relay->tally.run);
+    return true;
+}
+
+static void offered_work_is_done_as_it_turns_up(void **state) {
+    (void)state;
+    for (int joins = 0; joins < 2; joins++) {
+        struct relay relay = {.ready = 1};
+        struct run **run = &relay.tally.run;
+        assert_int_equal(run_start(&(struct run_settings){.threads = THREADS}, run, NULL), SAEP_OK);
+        run_offer(*run, take_piece, &relay);
+        while (relay.done < PIECES)
+            if (joins)
+                run_turn(*run, take_piece, &relay);
+            else
+                usleep(1000);
+        run_offer(*run, NULL, NULL);
+        run_end(*run);
+        assert_int_equal(relay.tally.clashes, 0);
+        assert_int_equal(relay.tally.flushed, PIECES * INNER);
+    }
+}
+
 static int cancel_on_warning(const saep_event *event, void *user) {
     *(int *)user += event->kind != SAEP_EVENT_PROGRESS;
     return event->kind == SAEP_EVENT_WARNING;
@@ -76,6 +114,7 @@ static void an_observer_cancels_unless_the_run_is_shielded(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(nested_loops_do_everything_once_with_denormals_flushed),
+        cmocka_unit_test(offered_work_is_done_as_it_turns_up),
         cmocka_unit_test(an_observer_cancels_unless_the_run_is_shielded),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
