@@ -40,7 +40,7 @@ struct coordinator {
     bool on_device, checkpointed, dismissed, lost_rank;
     /* Of the current dispatch: */
     saep_jobs *jobs;
-    size_t booked, finished, coming;
+    size_t first_count, booked, finished, coming;
 };
 
 static void rest(struct coordinator *self) {
@@ -170,8 +170,8 @@ static saep_status hand_out(struct coordinator *self, saep_error *error) {
     const size_t count = saep_jobs_count(self->jobs), left = count - self->booked;
     const size_t fair = (size_t)self->threads / (count - self->finished + self->coming);
     size_t share = ((size_t)self->free_threads + left - 1) / left;
-    if (share > fair + !self->coming)
-        share = fair ? fair + !self->coming : 1;
+    if (self->booked >= self->first_count && share > fair)
+        share = fair ? fair : 1; /* leaving threads for the jobs of other folds */
     const int rank = choose_rank(self, saep_jobs_data_key(self->jobs, self->booked), (int)share);
     const int spare = self->ranks[rank].free_threads;
     const int threads = (int)share < spare ? (int)share : spare;
@@ -243,6 +243,7 @@ static saep_status run_jobs(struct coordinator *self, saep_error *error) {
 static saep_status dispatch(saep_jobs *jobs, void *user, saep_error *error) {
     struct coordinator *self = user;
     self->jobs = jobs;
+    self->first_count = saep_jobs_count(jobs);
     self->booked = self->finished = self->coming = 0;
     shipping_forget(&self->shipping, jobs);
     const saep_status status = run_jobs(self, error);
