@@ -93,6 +93,7 @@ complete -c saep -n '__fish_seen_subcommand_from fit compare' -l train-against -
 complete -c saep -n '__fish_seen_subcommand_from fit compare' -l optimizer -x -a 'momentum rmsprop adam' -d 'The update rule'
 complete -c saep -n '__fish_seen_subcommand_from fit compare' -l batch -x -d 'Rows in a training step'
 complete -c saep -n '__fish_seen_subcommand_from fit compare' -l rate -x -d 'The learning rate'
+complete -c saep -n '__fish_seen_subcommand_from fit compare' -l bf16 -d 'Train with products in bfloat16 where the hardware has them'
 complete -c saep -n '__fish_seen_subcommand_from fit compare' -l width -x -d 'Units or channels in a hidden layer of the paper\'s spaces'
 complete -c saep -n '__fish_seen_subcommand_from fit compare' -l activation -x -a 'relu sigmoid' -d 'The activation in the paper\'s spaces'
 complete -c saep -n '__fish_seen_subcommand_from fit compare' -l links -x -a 'previous all' -d 'Which lower layers a layer of the linked space reads'

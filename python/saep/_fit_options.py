@@ -76,6 +76,7 @@ class FitOptions:
     optimizer: str | None = None
     batch: int | None = None
     rate: float | None = None
+    bf16: bool | None = None
     width: int | None = None
     activation: str | None = None
     links: str | None = None

@@ -105,6 +105,7 @@ static struct search_settings translate(const saep_options *options) {
         .width = (int)option_number(options, "width"),
         .batch = (int)option_number(options, "batch"),
         .rate = option_number(options, "rate"),
+        .bf16 = option_is_on(options, "bf16"),
         .optimizer = option_choice(options, "optimizer"),
         .activation = activation < 0 ? CHOICE_AUTOMATIC : ACTIVATION_RELU + activation,
         .precision = integer && !option_was_set(options, "precision")

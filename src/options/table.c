@@ -192,6 +192,8 @@ const struct option option_table[] = {
      .help = "Rows in a training step; without it the space decides"},
     {"rate", OPTION_REAL, METHOD | ABOVE_LOW, "X", .high = 1e30,
      .help = "The learning rate; without it the space decides"},
+    {"bf16", OPTION_SWITCH, METHOD,
+     .help = "Train with products in bfloat16 where the hardware has them; it changes the bytes"},
     {"width", OPTION_INTEGER, METHOD, "N", .low = 1, .high = 4096,
      .help = "Units or channels in a hidden layer of the paper's spaces"},
     {"activation", OPTION_CHOICE, METHOD, "relu|sigmoid",
