@@ -47,3 +47,14 @@ elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
 endif()
 set(flags_avx2 -mavx2 -mfma -mf16c)
 set(flags_avx512 ${flags_avx2} -mavx512f -mavx512bw -mavx512dq -mavx512vl)
+
+# If the assembler lacks these instructions, --bf16 trains in floats.
+if(avx512 IN_LIST isas)
+  include(CheckCSourceCompiles)
+  check_c_source_compiles([[
+    int main(void) { __asm__("vdpbf16ps %zmm0, %zmm1, %zmm2"); __asm__("tdpbf16ps %tmm0, %tmm1, %tmm2"); }
+  ]] SAEP_HAS_BF16)
+  if(SAEP_HAS_BF16)
+    list(APPEND flags_avx512 -DSAEP_HAS_BF16)
+  endif()
+endif()

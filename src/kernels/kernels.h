@@ -2,6 +2,7 @@
 #ifndef SAEP_KERNELS_KERNELS_H
 #define SAEP_KERNELS_KERNELS_H
 
+#include "kernels/bf16.h"
 #include "kernels/depthwise.h"
 #include "kernels/direct.h"
 #include "kernels/elementwise.h"
@@ -22,6 +23,7 @@ struct kernels {
     const struct signal_kernels *signal;
     const struct panel_kernels *panel;
     const struct depthwise_kernels *depthwise;
+    bf16_multiply *bf16; /* NULL, unless a recipe asks for it */
 };
 
 static inline struct kernels kernels_for(enum isa isa) {
@@ -29,7 +31,19 @@ static inline struct kernels kernels_for(enum isa isa) {
                             ISA_SELECT(elementwise_kernels, isa), ISA_SELECT(spatial_kernels, isa),
                             ISA_SELECT(update_kernels, isa),      ISA_SELECT(direct_kernels, isa),
                             ISA_SELECT(signal_kernels, isa),      ISA_SELECT(panel_kernels, isa),
-                            ISA_SELECT(depthwise_kernels, isa)};
+                            ISA_SELECT(depthwise_kernels, isa),   .bf16 = NULL};
+}
+
+/* Whether a product that `may_round` its factors does. */
+static inline bool kernels_round(const struct kernels *kernels, bool may_round,
+                                 const struct product *product) {
+    return kernels->bf16 && may_round && bf16_suits(product);
+}
+
+static inline void kernels_multiply(const struct kernels *kernels, bool may_round,
+                                    const struct product *product) {
+    (kernels_round(kernels, may_round, product) ? kernels->bf16
+                                                : kernels->product->multiply)(product);
 }
 
 #endif

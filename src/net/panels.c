@@ -23,7 +23,7 @@ void panels_pack_transposed(const struct kernels *kernels, const float *matrix, 
                                     columns, panels + row * columns);
 }
 
-void panels_multiply(const struct kernels *kernels, const struct product *p) {
+void panels_multiply(const struct kernels *kernels, bool may_round, const struct product *p) {
     const size_t parts = (p->depth + MOST_DEPTH - 1) / MOST_DEPTH, width = kernels->panel->width;
     const size_t depth = (p->depth + parts - 1) / parts;
     struct product part = *p;
@@ -42,7 +42,7 @@ void panels_multiply(const struct kernels *kernels, const struct product *p) {
                                     ? (column + width) * p->depth + k * width
                                     : (k + depth) * width;
             const size_t ahead = MIN(next, p->depth * p->columns);
-            panel_multiply(kernels, &part, p->b + ahead,
+            panel_multiply(kernels, may_round, &part, p->b + ahead,
                            MIN(depth * width, p->depth * p->columns - ahead));
         }
     }

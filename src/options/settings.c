@@ -4,6 +4,7 @@
 #include "base/machine.h"
 #include "data/images/pictures.h"
 #include "data/table/names.h"
+#include "kernels/bf16.h"
 #include "model/names.h"
 #include "options/table.h"
 
@@ -80,6 +81,21 @@ saep_status options_read_settings(const saep_options *options, const struct sche
     return size ? picture_size_parse(size, &settings->image, error) : SAEP_OK;
 }
 
+static enum bf16_unit chosen_unit(const saep_options *options) {
+    if (!option_is_on(options, "bf16"))
+        return BF16_OFF;
+    return option_equals(options, "device", "cpu") ? bf16_best_unit() : BF16_DEVICE;
+}
+
+void options_say_arithmetic(const saep_options *options, struct run *run) {
+    const enum bf16_unit unit = chosen_unit(options);
+    if (unit == BF16_DOTS || unit == BF16_TILES)
+        run_say(run, SAEP_EVENT_NOTE, "training with bfloat16 products (%s)", bf16_unit_name(unit));
+    else if (unit == BF16_OFF && option_is_on(options, "bf16"))
+        run_say(run, SAEP_EVENT_NOTE,
+                "training in f32: --bf16 needs AVX-512 BF16 or AMX, and neither can be used here");
+}
+
 static struct search_settings translate(const saep_options *options) {
     const double limit = option_number(options, "time-limit");
     const int activation = option_choice(options, "activation");
@@ -105,7 +121,7 @@ static struct search_settings translate(const saep_options *options) {
         .width = (int)option_number(options, "width"),
         .batch = (int)option_number(options, "batch"),
         .rate = option_number(options, "rate"),
-        .bf16 = option_is_on(options, "bf16"),
+        .bf16 = (int)chosen_unit(options),
         .optimizer = option_choice(options, "optimizer"),
         .activation = activation < 0 ? CHOICE_AUTOMATIC : ACTIVATION_RELU + activation,
         .precision = integer && !option_was_set(options, "precision")

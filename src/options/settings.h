@@ -13,7 +13,11 @@
 saep_status options_search_settings(saep_options *options, struct search_settings *settings,
                                     saep_error *error);
 
-/* After that, adds the options of `command` (OF_FIT or OF_COMPARE) that decide the result. */
+/* Notes what comes of --bf16 on this processor. */
+void options_say_arithmetic(const saep_options *options, struct run *run);
+
+/* After options_search_settings, adds the options of `command` (OF_FIT or OF_COMPARE) that decide
+ * the result. */
 saep_status options_record(const saep_options *options, unsigned command,
                            struct option_list *recorded, saep_error *error);
 

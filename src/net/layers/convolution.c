@@ -165,11 +165,13 @@ static bool next_block(struct geometry *g, size_t rows) {
     return g->in.count > 0;
 }
 
-/* The same product for each plane, with the operands' planes this far apart. */
-static void multiply_planes(const struct pass *pass, struct product product, size_t a_plane,
-                            size_t b_plane, size_t c_plane) {
+/* The same product for each plane, with the operands' planes this far apart. The transforms magnify
+ * the error of bfloat16 tenfold, to 2%. That is far below a batch's own noise in a gradient, but
+ * too much for an output. */
+static void multiply_planes(const struct pass *pass, bool gradient, struct product product,
+                            size_t a_plane, size_t b_plane, size_t c_plane) {
     for (int plane = 0; plane < WINOGRAD_PLANES; plane++) {
-        pass->kernels->product->multiply(&product);
+        kernels_multiply(pass->kernels, gradient, &product);
         product.a += a_plane;
         product.b += b_plane;
         product.c += c_plane;
@@ -181,7 +183,7 @@ static void forward_tiles(const struct pass *pass, struct geometry *g) {
     float *in = pass->scratch, *out = in + WINOGRAD_PLANES * g->in.plane_stride;
     while (next_block(g, pass->rows)) {
         winograd->input(&g->in, pass_input(pass, 0), in);
-        multiply_planes(pass,
+        multiply_planes(pass, false,
                         (struct product){g->in.count, g->units, g->inputs, in, g->in.tile_stride, 1,
                                          pass->packed, g->units, out, .c_row = g->out.tile_stride},
                         g->in.plane_stride, g->weight_plane, g->out.plane_stride);
@@ -206,14 +208,14 @@ static void backward_tiles(const struct pass *pass, struct geometry *g) {
             pass->kernels->elementwise->add(pass->bias_gradient, 1, sums, pass->bias_gradient,
                                             g->units);
         winograd->input(&g->in, pass_input(pass, 0), in);
-        multiply_planes(pass,
+        multiply_planes(pass, true,
                         (struct product){g->inputs, g->units, g->in.count, in, 1, g->in.tile_stride,
                                          out, g->out.tile_stride, pass->weight_gradient, g->units,
                                          .accumulate = g->in.first > 0 || !pass->fresh},
                         g->in.plane_stride, g->out.plane_stride, g->weight_plane);
         if (!input_gradient)
             continue;
-        multiply_planes(pass,
+        multiply_planes(pass, true,
                         (struct product){g->in.count, g->inputs, g->units, out, g->out.tile_stride,
                                          1, transposed, g->inputs, in, .c_row = g->in.tile_stride},
                         g->out.plane_stride, g->weight_plane, g->in.plane_stride);

@@ -95,7 +95,6 @@ static float *unpack_gradient(const struct pass *pass, float *room) {
 }
 
 static void forward(const struct pass *pass) {
-    const struct product_kernels *kernels = pass->kernels->product;
     const struct layer *layer = pass->layer;
     const size_t units = (size_t)layer->units;
     const bool narrow = is_narrow(pass);
@@ -103,10 +102,23 @@ static void forward(const struct pass *pass) {
     for (int i = 0; i < layer->source_count; i++) {
         const size_t inputs = shape_size(pass_source_shape(pass, i));
         const bool relu = i == layer->source_count - 1 && activation_is_fused(pass);
-        (narrow ? kernels->multiply_narrow : kernels->multiply)(
-            &(struct product){pass->rows, units, inputs, pass_input(pass, i), inputs, 1, weights,
-                              narrow ? inputs : units, pass->output, units, .accumulate = i > 0,
-                              .bias = layer->biases, .relu = relu});
+        const struct product product = {pass->rows,
+                                        units,
+                                        inputs,
+                                        pass_input(pass, i),
+                                        inputs,
+                                        1,
+                                        weights,
+                                        narrow ? inputs : units,
+                                        pass->output,
+                                        units,
+                                        .accumulate = i > 0,
+                                        .bias = layer->biases,
+                                        .relu = relu};
+        if (narrow)
+            pass->kernels->product->multiply_narrow(&product);
+        else
+            kernels_multiply(pass->kernels, pass->trained, &product);
         weights += inputs * units;
     }
     activation_forward(pass);
@@ -121,17 +133,21 @@ static void backward(const struct pass *pass) {
     for (int i = 0; i < pass->layer->source_count; i++) {
         const size_t inputs = shape_size(pass_source_shape(pass, i));
         if (is_narrow(pass))
-            pass->kernels->product->multiply(&(struct product){
-                units, inputs, pass->rows, gradient, 1, units, pass_input(pass, i), inputs,
-                pass->weight_gradient, inputs, .accumulate = !pass->fresh});
+            kernels_multiply(pass->kernels, true,
+                             &(struct product){units, inputs, pass->rows, gradient, 1, units,
+                                               pass_input(pass, i), inputs, pass->weight_gradient,
+                                               inputs, .accumulate = !pass->fresh});
         else
-            pass->kernels->product->multiply(&(struct product){
-                inputs, units, pass->rows, pass_input(pass, i), 1, inputs, gradient, units,
-                pass->weight_gradient + at, units, .accumulate = !pass->fresh});
+            kernels_multiply(pass->kernels, true,
+                             &(struct product){inputs, units, pass->rows, pass_input(pass, i), 1,
+                                               inputs, gradient, units, pass->weight_gradient + at,
+                                               units, .accumulate = !pass->fresh});
         if (pass_input_gradient(pass, i))
-            pass->kernels->product->multiply(&(struct product){
-                pass->rows, inputs, units, gradient, units, 1, pass->packed + at, inputs,
-                pass_input_gradient(pass, i), inputs, .accumulate = gradient_accumulates(pass, i)});
+            kernels_multiply(pass->kernels, true,
+                             &(struct product){pass->rows, inputs, units, gradient, units, 1,
+                                               pass->packed + at, inputs,
+                                               pass_input_gradient(pass, i), inputs,
+                                               .accumulate = gradient_accumulates(pass, i)});
         at += inputs * units;
     }
 }

@@ -69,9 +69,9 @@ void unfolded_pack(const struct pass *pass) {
 
 static void multiply_by_weights(const struct pass *pass, const struct product *product) {
     if (has_panels(pass->layer))
-        panels_multiply(pass->kernels, product);
+        panels_multiply(pass->kernels, pass->trained, product);
     else
-        pass->kernels->product->multiply(product);
+        kernels_multiply(pass->kernels, pass->trained, product);
 }
 
 /* Copies some output points' patches into the scratch; or adds them from there to `gradient`, a
@@ -159,9 +159,10 @@ void unfolded_backward(const struct pass *pass) {
     for (size_t first = 0, count; first < points; first += count) {
         const float *gradient = pass->output_gradient + first * units;
         count = MIN(block_points(layer), points - first);
-        pass->kernels->product->multiply(
-            &(struct product){depth, units, count, patches_of(pass, first, count), 1, depth,
-                              gradient, units, pass->weight_gradient, units, .accumulate = true});
+        kernels_multiply(pass->kernels, pass->trained,
+                         &(struct product){depth, units, count, patches_of(pass, first, count), 1,
+                                           depth, gradient, units, pass->weight_gradient, units,
+                                           .accumulate = true});
         if (!input_gradient)
             continue;
         multiply_by_weights(

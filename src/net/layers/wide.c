@@ -148,7 +148,7 @@ static void fill_bands(const struct work *work, const struct tiles *tiles,
 }
 
 /* Fills `work->panel` with the planes of the channels of `to` from `column` on, and returns their
- * tiles. The products with one block fetch the next. */
+ * tiles. The products with one block fetch the next. Only gradients may be rounded. */
 static struct tiles fill_panel(const struct work *work, const float *bands, size_t rows,
                                const float *blocks, const struct tiles *to, size_t column) {
     const struct kernels *kernels = work->pass->kernels;
@@ -171,7 +171,8 @@ static struct tiles fill_panel(const struct work *work, const float *bands, size
                                   kernels->panel->width,
                                   .accumulate = row > 0};
         for (size_t plane = 0; plane < WINOGRAD_PLANES; plane++) {
-            panel_multiply(kernels, &product, blocks + next + plane * share, share);
+            panel_multiply(kernels, to == &work->in, &product, blocks + next + plane * share,
+                           share);
             product.a += work->band_plane;
             product.b += work->block_plane;
             product.c += work->panel_plane;
@@ -221,7 +222,7 @@ static void add_block_gradient(const struct work *work, size_t input, size_t uni
                               work->block,
                               .c_row = b.width};
     for (size_t plane = 0; plane < WINOGRAD_PLANES; plane++) {
-        panel_multiply(pass->kernels, &product, gradient + plane * share, share);
+        panel_multiply(pass->kernels, true, &product, gradient + plane * share, share);
         product.a += work->band_plane;
         product.b += work->band_plane;
         product.c += work->block_plane;

@@ -75,6 +75,17 @@ static saep_status pace_tuned(const struct learner *learner, saep_error *error) 
     return SAEP_OK;
 }
 
+/* Floats in its place would be stored under the key of another result. */
+static saep_status choose_unit(enum bf16_unit unit, struct kernels *kernels, saep_error *error) {
+    kernels->bf16 = bf16_multiplier(unit);
+    if (kernels->bf16 || unit == BF16_OFF || unit == BF16_DEVICE)
+        return SAEP_OK;
+    return FAIL(error, SAEP_UNAVAILABLE,
+                "--bf16 began with %s, which this worker cannot use; use workers of one kind, or "
+                "leave it out",
+                bf16_unit_name(unit));
+}
+
 saep_status learner_create(const struct job *job, struct learner *learner, saep_error *error) {
     *learner =
         (struct learner){job,
@@ -89,6 +100,7 @@ saep_status learner_create(const struct job *job, struct learner *learner, saep_
     TRY(job->recipe.tuning.from ? tuning_network(job, &learner->network, error)
                                 : network_trim(&job->network, &learner->network, error));
     TRY(engine_create(&learner->network, (size_t)job->recipe.slice, &learner->engine, error));
+    TRY(choose_unit(job->recipe.bf16, &learner->engine.kernels, error));
     for (int i = 0; i < learner->network.layer_count; i++) {
         if (learner_trains(learner, i))
             TRY(start_layer(learner, i, error));
