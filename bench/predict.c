@@ -4,6 +4,7 @@
  *     predict --int8 MODEL COPY   only writes a rounded copy */
 #include "base/machine.h"
 #include "base/memory.h"
+#include "export/integer/integer.h"
 #include "model/file.h"
 #include "model/subset.h"
 #include "predict/latency.h"
@@ -59,6 +60,32 @@ static double time_batch(const struct model *model, const struct raw_rows *rows)
     return 1e6 * best / (double)rows->count;
 }
 
+/* Of the first row, as --integer computes it; or 0 if that refuses the model. */
+static double time_integers(struct model *model, const struct raw_rows *rows) {
+    if (!model->network.reach) { /* the time does not depend on the ranges */
+        model->network.reach = REACH_OF_ONE;
+        for (int i = 0; i < model->network.layer_count; i++)
+            model->network.layers[i].reach = REACH_OF_ONE + 4;
+    }
+    SCOPED(program_free) struct program program;
+    if (program_compile(model, &program, NULL) != SAEP_OK)
+        return 0;
+    OWNED int16_t *work = NEW(int16_t, machine_work(&program));
+    OWNED float *out = NEW(float, program.outputs);
+    require(work && out ? SAEP_OK : FAIL_MEMORY(&error));
+    const void *values = model->schema.signal.length ? (const void *)rows->samples
+                         : model->features.count     ? (const void *)rows->numbers
+                                                     : rows->pixels;
+    double best = 1e9;
+    for (const double end = machine_seconds() + SECONDS; machine_seconds() < end;) {
+        const double start = machine_seconds();
+        machine_predict(&program, values, rows->categories, work, out);
+        const double seconds = machine_seconds() - start;
+        best = MIN(best, seconds);
+    }
+    return 1e6 * best;
+}
+
 static void report(const char *name, struct model *model, const struct latency_costs *costs) {
     struct raw_rows rows;
     size_t bytes;
@@ -66,11 +93,12 @@ static void report(const char *name, struct model *model, const struct latency_c
     require(model_file_bytes(model, &bytes, &error));
     require(synthetic_rows(model, model->features.count ? 240 : 12, &rows, &error));
     require(time_single_rows(model, &rows, SECONDS, &single, &error));
-    printf("{\"row_us\": %8.2f, \"estimate_us\": %8.2f, \"batch_us\": %8.2f, \"bytes\": %7zu, "
+    printf("{\"row_us\": %8.2f, \"estimate_us\": %8.2f, \"batch_us\": %8.2f, \"integer_us\": "
+           "%8.2f, \"bytes\": %7zu, "
            "\"precision\": \"%s\", \"size\": %d, \"model\": \"%s\"}\n",
            single, latency_estimate(costs, &model->network, model->precision),
-           time_batch(model, &rows), bytes, precision_name(model->precision), model->member_count,
-           name);
+           time_batch(model, &rows), time_integers(model, &rows), bytes,
+           precision_name(model->precision), model->member_count, name);
     synthetic_rows_free(&rows);
     model_free(model);
 }

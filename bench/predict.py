@@ -154,12 +154,12 @@ def main() -> None:
     models = fit_models(settings)
     timings = subprocess.check_output([BUILD / "bench" / "predict", *models], text=True)
     columns = (
-        *("kB", "row", "estimate", "ort row", "batch", "ort batch"),
+        *("kB", "row", "estimate", "ort row", "batch", "ort batch", "integer"),
         *("c error", "onnx error", "extra flash", "int8 bytes %", "int8 loss"),
     )
     print("| model | precision |", " | ".join(columns), "|\n" + "|---" * (len(columns) + 2) + "|")
     for (path, test), timing in zip(models.items(), map(json.loads, timings.splitlines())):
-        result = {key: timing[f"{key}_us"] for key in ("row", "estimate", "batch")}
+        result = {key: timing[f"{key}_us"] for key in ("row", "estimate", "batch", "integer")}
         result["kB"] = timing["bytes"] / 1024
         checked = not settings.times_only and not path.stem.endswith("us")
         if checked:

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/random.h"
 #include "kernels/histogram.h"
+#include "kernels/integer.h"
 #include "kernels/kernels.h"
 
 #include <math.h>
@@ -16,6 +17,7 @@
 struct bench {
     struct kernels kernels;
     const struct histogram_kernels *histogram;
+    const struct integer_kernels *integer;
     struct random random;
     uint64_t digest;
     float *arrays[16];
@@ -499,6 +501,66 @@ static void check_split_search(struct bench *bench) {
     }
 }
 
+static void *random_bytes(struct bench *bench, size_t count) {
+    uint8_t *bytes = (uint8_t *)noise(bench, (count + 3) / 4);
+    for (size_t i = 0; i < count; i++)
+        bytes[i] = (uint8_t)random_bits(&bench->random);
+    return bytes;
+}
+
+static int64_t plain_integer_sum(const struct integer_layer *l, const int16_t *in, size_t unit) {
+    int64_t sum = 0;
+    for (size_t tap = 0; tap < l->rows.count * l->taps.count; tap++) {
+        const int16_t *x =
+            in + tap / l->taps.count * l->rows.step + tap % l->taps.count * l->taps.step;
+        const int8_t *w = l->weights + 2 * (tap * integer_padded(l->units) + unit);
+        sum += l->depthwise ? x[unit] * w[0] : x[0] * w[0] + x[1] * w[1];
+    }
+    return sum;
+}
+
+static void check_integer_layer(struct bench *bench) {
+    enum { LINE = 64, VALUES = 10 * LINE };
+    const uint64_t choices = random_bits(&bench->random);
+    struct integer_layer l = {size_up_to(bench, 50),
+                              {size_up_to(bench, 2), LINE},
+                              {size_up_to(bench, 3), 3},
+                              {size_up_to(bench, 3), LINE},
+                              {size_up_to(bench, 9), 2},
+                              choices & 1,
+                              choices & 2,
+                              .least = choices & 4 ? 0 : -(1 << 29),
+                              .share = 100};
+    const size_t padded = integer_padded(l.units), count = l.down.count * l.across.count * l.units;
+    int8_t *weights = random_bytes(bench, 2 * padded * l.rows.count * l.taps.count);
+    for (size_t i = 0; l.depthwise && i < padded * l.rows.count * l.taps.count; i++)
+        weights[2 * i + 1] = 0;
+    int32_t *numbers = random_bytes(bench, 3 * padded * sizeof *numbers);
+    for (size_t i = 0; i < 3 * padded; i++)
+        numbers[i] &= i < padded ? 15 : 2047;
+    l.weights = weights;
+    l.shifts = numbers;
+    l.multipliers = numbers + padded;
+    l.biases = numbers + 2 * padded;
+    const int16_t *in = random_bytes(bench, VALUES * sizeof *in);
+    const int16_t *added = choices & 8 ? random_bytes(bench, count * sizeof *added) : NULL;
+    int16_t *out = random_bytes(bench, count * sizeof *out);
+    bench->integer->weigh(&l, in, added, out);
+    for (size_t at = 0, side = 1 + l.pooled; at < count; at++) {
+        const size_t unit = at % l.units, point = at / l.units;
+        int64_t sum = INT32_MIN;
+        for (size_t part = 0; part < side * side; part++) {
+            const size_t y = point / l.across.count * side + part / 2,
+                         x = point % l.across.count * side + part % 2;
+            sum = MAX(sum, plain_integer_sum(&l, in + y * LINE + x * l.across.step, unit));
+        }
+        sum = CLAMP(sum >> l.shifts[unit], -(1 << 19), (1 << 19) - 1);
+        sum = MAX(((sum * l.multipliers[unit] + 512) >> 10) + l.biases[unit], l.least);
+        sum += added ? added[at] * l.share >> 8 : 0;
+        expect(bench, out[at], (double)CLAMP(sum, INT16_MIN, INT16_MAX), 0);
+    }
+}
+
 struct check {
     void (*run)(struct bench *bench);
     int repeats;
@@ -510,7 +572,8 @@ static void on_every_isa(void **state) {
     for (enum isa isa = ISA_GENERIC; isa < ISA_COUNT; isa++) {
         if (!isa_supported(isa))
             continue;
-        struct bench bench = {kernels_for(isa), .histogram = ISA_SELECT(histogram_kernels, isa)};
+        struct bench bench = {kernels_for(isa), .histogram = ISA_SELECT(histogram_kernels, isa),
+                              ISA_SELECT(integer_kernels, isa)};
         for (int i = 0; i < check->repeats; i++) {
             check->run(&bench);
             while (bench.array_count)
@@ -547,6 +610,7 @@ int main(void) {
         CHECK(check_histogram_sums, 20),
         CHECK(check_split_gains, 20),
         CHECK(check_split_search, 20),
+        CHECK(check_integer_layer, 200),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

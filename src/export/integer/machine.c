@@ -1,5 +1,5 @@
 /* The integer export's runtime, compiled into the library, so that both give the same bits. */
-#include "export/integer/program.h"
+#include "export/integer/vector_steps.h"
 
 #define IN_INTEGERS
 #include "export/c/runtime/constants.h"
@@ -60,6 +60,25 @@ static struct tape tape_at(const struct program *program, struct mark mark, int1
                          .out = work + program->inputs};
 }
 
+/* As `run`. */
+static void run_with_vectors(const struct program *program, struct tape *at) {
+    const struct vector_step *step = (const struct vector_step *)program->vector_steps.bytes;
+    for (int32_t word; (word = *at->word++) != 0;) {
+        const int32_t kind = word & 31;
+        int16_t *place = word < 0 ? at->out : at->arena + (word >> 5);
+        if (kind != STEP_dense && kind != STEP_convolution && kind != STEP_depthwise) {
+            EACH_STEP(RUN_STEP)
+            continue;
+        }
+        vector_step_run(step, source_at(at, step->source), source_at(at, step->added), place,
+                        at->arena + program->arena);
+        at->word += step->end.word - step->start.word;
+        at->half += step->end.half - step->start.half;
+        at->byte += step->end.byte - step->start.byte;
+        step++;
+    }
+}
+
 void machine_finish(const struct program *program, const int16_t *sums, float *out) {
     finish((const int32_t *)program->words.bytes + program->finish, program->outputs, sums, out);
 }
@@ -81,16 +100,20 @@ void machine_predict(const struct program *program, const void *values,
     } else {
         at.pixels = values;
     }
-    run(&at);
+    run_with_vectors(program, &at);
     machine_finish(program, at.out, out);
 }
 
-uint32_t machine_trials(const struct program *program, uint32_t spread, int16_t *work) {
+uint32_t machine_trials(const struct program *program, uint32_t spread, bool with_vectors,
+                        int16_t *work) {
     uint32_t state = 0;
     for (int trial = 0; trial < TRIALS; trial++) {
         struct tape at = tape_at(program, (struct mark){0}, work);
         state = make_up(state, at.half + program->encoding.half, spread, program->inputs, work);
-        run(&at);
+        if (with_vectors)
+            run_with_vectors(program, &at);
+        else
+            run(&at);
         state = digest(state, program->outputs, at.out);
     }
     return state;

@@ -1,6 +1,7 @@
 /* From a model to its program. */
 #include "base/memory.h"
 #include "export/integer/compiler.h"
+#include "export/integer/vector_steps.h"
 #include "model/subset.h"
 
 static void compiler_free(struct compiler *compiler) {
@@ -56,9 +57,10 @@ static saep_status compile(const struct model *model, bool counting, struct prog
     place_rooms(&compiler);
     if (compiler.failed || program->halves.failed || program->bytes.failed)
         return FAIL_MEMORY(error);
-    return compiler.refusal ? FAIL(error, SAEP_UNAVAILABLE, "this model cannot run in integers: %s",
-                                   compiler.refusal)
-                            : SAEP_OK;
+    if (compiler.refusal)
+        return FAIL(error, SAEP_UNAVAILABLE, "this model cannot run in integers: %s",
+                    compiler.refusal);
+    return vector_steps_prepare(program) ? SAEP_OK : FAIL_MEMORY(error);
 }
 
 saep_status program_compile(const struct model *model, struct program *program, saep_error *error) {
@@ -70,6 +72,7 @@ saep_status program_measure(const struct model *model, struct program *program, 
 }
 
 void program_free(struct program *program) {
+    vector_steps_free(program);
     buffer_free(&program->words);
     buffer_free(&program->halves);
     buffer_free(&program->bytes);

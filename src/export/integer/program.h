@@ -27,10 +27,12 @@ struct mark {
 
 struct program {
     struct buffer words, halves, bytes; /* int32_t, int16_t, int8_t. The steps come first. */
+    struct buffer vector_steps;         /* what this processor runs in place of some of them */
     struct mark end, encoding;
     size_t finish, alphabet;       /* among the words */
     uint32_t codes;                /* a bit for each that it needs */
     size_t inputs, outputs, arena; /* values */
+    size_t scratch;                /* that the vector steps need */
     size_t forest_units, convolution_units, spectrum_frame, mel_frame; /* the largest, or 0 */
     size_t length, channels;                                           /* of a signal */
     int input_bits;                                                    /* likewise */
@@ -42,16 +44,17 @@ static inline bool program_needs(const struct program *program, enum code code) 
 
 /* ---- machine.c ---- */
 
-/* From a row as the export's model_predict takes it. `work` holds the inputs, the outputs and the
- * arena. */
+/* From a row as the export's model_predict takes it. `work` holds the inputs, the outputs, the
+ * arena and the scratch. */
 void machine_predict(const struct program *program, const void *values,
                      const char *const *categories, int16_t *work, float *out);
 void machine_finish(const struct program *program, const int16_t *sums, float *out);
-/* What the export's self-test should find, on inputs below `spread`. */
-uint32_t machine_trials(const struct program *program, uint32_t spread, int16_t *work);
+/* What the export's self-test should find, on inputs below `spread`. Either way gives the same. */
+uint32_t machine_trials(const struct program *program, uint32_t spread, bool with_vectors,
+                        int16_t *work);
 
 static inline size_t machine_work(const struct program *program) {
-    return program->inputs + program->outputs + program->arena;
+    return program->inputs + program->outputs + program->arena + program->scratch;
 }
 
 #endif

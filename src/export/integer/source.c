@@ -74,7 +74,7 @@ static saep_status write_constants(const struct model *model, const struct progr
                  {"CONVOLUTION_UNITS", program->convolution_units},
                  {"MEL_FRAME", program->mel_frame},
                  {"TRIAL_SPREAD", spread},
-                 {"TRIAL_DIGEST", machine_trials(program, spread, work)}};
+                 {"TRIAL_DIGEST", machine_trials(program, spread, false, work)}};
     for (size_t i = 0; i < COUNT_OF(SIZES); i++)
         buffer_print(out, "#define %s %zuu\n", SIZES[i].name, SIZES[i].value);
     if (model->schema.class_count == 2 && model->rule.threshold > 0)

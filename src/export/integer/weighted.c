@@ -1,5 +1,6 @@
 /* Dense and convolutional layers, with the pools and sums that they can do on the way. */
 #include "export/integer/compiler.h"
+#include "export/integer/vector_steps.h"
 #include "model/subset.h"
 #include "net/layer.h"
 
@@ -82,6 +83,12 @@ static void put_sources(struct compiler *compiler, const struct units *units, do
     put_place(compiler, units->other.room);
 }
 
+static void list_vector_step(struct compiler *compiler, enum code code, struct mark start) {
+    const struct vector_step step = {code, start, .end = compiler->program->end};
+    if (!compiler->counting)
+        buffer_add(&compiler->program->vector_steps, &step, sizeof step);
+}
+
 /* Each further source's sums are added to those so far. */
 static void put_dense(struct compiler *compiler, struct units units, struct value out) {
     const struct layer *layer = units.layer;
@@ -90,8 +97,10 @@ static void put_dense(struct compiler *compiler, struct units units, struct valu
         units.count =
             shape_size(network_source_shape(&compiler->model->network, layer->sources[i]));
         put_step(compiler, CODE_dense, out.room);
+        const struct mark start = compiler->program->end;
         put_units(compiler, &units);
         put_sources(compiler, &units, out.unit);
+        list_vector_step(compiler, CODE_dense, start);
         units.first += units.count;
         units.other = out;
         units.constants = false;
@@ -118,8 +127,9 @@ static void put_convolution(struct compiler *compiler, struct units units, const
     const struct shape in = network_source_shape(&compiler->model->network, layer->sources[0]);
     const int side = last->kind == LAYER_MAX_POOL ? 2 : 1;
     units.count = layer->weight_count / (size_t)layer->units;
-    put_step(compiler, layer->kind == LAYER_DEPTHWISE ? CODE_depthwise : CODE_convolution,
-             out.room);
+    const enum code code = layer->kind == LAYER_DEPTHWISE ? CODE_depthwise : CODE_convolution;
+    put_step(compiler, code, out.room);
+    const struct mark start = compiler->program->end;
     put_units(compiler, &units);
     if (layer->kind == LAYER_DEPTHWISE) {
         put_place(compiler, units.source.room);
@@ -135,6 +145,7 @@ static void put_convolution(struct compiler *compiler, struct units units, const
         PUT_WORDS(compiler, side, in.channels);
     }
     put_window(compiler, layer, last, units.source.room, out.room);
+    list_vector_step(compiler, code, start);
 }
 
 /* The next layer, if it alone reads this one, and is a pool or a sum that this step can do. */
