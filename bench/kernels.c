@@ -7,8 +7,8 @@
 
 #include <stdio.h>
 
-enum { TURNS = 15 };
-static const double TURN_SECONDS = 0.005;
+enum { TURNS = 75 };
+static const double TURN_SECONDS = 0.001; /* short, so that few turns are interrupted */
 
 static const struct shape_case {
     const char *name;

@@ -1,4 +1,4 @@
-/* A 3 x 3 convolution of few channels, tap by tap: too little work for Winograd's transforms. */
+/* A 3 x 3 convolution of few channels: too little work for the transforms of winograd.h. */
 #ifndef SAEP_KERNELS_DIRECT_H
 #define SAEP_KERNELS_DIRECT_H
 
@@ -17,13 +17,25 @@ struct direct {
     float *winners; /* if pooled; optional for `convolve` */
 };
 
-/* A picture with a border of zeros, widened to whole tiles. */
+enum { DIRECT_LINES = 17 };
+
+/* The parts of the scratch, for vectors of up to 16 lanes. A line has a border of zeros, and is
+ * widened to whole tiles. */
+static inline size_t direct_filters(size_t channels, size_t units) {
+    return (units + 15) / 16 * 16 * channels * 12;
+}
+
+static inline size_t direct_slopes(size_t width) {
+    return (width + 3) / 4 * 4 * 4 * 16;
+}
+
 static inline size_t direct_line(size_t width, size_t channels) {
     return ((width + 3) / 4 * 4 + 2) * channels;
 }
 
-static inline size_t direct_scratch(size_t height, size_t width, size_t channels) {
-    return ((height + 1) / 2 * 2 + 2) * direct_line(width, channels);
+static inline size_t direct_scratch(size_t width, size_t channels, size_t units) {
+    return direct_filters(channels, units) + direct_slopes(width) +
+           DIRECT_LINES * direct_line(width, channels);
 }
 
 struct direct_kernels {

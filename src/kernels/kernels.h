@@ -46,4 +46,13 @@ static inline void kernels_multiply(const struct kernels *kernels, bool may_roun
                                                 : kernels->product->multiply)(product);
 }
 
+/* To sums[columns], from rows that are `stride` apart. */
+static inline void kernels_add_rows(const struct kernels *kernels, const float *values,
+                                    size_t stride, size_t rows, size_t columns,
+                                    float *sums) { // NOLINT: written
+    const float one = 1;
+    kernels->product->multiply(
+        &(struct product){1, columns, rows, &one, 0, 0, values, stride, sums, .accumulate = true});
+}
+
 #endif

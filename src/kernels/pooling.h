@@ -10,15 +10,11 @@ struct pooled {
 };
 
 INLINE struct pooled pool_of(vec first, vec second, vec third, vec fourth) {
-    const vec later[] = {second, third, fourth};
-    struct pooled pooled = {first, vec_all(0)};
-    UNROLL
-    for (int k = 0; k < 3; k++) {
-        const vec place = vec_where_above(later[k], pooled.best, vec_all((float)(k + 1)));
-        pooled.winner = vec_max(pooled.winner, place);
-        pooled.best = vec_max(later[k], pooled.best);
-    }
-    return pooled;
+    const vec upper = vec_max(second, first), lower = vec_max(fourth, third);
+    const vec below = vec_where_above(fourth, third, vec_all(1)) + 2;
+    return (struct pooled){
+        vec_max(lower, upper),
+        vec_max(vec_where_above(second, first, vec_all(1)), vec_where_above(lower, upper, below))};
 }
 
 /* The part of the pool's gradient that goes to `place`. */

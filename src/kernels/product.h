@@ -22,8 +22,8 @@ struct product {
 
 struct product_kernels {
     void (*multiply)(const struct product *product);
-    /* For a few columns of great depth, with b transposed: b(k, column) is b[column * b_row + k].
-     * `a_step` is 1, and nothing accumulates. Every sixteenth product shares a running sum. */
+    /* For up to 15 columns of great depth, with b transposed: b(k, column) is b[column * b_row +
+     * k]. `a_step` is 1, and nothing accumulates. Every sixteenth product shares a running sum. */
     void (*multiply_narrow)(const struct product *product);
     /* to[columns][rows] from from[rows][columns] */
     void (*transpose)(const float *from, size_t rows, size_t columns, float *to);

@@ -5,9 +5,15 @@ INLINE void multiply_strip(const struct product *p, int vectors, bool ragged, si
                            size_t column) {
     const int tall = REGISTERS == 32 || vectors == 1 ? MOST_ROWS : 12 / vectors;
     const int lanes = (int)(p->columns % LANES);
+    /* Two rows cannot keep the processor busy, so 4 + 4 beats 6 + 2. */
+    const size_t spared = tall == 6 && p->rows > 6 && p->rows % 6 == 2 ? 8 : 0;
     size_t row = 0;
-    for (; row + tall <= p->rows; row += tall)
+    for (; row + tall + spared <= p->rows; row += tall)
         multiply_tile(p, (struct tile){tall, vectors, ragged, lanes, .a_row = a_row}, row, column);
+    if (spared) {
+        multiply_tile(p, (struct tile){4, vectors, ragged, lanes, .a_row = a_row}, row, column);
+        row += 4;
+    }
     UNROLL
     for (int rows = 4; rows > 0; rows /= 2)
         if (rows < tall && row + rows <= p->rows) {
@@ -36,13 +42,26 @@ STRIP(ragged_1, 1, true)
 STRIP(ragged_2, 2, true)
 STRIP(ragged_3, 3, true)
 
+/* From `column` on, as far as they fit. Gives the next column. */
+INLINE size_t multiply_low_tiles(const struct product *p, int rows, int vectors, size_t column) {
+    const size_t width = (size_t)vectors * LANES;
+    for (; vectors <= LONE_VECTORS && p->columns - column >= width; column += width)
+        multiply_tile(p, (struct tile){rows, vectors, .a_row = p->a_row}, 0, column);
+    return column;
+}
+
+/* One or two rows take wider tiles, to keep enough sums going. */
+static size_t multiply_few_rows(const struct product *p) {
+    if (p->rows == 2)
+        return p->columns % ((size_t)4 * LANES) ? 0 : multiply_low_tiles(p, 2, 4, 0);
+    const size_t column = multiply_low_tiles(p, 1, LONE_VECTORS, 0);
+    return multiply_low_tiles(p, 1, 4, multiply_low_tiles(p, 1, 6, column));
+}
+
 static void multiply_strips(const struct product *p) {
     static void (*const STRIPS[2][MOST_VECTORS])(const struct product *, size_t) = {
         {whole_1, whole_2, whole_3}, {ragged_1, ragged_2, ragged_3}};
-    size_t column = 0;
-    for (; p->rows == 1 && p->columns - column >= (size_t)LONE_VECTORS * LANES;
-         column += (size_t)LONE_VECTORS * LANES)
-        multiply_tile(p, (struct tile){1, LONE_VECTORS, .a_row = 0}, 0, column);
+    size_t column = p->rows == 1 || p->rows == 2 ? multiply_few_rows(p) : 0;
     while (column < p->columns) {
         const size_t left = (p->columns - column + LANES - 1) / LANES;
         const size_t vectors = left == 4 ? 2 : MIN(left, MOST_VECTORS); /* 2 + 2 beats 3 + 1 */
@@ -97,54 +116,89 @@ static void multiply(const struct product *p) {
     }
 }
 
+/* A tile keeps one vector of each of its sixteen running sums in a register. The depth goes in
+ * parts, so that all tiles find theirs in the first-level cache while the next part is fetched. */
 enum {
     SUMS = 16,
     SUM_VECTORS = SUMS / LANES,
-    NARROW_ROWS = LANES == 16  ? 4
-                  : LANES == 8 ? 3
-                               : 1,
-    NARROW_COLUMNS = LANES == 16 ? 5 : 2
+    NARROW_ROWS = 4,
+    NARROW_COLUMNS = REGISTERS == 32 ? 5 : 3,
+    MOST_NARROW = 15,
+    NARROW_DEPTH = 256
 };
 
-INLINE void narrow_tile(const struct product *p, int rows, int columns, size_t row, size_t column) {
-    const float *a = p->a + row * p->a_row, *b = p->b + column * p->b_row;
-    const size_t a_row = p->a_row, b_row = p->b_row, depth = p->depth;
-    vec sums[NARROW_ROWS][NARROW_COLUMNS][SUM_VECTORS] = {0};
-    size_t k = 0;
-#define NARROW_STEP(left)                                                                          \
-    UNROLL                                                                                         \
-    for (int v = 0; v < SUM_VECTORS; v++) {                                                        \
-        const size_t skipped = MIN((size_t)v * LANES, left), at = k + skipped;                     \
-        UNROLL                                                                                     \
-        for (int c = 0; c < columns; c++) {                                                        \
-            const vec weights = vec_load_left(b + c * b_row + at, (left)-skipped);                 \
-            UNROLL                                                                                 \
-            for (int r = 0; r < rows; r++)                                                         \
-                sums[r][c][v] = vec_fma(vec_load_left(a + r * a_row + at, (left)-skipped),         \
-                                        weights, sums[r][c][v]);                                   \
-        }                                                                                          \
+typedef vec narrow_sums[NARROW_ROWS][MOST_NARROW][SUM_VECTORS];
+
+INLINE void narrow_step(const struct product *p, int rows, int columns, const float *a,
+                        const float *b, size_t left, vec sums[NARROW_ROWS][NARROW_COLUMNS]) {
+    vec weights[NARROW_COLUMNS];
+    UNROLL
+    for (int c = 0; c < columns; c++) {
+        weights[c] = vec_load_left(b + c * p->b_row, left);
+        IN_REGISTER(weights[c]);
     }
-    for (; k + SUMS <= depth; k += SUMS)
-        NARROW_STEP((size_t)SUMS)
-    if (k < depth)
-        NARROW_STEP(depth - k)
-#undef NARROW_STEP
     UNROLL
     for (int r = 0; r < rows; r++) {
+        vec value = vec_load_left(a + r * p->a_row, left);
+        IN_REGISTER(value);
         UNROLL
-        for (int c = 0; c < columns; c++) {
-            const float sum = sum_of_sixteen(sums[r][c]) + (p->bias ? p->bias[column + c] : 0);
-            p->c[(row + r) * p->c_row + column + c] = p->relu && sum < 0 ? 0 : sum;
+        for (int c = 0; c < columns; c++)
+            sums[r][c] = vec_fma(value, weights[c], sums[r][c]);
+    }
+}
+
+INLINE void narrow_tile(const struct product *p, int rows, int columns, size_t column,
+                        narrow_sums all) {
+    const float *row = p->a + (column + 1) / NARROW_COLUMNS % (size_t)rows * p->a_row;
+    UNROLL
+    for (size_t v = 0; v < SUM_VECTORS; v++) {
+        vec sums[NARROW_ROWS][NARROW_COLUMNS];
+        UNROLL
+        for (int i = 0; i < rows * columns; i++)
+            sums[i / columns][i % columns] = all[i / columns][column + i % columns][v];
+        const float *b = p->b + column * p->b_row;
+        size_t k = v * LANES;
+        for (; k + LANES <= p->depth; k += SUMS) {
+            /* Each vector's turn fetches a share of the tile's columns and one of the rows. */
+            UNROLL
+            for (size_t c = v; c <= (size_t)columns; c += SUM_VECTORS)
+                __builtin_prefetch((c < (size_t)columns ? b + c * p->b_row : row) + k +
+                                   NARROW_DEPTH);
+            narrow_step(p, rows, columns, p->a + k, b + k, LANES, sums);
         }
+        if (k < p->depth)
+            narrow_step(p, rows, columns, p->a + k, b + k, p->depth - k, sums);
+        UNROLL
+        for (int i = 0; i < rows * columns; i++)
+            all[i / columns][column + i % columns][v] = sums[i / columns][i % columns];
     }
 }
 
 INLINE void narrow_rows(const struct product *p, int rows, size_t row) {
-    size_t column = 0;
-    for (; column + NARROW_COLUMNS <= p->columns; column += NARROW_COLUMNS)
-        narrow_tile(p, rows, NARROW_COLUMNS, row, column);
-    for (; column < p->columns; column++)
-        narrow_tile(p, rows, 1, row, column);
+    narrow_sums sums;
+    for (int r = 0; r < rows; r++)
+        memset(sums[r], 0, p->columns * sizeof sums[r][0]);
+    struct product part = *p;
+    for (size_t k = 0; k < p->depth; k += NARROW_DEPTH) {
+        part.depth = MIN(NARROW_DEPTH, p->depth - k);
+        part.a = p->a + row * p->a_row + k;
+        part.b = p->b + k;
+        for (size_t column = 0, left; (left = p->columns - column) > 0;)
+            if (left >= NARROW_COLUMNS && left != 4) {
+                narrow_tile(&part, rows, NARROW_COLUMNS, column, sums);
+                column += NARROW_COLUMNS;
+            } else if (left >= 2) {
+                narrow_tile(&part, rows, 2, column, sums);
+                column += 2;
+            } else {
+                narrow_tile(&part, rows, 1, column++, sums);
+            }
+    }
+    for (int r = 0; r < rows; r++)
+        for (size_t c = 0; c < p->columns; c++) {
+            const float sum = sum_of_sixteen(sums[r][c]) + (p->bias ? p->bias[c] : 0);
+            p->c[(row + r) * p->c_row + c] = p->relu && sum < 0 ? 0 : sum;
+        }
 }
 
 static void multiply_narrow(const struct product *p) {

@@ -15,6 +15,13 @@
  * them, which costs a short loop more than its arithmetic. */
 #define OPAQUE(address) __asm__ volatile("" : "+r"(address))
 
+/* Likewise keeps it from loading a vector again for each use. */
+#if defined(__x86_64__)
+#define IN_REGISTER(vector) __asm__("" : "+v"(vector))
+#else
+#define IN_REGISTER(vector) (void)(vector)
+#endif
+
 #if defined(SIMD_AVX512)
 #define LANES 16
 #define REGISTERS 32

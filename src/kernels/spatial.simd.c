@@ -101,107 +101,126 @@ static void largest_gradient(const struct patch *patch, const float *output,
         largest_gradient_of(*patch, output, output_gradient, input_gradient);
 }
 
-/* Channels go in groups, whose sums live on the stack; rows go in fours, so that the additions
- * overlap and memory is read in order. */
-enum { GROUP = 128 };
+/* Channels go in groups, whose sums live on the stack. Rows go in short runs: a vector of channels
+ * keeps its constants in registers for one, and memory is still read nearly in order. */
+enum { GROUP = 128, RUN = 4 };
 
-static void measure_group(const struct norm *norm, const float *input, size_t first, size_t count) {
+/* Runs the body for each row of a run, with `at` as its place. */
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define EACH_ROW(norm, top, channel, at, ...)                                                      \
+    do {                                                                                           \
+        size_t at = (top) * (norm).channels + (channel);                                           \
+        _Pragma("GCC unroll 4") for (size_t rows = MIN(RUN, (norm).rows - (top)); rows > 0;        \
+                                     rows--, at += (norm).channels) {                              \
+            __VA_ARGS__;                                                                           \
+        }                                                                                          \
+    } while (0)
+// NOLINTEND(bugprone-macro-parentheses)
+
+INLINE void add_to(float *sums, vec more) {
+    vec_store(sums, vec_load(sums) + more);
+}
+
+static void measure_group(const struct norm *given, const float *input, size_t first,
+                          size_t count) {
+    const struct norm norm = *given;
     /* Sums are taken around the first row, so that a large mean does not drown the variance. */
     float sums[GROUP] = {0}, squares[GROUP] = {0};
-    const float *origin = input + first;
-    for (size_t row = 0; row < norm->rows; row += 4) {
-        const size_t rows = MIN(4, norm->rows - row);
+    for (size_t top = 0; top < norm.rows; top += RUN)
         EACH_VECTOR(i, left, count, {
-            const vec centre = vec_load_left(origin + i, left);
+            const vec centre = vec_load_left(input + first + i, left);
             vec sum = vec_all(0);
             vec square = vec_all(0);
-            for (size_t r = row; r < row + rows; r++) {
-                const vec x = vec_load_left(origin + r * norm->channels + i, left) - centre;
+            EACH_ROW(norm, top, first + i, at, {
+                const vec x = vec_load_left(input + at, left) - centre;
                 sum += x;
                 square = vec_fma(x, x, square);
-            }
-            vec_store(sums + i, vec_load(sums + i) + sum);
-            vec_store(squares + i, vec_load(squares + i) + square);
+            });
+            add_to(sums + i, sum);
+            add_to(squares + i, square);
         });
-    }
     for (size_t i = 0; i < count; i++) {
-        const float mean = sums[i] / (float)norm->rows;
-        const float variance = MAX(0, squares[i] / (float)norm->rows - mean * mean);
-        norm->means[first + i] = origin[i] + mean;
-        norm->scales[first + i] = 1 / sqrtf(variance + NORM_EPSILON);
+        const float mean = sums[i] / (float)norm.rows;
+        const float variance = MAX(0, squares[i] / (float)norm.rows - mean * mean);
+        norm.means[first + i] = input[first + i] + mean;
+        norm.scales[first + i] = 1 / sqrtf(variance + NORM_EPSILON);
     }
 }
 
-INLINE vec standardised(const struct norm *norm, const float *row, size_t channel, size_t left) {
-    return (vec_load_left(row + channel, left) - vec_load_left(norm->means + channel, left)) *
-           vec_load_left(norm->scales + channel, left);
-}
+/* y = max(bound, (x - mean) * slope + shift) */
+struct line {
+    vec mean, slope, shift, bound;
+};
 
-INLINE vec gain_of(const struct norm *norm, size_t channel, size_t left) {
-    return norm->gains ? vec_load_left(norm->gains + channel, left) : vec_all(1);
-}
-
-INLINE vec shifted(const struct norm *norm, vec standard, size_t channel, size_t left) {
-    const vec shift = vec_load_left(norm->shifts + channel, left);
-    return norm->gains ? vec_fma(standard, gain_of(norm, channel, left), shift) : standard + shift;
+INLINE struct line line_of(const struct norm *norm, size_t channel, size_t left) {
+    const vec scale = vec_load_left(norm->scales + channel, left);
+    return (struct line){vec_load_left(norm->means + channel, left),
+                         norm->gains ? scale * vec_load_left(norm->gains + channel, left) : scale,
+                         vec_load_left(norm->shifts + channel, left),
+                         vec_all(norm->relu ? 0 : -INFINITY)};
 }
 
 static void normalise(const struct norm *given, const float *input, float *output) {
     const struct norm norm = *given;
     for (size_t first = 0; first < norm.channels; first += GROUP)
         measure_group(&norm, input, first, MIN(GROUP, norm.channels - first));
-    const vec bound = vec_all(norm.relu ? 0 : -INFINITY);
-    for (size_t at = 0; at < norm.rows * norm.channels; at += norm.channels)
+    for (size_t top = 0; top < norm.rows; top += RUN)
         EACH_VECTOR(i, left, norm.channels, {
-            const vec y = shifted(&norm, standardised(&norm, input + at, i, left), i, left);
-            vec_store_left(output + at + i, vec_max(bound, y), left);
+            const struct line l = line_of(&norm, i, left);
+            EACH_ROW(norm, top, i, at, {
+                const vec y = vec_fma(vec_load_left(input + at, left) - l.mean, l.slope, l.shift);
+                vec_store_left(output + at, vec_max(l.bound, y), left);
+            });
         });
 }
 
 /* The output's gradient, through the ReLU. */
-INLINE vec gated(const struct norm *norm, vec standard, const float *row, size_t channel,
-                 size_t left) {
-    const vec bound = vec_all(norm->relu ? 0 : -INFINITY);
-    return vec_where(shifted(norm, standard, channel, left) > bound,
-                     vec_load_left(row + channel, left));
+INLINE vec gated(struct line l, vec centred, vec gradient) {
+    return vec_where_above(vec_fma(centred, l.slope, l.shift), l.bound, gradient);
 }
 
-/* dx = scale * gain * (g - mean(g) - x * mean(g * x)), with x standardised */
+/* dx = slope * (g - mean(g) - x * mean(g * x)), with x standardised */
 static void normalise_gradient(const struct norm *given, const float *input,
                                const float *output_gradient, float *shift_gradient,
                                float *input_gradient) {
     const struct norm norm = *given;
-    const size_t end = norm.rows * norm.channels;
-    const vec share = vec_all(-1 / (float)norm.rows);
+    const float share = -1 / (float)norm.rows;
     for (size_t first = 0; first < norm.channels; first += GROUP) {
         const size_t count = MIN(GROUP, norm.channels - first);
         float sums[GROUP] = {0}, products[GROUP] = {0};
-        for (size_t top = 0; top < end; top += 4 * norm.channels)
+        for (size_t top = 0; top < norm.rows; top += RUN)
             EACH_VECTOR(i, left, count, {
+                const struct line l = line_of(&norm, first + i, left);
                 vec sum = vec_all(0);
                 vec product = vec_all(0);
-                for (size_t at = top; at < MIN(end, top + 4 * norm.channels); at += norm.channels) {
-                    const vec x = standardised(&norm, input + at, first + i, left);
-                    const vec g = gated(&norm, x, output_gradient + at, first + i, left);
+                EACH_ROW(norm, top, first + i, at, {
+                    const vec x = vec_load_left(input + at, left) - l.mean;
+                    const vec g = gated(l, x, vec_load_left(output_gradient + at, left));
                     sum += g;
                     product = vec_fma(g, x, product);
-                }
-                vec_store(sums + i, vec_load(sums + i) + sum);
-                vec_store(products + i, vec_load(products + i) + product);
+                });
+                add_to(sums + i, sum);
+                add_to(products + i, product);
             });
-        for (size_t i = 0; i < count; i++)
+        for (size_t i = 0; i < count; i++) {
+            const float scale = norm.scales[first + i], product = products[i] * scale;
             shift_gradient[first + i] += sums[i];
-        for (size_t i = 0; norm.gains && i < count; i++)
-            norm.gain_gradient[first + i] += products[i];
-        for (size_t at = 0; at < end; at += norm.channels)
+            if (norm.gains)
+                norm.gain_gradient[first + i] += product;
+            sums[i] *= share;
+            products[i] = product * share * scale;
+        }
+        for (size_t top = 0; top < norm.rows; top += RUN)
             EACH_VECTOR(i, left, count, {
-                const vec x = standardised(&norm, input + at, first + i, left);
-                const vec g = gated(&norm, x, output_gradient + at, first + i, left);
-                const vec pull = vec_fma(x, vec_load(products + i), vec_load(sums + i));
-                const vec scale =
-                    vec_load_left(norm.scales + first + i, left) * gain_of(&norm, first + i, left);
-                vec_store_left(input_gradient + at + first + i, vec_fma(pull, share, g) * scale,
-                               left);
+                const struct line l = line_of(&norm, first + i, left);
+                const vec pull = vec_load(sums + i);
+                const vec tilt = vec_load(products + i);
+                EACH_ROW(norm, top, first + i, at, {
+                    const vec x = vec_load_left(input + at, left) - l.mean;
+                    const vec g = gated(l, x, vec_load_left(output_gradient + at, left));
+                    vec_store_left(input_gradient + at, (vec_fma(x, tilt, pull) + g) * l.slope,
+                                   left);
+                });
             });
     }
 }

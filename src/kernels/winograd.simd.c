@@ -1,16 +1,8 @@
 #include "kernels/winograd.h"
 #include "kernels/pooling.h"
 
-/* Each transform is a small matrix applied to the columns of a block, then to its rows. */
+/* Each transform is a small matrix applied along one side of a tile, then along the other. */
 enum transform { WEIGHTS, WEIGHTS_ADJOINT, INPUT, INPUT_ADJOINT, OUTPUT, OUTPUT_ADJOINT };
-
-INLINE int size_before(enum transform transform) {
-    return transform == WEIGHTS ? 3 : transform == OUTPUT_ADJOINT ? 4 : 6;
-}
-
-INLINE int size_after(enum transform transform) {
-    return transform == WEIGHTS_ADJOINT ? 3 : transform == OUTPUT ? 4 : 6;
-}
 
 /* k * a + b */
 INLINE vec mix(float k, vec a, vec b) {
@@ -69,235 +61,387 @@ INLINE void transform_line(enum transform transform, const vec *x, vec *y) {
     }
 }
 
-/* Where a block's vectors are. Those outside `rows` and `columns` (bit sets) are padding. */
-struct block {
-    float *base;
-    ptrdiff_t offset, row_stride, column_stride;
-    unsigned rows, columns;
-    int lanes;
-    bool pooled;    /* it holds 2 x 2 maxima in place of 4 x 4 outputs, */
-    float *winners; /* and this has their places, at the same offsets */
-};
-
-enum { ALL = 0x3f };
-
-INLINE bool block_has(const struct block *block, int row, int column) {
-    return (block->rows >> row & 1) && (block->columns >> column & 1);
-}
-
-INLINE void load_row(const struct block *from, int row, int count, vec *line) {
-    ptrdiff_t at = from->offset;
-    UNROLL
-    for (int column = 0; column < count; column++, at += from->column_stride) {
-        OPAQUE(at);
-        line[column] =
-            block_has(from, row, column) ? vec_load_left(from->base + at, from->lanes) : vec_all(0);
-    }
-}
-
-/* A row of the outputs' gradient, from that of their pool. */
-INLINE void load_unpooled_row(struct block from, int row, vec *line) {
-    vec gradients[2], winners[2];
-    from.offset += row / 2 * from.row_stride;
-    load_row(&from, row / 2, 2, gradients);
-    from.base = from.winners;
-    load_row(&from, row / 2, 2, winners);
-    UNROLL
-    for (int column = 0; column < 4; column++)
-        line[column] =
-            pool_share(gradients[column / 2], winners[column / 2], row % 2 * 2 + column % 2);
-}
-
-INLINE void store_column(enum transform transform, const struct block *to, int column,
-                         const vec *values, vec bias, vec bound) {
-    ptrdiff_t at = to->offset;
-    UNROLL
-    for (int row = 0; row < size_after(transform); row++, at += to->row_stride) {
-        OPAQUE(at);
-        if (!block_has(to, row, column))
-            continue;
-        vec value = values[row];
-        if (transform == INPUT_ADJOINT)
-            value += vec_load_left(to->base + at, to->lanes);
-        if (transform == OUTPUT)
-            value = vec_max(bound, value + bias);
-        vec_store_left(to->base + at, value, to->lanes);
-    }
-}
-
-INLINE void store_pooled_column(const struct block *to, int column, const vec *left,
-                                const vec *right, vec bias, vec bound) {
-    UNROLL
-    for (int row = 0; row < 4; row += 2) {
-        if (!block_has(to, row / 2, column))
-            continue;
-        const ptrdiff_t at = to->offset + row / 2 * to->row_stride + column * to->column_stride;
-        const struct pooled top = pool_of(left[row], right[row], left[row + 1], right[row + 1]);
-        vec_store_left(to->base + at, vec_max(bound, top.best + bias), to->lanes);
-        if (to->winners)
-            vec_store_left(to->winners + at, top.winner, to->lanes);
-    }
-}
-
-INLINE void transform_block(enum transform transform, struct block from, struct block to, vec bias,
-                            vec bound) {
-    const int before = size_before(transform), after = size_after(transform);
-    vec half[6][6], line[6], results[2][6];
+/* Between squares of 3 x 3 and of 6 x 6, whose values are so far apart. */
+INLINE void transform_weights(enum transform transform, const float *from, size_t from_step,
+                              size_t lanes, float *to, size_t to_step) {
+    const int before = transform == WEIGHTS ? 3 : 6, after = 9 - before;
+    vec half[6][6], line[6], results[6];
     UNROLL
     for (int row = 0; row < before; row++) {
-        if (from.pooled) {
-            load_unpooled_row(from, row, line);
-        } else {
-            load_row(&from, row, before, line);
-            from.offset += from.row_stride;
+        UNROLL
+        for (int column = 0; column < before; column++, from += from_step) {
+            OPAQUE(from);
+            line[column] = vec_load_left(from, lanes);
         }
         transform_line(transform, line, half[row]);
     }
     UNROLL
-    for (int column = 0; column < after; column++) {
+    for (int column = 0; column < after; column++, to += to_step) {
         UNROLL
         for (int row = 0; row < before; row++)
             line[row] = half[row][column];
-        transform_line(transform, line, results[column % 2]);
-        if (!to.pooled) {
-            store_column(transform, &to, column, results[column % 2], bias, bound);
-            to.offset += to.column_stride;
-        } else if (column % 2) {
-            store_pooled_column(&to, column / 2, results[0], results[1], bias, bound);
+        transform_line(transform, line, results);
+        float *at = to;
+        UNROLL
+        for (int row = 0; row < after; row++, at += (size_t)after * to_step) {
+            OPAQUE(at);
+            vec_store_left(at, results[row], lanes);
         }
     }
 }
 
-INLINE struct block packed_block(const float *base, size_t offset, size_t stride, int side,
-                                 int lanes) {
-    const ptrdiff_t step = (ptrdiff_t)stride;
-    return (struct block){(float *)base, (ptrdiff_t)offset, side * step, step, ALL,
-                          ALL,           .lanes = lanes};
-}
-
 static void weights(const float *taps, size_t count, float *planes, size_t plane_stride) {
     EACH_VECTOR(i, left, count,
-                transform_block(WEIGHTS, packed_block(taps, i, count, 3, (int)left),
-                                packed_block(planes, i, plane_stride, 6, (int)left), vec_all(0),
-                                vec_all(0)));
+                transform_weights(WEIGHTS, taps + i, count, left, planes + i, plane_stride));
 }
 
 static void weights_adjoint(const float *planes, size_t plane_stride, size_t count, float *taps) {
     EACH_VECTOR(
         i, left, count,
-        transform_block(WEIGHTS_ADJOINT, packed_block(planes, i, plane_stride, 6, (int)left),
-                        packed_block(taps, i, count, 3, (int)left), vec_all(0), vec_all(0)));
+        transform_weights(WEIGHTS_ADJOINT, planes + i, plane_stride, left, taps + i, count));
 }
 
-/* The bits of the places from `start` on that lie within 0 to `size`. */
-INLINE unsigned inside(ptrdiff_t start, ptrdiff_t size) {
-    const unsigned until_end = size - start >= 6 ? ALL : (1U << (size - start)) - 1;
-    return start < 0 ? until_end & ~1U : until_end;
+/* Pictures go a strip of tiles side by side at a time, and a vector of channels. Neighbours then
+ * share the columns that they overlap in, and no loop needs more than the registers. */
+enum { STRIP_TILES = 8, STRIP_COLUMNS = WINOGRAD_TILE * STRIP_TILES + 4 };
+
+/* Transformed down, but not across. */
+typedef vec halfway[6][STRIP_COLUMNS];
+
+/* The compiler makes a version for each. */
+struct form {
+    enum transform transform;
+    bool pooled, relu, ragged;
+};
+
+struct strip {
+    size_t tiles;
+    int down, last; /* the outputs of each tile's column, and of the last tile's row */
+    size_t lanes;
+    ptrdiff_t channels;      /* from one column of the picture to the next, */
+    ptrdiff_t line;          /* and from row to row */
+    size_t skipped, columns; /* of `halfway`, that lie before the picture and in it */
+    ptrdiff_t top, height;
+    float *pixels, *winners;     /* in the picture's first row */
+    float *planes, *last_planes; /* of the first tile, and of the last */
+    size_t tile_stride, plane_stride;
+};
+
+INLINE bool is_to_planes(struct form form) {
+    return form.transform == INPUT || form.transform == OUTPUT_ADJOINT;
 }
 
-INLINE void transform_either_way(enum transform transform, struct block pixels, struct block planes,
-                                 vec bias, vec bound) {
-    if (transform == INPUT || transform == OUTPUT_ADJOINT)
-        transform_block(transform, pixels, planes, bias, bound);
-    else
-        transform_block(transform, planes, pixels, bias, bound);
+INLINE int margin_of(struct form form) {
+    return form.transform == INPUT || form.transform == INPUT_ADJOINT;
 }
 
-/* A tile away from the edges needs no tests. */
-INLINE void transform_tile(enum transform transform, struct block pixels, struct block planes,
-                           vec bias, vec bound) {
-    const unsigned used = transform == INPUT || transform == INPUT_ADJOINT ? ALL
-                          : pixels.pooled                                  ? 0x3
-                                                                           : 0xf;
-    if (pixels.lanes != LANES || (pixels.rows & pixels.columns & used) != used) {
-        transform_either_way(transform, pixels, planes, bias, bound);
-        return;
+INLINE vec rectified(struct form form, vec value) {
+    return form.relu ? vec_max(vec_all(0), value) : value;
+}
+
+/* For a side with so many outputs: between its pixels, and the points that it needs. */
+INLINE void transform_side(struct form form, int outputs, const vec *from, vec *to) {
+    const int first = outputs == 2, pixels = outputs + 2 * margin_of(form);
+    const int before = is_to_planes(form) ? pixels : outputs + 2,
+              after = pixels + outputs + 2 - before;
+    vec x[6] = {0}, y[6];
+    UNROLL
+    for (int i = 0; i < before; i++)
+        x[first + i] = from[i];
+    transform_line(form.transform, x, y);
+    UNROLL
+    for (int i = 0; i < after; i++)
+        to[i] = y[first + i];
+}
+
+/* One tile, whose columns begin at `column` of `half`. */
+INLINE void transform_across(struct form form, int outputs, const struct strip *s, float *planes,
+                             halfway half, size_t column) {
+    const int points = outputs + 2, pixels = outputs + 2 * margin_of(form);
+    const size_t stride = s->plane_stride;
+    planes += (size_t)(6 * (s->down == 2) + (outputs == 2)) * stride;
+    UNROLL
+    for (int row = 0; row < 6; row++, planes += 6 * stride) {
+        if (row >= 4 && row >= s->down + 2)
+            break;
+        vec *line = &half[row][column], x[6], y[6];
+        OPAQUE(planes);
+        if (is_to_planes(form)) {
+            transform_side(form, outputs, line, y);
+            UNROLL
+            for (int i = 0; i < points; i++)
+                vec_store(planes + i * stride, y[i]);
+            continue;
+        }
+        UNROLL
+        for (int i = 0; i < points; i++)
+            x[i] = vec_load(planes + i * stride);
+        transform_side(form, outputs, x, y);
+        UNROLL
+        for (int i = 0; i < pixels; i++)
+            line[i] = i < 2 * margin_of(form) ? line[i] + y[i] : y[i];
     }
-    pixels.rows = pixels.columns = ALL;
-    transform_either_way(transform, pixels, planes, bias, bound);
+}
+
+/* Goes along a row. Beyond the picture it stays on a spare vector, so no loop tests for edges. */
+struct cursor {
+    float *at;
+    ptrdiff_t step;
+};
+
+INLINE struct cursor cursor_at(const struct strip *s, float *pixels, int row, bool inside,
+                               vec *spare) {
+    const ptrdiff_t y = s->top + row;
+    if (!inside)
+        *spare = vec_all(0);
+    return inside || (size_t)y < (size_t)s->height
+               ? (struct cursor){pixels + y * s->line, s->channels}
+               : (struct cursor){(float *)spare, 0};
+}
+
+INLINE float *cursor_next(struct cursor *cursor) {
+    float *at = cursor->at;
+    cursor->at += cursor->step;
+    return at;
+}
+
+INLINE void put_column(struct form form, int outputs, const vec *pixels, halfway half,
+                       size_t column) {
+    vec points[6];
+    transform_side(form, outputs, pixels, points);
+    UNROLL
+    for (int i = 0; i < outputs + 2; i++)
+        half[i][column] = points[i];
+}
+
+INLINE void get_column(struct form form, int outputs, halfway half, size_t column, vec *pixels) {
+    vec points[6];
+    UNROLL
+    for (int i = 0; i < outputs + 2; i++)
+        points[i] = half[i][column];
+    transform_side(form, outputs, points, pixels);
+}
+
+INLINE void transform_down(struct form form, int outputs, const struct strip *s, halfway half) {
+    const int margin = margin_of(form), count = outputs + 2 * margin;
+    struct cursor rows[6];
+    vec spare[6], pixels[6];
+    UNROLL
+    for (int i = 0; i < count; i++) /* a tile of two outputs may have only one */
+        rows[i] = cursor_at(s, s->pixels, i, i >= margin && i - margin < outputs - (outputs == 2),
+                            &spare[i]);
+    for (size_t column = s->skipped; column < s->skipped + s->columns; column++) {
+        if (!is_to_planes(form))
+            get_column(form, outputs, half, column, pixels);
+        UNROLL
+        for (int i = 0; i < count; i++) {
+            float *at = cursor_next(&rows[i]);
+            if (is_to_planes(form))
+                pixels[i] = vec_load_left(at, s->lanes);
+            else if (form.transform == OUTPUT)
+                vec_store_left(at, rectified(form, pixels[i]), s->lanes);
+            else
+                vec_store_left(at, pixels[i] + vec_load_left(at, s->lanes), s->lanes);
+        }
+        if (is_to_planes(form))
+            put_column(form, outputs, pixels, half, column);
+    }
+}
+
+/* Each pixel stands for 2 x 2 outputs. */
+INLINE void transform_down_pooled(struct form form, int outputs, const struct strip *s,
+                                  halfway half) {
+    ptrdiff_t at = s->top * s->line;
+    for (size_t column = 0; column < 2 * s->columns; column += 2, at += s->channels) {
+        vec left[4], right[4];
+        if (form.transform == OUTPUT) {
+            get_column(form, outputs, half, column, left);
+            get_column(form, outputs, half, column + 1, right);
+        }
+        UNROLL
+        for (int i = 0; i < outputs; i += 2) {
+            const ptrdiff_t place = at + i / 2 * s->line;
+            if (form.transform == OUTPUT) {
+                const struct pooled top = pool_of(left[i], right[i], left[i + 1], right[i + 1]);
+                vec_store_left(s->pixels + place, rectified(form, top.best), s->lanes);
+                if (s->winners)
+                    vec_store_left(s->winners + place, top.winner, s->lanes);
+                continue;
+            }
+            const vec gradient = vec_load_left(s->pixels + place, s->lanes);
+            const vec winner = vec_load_left(s->winners + place, s->lanes);
+            UNROLL
+            for (int k = 0; k < 4; k++)
+                (k % 2 ? right : left)[i + k / 2] = pool_share(gradient, winner, k);
+        }
+        if (form.transform == OUTPUT_ADJOINT) {
+            put_column(form, outputs, left, half, column);
+            put_column(form, outputs, right, half, column + 1);
+        }
+    }
+}
+
+INLINE void clear_column(halfway half, size_t column) {
+    UNROLL
+    for (int i = 0; i < 6; i++)
+        half[i][column] = vec_all(0);
+}
+
+#define WITH_CONSTANT(outputs, function, form, ...)                                                \
+    ((outputs) == 2                     ? function(form, 2, __VA_ARGS__)                           \
+     : (outputs) == 3 && !(form).pooled ? function(form, 3, __VA_ARGS__)                           \
+                                        : function(form, 4, __VA_ARGS__))
+
+INLINE void strip_down(struct form form, const struct strip *s, halfway half) {
+    if (form.pooled)
+        WITH_CONSTANT(s->down, transform_down_pooled, form, s, half);
+    else
+        WITH_CONSTANT(s->down, transform_down, form, s, half);
+}
+
+/* The columns beside the picture, as far as a tile may reach. Every vector of channels has the
+ * same. */
+INLINE void clear_margins(struct form form, const struct strip *s, halfway half) {
+    if (form.transform == INPUT) {
+        clear_column(half, 0);
+        clear_column(half, s->skipped + s->columns + 1);
+    }
+    if (is_to_planes(form) && !form.pooled)
+        clear_column(half, s->skipped + s->columns);
+}
+
+INLINE void transform_strip(struct form form, const struct strip *s, halfway half) {
+    if (form.transform == INPUT_ADJOINT) {
+        clear_column(half, 0);
+        clear_column(half, 1);
+    }
+    if (is_to_planes(form))
+        strip_down(form, s, half);
+    size_t tile = 0;
+    for (; tile + 1 < s->tiles; tile++)
+        transform_across(form, WINOGRAD_TILE, s, s->planes + tile * s->tile_stride, half,
+                         WINOGRAD_TILE * tile);
+    WITH_CONSTANT(s->last, transform_across, form, s, s->last_planes, half, WINOGRAD_TILE * tile);
+    if (!is_to_planes(form))
+        strip_down(form, s, half);
 }
 
 struct operands {
-    const float *pictures, *planes, *biases;
-    bool relu, pooled;
+    const float *pictures, *planes;
 };
 
 INLINE size_t band_of(const struct tiles *tiles) {
     return tiles->band ? tiles->band : tiles->channels;
 }
 
-INLINE void transform_tiles(enum transform transform, const struct tiles *tiles,
-                            struct operands operands, bool ragged) {
-    const ptrdiff_t height = (ptrdiff_t)tiles->height, width = (ptrdiff_t)tiles->width;
-    const ptrdiff_t channels = (ptrdiff_t)tiles->channels, first = (ptrdiff_t)tiles->first;
-    const ptrdiff_t band = (ptrdiff_t)band_of(tiles), skipped = (ptrdiff_t)tiles->first_channel;
-    const ptrdiff_t across = (width + 3) / 4, down = (height + 3) / 4;
-    const ptrdiff_t margin = transform == INPUT || transform == INPUT_ADJOINT;
-    const int halved = operands.pooled;
-    const ptrdiff_t rows = height >> halved, columns = width >> halved;
-    const vec bound = vec_all(operands.relu ? 0 : -__builtin_inff());
-    ptrdiff_t x = first % across * 4, y = first / across % down * 4,
-              picture = first / across / down;
-    for (size_t tile = 0; tile < tiles->count; tile++) {
-        const ptrdiff_t top = (y >> halved) - margin, left = (x >> halved) - margin;
-        for (ptrdiff_t channel = 0; channel < band; channel += LANES) {
-            const int lanes = ragged ? (int)MIN(band - channel, LANES) : LANES;
-            const struct block pixels = {(float *)operands.pictures,
-                                         ((picture * rows + top) * columns + left) * channels +
-                                             skipped + channel,
-                                         columns * channels,
-                                         channels,
-                                         inside(top, rows),
-                                         inside(left, columns),
-                                         lanes,
-                                         operands.pooled,
-                                         tiles->winners};
-            const struct block planes =
-                packed_block(operands.planes, tile * tiles->tile_stride + (size_t)channel,
-                             tiles->plane_stride, 6, LANES);
-            const vec bias = transform == OUTPUT
-                                 ? vec_load_left(operands.biases + skipped + channel, lanes)
-                                 : vec_all(0);
-            transform_tile(transform, pixels, planes, bias, bound);
+/* Of the first tile of a strip. */
+struct position {
+    size_t picture, y, x;
+    size_t places[TILE_SHAPES]; /* in a plane, for the next tile of each shape */
+};
+
+/* For the first channel. Moves the position on. */
+INLINE struct strip next_strip(struct form form, const struct tiles *t, struct operands operands,
+                               struct position *p, size_t most) {
+    const size_t margin = (size_t)margin_of(form), side = WINOGRAD_TILE >> form.pooled;
+    const size_t height = t->height >> form.pooled, width = t->width >> form.pooled;
+    const size_t tiles = MIN(MIN(most, STRIP_TILES), t->across.tiles - p->x);
+    const int down = p->y + 1 < t->down.tiles ? WINOGRAD_TILE : t->down.last;
+    const int last = p->x + tiles < t->across.tiles ? WINOGRAD_TILE : t->across.last;
+    const size_t skipped = p->x ? 0 : margin, left = side * p->x + skipped - margin;
+    const size_t right =
+        MIN(width, side * (p->x + tiles - 1) + ((size_t)last >> form.pooled) + margin);
+    const size_t offset = (p->picture * height * width + left) * t->channels + t->first_channel;
+    const bool low = down < WINOGRAD_TILE, narrow = last < WINOGRAD_TILE;
+    size_t *place = &p->places[low ? TILE_LOW : TILE_WHOLE];
+    const size_t first = *place;
+    *place += tiles - 1;
+    const size_t final = (*(narrow ? &p->places[low ? TILE_SMALL : TILE_NARROW] : place))++;
+    const struct strip strip = {tiles,
+                                down,
+                                last,
+                                LANES,
+                                (ptrdiff_t)t->channels,
+                                (ptrdiff_t)(width * t->channels),
+                                skipped,
+                                right - left,
+                                (ptrdiff_t)(side * p->y - margin),
+                                (ptrdiff_t)height,
+                                (float *)operands.pictures + offset,
+                                form.pooled && t->winners ? t->winners + offset : NULL,
+                                (float *)operands.planes + first * t->tile_stride,
+                                (float *)operands.planes + final * t->tile_stride,
+                                t->tile_stride,
+                                t->plane_stride};
+    p->x = p->x + tiles < t->across.tiles ? p->x + tiles : 0;
+    if (p->x == 0)
+        p->y = p->y + 1 < t->down.tiles ? p->y + 1 : 0;
+    p->picture += p->x == 0 && p->y == 0;
+    return strip;
+}
+
+INLINE void transform_tiles(struct form form, const struct tiles *t, struct operands operands) {
+    const size_t band = band_of(t), rows = t->first / t->across.tiles;
+    struct position position = {rows / t->down.tiles, rows % t->down.tiles,
+                                .x = t->first % t->across.tiles};
+    memcpy(position.places, t->starts, sizeof position.places);
+    for (size_t left = t->count; left > 0;) {
+        struct strip s = next_strip(form, t, operands, &position, left);
+        halfway half;
+        left -= s.tiles;
+        clear_margins(form, &s, half);
+        for (size_t channel = 0;;) {
+            s.lanes = form.ragged ? MIN(band - channel, LANES) : LANES;
+            transform_strip(form, &s, half);
+            if ((channel += LANES) >= band)
+                break;
+            s.pixels += LANES;
+            s.winners = s.winners ? s.winners + LANES : NULL;
+            s.planes += LANES;
+            s.last_planes += LANES;
         }
-        x = x + 4 < width ? x + 4 : 0;
-        if (x == 0)
-            y = y + 4 < height ? y + 4 : 0;
-        picture += x == 0 && y == 0;
     }
 }
 
-INLINE void transform_any(enum transform transform, const struct tiles *tiles,
-                          struct operands operands) {
-    if (band_of(tiles) % LANES)
-        transform_tiles(transform, tiles, operands, true);
-    else
-        transform_tiles(transform, tiles, operands, false);
-}
+/* A function each, so that every form gets the registers to itself. */
+#define FORMS(name, ...)                                                                           \
+    static __attribute__((noinline)) void name##_whole(const struct tiles *t, struct operands o) { \
+        transform_tiles((struct form){__VA_ARGS__, .ragged = false}, t, o);                        \
+    }                                                                                              \
+    static void name##_any(const struct tiles *t, struct operands o) {                             \
+        if (band_of(t) % LANES)                                                                    \
+            transform_tiles((struct form){__VA_ARGS__, .ragged = true}, t, o);                     \
+        else                                                                                       \
+            name##_whole(t, o);                                                                    \
+    }
+FORMS(input, INPUT)
+FORMS(input_adjoint, INPUT_ADJOINT)
+FORMS(output, OUTPUT)
+FORMS(output_relu, OUTPUT, .relu = true)
+FORMS(pool, OUTPUT, .pooled = true)
+FORMS(pool_relu, OUTPUT, .pooled = true, .relu = true)
+FORMS(output_adjoint, OUTPUT_ADJOINT)
+FORMS(pool_adjoint, OUTPUT_ADJOINT, .pooled = true)
 
 /* The operands' pointers are written through by the transforms that produce them. */
 // NOLINTBEGIN(readability-non-const-parameter)
 static void input(const struct tiles *tiles, const float *pictures, float *planes) {
-    transform_any(INPUT, tiles, (struct operands){pictures, planes, .relu = false});
+    input_any(tiles, (struct operands){pictures, planes});
 }
 
 static void input_adjoint(const struct tiles *tiles, const float *planes, float *pictures) {
-    transform_any(INPUT_ADJOINT, tiles, (struct operands){pictures, planes, .relu = false});
+    input_adjoint_any(tiles, (struct operands){pictures, planes});
 }
 
-static void output(const struct tiles *tiles, const float *planes, const float *biases, bool relu,
-                   float *pictures) {
-    if (tiles->pooled)
-        transform_any(OUTPUT, tiles, (struct operands){pictures, planes, biases, relu, true});
-    else
-        transform_any(OUTPUT, tiles, (struct operands){pictures, planes, biases, relu, false});
+static void output(const struct tiles *tiles, const float *planes, bool relu, float *pictures) {
+    static void (*const OUTPUTS[2][2])(const struct tiles *, struct operands) = {
+        {output_any, output_relu_any}, {pool_any, pool_relu_any}};
+    OUTPUTS[tiles->pooled][relu](tiles, (struct operands){pictures, planes});
 }
 
 static void output_adjoint(const struct tiles *tiles, const float *pictures, float *planes) {
-    if (tiles->pooled)
-        transform_any(OUTPUT_ADJOINT, tiles, (struct operands){pictures, planes, .pooled = true});
-    else
-        transform_any(OUTPUT_ADJOINT, tiles, (struct operands){pictures, planes, .pooled = false});
+    (tiles->pooled ? pool_adjoint_any : output_adjoint_any)(tiles,
+                                                            (struct operands){pictures, planes});
 }
 // NOLINTEND(readability-non-const-parameter)
 

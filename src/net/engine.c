@@ -99,6 +99,7 @@ struct pass engine_pass(const struct workspace *workspace, int layer) {
     const size_t offset = workspace->rows * steps[layer].offset;
     const bool trained = steps[layer].trained;
     float *memory = workspace->memory, *gradients = memory + engine->rows * engine->plan.row_floats;
+    float *sums = workspace->sums ? workspace->sums : memory;
     const float dropout = trained ? layer_dropout(network, &network->layers[layer],
                                                   workspace->embedding_dropout, workspace->dropout)
                                   : 0;
@@ -115,8 +116,8 @@ struct pass engine_pass(const struct workspace *workspace, int layer) {
                          .saved = trained ? memory + buffers->saved : NULL,
                          .gradients = trained ? gradients : NULL,
                          .output_gradient = trained ? gradients + offset : NULL,
-                         .weight_gradient = trained ? memory + buffers->weight_gradient : NULL,
-                         .bias_gradient = trained ? memory + buffers->bias_gradient : NULL,
+                         .weight_gradient = trained ? sums + buffers->weight_gradient : NULL,
+                         .bias_gradient = trained ? sums + buffers->bias_gradient : NULL,
                          .dropout = dropout,
                          .key =
                              dropout > 0 ? (uint32_t)hash_mix(workspace->key, (uint64_t)layer) : 0,

@@ -23,7 +23,8 @@ struct workspace {
     size_t rows;
     float embedding_dropout, dropout;
     uint64_t key;
-    bool fresh; /* backward starts the parameters' gradients anew */
+    bool fresh;  /* backward starts the parameters' gradients anew */
+    float *sums; /* optional: other such memory, in which those gradients are */
 };
 
 /* With `training_rows` above 0 it trains the layers that have no weights yet; give them some, and

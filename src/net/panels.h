@@ -14,11 +14,12 @@ void panels_pack_transposed(const struct kernels *kernels, const float *matrix, 
 /* With b in panels, and an `a_step` of 1. The bits are those of the plain product. */
 void panels_multiply(const struct kernels *kernels, bool may_round, const struct product *product);
 
-/* With one panel, of any width. */
+/* With one panel, of any size. */
 static inline void panel_multiply(const struct kernels *kernels, bool may_round,
                                   const struct product *product, const float *ahead,
                                   size_t floats) {
-    if (product->columns == kernels->panel->width && !kernels_round(kernels, may_round, product))
+    if (product->columns == kernels->panel->width && product->rows && product->depth &&
+        !kernels_round(kernels, may_round, product))
         kernels->panel->multiply(product, ahead, floats);
     else
         kernels_multiply(kernels, may_round, product);

@@ -92,7 +92,8 @@ static double plain_dot(const float *a, const float *b, size_t count) {
 }
 
 static void check_narrow_product(struct bench *bench) {
-    struct product p = {size_up_to(bench, 9), size_up_to(bench, 15), size_up_to(bench, 70),
+    struct product p = {size_up_to(bench, 9), size_up_to(bench, 15),
+                        size_up_to(bench, 70) + (random_below(&bench->random, 4) ? 0 : 490),
                         .a_step = 1};
     p.a = noise(bench, p.rows * (p.a_row = p.depth));
     p.b = noise(bench, p.columns * (p.b_row = p.depth));
@@ -108,13 +109,20 @@ static void check_narrow_product(struct bench *bench) {
     }
 }
 
-static struct tiles odd_tiles(struct bench *bench, size_t pictures) {
-    struct tiles tiles = {size_up_to(bench, 10), size_up_to(bench, 10),
-                          .channels = size_up_to(bench, 35)};
-    tiles.count = pictures * ((tiles.height + 3) / 4) * ((tiles.width + 3) / 4);
+/* Now and then wider than a strip. */
+static struct tiles odd_tiles(struct bench *bench, bool pooled) {
+    const size_t width = size_up_to(bench, 10) + (random_below(&bench->random, 5) ? 0 : 29);
+    struct tiles tiles = {size_up_to(bench, 10) + pooled, width + pooled, size_up_to(bench, 35),
+                          .pooled = pooled};
     tiles.tile_stride = (tiles.channels + 15) / 16 * 16;
-    tiles.plane_stride = tiles.count * tiles.tile_stride;
+    tiles.plane_stride = 2 * picture_tiles(&tiles) * tiles.tile_stride;
     return tiles;
+}
+
+static bool is_needed(const struct tiles *t, size_t at) {
+    const struct plane_part part = plane_part(t, at / t->plane_stride);
+    return at % t->plane_stride / t->tile_stride - part.first < part.count &&
+           at % t->tile_stride < t->channels;
 }
 
 static double plain_convolution(const struct tiles *t, const float *in, const float *taps,
@@ -131,82 +139,84 @@ static double plain_convolution(const struct tiles *t, const float *in, const fl
     return sum;
 }
 
-/* Each channel with a filter of its own, so that the product is a plain one of values. */
+/* The output that is largest in a pool's square; `*place` is where it is. */
+static double plain_pooled(const struct tiles *t, const float *in, const float *taps, size_t at,
+                           size_t *place) {
+    const size_t across = t->width / 2, down = t->height / 2, pixel = at / t->channels;
+    const size_t y = pixel / across / down * t->height + pixel / across % down * 2;
+    double best = -INFINITY;
+    for (size_t k = 0; k < 4; k++) {
+        const size_t source = (y + k / 2) * t->width + pixel % across * 2 + k % 2;
+        const double sum = plain_convolution(t, in, taps, source * t->channels + at % t->channels);
+        *place = sum > best ? k : *place;
+        best = fmax(best, sum);
+    }
+    return best;
+}
+
+/* Of two pictures, a few tiles at a time. Each channel has a filter of its own, so that the product
+ * is a plain one of values. What is not in a plane's part becomes NaN. */
 static void check_winograd(struct bench *bench) {
     const struct winograd_kernels *winograd = bench->kernels.winograd;
-    const struct tiles t = odd_tiles(bench, 2);
-    const size_t count = 2 * t.height * t.width * t.channels;
-    const float *in = noise(bench, count), *taps = noise(bench, 9 * t.channels);
-    const float *biases = noise(bench, t.channels);
+    struct tiles t = odd_tiles(bench, random_bits(&bench->random) & 1);
+    const size_t count = 2 * (t.height >> t.pooled) * (t.width >> t.pooled) * t.channels;
+    const float *in = noise(bench, 2 * t.height * t.width * t.channels);
+    const float *taps = noise(bench, 9 * t.channels), *biases = noise(bench, t.channels);
     float *filters = noise(bench, WINOGRAD_PLANES * t.channels), *out = noise(bench, count);
     float *planes = noise(bench, WINOGRAD_PLANES * t.plane_stride);
+    const bool relu = random_bits(&bench->random) & 1;
+    t.winners = noise(bench, count);
     winograd->weights(taps, t.channels, filters, t.channels);
-    winograd->input(&t, in, planes);
-    for (size_t at = 0; at < WINOGRAD_PLANES * t.plane_stride; at++)
-        if (at % t.tile_stride < t.channels)
-            planes[at] *= filters[at / t.plane_stride * t.channels + at % t.tile_stride];
-    winograd->output(&t, planes, biases, false, out);
-    for (size_t at = 0; at < count; at++)
-        expect(bench, out[at], plain_convolution(&t, in, taps, at) + biases[at % t.channels], 2e-5);
+    for (const size_t most = size_up_to(bench, 24); tiles_advance(&t, 2, most);) {
+        winograd->input(&t, in, planes);
+        for (size_t at = 0; at < WINOGRAD_PLANES * t.plane_stride; at++)
+            planes[at] *= is_needed(&t, at)
+                              ? filters[at / t.plane_stride * t.channels + at % t.tile_stride]
+                              : NAN;
+        for (size_t at = 0; at < t.plane_stride; at++)
+            if (at % t.tile_stride < t.channels)
+                planes[WINOGRAD_SUM_PLANE * t.plane_stride + at] += biases[at % t.tile_stride];
+        winograd->output(&t, planes, relu, out);
+    }
+    for (size_t at = 0, place = 0; at < count; at++) {
+        const double sum =
+            biases[at % t.channels] + (t.pooled ? plain_pooled(&t, in, taps, at, &place)
+                                                : plain_convolution(&t, in, taps, at));
+        expect(bench, out[at], relu ? fmax(sum, 0) : sum, 2e-5);
+        if (t.pooled)
+            expect(bench, t.winners[at], (double)place, 0);
+    }
 }
 
 static double planes_dot(const struct tiles *t, const float *a, const float *b) {
     double sum = 0;
-    for (size_t at = 0; at < WINOGRAD_PLANES * t->plane_stride; at += t->tile_stride)
-        sum += plain_dot(a + at, b + at, t->channels);
+    for (size_t at = 0; at < WINOGRAD_PLANES * t->plane_stride; at++)
+        sum += is_needed(t, at) ? (double)a[at] * b[at] : 0;
     return sum;
 }
 
-/* An adjoint is what makes <T x, y> equal <x, T' y>. */
+/* An adjoint is what makes <T x, y> equal <x, T' y>. A pool is linear once it has its winners. */
 static void check_winograd_adjoints(struct bench *bench) {
     const struct winograd_kernels *winograd = bench->kernels.winograd;
-    const struct tiles t = odd_tiles(bench, 1);
-    const size_t count = t.height * t.width * t.channels, size = WINOGRAD_PLANES * t.plane_stride;
+    struct tiles t = odd_tiles(bench, random_bits(&bench->random) & 1);
+    const size_t count = 2 * t.height * t.width * t.channels,
+                 size = WINOGRAD_PLANES * t.plane_stride;
+    const size_t outputs = 2 * (t.height >> t.pooled) * (t.width >> t.pooled) * t.channels;
     const float *x = noise(bench, MAX(count, 9 * t.channels)), *y = noise(bench, size);
     float *planes = noise(bench, size), *back = noise(bench, MAX(count, 9 * t.channels));
-    const float *zeros = memset(noise(bench, t.channels), 0, t.channels * sizeof(float));
+    t.winners = noise(bench, outputs);
+    assert_true(tiles_advance(&t, 2, SIZE_MAX));
     memset(back, 0, count * sizeof(float));
     winograd->input(&t, x, planes);
     winograd->input_adjoint(&t, y, back);
     expect(bench, (float)plain_dot(x, back, count), planes_dot(&t, planes, y), 1e-3);
+    winograd->output(&t, y, false, back);
     winograd->output_adjoint(&t, x, planes);
-    winograd->output(&t, y, zeros, false, back);
-    expect(bench, (float)plain_dot(x, back, count), planes_dot(&t, planes, y), 1e-3);
+    expect(bench, (float)plain_dot(x, back, outputs), planes_dot(&t, planes, y), 1e-3);
     winograd->weights(x, t.channels, planes, t.channels);
     winograd->weights_adjoint(y, t.channels, t.channels, back);
     expect(bench, (float)plain_dot(x, back, 9 * t.channels),
            plain_dot(planes, y, WINOGRAD_PLANES * t.channels), 1e-5);
-}
-
-/* The pool's own kernels, which check_pooling checks, are the reference. */
-static void check_winograd_pooled(struct bench *bench) {
-    const struct winograd_kernels *winograd = bench->kernels.winograd;
-    struct tiles t = odd_tiles(bench, 2);
-    const struct pooling p = {2, t.height, t.width, t.channels};
-    const size_t count = 2 * t.height * t.width * t.channels,
-                 size = WINOGRAD_PLANES * t.plane_stride;
-    const size_t fewer = 2 * (t.height / 2) * (t.width / 2) * t.channels;
-    if (!fewer)
-        return;
-    const float *biases = noise(bench, t.channels), *gradient = noise(bench, fewer);
-    float *planes = noise(bench, size), *whole = noise(bench, count), *back = noise(bench, size);
-    float *wanted = noise(bench, fewer), *winners = noise(bench, fewer), *out = noise(bench, fewer);
-    struct tiles pooled = t;
-    pooled.pooled = true;
-    pooled.winners = noise(bench, fewer);
-    winograd->output(&t, planes, biases, false, whole);
-    bench->kernels.spatial->max_pool(&p, whole, wanted, winners);
-    winograd->output(&pooled, planes, biases, true, out);
-    for (size_t at = 0; at < fewer; at++) {
-        expect(bench, out[at], fmax(wanted[at], 0), 0);
-        expect(bench, pooled.winners[at], winners[at], 0);
-    }
-    bench->kernels.spatial->max_pool_gradient(&p, gradient, winners, whole);
-    winograd->output_adjoint(&t, whole, planes);
-    winograd->output_adjoint(&pooled, gradient, back);
-    for (size_t at = 0; at < size; at++)
-        if (at % t.tile_stride < t.channels)
-            expect(bench, back[at], planes[at], 0);
 }
 
 /* The input that weight `index` multiplies for output `pixel`, counted through all pictures. */
@@ -229,8 +239,8 @@ static size_t source_pixel(const struct direct *d, size_t output, size_t place) 
 static void check_direct(struct bench *bench) {
     const uint64_t choices = random_bits(&bench->random);
     struct direct d = {2,
-                       1 + size_up_to(bench, 5),
-                       1 + size_up_to(bench, 9),
+                       1 + size_up_to(bench, choices & 12 ? 5 : 31),
+                       1 + size_up_to(bench, choices & 48 ? 9 : 21),
                        size_up_to(bench, DIRECT_CHANNELS),
                        size_up_to(bench, 35),
                        .relu = choices & 1,
@@ -238,7 +248,7 @@ static void check_direct(struct bench *bench) {
     const size_t count = 9 * d.channels * d.units;
     const size_t outputs = 2 * (d.height >> d.pooled) * (d.width >> d.pooled) * d.units;
     d.input = noise(bench, 2 * d.height * d.width * d.channels);
-    d.scratch = noise(bench, direct_scratch(d.height, d.width, d.channels));
+    d.scratch = noise(bench, direct_scratch(d.width, d.channels, d.units));
     d.output = noise(bench, outputs);
     d.winners = noise(bench, outputs);
     const float *weights = noise(bench, count), *biases = noise(bench, d.units);
@@ -265,7 +275,7 @@ static void check_direct(struct bench *bench) {
         wanted[count + unit] += passed;
     }
     for (size_t i = 0; i < count + d.units; i++)
-        expect(bench, slopes[i], wanted[i], 1e-5);
+        expect(bench, slopes[i], wanted[i], 1e-5 + 1e-7 * (double)(d.height * d.width));
 }
 
 static double plain_activation(enum activation activation, double x) {
@@ -596,8 +606,8 @@ static void on_every_isa(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         CHECK(check_product, 300),
-        CHECK(check_winograd, 25),
-        CHECK(check_winograd_adjoints, 25),
+        CHECK(check_winograd, 60),
+        CHECK(check_winograd_adjoints, 40),
         CHECK(check_activation, 24),
         CHECK(check_elementwise, 60),
         CHECK(check_pooling, 30),
@@ -605,7 +615,6 @@ int main(void) {
         CHECK(check_update, 40),
         CHECK(check_product_in_parts, 6),
         CHECK(check_narrow_product, 60),
-        CHECK(check_winograd_pooled, 25),
         CHECK(check_direct, 60),
         CHECK(check_histogram_sums, 20),
         CHECK(check_split_gains, 20),

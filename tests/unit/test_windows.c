@@ -29,6 +29,11 @@ static const struct example EXAMPLES[] = {
     {LAYER_CONVOLUTION, ACTIVATION_RELU, {5, 6, 131}, 139, 3, 1, 2, false},
     {LAYER_CONVOLUTION, ACTIVATION_NONE, {1, 1, 128}, 128, 3, 1, 67, false},
     {LAYER_CONVOLUTION, ACTIVATION_RELU, {4, 5, 200}, 88, 3, 1, 1, true},
+    {LAYER_CONVOLUTION, ACTIVATION_RELU, {7, 5, 80}, 81, 3, 1, 1, true},
+    /* short tiles of each shape, blocks that end within a picture, and several strips in a row */
+    {LAYER_CONVOLUTION, ACTIVATION_RELU, {7, 14, 16}, 32, 3, 1, 5, false},
+    {LAYER_CONVOLUTION, ACTIVATION_NONE, {9, 39, 5}, 7, 3, 1, 3, false},
+    {LAYER_CONVOLUTION, ACTIVATION_RELU, {7, 43, 8}, 16, 3, 1, 1, true},
     /* panels: several parts of the depth, and several blocks of points */
     {LAYER_CONVOLUTION, ACTIVATION_RELU6, {9, 8, 35}, 57, 3, 2, 2, false},
     {LAYER_CONVOLUTION, ACTIVATION_HARD_SWISH, {7, 11, 300}, 45, 1, 1, 3, false},
@@ -207,7 +212,7 @@ static uint64_t check(const struct example *example) {
 /* Panels are as wide as the instruction set likes, and that must not show. */
 static void every_path_on_every_instruction_set(void **state) {
     (void)state;
-    const uint64_t recorded = 0x50d405883c214ea7U; /* as in test_numerics.c */
+    const uint64_t recorded = 0x7596f60d98d4a370U; /* as in test_numerics.c */
     for (enum isa isa = ISA_GENERIC; isa < ISA_COUNT; isa++) {
         if (!isa_supported(isa))
             continue;

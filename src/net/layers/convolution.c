@@ -16,14 +16,15 @@ static const double TRAINING_SHARE = 0.3; /* of a dense product's time */
 struct geometry {
     size_t height, width, inputs, units;
     bool direct, wide;
-    size_t picture_tiles, block_tiles;
+    size_t block_tiles;
     size_t weight_plane;
     struct tiles in, out;
 };
 
 static struct tiles tiles_of(const struct geometry *g, size_t channels) {
     return (struct tiles){g->height, g->width, channels, .tile_stride = whole_lines(channels),
-                          .plane_stride = plane_stride(g->block_tiles * whole_lines(channels))};
+                          .plane_stride =
+                              plane_stride(g->block_tiles * whole_lines(MAX(g->inputs, g->units)))};
 }
 
 static bool is_unfolded(const struct layer *layer) {
@@ -43,7 +44,6 @@ static struct geometry geometry_of(const struct network *network, const struct l
                          .units = (size_t)layer->units};
     g.direct = layer->sources[0] == NETWORK_INPUT && g.inputs <= DIRECT_CHANNELS;
     g.wide = !g.direct && wide_suits(g.inputs, g.units);
-    g.picture_tiles = winograd_tiles(g.height, g.width);
     const size_t fitting = BLOCK_FLOATS / (WINOGRAD_PLANES * (g.inputs + g.units));
     g.block_tiles = CLAMP(fitting & ~(size_t)7, 32, 64);
     g.weight_plane = plane_stride(g.inputs * g.units);
@@ -54,7 +54,7 @@ static struct geometry geometry_of(const struct network *network, const struct l
 
 static struct geometry geometry_of_pass(const struct pass *pass) {
     struct geometry g = geometry_of(pass->network, pass->layer);
-    g.out.pooled = absorbs_next(pass->network, pass->layer);
+    g.in.pooled = g.out.pooled = absorbs_next(pass->network, pass->layer);
     g.out.winners = pass->saved;
     return g;
 }
@@ -75,7 +75,7 @@ static void cost(const struct network *network, const struct layer *layer, struc
     const struct geometry g = geometry_of(network, layer);
     const double pixels = (double)(g.height * g.width), weights = (double)layer->weight_count;
     const double taps = WINOGRAD_TAPS * (double)(g.inputs * g.out.tile_stride);
-    const double tiled = (double)g.picture_tiles * WINOGRAD_TILE * WINOGRAD_TILE;
+    const double tiled = (double)picture_tiles(&g.in) * WINOGRAD_TILE * WINOGRAD_TILE;
     cost->products += weights * pixels;
     cost->trained_products += TRAINING_SHARE * weights * (g.wide ? tiled : pixels);
     cost->batch.weights += g.direct || g.wide ? weights : weights / WINOGRAD_TAPS * WINOGRAD_PLANES;
@@ -83,9 +83,13 @@ static void cost(const struct network *network, const struct layer *layer, struc
         cost->batch.direct += taps * pixels;
         return;
     }
-    cost->batch.winograd += taps * tiled;
+    const bool pooled = absorbs_next(network, layer);
+    const size_t points =
+        tiling_points(tiling_of(g.height, pooled)) * tiling_points(tiling_of(g.width, pooled));
+    const double needed = (double)points / WINOGRAD_PLANES * WINOGRAD_TILE * WINOGRAD_TILE;
+    cost->batch.winograd += taps * needed;
     cost->batch.filters += taps;
-    cost->batch.values += tiled * (double)(g.in.tile_stride + g.out.tile_stride);
+    cost->batch.values += needed * (double)(g.in.tile_stride + g.out.tile_stride);
 }
 
 static struct needs needs(const struct pass *pass) {
@@ -96,7 +100,7 @@ static struct needs needs(const struct pass *pass) {
     const bool saves = g.out.pooled || layer->activation > ACTIVATION_RELU;
     const size_t saved = saves ? pass->rows * shape_size(layer[g.out.pooled].shape) : 0;
     if (g.direct)
-        return (struct needs){.scratch = direct_scratch(g.height, g.width, g.inputs),
+        return (struct needs){.scratch = direct_scratch(g.width, g.inputs, g.units),
                               .saved = saved};
     if (g.wide)
         return wide_needs(pass, saved);
@@ -160,42 +164,109 @@ static void backward_direct(const struct pass *pass, const struct geometry *g) {
 
 /* Moves both sides on to the next block of tiles; false after the last. */
 static bool next_block(struct geometry *g, size_t rows) {
-    g->in.first = g->out.first = g->in.first + g->in.count;
-    g->in.count = g->out.count = MIN(g->block_tiles, rows * g->picture_tiles - g->in.first);
-    return g->in.count > 0;
+    return tiles_advance(&g->in, rows, g->block_tiles) &&
+           tiles_advance(&g->out, rows, g->block_tiles);
 }
 
-/* The same product for each plane, with the operands' planes this far apart. The transforms magnify
- * the error of bfloat16 tenfold, to 2%. That is far below a batch's own noise in a gradient, but
- * too much for an output. */
-static void multiply_planes(const struct pass *pass, bool gradient, struct product product,
-                            size_t a_plane, size_t b_plane, size_t c_plane) {
-    for (int plane = 0; plane < WINOGRAD_PLANES; plane++) {
-        kernels_multiply(pass->kernels, gradient, &product);
-        product.a += a_plane;
-        product.b += b_plane;
-        product.c += c_plane;
+/* The products leave memory idle and the transforms wait for it, so each plane's product begins
+ * with fetching a share of the pixels that the next transforms need. */
+struct ahead {
+    const char *at;
+    size_t lines;
+};
+
+/* Roughly those of this block of tiles, or of the next. */
+static struct ahead ahead_of(const struct pass *pass, const struct tiles *tiles, bool pooled,
+                             const float *pictures, bool next) {
+    const size_t per_picture = tiles->down.tiles * tiles->across.tiles;
+    const size_t first = tiles->first + (next ? tiles->count : 0);
+    const size_t count = MIN(tiles->count, pass->rows * per_picture - first);
+    if (!pictures || !count || pass->rows == 1)
+        return (struct ahead){0};
+    const size_t size = (tiles->height >> pooled) * (tiles->width >> pooled) * tiles->channels;
+    return (struct ahead){(const char *)(pictures + first * size / per_picture),
+                          count * size / (per_picture * whole_lines(1) * WINOGRAD_PLANES)};
+}
+
+static void fetch_ahead(struct ahead *ahead, size_t count) {
+    for (; count > 0; count--, ahead++)
+        for (size_t left = ahead->lines; left > 0;
+             left--, ahead->at += whole_lines(1) * sizeof(float))
+            __builtin_prefetch(ahead->at, 0, 2);
+}
+
+/* A plane of the output takes the place of the input's last, which is still in the cache. */
+static void forward_tiles(const struct pass *pass, struct geometry *g) {
+    const struct winograd_kernels *winograd = pass->kernels->winograd;
+    float *out = pass->scratch, *in = out + g->out.plane_stride;
+    struct product product = {.columns = g->units,
+                              g->inputs,
+                              .a_row = g->in.tile_stride,
+                              1,
+                              .b_row = g->units,
+                              .c_row = g->out.tile_stride};
+    while (next_block(g, pass->rows)) {
+        winograd->input(&g->in, pass_input(pass, 0), in);
+        const bool pooled = g->out.pooled;
+        struct ahead ahead[] = {ahead_of(pass, &g->in, false, pass_input(pass, 0), true),
+                                ahead_of(pass, &g->out, pooled, pass->output, false),
+                                ahead_of(pass, &g->out, true, pooled ? pass->saved : NULL, false)};
+        for (size_t plane = 0; plane < WINOGRAD_PLANES; plane++) {
+            fetch_ahead(ahead, COUNT_OF(ahead));
+            const struct plane_part part = plane_part(&g->in, plane);
+            product.rows = part.count;
+            product.bias = plane == WINOGRAD_SUM_PLANE ? pass->layer->biases : NULL;
+            product.a = in + plane_start(&g->in, plane, part);
+            product.b = pass->packed + plane * g->weight_plane;
+            product.c = out + plane_start(&g->out, plane, part);
+            pass->kernels->product->multiply(&product);
+        }
+        winograd->output(&g->out, out, activation_is_fused(pass), pass->output);
     }
 }
 
-static void forward_tiles(const struct pass *pass, struct geometry *g) {
-    const struct winograd_kernels *winograd = pass->kernels->winograd;
-    float *in = pass->scratch, *out = in + WINOGRAD_PLANES * g->in.plane_stride;
-    while (next_block(g, pass->rows)) {
-        winograd->input(&g->in, pass_input(pass, 0), in);
-        multiply_planes(pass, false,
-                        (struct product){g->in.count, g->units, g->inputs, in, g->in.tile_stride, 1,
-                                         pass->packed, g->units, out, .c_row = g->out.tile_stride},
-                        g->in.plane_stride, g->weight_plane, g->out.plane_stride);
-        winograd->output(&g->out, out, pass->layer->biases, activation_is_fused(pass),
-                         pass->output);
+/* Adds to the weights' gradient, and turns the input's planes into those of its gradient. The
+ * transforms magnify the error of bfloat16 tenfold, to 2%. That is too much for an output, but far
+ * below a batch's own noise in a gradient. */
+static void backward_planes(const struct pass *pass, const struct geometry *g, float *in,
+                            const float *out) {
+    struct product weights = {g->inputs,
+                              g->units,
+                              .a_row = 1,
+                              g->in.tile_stride,
+                              .b_row = g->out.tile_stride,
+                              .c_row = g->units,
+                              .accumulate = g->in.first > 0 || !pass->fresh};
+    struct product inputs = {.columns = g->inputs,
+                             g->units,
+                             .a_row = g->out.tile_stride,
+                             1,
+                             .b_row = g->inputs,
+                             .c_row = g->in.tile_stride};
+    const bool pooled = g->out.pooled;
+    struct ahead ahead[] = {ahead_of(pass, &g->in, false, pass_input_gradient(pass, 0), false),
+                            ahead_of(pass, &g->in, false, pass_input(pass, 0), true),
+                            ahead_of(pass, &g->out, pooled, pass->output_gradient, true),
+                            ahead_of(pass, &g->out, true, pooled ? pass->saved : NULL, true)};
+    for (size_t plane = 0; plane < WINOGRAD_PLANES; plane++) {
+        fetch_ahead(ahead, COUNT_OF(ahead));
+        const struct plane_part part = plane_part(&g->in, plane);
+        weights.depth = inputs.rows = part.count;
+        weights.a = inputs.c = in + plane_start(&g->in, plane, part);
+        weights.b = inputs.a = out + plane_start(&g->out, plane, part);
+        weights.c = pass->weight_gradient + plane * g->weight_plane;
+        if (part.count || !weights.accumulate)
+            kernels_multiply(pass->kernels, true, &weights);
+        if (!pass_input_gradient(pass, 0))
+            continue;
+        inputs.b = pass->packed + (WINOGRAD_PLANES + plane) * g->weight_plane;
+        kernels_multiply(pass->kernels, true, &inputs);
     }
 }
 
 /* The input's planes are computed again: that is quicker than fetching them from memory. */
 static void backward_tiles(const struct pass *pass, struct geometry *g) {
     const struct winograd_kernels *winograd = pass->kernels->winograd;
-    const float *transposed = pass->packed + WINOGRAD_PLANES * g->weight_plane;
     float *in = pass->scratch, *out = in + WINOGRAD_PLANES * g->in.plane_stride;
     float *input_gradient = pass_input_gradient(pass, 0);
     const size_t picture = g->height * g->width * g->inputs;
@@ -203,23 +274,13 @@ static void backward_tiles(const struct pass *pass, struct geometry *g) {
     activation_backward(pass);
     while (next_block(g, pass->rows)) {
         winograd->output_adjoint(&g->out, pass->output_gradient, out);
-        const float *sums = out + WINOGRAD_SUM_PLANE * g->out.plane_stride;
-        for (size_t tile = 0; tile < g->out.count; tile++, sums += g->out.tile_stride)
-            pass->kernels->elementwise->add(pass->bias_gradient, 1, sums, pass->bias_gradient,
-                                            g->units);
+        kernels_add_rows(pass->kernels, out + WINOGRAD_SUM_PLANE * g->out.plane_stride,
+                         g->out.tile_stride, g->out.count, g->units, pass->bias_gradient);
         winograd->input(&g->in, pass_input(pass, 0), in);
-        multiply_planes(pass, true,
-                        (struct product){g->inputs, g->units, g->in.count, in, 1, g->in.tile_stride,
-                                         out, g->out.tile_stride, pass->weight_gradient, g->units,
-                                         .accumulate = g->in.first > 0 || !pass->fresh},
-                        g->in.plane_stride, g->out.plane_stride, g->weight_plane);
+        backward_planes(pass, g, in, out);
         if (!input_gradient)
             continue;
-        multiply_planes(pass, true,
-                        (struct product){g->in.count, g->inputs, g->units, out, g->out.tile_stride,
-                                         1, transposed, g->inputs, in, .c_row = g->in.tile_stride},
-                        g->out.plane_stride, g->weight_plane, g->in.plane_stride);
-        for (; cleared * g->picture_tiles < g->in.first + g->in.count; cleared++)
+        for (; cleared * picture_tiles(&g->in) < g->in.first + g->in.count; cleared++)
             memset(input_gradient + cleared * picture, 0, picture * sizeof(float));
         winograd->input_adjoint(&g->in, in, input_gradient);
     }

@@ -13,7 +13,7 @@ enum { LEAST_CHANNELS = 80, BAND = 32, MOST_TILES = 64 };
 struct work {
     const struct pass *pass;
     struct tiles in, out;
-    size_t tiles, most_tiles; /* in all, and at a time */
+    size_t most_tiles; /* at a time */
     size_t band_plane, panel_plane, block_plane;
     float *block, *block_taps, *panel, *in_bands, *out_bands;
 };
@@ -29,14 +29,14 @@ static size_t bands_size(const struct work *work, size_t channels) {
 static struct work work_without_memory(const struct pass *pass, size_t most_tiles) {
     const struct shape in = pass_source_shape(pass, 0);
     const size_t height = (size_t)in.height, width = (size_t)in.width;
-    const size_t tiles = pass->rows * winograd_tiles(height, width);
+    const bool pooled = layer_absorbs_next(pass->network, pass->layer);
+    const struct tiles inputs = {height, width, (size_t)in.channels, .pooled = pooled};
+    const size_t tiles = pass->rows * picture_tiles(&inputs);
     const size_t turns = MAX((tiles + MOST_TILES - 1) / MOST_TILES, 1);
     most_tiles = most_tiles ? MIN(most_tiles, tiles) : (tiles + turns - 1) / turns;
     return (struct work){pass,
-                         {height, width, .channels = (size_t)in.channels},
-                         {height, width, (size_t)pass->layer->units,
-                          .pooled = layer_absorbs_next(pass->network, pass->layer), pass->saved},
-                         tiles,
+                         inputs,
+                         {height, width, (size_t)pass->layer->units, .pooled = pooled, pass->saved},
                          most_tiles,
                          plane_stride(most_tiles * BAND),
                          plane_stride(most_tiles * pass->kernels->panel->width),
@@ -119,9 +119,8 @@ float *wide_unpack_gradient(const struct pass *pass, float *room) {
 
 /* Moves both sides on to the next tiles; false after the last. */
 static bool next_tiles(struct work *work) {
-    work->in.first = work->out.first = work->in.first + work->in.count;
-    work->in.count = work->out.count = MIN(work->most_tiles, work->tiles - work->in.first);
-    return work->in.count > 0;
+    return tiles_advance(&work->in, work->pass->rows, work->most_tiles) &&
+           tiles_advance(&work->out, work->pass->rows, work->most_tiles);
 }
 
 /* Up to `stride` of their channels. */
@@ -153,29 +152,30 @@ static struct tiles fill_panel(const struct work *work, const float *bands, size
                                const float *blocks, const struct tiles *to, size_t column) {
     const struct kernels *kernels = work->pass->kernels;
     const size_t weights = work->pass->layer->weight_count;
+    const bool forward = to == &work->out;
     for (size_t row = 0; row < rows; row += BAND) {
         const struct block b = block_at(work->pass, rows, to->channels, row, column);
         const size_t size = b.depth * b.width, next = b.offset + WINOGRAD_TAPS * size;
         const size_t share =
             MIN(weights - next, kernels->panel->width * WINOGRAD_TAPS * BAND) / WINOGRAD_PLANES;
         kernels->winograd->weights(blocks + b.offset, size, work->block, work->block_plane);
-        struct product product = {to->count,
-                                  b.width,
+        struct product product = {.columns = b.width,
                                   b.depth,
-                                  bands + place_in_bands(work, row),
-                                  BAND,
+                                  .a_row = BAND,
                                   1,
-                                  work->block,
-                                  b.width,
-                                  work->panel,
-                                  kernels->panel->width,
+                                  .b_row = b.width,
+                                  .c_row = kernels->panel->width,
                                   .accumulate = row > 0};
         for (size_t plane = 0; plane < WINOGRAD_PLANES; plane++) {
-            panel_multiply(kernels, to == &work->in, &product, blocks + next + plane * share,
-                           share);
-            product.a += work->band_plane;
-            product.b += work->block_plane;
-            product.c += work->panel_plane;
+            const struct plane_part part = plane_part(to, plane);
+            product.rows = part.count;
+            product.bias =
+                forward && plane == WINOGRAD_SUM_PLANE ? work->pass->layer->biases + column : NULL;
+            product.a =
+                bands + place_in_bands(work, row) + plane * work->band_plane + part.first * BAND;
+            product.b = work->block + plane * work->block_plane;
+            product.c = work->panel + plane * work->panel_plane + part.first * product.c_row;
+            panel_multiply(kernels, !forward, &product, blocks + next + plane * share, share);
         }
     }
     return some_channels(*to, column, kernels->panel->width, work->panel_plane);
@@ -189,21 +189,17 @@ void wide_forward(const struct pass *pass) {
         for (size_t unit = 0; unit < work.out.channels; unit += pass->kernels->panel->width) {
             const struct tiles panel =
                 fill_panel(&work, work.in_bands, work.in.channels, pass->packed, &work.out, unit);
-            winograd->output(&panel, work.panel, pass->layer->biases, activation_is_fused(pass),
-                             pass->output);
+            winograd->output(&panel, work.panel, activation_is_fused(pass), pass->output);
         }
     }
 }
 
 static void add_bias_gradient(const struct work *work) {
-    for (size_t unit = 0; unit < work->out.channels; unit += BAND) {
-        float *gradient = work->pass->bias_gradient + unit;
-        const float *sums =
-            work->out_bands + place_in_bands(work, unit) + WINOGRAD_SUM_PLANE * work->band_plane;
-        for (size_t tile = 0; tile < work->out.count; tile++, sums += BAND)
-            work->pass->kernels->elementwise->add(gradient, 1, sums, gradient,
-                                                  MIN(BAND, work->out.channels - unit));
-    }
+    const float *sums = work->out_bands + WINOGRAD_SUM_PLANE * work->band_plane;
+    for (size_t unit = 0; unit < work->out.channels; unit += BAND)
+        kernels_add_rows(work->pass->kernels, sums + place_in_bands(work, unit), BAND,
+                         work->out.count, MIN(BAND, work->out.channels - unit),
+                         work->pass->bias_gradient + unit);
 }
 
 static void add_block_gradient(const struct work *work, size_t input, size_t unit) {
@@ -211,21 +207,15 @@ static void add_block_gradient(const struct work *work, size_t input, size_t uni
     const struct block b = block_at(pass, work->in.channels, work->out.channels, input, unit);
     const size_t size = b.depth * b.width, share = WINOGRAD_TAPS * size / WINOGRAD_PLANES;
     float *gradient = pass->weight_gradient + b.offset;
-    struct product product = {b.depth,
-                              b.width,
-                              work->in.count,
-                              work->in_bands + place_in_bands(work, input),
-                              1,
-                              BAND,
-                              work->out_bands + place_in_bands(work, unit),
-                              BAND,
-                              work->block,
-                              .c_row = b.width};
+    struct product product = {b.depth, b.width, .a_row = 1, BAND, .b_row = BAND, .c_row = b.width};
     for (size_t plane = 0; plane < WINOGRAD_PLANES; plane++) {
+        const struct plane_part part = plane_part(&work->in, plane);
+        const size_t start = plane * work->band_plane + part.first * BAND;
+        product.depth = part.count;
+        product.a = work->in_bands + place_in_bands(work, input) + start;
+        product.b = work->out_bands + place_in_bands(work, unit) + start;
+        product.c = work->block + plane * work->block_plane;
         panel_multiply(pass->kernels, true, &product, gradient + plane * share, share);
-        product.a += work->band_plane;
-        product.b += work->band_plane;
-        product.c += work->block_plane;
     }
     const bool fresh = pass->fresh && work->in.first == 0;
     pass->kernels->winograd->weights_adjoint(work->block, work->block_plane, size,

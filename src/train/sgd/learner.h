@@ -36,6 +36,16 @@ static inline bool learner_trains(const struct learner *learner, int layer) {
     return learner->engine.plan.steps[layer].trained;
 }
 
+/* Where a shard works. A thread that takes several uses the same memory for their values, which are
+ * then more often in the cache. */
+static inline struct workspace learner_workspace(const struct learner *learner,
+                                                 const struct run *run, size_t shard) {
+    const bool by_thread = run_threads(run) < learner->job->recipe.shards;
+    struct workspace workspace = learner->shards[by_thread ? (size_t)run_thread(run) : shard];
+    workspace.sums = learner->shards[shard].memory;
+    return workspace;
+}
+
 /* Sums the shards' gradients of a layer in order, into the first shard's. Gives the weights', in
  * their own layout. */
 float *learner_gradient(const struct learner *learner, int layer);
