@@ -1,4 +1,4 @@
-"""saep's work in eager PyTorch. Data is in memory before the clock starts, and the layers are warm."""
+"""saep's work in PyTorch. Data is in memory before the clock starts, and the layers are warm."""
 
 import math
 import time
@@ -121,11 +121,18 @@ def timed(network: nn.Module, data: tuple[Tensor, Tensor], steps: int, batch: in
     return time.perf_counter() - began
 
 
-def image_epoch(steps: int, train: Pictures, test: Pictures) -> tuple[float, float]:
+def image_epoch(
+    steps: int, train: Pictures, test: Pictures, compiled: bool = False
+) -> tuple[float, float]:
+    """Compiling is left out of the time."""
     stages = [Stage(1, 16), Stage(16, 32), Stage(32, 48)]
     network = nn.Sequential(*stages, nn.Flatten(), nn.Linear(48 * 9, CLASSES))
     network = network.to(memory_format=torch.channels_last)
-    return timed(network, tensors(train), steps, 128), accuracy([network], test)
+    if compiled:
+        network.compile()
+    seconds = timed(network, tensors(train), steps, 128)
+    with torch.compiler.set_stance("force_eager"):
+        return seconds, accuracy([network], test)
 
 
 class Blend(nn.Module):

@@ -95,6 +95,7 @@ def race_image(arguments: argparse.Namespace) -> None:
     contenders: dict[str, Contender] = {
         "saep": lambda: outcome(fit(*options)),
         "PyTorch": partial(peer_torch.image_epoch, steps, *parts),
+        "PyTorch, compiled": partial(peer_torch.image_epoch, steps, *parts, compiled=True),
         JAX: partial(peer_jax.image_epoch, steps, *parts),
         "saep, one thread": lambda: outcome(fit(*options, "--threads", 1)),
     }

@@ -1,3 +1,4 @@
+#include "kernels/bf16.h"
 #include "options/settings.h"
 #include "options/table.h"
 #include "train/recipe.h"
@@ -125,6 +126,16 @@ static void choices_fill_the_right_enumerations(void **state) {
     assert_int_equal(reading.image.width, 12);
 }
 
+static void a_device_is_asked_for_bf16_whatever_the_processor(void **state) {
+    struct search_settings search;
+    set(*state, "device", "cuda");
+    assert_int_equal(options_search_settings(*state, &search, NULL), SAEP_OK);
+    assert_int_equal(search.bf16, BF16_OFF);
+    set(*state, "bf16", "true");
+    assert_int_equal(options_search_settings(*state, &search, NULL), SAEP_OK);
+    assert_int_equal(search.bf16, BF16_DEVICE);
+}
+
 static void the_history_holds_what_decides_the_result(void **state) {
     static const char *const given[][2] = {
         {"preset", "paper"}, {"rounds", "7"},   {"max-bytes", "1k"},     {"threads", "3"},
@@ -157,6 +168,7 @@ int main(void) {
         TEST(equal_values_have_one_spelling),
         TEST(a_refusal_names_the_fix_and_changes_nothing),
         TEST(choices_fill_the_right_enumerations),
+        TEST(a_device_is_asked_for_bf16_whatever_the_processor),
         TEST(the_history_holds_what_decides_the_result),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
