@@ -52,6 +52,7 @@ static saep_status start(saep_study *study, const struct named_data *data,
         return FAIL(error, SAEP_BAD_USAGE,
                     "a comparison takes no time limit, since methods share their candidates; "
                     "use --rounds, --steps or --preset");
+    options_say_arithmetic(options, run);
     TRY(study_create(&settings, &study->study, error));
     TRY(options_record(options, OF_COMPARE, &study->recorded, error));
     TRY(options_create_runner(options, &study->runner, error));

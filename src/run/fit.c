@@ -156,6 +156,7 @@ static saep_status start(saep_search *search, const saep_data *data, struct run 
     TRY(options_search_settings(search->options, &search->settings, error));
     search->settings.designs = designs;
     search->settings.keeps_unfinished = true;
+    options_say_arithmetic(search->options, run);
     TRY(options_create_runner(search->options, &search->runner, error));
     TRY(transfer_read(search, error));
     TRY(read_all(search, data, run, error));

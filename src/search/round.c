@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 #include "base/random.h"
+#include "data/fingerprint.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -100,7 +101,9 @@ static saep_status prune(struct ranking *ranking, struct decision *decision, sae
     struct ensemble *before = &ranking->tried.ensemble;
     struct prune_step step = {.scores = decision->scores};
     const int round = search->context.candidates[ranking->first].round;
-    const uint64_t key = hash_mix(hash_text(search->settings.seed, "pruning"), (uint64_t)round);
+    const struct problem *problem = search->context.problem;
+    const uint64_t data = rows_fingerprint(problem->schema, &problem->dataset, problem->train);
+    const uint64_t key = hash_mix(hash_mix(search->settings.seed, data), (uint64_t)round);
     ensemble_copy(before, &ranking->selection->ensemble);
     TRY(selector_prune(ranking->selection->selector, ranking->run, &ranking->selection->ensemble,
                        key, false, &step, error));

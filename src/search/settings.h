@@ -35,6 +35,7 @@ struct search_settings {
     bool charges_members;     /* pruners weigh them by their cost */
     bool distil, random_proposals;
     bool grow_if_better, train_against_ensemble, link_all;
+    int bf16;         /* for the recipes of networks that gradients train */
     int width, batch; /* or 0 */
     double rate;      /* or 0 */
     int optimizer;    /* enum optimizer, or CHOICE_AUTOMATIC */

@@ -81,7 +81,7 @@ static void learn_shard(void *context, size_t shard) {
     const size_t batch = (size_t)recipe->batch, shards = (size_t)recipe->shards;
     const size_t start = batch * shard / shards, end = batch * (shard + 1) / shards;
     const double began = machine_seconds();
-    struct workspace workspace = trainer->learner.shards[shard];
+    struct workspace workspace = learner_workspace(&trainer->learner, trainer->run, shard);
     workspace.embedding_dropout = recipe->embedding.dropout * trainer->rates.fade;
     workspace.dropout = recipe->dropout * trainer->rates.fade;
     for (size_t first = start; first < end; first += workspace.rows) {
