@@ -81,6 +81,7 @@ struct recipe {
     int32_t checks;      /* looks at the held rows; the best weights seen are kept */
     int32_t stop;        /* ends the schedule at this step, which lets tests see inside; or 0 */
     int32_t for_int8;    /* without checks, the last steps see the weights rounded to that */
+    int32_t centre;      /* dense layers learn from pixels less their means: see sgd/centring.c */
     int32_t shift, flip; /* pictures move by up to `shift` pixels, and are mirrored at random */
     float rate, bias_rate, muon_rate; /* the last two relative to the first */
     float momentum, square_decay;

@@ -100,6 +100,7 @@ saep_status learner_create(const struct job *job, int shards, struct learner *le
         return FAIL(error, SAEP_BAD_USAGE, "such a network cannot be kept monotone");
     TRY(job->recipe.tuning.from ? tuning_network(job, &learner->network, error)
                                 : network_trim(&job->network, &learner->network, error));
+    TRY(centring_start(learner, error));
     TRY(engine_create(&learner->network, (size_t)job->recipe.slice, &learner->engine, error));
     TRY(choose_unit(job->recipe.bf16, &learner->engine.kernels, error));
     for (int i = 0; i < learner->network.layer_count; i++) {
@@ -128,6 +129,7 @@ void learner_free(struct learner *learner) {
         free(learner->layers[i].kept);
         free(learner->layers[i].statistics);
     }
+    free(learner->centre);
     free(learner->shards);
     free(learner->layers);
     engine_free(&learner->engine);

@@ -23,6 +23,7 @@ struct learner {
     struct engine engine;
     struct layer_state *layers;
     struct workspace *shards; /* each is one thread's share of a step */
+    float *centre;            /* optional: what a step takes from each of a picture's values */
     struct scheduler scheduler;
     struct early_stop stop;
     struct job_result *result; /* retain it to keep it */
@@ -72,6 +73,14 @@ saep_status tuning_network(const struct job *job, struct network *network, saep_
 
 /* Sets those norms so that they change nothing at first. Pack the layers afterwards. */
 saep_status tuning_start(const struct learner *learner, saep_error *error);
+
+/* ---- In centring.c ---- */
+
+/* Finds the centre, if the recipe asks for one, and suits the frozen layers to it. */
+saep_status centring_start(struct learner *learner, saep_error *error);
+
+/* Makes a copy of the learner's network read plain pixels. */
+void centring_fold(const struct learner *learner, const struct network *network);
 
 /* ---- In finish.c: from the final weights to the result ---- */
 

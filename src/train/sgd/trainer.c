@@ -60,7 +60,7 @@ static void learn_slice(const struct trainer *trainer, struct workspace *shard, 
     if (job_augments(job))
         gather_augmented(kernels, job, rows, ~shard->key, shard->memory);
     else
-        gather_rows(kernels, job->examples, rows, shard->memory);
+        gather_centred(kernels, job->examples, rows, trainer->learner.centre, shard->memory);
     engine_forward(shard);
     const struct pass head = engine_pass(shard, trainer->learner.network.layer_count - 1);
     if (job->offsets)
