@@ -30,6 +30,7 @@ FUNCTION float cropped(float cut, lucks luck, int size, int output) {
     return uniform_of(luck[1]) * (1 - share) * (size - 1) + share * output;
 }
 
+/* in[1]: optionally, what is taken from each picture. */
 FUNCTION void gather_pixels(floats memory, operation op, word item) {
     const int height = op->picture.height, width = op->picture.width;
     const word channels = op->picture.channels, line = width * channels;
@@ -58,7 +59,8 @@ FUNCTION void gather_pixels(floats memory, operation op, word item) {
     if (cut && to.y + cut - 1 - luck_below(drawn->luck[0], height + cut - 1) < cut &&
         to.x + cut - 1 - luck_below(drawn->luck[1], width + cut - 1) < cut)
         value = 128;
-    memory[op->out + item] = value * (1.0F / 255);
+    memory[op->out + item] =
+        value * (1.0F / 255) - (op->in[1] ? INPUT(1)[item % (height * line)] : 0);
 }
 
 FUNCTION void gather_floats(floats memory, operation op, word item) {

@@ -50,6 +50,7 @@ KERNEL void map(floats memory, word owners) {
         IN_LANES(OP_NORM, normalise);
         IN_LANES(OP_NORM_GRADIENT, norm_gradient);
         IN_LANES(OP_UPDATE, update);
+        IN_LANES(OP_BLEND, blend);
         SINGLY(OP_PIXELS, gather_pixels);
         SINGLY(OP_FLOATS, gather_floats);
         SINGLY(OP_WARP, gather_warped);

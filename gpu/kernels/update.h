@@ -35,6 +35,16 @@ FUNCTION void update(floats memory, operation op, word item, word lanes) {
         store(state + op->items, second, lanes);
 }
 
+/* in: the values. out: their running mean. */
+FUNCTION void blend(floats memory, operation op, word item, word lanes) {
+    const float share = CONTROL->now.blend;
+    if (share > 0)
+        store(memory + op->out + item,
+              plus(times(load(memory + op->out + item, lanes), quad_of(1 - share), lanes),
+                   times(load(INPUT(0) + item, lanes), quad_of(share), lanes), lanes),
+              lanes);
+}
+
 /* in: G, its square, and in the first iteration the sum of its squares, which scales x. */
 FUNCTION void muon_factor(floats memory, operation op, word item) {
     const struct op_muon m = op->muon;

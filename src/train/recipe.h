@@ -79,7 +79,7 @@ struct recipe {
      * time. Both fix the order of sums, and a slice is what batch norm sees. */
     int32_t shards, slice;
     int32_t checks; /* looks at the held rows; the best weights seen are kept */
-    /* On the processor: the checks see a running mean of the weights, over this share of the steps,
+    /* The checks see a running mean of the weights, over this share of the steps,
      * and training ends after so many checks without a gain. Either may be 0. */
     float averaging;
     int32_t patience;

@@ -67,6 +67,11 @@ static struct mixture *mixture_create(void) {
         plan.held = i == 1 ? 0 : i == 2 ? 2100 : 23;
         plan.recipe = random_recipe(plan.recipe, (enum optimizer)(i % OPTIMIZERS), &random);
         plan.recipe.checks = plan.shape.height * plan.shape.width == 1 ? (int32_t)(i % 4) : 0;
+        plan.recipe.averaging = i % 3 ? 0.5F : 0;
+        plan.recipe.patience = (int32_t)(i % 2);
+        plan.recipe.centre = i / OPTIMIZERS == DENSE_NETWORK && i % 2;
+        if (plan.recipe.centre)
+            plan.recipe.shift = plan.recipe.flip = plan.recipe.cutout = 0;
         OK(sample_job_create(&plan, i, &mixture->sample_jobs[i], &last_error));
         struct job *job = &mixture->sample_jobs[i].job;
         if (i % 3 == 0) {
@@ -117,7 +122,8 @@ static void compare_results(const struct job *job, const struct job_result *expe
                             const struct job_result *found) {
     const int count = expected->network.layer_count;
     REQUIRE(!expected->diverged && !found->diverged && !found->hurried && found->seconds > 0);
-    REQUIRE(found->best_step == expected->best_step && found->key == job->key);
+    REQUIRE(found->best_step == expected->best_step && found->last_step == expected->last_step &&
+            found->key == job->key);
     REQUIRE(found->output_count == expected->output_count && found->network.layer_count == count);
     require_close("outputs", count - 1, expected->outputs, found->outputs, found->output_count);
     for (int i = 0; i < count; i++) {

@@ -1,6 +1,7 @@
 /* Products that go to the host's library. Here even small ones do, and plain loops stand in for the
  * library of a host that has none. */
 #include "base/memory.h"
+#include "kernels/bf16.h"
 #include "suite.h"
 #include "train/device/plugin.h"
 
@@ -154,7 +155,7 @@ void test_products_in_bfloat16(struct device *device) {
         struct job_result *start = train(NULL, &sample_job.job);
         sample_job.job.recipe.rate = 0.001F;
         struct job_result *expected = train(NULL, &sample_job.job);
-        sample_job.job.recipe.bf16 = true;
+        sample_job.job.recipe.bf16 = BF16_DEVICE;
         narrow_products = 0;
         struct job_result *found = train(&eager, &sample_job.job);
         REQUIRE(narrow_products > 0 && !found->diverged);

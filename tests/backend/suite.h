@@ -18,7 +18,7 @@ extern saep_error last_error; /* shown with a failure */
 /* Between them every kind of layer, activation and connection, in shapes that fit no tile. */
 extern const struct sample_job_plan NETWORKS[];
 extern const size_t NETWORK_COUNT;
-enum { BACKBONE_NETWORK = 6 };
+enum { DENSE_NETWORK = 2, BACKBONE_NETWORK = 6 };
 
 /* `device` is NULL for the processor, here and in the tests. */
 struct job_result *train(struct device *device, const struct job *job);

@@ -122,6 +122,9 @@ static void plan_gather(struct flow *flow, word examples) {
     struct op op = flow_op(flow, job->examples->pixels ? OP_PIXELS : OP_FLOATS, values);
     op.picture = picture_of(flow->network->input);
     op.in[0] = examples;
+    if (flow->program == PROGRAM_STEP)
+        op.in[1] = graph_store(flow->graph, flow->learner->centre, shape_size(flow->network->input),
+                               sizeof(float));
     if (augments(flow) && job->examples->pixels) {
         op.gather = (struct op_gather){job->recipe.zoom,
                                        job->recipe.zoom > 0 ? 0 : (word)job->recipe.cutout};
@@ -223,18 +226,48 @@ static void plan_sweep(struct graph *graph, struct device_job *device_job,
     device_job->outputs = flow_emit(&flow, emit, job_outputs(job, job->held));
 }
 
+static void plan_checks(struct graph *graph, struct device_job *device_job) {
+    const struct learner *learner = &device_job->learner;
+    struct device_job checker = *device_job;
+    checker.layers = device_job->checked;
+    for (int i = 0; i < learner->network.layer_count; i++) {
+        struct placed_layer *checked = &checker.layers[i];
+        *checked = device_job->layers[i];
+        if (!recipe_averages(&learner->job->recipe) || !learner_trains(learner, i))
+            continue;
+        checked->weights = graph_zeros(graph, learner->network.layers[i].weight_count);
+        checked->biases = graph_zeros(graph, learner->network.layers[i].bias_count);
+    }
+    plan_sweep(graph, &checker, &learner->network);
+    device_job->outputs = checker.outputs;
+}
+
+static void plan_mean(const struct flow *flow, word values, word means, size_t count) {
+    struct op op = flow_op(flow, OP_BLEND, count);
+    op.in[0] = values;
+    op.out = means;
+    if (means != values)
+        flow_add(flow, op);
+}
+
 void device_job_plan_training(struct graph *graph, struct device_job *device_job) {
     const struct job *job = device_job->learner.job;
     const struct network *network = &device_job->learner.network;
     place_layers(graph, device_job, network, true);
-    if (job->recipe.checks && job->held.count)
-        plan_sweep(graph, device_job, network);
+    const bool checks = job->recipe.checks && job->held.count;
+    if (checks)
+        plan_checks(graph, device_job);
     const struct flow flow = plan_flow(graph, device_job, PROGRAM_STEP, network, job->train);
     device_job->input = flow.input;
     plan_loss(&flow, &device_job->examples);
     if (job->recipe.tuning.mimicry > 0)
         plan_mimicry(&flow);
     flow_backward(&flow);
+    for (int i = 0; checks && i < network->layer_count; i++) {
+        const struct placed_layer *own = &device_job->layers[i], *checked = &device_job->checked[i];
+        plan_mean(&flow, own->weights, checked->weights, network->layers[i].weight_count);
+        plan_mean(&flow, own->biases, checked->biases, network->layers[i].bias_count);
+    }
 }
 
 void device_job_plan_observing(struct graph *graph, struct device_job *device_job) {
@@ -276,9 +309,10 @@ saep_status device_job_create(const struct device *device, const struct job *job
     *device_job = (struct device_job){.large_product = device->large_product};
     TRY(job_check(job, error));
     TRY(learner_create(job, 1, &device_job->learner, error));
-    device_job->layers = NEW(struct placed_layer, (size_t)device_job->learner.network.layer_count);
-    if (!device_job->layers)
+    const size_t layers = (size_t)device_job->learner.network.layer_count;
+    if (!(device_job->layers = NEW(struct placed_layer, 2 * layers)))
         return FAIL_MEMORY(error);
+    device_job->checked = device_job->layers + layers;
     device_job->block = block_rows(&device_job->learner);
     /* Folding batch norm only takes layers away, so the learner bounds what the outputs need. */
     struct graph graph = graph_measure(error);

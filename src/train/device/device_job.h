@@ -5,6 +5,7 @@
 
 #include "task/task.h"
 #include "train/device/flow.h"
+#include "train/sgd/average.h"
 
 struct placed_examples {
     word inputs, answers, weights, soft;
@@ -14,7 +15,10 @@ struct device_job {
     struct learner learner; /* has the first weights, and takes the best */
     struct placed_examples examples;
     struct placed_layer *layers;
-    double large_product;         /* the device's */
+    struct placed_layer
+        *checked;           /* the same with the weights that checks see, which may be means */
+    struct average average; /* without its values */
+    double large_product;   /* the device's */
     word control, input, outputs; /* `input` is the step's */
     size_t words;                 /* that it needs, apart from the examples */
     word block;                   /* rows */
@@ -30,7 +34,7 @@ saep_status device_job_create(const struct device *device, const struct job *job
                               struct device_job *device_job, saep_error *error);
 void device_job_free(struct device_job *device_job);
 
-/* These need `examples` and `control`. Checks come first, so that `layers` describes the step. */
+/* These need `examples` and `control`. */
 void device_job_plan_training(struct graph *graph, struct device_job *device_job);
 /* A sweep over the observed rows, which leaves each norm's statistics of a block in `saved`. */
 void device_job_plan_observing(struct graph *graph, struct device_job *device_job);

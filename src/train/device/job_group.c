@@ -99,17 +99,20 @@ static void order_steps(struct device_job *device_job, struct control *control, 
     while (control->steps < burst && !control->rows && scheduler_goes_on(scheduler) &&
            isfinite(control->probe)) {
         const struct rates rates = scheduler_begin_step(scheduler);
+        const bool due = scheduler_end_step(scheduler, now + (control->steps + 1) * step_seconds);
         control->schedule[control->steps++] =
-            (struct op_rates){rates.rate, rates.fade, rates.correction};
-        if (scheduler_end_step(scheduler, now + control->steps * step_seconds))
+            (struct op_rates){rates.rate, rates.fade, rates.correction,
+                              average_share(scheduler, &device_job->average, due)};
+        if (due)
             control->rows = (word)device_job->learner.job->held.count;
     }
 }
 
-static void fetch_weights(struct graph *graph, const struct device_job *device_job) {
+static void fetch_weights(struct graph *graph, const struct device_job *device_job,
+                          const struct placed_layer *from) {
     for (int i = 0; i < device_job->learner.network.layer_count; i++) {
         const struct layer *layer = &device_job->learner.network.layers[i];
-        const struct placed_layer *placed = &device_job->layers[i];
+        const struct placed_layer *placed = &from[i];
         if (!learner_trains(&device_job->learner, i))
             continue;
         graph_read(graph, placed->weights, layer->weights, layer->weight_count * sizeof(float));
@@ -117,12 +120,12 @@ static void fetch_weights(struct graph *graph, const struct device_job *device_j
     }
 }
 
-static void check(struct graph *graph, struct device_job *device_job) {
+static void check(struct graph *graph, struct run *run, struct device_job *device_job) {
     struct learner *learner = &device_job->learner;
     graph_read(graph, device_job->outputs, learner->stop.latest,
                job_outputs(learner->job, learner->job->held) * sizeof(float));
-    if (early_stop_check(&learner->stop, learner->scheduler.step))
-        fetch_weights(graph, device_job);
+    if (learner_check(learner, run))
+        fetch_weights(graph, device_job, device_job->checked);
 }
 
 /* Whether it is cancelled, and every job that is under way keeps what it has. */
@@ -170,11 +173,11 @@ saep_status group_train(struct job_group *group, struct run *run, double deadlin
             TRY(sweep(group, run));
         for (size_t i = 0; i < group->count; i++)
             if (group->controls[i].rows)
-                check(&group->graph, &group->device_jobs[i]);
+                check(&group->graph, run, &group->device_jobs[i]);
     }
     for (size_t i = 0; i < group->count; i++)
         if (!group->device_jobs[i].learner.stop.best_step)
-            fetch_weights(&group->graph, &group->device_jobs[i]);
+            fetch_weights(&group->graph, &group->device_jobs[i], group->device_jobs[i].layers);
     return group->graph.status;
 }
 

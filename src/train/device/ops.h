@@ -41,6 +41,7 @@ enum op_kind {
     OP_NORM,
     OP_NORM_GRADIENT,
     OP_UPDATE,
+    OP_BLEND,
     OP_PIXELS, /* from here a thread has one value */
     OP_FLOATS,
     OP_WARP,
@@ -60,6 +61,7 @@ enum op_kind {
 
 struct op_rates {
     float rate, fade, correction;
+    float blend; /* the share of the new weights in their running mean */
 };
 
 /* Where a job stands. The host writes it before a burst, and reads it afterwards. */

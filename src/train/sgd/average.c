@@ -8,7 +8,7 @@ saep_status average_create(const struct learner *learner, struct average *averag
                            saep_error *error) {
     const struct recipe *recipe = &learner->job->recipe;
     *average = (struct average){0};
-    if (!recipe->checks || !(recipe->averaging > 0))
+    if (!recipe_averages(recipe))
         return SAEP_OK;
     average->values = NEW_FLOATS(network_parameters(&learner->network));
     return average->values ? SAEP_OK : FAIL_MEMORY(error);
@@ -21,16 +21,22 @@ static float *blend(const struct elementwise_kernels *kernels, const float *valu
     return means + count;
 }
 
-void average_add(const struct learner *learner, struct average *average, bool checked) {
-    const struct recipe *recipe = &learner->job->recipe;
+float average_share(const struct scheduler *scheduler, struct average *average, bool checked) {
+    const struct recipe *recipe = &scheduler->job->recipe;
     const double reach = (double)recipe->averaging * recipe->steps;
-    const int steps = learner->scheduler.step - average->last_step;
-    if (!average->values || (!checked && (steps + 1) * LOOKS <= reach))
-        return;
+    const int steps = scheduler->step - average->last_step;
+    if (!recipe_averages(recipe) || (!checked && (steps + 1) * LOOKS <= reach))
+        return 0;
     average->last_step += steps;
     average->weight = average->weight * reach / (reach + steps) + steps;
+    return (float)(steps / average->weight);
+}
+
+void average_add(const struct learner *learner, struct average *average, bool checked) {
     const struct elementwise_kernels *kernels = learner->engine.kernels.elementwise;
-    const float share = (float)(steps / average->weight);
+    const float share = average_share(&learner->scheduler, average, checked);
+    if (share == 0)
+        return;
     float *means = average->values;
     for (int i = 0; i < learner->network.layer_count; i++) {
         const struct layer *layer = &learner->network.layers[i];

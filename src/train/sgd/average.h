@@ -11,10 +11,16 @@ struct average {
     int last_step;
 };
 
+static inline bool recipe_averages(const struct recipe *recipe) {
+    return recipe->checks && recipe->averaging > 0;
+}
+
 saep_status average_create(const struct learner *learner, struct average *average,
                            saep_error *error);
 
-/* After each step. To save time it looks at only some, and always at one that is to be checked. */
+/* After each step. To save time it looks at only some, and always at one that is to be checked.
+ * The first, for a back end that keeps the values itself, gives the share that the weights get. */
+float average_share(const struct scheduler *scheduler, struct average *average, bool checked);
 void average_add(const struct learner *learner, struct average *average, bool checked);
 
 /* The network gets the mean in place of its weights, or the other way round. */

@@ -41,8 +41,7 @@ static bool can_be_centred(const struct job *job) {
     for (int i = 0; i < network->layer_count; i++)
         if (network->layers[i].kind != LAYER_DENSE)
             return false;
-    return job->examples->pixels && !recipe->checks && !recipe->shift && !recipe->flip &&
-           !recipe->tuning.from;
+    return job->examples->pixels && !recipe->checks && !job_augments(job) && !recipe->tuning.from;
 }
 
 static saep_status average_pixels(const struct job *job, float *centre, saep_error *error) {

@@ -173,6 +173,18 @@ void learner_update(const struct learner *learner, int layer, struct rates rates
             recipe->for_int8 && !recipe->checks && learner->scheduler.progress >= ROUNDING_FROM);
 }
 
+bool learner_check(struct learner *learner, struct run *run) {
+    const struct recipe *recipe = &learner->job->recipe;
+    struct scheduler *scheduler = &learner->scheduler;
+    const bool best = early_stop_check(&learner->stop, scheduler->step);
+    if (recipe->patience && learner->stop.idle_checks >= recipe->patience) {
+        learner->result->last_step = scheduler->step;
+        scheduler->end = scheduler->progress;
+        run_advance(run, (uint64_t)(scheduler->step_work * (recipe->steps - scheduler->step)));
+    }
+    return best;
+}
+
 void learner_keep(const struct learner *learner, bool aside) {
     for (int i = 0; i < learner->network.layer_count; i++)
         if (learner_trains(learner, i))

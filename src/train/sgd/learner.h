@@ -63,6 +63,10 @@ float *learner_gradient(const struct learner *learner, int layer);
 /* Takes a step for one layer. Layers may go at once. */
 void learner_update(const struct learner *learner, int layer, struct rates rates);
 
+/* Scores `stop.latest`, and says whether it is the best so far. Ends the schedule once patience has
+ * run out. */
+bool learner_check(struct learner *learner, struct run *run);
+
 /* Sets the weights aside, or else returns to them. */
 void learner_keep(const struct learner *learner, bool aside);
 

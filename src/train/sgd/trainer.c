@@ -115,16 +115,14 @@ static double take_step(struct trainer *trainer) {
     return (double)atomic_exchange(&trainer->shard_nanoseconds, 0) * 1e-9 - waited;
 }
 
-/* Says whether to go on. */
-static bool check(struct trainer *trainer) {
+static void check(struct trainer *trainer) {
     const struct job *job = trainer->job;
     struct learner *learner = &trainer->learner;
     average_swap(learner, &trainer->average);
     workspace_outputs(NULL, *learner->shards, job->examples, job->held, learner->stop.latest);
-    if (early_stop_check(&learner->stop, learner->scheduler.step))
+    if (learner_check(learner, trainer->run))
         learner_keep(learner, true);
     average_swap(learner, &trainer->average);
-    return !job->recipe.patience || learner->stop.idle_checks < job->recipe.patience;
 }
 
 static saep_status run_schedule(struct trainer *trainer, double deadline, saep_error *error) {
@@ -141,12 +139,8 @@ static saep_status run_schedule(struct trainer *trainer, double deadline, saep_e
         run_advance(trainer->run, (uint64_t)scheduler->step_work);
         const bool due = scheduler_end_step(scheduler, machine_seconds());
         average_add(learner, &trainer->average, due);
-        if (due && !check(trainer)) {
-            learner->result->last_step = scheduler->step;
-            run_advance(trainer->run,
-                        (uint64_t)(scheduler->step_work * (job->recipe.steps - scheduler->step)));
-            break;
-        }
+        if (due)
+            check(trainer);
     }
     if (learner->stop.best_step)
         learner_keep(learner, false);
