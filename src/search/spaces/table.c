@@ -176,7 +176,14 @@ static bool wants_forests(const struct context *context) {
 
 /* Of a round's three candidates: two, once forests carry the ensemble. */
 static int forests_due(const struct context *context) {
-    return 1 + (context->round > 2 && forests_carry(context));
+    static const double CARRYING_WEIGHT = 0.6;
+    double weight = 0;
+    for (int i = 0; i < context->candidate_count; i++) {
+        const struct candidate *member = &context->candidates[i];
+        weight +=
+            design_is_forest(&member->design) && !member->design.base_count ? member->weight : 0;
+    }
+    return 1 + (context->round > 2 && weight >= CARRYING_WEIGHT);
 }
 
 static int propose(const struct context *context, struct design *designs, int room) {
