@@ -220,8 +220,9 @@ INLINE void gradient_sweep(const struct room *room, const float *corner, size_t 
 /* Adds four outputs, in a square or in a row, to the nine taps' sums. */
 INLINE void add_outputs(const float *row, size_t line, size_t across, const vec *slopes,
                         vec sums[TAPS][TAPS]) {
+    const size_t rows = 4 / across + 2;
     UNROLL
-    for (size_t y = 0; y < 4 / across + 2; y++, row += line) {
+    for (size_t y = 0; y < rows; y++, row += line) {
         OPAQUE(row);
         UNROLL
         for (size_t x = 0; x < across + 2; x++) {

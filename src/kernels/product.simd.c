@@ -184,7 +184,7 @@ INLINE void narrow_rows(const struct product *p, int rows, size_t row) {
         part.a = p->a + row * p->a_row + k;
         part.b = p->b + k;
         for (size_t column = 0, left; (left = p->columns - column) > 0;)
-            if (left >= NARROW_COLUMNS && left != 4) {
+            if (left >= NARROW_COLUMNS && left != NARROW_COLUMNS + 1) { /* 2 + 2 beats 3 + 1 */
                 narrow_tile(&part, rows, NARROW_COLUMNS, column, sums);
                 column += NARROW_COLUMNS;
             } else if (left >= 2) {

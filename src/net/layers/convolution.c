@@ -80,7 +80,8 @@ static void cost(const struct network *network, const struct layer *layer, struc
     cost->trained_products += TRAINING_SHARE * weights * (g.wide ? tiled : pixels);
     cost->batch.weights += g.direct || g.wide ? weights : weights / WINOGRAD_TAPS * WINOGRAD_PLANES;
     if (g.direct) {
-        cost->batch.direct += taps * pixels;
+        /* Two thirds of the products, and about two more to finish each output. */
+        cost->batch.direct += (taps * 2 / 3 + 2 * (double)g.out.tile_stride) * pixels;
         return;
     }
     const bool pooled = absorbs_next(network, layer);
