@@ -5,6 +5,8 @@
 #include "train/device/device.h"
 #include "train/dispatch.h"
 
+#include <math.h>
+
 struct runner {
     struct runner_settings settings;
     enum backend_kind backend;
@@ -134,8 +136,9 @@ static saep_status train(struct remainder *rest, struct run *run, saep_error *er
     for (size_t i = 0; i < rest->count; i++)
         rest->jobs[i] = rest->batch->jobs[rest->places[i]];
     if (runner->device && runner->trained == 0)
-        run_say(run, SAEP_EVENT_NOTE, "training on %s (%s)", runner->device->name,
-                backend_name(runner->backend));
+        run_say(run, SAEP_EVENT_NOTE, "training on %s (%s%s)", runner->device->name,
+                backend_name(runner->backend),
+                isfinite(runner->device->large_product) ? ", with cuBLASLt" : "");
     const struct job_batch batch = {.jobs = rest->jobs,
                                     .count = rest->count,
                                     .deadline = rest->batch->deadline,

@@ -14,7 +14,7 @@ static struct {
     size_t count;
 } programs[PROGRAM_COUNT];
 static size_t products, narrow_products;
-static bool stands_in;
+static bool stands_in, idles;
 
 static float *fetch(struct host *host, const struct op *op, int which, struct operand operand,
                     word outer_count) {
@@ -73,7 +73,8 @@ static saep_status replay(struct host *host, enum program program, word times, s
     for (size_t i = 0; i < times * programs[program].count; i++) {
         const struct launch *launch = &programs[program].launches[i % programs[program].count];
         if (launch->kernel == KERNEL_LIBRARY) {
-            multiply_plainly(host, &launch->product);
+            if (!idles)
+                multiply_plainly(host, &launch->product);
             continue;
         }
         TRY(real->record(host, program, launch, 1, error));
@@ -88,8 +89,12 @@ static struct device with_eager_library(struct device device) {
     watched.record = record;
     watched.replay = replay;
     stands_in = isinf(device.large_product);
-    products = narrow_products = 0;
+    products = 0;
     device.plugin = &watched;
+    device.large_product = INFINITY;
+    device_try_library(&device);
+    REQUIRE(isfinite(device.large_product) && products > 0 && (device.rounds || !stands_in));
+    products = narrow_products = 0;
     device.large_product = 1;
     return device;
 }
@@ -130,6 +135,11 @@ void test_products_by_a_library(struct device *device) {
         job_result_release(expected);
         sample_job_free(&sample_job);
     }
+    stands_in = idles = true;
+    eager.large_product = INFINITY;
+    device_try_library(&eager);
+    REQUIRE(isinf(eager.large_product));
+    idles = false;
 }
 
 /* Rounding may turn a ReLU or a pool's winner, so a step is judged by its whole length. */
@@ -145,7 +155,7 @@ static double step_error(const struct layer *start, const struct layer *expected
 
 void test_products_in_bfloat16(struct device *device) {
     struct device eager = with_eager_library(*device);
-    for (size_t i = 0; i < 2; i++) {
+    for (size_t i = 0; eager.rounds && i < 2; i++) {
         struct sample_job_plan plan = i ? NETWORKS[BACKBONE_NETWORK] : wide_network();
         struct sample_job sample_job;
         if (i == 0) /* folding would mix the norm's statistics into the step */

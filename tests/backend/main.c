@@ -1,5 +1,6 @@
 #include "suite.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -61,7 +62,9 @@ int main(int count, char **arguments) {
     struct device *device;
     OK(backend_find(count == 2 ? arguments[1] : "unnamed", &kind, &last_error));
     OK(device_open(kind, &device, &last_error));
-    printf("%s\n", device ? device->name : "the processor");
+    printf("%s%s%s\n", device ? device->name : "the processor",
+           device && isfinite(device->large_product) ? ", with a library" : "",
+           device && device->rounds ? " and bfloat16" : "");
     for (size_t i = 0; i < COUNT_OF(TESTS); i++) {
         if (TESTS[i].only_for_plugins && !device)
             continue;

@@ -11,9 +11,6 @@
 #include <string.h>
 #include <unistd.h>
 
-/* Smaller products share a launch, which is quicker than a call of the library for each. */
-static const double LARGE_PRODUCT = 1 << 25;
-
 /* Where plug-ins are looked for, from the folder of this code. */
 static const char *const NEAR[] = {"", "/../lib", "/../lib64"};
 
@@ -87,9 +84,11 @@ static saep_status prepare(struct device *device, saep_error *error) {
     size_t bytes;
     bool multiplies = false;
     TRY(device->plugin->prepare(device->host, &bytes, &multiplies, error));
-    device->large_product = multiplies ? LARGE_PRODUCT : INFINITY;
+    device->large_product = INFINITY;
     device->words = MIN(bytes / sizeof(word), UINT32_MAX - SPARE_WORDS);
     TRY(device_self_check(device, error));
+    if (multiplies)
+        device_try_library(device);
     const char *limit = getenv("SAEP_DEVICE_MEGABYTES");
     if (!limit || !*limit)
         return SAEP_OK;

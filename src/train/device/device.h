@@ -13,6 +13,7 @@ struct device {
     char name[256];       /* of the hardware */
     size_t words;         /* that a group of jobs may take */
     double large_product; /* the multiplications from which its library takes a product */
+    bool rounds;          /* its library multiplies in bfloat16 too */
 };
 
 /* device_find only loads the plug-in and names the hardware. device_open also readies the kernels,
@@ -22,6 +23,9 @@ saep_status device_open(enum backend_kind kind, struct device **device, saep_err
 void device_close(struct device *device); /* NULL is fine */
 
 saep_status device_self_check(struct device *device, saep_error *error);
+
+/* Lets large products go to the host's library, as far as that agrees with the processor. */
+void device_try_library(struct device *device);
 
 /* As cpu_run_jobs, which it is for a NULL device. Jobs that fit in memory together form a group,
  * and share their launches. */

@@ -151,7 +151,7 @@ static struct flow plan_flow(struct graph *graph, const struct device_job *devic
         &device_job->learner,
         network,
         device_job->layers,
-        device_job->large_product,
+        device_job->device,
         .common = {.gate = step ? CONTROL_FIELD(device_job, learning)
                                 : CONTROL_FIELD(device_job, sweeping),
                    .control = device_job->control,
@@ -306,7 +306,7 @@ bool device_can_train(const struct job *job) {
 
 saep_status device_job_create(const struct device *device, const struct job *job,
                               struct device_job *device_job, saep_error *error) {
-    *device_job = (struct device_job){.large_product = device->large_product};
+    *device_job = (struct device_job){.device = device};
     TRY(job_check(job, error));
     TRY(learner_create(job, 1, &device_job->learner, error));
     const size_t layers = (size_t)device_job->learner.network.layer_count;

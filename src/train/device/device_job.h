@@ -18,7 +18,7 @@ struct device_job {
     struct placed_layer
         *checked;           /* the same with the weights that checks see, which may be means */
     struct average average; /* without its values */
-    double large_product;   /* the device's */
+    const struct device *device;
     word control, input, outputs; /* `input` is the step's */
     size_t words;                 /* that it needs, apart from the examples */
     word block;                   /* rows */

@@ -21,8 +21,8 @@ struct flow {
     const struct learner *learner;
     const struct network *network;
     struct placed_layer *layers;
-    double large_product; /* the device's */
-    struct op common;     /* the fields that all its ops share */
+    const struct device *device; /* also while the graph only measures */
+    struct op common;            /* the fields that all its ops share */
     word input, slice_count;
 };
 

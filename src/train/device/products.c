@@ -11,19 +11,20 @@ struct op flow_product(const struct flow *flow, word a, word b, size_t rows, siz
     op.in[0] = a;
     op.in[1] = b;
     op.parts = 1;
-    op.product = (struct op_product){(word)rows,
-                                     (word)columns,
-                                     (word)depth,
-                                     .a = {.outer.stride = (word)depth, .depth.stride = 1},
-                                     .b = {.outer.stride = 1, .depth.stride = (word)columns},
-                                     .part_depth = (word)depth,
-                                     .rough = flow->learner->job->recipe.bf16 != 0};
+    op.product =
+        (struct op_product){(word)rows,
+                            (word)columns,
+                            (word)depth,
+                            .a = {.outer.stride = (word)depth, .depth.stride = 1},
+                            .b = {.outer.stride = 1, .depth.stride = (word)columns},
+                            .part_depth = (word)depth,
+                            .rough = flow->learner->job->recipe.bf16 && flow->device->rounds};
     return op;
 }
 
 bool product_is_large(const struct flow *flow, const struct op_product *p) {
     return MIN(p->rows, MIN(p->columns, p->depth)) >= LIBRARY_LEAST_SIDE &&
-           (double)p->rows * p->columns * p->depth >= flow->large_product;
+           (double)p->rows * p->columns * p->depth >= flow->device->large_product;
 }
 
 void product_arrange(const struct flow *flow, struct op *op, bool splits) {

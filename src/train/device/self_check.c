@@ -1,9 +1,12 @@
 /* Before a device is trusted, it trains a few tiny jobs that between them use nearly every op. */
+#include "kernels/bf16.h"
 #include "train/device/sample_job.h"
 
 #include <math.h>
 
-static const double TOLERANCE = 1e-3;
+static const double TOLERANCE = 1e-3, BF16_TOLERANCE = 3e-2;
+/* Smaller products share a launch, which is quicker than a call of the library for each. */
+static const double LARGE_PRODUCT = 1 << 25;
 
 static const struct sample_job_plan PLANS[] = {
     {{6, 7, 2},
@@ -41,17 +44,17 @@ static const struct sample_job_plan PLANS[] = {
                 .slice = 8, .rate = 0.2F, .bias_rate = 1, .warp = 1},
      {{LAYER_CONVOLUTION, ACTIVATION_HARD_SWISH, 8, .window = {{5, 2, 2, 1}, {1, 1, 0, 1}}},
       {LAYER_DEPTHWISE, .units = 8},
-      {LAYER_CONVOLUTION, .units = 4, .window = {{2, 1, 0, 2}, {1, 1, 0, 1}}}},
+      {LAYER_CONVOLUTION, .units = 8, .window = {{2, 1, 0, 2}, {1, 1, 0, 1}}}},
      true},
 };
-enum { COUNT = COUNT_OF(PLANS) };
+enum { COUNT = COUNT_OF(PLANS), WIDE_PLAN = 2 /* whose products a library can take */ };
 
 static saep_status compare(const struct device *device, const struct job_result *expected,
                            const struct job_result *found, saep_error *error) {
     const double gap =
         found->diverged ? INFINITY
                         : sample_job_gap(expected->outputs, found->outputs, expected->output_count);
-    if (gap <= TOLERANCE)
+    if (gap <= (device->rounds ? BF16_TOLERANCE : TOLERANCE))
         return SAEP_OK;
     return FAIL(error, SAEP_UNAVAILABLE,
                 "%s fails its self-check: a small network's outputs differ from the processor's; "
@@ -59,22 +62,24 @@ static saep_status compare(const struct device *device, const struct job_result 
                 device->name);
 }
 
-saep_status device_self_check(struct device *device, saep_error *error) {
+static saep_status check_plans(struct device *device, size_t first, saep_error *error) {
+    const size_t count = COUNT - first;
     struct sample_job sample_jobs[COUNT] = {0};
     const struct job *jobs[COUNT] = {0};
     struct job_result *expected[COUNT] = {0}, *found[COUNT] = {0};
-    const struct job_batch on_cpu = sample_job_batch(jobs, COUNT, expected),
-                           on_device = sample_job_batch(jobs, COUNT, found);
+    const struct job_batch on_cpu = sample_job_batch(jobs, count, expected),
+                           on_device = sample_job_batch(jobs, count, found);
     saep_status status = SAEP_OK;
-    for (size_t i = 0; status == SAEP_OK && i < COUNT; i++) {
-        status = sample_job_create(&PLANS[i], i + 1, &sample_jobs[i], error);
+    for (size_t i = 0; status == SAEP_OK && i < count; i++) {
+        status = sample_job_create(&PLANS[first + i], i + 1, &sample_jobs[i], error);
+        sample_jobs[i].job.recipe.bf16 = device->rounds ? BF16_DEVICE : BF16_OFF;
         jobs[i] = &sample_jobs[i].job;
     }
     if (status == SAEP_OK)
         status = cpu_run_jobs(NULL, &on_cpu, error);
     if (status == SAEP_OK)
         status = backend_run_jobs(device, NULL, &on_device, error);
-    for (size_t i = 0; i < COUNT; i++) {
+    for (size_t i = 0; i < count; i++) {
         if (status == SAEP_OK)
             status = compare(device, expected[i], found[i], error);
         job_result_release(expected[i]);
@@ -82,4 +87,21 @@ saep_status device_self_check(struct device *device, saep_error *error) {
         sample_job_free(&sample_jobs[i]);
     }
     return status;
+}
+
+saep_status device_self_check(struct device *device, saep_error *error) {
+    return check_plans(device, 0, error);
+}
+
+/* Older cards have no bfloat16. */
+void device_try_library(struct device *device) {
+    struct device eager = *device;
+    saep_error ignored;
+    eager.large_product = 1;
+    eager.rounds = false;
+    if (check_plans(&eager, WIDE_PLAN, &ignored) != SAEP_OK)
+        return;
+    device->large_product = LARGE_PRODUCT;
+    eager.rounds = true;
+    device->rounds = check_plans(&eager, WIDE_PLAN, &ignored) == SAEP_OK;
 }
