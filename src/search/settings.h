@@ -39,6 +39,7 @@ struct search_settings {
     bool charges_members;     /* pruners weigh them by their cost */
     bool distil, random_proposals;
     bool grow_if_better, train_against_ensemble, link_all;
+    int bf16;         /* for the recipes of networks that gradients train */
     int width, batch; /* or 0 */
     double rate;      /* or 0 */
     int optimizer;    /* enum optimizer, or CHOICE_AUTOMATIC */
@@ -57,6 +58,7 @@ struct search_settings {
     struct latency_costs latency; /* needed with max_latency_us */
     int precision;                /* enum precision, or CHOICE_AUTOMATIC */
     double deadline;              /* on machine_seconds' clock */
+    bool keeps_unfinished;        /* as a job does, where that learns from pictures */
     size_t test_rows;             /* that the model must still predict before the deadline */
 };
 

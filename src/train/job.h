@@ -36,7 +36,8 @@ struct job {
     /* Optional, borrowed: [train.count][outputs]. The loss is that of offsets + share * outputs. */
     const float *offsets;
     float share;
-    uint64_t key; /* from job_seal */
+    uint64_t key;          /* from job_seal */
+    bool keeps_unfinished; /* if it is cancelled, it gives its network as it then is; not hashed */
 };
 
 /* Its network then ends in a forest and a dense layer, which adds that to any earlier outputs. */
@@ -46,6 +47,17 @@ static inline bool job_grows_trees(const struct job *job) {
 
 static inline bool job_descends(const struct job *job) {
     return job->recipe.trainer == TRAINER_GRADIENTS && !job_grows_trees(job);
+}
+
+static inline bool job_augments(const struct job *job) {
+    const struct recipe *recipe = &job->recipe;
+    return job->examples->pixels ? recipe->shift || recipe->flip || recipe->cutout
+                                 : recipe->warp > 0 && !job->examples->slots;
+}
+
+/* From the distance to the teacher, which has this shape, to its gradient. */
+static inline float mimicry_scale(const struct recipe *recipe, struct shape shape) {
+    return 2 * recipe->tuning.mimicry / (float)(recipe->batch * shape.height * shape.width);
 }
 
 /* Two classes need only one logit to vary. */
@@ -86,7 +98,8 @@ struct job_result {
     int best_step; /* whose weights were kept */
     int last_step; /* of a forest, or of a network that ended once it stopped gaining; or 0 */
     bool hurried;  /* a deadline shortened it, so it is not the job's true result: never cache it */
-    double seconds; /* of all threads together */
+    bool unfinished; /* it is hurried too, and its outputs may be missing: see `keeps_unfinished` */
+    double seconds;  /* of all threads together */
 };
 
 struct job_result *job_result_create(const struct job *job); /* empty; NULL without memory */

@@ -79,12 +79,13 @@ struct recipe {
      * time. Both fix the order of sums, and a slice is what batch norm sees. */
     int32_t shards, slice;
     int32_t checks; /* looks at the held rows; the best weights seen are kept */
-    /* On the processor: the checks see a running mean of the weights, over this share of the steps,
+    /* The checks see a running mean of the weights, over this share of the steps,
      * and training ends after so many checks without a gain. Either may be 0. */
     float averaging;
     int32_t patience;
     int32_t stop;        /* ends the schedule at this step, which lets tests see inside; or 0 */
     int32_t for_int8;    /* without checks, the last steps see the weights rounded to that */
+    int32_t centre;      /* dense layers learn from pixels less their means: see sgd/centring.c */
     int32_t shift, flip; /* pictures move by up to `shift` pixels, and are mirrored at random */
     float rate, bias_rate, muon_rate; /* the last two relative to the first */
     float momentum, square_decay;
@@ -100,8 +101,9 @@ struct recipe {
     struct ridge_recipe ridge;
     struct detector_recipe detector;
     struct tuning_recipe tuning;
-    float zoom;   /* a picture is cropped by up to this share of each side, and stretched again */
-    int32_t bf16; /* large products may round their factors to bfloat16 */
+    float zoom;     /* a picture is cropped by up to this share of each side, and stretched again */
+    int32_t cutout; /* the side of a grey square that covers a random part of a picture */
+    int32_t bf16;   /* large products may round their factors to bfloat16 */
 };
 
 /* The paper's settings for an optimiser: no regularisation, one shard. */

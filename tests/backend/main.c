@@ -1,5 +1,6 @@
 #include "suite.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -15,12 +16,16 @@ static const struct {
     TEST(gradients_against_differences, false),
     TEST(every_layer_against_the_processor, true),
     TEST(recipes_against_the_processor, false),
+    TEST(losses_against_the_processor, true),
+    TEST(tuning_against_the_processor, true),
+    TEST(products_by_a_library, true),
+    TEST(products_in_bfloat16, true),
     TEST(grouping_changes_nothing, false),
     TEST(checks_keep_the_best_weights, false),
     TEST(deadlines, false),
     TEST(divergence, false),
     TEST(progress_and_cancellation, false),
-    TEST(other_layers_go_to_the_processor, false),
+    TEST(constraints_go_to_the_processor, true),
     TEST(refusals, false),
     TEST(faulty_devices, true),
 };
@@ -57,7 +62,9 @@ int main(int count, char **arguments) {
     struct device *device;
     OK(backend_find(count == 2 ? arguments[1] : "unnamed", &kind, &last_error));
     OK(device_open(kind, &device, &last_error));
-    printf("%s\n", device ? device->name : "the processor");
+    printf("%s%s%s\n", device ? device->name : "the processor",
+           device && isfinite(device->large_product) ? ", with a library" : "",
+           device && device->rounds ? " and bfloat16" : "");
     for (size_t i = 0; i < COUNT_OF(TESTS); i++) {
         if (TESTS[i].only_for_plugins && !device)
             continue;

@@ -20,7 +20,7 @@ def test_every_command_has_help_with_its_options_and_an_example(saep, table):
         assert text == saep("help", name).stdout
         assert command["summary"] in overview
         assert re.search(rf"^Examples?\n  .*saep {name} ", text, re.MULTILINE)
-        listed = set(re.findall(r"^  (?:-o, )?--(?:\[no-\])?([a-z-]+)", text, re.MULTILINE))
+        listed = set(re.findall(r"^  (?:-o, )?--(?:\[no-\])?([a-z0-9-]+)", text, re.MULTILINE))
         assert listed == {o["name"] for o in table["options"] if name in o["commands"]}
 
 

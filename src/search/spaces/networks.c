@@ -78,6 +78,7 @@ static saep_status measure(const struct context *context, const struct budget *b
 
 static saep_status prepare(const struct context *context, const struct candidate *candidate,
                            int split, struct job *job, saep_error *error) {
+    job->recipe.bf16 = job_descends(job) ? context->settings->bf16 : 0;
     return build(context, candidate, split, &job->network, error);
 }
 

@@ -6,6 +6,7 @@
 
 #include <dlfcn.h>
 #include <limits.h>
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -79,11 +80,15 @@ saep_status device_find(enum backend_kind kind, struct device **device, saep_err
 }
 
 static saep_status prepare(struct device *device, saep_error *error) {
-    enum { MEGABYTE = 1000 * 1000 };
+    enum { MEGABYTE = 1000 * 1000, SPARE_WORDS = 1 << 16 /* so that no index wraps */ };
     size_t bytes;
-    TRY(device->plugin->prepare(device->host, &bytes, error));
-    device->words = MIN(bytes / sizeof(word), UINT32_MAX - GROUP_THREADS);
+    bool multiplies = false;
+    TRY(device->plugin->prepare(device->host, &bytes, &multiplies, error));
+    device->large_product = INFINITY;
+    device->words = MIN(bytes / sizeof(word), UINT32_MAX - SPARE_WORDS);
     TRY(device_self_check(device, error));
+    if (multiplies)
+        device_try_library(device);
     const char *limit = getenv("SAEP_DEVICE_MEGABYTES");
     if (!limit || !*limit)
         return SAEP_OK;

@@ -99,17 +99,20 @@ static void order_steps(struct device_job *device_job, struct control *control, 
     while (control->steps < burst && !control->rows && scheduler_goes_on(scheduler) &&
            isfinite(control->probe)) {
         const struct rates rates = scheduler_begin_step(scheduler);
+        const bool due = scheduler_end_step(scheduler, now + (control->steps + 1) * step_seconds);
         control->schedule[control->steps++] =
-            (struct op_rates){rates.rate, rates.fade, rates.correction};
-        if (scheduler_end_step(scheduler, now + control->steps * step_seconds))
+            (struct op_rates){rates.rate, rates.fade, rates.correction,
+                              average_share(scheduler, &device_job->average, due)};
+        if (due)
             control->rows = (word)device_job->learner.job->held.count;
     }
 }
 
-static void fetch_weights(struct graph *graph, const struct device_job *device_job) {
+static void fetch_weights(struct graph *graph, const struct device_job *device_job,
+                          const struct placed_layer *from) {
     for (int i = 0; i < device_job->learner.network.layer_count; i++) {
         const struct layer *layer = &device_job->learner.network.layers[i];
-        const struct placed_layer *placed = &device_job->layers[i];
+        const struct placed_layer *placed = &from[i];
         if (!learner_trains(&device_job->learner, i))
             continue;
         graph_read(graph, placed->weights, layer->weights, layer->weight_count * sizeof(float));
@@ -117,12 +120,26 @@ static void fetch_weights(struct graph *graph, const struct device_job *device_j
     }
 }
 
-static void check(struct graph *graph, struct device_job *device_job) {
+static void check(struct graph *graph, struct run *run, struct device_job *device_job) {
     struct learner *learner = &device_job->learner;
     graph_read(graph, device_job->outputs, learner->stop.latest,
                job_outputs(learner->job, learner->job->held) * sizeof(float));
-    if (early_stop_check(&learner->stop, learner->scheduler.step))
-        fetch_weights(graph, device_job);
+    if (learner_check(learner, run))
+        fetch_weights(graph, device_job, device_job->checked);
+}
+
+/* Whether it is cancelled, and every job that is under way keeps what it has. */
+static bool gives_up(struct job_group *group, struct run *run) {
+    if (check_run(group, run) != SAEP_CANCELLED)
+        return false;
+    for (size_t i = 0; i < group->count; i++) {
+        const struct learner *learner = &group->device_jobs[i].learner;
+        if (scheduler_goes_on(&learner->scheduler) &&
+            learner_give_up(learner, SAEP_CANCELLED) != SAEP_OK)
+            return false;
+    }
+    group->graph.status = SAEP_OK;
+    return true;
 }
 
 saep_status group_train(struct job_group *group, struct run *run, double deadline) {
@@ -131,7 +148,9 @@ saep_status group_train(struct job_group *group, struct run *run, double deadlin
             scheduler_start(group->device_jobs[i].learner.job, deadline);
     double step_seconds = 0;
     for (word burst = 1;;) {
-        TRY(check_run(group, run));
+        if (gives_up(group, run))
+            break;
+        TRY(group->graph.status);
         word steps = 0;
         double work = 0;
         bool checks = false;
@@ -154,11 +173,49 @@ saep_status group_train(struct job_group *group, struct run *run, double deadlin
             TRY(sweep(group, run));
         for (size_t i = 0; i < group->count; i++)
             if (group->controls[i].rows)
-                check(&group->graph, &group->device_jobs[i]);
+                check(&group->graph, run, &group->device_jobs[i]);
     }
     for (size_t i = 0; i < group->count; i++)
         if (!group->device_jobs[i].learner.stop.best_step)
-            fetch_weights(&group->graph, &group->device_jobs[i]);
+            fetch_weights(&group->graph, &group->device_jobs[i], group->device_jobs[i].layers);
+    return group->graph.status;
+}
+
+/* Adds the block that was swept last to the statistics by which the norms are folded. */
+static void note_statistics(struct graph *graph, const struct device_job *device_job, word rows) {
+    const struct learner *learner = &device_job->learner;
+    const size_t slices = rows / (size_t)learner->job->recipe.slice;
+    for (int i = 0; slices && i < learner->network.layer_count; i++) {
+        const struct layer *layer = &learner->network.layers[i];
+        const size_t size = 2 * layer->bias_count;
+        if (!layer_type(layer)->observe)
+            continue;
+        OWNED float *pairs = graph_host_zeros(graph, slices * size, sizeof *pairs);
+        graph_read(graph, device_job->layers[i].saved, pairs, slices * size * sizeof *pairs);
+        for (size_t slice = 0; pairs && slice < slices; slice++)
+            norm_observe(pairs + slice * size, layer->bias_count, 1.0 / OBSERVED_SLICES,
+                         learner->layers[i].statistics);
+    }
+}
+
+static saep_status observe(struct job_group *group, struct run *run) {
+    word blocks = 0;
+    for (size_t i = 0; i < group->count; i++) {
+        struct device_job *device_job = &group->device_jobs[i];
+        group->controls[i] = (struct control){.rows = (word)observed_count(&device_job->learner)};
+        blocks = MAX(blocks, divide_up(group->controls[i].rows, device_job->block));
+        if (group->controls[i].rows)
+            device_job_plan_observing(&group->graph, device_job);
+    }
+    graph_record(&group->graph, PROGRAM_SWEEP);
+    send_controls(group);
+    for (; blocks > 0; blocks--) {
+        graph_replay(&group->graph, PROGRAM_SWEEP, 1);
+        fetch_controls(group);
+        TRY(check_run(group, run));
+        for (size_t i = 0; i < group->count; i++)
+            note_statistics(&group->graph, &group->device_jobs[i], group->controls[i].sweeping);
+    }
     return group->graph.status;
 }
 
@@ -177,6 +234,9 @@ static void finish(void *context, size_t index) {
 
 saep_status group_finish(struct job_group *group, struct run *run) {
     struct graph *graph = &group->graph;
+    /* A device finishes in moments, which is better than losing what was to be kept. */
+    struct run *watched = group->device_jobs->learner.job->keeps_unfinished ? NULL : run;
+    TRY(observe(group, watched));
     run_each(run, group->count, finish, group);
     TRY(graph->status);
     for (size_t i = 0; i < group->count; i++)
@@ -185,7 +245,7 @@ saep_status group_finish(struct job_group *group, struct run *run) {
                                     &group->device_jobs[i].learner.result->network);
     graph_record(graph, PROGRAM_SWEEP);
     send_controls(group);
-    TRY(sweep(group, run));
+    TRY(sweep(group, watched));
     for (size_t i = 0; i < group->count; i++) {
         const struct device_job *device_job = &group->device_jobs[i];
         const struct job_result *result = device_job->learner.result;

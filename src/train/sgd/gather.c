@@ -16,15 +16,23 @@ static const char *fetch_row(const void *table, size_t row_bytes, struct rows ro
     return bytes + rows.items[index] * row_bytes;
 }
 
-void gather_rows(const struct kernels *kernels, const struct examples *examples, struct rows rows,
-                 float *input) {
+void gather_centred(const struct kernels *kernels, const struct examples *examples,
+                    struct rows rows, const float *centre, float *input) {
     const size_t size = shape_size(examples->shape), bytes = size * sizeof(float);
-    for (size_t i = 0; i < rows.count; i++, input += size)
+    for (size_t i = 0; i < rows.count; i++, input += size) {
         if (examples->pixels)
             kernels->elementwise->from_pixels(
                 (const uint8_t *)fetch_row(examples->pixels, size, rows, i), input, size);
         else
             memcpy(input, fetch_row(examples->floats, bytes, rows, i), bytes);
+        if (centre)
+            kernels->elementwise->add(input, -1, centre, input, size);
+    }
+}
+
+void gather_rows(const struct kernels *kernels, const struct examples *examples, struct rows rows,
+                 float *input) {
+    gather_centred(kernels, examples, rows, NULL, input);
 }
 
 void gather_at_random(const struct job *job, struct random *random,
@@ -100,6 +108,17 @@ static void zoom(const uint8_t *picture, struct shape shape, float most, bool fl
     }
 }
 
+/* The square may hang over the edges, so that every pixel is covered equally often. */
+static void cut_out(struct shape shape, int side, struct random *random, float *input) {
+    const int bottom = 1 + (int)random_below(random, (uint32_t)(shape.height + side - 1));
+    const int right = 1 + (int)random_below(random, (uint32_t)(shape.width + side - 1));
+    const size_t channels = (size_t)shape.channels;
+    for (int y = MAX(0, bottom - side); y < MIN(bottom, shape.height); y++)
+        for (size_t at = (size_t)(y * shape.width + MAX(0, right - side)) * channels;
+             at < (size_t)(y * shape.width + MIN(right, shape.width)) * channels; at++)
+            input[at] = 128 * (1.0F / 255);
+}
+
 void gather_augmented(const struct kernels *kernels, const struct job *job, struct rows rows,
                       uint64_t key, float *input) {
     const struct shape shape = job->examples->shape;
@@ -125,5 +144,7 @@ void gather_augmented(const struct kernels *kernels, const struct job *job, stru
             if (flip)
                 mirror(input, (size_t)shape.width, (size_t)shape.channels);
         }
+        if (job->recipe.cutout)
+            cut_out(shape, job->recipe.cutout, &random, input - shape_size(shape));
     }
 }

@@ -75,7 +75,19 @@ static saep_status pace_tuned(const struct learner *learner, saep_error *error) 
     return SAEP_OK;
 }
 
-saep_status learner_create(const struct job *job, struct learner *learner, saep_error *error) {
+/* Floats in its place would be stored under the key of another result. */
+static saep_status choose_unit(enum bf16_unit unit, struct kernels *kernels, saep_error *error) {
+    kernels->bf16 = bf16_multiplier(unit);
+    if (kernels->bf16 || unit == BF16_OFF || unit == BF16_DEVICE)
+        return SAEP_OK;
+    return FAIL(error, SAEP_UNAVAILABLE,
+                "--bf16 began with %s, which this worker cannot use; use workers of one kind, or "
+                "leave it out",
+                bf16_unit_name(unit));
+}
+
+saep_status learner_create(const struct job *job, int shards, struct learner *learner,
+                           saep_error *error) {
     *learner =
         (struct learner){job,
                          .layers = NEW(struct layer_state,
@@ -88,13 +100,15 @@ saep_status learner_create(const struct job *job, struct learner *learner, saep_
         return FAIL(error, SAEP_BAD_USAGE, "such a network cannot be kept monotone");
     TRY(job->recipe.tuning.from ? tuning_network(job, &learner->network, error)
                                 : network_trim(&job->network, &learner->network, error));
+    TRY(centring_start(learner, error));
     TRY(engine_create(&learner->network, (size_t)job->recipe.slice, &learner->engine, error));
+    TRY(choose_unit(job->recipe.bf16, &learner->engine.kernels, error));
     for (int i = 0; i < learner->network.layer_count; i++) {
         if (learner_trains(learner, i))
             TRY(start_layer(learner, i, error));
         refresh(learner, i, false);
     }
-    for (int i = 0; i < job->recipe.shards; i++) {
+    for (int i = 0; i < shards; i++) {
         learner->shards[i] =
             (struct workspace){&learner->engine, .memory = NEW_FLOATS(learner->engine.floats)};
         if (!learner->shards[i].memory)
@@ -115,6 +129,7 @@ void learner_free(struct learner *learner) {
         free(learner->layers[i].kept);
         free(learner->layers[i].statistics);
     }
+    free(learner->centre);
     free(learner->shards);
     free(learner->layers);
     engine_free(&learner->engine);
@@ -156,6 +171,18 @@ void learner_update(const struct learner *learner, int layer, struct rates rates
     }
     refresh(learner, layer,
             recipe->for_int8 && !recipe->checks && learner->scheduler.progress >= ROUNDING_FROM);
+}
+
+bool learner_check(struct learner *learner, struct run *run) {
+    const struct recipe *recipe = &learner->job->recipe;
+    struct scheduler *scheduler = &learner->scheduler;
+    const bool best = early_stop_check(&learner->stop, scheduler->step);
+    if (recipe->patience && learner->stop.idle_checks >= recipe->patience) {
+        learner->result->last_step = scheduler->step;
+        scheduler->end = scheduler->progress;
+        run_advance(run, (uint64_t)(scheduler->step_work * (recipe->steps - scheduler->step)));
+    }
+    return best;
 }
 
 void learner_keep(const struct learner *learner, bool aside) {

@@ -23,17 +23,37 @@ struct learner {
     struct engine engine;
     struct layer_state *layers;
     struct workspace *shards; /* each is one thread's share of a step */
+    float *centre;            /* optional: what a step takes from each of a picture's values */
     struct scheduler scheduler;
     struct early_stop stop;
     struct job_result *result; /* retain it to keep it */
 };
 
-/* Free it even if this fails. */
-saep_status learner_create(const struct job *job, struct learner *learner, saep_error *error);
+/* With memory for so many of the recipe's shards. Free it even if this fails. */
+saep_status learner_create(const struct job *job, int shards, struct learner *learner,
+                           saep_error *error);
 void learner_free(struct learner *learner);
 
 static inline bool learner_trains(const struct learner *learner, int layer) {
     return learner->engine.plan.steps[layer].trained;
+}
+
+/* Passes a status on, unless it is a cancellation after which the job keeps what it has. */
+static inline saep_status learner_give_up(const struct learner *learner, saep_status status) {
+    if (status != SAEP_CANCELLED || !learner->job->keeps_unfinished || !learner->scheduler.step)
+        return status;
+    learner->result->unfinished = learner->result->hurried = true;
+    return SAEP_OK;
+}
+
+/* Where a shard works. A thread that takes several uses the same memory for their values, which are
+ * then more often in the cache. */
+static inline struct workspace learner_workspace(const struct learner *learner,
+                                                 const struct run *run, size_t shard) {
+    const bool by_thread = run_threads(run) < learner->job->recipe.shards;
+    struct workspace workspace = learner->shards[by_thread ? (size_t)run_thread(run) : shard];
+    workspace.sums = learner->shards[shard].memory;
+    return workspace;
 }
 
 /* Sums the shards' gradients of a layer in order, into the first shard's. Gives the weights', in
@@ -42,6 +62,10 @@ float *learner_gradient(const struct learner *learner, int layer);
 
 /* Takes a step for one layer. Layers may go at once. */
 void learner_update(const struct learner *learner, int layer, struct rates rates);
+
+/* Scores `stop.latest`, and says whether it is the best so far. Ends the schedule once patience has
+ * run out. */
+bool learner_check(struct learner *learner, struct run *run);
 
 /* Sets the weights aside, or else returns to them. */
 void learner_keep(const struct learner *learner, bool aside);
@@ -54,7 +78,24 @@ saep_status tuning_network(const struct job *job, struct network *network, saep_
 /* Sets those norms so that they change nothing at first. Pack the layers afterwards. */
 saep_status tuning_start(const struct learner *learner, saep_error *error);
 
+/* ---- In centring.c ---- */
+
+/* Finds the centre, if the recipe asks for one, and suits the frozen layers to it. */
+saep_status centring_start(struct learner *learner, saep_error *error);
+
+/* Makes a copy of the learner's network read plain pixels. */
+void centring_fold(const struct learner *learner, const struct network *network);
+
 /* ---- In finish.c: from the final weights to the result ---- */
+
+enum { OBSERVED_SLICES = 32 };
+
+/* Batch norm is folded by its statistics on so many of the training rows; 0 if there is none. */
+size_t observed_count(const struct learner *learner);
+void observed_rows(const struct learner *learner, uint32_t *rows);
+
+/* Takes those statistics on the processor, from the first so many slices of the rows. */
+saep_status learner_observe(const struct learner *learner, int slices, saep_error *error);
 
 /* Gives the result its network, with batch norm folded in, or sets `diverged`. `*wants_outputs`
  * says whether the back end must then fill in the held rows' outputs. */

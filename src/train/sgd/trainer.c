@@ -9,7 +9,7 @@
 
 #include <math.h>
 
-enum { STEPS_BETWEEN_PROBES = 16 };
+enum { STEPS_BETWEEN_PROBES = 16, HASTY_SLICES = 4 };
 
 struct trainer {
     struct run *run;
@@ -47,10 +47,8 @@ static void join_ensemble(const struct job *job, const uint32_t *places, const s
 static void pull_to_teacher(const struct recipe *recipe, const struct workspace *shard) {
     const struct pass gap = engine_pass(shard, shard->engine->plan.network->layer_count - 2);
     const struct shape shape = gap.layer->shape;
-    gap.kernels->elementwise->scale(gap.output,
-                                    2 * recipe->tuning.mimicry /
-                                        (float)(recipe->batch * shape.height * shape.width),
-                                    gap.output_gradient, gap.rows * shape_size(shape));
+    gap.kernels->elementwise->scale(gap.output, mimicry_scale(recipe, shape), gap.output_gradient,
+                                    gap.rows * shape_size(shape));
 }
 
 /* Forward, the loss's gradient and backward, for the shard's rows of the batch from `first` on. */
@@ -60,11 +58,10 @@ static void learn_slice(const struct trainer *trainer, struct workspace *shard, 
     const struct kernels *kernels = &shard->engine->kernels;
     const struct rows rows = {trainer->rows + first, shard->rows};
     shard->key = hash_mix(hash_mix(~job->seed, (uint64_t)trainer->learner.scheduler.step), first);
-    if (job->examples->pixels ? recipe->shift || recipe->flip
-                              : recipe->warp > 0 && !job->examples->slots)
+    if (job_augments(job))
         gather_augmented(kernels, job, rows, ~shard->key, shard->memory);
     else
-        gather_rows(kernels, job->examples, rows, shard->memory);
+        gather_centred(kernels, job->examples, rows, trainer->learner.centre, shard->memory);
     engine_forward(shard);
     const struct pass head = engine_pass(shard, trainer->learner.network.layer_count - 1);
     if (job->offsets)
@@ -85,7 +82,7 @@ static void learn_shard(void *context, size_t shard) {
     const size_t batch = (size_t)recipe->batch, shards = (size_t)recipe->shards;
     const size_t start = batch * shard / shards, end = batch * (shard + 1) / shards;
     const double began = machine_seconds();
-    struct workspace workspace = trainer->learner.shards[shard];
+    struct workspace workspace = learner_workspace(&trainer->learner, trainer->run, shard);
     workspace.embedding_dropout = recipe->embedding.dropout * trainer->rates.fade;
     workspace.dropout = recipe->dropout * trainer->rates.fade;
     for (size_t first = start; first < end; first += workspace.rows) {
@@ -118,16 +115,14 @@ static double take_step(struct trainer *trainer) {
     return (double)atomic_exchange(&trainer->shard_nanoseconds, 0) * 1e-9 - waited;
 }
 
-/* Says whether to go on. */
-static bool check(struct trainer *trainer) {
+static void check(struct trainer *trainer) {
     const struct job *job = trainer->job;
     struct learner *learner = &trainer->learner;
     average_swap(learner, &trainer->average);
     workspace_outputs(NULL, *learner->shards, job->examples, job->held, learner->stop.latest);
-    if (early_stop_check(&learner->stop, learner->scheduler.step))
+    if (learner_check(learner, trainer->run))
         learner_keep(learner, true);
     average_swap(learner, &trainer->average);
-    return !job->recipe.patience || learner->stop.idle_checks < job->recipe.patience;
 }
 
 static saep_status run_schedule(struct trainer *trainer, double deadline, saep_error *error) {
@@ -137,17 +132,15 @@ static saep_status run_schedule(struct trainer *trainer, double deadline, saep_e
     *scheduler = scheduler_start(job, deadline);
     while (scheduler_goes_on(scheduler) &&
            (scheduler->step % STEPS_BETWEEN_PROBES || isfinite(trainer->probe))) {
-        TRY(run_check(trainer->run, error));
+        const saep_status status = run_check(trainer->run, error);
+        if (status != SAEP_OK)
+            return learner_give_up(learner, status);
         learner->result->seconds += take_step(trainer);
         run_advance(trainer->run, (uint64_t)scheduler->step_work);
         const bool due = scheduler_end_step(scheduler, machine_seconds());
         average_add(learner, &trainer->average, due);
-        if (due && !check(trainer)) {
-            learner->result->last_step = scheduler->step;
-            run_advance(trainer->run,
-                        (uint64_t)(scheduler->step_work * (job->recipe.steps - scheduler->step)));
-            break;
-        }
+        if (due)
+            check(trainer);
     }
     if (learner->stop.best_step)
         learner_keep(learner, false);
@@ -161,14 +154,16 @@ static saep_status train(struct trainer *trainer, double deadline, saep_error *e
         return FAIL_MEMORY(error);
     trainer->rows = trainer->places + job->recipe.batch;
     TRY(rows_all(job->train.count, &trainer->order, error));
-    TRY(learner_create(job, learner, error));
+    TRY(learner_create(job, job->recipe.shards, learner, error));
     TRY(average_create(learner, &trainer->average, error));
     TRY(run_schedule(trainer, deadline, error));
+    struct job_result *result = learner->result;
+    TRY(learner_observe(learner, result->unfinished ? HASTY_SLICES : OBSERVED_SLICES, error));
     bool wants_outputs;
     TRY(learner_finish(learner, &wants_outputs, error));
-    if (wants_outputs)
-        TRY(network_outputs(trainer->run, &learner->result->network, job->examples, job->held,
-                            learner->result->outputs, error));
+    if (wants_outputs && !result->unfinished)
+        TRY(learner_give_up(learner, network_outputs(trainer->run, &result->network, job->examples,
+                                                     job->held, result->outputs, error)));
     learner_close(learner, trainer->run);
     return SAEP_OK;
 }
