@@ -94,7 +94,7 @@ static saep_status start(struct search *search, saep_error *error) {
     TRY(space_find(settings, problem, &space, error));
     search->context.space = space;
     if (space->adapt)
-        space->adapt(problem, &search->settings);
+        space->adapt(&search->context, &search->settings);
     if (settings->families == FAMILY_TREES && search->context.space != &TABLE_SPACE)
         return FAIL(error, SAEP_BAD_USAGE,
                     "--families trees applies only to tables, in --space table");
@@ -208,6 +208,8 @@ static saep_status close_round(struct search *search, struct run *run, saep_erro
     if (paid)
         search->best_loss = search->selection.outcome.loss;
     search->context.round++;
+    if (search->context.space->adapt)
+        search->context.space->adapt(&search->context, &search->settings);
     return SAEP_OK;
 }
 

@@ -119,8 +119,8 @@ struct space {
     const char *name;
     const struct family *family;
     unsigned reads;
-    /* Optional: sets what the caller left open, before the first round. */
-    void (*adapt)(const struct problem *problem, struct search_settings *settings);
+    /* Optional: sets what the caller left open, before each round. */
+    void (*adapt)(const struct context *context, struct search_settings *settings);
     /* Fills up to `room` designs, and returns how many; 0 ends the search. */
     int (*propose)(const struct context *context, struct design *designs, int room);
     /* These two are for the family of networks. */

@@ -23,10 +23,13 @@ static const double GLANCE_SHARE = 0.09; /* in place of the first */
 /* Of the work, where the model is to be compact: that gives up what the last of it would gain. */
 static const double COMPACT_WORK = 0.7;
 
-/* In wide rounds no job may be much longer than the others, or cores would wait for it. Most stop
- * early, so each may plan this many times its even share. */
+/* In wide rounds no job may be much longer than the others, or cores would wait for it. The first
+ * has a share of the work. In the others a job may plan more than its even share, as most stop
+ * early. */
 enum { WIDE_FROM_ROWS = 12000, WIDE_ROUND = 16, ROUNDS_PER_WIDE_ROUND = 6 };
-static const double OVERBOOKING = 1.5;
+static const double FIRST_WIDE_SHARE = 0.25, OVERBOOKING = 1.5;
+/* A candidate that was best this late in its training needs longer jobs than those. */
+static const double STARVED_FROM = 0.9;
 
 /* What a forest may plan beside a network. Most stop well short of it. */
 static const double FOREST_SHARE = 1.25;
@@ -153,10 +156,9 @@ static struct design next_network(const struct context *context, int place,
     const int views = context->problem->view_count;
     const bool timed = context->problem->views->plan.timed;
     const struct candidate *best = best_alone(context, NULL), *second = best_alone(context, best);
-    const size_t openers = glances(context) ? 1
-                           : context->settings->rounds > QUICK_ROUNDS || context->settings->wide
-                               ? COUNT_OF(OPENERS) + timed
-                               : (size_t)PER_ROUND + timed;
+    const size_t openers = glances(context)                           ? 1
+                           : context->settings->rounds > QUICK_ROUNDS ? COUNT_OF(OPENERS) + timed
+                                                                      : (size_t)PER_ROUND + timed;
     const size_t number = (size_t)MAX(0, place - views + 1);
     struct design design = open_with(context, &OPENERS[number % COUNT_OF(OPENERS)]);
     if (context->settings->random_proposals ||
@@ -210,8 +212,12 @@ static bool has_seen_enough(const struct context *context) {
     return glances(context) && context->round > learning;
 }
 
+static int wide_rounds_left(const struct context *context) {
+    return context->settings->rounds / ROUNDS_PER_WIDE_ROUND - context->round;
+}
+
 static int propose(const struct context *context, struct design *designs, int room) {
-    if (has_seen_enough(context))
+    if (has_seen_enough(context) || (context->settings->wide && wide_rounds_left(context) <= 0))
         return 0;
     if (context->round > 0 && !context->settings->steps &&
         work_for_rounds(context) <
@@ -293,9 +299,11 @@ static double affordable_cost(const struct context *context) {
         settings->candidates_per_round ? settings->candidates_per_round : PER_ROUND;
     const double share =
         (glances(context) ? GLANCE_SHARE : CANDIDATE_SHARE) / maths_pow(settings->effort, 0.45);
-    const double rounds =
-        settings->wide ? MAX(1, (settings->rounds - context->round) / OVERBOOKING) : 1;
-    const double cost = MIN(share * context->work, work_for_rounds(context) / per_round / rounds);
+    double left = work_for_rounds(context);
+    if (settings->wide)
+        left *= context->round ? OVERBOOKING / MAX(OVERBOOKING, wide_rounds_left(context))
+                               : FIRST_WIDE_SHARE;
+    const double cost = MIN(share * context->work, left / per_round);
     return cost / (context->problem->held.split_count + (context->problem->holds_out ? 0.6 : 0));
 }
 
@@ -366,19 +374,31 @@ static double work(const struct context *context) {
 }
 
 /* A long search of a large table has jobs enough for many cores, if it proposes them together. It
- * does so on any machine, so that the model is the same. Only `greedy` takes many members a round.
+ * does so on any machine, so that the model is the same. Only `greedy` takes many members at once.
  */
-static void adapt(const struct problem *problem, struct search_settings *settings) {
-    settings->wide =
-        settings->effort >= HIGH_EFFORT && settings->rounds >= 2 * ROUNDS_PER_WIDE_ROUND &&
-        problem->train.count >= WIDE_FROM_ROWS && problem->held.split_count > 1 &&
-        !problem->held.forward && !settings->candidates_per_round && !settings->steps &&
-        !settings->designs && !settings->deadline && !settings_have_budget(settings) &&
-        strcmp(settings->selector.pruner, "greedy") == 0;
-    if (!settings->wide)
-        return;
-    settings->candidates_per_round = WIDE_ROUND;
-    settings->rounds /= ROUNDS_PER_WIDE_ROUND;
+static bool may_be_wide(const struct problem *problem, const struct search_settings *settings) {
+    return settings->effort >= HIGH_EFFORT && settings->rounds >= 2 * ROUNDS_PER_WIDE_ROUND &&
+           problem->train.count >= WIDE_FROM_ROWS && problem->held.split_count > 1 &&
+           !problem->held.forward && !settings->candidates_per_round && !settings->steps &&
+           !settings->designs && !settings->deadline && !settings_have_budget(settings) &&
+           strcmp(settings->selector.pruner, "greedy") == 0;
+}
+
+static bool best_was_starved(const struct context *context) {
+    const struct candidate *best = context->candidates;
+    for (int i = 1; i < context->candidate_count; i++)
+        best = context->candidates[i].loss < best->loss ? &context->candidates[i] : best;
+    return best->best_at >= STARVED_FROM;
+}
+
+static void adapt(const struct context *context, struct search_settings *settings) {
+    if (context->round == 0 && may_be_wide(context->problem, settings)) {
+        settings->wide = true;
+        settings->candidates_per_round = WIDE_ROUND;
+    } else if (context->round == 1 && settings->wide && best_was_starved(context)) {
+        settings->wide = false;
+        settings->candidates_per_round = 0;
+    }
 }
 
 const struct space TABLE_SPACE = {"table",
