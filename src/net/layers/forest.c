@@ -34,35 +34,41 @@ struct packing {
     float *values; /* [node][units] */
     struct swept_split *splits;
     size_t features, group_count;
-    size_t walked_floats, floats;
 };
+
+/* How many features and groups it has, and at which floats its later parts begin. A walk reads only
+ * what lies before the splits. */
+struct places {
+    size_t features, groups, nodes, values, splits, end;
+};
+
+static struct places places_of(const struct network *network, const struct layer *layer) {
+    struct places at = {(size_t)MIN(network->input.channels, MOST_TREE_FEATURES),
+                        .groups = ((size_t)layer->trees + IN_STEP - 1) / IN_STEP};
+    const size_t leaves = layer_leaves(layer);
+    at.nodes = whole_lines(1 + at.features + at.groups * sizeof(struct group) / sizeof(float));
+    at.values = at.nodes + 2 * leaves * sizeof(struct node) / sizeof(float);
+    at.splits = at.values + 2 * leaves * (size_t)layer->units;
+    at.end = at.splits + leaves * sizeof(struct swept_split) / sizeof(float);
+    return at;
+}
 
 static struct packing lay_out(const struct network *network, const struct layer *layer,
                               const float *packed) {
-    const size_t features = (size_t)MIN(network->input.channels, MOST_TREE_FEATURES);
-    const size_t groups = ((size_t)layer->trees + IN_STEP - 1) / IN_STEP;
-    const size_t nodes = 2 * layer_leaves(layer);
-    const size_t nodes_at =
-        whole_lines(1 + features + groups * sizeof(struct group) / sizeof(float));
-    const size_t values_at = nodes_at + nodes * sizeof(struct node) / sizeof(float);
-    const size_t splits_at = values_at + nodes * (size_t)layer->units;
+    const struct places at = places_of(network, layer);
     float *start = (float *)packed;
-    if (!start)
-        return (struct packing){
-            .walked_floats = splits_at,
-            .floats = splits_at + layer_leaves(layer) * sizeof(struct swept_split) / sizeof(float)};
     return (struct packing){(uint32_t *)start,
                             start + 1,
-                            (struct group *)(start + 1 + features),
-                            (struct node *)(start + nodes_at),
-                            start + values_at,
-                            (struct swept_split *)(start + splits_at),
-                            features,
-                            .group_count = groups};
+                            (struct group *)(start + 1 + at.features),
+                            (struct node *)(start + at.nodes),
+                            start + at.values,
+                            (struct swept_split *)(start + at.splits),
+                            at.features,
+                            at.groups};
 }
 
 size_t forest_packed_floats(const struct network *network, const struct layer *layer) {
-    return lay_out(network, layer, NULL).floats;
+    return places_of(network, layer).end;
 }
 
 static bool tree_is_sound(const struct network *network, const uint32_t *words, uint32_t splits) {
@@ -217,7 +223,7 @@ static void cost(const struct network *network, const struct layer *layer, struc
         depth++;
     const double steps = layer->trees * (IMBALANCE * depth + layer->units);
     cost->tree_steps += steps + network->input.channels;
-    cost->tree_bytes += (double)lay_out(network, layer, NULL).walked_floats * sizeof(float);
+    cost->tree_bytes += (double)places_of(network, layer).splits * sizeof(float);
     cost->products += steps;
 }
 

@@ -63,7 +63,7 @@ saep_status grower_create(struct run *run, const struct job *job, const struct b
 void grower_free(struct grower *grower);
 
 /* Gives a plane the training rows' derivatives, for the next tree. */
-void grower_fill(struct grower *grower, size_t plane, const float *gradients,
+void grower_fill(struct grower *grower, size_t index, const float *gradients,
                  const float *curvatures);
 
 /* Leaves the tree in `nodes`, with the root first. Rows are places in the binning. */

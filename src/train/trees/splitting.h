@@ -11,6 +11,6 @@ struct split_question {
     bool exhaustive; /* all splits are considered, and not the recipe's random share of them */
 };
 
-struct split_choice split_in_block(const struct split_question *question, size_t block);
+struct split_choice split_in_block(const struct split_question *question, size_t index);
 
 #endif
