@@ -8,7 +8,7 @@
 #include "train/recipe.h"
 
 /* Raised whenever the same job would give other bytes, so that old checkpoints are not reused. */
-#define NUMERIC_VERSION 4
+#define NUMERIC_VERSION 5
 
 /* The rows that jobs index, as a network reads them. The struct owns nothing. */
 struct examples {

@@ -18,9 +18,12 @@ static struct recipe recipe_of(int steps) {
 
 static struct job_result *train(struct recipe recipe) {
     const struct sample_job_plan plan = {
-        {1, 1, 7}, 3,
-        40,        200,
-        recipe,    {{LAYER_EMBED, .units = 2}, {LAYER_DENSE, ACTIVATION_RELU, .units = 24}}};
+        {1, 1, 7},
+        3,
+        40,
+        200,
+        recipe,
+        .layers = {{LAYER_EMBED, .units = 2}, {LAYER_DENSE, ACTIVATION_RELU, .units = 24}}};
     struct sample_job sample;
     struct job_result *result = NULL;
     const struct job *job = &sample.job;

@@ -102,7 +102,7 @@ static void a_worker_without_the_unit_refuses_the_job(void **state) {
         job_seal(&job);
         assert_int_not_equal(job.key, other_key);
         struct learner learner;
-        assert_int_equal(learner_create(&job, &learner, NULL),
+        assert_int_equal(learner_create(&job, 1, &learner, NULL),
                          job.recipe.bf16 == BF16_DEVICE ? SAEP_OK : SAEP_UNAVAILABLE);
         learner_free(&learner);
     }
@@ -136,7 +136,7 @@ static struct figures figures_with(const struct layer_case *c, bf16_multiply *mu
     struct job job = {&examples, builder.network, .recipe = recipe_plain(OPTIMIZER_MOMENTUM)};
     job.recipe.slice = c->rows;
     struct learner learner;
-    OK(learner_create(&job, &learner, NULL));
+    OK(learner_create(&job, 1, &learner, NULL));
     learner.engine.kernels.bf16 = multiply;
     const struct workspace shard = {&learner.engine, learner.shards->memory, (size_t)c->rows,
                                     .fresh = true};

@@ -2,7 +2,6 @@
  * The vector sets must also agree to the bit. */
 #include "base/memory.h"
 #include "base/random.h"
-#include "kernels/histogram.h"
 #include "kernels/integer.h"
 #include "kernels/kernels.h"
 
@@ -16,7 +15,6 @@
 /* Arrays have their exact size, so that a sanitizer sees any overrun. */
 struct bench {
     struct kernels kernels;
-    const struct histogram_kernels *histogram;
     const struct integer_kernels *integer;
     struct random random;
     uint64_t digest;
@@ -429,88 +427,6 @@ static void check_update(struct bench *bench) {
     }
 }
 
-static void check_histogram_sums(struct bench *bench) {
-    enum { ROWS = 90 };
-    const size_t bins = size_up_to(bench, MOST_BINS), count = size_up_to(bench, ROWS) - 1;
-    uint8_t codes[ROWS][BLOCK_COLUMNS];
-    uint32_t rows[ROWS];
-    for (size_t row = 0; row < ROWS; row++) {
-        rows[row] = random_below(&bench->random, ROWS);
-        for (size_t column = 0; column < BLOCK_COLUMNS; column++)
-            codes[row][column] = (uint8_t)random_below(&bench->random, (uint32_t)bins);
-    }
-    const float *pairs = noise(bench, (size_t)2 * ROWS), *part = noise(bench, bins * BIN_FLOATS);
-    float *histogram = noise(bench, bins * BIN_FLOATS);
-    const float *before = twin(bench, histogram, bins * BIN_FLOATS);
-    bench->histogram->add_rows(&codes[0][0], pairs, rows, count, histogram);
-    bench->histogram->subtract(part, bins, histogram);
-    for (size_t at = 0; at < bins * BIN_FLOATS; at++) {
-        double sum = (double)before[at] - part[at];
-        for (size_t i = 0; i < count; i++)
-            if (codes[rows[i]][at % BIN_FLOATS / 2] == at / BIN_FLOATS)
-                sum += pairs[2 * (size_t)rows[i] + at % 2];
-        expect(bench, histogram[at], sum, 1e-5);
-    }
-}
-
-/* The curvatures are eighths, so that their sums are exact and none is near the least. */
-static void check_split_gains(struct bench *bench) {
-    const size_t bins = size_up_to(bench, 40), floats = bins * BIN_FLOATS;
-    float *histogram = noise(bench, floats), *gains = noise(bench, floats), ordered[BIN_FLOATS];
-    const float *before = twin(bench, gains, floats);
-    const uint64_t choices = random_bits(&bench->random);
-    for (size_t at = 1; at < floats; at += 2)
-        histogram[at] = floorf(8 * fabsf(histogram[at])) / 8;
-    for (size_t lane = 0; lane < BIN_FLOATS; lane++)
-        ordered[lane] = (float)(choices >> lane / 2 & 1);
-    const struct split_scoring s = {bins, ordered, 0.7F,          (float)bins / 2,
-                                    0.3F, 0.4F,    choices & 256, NULL};
-    bench->histogram->score(&s, histogram, gains);
-    for (size_t at = 0; at < floats; at++) {
-        double g = 0, h = 0;
-        const size_t pair = at - at % 2;
-        for (size_t k = ordered[at % BIN_FLOATS] ? pair % BIN_FLOATS : pair; k <= pair;
-             k += BIN_FLOATS) {
-            g += histogram[k];
-            h += histogram[k + 1];
-        }
-        const double gain = g * g / (h + s.ridge) +
-                            (s.gradient - g) * (s.gradient - g) / (s.curvature - h + s.ridge) -
-                            s.gradient * s.gradient / (s.curvature + s.ridge);
-        const bool allowed = fmin(h, s.curvature - h) >= s.least_curvature;
-        expect(bench, gains[at], (s.accumulate ? before[at] : 0) + (allowed ? fmax(gain, 0) : 0),
-               2e-5);
-    }
-}
-
-static void check_split_search(struct bench *bench) {
-    const size_t bins = size_up_to(bench, MOST_BINS);
-    const float *gains = noise(bench, bins * BIN_FLOATS);
-    struct split_search search;
-    for (size_t lane = 0; lane < BIN_FLOATS; lane++) {
-        search.seeds[lane] = (uint32_t)random_bits(&bench->random) | 1;
-        search.chances[lane] = ALL_CHANCES / 4 * (int32_t)(lane % 5);
-    }
-    const struct split_search before = search;
-    bench->histogram->search(gains, bins, &search);
-    for (size_t lane = 0; lane < BIN_FLOATS; lane++) {
-        float best = 0;
-        size_t where = 0;
-        for (uint32_t bin = 0, bits = before.seeds[lane]; bin < bins; bin++) {
-            bits ^= bits << 13;
-            bits ^= bits >> 17;
-            bits ^= bits << 5;
-            const float gain = gains[(size_t)bin * BIN_FLOATS + lane];
-            if (bits >> 8 < (uint32_t)before.chances[lane] && gain > best) {
-                best = gain;
-                where = bin;
-            }
-        }
-        expect(bench, search.gains[lane], best, 0);
-        expect(bench, (float)search.bins[lane], (double)where, 0);
-    }
-}
-
 static void *random_bytes(struct bench *bench, size_t count) {
     uint8_t *bytes = (uint8_t *)noise(bench, (count + 3) / 4);
     for (size_t i = 0; i < count; i++)
@@ -582,8 +498,7 @@ static void on_every_isa(void **state) {
     for (enum isa isa = ISA_GENERIC; isa < ISA_COUNT; isa++) {
         if (!isa_supported(isa))
             continue;
-        struct bench bench = {kernels_for(isa), .histogram = ISA_SELECT(histogram_kernels, isa),
-                              ISA_SELECT(integer_kernels, isa)};
+        struct bench bench = {kernels_for(isa), .integer = ISA_SELECT(integer_kernels, isa)};
         for (int i = 0; i < check->repeats; i++) {
             check->run(&bench);
             while (bench.array_count)
@@ -616,9 +531,6 @@ int main(void) {
         CHECK(check_product_in_parts, 6),
         CHECK(check_narrow_product, 60),
         CHECK(check_direct, 60),
-        CHECK(check_histogram_sums, 20),
-        CHECK(check_split_gains, 20),
-        CHECK(check_split_search, 20),
         CHECK(check_integer_layer, 200),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

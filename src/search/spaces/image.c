@@ -9,12 +9,14 @@
 #include <math.h>
 #include <stdio.h>
 
-static const int WIDTHS[] = {2, 4, 6, 8, 12, 16, 32, 48, 64};
+static const int WIDTHS[] = {2, 4, 6, 8, 12, 16, 32, 48, 64, 96, 128};
 
 enum {
     SMALLEST_SIDE = 3, /* pooling stops before a side gets shorter */
     MAIN_STAGES = 3,   /* the last ones; earlier stages only bring a large picture down */
     USUAL_WIDTH = 16,
+    WIDE = 96,            /* from here a network overfits, and has steps to spare */
+    WIDEST_AT_RANDOM = 8, /* among the widths */
     SLICE = 32,
     LEAST_STEPS = 30,
     PROBE_STEPS = 60,
@@ -27,6 +29,9 @@ static const double WORK_PER_VALUE = 6.2e9, USUAL_ROWS = 60000;
 static const double PROBE_SHARE = 0.02, LAST_SHARE = 0.15;
 /* At effort 1, a network that would get fewer epochs is too wide; more effort asks for more. */
 static const double LEAST_EPOCHS = 3, EPOCHS_PER_EFFORT = 4.5, SPARE_EPOCHS = 9;
+/* A wide network needs only so many, and a square of this share of the side hidden in each picture.
+ */
+static const double WIDE_EPOCHS = 15, CUTOUT_SHARE = 0.3;
 /* Mirroring slows a short run even where it helps a long one, so it may lose by this much. */
 static const double MIRROR_HANDICAP = 1.05;
 /* Below this error of a probe, what is left is mostly chance, which two members average away. Above
@@ -85,7 +90,7 @@ static int propose_at_random(const struct context *context, struct design *desig
     struct random random = {hash_mix(context->settings->seed, (uint64_t)context->round), 0};
     *designs = base_design(context);
     designs->depth = 1 + (int)random_below(&random, 3);
-    designs->width = WIDTHS[COUNT_OF(WIDTHS) - 1 - random_below(&random, 5)];
+    designs->width = WIDTHS[WIDEST_AT_RANDOM - random_below(&random, 5)];
     designs->dense_head = random_bits(&random) & 1;
     designs->recipe.flip = random_bits(&random) & 1;
     designs->length = context->work / context->settings->rounds;
@@ -189,8 +194,9 @@ static bool settle(const struct context *context, struct design *design,
     struct recipe *recipe = &design->recipe;
     const double rows = (double)training_rows(context);
     const double cost = design->length / context->problem->held.split_count;
+    const bool wide = design->width >= WIDE && !settings->width;
     /* Large batches cost less a picture, but a short training needs its steps. */
-    for (recipe->batch = 4 * SLICE; recipe->batch > SLICE; recipe->batch /= 2)
+    for (recipe->batch = (wide ? 16 : 4) * SLICE; recipe->batch > SLICE; recipe->batch /= 2)
         if (cost / step_cost(network, recipe) >=
                 (recipe->batch > 2 * SLICE ? ENOUGH_STEPS : PROBE_STEPS) &&
             rows >= 8 * recipe->batch)
@@ -200,13 +206,15 @@ static bool settle(const struct context *context, struct design *design,
     recipe->steps = (int32_t)CLAMP(affordable, LEAST_STEPS, MAX(ENOUGH_STEPS, MOST_EPOCHS * epoch));
     apply_settings(context, recipe);
     recipe->shift = shift_for(context, recipe->steps * (double)recipe->batch / rows);
+    const int side = MIN(input_shape(context).height, input_shape(context).width);
+    recipe->cutout = wide ? (int32_t)lrint(CUTOUT_SHARE * side) : 0;
     recipe->weight_decay = (float)(0.45 / sqrt(MAX(recipe->steps, 400)));
     snprintf(design->name, sizeof design->name, "%s %dx%d, %s head%s, %d steps of %d",
              design->student ? "student" : "conv", design->depth, design->width,
              design->dense_head ? "dense" : "mean", recipe->flip ? ", mirrored" : "", recipe->steps,
              recipe->batch);
     const double more = maths_pow(MAX(1, settings->effort), 0.7) - 1;
-    const double least = (LEAST_EPOCHS + EPOCHS_PER_EFFORT * more) * epoch;
+    const double least = (wide ? WIDE_EPOCHS : LEAST_EPOCHS + EPOCHS_PER_EFFORT * more) * epoch;
     return settings->width || design->width <= USUAL_WIDTH ||
            affordable >= MAX(least, ENOUGH_STEPS);
 }
