@@ -11,16 +11,16 @@
 #include <cmocka.h>
 
 /* When a change is meant to alter these, raise NUMERIC_VERSION and record both anew. */
-enum { RECORDED_VERSION = 4 };
+enum { RECORDED_VERSION = 5 };
 static const uint32_t RECORDED[][2] = {/* plain kernels, vector kernels */
                                        {0x224d040c, 0xe70cbb45}, {0xfa2021c8, 0xc4e88eb2},
                                        {0xa4e91631, 0xe1f1d0ee}, {0x8060c579, 0x6250ce43},
                                        {0x72a6120e, 0xb30f9a0e}, {0x7a07197a, 0xe1b3bbea},
                                        {0x54cd8282, 0xce31c866}, {0x290456f7, 0x11fae123},
-                                       {0x99e39774, 0xb22b1f09}, {0xc909b739, 0x8c87dc24},
-                                       {0x0ba9aec1, 0xfbb88326}, {0x879f4c14, 0x87666109},
-                                       {0x5bab4335, 0x5bab4335}, {0xe1418b99, 0xd5489bf8},
-                                       {0xdfc1cae4, 0x88fdcb16}};
+                                       {0xad175a5a, 0x7b728e4f}, {0x395a687c, 0xc632275a},
+                                       {0x34d77046, 0xd0bf36cb}, {0x31c17fe9, 0x3a7c3235},
+                                       {0x13eeee3e, 0x13eeee3e}, {0x09bcce1d, 0x09f447c2},
+                                       {0x5895d34b, 0xec32f3ba}};
 
 static const struct sample_job_plan NETWORKS[] = {
     {{1, 1, 7},

@@ -56,9 +56,11 @@ static const struct {
     float wave_size, wave_fall, local_size;
 } DETAILS[] = {{"smooth", 1, 2, 0.01F}, {"medium", 0.8F, 1.3F, 0.08F}, {"sharp", 1, 1, 0.25F}};
 
-/* Later rows need designs that differ in what they make of the time, which a glance lacks. */
+/* Later rows need designs that differ in what they make of the time, which a glance lacks. And the
+ * caller's teacher teaches none of the first candidates. */
 static bool glances(const struct context *context) {
-    return settings_glance(context->settings) && !context->problem->views->plan.timed;
+    return settings_glance(context->settings) && !context->problem->views->plan.timed &&
+           !context->problem->targets.soft;
 }
 
 static bool time_is_date(const struct context *context) {
