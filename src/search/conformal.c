@@ -260,17 +260,17 @@ static saep_status set_bounds(double *quotients, size_t count, struct range_mode
         ends[i][0] = MIN(ends[i][0], ends[i - 1][0]);
         ends[i][1] = MAX(ends[i][1], ends[i - 1][1]);
     }
+    for (int i = USUAL_COVERAGE; i-- > 0;)
+        for (int end = 0; end < 2; end++)
+            ends[i][end] = CLAMP(ends[i][end], ends[i + 1][0], ends[i + 1][1]);
     const double *usual = ends[USUAL_COVERAGE], *widest = ends[RANGE_COVERAGES - 1];
     const double unit =
         MAX((usual[1] - usual[0]) / USUAL_WIDTH, MAX(-widest[0], widest[1]) / MOST_RANGE_BOUND);
     range->unit = (float)CLAMP(unit, 1e-30, 1e30);
     TRY(keep_digits(&range->unit, 3, error));
-    for (int i = 0; i < 2 * RANGE_COVERAGES; i++) {
-        const double end = i / 2 < USUAL_COVERAGE ? CLAMP(ends[i / 2][i % 2], usual[0], usual[1])
-                                                  : ends[i / 2][i % 2];
-        range->bounds[i / 2][i % 2] =
-            (float)CLAMP(rint(end / range->unit), -MOST_RANGE_BOUND, MOST_RANGE_BOUND);
-    }
+    for (int i = 0; i < 2 * RANGE_COVERAGES; i++)
+        range->bounds[i / 2][i % 2] = (float)CLAMP(rint(ends[i / 2][i % 2] / range->unit),
+                                                   -MOST_RANGE_BOUND, MOST_RANGE_BOUND);
     return SAEP_OK;
 }
 

@@ -90,7 +90,7 @@ def test_predict_names_only_columns_that_are_empty_or_far_out(saep, fitted):
         warnings(frame.assign(seen=frame.seen + pd.Timedelta(days=400), level=frame.level + 1))
         == ""
     )
-    said = warnings(frame.assign(level=None, stamp=frame.stamp // 1000)).splitlines()
+    said = warnings(frame.assign(seen=None, stamp=frame.stamp // 1000)).splitlines()
     assert len(said) == 2
-    assert "empty" in said[0] and said[0].endswith(": level")
+    assert "empty" in said[0] and said[0].endswith(": seen")
     assert "far outside" in said[1] and said[1].endswith(": stamp")

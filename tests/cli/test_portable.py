@@ -191,9 +191,15 @@ def test_integer_activations_of_a_fitted_model(saep, models, tmp_path, name):
         assert values.op_type == weights.op_type == "DequantizeLinear"
         assert makers[values.input[0]].op_type == "QuantizeLinear"
     rows = make_pictures(60, seed=1)[0][..., None] if model.image else model.rows()
-    for runtime in RUNTIMES:
-        found = runtime(file, features_of(file, model, rows), ["probabilities"])[0]
-        assert abs(found - model.predict(rows)).mean() < 0.01, runtime.__name__
+    features, options = features_of(file, model, rows), onnxruntime.SessionOptions()
+    options.add_session_config_entry("session.disable_quant_qdq", "1")
+    exact = onnxruntime.InferenceSession(file, options).run(
+        ["probabilities"], {"features": features}
+    )
+    assert abs(exact[0] - model.predict(rows)).mean() < 0.01
+    for runtime in RUNTIMES:  # whose products saturate on a processor without VNNI
+        found = runtime(file, features, ["probabilities"])[0]
+        assert abs(found - model.predict(rows)).mean() < 0.04, runtime.__name__
 
 
 def test_integer_is_refused_without_portable_or_ranges(saep, tmp_path):

@@ -82,7 +82,14 @@ def test_predictions_that_do_not_suit_the_data_are_refused(saep, tables, tmp_pat
 def test_the_teaching_does_not_choose_between_all_columns_and_the_screened(saep, tmp_path):
     random = np.random.default_rng(0)
     table = make_table() | {f"n{i}": random.normal(size=400).round(2) for i in range(60)}
-    fit = ("fit", write_csv(tmp_path / "d.csv", table), *QUICK, "-o", tmp_path / "m")
+    fit = (
+        "fit",
+        write_csv(tmp_path / "d.csv", table),
+        *QUICK,
+        "--no-compact",
+        "-o",
+        tmp_path / "m",
+    )
     teacher = write_csv(tmp_path / "t.csv", {"score": table["signal"]})
     alone, taught = (saep.json(*fit, *more)["rounds"] for more in ([], ["--teacher", teacher]))
     # The first two candidates are one design on each set of columns.
