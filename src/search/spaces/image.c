@@ -110,8 +110,7 @@ static int propose(const struct context *context, struct design *designs, int ro
     /* Without probes, and with epochs to spare, the trainings themselves try mirroring. */
     const double epochs = context->work / picture_cost(context) / (double)training_rows(context);
     const bool both_ways = !probe && epochs > SPARE_EPOCHS;
-    const bool budgeted =
-        settings->max_bytes || settings_bound_work(settings) || settings->max_members == 1;
+    const bool budgeted = settings_have_budget(settings) || settings->max_members == 1;
     const bool easy = probe && probe->error < EASY_ERROR && !budgeted;
     const int count = settings->candidates_per_round ? room : both_ways || easy ? 2 : 1;
     design.probe = false;
