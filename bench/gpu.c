@@ -86,7 +86,7 @@ static void train_round(struct device *device, struct run *run, const struct wor
         list[i] = &jobs[i];
     }
     saep_error error;
-    const struct job_batch batch = sample_job_batch(list, count, results);
+    const struct job_batch batch = batch_into(list, count, results);
     must(backend_run_jobs(device, run, &batch, &error), &error);
     for (size_t i = 0; i < count; i++) {
         if (results[i]->diverged)

@@ -44,13 +44,6 @@ static void trace_data(const struct examples *examples) {
            examples->key, message.length, writing, lap());
 }
 
-static saep_status keep(void *place, size_t index, struct job_result *result, saep_error *unused) {
-    (void)index;
-    (void)unused;
-    *(struct job_result **)place = result;
-    return SAEP_OK;
-}
-
 /* There and back, as between two ranks. */
 static struct job_result *trace_job(const struct job *job) {
     SCOPED(buffer_free) struct buffer sent = {0}, reply = {0};
@@ -62,7 +55,8 @@ static struct job_result *trace_job(const struct job *job) {
     const double writing = lap();
     require(job_read(sent.bytes, sent.length, job->examples, &received, &error));
     double unpacking = lap();
-    require(cpu_run_jobs(NULL, &(struct job_batch){&job, 1, 0, keep, &trained}, &error));
+    const struct job_batch batch = batch_into(&job, 1, &trained);
+    require(cpu_run_jobs(NULL, &batch, &error));
     const double seconds = lap();
     require(result_write(trained, &reply, &error));
     unpacking += lap();

@@ -16,6 +16,17 @@ saep_status backend_find(const char *name, enum backend_kind *kind, saep_error *
     return FAIL(error, SAEP_UNAVAILABLE, "there is no %s back end; use --device cpu", name);
 }
 
+static saep_status keep(void *results, size_t index, struct job_result *result, saep_error *error) {
+    (void)error;
+    ((struct job_result **)results)[index] = result;
+    return SAEP_OK;
+}
+
+struct job_batch batch_into(const struct job *const *jobs, size_t count,
+                            struct job_result **results) {
+    return (struct job_batch){jobs, count, .finished = keep, .context = (void *)results};
+}
+
 double batch_deadline(const struct job_batch *batch, size_t first, size_t count, size_t stride) {
     const double now = machine_seconds();
     if (batch->deadline <= now)

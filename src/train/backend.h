@@ -16,6 +16,10 @@ struct job_batch {
     void *context;
 };
 
+/* A batch that leaves its results in an array, for the caller to release. */
+struct job_batch batch_into(const struct job *const *jobs, size_t count,
+                            struct job_result **results);
+
 /* When `count` jobs from `first` on should end, if every `stride`-th job from there shares their
  * time. */
 double batch_deadline(const struct job_batch *batch, size_t first, size_t count, size_t stride);

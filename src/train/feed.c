@@ -43,19 +43,11 @@ void feed_settle(const struct feed *feed, struct run *run) {
 
 /* ---- On the processor ---- */
 
-static saep_status keep_result(void *place, size_t index, struct job_result *result,
-                               saep_error *error) {
-    (void)index;
-    (void)error;
-    *(struct job_result **)place = result;
-    return SAEP_OK;
-}
-
 static saep_status run_job(struct feeding *feeding, const struct job *job, saep_error *error) {
     struct job_result *result;
     TRY(runner_recall(feeding->runner, feeding->run, job, &result, error));
     if (!result) {
-        const struct job_batch batch = {&job, 1, .finished = keep_result, .context = &result};
+        const struct job_batch batch = batch_into(&job, 1, &result);
         TRY(cpu_run_jobs(feeding->run, &batch, error));
         runner_store(feeding->runner, result);
     }

@@ -111,7 +111,7 @@ static void mixture_train(struct device *device, struct mixture *mixture,
                           struct job_result **results) {
     struct run *run;
     OK(run_start(&(struct run_settings){.threads = 2}, &run, &last_error));
-    const struct job_batch batch = sample_job_batch(mixture->jobs, mixture->count, results);
+    const struct job_batch batch = batch_into(mixture->jobs, mixture->count, results);
     OK(backend_run_jobs(device, run, &batch, &last_error));
     run_end(run);
 }
@@ -224,7 +224,7 @@ void test_checks_keep_the_best_weights(struct device *device) {
 static saep_status run_one(struct device *device, struct run *run, const struct job *job,
                            double deadline, struct job_result **result) {
     *result = NULL;
-    struct job_batch batch = sample_job_batch(&job, 1, result);
+    struct job_batch batch = batch_into(&job, 1, result);
     batch.deadline = deadline;
     return backend_run_jobs(device, run, &batch, &last_error);
 }
@@ -257,7 +257,7 @@ void test_divergence(struct device *device) {
     wild.recipe.steps = INT32_MAX;
     const struct job *const jobs[] = {&wild, &sample_job.job};
     struct job_result *results[2], *alone = train(device, &sample_job.job);
-    const struct job_batch batch = sample_job_batch(jobs, 2, results);
+    const struct job_batch batch = batch_into(jobs, 2, results);
     OK(backend_run_jobs(device, NULL, &batch, &last_error));
     REQUIRE(results[0]->diverged && !results[0]->outputs && !results[0]->network.layer_count);
     REQUIRE(!results[1]->diverged && same_outputs(results[1], alone));

@@ -51,7 +51,7 @@ void require_close(const char *what, int layer, const float *expected, const flo
 
 struct job_result *train(struct device *device, const struct job *job) {
     struct job_result *result = NULL;
-    const struct job_batch batch = sample_job_batch(&job, 1, &result);
+    const struct job_batch batch = batch_into(&job, 1, &result);
     OK(backend_run_jobs(device, NULL, &batch, &last_error));
     REQUIRE(result && result->key == job->key);
     return result;

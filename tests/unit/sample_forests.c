@@ -57,7 +57,7 @@ void sample_forest_create(const struct forest_plan *plan, uint64_t seed,
 struct job_result *sample_forest_train(const struct job *job, int threads) {
     SCOPED_HANDLE(run_end) struct run *run = NULL;
     struct job_result *result = NULL;
-    const struct job_batch batch = sample_job_batch(&job, 1, &result);
+    const struct job_batch batch = batch_into(&job, 1, &result);
     require(run_start(&(struct run_settings){.threads = threads}, &run, NULL) == SAEP_OK &&
             cpu_run_jobs(run, &batch, NULL) == SAEP_OK && !result->diverged);
     return result;

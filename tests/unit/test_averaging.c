@@ -28,7 +28,7 @@ static struct job_result *train(struct recipe recipe) {
     struct job_result *result = NULL;
     const struct job *job = &sample.job;
     assert_int_equal(sample_job_create(&plan, 1, &sample, NULL), SAEP_OK);
-    const struct job_batch batch = sample_job_batch(&job, 1, &result);
+    const struct job_batch batch = batch_into(&job, 1, &result);
     assert_int_equal(backend_run_jobs(NULL, NULL, &batch, NULL), SAEP_OK);
     sample_job_free(&sample);
     return result;

@@ -61,7 +61,7 @@ static double rounding_after_training(bool for_int8) {
     struct job_result *result = NULL;
     const struct job *job = &sample.job;
     assert_int_equal(sample_job_create(&plan, 1, &sample, NULL), SAEP_OK);
-    const struct job_batch batch = sample_job_batch(&job, 1, &result);
+    const struct job_batch batch = batch_into(&job, 1, &result);
     assert_int_equal(backend_run_jobs(NULL, NULL, &batch, NULL), SAEP_OK);
     const struct layer *head = &result->network.layers[result->network.layer_count - 1];
     float *trained = memory_copy(head->weights, head->weight_count, sizeof(float));

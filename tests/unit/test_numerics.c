@@ -87,7 +87,7 @@ static uint32_t hash_of_job(size_t number) {
         create_network_job(number, &sample_job);
     else
         sample_forest_create(&FORESTS[number - 4 * COUNT_OF(NETWORKS)], number, &sample_job);
-    const struct job_batch batch = sample_job_batch(&job, 1, &result);
+    const struct job_batch batch = batch_into(&job, 1, &result);
     assert_int_equal(backend_run_jobs(NULL, NULL, &batch, NULL), SAEP_OK);
     assert_false(result->diverged);
     uint32_t hash = hash_words(2166136261U, result->outputs, result->output_count);

@@ -56,18 +56,11 @@ static struct study *start(struct fixture *fixture, const char *space, int folds
     return study;
 }
 
-static saep_status keep(void *place, size_t index, struct job_result *result, saep_error *error) {
-    (void)index;
-    (void)error;
-    *(struct job_result **)place = result;
-    return SAEP_OK;
-}
-
 /* Every job is said to have taken an hour, beside which selection is nothing. */
 static void train(const struct feed *feed, struct run *run, const struct job *job) {
     struct job_result *result = NULL;
-    assert_int_equal(cpu_run_jobs(run, &(struct job_batch){&job, 1, 0, keep, &result}, NULL),
-                     SAEP_OK);
+    const struct job_batch batch = batch_into(&job, 1, &result);
+    assert_int_equal(cpu_run_jobs(run, &batch, NULL), SAEP_OK);
     result->seconds = 3600;
     feed->finish(feed->context, job, result);
     feed_settle(feed, run);

@@ -111,17 +111,6 @@ void sample_job_free(struct sample_job *s) {
     network_free(&s->job.network);
 }
 
-static saep_status keep(void *results, size_t index, struct job_result *result, saep_error *error) {
-    (void)error;
-    ((struct job_result **)results)[index] = result;
-    return SAEP_OK;
-}
-
-struct job_batch sample_job_batch(const struct job *const *jobs, size_t count,
-                                  struct job_result **results) {
-    return (struct job_batch){jobs, count, .finished = keep, .context = (void *)results};
-}
-
 double sample_job_gap(const float *expected, const float *found, size_t count) {
     double gap = 0, size = 1e-30;
     for (size_t i = 0; i < count; i++) {

@@ -37,10 +37,6 @@ saep_status sample_job_create(const struct sample_job_plan *plan, uint64_t seed,
                               struct sample_job *sample_job, saep_error *error);
 void sample_job_free(struct sample_job *sample_job);
 
-/* A batch that leaves its results in an array, for the caller to release. */
-struct job_batch sample_job_batch(const struct job *const *jobs, size_t count,
-                                  struct job_result **results);
-
 /* The largest difference as a share of the largest of `expected`; infinite if there is a NaN. */
 double sample_job_gap(const float *expected, const float *found, size_t count);
 

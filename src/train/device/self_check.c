@@ -67,8 +67,8 @@ static saep_status check_plans(struct device *device, size_t first, saep_error *
     struct sample_job sample_jobs[COUNT] = {0};
     const struct job *jobs[COUNT] = {0};
     struct job_result *expected[COUNT] = {0}, *found[COUNT] = {0};
-    const struct job_batch on_cpu = sample_job_batch(jobs, count, expected),
-                           on_device = sample_job_batch(jobs, count, found);
+    const struct job_batch on_cpu = batch_into(jobs, count, expected),
+                           on_device = batch_into(jobs, count, found);
     saep_status status = SAEP_OK;
     for (size_t i = 0; status == SAEP_OK && i < count; i++) {
         status = sample_job_create(&PLANS[first + i], i + 1, &sample_jobs[i], error);
